@@ -19,10 +19,6 @@ from brain.worker import LENGTH, pack
 T = TypeVar("T")
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Workers:
     """Up to `size` children, each with one call at a time. A child keeps its module state between calls."""
 

@@ -4,9 +4,10 @@ import httpx
 import psutil
 import pytest
 
+from brain import machine
 from brain.errors import Problem
 from brain.models.client import Models
-from brain.models.local import choices, machine, runtime
+from brain.models.local import choices, runtime
 from brain.models.messages import Message, Request, Text
 from brain.models.providers import BUILT_IN, resolve
 from tests.models.toy import toy_hub

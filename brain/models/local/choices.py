@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from brain import machine
 from brain.downloads import hub_folder
 from brain.errors import Problem
-from brain.models.local import machine
 
 GB = 10**9
 USUAL_FILE = "*[qQ]4_[kK]_[mM]*.gguf"

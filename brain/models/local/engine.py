@@ -10,8 +10,8 @@ from typing import Any
 import httpx
 import xllamacpp  # type: ignore[import-untyped]
 
+from brain import machine
 from brain.home import read_text, stamp, write_atomically
-from brain.models.local import machine
 from brain.models.local.choices import Choice
 from brain.models.messages import Json
 

@@ -16,11 +16,10 @@ from faster_whisper.feature_extractor import FeatureExtractor  # type: ignore[im
 from faster_whisper.tokenizer import Tokenizer  # type: ignore[import-untyped]
 from faster_whisper.transcribe import get_suppressed_tokens  # type: ignore[import-untyped]
 
-from brain import worker
+from brain import machine, worker
 from brain.errors import Problem
 from brain.voice.hearing.audio import RATE
 from brain.voice.hearing.pieces import halves
-from brain.workers import usable_cores
 
 # Whisper was trained on 30 s windows. It copes with shorter ones, but loops when the speech fills them.
 FULL_WINDOW, LEAST_WINDOW, SPARE_SECONDS = 30, 10, 2
@@ -43,7 +42,7 @@ class Whisper:
     def __init__(self, folder: Path, device: str) -> None:
         kind = "int8" if device == "cpu" else "auto"
         self._model = ctranslate2.models.Whisper(
-            str(folder), device, compute_type=kind, inter_threads=2, intra_threads=min(usable_cores(), 4)
+            str(folder), device, compute_type=kind, inter_threads=2, intra_threads=min(machine.cores(), 4)
         )
         self._vocabulary = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer = Tokenizer(self._vocabulary, multilingual=False)

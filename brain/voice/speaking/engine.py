@@ -25,7 +25,7 @@ MOST_READ = 200_000
 
 class Line(NamedTuple):
     text: str
-    weights: Path
+    model: Model
     voice: Path
     speed: float
 
@@ -36,13 +36,13 @@ _model = functools.lru_cache(maxsize=1)(Model)
 
 
 def get_ready(manner: Manner) -> None:
-    """Downloads the voice and the model."""
+    """Downloads the voice and the model, and prepares the model."""
     manner.voice_file(manner.voice, progress)
-    manner.weights(progress)
+    warm_up(manner)
 
 
 def warm_up(manner: Manner) -> None:
-    _model(manner.weights(progress))
+    _model(manner.weights(progress), manner.models)
 
 
 def prepare(speech: Speech, manner: Manner) -> None:
@@ -90,9 +90,9 @@ def _lines(
     if not (voice := manner.voice_for(language)) or not script.in_script(whole, language):
         return None
     voice_file = manner.voice_file(voice, on_progress)  # first, because it fails sooner than a large download
-    weights = manner.weights(on_progress)
+    model = _model(manner.weights(on_progress), manner.models)
     texts = filter(None, (script.for_language(sentence, language) for sentence in sentences))
-    return [Line(text, weights, voice_file, manner.speed) for text in texts]
+    return [Line(text, model, voice_file, manner.speed) for text in texts]
 
 
 def _begin(lines: Sequence[Line], turn: int) -> dict[Line, Future[Samples]]:
@@ -105,7 +105,7 @@ def _begin(lines: Sequence[Line], turn: int) -> dict[Line, Future[Samples]]:
 
 
 def _submit(line: Line) -> Future[Samples]:
-    return _threads.submit(_model(line.weights).say, line.text, line.voice, line.speed)
+    return _threads.submit(line.model.say, line.text, line.voice, line.speed)
 
 
 def _in_order(queue: deque[Future[Samples]]) -> Iterator[Samples]:

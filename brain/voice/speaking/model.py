@@ -9,19 +9,19 @@ import threading
 from pathlib import Path
 
 import numpy as np
-import onnxruntime  # type: ignore[import-untyped]
 from kokoro_onnx import Kokoro
 from phonemizer.backend import EspeakBackend  # type: ignore[import-untyped]
 
 from brain.errors import Problem
 from brain.voice.speaking.audio import RATE, Samples
+from brain.voice.speaking.parts import parts_of
+from brain.voice.speaking.sessions import THREADS, session
 from brain.voice.speaking.speech import SCRATCH
+from brain.voice.speaking.vocoder import InParts
 from brain.voice.speaking.voices import LANGUAGES
-from brain.workers import usable_cores
 
-CORES = usable_cores()
 # Sentences side by side use the cores better than one sentence spread over them.
-AT_ONCE = min(CORES, 2)
+AT_ONCE = min(THREADS, 2)
 SENTENCE_PAUSE, CLAUSE_PAUSE = 0.25, 0.1
 STYLE_BYTES = 256 * 4
 
@@ -35,19 +35,16 @@ if scratch := os.environ.get(SCRATCH):
 
 
 class Model:
-    def __init__(self, weights: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(CORES, 8)
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.log_severity_level = 3
+    def __init__(self, weights: Path, models: Path) -> None:
+        parts = parts_of(weights, models / "kokoro-parts")
         try:
-            session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
+            network = InParts(parts) if parts else session(weights)
         except Exception as error:
             raise Problem(f"{weights} is no usable ONNX model. Delete it, or correct TTS_MODEL.") from error
         # kokoro-onnx insists on an archive of voices. Ours are passed with each sentence.
         with tempfile.NamedTemporaryFile(suffix=".npz") as no_voices:
             np.savez(no_voices.name)
-            self._kokoro = Kokoro.from_session(session, no_voices.name)
+            self._kokoro = Kokoro.from_session(network, no_voices.name)
 
     def say(self, sentence: str, voice: Path, speed: float) -> Samples:
         """With the pause that follows it."""

@@ -5,8 +5,6 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from brain.workers import usable_cores
-
 
 def memory(root: Path = Path("/")) -> int:
     """In bytes."""
@@ -15,7 +13,8 @@ def memory(root: Path = Path("/")) -> int:
 
 
 def cores(root: Path = Path("/")) -> int:
-    return min([usable_cores(), *(math.ceil(quota / period) for quota, period in _limits(root, "cpu.max"))])
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min([allowed, *(math.ceil(quota / period) for quota, period in _limits(root, "cpu.max"))])
 
 
 def _limits(root: Path, *names: str) -> Iterator[list[int]]:

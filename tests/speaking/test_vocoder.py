@@ -1,0 +1,66 @@
+"""The shorter route through Kokoro must give the samples of the whole model."""
+
+import os
+import resource
+
+import numpy as np
+import onnx.parser
+import pytest
+from kokoro_onnx.tokenizer import Tokenizer
+
+from brain.voice.speaking.convolution import Convolution
+from brain.voice.speaking.parts import parts_of
+from brain.voice.speaking.sessions import session
+from brain.voice.speaking.vocoder import InParts
+from brain.workers import Workers
+from tests.support.voices import MODELS, needs_kokoro, voices_folder, weights
+
+
+def decibels(right, found):
+    return 10 * np.log10(np.square(right).sum() / np.square(right - found).sum())
+
+
+@pytest.mark.parametrize("taps", [3, 7, 11])
+@pytest.mark.parametrize("dilation", [1, 3, 5])
+def test_a_convolution_gives_the_plain_sums_at_any_length(taps, dilation):
+    random = np.random.default_rng(taps * dilation)
+    kernel = random.normal(size=(taps, 6, 6))
+    convolution = Convolution(kernel.astype(np.float32), dilation)
+    for length in (1, convolution.stretch, *random.integers(2, convolution.stretch, 20)):
+        signal, found = convolution.blank(length), np.zeros((convolution.stretch, 6), np.float32)
+        signal[: length + 2 * convolution.reach] = random.normal(size=(length + 2 * convolution.reach, 6))
+        convolution(signal, out=found)
+        right = sum(signal[tap * dilation :][:length] @ kernel[tap] for tap in range(taps))
+        assert decibels(right, found[:length]) > 90
+
+
+@needs_kokoro
+def test_the_parts_give_the_whole_models_samples():
+    whole, in_parts = session(weights()), InParts(parts_of(weights(), MODELS / "kokoro-parts"))
+    for phonemes, voice, speed in [("ɐ", "af_heart", 2), ("ɡˈʊd mˈɔːnɪŋ, hˈaʊ ɑː juː?", "bm_george", 0.8)]:
+        tokens = Tokenizer().tokenize(phonemes)
+        style = np.fromfile(voices_folder() / f"{voice}.bin", np.float32).reshape(-1, 1, 256)[len(tokens) - 1]
+        inputs = {"input_ids": np.array([[0, *tokens, 0]]), "style": style, "speed": np.array([speed], np.float32)}
+        assert decibels(whole.run(None, inputs)[0], in_parts.run(None, inputs)[0]) > 90
+
+
+def test_another_export_runs_whole_and_is_examined_once(tmp_path):
+    other, cache = tmp_path / "model.onnx", tmp_path / "parts"
+    graph = '<ir_version: 9, opset_import: ["": 18]> other (float[n] tokens) => (float[n] audio) {audio = Sin(tokens)}'
+    onnx.save(onnx.parser.parse_model(graph), other)
+    assert parts_of(other, cache) is None
+    (verdict,) = cache.glob("[!.]*")
+    os.utime(verdict, (1, 1))
+    assert parts_of(other, cache) is None and verdict.stat().st_mtime == 1
+
+    other.write_bytes(b"no model at all")
+    assert parts_of(other, cache) is None and not verdict.exists()
+
+
+@needs_kokoro
+async def test_a_full_disk_leaves_nothing_behind_and_is_not_final(tmp_path):
+    worker = Workers(size=1)
+    await worker.call(resource.setrlimit, resource.RLIMIT_FSIZE, (10**6, 10**6))
+    assert await worker.call(parts_of, weights(), tmp_path) is None
+    assert not list(tmp_path.glob("[!.]*"))
+    await worker.close()
