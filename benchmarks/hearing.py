@@ -7,7 +7,7 @@ import argparse
 import asyncio
 import csv
 import fnmatch
-import itertools
+import re
 import tempfile
 import time
 import unicodedata
@@ -16,6 +16,7 @@ from pathlib import Path
 
 import jiwer
 import numpy as np
+from opencc import OpenCC
 
 from brain.downloads import show_in_terminal
 from brain.home import Home
@@ -26,6 +27,7 @@ from brain.workers import Workers
 from tests.hearing.sounds import samples_of, write
 from tests.support.server import OWNERS, eventually, prepared_server, says
 
+SIMPLIFIED = OpenCC("t2s")
 TRANSCRIBE = "brain.voice.hearing.transcriber:transcribe"
 # A forwarded note gets no spoken reply, which would be measured too.
 FORWARDED = {"type": "hidden_user", "sender_user_name": "A podcast", "date": 1}
@@ -37,15 +39,21 @@ def clips(arguments):
         rows = [row for row in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE) if row["text"]]
     rows = [row for row in rows if fnmatch.fnmatch(row["file"], arguments.match)]
     found = [(samples_of(arguments.clips / row["file"]), row["lang"], row["text"]) for row in rows]
-    if not arguments.join:
-        return found
-    parts, texts = [], []
-    for samples, _, text in itertools.cycle(found):
-        parts += [samples, np.zeros(RATE // 3, np.float32)]
-        texts.append(text)
-        if sum(map(len, parts)) >= arguments.join * RATE:
-            break
-    return [(np.concatenate(parts), found[0][1], " ".join(texts))]
+    return joined(found, arguments.join) if arguments.join else found
+
+
+def joined(found, seconds):
+    """As many notes of this length as each language's clips fill. No clip is used twice."""
+    notes, waiting = [], defaultdict(list)
+    for samples, language, text in found:
+        waiting[language].append((np.pad(samples, (0, RATE // 3)), text))
+        parts, texts = zip(*waiting[language], strict=True)
+        if sum(map(len, parts)) >= seconds * RATE:
+            notes.append((np.concatenate(parts), language, " ".join(texts)))
+            del waiting[language]
+    if not notes:
+        raise SystemExit(f"No language has {seconds:.0f} s of clips.")
+    return notes
 
 
 def with_noise(samples, decibels):
@@ -55,17 +63,28 @@ def with_noise(samples, decibels):
 
 
 def simple(text):
-    kept = (" " if unicodedata.category(c)[0] in "PS" else c for c in text.casefold().replace("'", ""))
+    """Chinese is compared in simplified characters, and each Chinese or Japanese character counts as a word."""
+    text = re.sub(r"[\u3040-\u30ff\u3400-\u9fff]", r" \g<0> ", SIMPLIFIED.convert(text))
+    kept = (" " if unicodedata.category(c)[0] in "PS" else c for c in re.sub("['’]", "", text.casefold()))
     return " ".join("".join(kept).split())
 
 
+def error_rates(align, truth, *texts):
+    """Stock's, ours, and the standard error of their difference over the notes."""
+    counts = [[align(*pair) for pair in zip(truth, found, strict=True)] for found in texts]
+    stock, ours = np.array([[one.substitutions + one.deletions + one.insertions for one in row] for row in counts])
+    total = sum(len(one.references[0]) for one in counts[0]) / 100
+    spread = np.std(ours - stock) * len(truth) ** 0.5 / total
+    return f"{stock.sum() / total:.1f} / {ours.sum() / total:.1f} ±{spread:.1f}"
+
+
 def report(groups):
-    print(f"{'':24}{'clips':>6}{'stock s':>9}{'ours s':>8}{'ratio':>7}{'WER stock/ours':>17}{'CER stock/ours':>17}")
+    print("| Notes | Count | Stock, s | Wolfeel, s | Faster | Word errors, % | Character errors, % |")
     for name, rows in sorted(groups.items()):
-        truth, stock_text, our_text, stock, ours = map(list, zip(*rows, strict=True))
-        errors = [f"{rate(truth, stock_text):10.1%} /{rate(truth, our_text):6.1%}" for rate in (jiwer.wer, jiwer.cer)]
-        times = f"{np.mean(stock):9.2f}{np.mean(ours):8.2f}{sum(stock) / sum(ours):6.1f}×"
-        print(f"{name:24}{len(rows):6}{times}{''.join(errors)}")
+        *texts, stock, ours = zip(*rows, strict=True)
+        errors = [error_rates(align, *texts) for align in (jiwer.process_words, jiwer.process_characters)]
+        times = f"{np.mean(stock):.2f}", f"{np.mean(ours):.2f}", f"{sum(stock) / sum(ours):.1f}×"
+        print("", name, len(rows), *times, *errors, "", sep=" | ")
 
 
 async def compare(arguments, note):
@@ -90,7 +109,7 @@ async def compare(arguments, note):
         between = time.perf_counter()
         heard = await workers.call(TRANSCRIBE, note, options)
         row = (simple(text), simple(theirs), simple(heard.text), between - started, time.perf_counter() - between)
-        length = "to 15 s" if heard.seconds <= 15 else f"{heard.seconds:.0f} s"
+        length = "to 15 s" if len(samples) <= 15 * RATE else "longer"
         groups[f"{'English' if language == 'en' else 'other languages'}, {length}"].append(row)
         if arguments.verbose:
             print(f"{heard.seconds:.1f} s", *row, sep="\n    ")
@@ -101,7 +120,7 @@ async def compare(arguments, note):
 async def an_hour(arguments, note):
     """Through the real server: its memory, and another chat's round trips, while a very long note is heard."""
     arguments.join = 120
-    ((samples, _, _),) = clips(arguments)
+    samples = clips(arguments)[0][0]
     audio = write(note.with_suffix(".mp3"), samples, write_xing="0").read_bytes() * round(3600 * RATE / len(samples))
     async with prepared_server(note.parent) as server:
         (server.home / "models").symlink_to(Home.from_environment().models)
@@ -139,7 +158,7 @@ def main():
     parser.add_argument("--model", default="base")
     parser.add_argument("--match", default="*", help="only the files that fit this pattern")
     parser.add_argument("--noise", type=float, help="add pink noise this many dB below the speech")
-    parser.add_argument("--join", type=float, help="join the clips into one note of this many seconds")
+    parser.add_argument("--join", type=float, help="join the clips into notes of this many seconds")
     parser.add_argument("--alone", action="store_true", help="leave stock faster-whisper out")
     parser.add_argument("--verbose", action="store_true")
     parser.add_argument("--hour", action="store_true", help="send an hour of speech through the server instead")

@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 
 from brain.voice.hearing import checkpoints
+from brain.voice.hearing.options import WORKER_ENV
+
+os.environ |= WORKER_ENV  # Some tests run the model in their own process.
 
 MODELS = Path.home() / ".cache/wolfeel-tests/models"
 SPEECH = Path(__file__).parents[3] / "shared/speech"

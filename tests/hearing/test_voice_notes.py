@@ -9,8 +9,6 @@ import numpy as np
 import psutil
 import pytest
 
-from brain.voice.hearing import transcriber, whisper
-from brain.voice.hearing.options import Options
 from tests.hearing.hub import Hub, toy_checkpoint
 from tests.hearing.sounds import samples_of, write
 from tests.support.server import OWNERS, calls, eventually, says, serve
@@ -137,14 +135,3 @@ async def test_the_command(hearing, speech):
     refused = await hearing.run("transcribe", speech / "pv_de.ogg")
     assert refused.returncode == 1 and "STT_LANGUAGE must be a language code" in refused.stderr
     assert "Raum wurde" in (await hearing.run("transcribe", "-l", "DE", speech / "pv_de.ogg")).stdout
-
-
-def test_nothing_is_lost_after_a_long_pause_or_past_the_models_token_limit(models, speech, tmp_path, monkeypatch):
-    first, second = samples_of(speech / "librivox_0930.ogg"), samples_of(speech / "LJ001-0008.ogg")
-    paused = write(tmp_path / "a.flac", np.concatenate([first, np.zeros(12 * 16000), second]))
-    text = transcriber.transcribe(paused, Options(models)).text
-    assert "amiable himself" in text and "never been surpassed" in text
-
-    monkeypatch.setattr(whisper, "MOST_TOKENS", 22)  # as if English took as many tokens as Tamil
-    text = transcriber.transcribe(speech / "jfk.ogg", Options(models)).text.lower()
-    assert "fellow americans" in text and text.endswith("for your country.")

@@ -52,6 +52,11 @@ def prepare(model: str, models: Path, on_progress: OnProgress) -> Path:
     return workshop / "ready"
 
 
+def own_folder(model: str, models: Path) -> Path:
+    """Where to keep what is derived from the model. A folder of the user's is never written to."""
+    return _workshop(_source(model), models)
+
+
 def _source(model: str) -> Path | str:
     """A folder, or the name of a repository."""
     if model.startswith("/"):

@@ -8,8 +8,12 @@ from brain.home import Home
 from brain.settings import Setting, Settings, whole_number, yes_or_no
 
 LONGEST_SECONDS = 4 * 3600
-# The work is spread over the cores by the speech library, and numpy's own threads would only fight it.
-WORKER_ENV = {"OPENBLAS_NUM_THREADS": "1"}
+WORKER_ENV = {
+    # The work is spread over the cores by the speech library, and numpy's own threads would only fight it.
+    "OPENBLAS_NUM_THREADS": "1",
+    # Its threads wait for each other awake, but briefly: by default, two busy workers take 100 times as long.
+    "GOMP_SPINCOUNT": "500",
+}
 
 
 def language_code(text: str) -> str:

@@ -46,6 +46,10 @@ def speech_chances(block: np.ndarray) -> np.ndarray:
     return chances
 
 
+def seconds_of_speech(samples: np.ndarray) -> float:
+    return np.count_nonzero(speech_chances(samples[: len(samples) // FRAME * FRAME]) > SPEECH) / SECOND
+
+
 def halves(piece: np.ndarray) -> list[np.ndarray]:
     """Cuts at the quietest moment of the middle third."""
     third = len(piece) // FRAME // 3

@@ -8,12 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from brain import worker
-from brain.voice.hearing import checkpoints, whisper
+from brain.voice.hearing import checkpoints, passes, whisper
 from brain.voice.hearing.audio import Recording
 from brain.voice.hearing.options import LONGEST_SECONDS, Options, Position, Transcript
 from brain.voice.hearing.pieces import FRAME, pieces, speech_chances
 
-BATCH = 8
 # These scripts put no space between sentences.
 UNSPACED = ("zh", "ja", "yue")
 _load = functools.lru_cache(1)(whisper.load)
@@ -39,12 +38,12 @@ def transcribe(path: Path, options: Options, longest: float = 2 * LONGEST_SECOND
     texts: list[str] = []
     languages = Counter[str]()
     speech = pieces(recording, worker.progress)
-    while batch := list(itertools.islice(speech, BATCH)):
-        for text, language in _model(options).hear(batch, options.language):
+    while batch := list(itertools.islice(speech, passes.BATCH)):
+        for text, language in passes.hear(_model(options), batch, options.language):
             if any(map(str.isalnum, text)):
                 texts.append(text if language in UNSPACED else f" {text}")
                 languages[language] += len(text.encode())
-        if len(batch) == BATCH:
+        if len(batch) == passes.BATCH:
             worker.progress(Position(recording.decoded, max(recording.seconds, recording.decoded)))
     language = languages.most_common(1)[0][0] if languages else ""
     return Transcript("".join(texts).strip(), language, recording.decoded, recording.damaged)
@@ -52,12 +51,15 @@ def transcribe(path: Path, options: Options, longest: float = 2 * LONGEST_SECOND
 
 def detect_language(path: Path, options: Options) -> list[tuple[str, float]]:
     """The likeliest languages of the first speech in the file, or none when nobody speaks."""
-    piece = next(pieces(Recording(path), worker.progress), None)
-    return [] if piece is None else list(_model(options._replace(language="")).languages(piece).items())[:3]
+    if (piece := next(pieces(Recording(path), worker.progress), None)) is None:
+        return []
+    model = _model(options._replace(language=""))
+    return list(model.detect([model.encode(piece, whisper.FULL_WINDOW)])[0].items())[:3]
 
 
 def _model(options: Options) -> whisper.Whisper:
-    model = _load(checkpoints.prepare(options.model, options.models, worker.progress), options.gpu)
+    folder = checkpoints.prepare(options.model, options.models, worker.progress)
+    model = _load(folder, checkpoints.own_folder(options.model, options.models) / "ending.npy", options.gpu)
     if options.language:
         model.check_language(options.language)
     return model

@@ -1,0 +1,47 @@
+"""The real Whisper on real speech, where it would lose or invent words if left to itself."""
+
+import numpy as np
+import pytest
+
+from brain.voice.hearing import checkpoints, transcriber, whisper
+from brain.voice.hearing.audio import RATE
+from brain.voice.hearing.options import Options
+from tests.hearing.sounds import samples_of, write
+
+
+def test_nothing_is_lost_after_a_long_pause_or_past_the_models_token_limit(models, speech, tmp_path, monkeypatch):
+    first, second = samples_of(speech / "librivox_0930.ogg"), samples_of(speech / "LJ001-0008.ogg")
+    paused = write(tmp_path / "a.flac", np.concatenate([first, np.zeros(12 * 16000), second]))
+    text = transcriber.transcribe(paused, Options(models)).text
+    assert "amiable himself" in text and "never been surpassed" in text
+
+    monkeypatch.setattr(whisper, "MOST_TOKENS", 22)  # as if English took as many tokens as Tamil
+    text = transcriber.transcribe(speech / "jfk.ogg", Options(models)).text.lower()
+    assert "fellow americans" in text and text.endswith("for your country.")
+
+
+@pytest.mark.parametrize(
+    ("clips", "words"),
+    [
+        (("pv_es", "librivox_0880"), ("de grano medio", "young man")),
+        (("pv_de", "pv_es"), ("Portal", "de grano medio")),
+        (("jfk", "pv_ja"), ("fellow Americans", "知識")),
+    ],
+)
+def test_a_change_of_language_loses_neither_part(models, speech, tmp_path, clips, words):
+    both = np.concatenate([np.pad(samples_of(speech / f"{clip}.ogg"), (0, RATE // 3)) for clip in clips])
+    text = transcriber.transcribe(write(tmp_path / "a.flac", both), Options(models)).text
+    assert [text.count(word) for word in words] == [1, 1] and text.index(words[0]) < text.index(words[1])
+
+
+def test_the_ending_is_kept_and_the_model_works_where_it_is_damaged_or_cannot_be(models, tmp_path):
+    folder, kept = checkpoints.prepared("base", models), tmp_path / "ending.npy"
+
+    def encoded(ending):
+        return whisper.load(folder, ending, gpu=False).encode(np.zeros(RATE, np.float32), 10)
+
+    first, whole = encoded(kept), kept.read_bytes()
+    assert np.array_equal(encoded(kept), first) and len(first) == 12 * whisper.FRAMES
+    kept.write_bytes(whole[:900])
+    assert np.array_equal(encoded(kept), first) and kept.read_bytes() == whole
+    assert np.array_equal(encoded(kept / "below a file"), first)
