@@ -14,6 +14,7 @@ import av
 import numpy as np
 
 from benchmarks.harness import bench_server, median_trip, memory_mb, print_table, round_trip
+from brain.voice.speaking.script import sentences
 from tests.support.model_api import Reply, pong
 from tests.support.server import OWNERS, eventually
 from tests.support.voices import CLIPS, MODELS, give_voice, voices_folder, weights
@@ -26,7 +27,7 @@ REPLY = (
     "Shall I send you a short reading list?"
 )
 FIRST_TOKEN_SECONDS = 0.5
-PACES = {"hosted, 40 words/s": 40, "local, 12 words/s": 12}
+PACES = {f"{pace} words/s": pace for pace in (80, 40, 25, 12)}
 IDLE_SECONDS = 20
 
 
@@ -41,6 +42,17 @@ class Stock:
         with tempfile.NamedTemporaryFile(suffix=".npz") as file:
             np.savez(file.name, af_heart=np.fromfile(voices_folder() / "af_heart.bin", np.float32).reshape(-1, 1, 256))
             self.kokoro = Kokoro(str(weights()), file.name)
+
+    def likeness(self):
+        """How far below stock's samples their difference from ours lies, in decibels, for the worst sentence."""
+        from brain.voice.speaking.model import Model
+
+        model, found = Model(weights(), MODELS), []
+        for sentence in sentences(REPLY):
+            theirs, _ = self.kokoro.create(sentence, "af_heart")
+            ours = model.say(sentence, voices_folder() / "af_heart.bin", 1)[: len(theirs)]
+            found.append(10 * np.log10(np.square(theirs).sum() / np.square(theirs - ours).sum()))
+        return min(found)
 
     def work(self):
         """Seconds of work. The wait for the model is added by arithmetic."""
@@ -106,6 +118,7 @@ async def main(rounds):
     medians = {name: {row: statistics.median(runs) for row, runs in rows.items()} for name, rows in results.items()}
     print_table({name: rows | {"ratio": rows["stock, s"] / rows["Wolfeel, s"]} for name, rows in medians.items()})
     print(f"Every run: {results}")
+    print(f"The samples differ from stock's by {stock.likeness():.0f} dB below the speech")
     print(f"With both workers cold: {cold:.1f} s")
     print(f"A text reply: {quiet:.0f} ms at rest, {busy:.0f} ms while a note is answered")
     print(f"Memory: {before:.0f} MB before, {loaded:.0f} MB with both models, {after:.0f} MB after the workers exit")

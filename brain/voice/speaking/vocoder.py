@@ -3,7 +3,8 @@
 The weights and the precision stay as they are, so the samples differ from the whole model's by rounding only.
 """
 
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,7 +23,8 @@ STAGES = (
 DILATIONS = (1, 3, 5)
 EPSILON = 1e-5
 
-_threads = ThreadPoolExecutor(THREADS)
+_helpers = ThreadPoolExecutor(THREADS)
+_speaking: set[int] = set()  # the threads that are in the middle of a sentence
 
 
 class Signal(NamedTuple):
@@ -61,7 +63,7 @@ class Layer:
                 result += added.values[start : start + len(result)]
             return _moments(result)
 
-        moments = np.sum(list(_threads.map(work, range(0, len(values), convolution.stretch))), axis=0)
+        moments = _summed(work, range(0, len(values), convolution.stretch))
         return Signal(results[: len(values)], moments)
 
 
@@ -94,6 +96,13 @@ class InParts:
         return getattr(self._opening, name)
 
     def run(self, _: None, inputs: Mapping[str, np.ndarray]) -> list[Samples]:
+        _speaking.add(threading.get_ident())
+        try:
+            return [self._samples(inputs)]
+        finally:
+            _speaking.remove(threading.get_ident())
+
+    def _samples(self, inputs: Mapping[str, np.ndarray]) -> Any:
         style, values, *harmonics = self._opening.run(None, inputs)
         for (shaping, *averaged), source, rest in zip(self._stages, harmonics, self._rest, strict=True):
             values += shaping(_signal(source[0]), style)
@@ -102,12 +111,18 @@ class InParts:
             for block in averaged:
                 total += block(signal, style)
             (values,) = rest.run(None, {"total": np.expand_dims(total, 0)})
-        return [values]
+        return values
+
+
+def _summed(work: Callable[[Any], np.ndarray], stretches: Iterable[Any]) -> np.ndarray:
+    """Sharing the work out costs a tenth more, so it is done only while a core is spare."""
+    spread = _helpers.map if len(_speaking) < THREADS else map
+    return np.asarray(sum(spread(work, stretches)))
 
 
 def _signal(values: Samples) -> Signal:
     stretches = np.array_split(values, len(values) // 2000 + 1)
-    return Signal(values, np.sum(list(_threads.map(_moments, stretches)), axis=0))
+    return Signal(values, _summed(_moments, stretches))
 
 
 def _moments(values: Samples) -> np.ndarray:
