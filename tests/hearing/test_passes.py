@@ -45,3 +45,13 @@ def test_the_ending_is_kept_and_the_model_works_where_it_is_damaged_or_cannot_be
     kept.write_bytes(whole[:900])
     assert np.array_equal(encoded(kept), first) and kept.read_bytes() == whole
     assert np.array_equal(encoded(kept / "below a file"), first)
+
+
+def test_other_peoples_murmur_adds_no_words(models, speech, tmp_path):
+    random, voices = np.random.default_rng(3), samples_of(speech / "long_120.ogg")
+    for clip, ending in [("librivox_0880", "young man"), ("LJ001-0008", "surpassed"), ("librivox_0930", "himself")]:
+        spoken = np.pad(said := samples_of(speech / f"{clip}.ogg"), (0, 5 * RATE))
+        murmur = sum(voices[start:][: len(spoken)] for start in random.integers(0, 100 * RATE, 10))
+        note = write(tmp_path / "a.flac", spoken + murmur * said.std() / murmur.std() / 6)
+        text = transcriber.transcribe(note, Options(models)).text
+        assert text.rstrip(".").endswith(ending) and text.count(ending) == 1

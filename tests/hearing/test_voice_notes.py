@@ -135,3 +135,18 @@ async def test_the_command(hearing, speech):
     refused = await hearing.run("transcribe", speech / "pv_de.ogg")
     assert refused.returncode == 1 and "STT_LANGUAGE must be a language code" in refused.stderr
     assert "Raum wurde" in (await hearing.run("transcribe", "-l", "DE", speech / "pv_de.ogg")).stdout
+
+
+async def test_a_brief_note_follows_the_language_that_the_owner_spoke_last(hearing, speech, tmp_path):
+    await hearing.start()
+    chat = hearing.chat()
+    chat.say("/voice never")
+    send(chat, speech / "pv_es.ogg")
+    await chat.expect("de grano medio")
+    send(chat, speech / "pv_de.ogg", forward_origin={"type": "hidden_user", "sender_user_name": "A shop", "date": 1})
+    await chat.expect("Raum wurde")
+    await hearing.restart()
+    send(chat, write(tmp_path / "a.flac", samples_of(speech / "pv_es.ogg")[24000:40000]))
+    await chat.expect("🎙 son blanque")
+    send(chat, speech / "librivox_0880.ogg")
+    await chat.expect("young man")

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shutil
 
 import numpy as np
 import onnx.parser
@@ -9,10 +10,9 @@ import pytest
 from kokoro_onnx.tokenizer import Tokenizer
 
 from brain.voice.speaking.convolution import Convolution
-from brain.voice.speaking.parts import parts_of
+from brain.voice.speaking.parts import network_of
 from brain.voice.speaking.sessions import session
 from brain.voice.speaking.vocoder import InParts
-from brain.workers import Workers
 from tests.support.voices import MODELS, needs_kokoro, voices_folder, weights
 
 
@@ -36,7 +36,8 @@ def test_a_convolution_gives_the_plain_sums_at_any_length(taps, dilation):
 
 @needs_kokoro
 def test_the_parts_give_the_whole_models_samples():
-    whole, in_parts = session(weights()), InParts(parts_of(weights(), MODELS / "kokoro-parts"))
+    whole, in_parts = session(weights()), network_of(weights(), MODELS / "kokoro-parts")
+    assert isinstance(in_parts, InParts)
     for phonemes, voice, speed in [("ɐ", "af_heart", 2), ("ɡˈʊd mˈɔːnɪŋ, hˈaʊ ɑː juː?", "bm_george", 0.8)]:
         tokens = Tokenizer().tokenize(phonemes)
         style = np.fromfile(voices_folder() / f"{voice}.bin", np.float32).reshape(-1, 1, 256)[len(tokens) - 1]
@@ -45,22 +46,31 @@ def test_the_parts_give_the_whole_models_samples():
 
 
 def test_another_export_runs_whole_and_is_examined_once(tmp_path):
-    other, cache = tmp_path / "model.onnx", tmp_path / "parts"
-    graph = '<ir_version: 9, opset_import: ["": 18]> other (float[n] tokens) => (float[n] audio) {audio = Sin(tokens)}'
-    onnx.save(onnx.parser.parse_model(graph), other)
-    assert parts_of(other, cache) is None
-    (verdict,) = cache.glob("[!.]*")
-    os.utime(verdict, (1, 1))
-    assert parts_of(other, cache) is None and verdict.stat().st_mtime == 1
+    other, cache, tokens = tmp_path / "model.onnx", tmp_path / "parts", {"tokens": np.zeros(1, np.float32)}
+    graph = '<ir_version: 9, opset_import: ["": 18]> other (float[n] tokens) => (float[n] audio) {audio = %s(tokens)}'
+    onnx.save(onnx.parser.parse_model(graph % "Cos"), other)
+    assert network_of(other, cache).run(None, tokens) == [1]
+    (seal,) = cache.glob("*/*/*")
+    os.utime(seal, (1, 1))
+    assert network_of(other, cache).run(None, tokens) == [1] and seal.stat().st_mtime == 1
 
-    other.write_bytes(b"no model at all")
-    assert parts_of(other, cache) is None and not verdict.exists()
+    onnx.save(onnx.parser.parse_model(graph % "Sinh"), other)
+    assert network_of(other, cache).run(None, tokens) == [0] and not seal.exists()
 
 
 @needs_kokoro
-async def test_a_full_disk_leaves_nothing_behind_and_is_not_final(tmp_path):
-    worker = Workers(size=1)
-    await worker.call(resource.setrlimit, resource.RLIMIT_FSIZE, (10**6, 10**6))
-    assert await worker.call(parts_of, weights(), tmp_path) is None
-    assert not list(tmp_path.glob("[!.]*"))
-    await worker.close()
+def test_a_full_disk_is_not_final_and_damaged_parts_are_made_again(tmp_path):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10**7, limits[1]))
+    try:
+        assert not isinstance(network_of(weights(), tmp_path), InParts)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not list(tmp_path.glob("*/*/"))
+
+    assert isinstance(network_of(weights(), tmp_path), InParts)
+    (file,) = tmp_path.glob("*/*/after-1.data")
+    whole = file.read_bytes()
+    file.write_bytes(bytes(len(whole)))
+    assert isinstance(network_of(weights(), tmp_path), InParts) and file.read_bytes() == whole
+    shutil.rmtree(tmp_path)

@@ -40,8 +40,8 @@ class Listener:
             if not self._short.locked():
                 await self._call(self._short, "warm_up", None, self._options())
 
-    async def transcribe(self, path: Path, on_progress: OnProgress, language: str = "") -> Transcript:
-        options = self._options(language)
+    async def transcribe(self, path: Path, on_progress: OnProgress, language: str = "", usual: str = "") -> Transcript:
+        options = self._options(language)._replace(usual_language=usual)
         heard: Transcript | None = await self._call(
             self._short, "transcribe", on_progress, path, options, SHORT_SECONDS
         )

@@ -10,13 +10,16 @@ from brain.chat.router import Reading
 from brain.errors import Problem
 from brain.home import write_atomically
 from brain.phrases import code, phrase, shorten
+from brain.store.database import Tx
 from brain.voice.hearing import progress
 from brain.voice.hearing.listener import Listener
+from brain.voice.hearing.options import BRIEF_SECONDS
 
 if TYPE_CHECKING:
     from brain.core import Brain
 
 LONGEST_ECHO = 3000
+USUAL_LANGUAGE = "hearing.language"  # of the owner's last note that was long enough to tell
 
 
 def warm_up(brain: "Brain") -> None:
@@ -31,16 +34,20 @@ async def read(brain: "Brain", upload: Upload) -> Reading:
         slot = f"hearing:{upload.path.name}"
         await brain.journal.step(lambda tx: outbox.update(tx, chat, slot, text, conversation=upload.conversation))
 
+    own_words = not upload.message.forwarded_from
+    usual = await brain.journal.step(Tx.recall, USUAL_LANGUAGE) if own_words else ""
     try:
         listener = brain.service(Listener)
         async with progress.shown(say, edits=listener.can_edit(chat)) as on_progress:
-            heard = await listener.transcribe(upload.path, on_progress)
+            heard = await listener.transcribe(upload.path, on_progress, usual=usual)
     except Problem as problem:
         kept = code(str(upload.path.relative_to(workspace)))
         notice = phrase("I could not transcribe that. {why} The audio is kept as {path}.", why=problem, path=kept)
         return Reading(notice=notice)
     if not heard.text:
         return Reading(notice=phrase("I heard no speech in that."))
+    if own_words and heard.seconds > BRIEF_SECONDS and heard.language != usual:
+        await brain.journal.step(Tx.remember, USUAL_LANGUAGE, heard.language)
     lines = [phrase("🎙 {words}", words=shorten(heard.text, LONGEST_ECHO))]
     if len(heard.text) > LONGEST_ECHO:
         whole = upload.path.with_name(f"{upload.path.name}.txt")

@@ -8,6 +8,7 @@ from brain.home import Home
 from brain.settings import Setting, Settings, whole_number, yes_or_no
 
 LONGEST_SECONDS = 4 * 3600
+BRIEF_SECONDS = 4  # A word or two says little about its language.
 WORKER_ENV = {
     # The work is spread over the cores by the speech library, and numpy's own threads would only fight it.
     "OPENBLAS_NUM_THREADS": "1",
@@ -46,6 +47,7 @@ class Options(NamedTuple):
     model: str = STT_MODEL.default
     language: str = ""
     gpu: bool = True
+    usual_language: str = ""  # favoured in a brief note
 
 
 def options_from(home: Home, settings: Settings, *, model: str = "", language: str = "") -> Options:

@@ -3,43 +3,55 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from brain.voice.hearing.audio import RATE
-from brain.voice.hearing.pieces import halves, seconds_of_speech
+from brain.voice.hearing.options import BRIEF_SECONDS
+from brain.voice.hearing.pieces import halves, loudness, seconds_of_speech
 from brain.voice.hearing.whisper import FULL_WINDOW, Attempt, Whisper
 
 BATCH = 8
 # Whisper was trained on 30 s windows. It copes with shorter ones, but loops when the speech fills them.
 LEAST_WINDOW, SPARE_SECONDS = 10, 2
-SURE_OF_LANGUAGE = 0.7
+SURE_OF_LANGUAGE, SURE_OF_OTHER_LANGUAGE = 0.7, 0.95  # the second, where another was expected
 MOST_LANGUAGES, LEAST_SHARE = 3, 0.15  # that are tried, and how likely each must be beside the likeliest
 WEIGHT_OF_WORDS = 3  # beside the language's own chance
 SHORTEST_HALVED = 8  # seconds
 LEAST_MISSED = 0.6  # seconds of speech; less is mostly a word that Whisper has timed badly
+SURE_OF_GAP, ALLOWANCE = -0.6, 0.4  # the confidence that a faint gap needs, and how much less one as loud as its piece
 
-Words = list[tuple[str, str]]  # texts in order, each with its language
 Chances = dict[str, float]
 
 
-def hear(model: Whisper, pieces: Sequence[np.ndarray], language: str, before: str = "") -> Words:
-    """`language` is empty unless it is fixed. `before` is that of the speech which these pieces were part of."""
+class Words(NamedTuple):
+    text: str
+    language: str
+    confidence: float
+
+
+def hear(model: Whisper, pieces: Sequence[np.ndarray], language: str, expected: str = "") -> list[Words]:
+    """`language` is empty unless it is fixed. `expected` is a language to favour."""
     seconds = max(map(len, pieces)) / RATE
     encoded = [model.encode(piece, max(LEAST_WINDOW, seconds + SPARE_SECONDS)) for piece in pieces]
-    words: Words = []
-    for piece, attempt in zip(pieces, _attempt(model, encoded, seconds, language, before), strict=True):
+    found = _languages(model, encoded, language)
+    if seconds <= BRIEF_SECONDS and len(pieces) == 1 and not expected and max(found[0].values()) < SURE_OF_LANGUAGE:
+        return _hear_carefully(model, pieces[0], language, expected)  # It tells the language of a word or two better.
+    words: list[Words] = []
+    for piece, attempt in zip(pieces, _attempt(model, encoded, found, expected, seconds), strict=True):
         if attempt.runaway:
-            words += _hear_carefully(model, piece, language, before)
+            words += _hear_carefully(model, piece, language, expected)
         else:
             words += _with_gaps_filled(model, piece, attempt, language)
     return words
 
 
-def _hear_carefully(model: Whisper, piece: np.ndarray, language: str, before: str) -> Words:
+def _hear_carefully(model: Whisper, piece: np.ndarray, language: str, expected: str) -> list[Words]:
     encoded, seconds = [model.encode(piece, FULL_WINDOW)], len(piece) / RATE
-    (attempt,) = _attempt(model, encoded, 2 * seconds, language, before)
+    (attempt,) = _attempt(model, encoded, _languages(model, encoded, language), expected, 2 * seconds)
     if attempt.runaway and seconds > SHORTEST_HALVED:
         # Some scripts need more tokens for a piece than Whisper can write, and the rest must not be lost.
         return [words for half in halves(piece) for words in _hear_carefully(model, half, attempt.language, "")]
@@ -48,26 +60,41 @@ def _hear_carefully(model: Whisper, piece: np.ndarray, language: str, before: st
     return _with_gaps_filled(model, piece, attempt, language)
 
 
-def _with_gaps_filled(model: Whisper, piece: np.ndarray, attempt: Attempt, language: str) -> Words:
+def _with_gaps_filled(model: Whisper, piece: np.ndarray, attempt: Attempt, language: str) -> list[Words]:
     """Whisper can skip a sentence or stop early, above all when the voice or the language changes."""
+    written = " ".join(segment.text for segment in attempt.segments)
 
-    def missed(start: float, end: float) -> Words:
+    def missed(start: float, end: float) -> list[Words]:
         gap = piece[int(start * RATE) : int(end * RATE)]
-        if LEAST_MISSED * RATE <= len(gap) <= len(piece) - RATE and seconds_of_speech(gap) >= LEAST_MISSED:
-            return hear(model, [gap], language, attempt.language)
-        return []
+        if not LEAST_MISSED * RATE <= len(gap) <= len(piece) - RATE or seconds_of_speech(gap) < LEAST_MISSED:
+            return []
+        # It also skips the murmur of other people, and rightly: asked again, it makes up a sentence.
+        least = SURE_OF_GAP - ALLOWANCE * loudness(gap) / max(loudness(piece), 1e-9)
+        found = hear(model, [gap], language, attempt.language)
+        return [words for words in found if words.confidence >= least and not _repeats(words.text, written)]
 
-    words, reached = Words(), 0.0
+    heard, reached = list[Words](), 0.0
     for segment in () if attempt.invented else attempt.segments:
-        words += [*missed(reached, segment.start), (segment.text, attempt.language)]
+        heard += [*missed(reached, segment.start), Words(segment.text, attempt.language, attempt.confidence)]
         reached = segment.end
-    return words + missed(reached, FULL_WINDOW)
+    return heard + missed(reached, FULL_WINDOW)
 
 
-def _attempt(model: Whisper, encoded: list[np.ndarray], seconds: float, language: str, before: str) -> list[Attempt]:
+def _repeats(text: str, written: str) -> bool:
+    """A sentence whose end was timed too early is heard twice."""
+    new, old = ("".join(filter(str.isalnum, either.casefold())) for either in (text, written))
+    return 2 * SequenceMatcher(None, new, old, autojunk=False).find_longest_match().size > len(new)
+
+
+def _languages(model: Whisper, encoded: list[np.ndarray], language: str) -> list[Chances]:
+    return [{language: 1.0}] * len(encoded) if language else model.detect(encoded)
+
+
+def _attempt(
+    model: Whisper, encoded: list[np.ndarray], found: list[Chances], expected: str, seconds: float
+) -> list[Attempt]:
     """A piece of unclear language is written down in each likely one, and the most convincing version is kept."""
-    found = [{language: 1.0}] * len(encoded) if language else model.detect(encoded)
-    likely = [_likely(chances, found, before) for chances in found]
+    likely = [_likely(chances, found, expected) for chances in found]
     rows = [piece for piece, chances in zip(encoded, likely, strict=True) for _ in chances]
     names = [name for chances in likely for name in chances]
     batches = (slice(start, start + BATCH) for start in range(0, len(rows), BATCH))
@@ -75,10 +102,10 @@ def _attempt(model: Whisper, encoded: list[np.ndarray], seconds: float, language
     return [_best(islice(attempts, len(chances)), chances) for chances in likely]
 
 
-def _likely(chances: Chances, batch: list[Chances], before: str) -> Chances:
+def _likely(chances: Chances, batch: list[Chances], expected: str) -> Chances:
     votes = Counter(chances)
-    if before in chances:
-        votes[before] += 1
+    if expected in chances and max(chances.values()) < SURE_OF_OTHER_LANGUAGE:
+        votes[expected] += 1
     elif max(chances.values()) >= SURE_OF_LANGUAGE:
         return dict(votes.most_common(1))
     else:

@@ -50,11 +50,20 @@ def seconds_of_speech(samples: np.ndarray) -> float:
     return np.count_nonzero(speech_chances(samples[: len(samples) // FRAME * FRAME]) > SPEECH) / SECOND
 
 
+def loudness(samples: np.ndarray) -> float:
+    """Of its loudest tenth, so that pauses do not count."""
+    return float(np.percentile(_levels(samples), 90))
+
+
 def halves(piece: np.ndarray) -> list[np.ndarray]:
     """Cuts at the quietest moment of the middle third."""
     third = len(piece) // FRAME // 3
-    loudness = np.abs(piece[: 3 * third * FRAME]).reshape(-1, FRAME).mean(axis=1)
-    return np.split(piece, [(third + int(np.convolve(loudness, PAUSE, "same")[third : 2 * third].argmin())) * FRAME])
+    levels = np.convolve(_levels(piece), PAUSE, "same")
+    return np.split(piece, [(third + int(levels[third : 2 * third].argmin())) * FRAME])
+
+
+def _levels(samples: np.ndarray) -> np.ndarray:
+    return np.asarray(np.abs(samples[: len(samples) // FRAME * FRAME]).reshape(-1, FRAME).mean(axis=1))
 
 
 def _best_pause(chances: np.ndarray) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 from brain import worker
 from brain.voice.hearing import checkpoints, passes, whisper
 from brain.voice.hearing.audio import Recording
-from brain.voice.hearing.options import LONGEST_SECONDS, Options, Position, Transcript
+from brain.voice.hearing.options import BRIEF_SECONDS, LONGEST_SECONDS, Options, Position, Transcript
 from brain.voice.hearing.pieces import FRAME, pieces, speech_chances
 
 # These scripts put no space between sentences.
@@ -39,7 +39,8 @@ def transcribe(path: Path, options: Options, longest: float = 2 * LONGEST_SECOND
     languages = Counter[str]()
     speech = pieces(recording, worker.progress)
     while batch := list(itertools.islice(speech, passes.BATCH)):
-        for text, language in passes.hear(_model(options), batch, options.language):
+        expected = options.usual_language if recording.decoded <= BRIEF_SECONDS else ""
+        for text, language, _ in passes.hear(_model(options), batch, options.language, expected):
             if any(map(str.isalnum, text)):
                 texts.append(text if language in UNSPACED else f" {text}")
                 languages[language] += len(text.encode())

@@ -14,10 +14,9 @@ from phonemizer.backend import EspeakBackend  # type: ignore[import-untyped]
 
 from brain.errors import Problem
 from brain.voice.speaking.audio import RATE, Samples
-from brain.voice.speaking.parts import parts_of
-from brain.voice.speaking.sessions import THREADS, session
+from brain.voice.speaking.parts import network_of
+from brain.voice.speaking.sessions import THREADS
 from brain.voice.speaking.speech import SCRATCH
-from brain.voice.speaking.vocoder import InParts
 from brain.voice.speaking.voices import LANGUAGES
 
 # Sentences side by side use the cores better than one sentence spread over them.
@@ -36,9 +35,8 @@ if scratch := os.environ.get(SCRATCH):
 
 class Model:
     def __init__(self, weights: Path, models: Path) -> None:
-        parts = parts_of(weights, models / "kokoro-parts")
         try:
-            network = InParts(parts) if parts else session(weights)
+            network = network_of(weights, models / "kokoro-parts")
         except Exception as error:
             raise Problem(f"{weights} is no usable ONNX model. Delete it, or correct TTS_MODEL.") from error
         # kokoro-onnx insists on an archive of voices. Ours are passed with each sentence.

@@ -2,8 +2,10 @@
 
 import hashlib
 import logging
+import os
 import shutil
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -12,11 +14,12 @@ from onnx.utils import Extractor
 
 from brain import worker
 from brain.downloads import alone_in
-from brain.home import stamp
+from brain.home import read_text, stamp, write_atomically
 from brain.voice.speaking.sessions import session
 from brain.voice.speaking.vocoder import STAGES, InParts
 
 LAYOUT = 1  # Raise it when the folder's contents change.
+SEAL = "seal"  # written last, with the size and time of each file
 LEAST_DECIBELS = 60  # Rounding alone gives about 100.
 NODES, WEIGHTS = "/decoder/decoder/generator/", "decoder.decoder.generator."
 STYLE = "/decoder/Slice_output_0"
@@ -26,37 +29,54 @@ BLOCK_TOTALS = ("Add_4", "Add_7")
 log = logging.getLogger(__name__)
 
 
-def parts_of(weights: Path, cache: Path) -> Path | None:
-    """None for an export that is built differently, or when the disk is full. The model then runs whole."""
-    folder = cache / hashlib.sha256(repr((LAYOUT, str(weights.resolve()), stamp(weights))).encode()).hexdigest()[:12]
-    draft = cache / "draft"
+def network_of(weights: Path, cache: Path) -> Any:
+    """A session for the model. It runs whole if it is built differently, or when the disk is full."""
+    folder = cache / _digest(str(weights.resolve())) / _digest((LAYOUT, stamp(weights)))
     try:
-        with alone_in(cache, worker.progress):
-            if not folder.exists():
-                for outdated in cache.glob("[!.]*"):
+        with alone_in(folder.parent, worker.progress):
+            if not _intact(folder):
+                for outdated in folder.parent.glob("*/"):
                     shutil.rmtree(outdated)
-                _make(weights, draft)
-                draft.rename(folder)
+                _make(weights, folder)
     except OSError as error:
-        log.warning("Speech is slower, because %s cannot be written (%s).", cache, error.strerror)
-        shutil.rmtree(draft, ignore_errors=True)
-    return folder if (folder / "blocks.npz").exists() else None
+        log.warning("Speech is slower, because %s cannot be prepared in %s (%s).", weights, cache, error.strerror)
+        shutil.rmtree(folder, ignore_errors=True)
+    return InParts(folder) if (folder / "opening.onnx").exists() else session(weights)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:12]
+
+
+def _contents(folder: Path) -> str:
+    return repr([(file.name, stamp(file)) for file in sorted(folder.glob("*.*"))])
+
+
+def _intact(folder: Path) -> bool:
+    return read_text(folder / SEAL) == _contents(folder)
 
 
 def _make(weights: Path, folder: Path) -> None:
-    """An empty folder records that this model cannot be cut."""
+    """A folder with nothing but its seal records that this model cannot be cut."""
     folder.mkdir()
+    if not _cut_and_check(weights, folder):
+        shutil.rmtree(folder)
+    for file in folder.glob("*"):
+        with file.open("rb") as written:
+            os.fsync(written)  # After a power cut, a sealed file of zeros would speak silence.
+    write_atomically(folder / SEAL, _contents(folder))
+
+
+def _cut_and_check(weights: Path, folder: Path) -> bool:
     try:
         _cut(onnx.load(weights), folder)
         worker.progress()
-        if _sounds_the_same(weights, folder):
-            return
+        return _sounds_the_same(weights, folder)
     except (OSError, MemoryError):
         raise
     except Exception as error:  # onnx and its runtime have no common kind of error.
         log.info("%s runs whole: %r", weights, error)
-    shutil.rmtree(folder)
-    folder.mkdir()
+        return False
 
 
 def _cut(model: onnx.ModelProto, folder: Path) -> None:
