@@ -69,7 +69,7 @@ async def test_both_formats_load_from_the_hub_or_a_folder(hub, tmp_path):
     assert not list(tmp_path.glob("whisper/**/*.safetensors"))
     assert not any("pytorch" in path for _, path in hub.requests)
     with pytest.raises(Problem, match="only English"):
-        whisper.load(made[-1], tmp_path / "ending.npy", gpu=True).check_language("de")
+        whisper.load(made[-1], tmp_path / "silence.npy", gpu=True).check_language("de")
 
 
 def test_a_wrong_model_names_its_cause(tmp_path):
@@ -85,4 +85,4 @@ def test_a_wrong_model_names_its_cause(tmp_path):
 
 
 def test_a_gpu_that_cannot_run_the_model_is_not_used(tmp_path):
-    assert not whisper.gpu_works(tmp_path, tmp_path / "ending.npy")
+    assert not whisper.gpu_works(tmp_path, tmp_path / "silence.npy")

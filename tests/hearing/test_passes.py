@@ -34,11 +34,12 @@ def test_a_change_of_language_loses_neither_part(models, speech, tmp_path, clips
     assert [text.count(word) for word in words] == [1, 1] and text.index(words[0]) < text.index(words[1])
 
 
-def test_the_ending_is_kept_and_the_model_works_where_it_is_damaged_or_cannot_be(models, tmp_path):
-    folder, kept = checkpoints.prepared("base", models), tmp_path / "ending.npy"
+def test_the_silence_is_kept_and_the_model_works_where_it_is_damaged_or_cannot_be(models, tmp_path):
+    folder, kept = checkpoints.prepared("base", models), tmp_path / "silence.npy"
 
-    def encoded(ending):
-        return whisper.load(folder, ending, gpu=False).encode(np.zeros(RATE, np.float32), 10)
+    def encoded(silence):
+        model = whisper.load(folder, silence, gpu=False)
+        return model.ended([model.encode(np.zeros(RATE, np.float32), 10)])[0]
 
     first, whole = encoded(kept), kept.read_bytes()
     assert np.array_equal(encoded(kept), first) and len(first) == 12 * whisper.FRAMES

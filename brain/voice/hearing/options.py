@@ -14,6 +14,10 @@ WORKER_ENV = {
     "OPENBLAS_NUM_THREADS": "1",
     # Its threads wait for each other awake, but briefly: by default, two busy workers take 100 times as long.
     "GOMP_SPINCOUNT": "500",
+    # Its large buffers are reused. Fetching each afresh from the system takes a twelfth of a long note's time.
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(128 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(2**30),
 }
 
 

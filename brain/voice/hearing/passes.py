@@ -36,7 +36,7 @@ class Words(NamedTuple):
 def hear(model: Whisper, pieces: Sequence[np.ndarray], language: str, expected: str = "") -> list[Words]:
     """`language` is empty unless it is fixed. `expected` is a language to favour."""
     seconds = max(map(len, pieces)) / RATE
-    encoded = [model.encode(piece, max(LEAST_WINDOW, seconds + SPARE_SECONDS)) for piece in pieces]
+    encoded = model.ended([model.encode(one, max(LEAST_WINDOW, len(one) / RATE + SPARE_SECONDS)) for one in pieces])
     found = _languages(model, encoded, language)
     if seconds <= BRIEF_SECONDS and len(pieces) == 1 and not expected and max(found[0].values()) < SURE_OF_LANGUAGE:
         return _hear_carefully(model, pieces[0], language, expected)  # It tells the language of a word or two better.

@@ -9,7 +9,7 @@ from brain.voice.hearing.audio import RATE, Recording
 
 FRAME = 512  # samples for each verdict of the voice detector
 SECOND = RATE // FRAME
-LONGEST, SHORTEST, SHORTEST_REST = 20 * SECOND, 10 * SECOND, 4 * SECOND
+LONGEST, SHORTEST, SHORTEST_REST = 20 * SECOND, 14 * SECOND, 4 * SECOND
 MARGIN = SECOND  # kept around speech, since the detector misses soft beginnings and ends
 MAYBE_SPEECH, SPEECH = 0.3, 0.5
 PAUSE = np.hanning(SECOND // 2)

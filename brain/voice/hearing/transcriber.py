@@ -60,7 +60,7 @@ def detect_language(path: Path, options: Options) -> list[tuple[str, float]]:
 
 def _model(options: Options) -> whisper.Whisper:
     folder = checkpoints.prepare(options.model, options.models, worker.progress)
-    model = _load(folder, checkpoints.own_folder(options.model, options.models) / "ending.npy", options.gpu)
+    model = _load(folder, checkpoints.own_folder(options.model, options.models) / "silence.npy", options.gpu)
     if options.language:
         model.check_language(options.language)
     return model

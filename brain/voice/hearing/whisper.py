@@ -46,7 +46,7 @@ class Attempt(NamedTuple):
 
 
 class Whisper:
-    def __init__(self, folder: Path, device: str, ending: Path) -> None:
+    def __init__(self, folder: Path, device: str, silence: Path) -> None:
         options = {"compute_type": "int8" if device == "cpu" else "auto", "intra_threads": min(machine.cores(), 8)}
         # Loading gives its thread a team of OpenMP helpers, which end with it. While OpenMP counts more threads than
         # cores, they sleep between the decoder's many small steps, and decoding takes three times as long.
@@ -56,7 +56,7 @@ class Whisper:
         self._tokenizer = Tokenizer(self._vocabulary, multilingual=False)
         self._suppressed = list(get_suppressed_tokens(self._tokenizer, [-1]))
         self._features = FeatureExtractor(feature_size=self._model.n_mels)
-        self._ending = self._load_ending(ending)
+        self._silence = self._load_silence(silence)
 
     def check_language(self, language: str) -> None:
         if not self._model.is_multilingual and language != "en":
@@ -70,7 +70,12 @@ class Whisper:
         features = self._features(np.pad(piece, (0, frames * RATE // FRAMES - len(piece))), padding=0)
         encoded = np.array(self._model.encode(_view([features]), to_cpu=True).to(ctranslate2.DataType.float32))[0]
         worker.progress()
-        return encoded if window >= FULL_WINDOW else np.concatenate([encoded, self._ending])
+        return encoded
+
+    def ended(self, encoded: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """Brings short windows to one length with the end of a silent full one, or the decoder often fails to stop."""
+        length = max(map(len, encoded)) + ENDING_SECONDS * FRAMES
+        return [np.concatenate([window, self._silence[len(window) - length :]]) for window in encoded]
 
     def detect(self, encoded: Sequence[np.ndarray]) -> list[dict[str, float]]:
         """The chance of each language, likeliest first."""
@@ -99,15 +104,14 @@ class Whisper:
         worker.progress()
         return [self._read(result, language, most) for result, language in zip(results, languages, strict=True)]
 
-    def _load_ending(self, kept: Path) -> np.ndarray:
-        """How a full window of silence ends. Without that after a short window, the decoder often fails to stop."""
+    def _load_silence(self, kept: Path) -> np.ndarray:
         with contextlib.suppress(OSError, ValueError, EOFError):
             return np.asarray(np.load(kept))
-        ending, data = self.encode(np.zeros(0, np.float32), FULL_WINDOW)[-ENDING_SECONDS * FRAMES :], io.BytesIO()
-        np.save(data, ending)
+        silence, data = self.encode(np.zeros(0, np.float32), FULL_WINDOW), io.BytesIO()
+        np.save(data, silence)
         with contextlib.suppress(OSError):  # Keeping it only saves time at the next start.
             write_atomically(kept, data.getvalue())
-        return ending
+        return silence
 
     def _read(self, result: Any, language: str, most: int) -> Attempt:
         tokens, first_time = result.sequences_ids[0], self._tokenizer.timestamp_begin
@@ -131,21 +135,21 @@ def _view(arrays: Sequence[np.ndarray]) -> Any:
     return ctranslate2.StorageView.from_array(np.array(arrays, np.float32, order="C"))
 
 
-def gpu_works(folder: Path, ending: Path) -> bool:
+def gpu_works(folder: Path, silence: Path) -> bool:
     """Runs the model there, in a process of its own: without NVIDIA's libraries the attempt can abort."""
-    command = [sys.executable, "-I", "-m", __name__, str(folder), str(ending)]
+    command = [sys.executable, "-I", "-m", __name__, str(folder), str(silence)]
     try:
         return not subprocess.run(command, capture_output=True, timeout=GPU_CHECK_SECONDS).returncode
     except subprocess.TimeoutExpired:
         return False
 
 
-def load(folder: Path, ending: Path, gpu: bool) -> Whisper:
-    """`ending` is a file that the model may keep for itself."""
-    device = "cuda" if gpu and ctranslate2.get_cuda_device_count() and gpu_works(folder, ending) else "cpu"
+def load(folder: Path, silence: Path, gpu: bool) -> Whisper:
+    """`silence` is a file that the model may keep for itself."""
+    device = "cuda" if gpu and ctranslate2.get_cuda_device_count() and gpu_works(folder, silence) else "cpu"
     worker.progress()
     try:
-        return Whisper(folder, device, ending)
+        return Whisper(folder, device, silence)
     except (RuntimeError, ValueError, IndexError) as error:
         raise Problem(f"The model in {folder} does not load ({error}). Remove it, or change STT_MODEL.") from None
 
