@@ -70,7 +70,7 @@ class Whisper:
         features = self._features(np.pad(piece, (0, frames * RATE // FRAMES - len(piece))), padding=0)
         encoded = np.array(self._model.encode(_view([features]), to_cpu=True).to(ctranslate2.DataType.float32))[0]
         worker.progress()
-        return encoded
+        return np.asarray(encoded)
 
     def ended(self, encoded: Sequence[np.ndarray]) -> list[np.ndarray]:
         """Brings short windows to one length with the end of a silent full one, or the decoder often fails to stop."""
