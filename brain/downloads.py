@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import fnmatch
+import hashlib
 import json
 import os
 import sys
@@ -28,6 +29,11 @@ OnProgress = Callable[[Download], None]
 
 def hub_folder(repository: str, folder: Path) -> Path:
     return folder / repository.replace("/", "--")
+
+
+def fingerprint(source: object) -> str:
+    """Names a folder of derived files after what they were made from."""
+    return hashlib.sha256(repr(source).encode()).hexdigest()[:12]
 
 
 def is_downloaded(repository: str, names: Sequence[str], folder: Path) -> bool:

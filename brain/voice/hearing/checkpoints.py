@@ -1,11 +1,10 @@
 """From the value of STT_MODEL to a folder that CTranslate2 can load."""
 
-import hashlib
 import json
 import shutil
 from pathlib import Path
 
-from brain.downloads import Download, OnProgress, alone_in, hub_files, hub_folder
+from brain.downloads import Download, OnProgress, alone_in, fingerprint, hub_files, hub_folder
 from brain.errors import Problem
 from brain.home import stamp
 
@@ -75,7 +74,7 @@ def _workshop(source: Path | str, models: Path) -> Path:
     if isinstance(source, str):
         return hub_folder(source, models / "whisper")
     state = [(str(file), stamp(file)) for file in sorted(source.glob("model*"))]
-    return models / "whisper" / f"{source.name}-{hashlib.sha256(repr(state).encode()).hexdigest()[:12]}"
+    return models / "whisper" / f"{source.name}-{fingerprint(state)}"
 
 
 def _build(model: str, source: Path, draft: Path, models: Path, on_progress: OnProgress) -> None:

@@ -68,9 +68,9 @@ class Whisper:
         """One piece at a time: a batch is no quicker here, and takes several times the memory."""
         frames = int(min(window, FULL_WINDOW) * FRAMES)
         features = self._features(np.pad(piece, (0, frames * RATE // FRAMES - len(piece))), padding=0)
-        encoded = np.array(self._model.encode(_view([features]), to_cpu=True).to(ctranslate2.DataType.float32))[0]
+        encoded = self._model.encode(_view([features]), to_cpu=True).to(ctranslate2.DataType.float32)
         worker.progress()
-        return np.asarray(encoded)
+        return np.array(encoded).squeeze(0)
 
     def ended(self, encoded: Sequence[np.ndarray]) -> list[np.ndarray]:
         """Brings short windows to one length with the end of a silent full one, or the decoder often fails to stop."""

@@ -1,4 +1,4 @@
-"""A convolution along time by the Toom-Cook method: the same sums, from a quarter to a half of the multiplications.
+"""A convolution along time by the Toom-Cook method: the same sums, from 20 to 40% of the multiplications.
 
 The signal is cut into overlapping tiles, and tiles and kernel are read as polynomials. One matrix takes a tile to a
 term for each of a few points, each term mixes the channels once, and a third matrix leads back. Real points are the
@@ -23,10 +23,10 @@ convolve (float[t, c] signal, int64[n, a, d] tiling, float[p, n] forth, float[p,
     => (float[m, e] result) <int64[2] flat = {0, -1}> {
     tiles = Gather(signal, tiling)
     columns = Reshape(tiles, flat)
-    spectra = MatMul(forth, columns)
+    evaluated = MatMul(forth, columns)
     channels = Shape<start = 1>(signal)
     shape = Concat<axis = 0>(flat, channels)
-    terms = Reshape(spectra, shape)
+    terms = Reshape(evaluated, shape)
     mixed = MatMul(terms, mixing)
     products = Reshape(mixed, flat)
     result = MatMul(back, products)
@@ -67,6 +67,7 @@ def _products() -> Any:
     return session(onnx.parser.parse_model(_GRAPH).SerializeToString(), threads=1)
 
 
+@functools.cache
 def _transforms(size: int, taps: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """From a tile to its terms, from a kernel to its terms, and from their products to the results."""
     # A point is a fraction, so that infinity can be one.

@@ -1,6 +1,5 @@
 """Cuts Kokoro's graph around the vocoder's residual blocks, once, and checks that the parts still sound the same."""
 
-import hashlib
 import logging
 import os
 import shutil
@@ -13,7 +12,7 @@ from onnx import helper, numpy_helper
 from onnx.utils import Extractor
 
 from brain import worker
-from brain.downloads import alone_in
+from brain.downloads import alone_in, fingerprint
 from brain.home import read_text, stamp, write_atomically
 from brain.voice.speaking.sessions import session
 from brain.voice.speaking.vocoder import STAGES, InParts
@@ -31,7 +30,7 @@ log = logging.getLogger(__name__)
 
 def network_of(weights: Path, cache: Path) -> Any:
     """A session for the model. It runs whole if it is built differently, or when the disk is full."""
-    folder = cache / _digest(str(weights.resolve())) / _digest((LAYOUT, stamp(weights)))
+    folder = cache / fingerprint(str(weights.resolve())) / fingerprint((LAYOUT, stamp(weights)))
     try:
         with alone_in(folder.parent, worker.progress):
             if not _intact(folder):
@@ -42,10 +41,6 @@ def network_of(weights: Path, cache: Path) -> Any:
         log.warning("Speech is slower, because %s cannot be prepared in %s (%s).", weights, cache, error.strerror)
         shutil.rmtree(folder, ignore_errors=True)
     return InParts(folder) if (folder / "opening.onnx").exists() else session(weights)
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:12]
 
 
 def _contents(folder: Path) -> str:
