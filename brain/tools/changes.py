@@ -8,12 +8,13 @@ import secrets
 import shutil
 import weakref
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from brain.home import conversation_folder
+from brain.errors import Problem
+from brain.home import Home, conversation_folder
 from brain.safety.files import open_resolved, remove_resolved, replacing
-from brain.store.database import Tx
+from brain.store.database import Event, Journal, Tx
 from brain.tools.context import Context
 
 TURNS_KEPT = 20
@@ -33,6 +34,78 @@ class Change:
     outcome: str | None
     mixed: bool
     created_at: float
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a turn did to files. `changed` and `removed` are older files; `not_kept` are those of them with no copy."""
+
+    created: list[Path] = field(default_factory=list)
+    changed: list[Path] = field(default_factory=list)
+    removed: list[Path] = field(default_factory=list)
+    not_kept: list[Path] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.created or self.changed or self.removed)
+
+
+class ChangedSince(Problem):
+    def __init__(self, paths: list[Path]) -> None:
+        super().__init__(f"Nothing was undone, because these have changed since: {', '.join(map(str, paths[:10]))}")
+        self.paths = paths
+
+
+class NothingKept(Problem):
+    """The turn changed nothing, was undone already, or is too old."""
+
+
+class StillRunning(Problem):
+    """A command of the turn may still change files."""
+
+
+GREW = Event[int]()
+"""A background command has added to this turn's summary, perhaps after the turn's end."""
+
+
+def summary(tx: Tx, turn: int) -> Summary:
+    found = Summary()
+    for path, snapshot, outcome in tx.all("SELECT path, snapshot, outcome FROM changes WHERE turn = ?", turn):
+        kind = found.created if snapshot is None else found.removed if outcome == ABSENT else found.changed
+        kind.append(Path(path))
+        if snapshot == _TOO_LARGE:
+            found.not_kept.append(Path(path))
+    return found
+
+
+async def undo(home: Home, journal: Journal, turn: int) -> Summary:
+    """Puts back all that the turn changed, or nothing. Returns the summary of what it took back."""
+    if not (made := await journal.step(_of_turn, home, turn)):
+        raise NothingKept("No changes of that turn are kept.")
+    if later := [c.path for c in made if c.mixed or await asyncio.to_thread(digest, c.path) != c.outcome]:
+        raise ChangedSince(later)
+    done = await journal.step(summary, turn)
+    for change in made:
+        if change.kept:
+            await asyncio.to_thread(restore, change)
+    await journal.step(Tx.run, "DELETE FROM changes WHERE turn = ?", turn)
+    await asyncio.to_thread(_discard, [change.snapshot for change in made if change.snapshot])
+    return done
+
+
+def _of_turn(tx: Tx, home: Home, turn: int) -> list[Change]:
+    return [
+        Change(
+            row["id"],
+            turn,
+            Path(row["path"]),
+            conversation_folder(home.snapshots, row["conversation"]) / row["snapshot"] if row["snapshot"] else None,
+            row["snapshot"] != _TOO_LARGE,
+            row["outcome"],
+            bool(row["mixed"]),
+            row["created_at"],
+        )
+        for row in tx.all("SELECT * FROM changes WHERE turn = ?", turn)
+    ]
 
 
 async def recorded(context: Context, path: Path | None = None) -> list[Change]:
