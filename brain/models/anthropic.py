@@ -14,6 +14,8 @@ _CACHE = {"cache_control": {"type": "ephemeral"}}
 
 def headers(model: Model) -> dict[str, str]:
     sent = {"anthropic-version": "2023-06-01"} | ({"x-api-key": model.key} if model.key else {})
+    if model.workspace:
+        sent["anthropic-workspace-id"] = model.workspace
     if _unbinds(model):
         sent["anthropic-beta"] = "thinking-binding-controls-2026-08-01"
     return sent

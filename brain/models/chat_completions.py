@@ -120,6 +120,8 @@ class Reader:
             draft.ending = "refusal"
         if reasoning := delta.get("reasoning_content"):
             self._reasoning.append(draft.count(reasoning))
+        elif isinstance(reasoning := delta.get("reasoning"), str) and not delta.get("reasoning_details"):
+            draft.count(reasoning)  # vLLM's and Groq's name for it. They do not want it back.
         for detail in delta.get("reasoning_details") or ():
             self._detail(detail)
         for piece in delta.get("tool_calls") or ():

@@ -5,6 +5,7 @@ import contextlib
 import itertools
 import logging
 import random
+import time
 import zlib
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
@@ -15,7 +16,7 @@ import httpx
 from brain.home import Home
 from brain.http import new_client
 from brain.models.draft import Draft, Looping
-from brain.models.failures import CUT, SILENT, UNREACHABLE, Failure
+from brain.models.failures import CUT, LONGEST_WAIT, SILENT, UNREACHABLE, UNTRUSTED, Failure
 from brain.models.messages import Request, Response, Usage
 from brain.models.providers import BUILT_IN, Model, Quirk, is_nearby, resolve
 from brain.models.wire import read_response, wire_of
@@ -28,6 +29,8 @@ log = logging.getLogger(__name__)
 _IDLE_CONNECTIONS = 32
 # An answer that broke off has been paid for, and silence has already taken minutes.
 _FEWER_RETRIES = {CUT: 3, SILENT: 1}
+# Keep-alives show that a model may be queued or thinking, so they buy it time, but only this many times MODEL_TIMEOUT.
+_KEEP_ALIVE_FACTOR = 2
 
 
 class Attempt(NamedTuple):
@@ -71,6 +74,7 @@ class Models:
                     draft = Draft(on_text, may_loop=Quirk.MAY_LOOP in quirks)
                     response = await self._attempt(reachable, request, draft, on_attempt)
             except Failure as failure:
+                failure.quota_throttles = Quirk.QUOTA_THROTTLES in quirks
                 if cure := failure.cure(adapted, request):
                     log.info("%s refused a request (%s); trying %s", model.name, failure.status, cure[0].name)
                     quirks |= cure[0]
@@ -125,7 +129,8 @@ class Models:
 
     def _pause(self, model: Model, failure: Failure, retries: int) -> float:
         """Seconds until the next attempt. Raises if there should be none."""
-        if not failure.passing or retries >= min(model.retries, _FEWER_RETRIES.get(failure.status, model.retries)):
+        most = min(model.retries, _FEWER_RETRIES.get(failure.status, model.retries))
+        if not failure.passing or failure.wait > LONGEST_WAIT or retries >= most:
             raise failure.explain(model) from failure.__cause__
         pause = max(failure.wait, min(0.5 * 2.0**retries, 30) * random.uniform(0.8, 1.1))
         log.warning("%s failed (%s); trying again in %.1f s", model.name, failure.status, pause)
@@ -146,15 +151,18 @@ class Models:
                     headers={"Content-Type": "application/json", **wire.headers(model)},
                     timeout=httpx.Timeout(model.silence, connect=10),
                 )
-                async with contextlib.aclosing(await _send(client, post)) as response:
+                async with (
+                    _progress_limit(draft, model.silence * _KEEP_ALIVE_FACTOR),
+                    contextlib.aclosing(await _send(client, post)) as response,
+                ):
                     billed = response.is_success
                     await read_response(response, reader, draft)
         except Looping:
             pass  # Closing the response has stopped the model.
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
             billed = False
-            raise Failure(UNREACHABLE) from error
-        except httpx.TimeoutException as error:
+            raise Failure(UNTRUSTED if "CERTIFICATE_VERIFY_FAILED" in str(error) else UNREACHABLE) from error
+        except (httpx.TimeoutException, TimeoutError) as error:
             raise Failure(SILENT) from error
         except httpx.RequestError as error:
             raise Failure(CUT) from error
@@ -188,6 +196,26 @@ def request_body(model: Model, request: Request) -> bytes:
         notice = "This model cannot use tools. If a request needs one, say so, and do not pretend to act."
         request = replace(request, tools=[], system=f"{request.system}\n\n{notice}")
     return wire_of(model).body(model, request)
+
+
+@contextlib.asynccontextmanager
+async def _progress_limit(draft: Draft, seconds: float) -> AsyncIterator[None]:
+    """Raises TimeoutError once the model has written nothing for that long, whatever other bytes arrive."""
+
+    def check() -> None:
+        nonlocal timer
+        if (left := draft.progressed_at + seconds - time.monotonic()) > 0:
+            timer = loop.call_later(left, check)
+        else:
+            limit.reschedule(0)
+
+    loop = asyncio.get_running_loop()
+    async with asyncio.timeout(None) as limit:
+        timer = loop.call_later(seconds, check)
+        try:
+            yield
+        finally:
+            timer.cancel()
 
 
 async def _send(client: httpx.AsyncClient, post: httpx.Request) -> httpx.Response:

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
@@ -44,6 +45,7 @@ class Draft:
         self._may_loop = may_loop
         self._tail = ""
         self.size = 0
+        self.progressed_at = time.monotonic()
 
     @property
     def empty(self) -> bool:
@@ -51,6 +53,8 @@ class Draft:
 
     def count(self, text: str) -> str:
         self.size += len(text)
+        if text.strip():  # Some gateways keep a stream alive with spaces.
+            self.progressed_at = time.monotonic()
         if self.size > MAX_CHARACTERS:
             raise ModelError("The model kept writing without end, so it was stopped. Ask again, or try another model.")
         return text

@@ -6,13 +6,13 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from brain.http import seconds_from
-from brain.models.errors import ContextOverflow, ModelError
+from brain.models.errors import ContextOverflow, Filtered, ModelError, Outage
 from brain.models.messages import Image, Request
-from brain.models.providers import BUILT_IN, Model, Quirk
+from brain.models.providers import ANTHROPIC_WORKSPACE_ID, BUILT_IN, Model, Quirk
 from brain.phrases import duration, shorten
 
 LONGEST_WAIT = 120
-UNREACHABLE, CUT, SILENT, UNREADABLE = -1, -2, -3, -4  # in place of an HTTP status
+UNREACHABLE, CUT, SILENT, UNREADABLE, UNTRUSTED = -1, -2, -3, -4, -5  # in place of an HTTP status
 
 _OVERFLOW = re.compile(
     r"context[ _](length|window|size|limit)|(prompt|input|messages) (is )?too long|maximum prompt length"
@@ -20,8 +20,20 @@ _OVERFLOW = re.compile(
     r"|exceeds? max length"
 )
 _NO_CREDIT = re.compile(
-    r"insufficient.(quota|balance|credit|fund)|credit balance|exceeded_current_quota|billing_error|arrearage"
-    r"|available credits|any credits|spending limit|api usage limits"
+    r"insufficient( quota|.balance|.credit|.fund)|credit balance|exceeded_current_quota|billing_error|arrearage"
+    r"|available credits|any credits|spending limit|api usage limits|bill.?overdue|free allocated quota|freetieronly"
+)
+# Alibaba's limit on tokens a minute has OpenAI's code for an empty account. These words show it behind a gateway.
+_THROTTLED = re.compile(r"allocated quota exceeded|error-code#token-limit|throttling\.")
+_DAILY_QUOTA = re.compile(r'"quota_?(id|limit)": "[^"]*perday')
+_NO_QUOTA = re.compile(r"quota exceeded for metric: \S+ limit: 0\b")
+# Gemini puts its wait in the body. So do OpenAI and Groq, for an error in a stream, which has no header.
+_WAIT = re.compile(r'(?:"retrydelay": "|(?:retry|try again) in )(?:(\d+)h)?(?:(\d+)m)?(\d+(?:\.\d+)?)s')
+_FILTERED = re.compile(
+    r"content.?(filter|policy|management policy|exists risk|moderation)|data.?inspection.?failed|inappropriate content"
+    r"|considered high risk|(unsafe or|potentially) sensitive content|new_sensitive|prohibited.content"
+    r"|(was|been) flagged|violat\w+ (our )?usage (polic|guideline)|limited access to this content|cyber_policy"
+    r'|safety_check_type|"code": "?1301\b'
 )
 _BAD_KEY = re.compile(r"(invalid|incorrect|valid).(x-)?api.key|api.key.(not valid|invalid|expired)")
 _UNSUPPORTED = re.compile(r"not support|n't support|unsupported|only supported|no endpoints|unknown variant|mmproj")
@@ -53,9 +65,11 @@ class Failure(Exception):
 
     def __init__(self, status: int, error: Any = "", retry_after: str = "") -> None:
         self.status = status
+        self.quota_throttles = False  # whether this server's "insufficient_quota" is a limit for each minute
         self.detail = _detail(error)
-        self.wait = seconds_from(retry_after)
-        self._text = (error if isinstance(error, str) else json.dumps(error))[:4000].lower()
+        # A gateway quotes its provider's error as a string, so the quotes inside are escaped.
+        self._text = (error if isinstance(error, str) else json.dumps(error))[:8000].lower().replace('\\"', '"')
+        self.wait = seconds_from(retry_after) or _wait_in(self._text)
 
     @classmethod
     def in_stream(cls, error: Any) -> "Failure":
@@ -74,7 +88,22 @@ class Failure(Exception):
 
     @property
     def _no_credit(self) -> bool:
-        return self.status == 402 or bool(_NO_CREDIT.search(self._text))
+        if self.status == 402 or _NO_CREDIT.search(self._text):
+            return True
+        return "insufficient_quota" in self._text and not (self.quota_throttles or _THROTTLED.search(self._text))
+
+    @property
+    def _filtered(self) -> bool:
+        return self.status not in (401, 402, 429) and self.status > 0 and bool(_FILTERED.search(self._text))
+
+    @property
+    def _no_workspace(self) -> bool:
+        return self.status in (400, 403, 404) and bool(re.search(r"workspace.id|workspace \S+ not found", self._text))
+
+    @property
+    def _quota_spent(self) -> bool:
+        """Gemini names a wait of seconds even when the quota is the day's, or the plan has none."""
+        return self.status == 429 and bool(_DAILY_QUOTA.search(self._text) or _NO_QUOTA.search(self._text))
 
     @property
     def _bad_key(self) -> bool:
@@ -82,14 +111,15 @@ class Failure(Exception):
 
     @property
     def passing(self) -> bool:
-        """Whether the same request may succeed a little later."""
-        if self._overflow or self._no_credit or self._bad_key or self.wait > LONGEST_WAIT:
+        """Whether the same request may succeed later."""
+        if self._overflow or self._no_credit or self._bad_key or self._filtered or self._quota_spent:
             return False
-        return (
-            self.status in (UNREACHABLE, CUT, SILENT, 408, 409, 429, 498)
-            or self.status >= 500
-            or "tool_use_failed" in self._text
-        )
+        return self.status in (UNREACHABLE, CUT, SILENT, 408, 409, 429, 498) or self.status >= 500 or self._miswritten
+
+    @property
+    def _miswritten(self) -> bool:
+        """The model wrote a tool call that its server could not read. Another try may help, but waiting will not."""
+        return "tool_use_failed" in self._text
 
     def cure(self, model: Model, request: Request) -> tuple[Quirk, bool] | None:
         """A change to the request that may be accepted, and whether to keep it for this model."""
@@ -97,7 +127,7 @@ class Failure(Exception):
             return Quirk.NO_RESPONSES, True
         if self.status not in (400, 404, 413, 415, 422, 500) or self._no_credit or self._bad_key:
             return None
-        if self._overflow and self.status != 413:
+        if (self._overflow and self.status != 413) or self._filtered or self._no_workspace:
             return None
         for pattern, quirk, lasting in _CURES:
             # An outage that merely names a "thinking" model is no reason to drop its reasoning.
@@ -123,6 +153,10 @@ class Failure(Exception):
         if self.detail and not self._bad_key:
             detail = self.detail.replace(model.key, "[key]") if len(model.key) > 5 else self.detail
             sentence += f" It said: {shorten(detail, 300)}"
+        if self._filtered:
+            return Filtered(sentence)
+        if self.passing and not self._miswritten and model.provider is not BUILT_IN:
+            return Outage(sentence, self.wait)
         return ModelError(sentence)
 
     def _sentence(self, model: Model) -> str:
@@ -134,14 +168,32 @@ class Failure(Exception):
             return f"{who} refused the API key. Correct {model.key_setting}."
         if self._no_credit:
             return f"{who} has no credit left for this account. Add credit, or choose another model."
-        if self.wait > LONGEST_WAIT:
-            return f"{who} asks to wait {duration(self.wait)}. Try again then, or choose another model."
+        if self._filtered:
+            return f"{who} refused the request under its content filter. Use other words, or another model."
+        if self._no_workspace:
+            name = ANTHROPIC_WORKSPACE_ID.name
+            cure = f"Correct {name}" if model.workspace else f"Set {name} to the id (wrkspc_…) of a workspace"
+            return (
+                f"{who} needs to know which workspace this key acts in. {cure}, from Settings → Workspaces in its "
+                "console, or use a key that belongs to one workspace."
+            )
+        if self._quota_spent:
+            if _NO_QUOTA.search(self._text):
+                return f"{who} gives this account no quota for {model.id}. Turn on billing, or choose another model."
+            return (
+                f"{who}'s daily quota for {model.id} is used up, until midnight Pacific time. "
+                "Raise it in your account, or choose another model."
+            )
+        if self._miswritten:
+            return f"{who} wrote a tool call that cannot be read. Try other words, or another model."
+        if self.passing and self.wait > LONGEST_WAIT:
+            return f"{who} asks to wait {duration(self.wait)}."
         if model.provider is BUILT_IN and self.status in (UNREACHABLE, CUT):
             return f"{who} keeps crashing, probably for lack of memory. Free some, or choose a smaller one."
         if model.provider is BUILT_IN and self.status >= 500:
             return f"{who} gave no usable answer. Try other words, or another model."
         if self.status >= 500:
-            return f"{who} is failing or overloaded (error {self.status}). Try again in a few minutes."
+            return f"{who} is failing or overloaded (error {self.status})."
         address = "MODEL_BASE_URL" if model.custom_address else "the network"
         if model.wire == "ollama":
             address = "that Ollama is running there"
@@ -149,14 +201,24 @@ class Failure(Exception):
                 return f'Ollama does not have {model.id}. Run "ollama pull {model.id}", or check MODEL_NAME.'
         also = " and MODEL_BASE_URL" if model.custom_address else ""
         return {
-            UNREACHABLE: f"{who} cannot be reached at {host}. Check {address}, then try again.",
-            CUT: f"{who} broke off its answer. Try again in a moment.",
-            SILENT: f"{who} stayed silent for too long. Try again, or raise MODEL_TIMEOUT.",
+            UNREACHABLE: f"{who} cannot be reached at {host}. If that lasts, check {address}.",
+            UNTRUSTED: f"The certificate of {host} is not trusted. Check the address and this machine's clock, "
+            "or name your own authority's file in SSL_CERT_FILE.",
+            CUT: f"{who} broke off its answer.",
+            SILENT: f"{who} stayed silent for too long. If it is only slow, raise MODEL_TIMEOUT.",
             UNREADABLE: f"What {host} sent is not a model's answer. Check {address}.",
             403: f"{who} denies access to {model.id}. Check {model.key_setting} and what its account may use.",
             404: f"{who} does not know the model {model.id}. Check MODEL_NAME{also}.",
-            429: f"{who} is limiting the rate of requests. Try again in a minute.",
+            429: f"{who} is limiting the rate of requests.",
+            **dict.fromkeys((408, 409, 498), f"{who} is busy (error {self.status})."),
         }.get(self.status, f"{who} refused the request (error {self.status}). Try /new, or another model.")
+
+
+def _wait_in(text: str) -> float:
+    waits = (
+        int(hours or 0) * 3600 + int(minutes or 0) * 60 + float(rest) for hours, minutes, rest in _WAIT.findall(text)
+    )
+    return max(waits, default=0)
 
 
 def _detail(error: Any) -> str:

@@ -32,6 +32,7 @@ class Quirk(enum.Flag):
     SHORT_IDS = enum.auto()  # tool call ids are nine letters or digits
     STRICT_ROLES = enum.auto()  # a user message may not follow a tool result
     ROUTER_CACHE = enum.auto()  # Claude behind a router caches only when asked
+    QUOTA_THROTTLES = enum.auto()  # "insufficient_quota" is a limit for each minute, and no lack of credit
     MAY_LOOP = enum.auto()  # a small model can fall into repeating itself
     ONE_CALL = enum.auto()  # it must answer after one tool call, since it would make the same call again
 
@@ -66,7 +67,7 @@ _ROWS = (
     Provider("kimi", "Kimi", _CHAT, "https://api.moonshot.ai/v1",
              ("MOONSHOT_API_KEY", "KIMI_API_KEY"), "kimi-k2.6", 200_000, Quirk.ALWAYS_REASONING),
     Provider("qwen", "Qwen", _CHAT, "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
-             ("DASHSCOPE_API_KEY", "QWEN_API_KEY"), "qwen-plus"),
+             ("DASHSCOPE_API_KEY", "QWEN_API_KEY"), "qwen-plus", 128_000, Quirk.QUOTA_THROTTLES),
     Provider("minimax", "MiniMax", "anthropic", "https://api.minimax.io/anthropic/v1",
              ("MINIMAX_API_KEY",), "MiniMax-M3", 160_000),
     Provider("zai", "Z.ai", _CHAT, "https://api.z.ai/api/paas/v4",
@@ -104,6 +105,12 @@ def _ollama_address(text: str) -> str:
     return _address(text).replace("//0.0.0.0", "//127.0.0.1")
 
 
+def _workspace(text: str) -> str:
+    if not re.fullmatch(r"[\w-]+", text, re.ASCII):
+        raise ValueError("must be a workspace's id, such as wrkspc_01AbCd")
+    return text
+
+
 def _token_count(text: str) -> int:
     count = whole_number(text[:-1]) * 1000 if text[-1] in "kK" and text[:-1].isdecimal() else whole_number(text)
     if count < 1000:
@@ -124,6 +131,9 @@ MODEL_RETRIES = Setting("MODEL_RETRIES", "How often a failed model call is tried
 MODEL_TIMEOUT = Setting(
     "MODEL_TIMEOUT", "Seconds for which a model may be silent. Default: 600, or 1800 for a local one.", 0, whole_number
 )
+ANTHROPIC_WORKSPACE_ID = Setting(
+    "ANTHROPIC_WORKSPACE_ID", "The workspace (`wrkspc_…`), for an Anthropic key that belongs to none.", "", _workspace
+)
 OLLAMA_HOST = Setting("OLLAMA_HOST", "Where Ollama listens. Default: `127.0.0.1:11434`.", "", _ollama_address)
 
 
@@ -140,6 +150,7 @@ class Model:
     quirks: Quirk
     retries: int
     silence: int  # seconds without a byte after which a call is given up
+    workspace: str = ""  # Anthropic's
 
     @property
     def wire(self) -> WireName:
@@ -183,6 +194,7 @@ def resolve(settings: Settings, name: str = "") -> Model:
         quirks=provider.quirks,
         retries=settings[MODEL_RETRIES],
         silence=settings[MODEL_TIMEOUT] or (LOCAL_SILENCE if local else 600),
+        workspace=settings[ANTHROPIC_WORKSPACE_ID] if provider.name == "anthropic" else "",
     )
 
 

@@ -1,6 +1,7 @@
 """OpenAI's Responses API, with nothing stored on OpenAI's side."""
 
 import hashlib
+import time
 
 from brain.models.chat_completions import headers
 from brain.models.draft import Call, Draft
@@ -70,10 +71,11 @@ class Reader:
         match event.get("type"):
             case "response.output_text.delta" | "response.refusal.delta":
                 self._write(event.get("output_index", 0), event["delta"])
-            case "response.function_call_arguments.delta":
+            case "response.function_call_arguments.delta" | "response.reasoning_text.delta":
                 self._draft.count(event["delta"])
             case "response.output_item.done":
                 self._items.append(event["item"])
+                self._draft.progressed_at = time.monotonic()  # Reasoning arrives only as whole items.
             case "response.completed" | "response.incomplete" | "response.failed":
                 self._end(event["response"])
             case "error":

@@ -10,12 +10,13 @@ from tests.models.servers import KEY, Server
 
 TOOLS = [ToolSchema("look", "Looks something up.", {"type": "object", "properties": {"q": {"type": "string"}}})]
 NAMES = ("MODEL_NAME", "MODEL_BASE_URL", "MODEL_API_KEY", "MODEL_CONTEXT_TOKENS", "MODEL_RETRIES", "MODEL_TIMEOUT")
+OTHERS = ("OLLAMA_HOST", "ANTHROPIC_WORKSPACE_ID")
 
 
 @pytest.fixture
 def configure(tmp_path, monkeypatch):
     """Sets settings, starting from none: this machine's own keys must never be used."""
-    for name in (*NAMES, "OLLAMA_HOST", *(key for provider in PROVIDERS.values() for key in provider.keys)):
+    for name in (*NAMES, *OTHERS, *(key for provider in PROVIDERS.values() for key in provider.keys)):
         monkeypatch.delenv(name, raising=False)
 
     def configure(**values):

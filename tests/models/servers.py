@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import json
+import math
 import re
 from dataclasses import dataclass, field
 
@@ -10,6 +11,7 @@ from aiohttp import web
 
 KEY = "sk-right-0123456789"
 THOUGHT, SIGNATURE = "Let me see.", "c2lnbmVk"
+NO_WORKSPACE = "is required when authenticating with an identity-linked API key; send the id of the workspace."
 
 
 @dataclass
@@ -31,6 +33,16 @@ class Raw:
     status: int = 200
     headers: dict = field(default_factory=dict)
     delay: float = 0
+
+
+@dataclass
+class Drip:
+    """A response that sends these bytes every 50 ms: `times` times and then `end`, or else for ever."""
+
+    piece: bytes
+    kind: str = "text/event-stream"
+    times: float = math.inf
+    end: bytes = b""
 
 
 class Refusal(Exception):
@@ -58,6 +70,7 @@ class Server:
         self.bodies, self.headers, self.paths, self.refused = [], [], [], []
         self.connections = set()
         self.missing = set()
+        self.workspace = None  # set when the key belongs to no workspace, so that each request must name this one
         self.app = web.Application(client_max_size=64 * 2**20)
         self.app.router.add_route("*", "/{path:.*}", self._handle)
 
@@ -83,6 +96,10 @@ class Server:
         if wire.key(http.headers) != KEY:
             error = {"message": f"Incorrect API key provided: {wire.key(http.headers)}"}
             return web.json_response({"error": error}, status=401)
+        if wire is Anthropic and (named := http.headers.get("anthropic-workspace-id")) != self.workspace:
+            problem = "header must be a valid workspace ID." if named is not None else NO_WORKSPACE
+            error = {"type": "invalid_request_error", "message": f"anthropic-workspace-id {problem}"}
+            return web.json_response(Anthropic.error(error), status=400)
         try:
             require(http.content_type == "application/json", "not JSON")
             wire.check(self.last)
@@ -92,6 +109,8 @@ class Server:
         step = self.script.pop(0) if self.script else Say()
         if isinstance(step, Say):
             return await _send(http, wire, step) if step.streams else web.json_response(wire.whole(step))
+        if isinstance(step, Drip):
+            return await _drip(http, step)
         await asyncio.sleep(step.delay)
         if step.body is None:
             http.transport.close()
@@ -99,6 +118,16 @@ class Server:
             headers = {"Content-Type": "text/event-stream"} | step.headers
             return web.Response(body=step.body, status=step.status, headers=headers)
         return web.json_response(step.body, status=step.status, headers=step.headers)
+
+
+async def _drip(http, drip):
+    response, sent = web.StreamResponse(headers={"Content-Type": drip.kind}), 0
+    await response.prepare(http)
+    while (sent := sent + 1) <= drip.times:
+        await response.write(drip.piece)
+        await asyncio.sleep(0.05)
+    await response.write(drip.end)
+    return response
 
 
 async def _send(http, wire, say):

@@ -74,7 +74,7 @@ async def test_a_kept_connection_that_was_closed_costs_no_retry(api):
 
 async def test_retries_are_bounded(api):
     api.script = [refusal("Down", 502, {"Retry-After": "soon"})] * 5
-    with pytest.raises(ModelError, match=r"error 502\)\. Try again in a few minutes"):
+    with pytest.raises(ModelError, match=r"failing or overloaded \(error 502\)"):
         await api.ask()
     assert len(api.bodies) == 2
 
