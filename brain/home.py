@@ -62,6 +62,16 @@ def read_text(path: Path) -> str:
         return ""
 
 
+def read_to_change(path: Path) -> str:
+    """As `read_text`, for text that is written back, where a replaced character would be lost for good."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        return ""
+    except UnicodeDecodeError:
+        raise Problem(f"{path} is not UTF-8, so I changed nothing. Save it as UTF-8.") from None
+
+
 def write_atomically(path: Path, content: str | bytes, mode: int = 0o600) -> None:
     """After a crash the file is the old one or the new one, never a part of either."""
     path.parent.mkdir(parents=True, exist_ok=True)

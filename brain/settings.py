@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 import dotenv
 
 from brain.errors import Problem
-from brain.home import Home, read_text, stamp, write_atomically
+from brain.home import Home, read_text, read_to_change, stamp, write_atomically
 
 T = TypeVar("T")
 SECRET_NAME = re.compile(r"[A-Z][A-Z0-9_]{0,63}")
@@ -73,7 +73,7 @@ class Settings:
         return self._saved
 
     def save(self, name: str, value: str) -> None:
-        write_atomically(self._path, read_text(self._path))  # private, and without a BOM to hide the first name
+        write_atomically(self._path, read_to_change(self._path))  # private, and without a BOM to hide the first name
         dotenv.set_key(self._path, name, value, quote_mode="auto")
 
 

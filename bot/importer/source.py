@@ -7,10 +7,10 @@ import stat
 from pathlib import Path
 from typing import Any, TypeVar
 
-import chardet
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from brain.errors import Problem
+from brain.formats.decoding import decode
 from brain.home import Home
 from brain.safety.files import list_resolved, open_resolved
 
@@ -88,10 +88,9 @@ class Source:
         return [(f"{folder}/{name}".lstrip("/"), stat.S_ISDIR(status.st_mode)) for name, status in kept]
 
     def text(self, name: str) -> str:
-        data = self._bytes(name, LARGEST_TEXT)
-        if not (encoding := chardet.detect(data or b" ", max_bytes=LARGEST_TEXT)["encoding"]):
+        if (text := decode(self._bytes(name, LARGEST_TEXT))) is None:
             raise Unusable("Damaged: it is not text.")
-        return data.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
+        return text.replace("\r\n", "\n").replace("\r", "\n")
 
     def json(self, name: str) -> Any:
         try:

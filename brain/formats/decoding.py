@@ -1,31 +1,57 @@
-"""Finds the encoding of a file that does not state one."""
+"""The one place where a user's or a sender's bytes become text. Wolfeel's own files are UTF-8: see brain/home.py."""
 
-import codecs
+import re
+from typing import Any
+
+import webencodings  # type: ignore[import-untyped]
+from chardetng_py import EncodingDetector
 
 BLOCK = 2**20
 BOM = "\ufeff"
+_CONTROL = re.compile("[\0-\6\x10-\x19]")
+_NAME_PAGES = ["utf-8", "cp850", "cp866", "cp720", "cp862", "cp737", "cp932", "gb18030", "cp949", "big5"]
 
 
-def is_utf8(sample: bytes) -> bool:
-    """Spares nearly every file the detector, which takes 45 MB. A log with a few damaged bytes still counts."""
-    text, size = codecs.utf_8_decode(sample, "replace", len(sample) != BLOCK)
-    return b"\0" not in sample and (text.count("\ufffd") - sample.count("\ufffd".encode())) * 10 <= size - len(text)
+def _read(data: bytes, label: str, whole: bool) -> Any:
+    """The text and its encoding, as a browser finds them: by the BOM, the label, or Firefox's detector."""
+    return webencodings.decode(data, webencodings.lookup(label) or _guess(data, whole))
 
 
-def encoding_of(sample: bytes) -> str | None:
-    """None for a binary file. The codec keeps a BOM as a character, so that text encodes back to the same bytes."""
-    if is_utf8(sample):
-        return "utf-8"
-    import chardet
+def _guess(data: bytes, whole: bool) -> str:
+    (detector := EncodingDetector()).feed(data, last=whole)
+    return detector.guess(tld=None, allow_utf8=True).replace("cp874", "windows-874")  # the one name that is no label
 
-    found = chardet.detect(sample, max_bytes=len(sample))["encoding"]
-    name = codecs.lookup(found).name if found else None
-    if name in ("utf-16", "utf-32"):
-        return f"{name}-{'le' if sample.startswith(codecs.BOM_LE) else 'be'}"
-    return "utf-8" if name in ("ascii", "utf-8-sig") else name
+
+def as_text(data: bytes, label: str = "", *, whole: bool = True) -> str:
+    """`label` is the charset that came with the bytes. Data that is not whole may end in half a character."""
+    return str(_read(data, label, whole)[0])
 
 
 def decode(data: bytes) -> str | None:
     """None for a binary file."""
-    encoding = None if data.startswith(b"%PDF-") else encoding_of(data)
-    return data.decode(encoding, "replace").removeprefix(BOM) if encoding else None
+    return None if _is_binary(text := as_text(data)) else text
+
+
+def encoding_of(sample: bytes, block: int = BLOCK) -> str | None:
+    """The codec for a file or a block of it, or None if it is binary. The codec keeps a BOM as a character."""
+    text, encoding = _read(sample, "", len(sample) != block)
+    return None if _is_binary(text) else str(encoding.codec_info.name)
+
+
+def _is_binary(text: str) -> bool:
+    """A log or an export may hold a stray control character."""
+    start = text[:8192]
+    return start.startswith("%PDF-") or len(_CONTROL.findall(start)) > 1 + len(start) // 100
+
+
+def guess_note(encoding: str) -> str:
+    return "" if encoding.startswith("utf") else f"The file is not UTF-8, and was taken for {encoding}."
+
+
+def code_page_of(names: bytes) -> str:
+    """For the names in a zip. Windows writes them in a DOS code page, which no browser knows."""
+    if not re.search(rb"[\x80-\xff].?[\x80-\xff]", names):  # lone accents, too little for a detector
+        return "cp850"
+    import chardet
+
+    return chardet.detect(names, include_encodings=_NAME_PAGES, no_match_encoding="cp850")["encoding"] or "cp850"

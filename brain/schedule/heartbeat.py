@@ -1,5 +1,6 @@
 """Reads and rewrites heartbeat.md. A rewrite touches one job's own lines, and nothing else."""
 
+import codecs
 import contextlib
 import functools
 import re
@@ -29,6 +30,8 @@ _STRUCTURE = rf"\\*[^\S\n]*(?:#|---|```|~~~|(?:{_MARKERS})[^\S\n]*:)"
 _TO_ESCAPE = re.compile(rf"^(?={_STRUCTURE})|(?<=<)(?=\\*!--)", re.I | re.M)
 _ESCAPED = re.compile(rf"^\\(?={_STRUCTURE})|(?<=<)\\(?=\\*!--)", re.I | re.M)
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f\ufeff\ud800-\udfff]")
+_MARKED = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_LE: "utf-16", codecs.BOM_BE: "utf-16"}
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _HIDDEN = "\x00"
 _zone_name = functools.lru_cache(maxsize=64)(lambda typed: str(time_zone(typed)))
 
@@ -72,20 +75,24 @@ def load(path: Path) -> File:
         raise Problem(f"Cannot read {path} ({error.strerror}). Make it a file that I may read.") from None
     if len(data) > LARGEST:
         raise Problem(f"{path} is larger than {LARGEST >> 20} MB. Move long texts into files that the jobs name.")
-    import chardet
-
-    if not (encoding := chardet.detect(data or b" ", max_bytes=LARGEST)["encoding"]):
-        raise Problem(f"{path} is not text. Save it as UTF-8.")
-    text = data.decode(encoding, "replace")
-    unicode = encoding if encoding.lower().startswith("utf") else "utf-8"
-    return File(re.sub(r"\r\n?", "\n", text), unicode, "\r\n" if "\r\n" in text else "\n")
+    # UTF-8, unless a BOM says otherwise. Other bytes are kept as they are, and `read` names their line.
+    encoding = next((name for mark, name in _MARKED.items() if data.startswith(mark)), "utf-8")
+    try:
+        text = data.decode(encoding, "surrogateescape")
+    except UnicodeError:
+        raise Problem(f"{path} is not text. Save it as UTF-8.") from None
+    return File(re.sub(r"\r\n?", "\n", text), encoding, "\r\n" if "\r\n" in text else "\n")
 
 
 def save(path: Path, file: File) -> None:
-    write_atomically(path.resolve(), file.text.replace("\n", file.newline).encode(file.encoding))
+    write_atomically(path.resolve(), file.text.replace("\n", file.newline).encode(file.encoding, "surrogateescape"))
 
 
 def read(text: str) -> Iterator[Placed | Fault]:
+    if stray := _NOT_UTF8.search(text):
+        why = "Some letters here are not UTF-8, so the jobs run without them. Save the file as UTF-8."
+        text = _NOT_UTF8.sub("\ufffd", text)
+        yield Fault(text.count("\n", 0, stray.start()) + 1, text[stray.start() :][:20].partition("\n")[0], why)
     for block in _blocks(text):
         if isinstance(block, Fault):
             yield block

@@ -5,7 +5,6 @@ import fnmatch
 import functools
 import gzip
 import lzma
-import re
 import stat
 import tarfile
 import time
@@ -17,6 +16,7 @@ from pathlib import Path
 from typing import IO, Any, Literal, NamedTuple
 
 from brain.errors import Problem
+from brain.formats.decoding import as_text, code_page_of
 from brain.formats.files import open_file
 from brain.formats.kinds import kind_of, wrong_kind
 
@@ -25,7 +25,6 @@ MOST_BYTES = 4 * 2**30
 BLOCK = 2**20
 _ENCRYPTED, _UTF8, _AES = 0x1, 0x800, 99
 _CLUTTER = {"__MACOSX", ".DS_Store", "Thumbs.db"}
-_WINDOWS_PAGES = ["cp850", "cp866", "cp720", "cp862", "cp737", "cp932", "gb18030", "cp949", "big5"]
 
 
 class Entry(NamedTuple):
@@ -112,7 +111,8 @@ def _tar_entries(tar: tarfile.TarFile, encoding: str) -> Iterator[Entry]:
         data = files.get(member.linkname, member) if member.islnk() else member
         files[member.name] = data
         kind: Any = "file" if data.isfile() else "folder" if data.isdir() else "device" if data.isdev() else "link"
-        name = tidy(_decode(member.name.encode(errors="surrogateescape"), encoding or "cp1252"))
+        stored = member.name.encode(errors="surrogateescape")
+        name = tidy(stored.decode(encoding, "replace") if encoding else as_text(stored))
         yield Entry(name, kind, data.size, member.mtime, member.mode, False, functools.partial(tar.extractfile, data))
     # tarfile takes a broken header for the end. Reading on also has the compression's checksum verified.
     assert tar.fileobj
@@ -125,10 +125,11 @@ def _zip_entries(archive: zipfile.ZipFile, encoding: str, password: str) -> list
     check_limits(len(infos), 0, "Use unzip in shell_exec.")
     # A name is as it was stored unless the flag or an extra field gave it in Unicode.
     stored = {i: i.filename.encode("cp437") for i in infos if not i.flag_bits & _UTF8 and i.filename == i.orig_filename}
-    encoding = encoding or _code_page(b"\n".join(raw for raw in stored.values() if not raw.isascii()))
+    encoding = encoding or code_page_of(b"\n".join(raw for raw in stored.values() if not raw.isascii()))
     entries = []
     for info in infos:
-        name, mode = _decode(stored[info], encoding) if info in stored else info.filename, info.external_attr >> 16
+        name = stored[info].decode(encoding, "replace") if info in stored else info.filename
+        mode = info.external_attr >> 16
         kind: Any = "folder" if name.endswith(("/", "\\")) else "link" if stat.S_ISLNK(mode) else "file"
         modified, locked = time.mktime((*info.date_time, 0, 0, -1)), bool(info.flag_bits & _ENCRYPTED)
         opener = functools.partial(_open_zipped, archive, info, password)
@@ -146,19 +147,3 @@ def _open_zipped(archive: zipfile.ZipFile, info: zipfile.ZipInfo, password: str)
     except RuntimeError:
         cure = "that password is wrong" if password else "needs a password. Ask the owner for it"
         raise Problem(f"The archive is encrypted, and {cure}.") from None
-
-
-def _code_page(names: bytes) -> str:
-    """Windows writes names in its own language's code page, and does not say which."""
-    if not re.search(rb"[\x80-\xff].?[\x80-\xff]", names):  # lone accents, too little for a detector
-        return "cp850"
-    import chardet
-
-    return chardet.detect(names, include_encodings=_WINDOWS_PAGES, no_match_encoding="cp850")["encoding"] or "cp850"
-
-
-def _decode(name: bytes, otherwise: str) -> str:
-    try:
-        return name.decode()  # macOS and Linux write UTF-8 without saying so
-    except UnicodeDecodeError:
-        return name.decode(otherwise, "replace")

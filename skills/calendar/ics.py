@@ -13,6 +13,7 @@ import recurring_ical_events
 from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 
 from brain.errors import Problem
+from brain.formats.decoding import as_text
 from brain.phrases import shorten
 from skills.calendar.backend import Agenda, Event
 
@@ -25,15 +26,7 @@ _zone_names = functools.cache(zoneinfo.available_timezones)
 
 
 def decode(data: bytes) -> str:
-    try:
-        return re.sub(rb"\r?\n[ \t]", b"", data).decode("utf-8-sig")  # A fold may split a character.
-    except UnicodeDecodeError:
-        import chardet
-
-        # The format's own words would drown the few that tell.
-        telling = b"\n".join(line for line in data.split(b"\n") if not line.isascii())
-        found = chardet.detect(telling, encoding_era=chardet.EncodingEra.MODERN_WEB)
-        return data.decode(found["encoding"] or "utf-8", "replace")
+    return as_text(re.sub(rb"\r?\n[ \t](?!\0)", b"", data))  # A fold may split a character.
 
 
 def local(when: date, zone: tzinfo) -> datetime:

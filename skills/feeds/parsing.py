@@ -10,6 +10,7 @@ from urllib.parse import urljoin
 
 import feedparser  # type: ignore[import-untyped]
 
+from brain.formats.decoding import as_text
 from brain.phrases import shorten
 from skills.feeds.items import Feed, Item, Page
 from skills.feeds.seen import digest
@@ -51,7 +52,7 @@ def parse(body: bytes, url: str, content_type: str) -> Feed | Page:
         io.BytesIO(body), response_headers=headers, sanitize_html=False, resolve_relative_uris=False
     )
     if not parsed.get("version"):
-        links = (_link(url, href) for href in _Html(body.decode(errors="replace")).feeds)
+        links = (_link(url, href) for href in _Html(as_text(body)).feeds)
         return Page(list(dict.fromkeys(filter(None, links))))
     entries = parsed.entries
     if all(map(_time, entries)):

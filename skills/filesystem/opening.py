@@ -5,7 +5,7 @@ import contextlib
 import difflib
 from pathlib import Path
 
-from brain.formats.decoding import BLOCK, encoding_of, is_utf8
+from brain.formats.decoding import BLOCK, encoding_of
 from brain.formats.kinds import TEXTS, kind_at
 from brain.home import conversation_folder
 from brain.safety.files import list_resolved, open_resolved
@@ -27,10 +27,8 @@ def _sample(context: Context, path: Path) -> bytes:
         return file.read(BLOCK)
 
 
-async def encoding_in(context: Context, sample: bytes) -> str | None:
-    if sample.startswith(b"%PDF-"):
-        return None
-    return "utf-8" if is_utf8(sample) else await context.work(encoding_of, sample)
+async def encoding_in(sample: bytes) -> str | None:
+    return await asyncio.to_thread(encoding_of, sample)
 
 
 async def binary_kind(context: Context, path: Path) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from brain.errors import Problem
+from brain.formats.decoding import guess_note
 from brain.safety.files import list_resolved, open_resolved
 from brain.safety.paths import Paths
 from skills.filesystem.text import Text, whole_secrets
@@ -41,7 +42,8 @@ def read_lines(path: Path, encoding: str, wanted: Slice) -> str:
         if not window:
             _, lines = text.count_back(math.inf)
             return f"[The file ends at line {lines}.]" if lines else "[The file is empty.]"
-    return _numbered(window, lead, first, wanted, text.size)
+    note = guess_note(encoding)
+    return _numbered(window, lead, first, wanted, text.size) + f"\n[{note}]" * bool(note)
 
 
 def _after_lines(blocks: Iterator[str], count: int) -> Iterator[str]:

@@ -71,7 +71,7 @@ async def edit_needs(context: Context, path: Path, old: str, new: str, replace_a
 
 async def _text_file(context: Context, path: Path) -> tuple[bytes, str]:
     sample = await opening.sample_of(context, path)
-    if not (encoding := await opening.encoding_in(context, sample)):
+    if not (encoding := await opening.encoding_in(sample)):
         raise wrong_kind(path, await opening.binary_kind(context, path))
     return sample, encoding
 

@@ -5,6 +5,7 @@ import mimetypes
 import re
 from pathlib import Path
 
+from brain.formats.decoding import as_text
 from brain.safety.files import open_resolved
 from brain.services import google
 from brain.services.api import Json, Service, facts, path
@@ -71,7 +72,7 @@ async def content(context: Context, api: Service, file: Json, export: str) -> by
 
 def readable(data: bytes) -> str:
     """A Doc's Markdown carries each picture whole, which would bury the text."""
-    return re.sub(r"<data:image/[^>]*>", "<picture>", data.decode("utf-8-sig", "replace"))
+    return re.sub(r"<data:image/[^>]*>", "<picture>", as_text(data))
 
 
 async def to_upload(context: Context, file: Path) -> tuple[str, bytes]:

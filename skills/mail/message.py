@@ -1,6 +1,5 @@
 """A message as short, readable text, however its sender encoded it."""
 
-import codecs
 import contextlib
 import email
 import email.policy
@@ -14,10 +13,10 @@ from email.utils import parsedate_to_datetime
 from typing import Any, cast
 
 from brain.errors import Problem
+from brain.formats.decoding import as_text
 from brain.phrases import shorten
 
-# Senders name these, and mean the wider set that replaced them.
-_MEANT = {"gb2312": "gb18030", "gbk": "gb18030", "iso-8859-1": "cp1252", "ks_c_5601-1987": "cp949"}
+_SAYS_NOTHING = ("us-ascii", "ascii", "utf-8")  # Programs write these by default, whatever the bytes are.
 _PADDING = re.compile("[\u00ad\u034f\u200b\ufeff]|(?<!\\w)\u200c")
 _LINK = re.compile(r"https?://[!-~]{1,300}")  # Longer ones are for tracking, and would bury the text.
 
@@ -39,15 +38,8 @@ def parse(raw: bytes) -> EmailMessage:
 
 
 def decode(data: bytes, charset: str | None = None, *, whole: bool = True) -> str:
-    """Senders leave the charset out, or name a wrong one. Text that is not whole may end in half a character."""
-    with contextlib.suppress(LookupError, ValueError):
-        name = _MEANT.get(charset or "", charset or "utf-8")
-        b"a".decode(name, "ignore")  # refuses codecs that are not for text, such as zip
-        return codecs.getincrementaldecoder(name)().decode(data, final=whole)
-    import chardet
-
-    found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB)
-    return data.decode(found["encoding"] or "utf-8", "replace")
+    """Text that is not whole may end in half a character."""
+    return as_text(data, "" if charset in _SAYS_NOTHING else charset or "", whole=whole)
 
 
 def raw_header(message: EmailMessage, name: str) -> str:

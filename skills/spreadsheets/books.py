@@ -14,6 +14,7 @@ from typing import Any, BinaryIO
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from brain.errors import Problem
+from brain.formats.decoding import guess_note
 from brain.formats.files import open_file
 from brain.formats.kinds import COMPOUND, ZIP, kind_of, wrong_kind
 from skills.spreadsheets.cells import some
@@ -63,6 +64,7 @@ class Book:
                 raise Problem(f"{path.name} has no sheet of cells that can be read. Save it again as xlsx.")
             return
         self.text = Delimited(path)
+        self.notes += filter(None, [guess_note(self.text.encoding)])
         if path.suffix.lower() in WORKBOOKS:
             self.notes.append(f"{path.name} is plain text in spite of its name, and is read as CSV.")
 

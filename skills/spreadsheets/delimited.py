@@ -1,6 +1,5 @@
 """Text files with separators."""
 
-import codecs
 import csv
 import io
 import itertools
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from brain.errors import Problem
+from brain.formats.decoding import BOM, encoding_of
 from brain.safety.files import open_resolved
 
 SAMPLE = 2**18
@@ -18,40 +18,26 @@ _LONE_NUMBER = re.compile(r"[-+]?[\d.]+(,\d+)?\s*")
 csv.field_size_limit(2**22)
 
 
-def _wide(block: bytes) -> bool:
-    """UTF-16 is full of zero bytes. Other text has a stray one at most."""
-    return block.count(0) * 20 > len(block) or block.startswith((codecs.BOM_LE, codecs.BOM_BE))
-
-
-def encoding_of(path: Path) -> str:
+def encoding_in(path: Path) -> str:
     """Judged from the first block that is not plain ASCII, however late that comes."""
     with open_resolved(path) as file:
-        before = b""
-        while (block := file.read(SAMPLE)) and block.isascii() and not _wide(block):
-            before = block
-    if not _wide(block):
-        try:
-            codecs.utf_8_decode(block, "strict", len(block) < SAMPLE)
-        except UnicodeDecodeError:
+        while (block := file.read(SAMPLE)).isascii() and b"\0" not in block and file.peek(1):
             pass
-        else:
-            return "utf-8-sig" if block.startswith(codecs.BOM_UTF8) and not before else "utf-8"
-    import chardet
-
-    telling = block if _wide(block) else b"\n".join(line for line in block.split(b"\n") if not line.isascii())
-    found = chardet.detect(telling, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
-    if not found or re.search("[\1-\6]", block.decode(found, "ignore")):
-        raise Problem(f"{path.name} is neither a spreadsheet nor text. It may be damaged, or of another kind.")
-    return found
+    if not (encoding := encoding_of(block, SAMPLE)):
+        cure = "It may be damaged, of another kind, or UTF-16 without a BOM: save it as UTF-8"
+        raise Problem(f"{path.name} is neither a spreadsheet nor text. {cure}.")
+    return encoding
 
 
 def lines_of(path: Path, encoding: str, longest: int = 2**24) -> Iterator[str]:
     with io.TextIOWrapper(open_resolved(path), encoding, newline="") as file:
         try:
-            while line := file.readline(longest):
-                if len(line) == longest:
+            line = file.readline(longest).removeprefix(BOM)
+            while line:
+                if len(line) >= longest - 1:
                     raise Problem(f"{path.name} has a line of over {longest >> 20} MB, so it is not a list of rows.")
                 yield line
+                line = file.readline(longest)
         except UnicodeError:
             raise Problem(f"{path.name} is cut short or mixes encodings with {encoding}. Save it as UTF-8.") from None
 
@@ -59,7 +45,7 @@ def lines_of(path: Path, encoding: str, longest: int = 2**24) -> Iterator[str]:
 class Delimited:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.encoding = encoding_of(path)
+        self.encoding = encoding_in(path)
         sample = list(itertools.islice(self.lines(), 200))
         declared = re.match(r'"?sep=(.)"?[\s,;]*$', sample[0], re.IGNORECASE) if sample else None
         self.skipped = int(bool(declared))

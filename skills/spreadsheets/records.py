@@ -10,7 +10,7 @@ from brain.errors import Problem
 from brain.formats.kinds import TEXTS, kind_at, wrong_kind
 from brain.worker import progress
 from skills.spreadsheets.cells import page
-from skills.spreadsheets.delimited import encoding_of, lines_of
+from skills.spreadsheets.delimited import encoding_in, lines_of
 
 MOST_GROUPS = 100_000
 _ABSENT = object()
@@ -47,7 +47,7 @@ class _Search:
         self._good = self._bad = self._first_bad = 0
 
     def __iter__(self) -> Iterator[tuple[int, Any]]:
-        for number, line in enumerate(lines_of(self._path, encoding_of(self._path)), 1):
+        for number, line in enumerate(lines_of(self._path, encoding_in(self._path)), 1):
             if not number % 100_000:
                 progress()
             if number < self._offset or line.isspace():

@@ -9,6 +9,7 @@ from pathlib import Path
 import xlsxwriter  # type: ignore[import-untyped]
 
 from brain.errors import Problem
+from brain.formats.decoding import BOM
 from brain.formats.kinds import ZIP
 from brain.safety.files import open_resolved, replace_resolved
 from skills.spreadsheets.books import Book
@@ -64,7 +65,7 @@ def _write_text(book: Book | None, sheets: list[Sheet], separator: str) -> tuple
     if len(sheets) > 1 or spec.styles or spec.charts or any(isinstance(value, Formula) for value in _values(spec)):
         raise Problem("A CSV file holds one sheet, with no formulas, styles or charts. Make an .xlsx file for those.")
     # Excel needs the BOM to take a file for UTF-8.
-    encoding, lines, mark, last = "utf-8-sig", [], ".", 0
+    encoding, bom, lines, mark, last = "utf-8", BOM, [], ".", 0
     records: list[tuple[str, list[str]]] = []  # as written, which is "" once changed, and as cells
     if book and text:
         if book.path.stat().st_size > LARGEST_TEXT_MB << 20:
@@ -72,6 +73,7 @@ def _write_text(book: Book | None, sheets: list[Sheet], separator: str) -> tuple
         table, last = _end(book, book.names[0], spec)
         proven = {choice for column in table.columns if column.kind == "number" for choice in column.proven}
         encoding, separator, lines, start = text.encoding, text.separator, list(text.lines()), text.skipped
+        bom = _same_bytes(book.path, "".join(lines), encoding)
         mark = "," if "," in proven or (separator == ";" and "." not in proven) else "."
         for end, row in text.records():
             records.append(("".join(lines[start:end]), row))
@@ -93,9 +95,20 @@ def _write_text(book: Book | None, sheets: list[Sheet], separator: str) -> tuple
             written = line.getvalue().removesuffix("\r\n") + ending
         result.write(written if written.endswith(("\n", "\r")) else written + ending)
     try:
-        return result.getvalue().encode(encoding), [f"It has {len(records):,} rows."]
-    except UnicodeEncodeError:
-        return result.getvalue().encode("utf-8-sig"), [f"It is now UTF-8, since {encoding} lacks some of the new text."]
+        return (bom + result.getvalue()).encode(encoding), [f"It has {len(records):,} rows."]
+    except UnicodeEncodeError as error:
+        lacks = f"{encoding}, which lacks {error.object[error.start]!r}"
+        raise Problem(f"The file seems to be {lacks}. Make a UTF-8 copy with spreadsheet_convert.") from None
+
+
+def _same_bytes(path: Path, text: str, encoding: str) -> str:
+    """Makes sure that the text encodes back to the file, whatever was guessed. Returns the BOM that this takes."""
+    with open_resolved(path) as file:
+        content = file.read()
+    for bom in ("", BOM):
+        if (bom + text).encode(encoding, "replace") == content:
+            return bom
+    raise Problem(f"A change would alter other bytes of {path.name}. Make a UTF-8 copy with spreadsheet_convert.")
 
 
 def _csv_text(value: Cell, mark: str) -> str:

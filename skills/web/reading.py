@@ -8,14 +8,12 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from brain.errors import Problem
+from brain.formats.decoding import as_text
 from brain.safety.files import replace_resolved
 
 MOST_CHARACTERS = 4_000_000
 LAID_OUT_PAGES = 50  # Keeping columns is slow, and the first part waits for the whole file.
-_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 _CHARSET = re.compile(r"(?:charset|<\?xml[^>]*encoding)\s*=\s*[\"']?([\w-]+)", re.I)
-# Browsers read these labels as the wider sets that pages really use.
-_WIDER = {"iso8859-1": "cp1252", "ascii": "utf-8", "gb2312": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
 _TEXT = re.compile(r"text/.*|.*[/+](json|xml|yaml|x-yaml|x-ndjson|javascript|toml|x-sh)")
 _UNLABELLED = ("", "application/octet-stream", "binary/octet-stream")
 _HTML = re.compile(rb"\W*(!doctype html|html)", re.I)
@@ -29,11 +27,12 @@ def read(body: bytes, url: str, content_type: str, folder: Path) -> str:
     if body[:1024].lstrip().startswith(b"%PDF-"):
         saved = _save(body, url, "application/pdf", folder)
         return f"{saved}\n\n{_pdf(body, saved)}"
-    binary = b"\0" in body[:1024] and not body.startswith(tuple(_MARKS))
+    binary = b"\0" in body[:1024] and not body.startswith((codecs.BOM_LE, codecs.BOM_BE))
     is_html = "html" in kind or (kind in (*_UNLABELLED, "application/pdf") and _HTML.match(body[:200]))
     if binary or not (is_html or not kind or _TEXT.fullmatch(kind)):
         return _save(body, url, kind, folder)
-    text = _decode(body, content_type + (body[:4096].decode("latin-1") if is_html or "xml" in kind else ""))
+    label = _CHARSET.search(content_type + (body[:4096].decode("latin-1") if is_html or "xml" in kind else ""))
+    text = as_text(body, label[1] if label else "")
     if is_html:
         from skills.web.pages import markdown
 
@@ -41,21 +40,6 @@ def read(body: bytes, url: str, content_type: str, folder: Path) -> str:
     if len(text) > MOST_CHARACTERS:
         return f"Only the start is shown. {_save(body, url, kind, folder)}\n\n{text[:MOST_CHARACTERS]}"
     return text
-
-
-def _decode(body: bytes, labels: str) -> str:
-    marked = [name for mark, name in _MARKS.items() if body.startswith(mark)]
-    for label in [*marked, *_CHARSET.findall(labels), "utf-8"]:
-        with contextlib.suppress(LookupError, ValueError):
-            return body.decode(_WIDER.get(codecs.lookup(label).name, label))
-    import chardet
-
-    found = chardet.detect(body, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
-    # One damaged byte does not make a page of UTF-8 something else.
-    lenient = body.decode(errors="replace")
-    damaged = lenient.count("\ufffd")
-    mostly_right = len(lenient) - len(lenient.encode("ascii", "ignore")) > damaged * 5
-    return lenient if mostly_right or not found else body.decode(found, "replace")
 
 
 def _pdf(body: bytes, saved: str) -> str:

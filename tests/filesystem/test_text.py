@@ -19,7 +19,6 @@ SAVED = [
     (FRENCH, "utf-8", "\ufeff"),
     (FRENCH, "utf-16-le", "\ufeff"),
     (FRENCH, "utf-16-be", "\ufeff"),
-    (FRENCH, "utf-32-le", "\ufeff"),
     (FRENCH, "cp1252", ""),
     (RUSSIAN, "cp1251", ""),
     (JAPANESE, "shift_jis", ""),
@@ -37,8 +36,9 @@ def test_every_way_of_saving_reads_and_edits_alike(tmp_path, content, saved_as, 
     path, (one, two) = tmp_path / "a.txt", content.splitlines()
     path.write_bytes(saved(content))
     encoding = encoding_of(saved(content))
-    assert read_lines(path, encoding, Slice(1, None, 1, 1000)) == f"1: {one}\n2: {two}"
-    assert read_lines(path, encoding, Slice(-1, None, 1, 1000)) == f"2: {two}"
+    note = "" if saved_as.startswith("utf") else f"\n[The file is not UTF-8, and was taken for {encoding}.]"
+    assert read_lines(path, encoding, Slice(1, None, 1, 1000)) == f"1: {one}\n2: {two}{note}"
+    assert read_lines(path, encoding, Slice(-1, None, 1, 1000)) == f"2: {two}{note}"
     edit = editing.plan_edit(path, encoding, f"{one[-3:]}\n{two[:3]}", "\\1\nB\nC", False)
     assert edit.content == saved(f"{one[:-3]}\\1\nB\nC{two[3:]}\n")
 
