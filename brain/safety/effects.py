@@ -1,4 +1,4 @@
-"""What a call would do, in the terms that the gate decides by."""
+"""What a call would do. Tools state these facts, and the gate alone decides what follows from them."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -6,10 +6,33 @@ from enum import StrEnum
 
 class Effect(StrEnum):
     READ = "read"
+    """Reads the workspace, or an account that the owner connected."""
     CONTAINED = "contained"
-    FETCH = "fetch"
+    """Changes files/, or speaks to the owner."""
+    UNDOABLE = "undoable"
+    """Changes Wolfeel's own things, has an undo, and stores any text with its origin."""
     LASTING = "lasting"
+    """Changes Wolfeel's own things with no undo, or stores text that is later taken for the owner's."""
+    FETCH = "fetch"
+    """Opens a web address."""
+    QUERY = "query"
+    """Sends words to a public service to look something up."""
+    LOOK = "look"
+    """Reads the owner's things beyond the workspace."""
+    PRIVATE = "private"
+    """Changes the owner's things elsewhere. Nobody else sees it, and it has an undo."""
     OUTWARD = "outward"
+    """Reaches another person or host, spends money, leaves the sandbox, or cannot be undone."""
+    FORBIDDEN = "forbidden"
+    """No approval can let it run. `why` is then the whole sentence that the model is told."""
+
+
+class Author(StrEnum):
+    """Who wrote an address, or a text that is to be kept."""
+
+    MODEL = "model"
+    OWNER = "owner"  # such as a feed that the settings list
+    OUTSIDE = "outside"  # such as a link on the open page, or a reminder that was made after outside content
 
 
 @dataclass(frozen=True)
@@ -17,11 +40,16 @@ class Need:
     """One thing that a call does. The call runs unasked only if each of its needs may."""
 
     effect: Effect
-    why: str = ""  # finishes "It would ...", such as "run outside the sandbox"
+    why: str = ""  # finishes "I would ...", in a person's words, such as "archive 3 mails"
     detail: str = ""  # Markdown for the approval card, such as a diff
     scope: str = ""  # what "always" grants, if that is more than this exact call
     scope_label: str = ""
+    explains: tuple[str, ...] = ()  # arguments that `why` and `detail` convey whole, so the card leaves them out
     url: str = ""  # FETCH: the address
-    words: str = ""  # LASTING: what is kept; it needs no approval if the owner said it
-    harmless: bool = False  # LASTING: safe whoever thought of it, such as a plain reminder to the owner
-    repeatable: bool = True  # whether "always" is offered
+    words: str = ""  # QUERY: what is sent
+    author: Author = Author.MODEL
+    state: str = ""  # changes whenever what the call would run or send does; an approval or a grant then lapses
+    harmless: bool = False
+    repeatable: bool = True  # False where each time is a decision of its own, as with new code or a payment
+    shown: bool = True  # False where no card could show what is written
+    starts_work: bool = False  # it makes the model run later, unattended

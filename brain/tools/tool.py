@@ -8,8 +8,20 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, TypedDict, TypeVar, Unpack, overload
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Literal,
+    Protocol,
+    TypedDict,
+    TypeVar,
+    Unpack,
+    overload,
+    runtime_checkable,
+)
 
+from brain.errors import Problem
 from brain.models.messages import Image, Json
 from brain.safety.effects import Effect, Need
 
@@ -36,9 +48,11 @@ class Result:
     text: str
     images: tuple[Image, ...] = ()
     outside: str = ""  # names the source, when the owner did not write this
-    notice: str = ""  # Markdown for the chat: a lasting change says what it changed
+    notice: str = ""  # a few words of Markdown for the turn's receipt, which say what changed
     failed: bool = False
     ends_turn: bool = False
+    undo: Any = None  # JSON that the tool's undo function gets, perhaps days later
+    replaced: bool = False  # the files that it wrote hold nothing of what they held before
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +70,10 @@ class ToolInfo:
     trusted: bool = False  # a plugin's results hold nobody else's words, so they are not outside content
     remote: bool = False  # results come from a remote source, so their links may be fetched
     secrets: Literal["fill", "own", "keep"] = "fill"  # `{{secret:NAME}}` is filled in, left to the tool, or only text
+    shows_writes: bool = False  # its arguments are the very text that it writes
+    undoable: bool = False  # it has an undo function
+    does: str = ""  # PRIVATE and QUERY: finishes "It may ...", such as "archive mail", for a grant and a job's card
+    cues: Sequence[str] = ()  # beginnings of words in a job's text which suggest that the job will need this tool
     settings: Sequence[str] = ()  # offered only when these are set; "A|B" is either
     programs: Sequence[str] = ()  # and these are on PATH
 
@@ -78,6 +96,12 @@ class Tool(Protocol):
     async def run(self, context: "Context", values: dict[str, Any]) -> Result: ...
 
 
+@runtime_checkable
+class Undoes(Protocol):
+    async def take_back(self, context: "Context", undo: Any) -> None:
+        """Raises `Problem`, having changed nothing, if the thing has been changed again since."""
+
+
 class FunctionTool:
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         self.function = function
@@ -85,6 +109,7 @@ class FunctionTool:
         self._description: str = options.pop("description", "") or inspect.getdoc(function) or ""
         self._options = options
         self.assessor: Callable[..., Any] | None = None
+        self._undoer: Callable[..., Any] | None = None
 
     @functools.cached_property
     def signature(self) -> "Signature":
@@ -95,7 +120,8 @@ class FunctionTool:
     @functools.cached_property
     def info(self) -> ToolInfo:
         description = " ".join(self._description.split())
-        return ToolInfo(name=self.name, description=description, parameters=self.signature.schema(), **self._options)
+        known = {"name": self.name, "description": description, "undoable": self._undoer is not None}
+        return ToolInfo(parameters=self.signature.schema(), **known | self._options)
 
     def assess(self, function: F) -> F:
         """Registers a function that returns this call's `Need` or needs, in place of the declared effect.
@@ -104,6 +130,19 @@ class FunctionTool:
         """
         self.assessor = function
         return function
+
+    def undo(self, function: F) -> F:
+        """Registers `function(context, undo)`, which takes back the call whose `Result` had that `undo`.
+
+        It raises `Problem`, having changed nothing, if the thing has been changed again since.
+        """
+        self._undoer = function
+        return function
+
+    async def take_back(self, context: "Context", undo: Any) -> None:
+        if self._undoer is None:
+            raise Problem(f"{self.name} no longer has an undo.")
+        await _call(self._undoer, context, undo)
 
     def parse(self, context: "Context", arguments: Json) -> Arguments:
         return self.signature.parse(arguments, context.paths.resolve)
@@ -123,9 +162,13 @@ class FunctionTool:
     async def _invoke(self, function: Callable[..., Any], context: "Context", values: dict[str, Any]) -> Any:
         offered = values | dict.fromkeys(self.signature.context_names, context)
         wanted = {name: offered[name] for name in inspect.signature(function).parameters}
-        if inspect.iscoroutinefunction(function):
-            return await function(**wanted)
-        return await asyncio.to_thread(function, **wanted)
+        return await _call(function, **wanted)
+
+
+async def _call(function: Callable[..., Any], /, *args: object, **kwargs: object) -> Any:
+    if inspect.iscoroutinefunction(function):
+        return await function(*args, **kwargs)
+    return await asyncio.to_thread(function, *args, **kwargs)
 
 
 class Options(TypedDict, total=False):
@@ -140,6 +183,9 @@ class Options(TypedDict, total=False):
     trusted: bool
     remote: bool
     secrets: Literal["fill", "own", "keep"]
+    shows_writes: bool
+    does: str
+    cues: Sequence[str]
     settings: Sequence[str]
     programs: Sequence[str]
 
@@ -158,5 +204,5 @@ def tool(effect: Any = Effect.OUTWARD, **options: Any) -> Any:
         return FunctionTool(effect, {})
     if unknown := options.keys() - Options.__annotations__:
         raise TypeError(f"@tool has no option {min(unknown)}. It takes: effect, {', '.join(Options.__annotations__)}")
-    lists = {key: [options[key]] for key in ("settings", "programs") if isinstance(options.get(key), str)}
+    lists = {key: [options[key]] for key in ("settings", "programs", "cues") if isinstance(options.get(key), str)}
     return lambda function: FunctionTool(function, options | lists | {"effect": Effect(effect)})
