@@ -7,6 +7,7 @@ from brain.formats.files import copy
 from brain.formats.kinds import identify
 from brain.formats.libreoffice import converted, scratch
 from brain.formats.replacing import Replacement
+from skills.documents.table_edit import TableEdit
 from wolfeel import Context, Effect, Problem, ReadPath, WritePath, tool
 
 WORK = "skills.documents.work:"
@@ -54,16 +55,18 @@ async def document_modify(
     replacements: list[Replacement] | None = None,
     insert: str = "",
     after: str = "",
+    tables: list[TableEdit] | None = None,
 ) -> str:
     """Replace exact text everywhere, keeping formatting, and insert Markdown after the paragraph that holds the text
-    in after, or else at the end. output may be the same file."""
-    if not replacements and not insert:
-        raise Problem("Give replacements, or Markdown to insert.")
+    in after, or else at the end. tables fills cells, and adds or deletes rows. output may be the same file."""
+    if not (replacements or insert or tables):
+        raise Problem("Give replacements, tables, or Markdown to insert.")
     with scratch(context) as folder:
         source, (draft, form) = await _source(context, path, folder), _target(output, folder)
         if form != source[1]:
             raise Problem(f"output must end in .{source[1]}. Use document_convert for another format.")
-        told: str = await context.work(WORK + "modify", context.paths, source, draft, replacements or [], insert, after)
+        changes = (replacements or [], insert, after, tables or [])
+        told: str = await context.work(WORK + "modify", context.paths, source, draft, *changes)
         return f"{await _finish(context, draft, output, folder)}{told}"
 
 

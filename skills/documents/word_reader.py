@@ -15,6 +15,7 @@ from docx.parts.document import DocumentPart
 from lxml import etree  # type: ignore[import-untyped]
 
 from brain.formats.files import load, parsing
+from brain.formats.symbols import UNKNOWN, as_shown, is_symbolic
 from skills.documents import markup
 from skills.documents.numbering import Numbering, W, value
 
@@ -25,7 +26,6 @@ _MARKS = {"b": "**", "i": "*", "strike": "~~", "dstrike": "~~", "superscript": "
 _AS_TAGS = {"**": "<b>", "*": "<i>", "~~": "<s>"}
 _NOTES = {"footnote": "", "endnote": "e", "comment": "comment"}
 _SKIPPED = frozenset("pPr rPr sdtPr sdtEndPr Fallback instrText delInstrText".split())
-_SYMBOLS = {"F0FE": "☒", "F0FD": "☒", "F0A8": "☐", "F06F": "☐", "F0FC": "✓", "F0FB": "✗"}
 for _kind in ("openxmlformats-officedocument.wordprocessingml.template", "ms-word.document.macroEnabled"):
     PartFactory.part_type_for[f"application/vnd.{_kind}.main+xml"] = DocumentPart
 
@@ -45,13 +45,28 @@ def _name(element: Any) -> str:
     return str(element.tag).rpartition("}")[2]
 
 
-def _within(parent: Any, *names: str) -> Iterator[Any]:
+def within(parent: Any, *names: str) -> Iterator[Any]:
     """Children by name, through content controls and other wrappers."""
     for child in parent:
         if (name := _name(child)) in names:
             yield child
         elif name not in _SKIPPED:
-            yield from _within(child, *names)
+            yield from within(child, *names)
+
+
+def font_of(run: Any) -> str:
+    """The font of signs that a run or a style names, if any."""
+    fonts = run.find(f"{W}rPr/{W}rFonts")
+    name = "" if fonts is None else fonts.get(f"{W}ascii") or fonts.get(f"{W}hAnsi") or ""
+    return name if is_symbolic(name) else ""
+
+
+def shown(atom: Any) -> str:
+    """What a piece of a run looks like."""
+    if atom.tag != f"{W}sym":
+        return CHARACTERS.get(atom.tag) or as_shown(atom.text or "", font_of(atom.getparent()))
+    sign = as_shown(chr(int(atom.get(f"{W}char", "F000"), 16)), atom.get(f"{W}font", ""))
+    return UNKNOWN if "\ue000" <= sign <= "\uf8ff" else sign
 
 
 def _marked(text: str, marks: tuple[str, ...]) -> str:
@@ -68,6 +83,7 @@ class Reader:
         self._document, self._part, self._embed = document, document.part, embed
         self._styles = {style.get(f"{W}styleId"): style for style in document.styles.element.iterfind(f"{W}style")}
         self._numbering = Numbering(next((xml for _, xml in related(document, "numbering")), etree.Element("none")))
+        self._symbolic = {name: font for name, style in self._styles.items() if (font := font_of(style))}
         self._style = functools.cache(self._inherited)
         self._authors: set[str] = set()
         self._indents: dict[int, int] = {}
@@ -99,7 +115,7 @@ class Reader:
 
     def _blocks(self, parent: Any, *, in_line: bool = False) -> list[str]:
         blocks: list[str] = []
-        for child in _within(parent, "p", "tbl", "altChunk"):
+        for child in within(parent, "p", "tbl", "altChunk"):
             listed = bool(self._indents)
             if _name(child) == "altChunk":
                 blocks.append("[An embedded document, which is not shown. Convert the file to PDF to read it.]")
@@ -118,10 +134,10 @@ class Reader:
 
     def _table(self, table: Any, in_line: bool) -> str:
         rows = []
-        for row in _within(table, "tr"):
+        for row in within(table, "tr"):
             cells = [""] * min(int(value(row, "trPr", "gridBefore") or 0), 63)
             change = tuple(f"<{name}>" for name in ("ins", "del") if value(row, "trPr", name))
-            for cell in _within(row, "tc"):
+            for cell in within(row, "tc"):
                 text = "↑" if value(cell, "tcPr", "vMerge") in ("1", "continue") else self._line(cell)
                 cells.append(_marked(text.replace("|", "\\|"), () if "".join(change) in text else change))
                 cells += ["←"] * (min(int(value(cell, "tcPr", "gridSpan") or 1), 63) - 1)
@@ -142,6 +158,13 @@ class Reader:
         wanted = (("outlineLvl",), ("numPr", "numId"), ("numPr", "ilvl"))
         level, *rest = (next(filter(None, (value(s, "pPr", *names) for s in chain)), "") for names in wanted)
         return (str(int(named[1] or 1) - 1) if named else level, *rest)
+
+    def _font(self, run: Any) -> str:
+        """The font of signs that a run has from a style."""
+        if not self._symbolic or run.find(f"{W}rPr/{W}rFonts[@{W}ascii]") is not None:
+            return ""
+        name = value(run, "rPr", "rStyle") or value(next(run.iterancestors(f"{W}p"), None), "pPr", "pStyle")
+        return self._symbolic.get(name, "")
 
     def _paragraph(self, paragraph: Any, in_line: bool) -> str:
         own = paragraph.find(f"{W}pPr")
@@ -180,10 +203,9 @@ class Reader:
         """Text with its marks, or finished Markdown with None."""
         for child in parent:
             name = _name(child)
-            if name in ("t", "delText"):
-                yield child.text or "", marks
-            elif child.tag in CHARACTERS:
-                yield CHARACTERS[child.tag], marks
+            if name in ("t", "delText", "sym") or child.tag in CHARACTERS:
+                text = shown(child)
+                yield text if font_of(parent) else as_shown(text, self._font(parent)), marks
             elif name == "r":
                 on = [(_name(item), item.get(f"{W}val")) for item in child.iterfind(f"{W}rPr/*")]
                 names = [how if what == "vertAlign" else what for what, how in on if how not in ("0", "false", "off")]
@@ -221,4 +243,13 @@ class Reader:
             return f"[Equation, without its layout: {markup.escape(' '.join(element.itertext('{*}t')))}]"
         if name == "checkBox":
             return "☒" if (value(element, "checked") or value(element, "default")) in ("1", "true") else "☐"
-        return _SYMBOLS.get(element.get(f"{W}char", "").upper(), "[symbol]") if name == "sym" else None
+        if name == "ddList":
+            entries = [entry.get(f"{W}val", "") for entry in element.iterfind(f"{W}listEntry")]
+            return markup.escape(
+                "".join(entries[int(value(element, "result") or value(element, "default") or 0) :][:1])
+            )
+        if name == "textpath" and element.get("string"):
+            return f"[Watermark or WordArt: {markup.escape(element.get('string'))}]"
+        if name == "OLEObject":
+            return f"[An embedded {markup.escape(element.get('ProgID') or 'object')}, which is not shown]"
+        return chr(int(element.xpath("string(@*[local-name()='char'])"), 16)) if name == "symEx" else None

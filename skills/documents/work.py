@@ -7,20 +7,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from docx.opc.oxml import serialize_part_xml
-
 from brain.errors import Problem
 from brain.formats.decoding import BOM, encoding_of
 from brain.formats.files import load, parsing, save
 from brain.formats.markdown import parse
 from brain.formats.paging import page
-from brain.formats.replacing import Replacement, replace_across, replace_all
+from brain.formats.replacing import Link, Replacement, occurs, replace_all
 from brain.formats.text import clean
 from brain.safety.paths import Paths
-from skills.documents import markup
+from skills.documents import markup, word_replacing, word_tables
 from skills.documents.numbering import W
-from skills.documents.word_reader import CHARACTERS, Reader, open_word, related
-from skills.documents.word_writer import Writer, blank, element
+from skills.documents.table_edit import TableEdit
+from skills.documents.word_reader import Reader, open_word, shown
+from skills.documents.word_writer import Writer, blank
 
 LARGEST_TEXT_MB = 20
 Source = tuple[Path, str]  # a file and its format: docx, html, md or txt
@@ -115,23 +114,11 @@ def combine(paths: Paths, sources: list[Source], target: Source) -> str:
     elif target[1] != "docx":
         data = _render([part(source) for source in sources], target[1], "", "", "")
     else:
-        data = _merged([as_word(source) for source in sources])
+        from skills.documents.word_merging import merged
+
+        data = _word_bytes(merged([(as_word(source), source[1] == "docx") for source in sources]))
     save(target[0], data)
     return f" {len(faults)} images were left out. {' '.join(faults[:3])}" if faults else ""
-
-
-def _merged(documents: list[Any]) -> bytes:
-    from docxcompose.composer import Composer  # type: ignore[import-untyped]
-
-    composer = Composer(documents[0])
-    for number, document in enumerate(documents[1:], 2):
-        if document.element.xpath("//w:commentReference | //w:endnoteReference"):
-            raise Problem(
-                f"File {number} has comments or endnotes, which a merge would lose. Put it first, or merge PDFs."
-            )
-        documents[0].add_page_break()
-        composer.append(document)
-    return _word_bytes(documents[0])
 
 
 def _word_bytes(document: Any) -> bytes:
@@ -143,20 +130,30 @@ def _word_bytes(document: Any) -> bytes:
     return _bytes(document)
 
 
-def modify(paths: Paths, source: Source, output: Path, changes: list[Replacement], insert: str, after: str) -> str:
+def modify(
+    paths: Paths,
+    source: Source,
+    output: Path,
+    changes: list[Replacement],
+    insert: str,
+    after: str,
+    tables: Sequence[TableEdit] = (),
+) -> str:
     path, form = source
     pictures = markup.Pictures(paths, paths.start)
     if form == "docx":
         document = open_word(path)
         anchor = _anchor(document, after) if insert else None
-        told = _replace_in_word(document, changes)
+        places = word_tables.locate(document, list(tables))
+        with word_replacing.editing(document) as package:
+            told = word_replacing.replace(package, changes) + word_tables.apply(places)
         if anchor is not None:
             Writer(document, pictures, anchor).write(parse(insert))
             anchor.getparent().remove(anchor)
         save(output, _word_bytes(document))
         return told
-    if after:
-        raise Problem("after is for Word files. Use file_edit to insert into the middle of this one.")
+    if after or tables:
+        raise Problem("after and tables are for Word files. Use file_edit to change the middle of this one.")
     text, encoding = _decoded(path)
     if form == "html":
         data, told = _modify_html(text, changes, markup.fragment(parse(insert), pictures))
@@ -177,7 +174,10 @@ def _modify_html(text: str, changes: list[Replacement], added: str) -> tuple[byt
     for string in soup.strings:
         blocks.setdefault(id(string.find_parent(_BLOCKS)), []).append(string)
     texts = [list(map(str, strings)) for strings in blocks.values()]
-    told = replace_all(texts, changes)
+    links = [(tag, Link(tag.get_text(), str(tag["href"]))) for tag in soup.find_all("a", href=True)]
+    told = replace_all(texts, changes, [link for _, link in links])
+    for tag, link in links:
+        tag["href"] = link.address
     for strings, pieces in zip(blocks.values(), texts, strict=True):
         for string, piece in zip(strings, pieces, strict=True):
             if string != piece:
@@ -190,37 +190,9 @@ def _anchor(document: Any, after: str) -> Any:
     """A temporary paragraph in the place where new content goes."""
     anchor = document.add_paragraph()._p
     if after:
-        probe = Replacement(find=after, replace=after)
-        found = [p for p in document.element.body.iter(f"{W}p") if replace_across(_texts(_atoms(p)), probe)]
+        paragraphs = document.element.body.iter(f"{W}p")
+        found = [p for p in paragraphs if occurs(after, "".join(map(shown, word_replacing.atoms_of(p))))]
         if len(found) != 1:
             raise Problem(f"Nothing was changed: {after!r} is in {len(found)} paragraphs. Give text that is in one.")
         next(found[0].iterancestors(f"{W}tbl"), found[0]).addnext(anchor)
     return anchor
-
-
-def _atoms(paragraph: Any) -> list[Any]:
-    """A paragraph's own text, without deleted text or that of text boxes inside it."""
-    atoms = paragraph.iter(f"{W}t", *CHARACTERS)
-    others = (f"{W}p", f"{W}pPr", f"{W}del", f"{W}moveFrom")
-    return [atom for atom in atoms if next(atom.iterancestors(*others)) is paragraph]
-
-
-def _texts(atoms: list[Any]) -> list[str]:
-    return [CHARACTERS.get(atom.tag) or atom.text or "" for atom in atoms]
-
-
-def _replace_in_word(document: Any, changes: list[Replacement]) -> str:
-    parts = related(document, "header", "footer", "footnotes", "endnotes")
-    paragraphs = [_atoms(p) for xml in (document.element, *(xml for _, xml in parts)) for p in xml.iter(f"{W}p")]
-    texts = [_texts(atoms) for atoms in paragraphs]
-    told = replace_all(texts, changes)
-    for atoms, pieces in zip(paragraphs, texts, strict=True):
-        for atom, old, new in zip(atoms, _texts(atoms), pieces, strict=True):
-            if new != old:
-                (run := element("r")).text = new
-                for made in list(run):
-                    atom.addprevious(made)
-                atom.getparent().remove(atom)
-    for part, xml in parts:
-        part._blob = serialize_part_xml(xml)  # for the parts that the library keeps only as bytes
-    return told

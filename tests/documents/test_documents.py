@@ -15,7 +15,7 @@ from brain.errors import Problem
 from brain.formats import paging
 from brain.formats.kinds import identify
 from brain.formats.markdown import parse
-from brain.formats.replacing import Replacement, replace_across
+from brain.formats.replacing import Replacement, replace_all
 from brain.home import Home
 from brain.safety.paths import Paths
 from skills.documents import markup, work
@@ -153,7 +153,7 @@ def test_pages_join_up_and_never_split_a_secret():
 )
 def test_replacing_across_runs_is_replacing(pieces, find, new):
     whole = "".join(pieces)
-    assert replace_across(pieces, Replacement(find=find, replace=new)) == whole.count(find)
+    assert f" {whole.count(find) + 1} time" in replace_all([pieces, [find]], [Replacement(find=find, replace=new)])
     assert "".join(pieces) == whole.replace(find, new)
 
 

@@ -1,0 +1,108 @@
+"""Joins Word documents. Each keeps its sections, with their paper, margins, headers and footers."""
+
+import copy
+from typing import Any
+
+from docx.enum.section import WD_SECTION
+from docx.opc.packuri import PackURI
+from docxcompose.composer import Composer  # type: ignore[import-untyped]
+from lxml import etree  # type: ignore[import-untyped]
+
+from brain.errors import Problem
+from skills.documents.numbering import W
+from skills.documents.word_reader import R
+
+_MARGINALS = [f"{page}{kind}" for page in ("", "first_page_", "even_page_") for kind in ("header", "footer")]
+
+
+class _Composer(Composer):  # type: ignore[misc]
+    """The library drops a later file's headers and footers, and shifts its sections' settings."""
+
+    def __init__(self, document: Any) -> None:
+        super().__init__(document, preserve_styles=True)
+        self._adopted: set[Any] = set()
+
+    def remove_header_and_footer_references(self, source: Any, element: Any) -> None:
+        for reference in element.iter(f"{W}headerReference", f"{W}footerReference"):
+            link = source.part.rels[reference.get(f"{R}id")]
+            if link.target_part not in self._adopted:
+                self.add_styles(source, link.target_part.element)
+                self._adopt(link.target_part)
+            reference.set(f"{R}id", self.doc.part.relate_to(link.target_part, link.reltype))
+
+    def _adopt(self, part: Any) -> None:
+        self._adopted.add(part)
+        part.partname = PackURI(f"{part.partname.baseURI}/joined{len(self._adopted)}-{part.partname.filename}")
+        taken = {other.partname for other in self.pkg.iter_parts()}
+        while part.partname in taken:
+            part.partname = PackURI(f"{part.partname.baseURI}/x{part.partname.filename}")
+        for link in part.rels.values():
+            if not link.is_external and link.target_part not in self._adopted:
+                self._adopt(link.target_part)
+
+    def fix_section_types(self, source: Any) -> None:
+        pass
+
+    def fix_header_and_footers(self, source: Any) -> None:
+        pass
+
+
+def merged(documents: list[tuple[Any, bool]]) -> Any:
+    """Each comes with whether it has a page layout of its own. One without goes on in the layout before it."""
+    (first, _), *others = documents
+    composer, body = _Composer(first), first.element.body
+    alternating = any(document.settings.odd_and_even_pages_header_footer for document, _ in documents)
+    for document, _ in documents:
+        document.element.body.get_or_add_sectPr()
+        if alternating:
+            _alternate(document)
+    for number, (document, laid_out) in enumerate(others, 2):
+        if document.element.xpath("//w:commentReference | //w:endnoteReference"):
+            raise Problem(
+                f"File {number} has comments or endnotes, which a merge would lose. Put it first, or merge PDFs."
+            )
+        # Its bound fields would show the first file's title and data.
+        etree.strip_elements(document.element, "{*}dataBinding")
+        composer.preserve_styles = laid_out
+        if not laid_out:
+            first.add_page_break()
+            composer.append(document)
+            continue
+        _stand_alone(document, first)
+        _close_section(first)
+        _close_section(document)
+        composer.append(document)
+        body.replace(body.sectPr, body.xpath("w:p/w:pPr/w:sectPr")[-1])
+    return first
+
+
+def _alternate(document: Any) -> None:
+    """Whether even pages differ is set for a whole file, so where they did not, they get the same as odd ones."""
+    if document.settings.odd_and_even_pages_header_footer:
+        return
+    document.settings.odd_and_even_pages_header_footer = True
+    for reference in list(document.element.iter(f"{W}headerReference", f"{W}footerReference")):
+        if (kind := reference.get(f"{W}type")) == "even":
+            reference.getparent().remove(reference)
+        elif kind == "default":
+            reference.addnext(twin := copy.deepcopy(reference))
+            twin.set(f"{W}type", "even")
+
+
+def _stand_alone(document: Any, before: Any) -> None:
+    """It starts on a new page, and inherits no header or footer."""
+    opening = document.sections[0]
+    if opening.start_type in (WD_SECTION.CONTINUOUS, WD_SECTION.NEW_COLUMN):
+        opening.start_type = WD_SECTION.NEW_PAGE
+    for name in _MARGINALS:
+        if any(not getattr(section, name).is_linked_to_previous for section in before.sections):
+            getattr(opening, name).is_linked_to_previous = False
+
+
+def _close_section(document: Any) -> None:
+    """Only the last section's settings stand in the body. The others' stand in their last paragraph."""
+    settings = document.element.body.sectPr
+    last = settings.getprevious()
+    if last is None or last.tag != f"{W}p" or last.find(f"{W}pPr/{W}sectPr") is not None:
+        last = document.add_paragraph()._p
+    last.set_sectPr(copy.deepcopy(settings))
