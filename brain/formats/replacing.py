@@ -5,6 +5,7 @@ import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import quote
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -139,3 +140,10 @@ def _inside_others(find: str, everything: str, *, skipped: bool) -> str:
             break
     left = f" It was left inside longer numbers: {', '.join(numbers)}." * bool(numbers)
     return left + f" Check these, which hold it too: {', '.join(words)}." * bool(words)
+
+
+def still_held(changes: Sequence[Replacement], parts: Sequence[Any]) -> str:
+    """Says what stays in the XML of charts, diagrams and comments, which are not edited."""
+    words = "".join(text for xml in parts for text in xml.itertext("{*}t", "{*}v"))
+    left = [repr(change.find[:60]) for change in changes if occurs(change.find, words)]
+    return f" A chart, diagram or comment still holds {', '.join(left)}." * bool(left)

@@ -9,7 +9,7 @@ from docx.opc.oxml import serialize_part_xml
 from docx.oxml import OxmlElement, parse_xml
 from lxml import etree  # type: ignore[import-untyped]
 
-from brain.formats.replacing import Link, Replacement, occurs, replace_all
+from brain.formats.replacing import Link, Replacement, replace_all, still_held
 from skills.documents.numbering import W
 from skills.documents.word_reader import CHARACTERS, R, font_of, related, shown
 
@@ -125,7 +125,7 @@ def replace(package: Package, changes: list[Replacement]) -> str:
     for nodes, code, old_address, link in fields:
         if link.address != old_address:
             _set_code(nodes, code.replace(f'"{old_address}"', f'"{link.address}"', 1))
-    return told + _left_in_drawings(package.document, changes)
+    return told + still_held(changes, [xml for _, xml in related(package.document, "chart", "diagramData", "comments")])
 
 
 def _rewrite(atoms: list[Any], pieces: list[str]) -> None:
@@ -174,10 +174,3 @@ def _set_code(nodes: list[Any], code: str) -> None:
     for node in nodes:
         node.text, code = code, ""
         node.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
-
-
-def _left_in_drawings(document: Any, changes: list[Replacement]) -> str:
-    parts = related(document, "chart", "diagramData", "comments")
-    words = "".join(text for _, xml in parts for text in xml.itertext("{*}t", "{*}v"))
-    left = [repr(change.find[:60]) for change in changes if occurs(change.find, words)]
-    return f" A chart, diagram or comment still holds {', '.join(left)}." * bool(left)

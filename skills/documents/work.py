@@ -161,7 +161,11 @@ def modify(
         told = replace_all([pieces := [text]], changes)
         end = "\r\n" if "\r\n" in text else "\n"
         text = pieces[0].rstrip("\r\n") + f"\n\n{insert.strip()}\n".replace("\n", end) if insert else pieces[0]
-        data = text.encode(encoding if encoding.lower().startswith("utf") else "utf-8")
+        try:
+            data = text.encode(encoding)
+        except UnicodeEncodeError as error:
+            lacks = f"{path.name} is in {encoding}, which lacks {text[error.start]!r}"
+            raise Problem(f"Nothing was changed: {lacks}. Write a copy in UTF-8 with file_write.") from None
     save(output, data)
     return told
 

@@ -1,6 +1,5 @@
 """Reads, changes, checks and draws decks, in a child process."""
 
-import copy
 import io
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,9 +13,9 @@ from pptx.shapes.group import GroupShape
 from brain.errors import Problem
 from brain.formats.files import load, parsing, save
 from brain.formats.paging import page
-from brain.formats.replacing import Replacement, replace_all
+from brain.formats.replacing import Replacement
 from brain.formats.text import clean
-from skills.presentations import fitting
+from skills.presentations import fitting, replacing
 
 MOST_FAULTS, RENDERED_WIDTH = 40, 1280
 _FOOTERS = ("DATE", "FOOTER", "SLIDE_NUMBER")
@@ -47,7 +46,8 @@ def _row(cells: Sequence[object]) -> str:
 def _run_text(run: Any) -> str:
     raised = run.xpath("number(translate(a:rPr/@baseline, '%', ''))")
     tag = "sup" if raised > 0 else "sub" if raised < 0 else ""
-    return f"<{tag}>{run.text}</{tag}>" if tag else str(run.text)
+    text = replacing.shown(run)
+    return f"<{tag}>{text}</{tag}>" if tag else text
 
 
 def _frame_text(frame: Any) -> str:
@@ -122,21 +122,7 @@ def read(path: Path, numbers: list[int], offset: int, room: int, secrets: Sequen
 def modify(path: Path, output: Path, changes: list[Replacement], numbers: list[int]) -> str:
     slides = list((deck := _open(path)).slides)
     chosen = [slides[number - 1] for number in _chosen(len(slides), numbers)]
-    holders = [*chosen, *(slide.notes_slide for slide in chosen if slide.has_notes_slide)]
-    # A line break parts a paragraph, so that no match reaches over one.
-    lines: list[list[Any]] = []
-    for node in (node for holder in holders for node in holder.element.iter(qn("a:p"), qn("a:br"), qn("a:r"))):
-        lines[-1].append(node) if node.tag == qn("a:r") else lines.append([])
-    texts = [[run.text for run in runs] for runs in lines]
-    told = replace_all(texts, changes)
-    for runs, pieces in zip(lines, texts, strict=True):
-        for run, piece in zip(runs, pieces, strict=True):
-            if piece != run.text:
-                run.text, *others = piece.split("\n")
-                for line in reversed(others):
-                    run.addnext(following := copy.deepcopy(run))
-                    following.text = line
-                    run.addnext(run.makeelement(qn("a:br")))
+    told = replacing.replace(deck, chosen, changes)
     deck.save(out := io.BytesIO())
     save(output, out.getvalue())
     return told
