@@ -13,6 +13,10 @@ class Span(NamedTuple):
     italic: bool = False
     code: bool = False  # never with another style: Telegram forbids that
 
+    @property
+    def styled(self) -> bool:
+        return self.strike or self.bold or self.italic
+
 
 Row = Sequence[Sequence[Span]]
 
@@ -45,6 +49,17 @@ def text_of(spans: Iterable[Span]) -> str:
 
 def emboldened(spans: Iterable[Span]) -> list[Span]:
     return [span._replace(bold=not span.code) for span in spans]
+
+
+def parted(spans: Sequence[Span], gap: Callable[[Span, Span], tuple[str, str]]) -> list[Span]:
+    """Where the style changes, `gap` gives what to add to the end of one span and to the start of the next."""
+    result = list(spans)
+    for at in range(1, len(result)):
+        one, other = result[at - 1 : at + 1]
+        if one.text and other.text and one[1:] != other[1:]:
+            end, start = gap(one, other)
+            result[at - 1 : at + 1] = one._replace(text=one.text + end), other._replace(text=start + other.text)
+    return result
 
 
 def write_spans(

@@ -2,9 +2,10 @@
 
 import html
 import re
+from collections.abc import Sequence
 
 from brain import phrases
-from channels.markup.blocks import Block, Row, Span, between, utf16_length, write_spans
+from channels.markup.blocks import Block, Row, Span, between, parted, utf16_length, write_spans
 from channels.markup.split import Dialect, messages
 
 _INVISIBLE = "\u2060"
@@ -19,6 +20,7 @@ _SPECIAL = re.compile(
     r"|[\\`*\[\]~|]|(?<![^\W_])_|_(?![^\W_])|^[-+#=]",
     re.MULTILINE,
 )
+_UNDERSCORED = re.compile(r"[^\w]_\w{1,99}_(?!\w)")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 # Slack turns each heading, rule and table into a block, with another for the text after it, and takes 50.
 _OWN_BLOCK = re.compile(r"^(?:#{1,6} |---$|\| --- )", re.MULTILINE)
@@ -90,6 +92,7 @@ def _table(table: Block, limit: int) -> Block | None:
     head = f"{header}\n|{' --- |' * len(table.rows[0])}\n"
     if (
         not lines
+        or any("\n" in span.text for row in table.rows for cell in row for span in cell)
         or len(table.rows[0]) > _MOST_COLUMNS
         or utf16_length(head) + max(map(utf16_length, lines)) > limit // 2
     ):
@@ -99,7 +102,7 @@ def _table(table: Block, limit: int) -> Block | None:
 
 def _row(row: Row) -> str:
     cells = ([span._replace(text=span.text.replace("|", "\\|")) if span.code else span for span in c] for c in row)
-    return "| " + " | ".join(write_spans(cell, _escape, _wrap).replace("\n", " ") for cell in cells) + " |"
+    return "| " + " | ".join(_inline(cell) for cell in cells) + " |"
 
 
 def _write(block: Block) -> str:
@@ -109,11 +112,25 @@ def _write(block: Block) -> str:
         return block.head + block.text
     if block.kind == "code":
         return phrases.code_block(_quiet(block.text), block.language)
-    text = write_spans(block.spans, _escape, _wrap)
+    text = _inline(block.spans)
     if block.heading:
         text = "#" * block.heading + " " + text.replace("\n", " ")
     text = block.lead("    ", "-") + text
     return "> " + text.replace("\n", "\n> ") if block.quoted else text
+
+
+def _inline(spans: Sequence[Span]) -> str:
+    return write_spans(parted(spans, _gap), _escape, _wrap)
+
+
+def _gap(one: Span, other: Span) -> tuple[str, str]:
+    """A mark between punctuation inside it and a letter outside does not count, as in **温度：**二十度."""
+    last, first = one.text[-1], other.text[0]
+    if one.styled and first.isalnum() and not (last.isalnum() or last.isspace()):
+        return _INVISIBLE, ""
+    if other.styled and last.isalnum() and not (first.isalnum() or first.isspace()):
+        return "", _INVISIBLE
+    return "", ""
 
 
 def _wrap(style: str, text: str, span: Span) -> str:
@@ -133,8 +150,9 @@ def _escape(text: str) -> str:
 
 def _escaped(found: re.Match[str]) -> str:
     match found.lastgroup:
-        case "address":
-            return found[0]
+        case "address":  # Underscores that could pair are safe only between angle brackets.
+            address = found[0].rstrip(".,;:!?)")
+            return f"<{address}>{found[0][len(address) :]}" if _UNDERSCORED.search(address) else found[0]
         case "entity":
             return _ENTITIES[found[0]]
         case "at":

@@ -10,7 +10,7 @@ LONGEST_LABEL = 120
 
 
 def grid(table: Block) -> Block | None:
-    if any(span.link or span.strike for row in table.rows for cell in row for span in cell):
+    if any(span.link or span.strike or "\n" in span.text for row in table.rows for cell in row for span in cell):
         return None  # a grid cannot show these
     rows = [[text_of(cell) for cell in row] for row in table.rows]
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]

@@ -9,16 +9,21 @@ from collections.abc import Iterator
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from brain.formats.prose import keep_prose
+
 # The model's memory grows with a sentence's length, and it hurries through very long ones.
 LONGEST_SENTENCE = 240
 LONGEST_CODE = 40
 
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_PARSER = MarkdownIt("commonmark", {"html": False}).use(keep_prose).enable(["table", "strikethrough"])
 _ADDRESS = re.compile(r"\b(?:https?://(?:www\.)?|www\.)(?:[^\s/@]*@)?([\w-]+(?:\.[\w-]+)*)(?:\S*[^\s.,;:!?)\]])?")
 _MARKS = re.compile(r"\[\^?\d{1,3}\]|^\[[ xX]\]|</?[a-z]{1,8} ?/?>")
+_TIMES = re.compile(r"(?<=[\w)])(?: \* |\*)(?=[\w(])")
+_POWER = re.compile(r"(?<=[\w)]) ?(?:\*\*|\^) ?(?=[\d(]|\w\b)")
 _BREAK = re.compile(r"(?<=[.!?…।])\s+|(?<=[.!?…][\"”’»)])\s+")
 _ABBREVIATION = re.compile(r"\b(?:Mrs?|Ms|Dr|Dra|Sra?|Prof|St|Mme|Sig|vs|(?<!°)[A-Z]|\w\.\w)\.$")
 _MONEY = re.compile(r"([$€£])(\d+(?:,\d{3})*)(?:\.(\d+))?( (?:thousand|[mb]illion|trillion)\b|(?:[kKMB]|bn)\b)?")
+_RAISED = "∧"  # stands for a power, since "^" and "*" are not spoken
 _CURRENCIES = {"$": "dollar", "€": "euro", "£": "pound"}
 _SCALES = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion"}
 
@@ -33,11 +38,11 @@ def for_language(sentence: str, language: str) -> str:
     words = (word for word in sentence.split() if all(_readable(letter, language) for letter in word))
     sentence = " ".join(words)
     if language == "en":
-        sentence = _MONEY.sub(_money, sentence)
+        sentence = _MONEY.sub(_money, sentence).replace(_RAISED, "to the power of")
         sentence = re.sub(r"\b(\d{4})-(0[1-9]|1[0-2])-([0-3]\d)\b", _date, sentence)
         sentence = re.sub(r"\b(\d\d?):([0-5]\d)\b(?!:\d)( ?[aApP]\.?[mM]\b)?", _time, sentence)
         sentence = re.sub(r"(?<=\d) ?– ?(?=\d)", " to ", sentence)
-    sentence = re.sub(r"\b(Mrs?|Ms|Dr|Prof|vs)\.(?= )", r"\1", sentence)
+    sentence = re.sub(r"\b(Mrs?|Ms|Dr|Prof|vs)\.(?= )", r"\1", sentence).replace(_RAISED, "^")
     return sentence if _has_words(sentence) else ""
 
 
@@ -80,6 +85,7 @@ def _is_short(code: str) -> bool:
 
 def _tidy(line: str) -> str:
     line = _ADDRESS.sub(r"\1", re.sub(rf"\S{{{LONGEST_SENTENCE},}}", " ", line))
+    line = _TIMES.sub(" × ", _POWER.sub(f" {_RAISED} ", line))
     line = re.sub(r"\s(?:[-=]>|[→⇒·•|])\s", ", ", " ".join(_MARKS.sub(" ", line).split()))
     line = " ".join("".join(letter if _is_spoken(letter) else " " for letter in line if letter != "\u200d").split())
     line = re.sub(r" (?=[.,!?](?: |$))", "", line).rstrip(",")

@@ -1,0 +1,158 @@
+"""Prose that was not meant as markup loses no character, wherever it is shown."""
+
+import html
+import io
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from rich.console import Console
+
+from brain.phrases import plain
+from brain.voice.speaking import script
+from channels.markup import slack, telegram, whatsapp
+from channels.terminal import markdown as terminal
+from tests.support.telegram_api import visible
+
+STANDARD = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+# A phone pairs marks that stand at the edges of words, and shows what is between backticks as it is.
+PHONE = re.compile(r"`([^`\n]+)`|(?<![^\W_])(?<!\u2060)([*_~])(?=\S)(.+?)(?<=\S)\2(?![^\W_])")
+
+
+def on_telegram(markdown):
+    return "\n".join(visible(part, "HTML", 4096) for part in telegram.render(markdown, 4000))
+
+
+def on_whatsapp(markdown):
+    written = "\n".join(whatsapp.render(markdown, 4000))
+    pieces = re.split(r"(https://\S+)", written)
+    shown = (piece if piece.startswith("https://") else PHONE.sub(lambda m: m[1] or m[3], piece) for piece in pieces)
+    return "".join(shown).replace("\u2060", "")
+
+
+def on_slack(markdown):
+    page = STANDARD.render("\n".join(slack.render(markdown, 4000)))
+    return html.unescape(re.sub("<[^>]+>", "", page)).replace("\u2060", "").strip()
+
+
+def in_terminal(markdown):
+    shown = terminal.render(Console(file=io.StringIO(), width=2000), markdown)
+    return "\n".join(line.rstrip() for line in shown.splitlines())
+
+
+SCREENS = [on_telegram, on_whatsapp, on_slack, in_terminal]
+EVERY = pytest.mark.parametrize("shown", SCREENS)
+KEPT = r"""
+5*3=15 and 4*2=8
+pkg/__init__.py
+if __name__ == "__main__": call __init__ in __FILE__
+2**3 + 4**2, x**y**z and (a+b)**2 - (c+d)**2
+2*(3+4)*5, (a)*(b)*(c), 2*-3 and 4*-1
+长*宽*高 and 3*4和5*6
+*.py and *.txt, or file.* and src/*/a, lib/*/b
+**/*.py and **/node_modules/** and src/**/a.py
+f(*args, **kwargs), g(a,**k) and {**a,**b}
+SELECT count(*), "*" or '*' FROM t_1_
+_private_name and other_name_
+-*- coding: utf-8 -*- and /* a */
+* * * * * backup.sh
+*/5 * * * *
+* * * * *
+C:\Users\me\.ssh, C:\work\_build\*.txt and \\server\share
+\d+\.\d+ and \(x\) and 10\%
+handlers[0](event) and rows[i][j](k)
+vector<std::string>, <xs:element> and Ann <ann@example.org>
+card ****1234, ***-**-6789, f**k and s**t, ____ and ____
+x~~y and a~~b, ~5 or ~6
+>= 5
+>50% agree
+>>> print(1)
++ 12
+Use the <br> tag
+https://example.org/pkg/__init__.py.
+""".strip().splitlines()
+
+
+@EVERY
+def test_examples_are_shown_as_written(shown):
+    assert [shown(line) for line in KEPT] == KEPT
+
+
+NAMES = st.sampled_from(["a", "x1", "rate", "my_file", "π"])
+OPERANDS = st.one_of(NAMES, st.integers(0, 999).map(str), st.sampled_from(["(a+b)", "(2*3)", "1.5", "f(x)"]))
+OPERATORS = st.sampled_from(["*", "**", " * ", " ** ", "+", "-", "/", "^", "=", "<", " > ", "|", "&", "%"])
+SUMS = st.tuples(st.lists(st.tuples(OPERANDS, OPERATORS).map("".join), min_size=1, max_size=3), OPERANDS).map(
+    lambda parts: "".join(parts[0]) + parts[1]
+)
+FOLDERS = st.lists(st.sampled_from(["src", "__pycache__", "_build", ".git", "*", "**", "a_b_"]), max_size=3)
+FILES = st.sampled_from(["__init__.py", "*.txt", "test_*.py", "_config.yml", "a.*", ".env", "notes~"])
+PATHS = st.builds(
+    lambda root, folders, file: root[-1].join([root[:-1], *folders, file]),
+    st.sampled_from(["pkg/", "~/", "./", "C:\\Users\\", "\\\\nas\\home\\"]),
+    FOLDERS,
+    FILES,
+)
+WORDS = st.sampled_from(
+    """and or the see 温度 مرحبا it's (so) "this" 50% $5 #1 @ C++ C# AT&T -> :) __init__ __name__, snake_case _private_name
+    *args **kwargs *.py a[0] f[k](x) List<int> <std::io> x_1 y_2 \\n \\d+\\.""".split()
+)
+PROSE = st.lists(st.one_of(WORDS, SUMS, PATHS), min_size=1, max_size=7).map(" ".join)
+
+
+@settings(max_examples=200)
+@given(PROSE, st.integers(1, 5))
+def test_prose_arithmetic_paths_and_code_like_words_lose_no_character(text, written):
+    for shown in SCREENS:
+        assert shown(text) == text
+        assert shown(preview := " ".join(text.split()[:written]) + " …") == preview
+
+
+@given(st.text("aC1:./\\*_`[]()<>|~&#!$ ", max_size=14))
+def test_a_value_in_one_of_our_own_messages_stays_text(value):
+    assert on_telegram(f"a {plain(value)} z") == f"a {value} z"
+
+
+@pytest.mark.parametrize(
+    ("markdown", "written"),
+    [
+        ("**温度：**二十度", "<b>温度：</b>二十度"),
+        ("这是**“重点”**内容，共**20**个", "这是<b>“重点”</b>内容，共<b>20</b>个"),
+        ("**서울(수도)**은", "<b>서울(수도)</b>은"),
+        ("و**كلمة**", "و<b>كلمة</b>"),
+        ("**Note:**text", "<b>Note:</b>text"),
+        ("**5*3=15** and *4*2=8*", "<b>5*3=15</b> and <i>4*2=8</i>"),
+        ("**A**pple, pre**fix**, **yes**/**no**", "<b>A</b>pple, pre<b>fix</b>, <b>yes</b>/<b>no</b>"),
+        ("**/help**, **.env** and **src/**", "<b>/help</b>, <b>.env</b> and <b>src/</b>"),
+        ("**pkg/__init__.py**", "<b>pkg/__init__.py</b>"),
+        ("_one_, (*two*), __three words__.", "<i>one</i>, (<i>two</i>), <b>three words</b>."),
+        ("***both*** **_too_** *a **b***", "<b><i>both</i></b> <b><i>too</i></b> <i>a </i><b><i>b</i></b>"),
+        ("**well**-known, **f**(x), *it*'s", "<b>well</b>-known, <b>f</b>(x), <i>it</i>'s"),
+        ("one<br>two<br/>\nthree `a<br>b`", "one\ntwo\nthree <code>a&lt;br&gt;b</code>"),
+        ("1\\. costs \\$5", "1. costs $5"),
+        ("see[1](https://a.org)", 'see<a href="https://a.org">1</a>'),
+    ],
+)
+def test_markup_that_was_meant_still_counts(markdown, written):
+    assert telegram.render(markdown, 4000) == [written]
+
+
+@EVERY
+def test_bold_beside_chinese_shows_no_marks(shown):
+    assert shown("**温度：**二十度，是**“高”**的").replace("\u200a", "") == "温度：二十度，是“高”的"
+
+
+@EVERY
+def test_a_break_in_a_cell_is_a_break(shown):
+    lines = shown("| Day | Plan |\n|-|-|\n| Mon | swim <br> read<br/>sleep |").splitlines()
+    assert [re.findall("swim|read|sleep|br", line) for line in lines if re.search("swim|read|sleep", line)] == [
+        ["swim"],
+        ["read"],
+        ["sleep"],
+    ]
+
+
+def test_a_spoken_sum_keeps_its_numbers_apart():
+    [sentence] = script.sentences("5*3=15 and 4*2=8, so 2**3 is **eight**")
+    assert script.for_language(sentence, "en") == "5 × 3=15 and 4 × 2=8, so 2 to the power of 3 is eight."
