@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import mimetypes
 import re
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
@@ -13,6 +12,7 @@ from brain.chat import router
 from brain.chat.channel import Attachment, Incoming, MediaKind
 from brain.chat.router import Reading
 from brain.errors import Problem
+from brain.formats.media_types import suffix_for
 from brain.home import conversation_folder
 from brain.models.messages import Note
 from brain.phrases import phrase
@@ -107,6 +107,6 @@ class Attachments:
 
 def _file_name(attachment: Attachment) -> str:
     """The sender's name for the file, safe in a path and in a shell command."""
-    name = attachment.name or attachment.kind + (mimetypes.guess_extension(attachment.mime.partition(";")[0]) or "")
+    name = attachment.name or attachment.kind + suffix_for(attachment.mime)
     stem, dot, suffix = re.sub(r"[^\w.-]+", "_", name).strip("._").rpartition(".")
     return f"{stem[:50]}{dot}{suffix[: 10 if dot else 50]}" or attachment.kind

@@ -29,6 +29,7 @@ _CODE_WORD = re.compile(
 )
 _BOLD_START_OF_WORD = re.compile(r"(?<![\w*])\*\*[^\W_]+\Z")
 _BOLD_END_OF_WORD = re.compile(r"[^\W_]+\*\*(?![\w(-])")
+_IN_PATH = re.compile(r"[/\\]\w+\.\Z")
 _ENDS_WORD = re.compile(r"""[\s)\]}"'!?;<-]|[.,:](?![A-Za-z0-9/*])|[^\0-\x7f]|\Z""")
 _WORD_BEFORE, _WORD_AFTER = re.compile(r"[^\s`]*"), re.compile(r"(?:\\\S|[^\s`])*")
 _NO_ESCAPE = re.compile(r"(?<!\\)(?:\\\\)*\\[A-Za-z0-9.]")
@@ -111,7 +112,8 @@ def _flanks(source: str, start: int, end: int) -> tuple[bool, bool]:
     if source[start] == "_" or end - start == 1:
         starts_word = before.isspace() or before in "([{\"'>" or (not before.isascii() and _is_punctuation(before))
         ends_word = _ENDS_WORD.match(right) and not (source[start] == "_" and after.isalnum())
-        return opens and starts_word and after not in "./=:", closes and bool(ends_word) and before not in "/\\"
+        ends_path = before in "/\\" or (before == "." and _IN_PATH.search(left[-40:]))  # src/*, src/a.*
+        return opens and starts_word and after not in "./=:", bool(closes and ends_word and not ends_path)
     if _is_operand(before, ")]") and _is_operand(after, "(-"):  # 2**3, but **A**pple and pre**fix**
         ends_start = (after.isalpha() or after == "(") and _BOLD_START_OF_WORD.search(left[-40:])
         return bool(_BOLD_END_OF_WORD.match(right)), bool(ends_start or (after == "-" and right[1:2].isalpha()))

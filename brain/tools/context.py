@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import mimetypes
 import secrets
 import time
 from collections.abc import Callable, Sequence
@@ -13,6 +12,7 @@ from brain.chat import outbox, prompts
 from brain.chat.channel import Chat, Media, MediaKind
 from brain.chat.prompts import Option
 from brain.errors import Problem
+from brain.formats.media_types import media_type
 from brain.home import conversation_folder
 from brain.pictures import LONGEST_SIDE, Box, Picture, prepare_picture
 from brain.safety.files import copy_without_secrets
@@ -108,7 +108,7 @@ class Context:
         copy = self.home.spool / (secrets.token_hex(8) + path.suffix[:10])
         copy.parent.mkdir(exist_ok=True)
         await asyncio.to_thread(copy_without_secrets, path, copy, self.secrets)
-        kind = _SHOWN_INLINE.get(mimetypes.guess_type(path.name)[0] or "", "document")
+        kind = _SHOWN_INLINE.get(media_type(path), "document")
         if len(caption) > LONGEST_CAPTION:
             await self.say(caption)
             caption = ""

@@ -17,6 +17,7 @@ from brain.chat.channel import (
     Undeliverable,
 )
 from brain.errors import Problem
+from brain.formats.media_types import BYTES, media_type
 from brain.home import Home
 from brain.settings import Settings
 from channels.markup import telegram as markup
@@ -129,6 +130,7 @@ class TelegramChannel:
         if not data:
             raise Undeliverable(f"{media.name} is empty, and Telegram takes no empty file.")
         file = InputFile(data, media.name)
+        file.mimetype = media_type(media.name) or BYTES  # The library would ask the machine's table.
         field = "photo" if media.kind == "image" else media.kind
         if field != "document" and not (field == "photo" and len(data) > MAX_PHOTO):
             shown: Json = {field: file, "duration": round(media.seconds) or None}

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import mimetypes
 import re
 import shutil
 from dataclasses import dataclass, field, replace
@@ -24,6 +23,7 @@ from brain.chat.channel import (
 )
 from brain.chat.router import CLOCK_GRAIN
 from brain.errors import Problem
+from brain.formats.media_types import media_type
 from brain.home import Home, conversation_folder
 from brain.settings import Settings
 from brain.tasks import sleep_until_set
@@ -210,6 +210,6 @@ def _incoming(chat: Chat, frame: wire.Frame) -> list[Incoming]:
 
 
 def _attachment(path: str) -> Attachment:
-    mime = mimetypes.guess_type(path)[0] or ""
+    mime = media_type(path)
     kind = "document" if "svg" in mime else _KINDS.get(mime.partition("/")[0], "document")
     return Attachment(kind=kind, reference=path, name=Path(path).name, mime=mime)

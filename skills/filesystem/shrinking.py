@@ -2,12 +2,12 @@
 
 import asyncio
 import json
-import mimetypes
 import shutil
 import tempfile
 from pathlib import Path
 
 from brain import pictures
+from brain.formats.media_types import media_type
 from brain.safety.sandbox import programs
 from wolfeel import Context, Problem
 
@@ -17,11 +17,10 @@ LEAST_AUDIO_RATE, LEAST_VIDEO_RATE = 8_000, 120_000  # bits a second
 _SIDES = ((4_000_000, 1920), (1_200_000, 1280), (500_000, 854), (0, 640))  # the longest side that a rate can fill
 # No playlist, which would name other files.
 _INPUT = ("-format_whitelist", "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mp3,wav,w64,flac,aac,aiff,caf,amr", "-i")
-_KINDS = {".heic": "image", ".webp": "image", ".m4a": "audio", ".flac": "audio", ".mkv": "video", ".mts": "video"}
 
 
 async def send_smaller(context: Context, file: Path, caption: str, limit: int) -> str:
-    kind = _KINDS.get(file.suffix.lower()) or (mimetypes.guess_type(file.name)[0] or "").partition("/")[0]
+    kind = media_type(file).partition("/")[0]
     too_large = f"{file.name} is {_megabytes(file.stat().st_size)}, and the chat takes {_megabytes(limit)} at most."
     context.home.cache.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="shrinking-", dir=context.home.cache.resolve()) as folder:

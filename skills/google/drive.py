@@ -1,11 +1,11 @@
 """Finding, exporting and uploading Drive files."""
 
 import asyncio
-import mimetypes
 import re
 from pathlib import Path
 
 from brain.formats.decoding import as_text
+from brain.formats.media_types import BYTES, media_type
 from brain.safety.files import open_resolved
 from brain.services import google
 from brain.services.api import Json, Service, facts, path
@@ -87,4 +87,4 @@ async def to_upload(context: Context, file: Path) -> tuple[str, bytes]:
             raise Problem(f"{file.name} holds the value of a secret, so it is not uploaded.")
         return data
 
-    return mimetypes.guess_type(file.name)[0] or "application/octet-stream", await asyncio.to_thread(read)
+    return media_type(file) or BYTES, await asyncio.to_thread(read)

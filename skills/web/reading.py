@@ -2,13 +2,13 @@
 
 import codecs
 import contextlib
-import mimetypes
 import re
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from brain.errors import Problem
 from brain.formats.decoding import as_text
+from brain.formats.media_types import media_type, suffix_for
 from brain.safety.files import replace_resolved
 
 MOST_CHARACTERS = 4_000_000
@@ -65,8 +65,8 @@ def _pdf(body: bytes, saved: str) -> str:
 
 def _save(body: bytes, url: str, kind: str, folder: Path) -> str:
     name = re.sub(r"[^\w.-]+", "_", unquote(urlsplit(url).path.rpartition("/")[2]))[-60:].strip("._-") or "download"
-    if kind not in _UNLABELLED and (kind == "application/pdf" or mimetypes.guess_type(name)[0] is None):
-        suffix = mimetypes.guess_extension(kind) or ""
+    if kind not in _UNLABELLED and (kind == "application/pdf" or not media_type(name)):
+        suffix = suffix_for(kind)
         name = name.removesuffix(suffix) + suffix
     replace_resolved(folder / name, body)
     return f"The file ({kind or 'unknown type'}, {len(body):,} bytes) is saved as {folder / name}"

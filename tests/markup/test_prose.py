@@ -95,8 +95,8 @@ PATHS = st.builds(
     FILES,
 )
 WORDS = st.sampled_from(
-    """and or the see 温度 مرحبا it's (so) "this" 50% $5 #1 @ C++ C# AT&T -> :) __init__ __name__, snake_case _private_name
-    *args **kwargs *.py a[0] f[k](x) List<int> <std::io> x_1 y_2 \\n \\d+\\.""".split()
+    """and or the see 温度 مرحبا it's (so) "this" 50% $5 #1 @ C++ C# AT&T -> :) __init__ __name__, snake_case
+    _private_name *args **kwargs *.py a[0] f[k](x) List<int> <std::io> x_1 y_2 \\n \\d+\\.""".split()
 )
 PROSE = st.lists(st.one_of(WORDS, SUMS, PATHS), min_size=1, max_size=7).map(" ".join)
 

@@ -331,9 +331,9 @@ async def _arguments(request: web.Request) -> Json:
     if request.content_type == "application/json":
         return await request.json() if request.can_read_body else {}
     args: Json = {**request.query, **await request.post()}
-    for name, value in args.items():
+    for name, value in list(args.items()):
         if isinstance(value, web.FileField):
-            args[name] = value.file.read()
+            args[name], args["uploaded_as"] = value.file.read(), value.content_type
         elif name in JSON_FIELDS:
             args[name] = json.loads(value)
     return args

@@ -348,12 +348,12 @@ class Conversation:
 
 
 @contextlib.asynccontextmanager
-async def whatsapp(server, *, number=BOT, owners=f"+{OWNER}", linked=True, constants=None):
-    """`constants` shortens waits in the server: {"module.NAME": value}."""
+async def whatsapp(server, *, number=BOT, owners=f"+{OWNER}", linked=True, constants=None, child_setup=""):
+    """`constants` shortens waits in the server: {"module.NAME": value}. `child_setup` is code for the child."""
     service = WhatsApp(server, number)
     listener = await asyncio.start_server(service.serve, "127.0.0.1", 0, limit=2**28)
     network, port = str(Path(__file__).with_name("whatsapp_network.py")), listener.sockets[0].getsockname()[1]
-    site = _SITE.format(start=f"import runpy; runpy.run_path({network!r})['install']({port}); ")
+    site = _SITE.format(start=f"{child_setup}import runpy; runpy.run_path({network!r})['install']({port}); ")
     for name, value in (constants or {}).items():
         site += f"import {name.rpartition('.')[0]}; {name} = {value!r}\n"
     (folder := server.folder / "whatsapp-site").mkdir()

@@ -1,10 +1,10 @@
 """What a WhatsApp message holds, as text and attachments."""
 
 import base64
-import mimetypes
 from typing import Any
 
 from brain.chat.channel import PICTURE_TYPES
+from brain.formats.media_types import suffix_for
 from channels.whatsapp.child.library import Proto, e2e
 
 Json = dict[str, Any]
@@ -47,12 +47,11 @@ def attachments(message: Proto) -> list[Json]:
         kind = stem = "voice"
     elif mime in PICTURE_TYPES:
         kind = "image"
-    suffix = {"audio/ogg": ".ogg", "image/webp": ".webp"}.get(mime) or mimetypes.guess_extension(mime) or ""
     # neonize downloads a video note only when it is called a video.
     keys = {name: getattr(file, name) for name in _TO_FETCH if file.HasField(name)}
     fetch = e2e.Message(**{field.replace("ptv", "video"): keys})
     reference = base64.b64encode(fetch.SerializeToString()).decode()
-    name = getattr(file, "fileName", "") or stem + suffix
+    name = getattr(file, "fileName", "") or stem + suffix_for(mime)
     return [{"kind": kind, "reference": reference, "name": name, "mime": mime, "size": file.fileLength}]
 
 

@@ -2,13 +2,13 @@
 
 import base64
 import io
-import mimetypes
 import re
 import time
 from pathlib import Path
 
 from PIL import Image
 
+from brain.formats.media_types import BYTES, media_type
 from channels.whatsapp.child.content import Json
 from channels.whatsapp.child.library import Proto, e2e, enums, jid
 
@@ -92,7 +92,7 @@ class Verbs:
 
 
 def _shape(data: bytes, kind: str, name: str, seconds: float) -> tuple[str, Json]:
-    mime = mimetypes.guess_type(name)[0] or "application/octet-stream"
+    mime = media_type(name) or BYTES
     if len(data) <= MAX_INLINE:
         if kind == "voice":
             return "audio", {"mimetype": _VOICE, "PTT": True, "seconds": max(1, round(seconds))}
