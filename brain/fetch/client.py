@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import ssl
 import zlib
 from dataclasses import dataclass
@@ -10,14 +11,16 @@ import httpx
 
 from brain.errors import Problem
 from brain.fetch.addresses import FETCH_ALLOWED_HOSTS, Allowed, checked_addresses, host_of, parse_url
-from brain.http import new_client, tls_context
+from brain.fetch.identity import FETCH_CONTACT, user_agent, wants_contact
+from brain.http import new_client, seconds_from, tls_context
+from brain.phrases import duration
 from brain.settings import Settings
 
 MOST_BYTES = 10 * 2**20
 MOST_REDIRECTS = 10
 MOST_SECONDS = 30
 MOST_ADDRESSES = 4
-_HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Wolfeel)", "Accept-Encoding": "gzip"}
+_HEADERS = {"Accept-Encoding": "gzip"}
 _ADVICE = {
     401: "It needs a login.",
     403: "It needs a login, or turns programs away.",
@@ -25,6 +28,8 @@ _ADVICE = {
     410: "The page is gone for good.",
     429: "Try again later.",
 }
+# A context remembers that it offered HTTP/2, so the shared one would then offer it for clients that cannot speak it.
+own_tls_context = functools.cache(tls_context.__wrapped__)
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,8 @@ class _Guard(httpx.AsyncHTTPTransport):
 
     def __init__(self, allowed: Allowed) -> None:
         # The pool knows only IP addresses, so it would offer one name's connection to another.
-        super().__init__(verify=tls_context(), limits=httpx.Limits(max_keepalive_connections=0))
+        # HTTP/2 is on because some sites, such as Wikipedia, turn this library away over HTTP/1.1.
+        super().__init__(verify=own_tls_context(), http2=True, limits=httpx.Limits(max_keepalive_connections=0))
         self._allowed = allowed
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
@@ -71,6 +77,7 @@ async def fetch(
         ):
             request = client.build_request("GET", start)
             for _ in range(MOST_REDIRECTS + 1):
+                request.headers["User-Agent"] = user_agent(request.url, settings[FETCH_CONTACT])
                 async with contextlib.aclosing(await client.send(request, stream=True)) as response:
                     if response.next_request is None:
                         return await _read(response, most_bytes)
@@ -90,6 +97,10 @@ async def _read(response: httpx.Response, most_bytes: int) -> Fetched:
     host, status = host_of(response.url), response.status_code
     if not response.is_success:
         advice = _ADVICE.get(status, "Try again later." if status >= 500 else "")
+        if wait := seconds_from(response.headers.get("Retry-After", "")):
+            advice = f"Try again in {duration(wait)}."
+        if status in (403, 429) and wants_contact(response.url):
+            advice += " It asks programs for a contact: the owner can set FETCH_CONTACT to a mail or web address."
         raise Problem(f"{host} answered {status} {httpx.codes.get_reason_phrase(status)}. {advice}".strip())
     too_large = Problem(f"What {host} sends is over the limit of {most_bytes / 2**20:.3g} MB.")
     if int(response.headers.get("Content-Length", 0)) > most_bytes:

@@ -1,7 +1,6 @@
 """What every connected service shares: authentication, retries of safe calls only, paging and plain errors."""
 
 import asyncio
-import json
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ import httpx
 from brain.errors import Problem
 from brain.http import new_client, seconds_from
 from brain.phrases import shorten
+from brain.services.replies import followed, reason, refusal
 from brain.settings import Setting, owner_zone
 from brain.tools.context import Context
 
@@ -124,7 +124,7 @@ class Service:
         safe = not document.lstrip().startswith("mutation")
         reply = await self.send(context, "POST", where, {"query": document, "variables": variables}, safe=safe)
         if reply.get("errors"):
-            raise Problem(f"{self.name} refused the request: {_reason(reply)}")
+            raise Problem(f"{self.name} refused the request: {reason(reply)}")
         return reply["data"]
 
     def parse(self, response: httpx.Response) -> Any:
@@ -173,6 +173,7 @@ class Service:
     def _url(self, context: Context, where: str) -> str:
         root = context.settings[self.address]
         url = where if where.startswith(("http://", "https://")) else root + where
+        url = followed(root, url) if where.startswith("http://") else url
         try:
             there, here = httpx.URL(url), httpx.URL(root)
         except httpx.InvalidURL as error:
@@ -190,15 +191,13 @@ class Service:
         return f"{self.name} did not answer ({why}). {doubt}"
 
     def _explain(self, response: httpx.Response, wait: float | None, safe: bool) -> str:
-        status = response.status_code
-        try:
-            said = _reason(response.json())
-        except ValueError:
-            said = response.reason_phrase
-        if wait is not None:
-            return f"{self.name} limits how often it is called. Try again in {max(wait, 30):.0f} s."
+        status, said = response.status_code, refusal(response)
+        if wait:
+            return f"{self.name} limits how often it is called ({said}). Try again in {max(wait, 30):.0f} s."
+        if wait is not None:  # A used-up quota has the same status, and no wait mends that.
+            return f"{self.name} limits how often or how much it is used ({said}). If that passes, try in a minute."
         if status >= 500:
-            return self._unanswered(f"error {status}", safe)
+            return self._unanswered(f"error {status}: {said}", safe)
         if response.is_redirect:
             moved = shorten(response.headers.get("location", "").partition("?")[0], 200)
             return f"{self.name} has moved this to {moved}. Use its new name, or correct {self.address.name}."
@@ -235,18 +234,6 @@ def _asked_wait(response: httpx.Response) -> float | None:
     if "retry-after" not in headers and spent and headers.get("x-ratelimit-reset", "").isdecimal():
         return max(0, int(headers["x-ratelimit-reset"]) - time.time())
     return seconds_from(headers.get("retry-after", ""))
-
-
-def _reason(reply: Any) -> str:
-    """The words of an error, in whichever of the usual fields they stand."""
-    if isinstance(reply, list):
-        return shorten("; ".join(map(_reason, reply[:3])), 300)
-    if not isinstance(reply, dict):
-        return shorten(str(reply), 300)
-    said = [_reason(reply[name]) for name in ("message", "error_description", "error", "errors") if reply.get(name)]
-    if isinstance(more := reply.get("extensions"), dict) and more.get("userPresentableMessage"):
-        said.append(str(more["userPresentableMessage"]))
-    return shorten(": ".join(dict.fromkeys(said)) or json.dumps(reply, ensure_ascii=False), 300)
 
 
 def listing(lines: list[str], more: bool = False, *, empty: str = "Nothing found.") -> str:

@@ -18,6 +18,7 @@ from brain.phrases import shorten
 from brain.services.accounts import Account, Accounts
 from brain.services.api import RETRY_PAUSES, Connections, Service
 from brain.services.providers import Provider
+from brain.services.replies import refusal
 from brain.settings import Setting
 from brain.signin import SignIns
 from brain.tools.context import Context
@@ -96,6 +97,7 @@ async def _grant(context: Context, provider: Provider, grant_type: str, **form: 
         try:
             response = await context.use(Connections).client.post(url, data=fields, timeout=15)
             trouble = f"error {response.status_code}"
+            trouble += f": {refusal(response)}" if response.is_error else ""
             if response.status_code < 500 and response.status_code != 429:
                 reply: dict[str, Any] = response.json()
                 break

@@ -55,9 +55,13 @@ GOOGLE = Provider(
     steps="""1. Create a project at https://console.cloud.google.com/projectcreate
 2. Under APIs & Services, Library, enable the Gmail, Google Calendar, Google Drive, Google Sheets, Google Tasks and \
 People APIs.
-3. At https://console.cloud.google.com/auth set up the app. Under Audience, press Publish app: while it is in Testing, \
-Google ends each sign-in after 7 days. It needs no review; at sign-in, pass the warning with Advanced.
-4. Under Clients, create one of the type Desktop app, and copy its id and secret.""",
+3. At https://console.cloud.google.com/auth set up the app. In a Google Workspace, choose Internal and go to step 6.
+4. Choose External, and under Audience add your own address to the Test users. That is enough to sign in, but Google \
+then ends each sign-in after 7 days.
+5. To stay signed in, fill in a home page, a privacy policy link and their authorised domain under Branding (any page \
+of yours will do, such as one on GitHub Pages). Then press Publish app under Audience. It needs no review; at sign-in, \
+pass the warning with Advanced.
+6. Under Clients, create one of the type Desktop app, and copy its id and secret.""",
     login=replace(GOOGLE_URL, default="https://accounts.google.com"),
     authorize_path="/o/oauth2/v2/auth",
     tokens=google_host("oauth2"),

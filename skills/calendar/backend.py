@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from typing import Protocol
 
+# How the owner's answer to an invitation is shown, by its name in RFC 5545.
+ANSWERS = {"DECLINED": "declined", "DELEGATED": "delegated", "TENTATIVE": "tentative", "NEEDS-ACTION": "not answered"}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Event:
@@ -17,6 +20,7 @@ class Event:
     notes: str = ""
     people: tuple[str, ...] = ()
     marks: tuple[str, ...] = ()
+    answers: tuple[tuple[str, str], ...] = ()  # each guest's mail address, and their PARTSTAT
 
     @property
     def when(self) -> str:
@@ -32,6 +36,7 @@ class Agenda:
     events: list[Event] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     names: list[str] = field(default_factory=list)  # the calendars that were read
+    own: set[str] = field(default_factory=set)  # mail addresses that the source says are the owner's
 
 
 @dataclass(frozen=True, kw_only=True)

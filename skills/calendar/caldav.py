@@ -11,13 +11,15 @@ from xml.etree import ElementTree
 import httpx
 
 from brain.errors import Problem
+from brain.services.replies import followed, refusal
 from skills.calendar import editing, feed, ics
 from skills.calendar.backend import Agenda, Change, Event
 from skills.calendar.sources import Source, is_safe_for_passwords
 
 _SPACES = 'xmlns="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav"'
 _PROPERTIES = f"""<propfind {_SPACES}><prop><resourcetype/><displayname/><current-user-principal/>
-<current-user-privilege-set/><c:calendar-home-set/><c:supported-calendar-component-set/></prop></propfind>"""
+<current-user-privilege-set/><c:calendar-home-set/><c:calendar-user-address-set/>
+<c:supported-calendar-component-set/></prop></propfind>"""
 _QUERY = f"""<c:calendar-query {_SPACES}><prop><getetag/><c:calendar-data/></prop><c:filter>
 <c:comp-filter name="VCALENDAR"><c:comp-filter name="VEVENT"><c:time-range start="{{}}" end="{{}}"/>
 </c:comp-filter></c:comp-filter></c:filter></c:calendar-query>"""
@@ -41,9 +43,10 @@ class CalDav:
             raise Problem("Set CALDAV_URL and CALDAV_USER to those on the provider's help page.")
         self._source, self._zone = source, zone
         self._client = feed.new_client(auth=(source.user, source.password))
+        self._own: set[str] = set()
 
     def events(self, start: datetime, end: datetime) -> Agenda:
-        agenda = Agenda()
+        agenda = Agenda(own=self._own)
         query = _QUERY.format(*(ics.instance_key(t.astimezone(UTC)) for t in (start - ics.MARGIN, end + ics.MARGIN)))
         for collection in self._collections:
             try:
@@ -93,7 +96,7 @@ class CalDav:
             raise Problem(editing.GONE)
         response, data = self._send("GET", collection.url + quote(unquote(match[2]), safe="@"))
         if response.status_code != 200:
-            raise Problem(editing.GONE) if response.status_code in (404, 410) else _failure(response)
+            raise Problem(editing.GONE) if response.status_code in (404, 410) else _failure(response, data)
         stored = editing.Stored(data, match[3] or "", self._zone)
         # Compression makes a tag weak, and a weak one never matches.
         version = {"If-Match": response.headers.get("ETag", "*").removeprefix("W/")}
@@ -103,13 +106,14 @@ class CalDav:
     def _write(self, method: str, url: str, condition: dict[str, str], data: bytes = b"") -> None:
         unsure = "The change may or may not have been made: list the events before you try again."
         try:
-            response, _ = self._send(method, url, data, condition | {"Content-Type": "text/calendar; charset=utf-8"})
+            response, said = self._send(method, url, data, condition | {"Content-Type": "text/calendar; charset=utf-8"})
         except Problem as problem:
             raise Problem(f"{problem} {unsure}") from None
         if response.status_code == 412:
             raise Problem("The event has just been changed elsewhere, so it was left alone. List the events again.")
         if not response.is_success:
-            raise Problem(f"{_failure(response)} {unsure if response.is_server_error else 'Nothing was changed.'}")
+            outcome = unsure if response.is_server_error else "Nothing was changed."
+            raise Problem(f"{_failure(response, said)} {outcome}")
 
     @functools.cached_property
     def _collections(self) -> list[Collection]:
@@ -117,11 +121,14 @@ class CalDav:
         address = self._source.address
         for start in (address, urljoin(address, "/.well-known/caldav")):
             entries = self._ask("PROPFIND", start, _PROPERTIES, 0)
-            if found := _calendars(entries):
-                return found
+            found = _calendars(entries)
             if not _links(entries, "calendar-home-set"):
                 for principal in _links(entries, "current-user-principal")[:1]:
-                    entries = self._ask("PROPFIND", principal, _PROPERTIES, 0, needed=True)
+                    entries = self._ask("PROPFIND", principal, _PROPERTIES, 0, needed=not found)
+            addresses = _links(entries, "calendar-user-address-set")
+            self._own |= {address[7:].lower() for address in addresses if address.lower().startswith("mailto:")}
+            if found:
+                return found
             if homes := _links(entries, "calendar-home-set"):
                 return _calendars([e for url in homes for e in self._ask("PROPFIND", url, _PROPERTIES, 1, needed=True)])
         raise Problem("No calendars were found there. Set CALDAV_URL to the address on the provider's help page.")
@@ -131,20 +138,23 @@ class CalDav:
         response, data = self._send(method, url, body.encode(), headers)
         if response.status_code != 207:
             if needed or response.is_server_error or response.status_code == 429:
-                raise _failure(response)
+                raise _failure(response, data)
             return []
         try:
             entries = ElementTree.fromstring(data).findall("{DAV:}response")
         except ElementTree.ParseError:
             raise Problem("Its server's answer is damaged. Try again later.") from None
-        return [(urljoin(str(response.url), entry.findtext("{DAV:}href", "").strip()), entry) for entry in entries]
+        return [(followed(str(response.url), entry.findtext("{DAV:}href", "").strip()), entry) for entry in entries]
 
     def _send(
         self, method: str, url: str, data: bytes = b"", headers: dict[str, str] | None = None
     ) -> tuple[httpx.Response, bytes]:
         for _ in range(6):
             if not is_safe_for_passwords(url):
-                raise Problem("The password was not sent, because the address is not https. Correct CALDAV_URL.")
+                cure = "Correct CALDAV_URL"
+                if is_safe_for_passwords(self._source.address):
+                    cure = f"The server sent us on to {urlsplit(url).hostname}: correct that there, or in its proxy"
+                raise Problem(f"The password was not sent, because the address is not https. {cure}.")
             response, answer = feed.request(self._client, method, url, content=data, headers=headers)
             if response.status_code == 401:
                 raise Problem(
@@ -153,18 +163,18 @@ class CalDav:
                 )
             if not response.has_redirect_location:
                 break
-            url = urljoin(url, response.headers["Location"])
+            url = followed(url, response.headers["Location"])
         return response, answer
 
 
-def _failure(response: httpx.Response) -> Problem:
+def _failure(response: httpx.Response, body: bytes) -> Problem:
     cure = "Check that this login may use the calendar" if response.status_code == 403 else "Try again later"
-    return Problem(f"Its server answered {response.status_code}. {cure}.")
+    return Problem(f"Its server answered {response.status_code} ({refusal(response, body)}). {cure}.")
 
 
 def _links(entries: list[Entry], name: str) -> list[str]:
     path = f".//{{*}}{name}/{{DAV:}}href"
-    return [urljoin(url, link.text.strip()) for url, entry in entries for link in entry.findall(path) if link.text]
+    return [followed(url, link.text.strip()) for url, entry in entries for link in entry.findall(path) if link.text]
 
 
 def _calendars(entries: list[Entry]) -> list[Collection]:

@@ -1,5 +1,6 @@
 """A calendar that is published as one file. Its address is a credential, so no message here repeats it."""
 
+import re
 import ssl
 import time
 from datetime import datetime, tzinfo
@@ -9,6 +10,7 @@ from typing import Any
 import httpx
 
 from brain.errors import Problem
+from brain.fetch.identity import BROWSER_LIKE
 from brain.http import tls_context
 from brain.safety.files import open_resolved
 from skills.calendar import ics
@@ -50,10 +52,13 @@ class Feed:
 
     def events(self, start: datetime, end: datetime) -> Agenda:
         data = self._download() if self._source.address.startswith("http") else self._load()
-        return ics.read(ics.decode(data), self._source.label, start, end)
+        agenda = ics.read(text := ics.decode(data), self._source.label, start, end)
+        # Google names a person's own calendar by their address.
+        agenda.own = {name.lower() for name in re.findall(r"^X-WR-CALNAME:(\S+@\S+)", text[:5000], re.MULTILINE)}
+        return agenda
 
     def _download(self) -> bytes:
-        with new_client(follow_redirects=True) as client:
+        with new_client(follow_redirects=True, headers={"User-Agent": BROWSER_LIKE}) as client:
             response, data = request(client, "GET", self._source.address)
         if (status := response.status_code) != 200:
             gone = status in (401, 403, 404, 410)

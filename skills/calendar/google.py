@@ -19,7 +19,7 @@ from brain.services import google
 from brain.services.api import Json, Refused, path
 from brain.services.standalone import Standalone
 from skills.calendar import editing, ics
-from skills.calendar.backend import Agenda, Change, Event
+from skills.calendar.backend import ANSWERS, Agenda, Change, Event
 from skills.calendar.sources import Source
 
 ROOT = "/calendar/v3"
@@ -141,11 +141,11 @@ class GoogleCalendar:
 
     def _event(self, calendar: Json, event: Json) -> Event:
         start, guests = _time(event["start"]), event.get("attendees", ())
-        answer = next((guest.get("responseStatus") for guest in guests if guest.get("self")), "")
+        answer = next((guest.get("responseStatus", "") for guest in guests if guest.get("self")), "")
+        answer = answer.replace("needsAction", "NEEDS-ACTION")
         marks = ("repeats",) * bool(event.get("recurringEventId") or event.get("recurrence"))
-        marks += ("tentative",) * ("tentative" in (event.get("status"), answer)) + ("declined",) * (
-            answer == "declined"
-        )
+        marks += ("tentative",) * (event.get("status") == "tentative")
+        marks += (ANSWERS[answer.upper()],) if answer.upper() in ANSWERS else ()
         return Event(
             start=ics.local(start, self._zone),
             end=ics.local(_time(event["end"]), self._zone),
@@ -156,7 +156,7 @@ class GoogleCalendar:
             location=event.get("location", ""),
             notes=f"{event.get('hangoutLink', '')} {event.get('description', '')}".strip(),
             people=tuple(guest.get("displayName") or guest.get("email", "") for guest in guests),
-            marks=marks,
+            marks=tuple(dict.fromkeys(marks)),
         )
 
 

@@ -2,7 +2,7 @@
 
 import ipaddress
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -55,10 +55,20 @@ class Source:
     address: str = field(repr=False)
     user: str = ""
     password: str = field(default="", repr=False)
+    own: frozenset[str] = frozenset()  # the owner's mail addresses, which tell their answer from other guests'
 
 
 def feed(label: str, address: str) -> Source:
     return Source("", "skills.calendar.feed:Feed", label, address)
+
+
+def with_own_addresses(context: "Context", sources: list[Source]) -> list[Source]:
+    from email.utils import parseaddr
+
+    named = [context.settings.raw("MAIL_ADDRESS") or "", context.settings[USER]]
+    named += [account.name for account in Accounts(context, GOOGLE).all()]
+    own = frozenset(parseaddr(text)[1].lower() for text in named if "@" in text)
+    return [replace(source, own=own) for source in sources]
 
 
 def feeds(settings: Settings) -> list[Source]:

@@ -42,7 +42,7 @@ async def _list(context: Context, read: list[Source], start: str, end: str, quer
     until = last if isinstance(last, datetime) else datetime.combine(last + timedelta(1), time(), zone)
     if not timedelta() < until - since <= LONGEST_RANGE:
         raise Problem("The end must come after the start, by ten years at most.")
-    room = context.output_limit - NOTE_ROOM
+    read, room = sources.with_own_addresses(context, read), context.output_limit - NOTE_ROOM
     return str(await context.work("skills.calendar.work:events", read, since, until, query, details, room))
 
 

@@ -2,11 +2,12 @@
 
 import pkgutil
 from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
 from datetime import datetime, tzinfo
 
 from brain.errors import Problem
 from brain.phrases import shorten
-from skills.calendar.backend import Agenda, Calendars, Change, Editable, Event
+from skills.calendar.backend import ANSWERS, Agenda, Calendars, Change, Editable, Event
 from skills.calendar.sources import Source
 
 MOST_FAULTS = 10
@@ -16,11 +17,19 @@ SECONDS = 75  # less than the worker's own limit, which would lose the calendars
 def _agenda(source: Source, start: datetime, end: datetime) -> Agenda:
     try:
         calendars: Calendars = pkgutil.resolve_name(source.backend)(source, start.tzinfo)
-        return calendars.events(start, end)
+        agenda = calendars.events(start, end)
+        agenda.events = [_answered(event, agenda.own | source.own) for event in agenda.events]
+        return agenda
     except Exception as error:
         # A library's own words might hold the address.
         why = error if isinstance(error, Problem) else type(error).__name__
         return Agenda(faults=[f"{source.label} could not be read. {why}"])
+
+
+def _answered(event: Event, own: set[str]) -> Event:
+    """A meeting that the owner declined stays in the calendar, and does not make them busy."""
+    said = (ANSWERS[answer] for address, answer in event.answers if address in own and answer in ANSWERS)
+    return replace(event, marks=tuple(dict.fromkeys((*event.marks, *said))))
 
 
 def _agendas(sources: list[Source], start: datetime, end: datetime) -> list[Agenda]:
@@ -35,7 +44,11 @@ def _agendas(sources: list[Source], start: datetime, end: datetime) -> list[Agen
 
 
 def _line(event: Event, key: str = "", details: bool = False) -> str:
-    people = shorten(", ".join(event.people), 600) if details else f"{len(event.people)} people"
+    people = (
+        shorten(", ".join(event.people), 600)
+        if details
+        else f"{len(event.people)} {'person' if len(event.people) == 1 else 'people'}"
+    )
     facts = [event.when, shorten(event.title, 200), event.location and f"at {shorten(event.location, 200)}"]
     facts += [event.calendar, *event.marks, f"with {people}" if event.people else ""]
     facts.append(f"[{key}:{event.reference}]" if key and event.reference else "")

@@ -6,26 +6,11 @@ from typing import Annotated
 from pydantic import Field
 
 from brain.phrases import shorten
-from brain.services.api import Json, Refused, Service, clock, facts, key_header, listing, path
-from brain.settings import Setting, web_address
+from brain.services.api import Json, Refused, clock, facts, listing, path
+from skills.home_assistant import places
+from skills.home_assistant.service import HOME
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
-
-def _address(text: str) -> str:
-    """People paste the address of a dashboard, and Home Assistant always lives at a host's root."""
-    return "/".join(web_address(text).split("/")[:3]) + "/api"
-
-
-HOME_ASSISTANT_URL = Setting("HOME_ASSISTANT_URL", "Such as `http://homeassistant.local:8123`.", "", _address)
-HOME_ASSISTANT_TOKEN = Setting(
-    "HOME_ASSISTANT_TOKEN", "A long-lived access token, from your profile's Security tab.", "", str
-)
-HOME = Service(
-    "Home Assistant",
-    HOME_ASSISTANT_URL,
-    key_header(HOME_ASSISTANT_TOKEN),
-    "The owner sends /connect home_assistant with a new token.",
-)
 SETTINGS = ["HOME_ASSISTANT_URL", "HOME_ASSISTANT_TOKEN"]
 MOST_CHANGES = 100
 Dotted = Annotated[str, Field(pattern=r"^[a-z0-9_]+\.[a-z0-9_]+$")]
@@ -35,23 +20,30 @@ reads = tool(Effect.READ, outside="Home Assistant", secrets="keep", settings=SET
 @reads
 async def home_states(
     context: Context,
-    search: Annotated[str, Field(description='Words of a name, id, kind or state, such as "kitchen light"')] = "",
+    search: Annotated[str, Field(description='Words of a name, room, id, kind or state, such as "kitchen light"')] = "",
     limit: Annotated[int, Field(ge=1, le=500)] = 60,
 ) -> str:
     """Show entities and their states; with attributes, when three or fewer match."""
     states, words, time = await HOME.get(context, "/states"), search.casefold().split(), clock(context)
+    rooms = await places.places(context)
+    room_of = {entity: room.name for room in rooms or () for entity in room.entities}
+    matching = (each for each in states if _matches(each, room_of.get(each["entity_id"], ""), words))
     found = [each for each in states if each["entity_id"] == search.strip()]
-    found = found or sorted((each for each in states if _matches(each, words)), key=lambda each: each["entity_id"])
+    found = found or sorted(matching, key=lambda each: each["entity_id"])
     lines = []
     for each in found[:limit]:
         attributes = each["attributes"]
         state = f"{each['state']} {attributes.get('unit_of_measurement') or ''}"
-        lines.append(facts(each["entity_id"], _name(each), state, f"since {time(each['last_changed'])}"))
+        room = room_of.get(each["entity_id"])
+        lines.append(
+            facts(each["entity_id"], _name(each), state, f"since {time(each['last_changed'])}", room and f"in {room}")
+        )
         if len(found) <= 3:
             # A camera's or player's attributes hold a token that opens its picture.
             safe = {k: v for k, v in attributes.items() if k != "access_token" and "token=" not in str(v)}
             lines.append(json.dumps(safe, ensure_ascii=False))
-    return listing(lines, len(found) > limit)
+    known = places.UNKNOWN if rooms is None else f"The rooms are: {', '.join(room.name for room in rooms) or 'none'}."
+    return listing(lines, len(found) > limit, empty=f"Nothing found. {known}")
 
 
 @reads
@@ -96,7 +88,10 @@ async def home_call(
     response: bool = False,
 ) -> Result:
     """Call a service, such as turning on a light."""
-    body = (data or {}) | ({"entity_id": entities} if entities else {})
+    aimed_at = await places.targets(context, data or {})
+    body = (data or {}) | {kind: [place.id for place in found] for kind, found in aimed_at.items()}
+    body |= {"entity_id": entities} if entities else {}
+    reached = {entity for found in aimed_at.values() for place in found for entity in place.entities}
     where = path("/services/{}/{}", *service.split("."))
     try:
         reply = await HOME.send(context, "POST", where, body, return_response=response or None)
@@ -107,9 +102,12 @@ async def home_call(
     if response:
         return Result(json.dumps(reply["service_response"], ensure_ascii=False), outside="Home Assistant")
     # A state of one word holds nobody's text, so switching a light does not make the conversation an outside one.
-    changed = (each for each in reply if each["entity_id"] in (entities or ()))
+    changed = (each for each in reply if each["entity_id"] in {*(entities or ()), *reached})
     states = (f"{e['entity_id']} is {e['state']}." for e in changed if re.fullmatch(r"[a-z0-9_.]{1,20}", e["state"]))
-    return Result(" ".join(["Called.", *states]))
+    nothing = (
+        "No state has changed so far: it was already so, is still changing, or was not reached. home_states shows."
+    )
+    return Result(" ".join(["Called.", *(states if reply else [nothing])]))
 
 
 @home_call.assess
@@ -118,9 +116,13 @@ async def _what_it_moves(context: Context, service: str, entities: list[str] | N
         raise Problem("Name the entities in `entities`, not in `data`.")
     narrow = all(_only_a_setting(name, value) for name, value in (data or {}).items())
     needs = []
+    await places.targets(context, data or {})
     for entity in entities or ():
-        # Home Assistant accepts a call to an entity that does not exist, and does nothing.
-        name = shorten(_name(await HOME.get(context, path("/states/{}", entity))), 60)
+        # Home Assistant accepts a call to an entity that does not exist or is offline, and does nothing.
+        state = await HOME.get(context, path("/states/{}", entity))
+        if state["state"] == "unavailable" and not service.startswith("homeassistant.re"):
+            raise Problem(f"{entity} is unavailable, so the call would do nothing. The device may be offline.")
+        name = shorten(_name(state), 60)
         scope, label = f"home_assistant:{service}:{entity}", f"{service} on {entity}"
         needs.append(
             Need(Effect.OUTWARD, f"call {service} on {name or entity}", scope=scope * narrow, scope_label=label)
@@ -140,8 +142,8 @@ def _name(state: Json) -> str:
     return str(state["attributes"].get("friendly_name") or "")
 
 
-def _matches(state: Json, words: list[str]) -> bool:
-    text = f"{state['entity_id']} {_name(state)} {state['attributes'].get('device_class') or ''}".casefold()
+def _matches(state: Json, room: str, words: list[str]) -> bool:
+    text = f"{state['entity_id']} {_name(state)} {room} {state['attributes'].get('device_class') or ''}".casefold()
     whole = {state["state"].casefold()}
     # "on" is a state, and also a part of "front".
     return all(word in whole or (word not in ("on", "off") and word.removesuffix("s") in text) for word in words)

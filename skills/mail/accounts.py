@@ -97,6 +97,10 @@ PROVIDERS = (
     Provider("yandex.com yandex.ru ya.ru", "imap.yandex.com", "smtp.yandex.com"),
     Provider("mail.ru", "imap.mail.ru", "smtp.mail.ru"),
     Provider("qq.com foxmail.com", "imap.qq.com", "smtp.qq.com"),
+    *(
+        Provider(domain, f"imap.{domain}", f"smtp.{domain}", "Turn on IMAP in NetEase's settings, and use its code")
+        for domain in ("163.com", "126.com", "yeah.net")
+    ),
 )
 _UNKNOWN = Provider("", "", "")
 _MICROSOFT = ("outlook", "hotmail", "live", "msn")

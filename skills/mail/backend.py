@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from brain.errors import Problem
 
 LARGEST_MESSAGE = 64 * 2**20
+Place = Literal["archive", "trash"]
+Mark = Literal["read", "unread", "flagged", "unflagged"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +53,13 @@ class Draft:
     reply_all: bool = False
 
 
+class Changed(NamedTuple):
+    count: int
+    back: list[Any]  # for `undo`, as JSON; empty if nothing changed, or the server cannot undo it
+    folder: str = ""  # where they went
+    fault: str = ""  # why the rest were left alone
+
+
 class NotSent(Problem):
     """It is certain that nothing left. After any other failure of a send, that is unknown."""
 
@@ -63,8 +72,16 @@ class Mailbox(Protocol):
     def fetch(self, reference: str) -> bytes:
         """The whole message, which stays unread."""
 
-    def archive(self, reference: str) -> str:
-        """Returns the folder that it went to."""
+    def summaries(self, references: list[str]) -> list[Summary]: ...
+
+    def move(self, references: list[str], place: Place) -> Changed: ...
+
+    def mark(self, references: list[str], mark: Mark) -> Changed: ...
+
+    def keep_draft(self, message: bytes, recipients: list[str]) -> Changed: ...
+
+    def undo(self, back: list[Any]) -> int:
+        """Returns how many it changed back. A message that has been moved or edited since is left alone."""
 
     def send(self, message: bytes, recipients: list[str]) -> str:
         """Returns what else the owner should know."""

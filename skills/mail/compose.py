@@ -127,3 +127,12 @@ def _thread(original: EmailMessage | None) -> bytes:
     earlier = ids("References") or ids("In-Reply-To")
     chain = "\r\n ".join(earlier[:1] + earlier[1:][-18:] + parent)
     return f"In-Reply-To: {parent[0]}\r\nReferences: {chain}\r\n".encode()
+
+
+def with_bcc(message: bytes, recipients: list[str]) -> bytes:
+    """For where no envelope carries the recipients."""
+    head = reading.parse(message.partition(b"\r\n\r\n")[0])
+    named = getaddresses([reading.raw_header(head, name) for name in ("To", "Cc") if name in head])
+    shown = {address.lower() for _, address in named}
+    blind = ",\r\n ".join(address for address in recipients if address.lower() not in shown)
+    return f"Bcc: {blind}\r\n".encode() + message if blind else message

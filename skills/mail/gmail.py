@@ -2,11 +2,10 @@
 
 import asyncio
 import base64
-import email
 import html
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime, time
-from email.utils import getaddresses
 from typing import Any
 
 from brain.errors import Problem
@@ -15,15 +14,19 @@ from brain.services.api import Refused, path
 from brain.services.oauth import NoToken
 from brain.services.standalone import Standalone
 from skills.mail.accounts import GoogleAccount
-from skills.mail.backend import Found, NotSent, Query, Summary
+from skills.mail.backend import Changed, Found, Mark, NotSent, Place, Query, Summary
+from skills.mail.compose import with_bcc
 
 ROOT = "/gmail/v1/users/me"
 MOST_COUNTED = 500
+MOST_LISTED = 2500
+FEW = 8
 AT_ONCE = 8  # Gmail limits how many calls an account has open
 LARGEST_SENT = 35 * 2**20
 _LABELS = {name.lower(): name for name in ("INBOX", "SENT", "TRASH", "SPAM", "STARRED", "IMPORTANT")}
 _LABELS |= {"junk": "SPAM", "drafts": "DRAFT"}
 _HEADERS = "From To Cc Reply-To Subject Date Message-ID In-Reply-To References List-Id List-Unsubscribe".split()
+_METADATA = {"format": "metadata", "metadataHeaders": _HEADERS}
 
 
 class Gmail:
@@ -41,30 +44,25 @@ class Gmail:
 
     async def _search(self, query: Query) -> Found:
         label = await self._label(query)
-        listed, more = await self._api.pages(
-            self._context,
-            f"{ROOT}/messages",
-            MOST_COUNTED,
-            items="messages",
-            cursor=google.NEXT_PAGE,
-            q=search_text(query),
-            labelIds=label,
-            includeSpamTrash=label in ("SPAM", "TRASH"),
-            maxResults=MOST_COUNTED,
-        )
+        hidden_too = label in ("SPAM", "TRASH")
+        listed, more = await self._list(MOST_COUNTED, q=search_text(query), labelIds=label, includeSpamTrash=hidden_too)
+        newest = await self._each([each["id"] for each in listed[: query.limit]], **_METADATA)
+        return Found(len(listed), list(map(_summary, newest)), more)
+
+    async def _each(self, references: list[str], **query: object) -> list[Any]:
+        """Without those that have been deleted since they were listed."""
         slots = asyncio.Semaphore(AT_ONCE)
 
-        async def describe(reference: str) -> list[Summary]:
+        async def get(reference: str) -> Any:
             try:
                 async with slots:
-                    return [_summary(await self._get(reference, format="metadata", metadataHeaders=_HEADERS))]
+                    return await self._get(reference, **query)
             except Refused as refusal:
-                if refusal.status != 404:  # It may have been deleted since it was listed.
+                if refusal.status != 404:
                     raise
-                return []
+                return None
 
-        newest = await asyncio.gather(*(describe(each["id"]) for each in listed[: query.limit]))
-        return Found(len(listed), [summary for found in newest for summary in found], more)
+        return list(filter(None, await asyncio.gather(*map(get, references))))
 
     async def _label(self, query: Query) -> str:
         wanted = query.folder.strip().casefold()
@@ -84,24 +82,88 @@ class Gmail:
         return await self._api.get(self._context, path(ROOT + "/messages/{}", reference), **query)
 
     def summary(self, reference: str) -> Summary:
-        message = self._alone.run(self._get(reference, format="metadata", metadataHeaders=_HEADERS))
+        message = self._alone.run(self._get(reference, **_METADATA))
         self._thread = message["threadId"]  # A reply is sent just after its original has been looked up.
         return _summary(message)
 
     def fetch(self, reference: str) -> bytes:
         return base64.urlsafe_b64decode(self._alone.run(self._get(reference, format="raw"))["raw"] + "==")
 
-    def archive(self, reference: str) -> str:
-        where = path(ROOT + "/messages/{}/modify", reference)
-        self._alone.run(self._api.send(self._context, "POST", where, {"removeLabelIds": ["INBOX"]}))
-        return "All Mail"
+    def summaries(self, references: list[str]) -> list[Summary]:
+        return list(map(_summary, self._alone.run(self._each(references, **_METADATA))))
+
+    def move(self, references: list[str], place: Place) -> Changed:
+        if place == "archive":
+            return self._alone.run(self._relabel(references, "INBOX", False))._replace(folder="All Mail")
+        in_inbox = self._alone.run(self._labelled(references, "INBOX"))
+        changed = self._alone.run(self._relabel(references, "TRASH", True))
+        # The bin takes a message out of the inbox, and taking it out of the bin does not put it back there.
+        return changed._replace(back=[[*step, in_inbox] for step in changed.back], folder="Trash")
+
+    def mark(self, references: list[str], mark: Mark) -> Changed:
+        label = "UNREAD" if mark in ("read", "unread") else "STARRED"
+        return self._alone.run(self._relabel(references, label, mark in ("unread", "flagged")))
+
+    def keep_draft(self, message: bytes, recipients: list[str]) -> Changed:
+        about = {"message": {"threadId": self._thread} if self._thread else {}}
+        message = with_bcc(message, recipients)
+        sent = google.upload(self._context, self._api, f"{ROOT}/drafts", about, "message/rfc822", message)
+        draft = self._alone.run(sent)
+        return Changed(1, [["draft", draft["id"], draft["message"]["id"]]], "Drafts")
+
+    def undo(self, back: list[Any]) -> int:
+        steps = {"draft": self._discard, "label": self._label_back}
+        return sum(self._alone.run(steps[kind](*details)) for kind, *details in back)  # type: ignore[operator]
+
+    async def _discard(self, draft: str, message: str) -> int:
+        where = path(ROOT + "/drafts/{}", draft)
+        try:  # Each edit gives a draft's message a new id.
+            if (await self._api.get(self._context, where, format="minimal"))["message"]["id"] != message:
+                return 0
+            await self._api.send(self._context, "DELETE", where)
+        except Refused as refusal:
+            if refusal.status != 404:
+                raise
+            return 0
+        return 1
+
+    async def _label_back(self, references: list[str], label: str, added: bool, inbox: Sequence[str] = ()) -> int:
+        if label != "TRASH":
+            binned = await self._labelled(references, "TRASH")
+            references = [each for each in references if each not in binned]
+        changed = await self._relabel(references, label, not added)
+        await self._modify([each for step in changed.back for each in step[1] if each in inbox], "INBOX", True)
+        return changed.count
+
+    async def _relabel(self, references: list[str], label: str, add: bool) -> Changed:
+        labelled = await self._labelled(references, label)
+        changing = [each for each in references if (each in labelled) != add]
+        await self._modify(changing, label, add)
+        return Changed(len(changing), [["label", changing, label, add]] if changing else [])
+
+    async def _modify(self, references: list[str], label: str, add: bool) -> None:
+        if references:
+            body = {"ids": references, "addLabelIds" if add else "removeLabelIds": [label]}
+            await self._api.send(self._context, "POST", f"{ROOT}/messages/batchModify", body)
+
+    async def _labelled(self, references: list[str], label: str) -> list[str]:
+        """Listing 500 messages uses no more of the quota than getting one."""
+        found: set[str] = set()
+        more = True
+        if len(references) > FEW:
+            listed, more = await self._list(MOST_LISTED, labelIds=label, includeSpamTrash=True)
+            found = {each["id"] for each in listed}
+        unsure = [each for each in references if each not in found] if more else []
+        found |= {m["id"] for m in await self._each(unsure, format="minimal") if label in m.get("labelIds", ())}
+        return [each for each in references if each in found]
+
+    async def _list(self, limit: int, **query: Any) -> tuple[list[Any], bool]:
+        where, query = f"{ROOT}/messages", query | {"maxResults": MOST_COUNTED}
+        return await self._api.pages(self._context, where, limit, items="messages", cursor=google.NEXT_PAGE, **query)
 
     def send(self, message: bytes, recipients: list[str]) -> str:
         # Gmail takes the recipients from the headers, and leaves Bcc out of what it delivers.
-        head = email.message_from_bytes(message.partition(b"\r\n\r\n")[0])
-        shown = {address.lower() for _, address in getaddresses(head.get_all("To", []) + head.get_all("Cc", []))}
-        if blind := ",\r\n ".join(address for address in recipients if address.lower() not in shown):
-            message = f"Bcc: {blind}\r\n".encode() + message
+        message = with_bcc(message, recipients)
         if len(message) > LARGEST_SENT:
             raise NotSent("Gmail takes about 25 MB of attachments. Send a link instead.")
         about, where = {"threadId": self._thread} if self._thread else {}, f"{ROOT}/messages/send"

@@ -3,8 +3,10 @@
 import contextlib
 import email
 import functools
+import imaplib
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
@@ -16,9 +18,12 @@ from brain.errors import Problem
 from brain.http import tls_context
 from skills.mail import smtp
 from skills.mail.accounts import PasswordAccount
-from skills.mail.backend import LARGEST_MESSAGE, Found, Query, Summary
+from skills.mail.backend import LARGEST_MESSAGE, Changed, Found, Mark, Place, Query, Summary
+from skills.mail.compose import with_bcc
 
 PREVIEW_BYTES = 6000
+# A search's matches come on one line, and the library's own limit is passed at about 150,000 of them.
+imaplib._MAXLINE = 64 * 2**20  # type: ignore[attr-defined]
 _ROLES = {
     "sent": rb"\Sent",
     "drafts": rb"\Drafts",
@@ -51,6 +56,9 @@ class Imap:
             login(account.user, account.password)
         except LoginError as error:
             raise account.refused(server, re.sub(r"^b['\"]|['\"]$", "", str(error))) from None
+        if client.has_capability("ID"):  # NetEase opens no folder for a program that has not named itself.
+            with contextlib.suppress(IMAPClientError):
+                client.id_({"name": "Wolfeel", "version": "1"})
         return client
 
     @contextlib.contextmanager
@@ -98,28 +106,124 @@ class Imap:
                 raise Problem(f"The message is over {LARGEST_MESSAGE >> 20} MB. Open it in a mail program.")
             return bytes(self._item(uid, "BODY.PEEK[]"))
 
-    def archive(self, reference: str) -> str:
+    def summaries(self, references: list[str]) -> list[Summary]:
         with self._talking():
-            folder, uid = self._find(reference, readonly=False)
-            self._item(uid, "FLAGS")
-            target = self._archive
-            if target == folder and self._client.has_capability("X-GM-EXT-1"):
-                # Gmail's All Mail holds the inbox too, so the message may still have to leave that.
-                same = ["X-GM-MSGID", self._item(uid, "X-GM-MSGID")]
-                self._select("INBOX", readonly=False)
-                if uids := self._client.search(same):
-                    self._client.move(uids, target)
-            if target == folder:
-                return target
-            if self._client.has_capability("MOVE"):
-                self._client.move([uid], target)
-            else:
-                self._client.copy([uid], target)
-                self._client.delete_messages([uid])
-                # A plain EXPUNGE would also destroy whatever else is marked as deleted.
-                if self._client.has_capability("UIDPLUS"):
-                    self._client.uid_expunge([uid])
-            return target
+            return [each for folder, uids in self._by_folder(references) for each in self._summaries(folder, uids)]
+
+    def move(self, references: list[str], place: Place) -> Changed:
+        with self._talking():
+            target = self._archive if place == "archive" else self._role(rb"\Trash") or self._create("Trash")
+
+        def move(folder: str, uids: list[int]) -> tuple[int, list[Any]]:
+            if place == "archive" and folder == target and self._client.has_capability("X-GM-EXT-1"):
+                # Gmail's All Mail holds the inbox too, so a message may still have to leave that.
+                same = [data[b"X-GM-MSGID"] for data in self._client.fetch(uids, ["X-GM-MSGID"]).values()]
+                self._select(folder := "INBOX", readonly=False)
+                uids = [uid for each in same for uid in self._client.search(["X-GM-MSGID", each])]
+            if folder == target or not uids:
+                return 0, []
+            arrived = self._move(uids, target)
+            return len(uids), [["move", target, *arrived, folder]] if arrived[1] else []
+
+        return self._change(references, move)._replace(folder=target)
+
+    def mark(self, references: list[str], mark: Mark) -> Changed:
+        flag, add = r"\Seen" if mark in ("read", "unread") else r"\Flagged", mark in ("read", "flagged")
+
+        def store(folder: str, uids: list[int]) -> tuple[int, list[Any]]:
+            changed = self._store(uids, flag, add)
+            return len(changed), [["flag", folder, self._validity, changed, flag, add]] if changed else []
+
+        return self._change(references, store)
+
+    def keep_draft(self, message: bytes, recipients: list[str]) -> Changed:
+        with self._talking():
+            folder = self._role(rb"\Drafts") or self._create("Drafts")
+            validity, first = self._next_uid(folder)
+            self._client.append(folder, with_bcc(message, recipients), [rb"\Draft", rb"\Seen"])
+            uids = self._arrived(folder, first, 1)
+            return Changed(1, [["draft", folder, validity, uids]] if uids else [], folder)
+
+    def undo(self, back: list[Any]) -> int:
+        """A message that has been moved since has another number, and so has a draft that was edited."""
+        count = 0
+        with self._talking():
+            for kind, folder, validity, uids, *details in back:
+                if folder != "INBOX" and folder not in self._folders:
+                    continue
+                self._select(folder, readonly=False)
+                if self._validity != validity or not (uids := self._present(uids)):
+                    continue
+                if kind == "flag":
+                    uids = self._store(uids, details[0], not details[1])
+                elif kind == "move":
+                    self._move(uids, details[0])
+                else:
+                    self._erase(uids)
+                count += len(uids)
+        return count
+
+    def _change(self, references: list[str], change: Callable[[str, list[int]], tuple[int, list[Any]]]) -> Changed:
+        """One command for each folder. What was done before a failure can still be undone."""
+        count, back = 0, []
+        try:
+            with self._talking():
+                for folder, uids in self._by_folder(references, readonly=False):
+                    if len(present := self._present(uids)) < len(uids):
+                        raise Problem(_GONE)
+                    changed, steps = change(folder, present)
+                    count += changed
+                    back += steps
+        except Problem as problem:
+            if not count:
+                raise
+            return Changed(count, back, fault=str(problem))
+        return Changed(count, back)
+
+    def _by_folder(self, references: list[str], readonly: bool = True) -> Iterator[tuple[str, list[int]]]:
+        """Each folder is open while it is handed out."""
+        for _, group in itertools.groupby(sorted(references), lambda reference: reference.rpartition(":")[0]):
+            found = [self._find(reference, readonly) for reference in group]
+            yield found[0][0], [uid for _, uid in found]
+
+    def _present(self, uids: list[int]) -> list[int]:
+        return [uid for uid, flags in self._client.get_flags(uids).items() if rb"\Deleted" not in flags]
+
+    def _store(self, uids: list[int], flag: str, add: bool) -> list[int]:
+        changing = [uid for uid, flags in self._client.get_flags(uids).items() if (flag.encode() in flags) != add]
+        if changing:
+            (self._client.add_flags if add else self._client.remove_flags)(changing, [flag], silent=True)
+        return changing
+
+    def _move(self, uids: list[int], target: str) -> tuple[int, list[int]]:
+        """Returns the target's UIDVALIDITY, and their numbers there if those can be known."""
+        validity, first = self._next_uid(target)
+        if self._client.has_capability("MOVE"):
+            self._client.move(uids, target)
+        else:
+            self._client.copy(uids, target)
+            self._erase(uids)
+        # With UIDPLUS the server says them, and the library keeps what it said.
+        if said := self._client._imap.untagged_responses.pop("COPYUID", None):
+            return validity, [uid for each in said for uid in _numbers(each.decode().split()[2])]
+        return validity, self._arrived(target, first, len(uids))
+
+    def _erase(self, uids: list[int]) -> None:
+        self._client.delete_messages(uids)
+        # A plain EXPUNGE would also destroy whatever else is marked as deleted.
+        if self._client.has_capability("UIDPLUS"):
+            self._client.uid_expunge(uids)
+
+    def _next_uid(self, folder: str) -> tuple[int, int]:
+        status = self._client.folder_status(folder, ["UIDVALIDITY", "UIDNEXT"])
+        return status.get(b"UIDVALIDITY", 0), status.get(b"UIDNEXT", 1)
+
+    def _arrived(self, folder: str, first: int, count: int) -> list[int]:
+        """None, if other mail has come at the same time."""
+        self._open = None
+        self._select(folder)
+        uids = [uid for uid in self._client.search(["UID", f"{first}:*"]) if uid >= first]
+        return uids if len(uids) == count else []
 
     def send(self, message: bytes, recipients: list[str]) -> str:
         note = smtp.send(self._account, message, recipients)
@@ -231,6 +335,11 @@ class Imap:
             reference = f"{folder}:{self._validity}.{uid}"
             summaries.append(Summary(reference, _received(data), start, [mark for mark in marks if marks[mark]]))
         return summaries
+
+
+def _numbers(uid_set: str) -> list[int]:
+    spans = (sorted(map(int, span.split(":"))) for span in uid_set.split(","))
+    return [uid for span in spans for uid in range(span[0], span[-1] + 1)]
 
 
 def _received(data: dict[bytes, Any]) -> datetime:

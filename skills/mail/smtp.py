@@ -10,8 +10,11 @@ from brain.http import tls_context
 from skills.mail.accounts import PasswordAccount, Server
 from skills.mail.backend import NotSent
 
-CONNECT_SECONDS = 20
+CONNECT_SECONDS = 10
+REPLY_SECONDS = 30
 SEND_SECONDS = 240
+_OTHER_PORT = {465: 587, 587: 465}
+_worked: dict[Server, Server] = {}  # A blocked port costs a long wait, so it is not tried first again.
 
 
 def unreachable(server: Server, error: OSError, setting: str) -> Problem:
@@ -52,14 +55,34 @@ def send(account: PasswordAccount, message: bytes, recipients: list[str]) -> str
     return ""
 
 
-def _connect(account: PasswordAccount, server: Server, stack: contextlib.ExitStack) -> smtplib.SMTP:
-    # The machine's own name is slow to look up, and is nobody's business.
-    where = (server.host, server.port, "[127.0.0.1]")
-    client = (
-        smtplib.SMTP_SSL(*where, timeout=CONNECT_SECONDS, context=tls_context())
-        if server.tls
-        else smtplib.SMTP(*where, timeout=CONNECT_SECONDS)
-    )
+def _reach(named: Server) -> tuple[Server, smtplib.SMTP]:
+    """Some hosts, such as Hetzner, block port 465 and leave 587 open. Providers serve both."""
+    other = [Server(named.host, port, port == 465)] if (port := _OTHER_PORT.get(named.port)) else []
+    failures = []
+    for server in sorted([named, *other], key=lambda server: server != _worked.get(named, named)):
+        # The machine's own name is slow to look up, and is nobody's business.
+        where = (server.host, server.port, "[127.0.0.1]")
+        try:
+            client = (
+                smtplib.SMTP_SSL(*where, timeout=CONNECT_SECONDS, context=tls_context())
+                if server.tls
+                else smtplib.SMTP(*where, timeout=CONNECT_SECONDS)
+            )
+        except ssl.SSLCertVerificationError:
+            raise
+        except OSError as error:
+            failures.append(unreachable(server, error, "MAIL_SMTP_SERVER"))
+        else:
+            _worked[named] = server
+            return server, client
+    also = f" Ports {named.port} and {other[0].port} were both tried." if other else ""
+    raise Problem(f"{failures[0]}{also} Some hosts block mail ports.")
+
+
+def _connect(account: PasswordAccount, named: Server, stack: contextlib.ExitStack) -> smtplib.SMTP:
+    server, client = _reach(named)
+    if client.sock:
+        client.sock.settimeout(REPLY_SECONDS)
     stack.callback(client.close)
     client.ehlo_or_helo_if_needed()
     if not server.tls and client.has_extn("starttls"):

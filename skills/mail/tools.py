@@ -75,14 +75,18 @@ async def mail_save_attachment(context: Context, id: str, path: WritePath, attac
 @tool(Effect.OUTWARD, secrets="keep", settings=CONNECTED)
 async def mail_archive(context: Context, ids: Annotated[Many, Field(min_length=1, max_length=100)]) -> str:
     """Move messages to the archive. Nothing is deleted."""
-    return "\n".join([await _work(context, "work:archive", *each) for each in _by_account(context, ids).items()])
+    moved = [await _work(context, "work:move", *each, "archive") for each in _by_account(context, ids).items()]
+    return "\n".join(f"Moved {each.count} to {each.folder}, where they have new ids. {each.fault}" for each in moved)
 
 
 @mail_archive.assess
 async def _which_messages(context: Context, ids: list[str]) -> Need:
     lines = [
-        line for each in _by_account(context, ids).items() for line in await _work(context, "work:describe", *each)
+        " | ".join(about)
+        for each in _by_account(context, ids[:10]).items()
+        for about in await _work(context, "work:describe", *each)
     ]
+    lines += [f"and {len(ids) - 10} more"] * (len(ids) > 10)
     return Need(Effect.OUTWARD, "move this mail to the archive", code_block("\n".join(lines)), repeatable=False)
 
 

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from datetime import tzinfo
 from email.message import EmailMessage
 from pathlib import Path
+from typing import Any
 
 from brain.errors import Problem
 from brain.phrases import code, code_block, phrase, shorten
 from skills.mail import compose, files, message
 from skills.mail.accounts import Account
-from skills.mail.backend import Draft, Mailbox, NotSent, Query, Summary
+from skills.mail.backend import Changed, Draft, Mailbox, Mark, NotSent, Place, Query, Summary
 
 
 @contextlib.contextmanager
@@ -72,19 +73,33 @@ def save(account: Account, reference: str, number: int, path: Path) -> str:
         return files.keep(message.attachment(message.parse(mailbox.fetch(reference)), number), path)
 
 
-def describe(account: Account, references: list[str]) -> list[str]:
+def describe(account: Account, references: list[str]) -> list[tuple[str, str]]:
+    """Each one's sender and subject."""
     with _opened(account) as mailbox:
-        return [message.line(message.parse(mailbox.summary(reference).start)) for reference in references]
+        parsed = [message.parse(summary.start) for summary in mailbox.summaries(references)]
+    if len(parsed) < len(references):
+        raise Problem("A message is no longer there: it was moved or deleted. Search again for its new id.")
+    return [(message.header(each, "From"), message.header(each, "Subject")) for each in parsed]
 
 
-def archive(account: Account, references: list[str]) -> str:
+def move(account: Account, references: list[str], place: Place) -> Changed:
     with _opened(account) as mailbox:
-        for done, reference in enumerate(references):
-            try:
-                folder = mailbox.archive(reference)
-            except Problem as problem:
-                raise Problem(f"The first {done} were archived, and the rest were not. {problem}") from None
-    return f"Moved {len(references)} to {folder}, where they have new ids."
+        return mailbox.move(references, place)
+
+
+def mark(account: Account, references: list[str], mark: Mark) -> Changed:
+    with _opened(account) as mailbox:
+        return mailbox.mark(references, mark)
+
+
+def keep_draft(account: Account, draft: Draft, secrets: list[str], zone: tzinfo) -> Changed:
+    with _opened(account) as mailbox:
+        return mailbox.keep_draft(*compose.build(account, draft, _original(mailbox, draft), secrets, zone))
+
+
+def undo(account: Account, back: list[Any]) -> int:
+    with _opened(account) as mailbox:
+        return mailbox.undo(back)
 
 
 def _original(mailbox: Mailbox, draft: Draft) -> EmailMessage | None:

@@ -201,4 +201,4 @@ async def mcp_authorize(context: Context, name: str) -> str:
         raise Problem(f"{server.name} runs on this machine, so it takes its keys in env and has no sign-in.")
     if await context.use(Hub).authorize(context, server):
         return "The owner has the link and the steps, and will be told how it ends. Do not repeat them. End your turn."
-    return f"{server.name} connected without asking for a sign-in."
+    return f"{server.name} connected without asking for a sign-in. If a call is refused, call this again."

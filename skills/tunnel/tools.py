@@ -15,7 +15,10 @@ from wolfeel import Context, Effect, Need, Problem, tool
 if TYPE_CHECKING:
     from brain.core import Brain
 
-START_SECONDS = 45
+START_SECONDS = 90
+# The name is published a few seconds after the connection, and whoever asks too early remembers that it is unknown.
+PUBLISH_SECONDS = 3
+_CONNECTED = re.compile(rb"Registered tunnel connection|Connection \S+ registered")
 # An error message names api.trycloudflare.com, which has no hyphen.
 _ADDRESS = re.compile(rb"https://[a-z0-9]+(?:-[a-z0-9]+)+\.trycloudflare\.com")
 Port = Annotated[int, Field(ge=1, le=65535)]
@@ -55,7 +58,8 @@ async def _run(context: Context, tunnel: Tunnel, port: int, minutes: int) -> str
     def read(chunk: bytes) -> None:
         if not tunnel.address.done():
             seen.extend(chunk)
-            if found := _ADDRESS.search(seen):
+            # The address is printed first, and leads nowhere until cloudflared has reached Cloudflare.
+            if _CONNECTED.search(seen) and (found := _ADDRESS.search(seen)):
                 tunnel.address.set_result(found[0].decode())
 
     def on_output(chunk: bytes) -> None:
@@ -86,12 +90,24 @@ async def cloudflared_tunnel(context: Context, port: Port, minutes: Annotated[in
     finally:
         if not tunnel.address.done():
             tunnel.task.cancel()
-    if not tunnel.address.done():
-        said = tunnel.task.result() if tunnel.task.done() else f"It gave no address in {START_SECONDS} s."
-        raise Problem(f"cloudflared opened no tunnel. {said}")
-    return (
-        f"Port {port} is public at {tunnel.address.result()} for {duration(minutes * 60)}, or until cloudflared_stop."
-    )
+    if tunnel.address.done():
+        await asyncio.wait([tunnel.task], timeout=PUBLISH_SECONDS)
+    if tunnel.task.done() or not tunnel.address.done():
+        late = f"It did not reach Cloudflare in {START_SECONDS} s. A firewall may block the outgoing port 7844."
+        ended = tunnel.task.done() and not tunnel.task.cancelled()
+        raise Problem(f"cloudflared opened no tunnel. {tunnel.task.result() if ended else late}")
+    until = f"for {duration(minutes * 60)}, or until cloudflared_stop"
+    idle = "" if await _is_served(port) else " But nothing listens on that port yet, so visitors get an error."
+    return f"Port {port} is public at {tunnel.address.result()} {until}.{idle}"
+
+
+async def _is_served(port: int) -> bool:
+    try:
+        _, writer = await asyncio.wait_for(asyncio.open_connection("localhost", port), 2)
+    except OSError:
+        return False
+    writer.close()
+    return True
 
 
 @cloudflared_tunnel.assess

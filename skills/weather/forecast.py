@@ -51,6 +51,29 @@ _SKIES = {
     96: "thunderstorm with hail",
     99: "thunderstorm with heavy hail",
 }
+# The rest of the WMO's table 4677, by the first code of each run.
+_KINDS_OF_SKY = {
+    4: "haze",
+    6: "dust or sand",
+    10: "mist",
+    13: "lightning",
+    14: "precipitation nearby",
+    17: "thunderstorm",
+    18: "squalls",
+    19: "funnel cloud",
+    20: "after recent precipitation or fog",
+    30: "dust or sandstorm",
+    36: "blowing snow",
+    40: "fog",
+    50: "drizzle",
+    58: "rain",
+    68: "sleet",
+    70: "snow",
+    79: "ice pellets",
+    83: "sleet showers",
+    87: "hail showers",
+    91: "thunderstorm",
+}
 
 
 def describe(answer: Row, units: str, days: int) -> list[str]:
@@ -124,7 +147,10 @@ def _rows(columns: dict[str, list[Any]]) -> list[Row]:
 
 
 def _sky(row: Row) -> str:
-    return _SKIES.get(row["weather_code"], "")
+    if (code := row["weather_code"]) is None:
+        return ""
+    kinds = [kind for first, kind in _KINDS_OF_SKY.items() if first <= code < 100]
+    return _SKIES.get(code) or (kinds[-1] if kinds else f"unknown conditions (code {code})")
 
 
 def _show(template: str, value: float | None) -> str:

@@ -7,6 +7,7 @@ import httpx
 
 from brain.errors import Problem
 from brain.phrases import shorten
+from brain.services.replies import refusal
 from brain.settings import Setting, web_address
 
 WEATHER_API_URL = Setting("WEATHER_API_URL", "Open-Meteo's forecast server.", "https://api.open-meteo.com", web_address)
@@ -32,7 +33,8 @@ async def ask(client: httpx.AsyncClient, url: str, query: dict[str, Any]) -> dic
     if isinstance(answer, dict) and answer.get("error"):
         raise Problem(f"The weather service refused: {shorten(str(answer.get('reason')), 200)}")
     if not response.is_success or not isinstance(answer, dict):
-        raise Problem(f"The weather service gave no usable answer (status {response.status_code}). Try again later.")
+        said = f": {refusal(response)}" if response.is_error else ""
+        raise Problem(f"The weather service gave no usable answer (status {response.status_code}){said}. Try later.")
     return answer
 
 

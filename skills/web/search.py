@@ -7,15 +7,22 @@ from typing import Any, NamedTuple
 
 import httpx
 
+from brain.fetch.identity import PROGRAM
 from brain.http import new_client
 from brain.phrases import shorten
+from brain.services.replies import refusal
 from brain.settings import Setting, web_address
 from wolfeel import Context, Problem
 
 BRAVE_API_KEY = Setting("BRAVE_API_KEY", "A key for Brave's search API.", "", str)
 BRAVE_API_URL = Setting("BRAVE_API_URL", "Brave's search server.", "https://api.search.brave.com", web_address)
 TAVILY_API_KEY = Setting("TAVILY_API_KEY", "A key for Tavily's search API.", "", str)
-TAVILY_API_URL = Setting("TAVILY_API_URL", "Tavily's server.", "https://api.tavily.com", web_address)
+TAVILY_API_URL = Setting(
+    "TAVILY_API_URL",
+    "Tavily's server, which also stands in for DuckDuckGo without a key.",
+    "https://api.tavily.com",
+    web_address,
+)
 SEARXNG_URL = Setting("SEARXNG_URL", "Your SearXNG server, with its `json` format switched on.", "", web_address)
 DUCKDUCKGO_URL = Setting("DUCKDUCKGO_URL", "The keyless search.", "https://html.duckduckgo.com", web_address)
 RESULTS = 8
@@ -34,11 +41,17 @@ class Hit(NamedTuple):
 async def search(context: Context, query: str) -> list[Hit]:
     """Empty only when the service says that nothing matches."""
     choices = ((SEARXNG_URL, _searxng), (BRAVE_API_KEY, _brave), (TAVILY_API_KEY, _tavily))
-    service = next((service for setting, service in choices if context.settings[setting]), _duckduckgo)
-    try:
-        return (await service(context, query))[:RESULTS]
-    except (LookupError, TypeError, ValueError, AttributeError):
-        raise Problem("The search failed: the service's answer is not a list of results. Check its address.") from None
+    # An owner who chose a service may have done so for privacy, so the keyless ones never stand in for it.
+    chosen = [service for setting, service in choices if context.settings[setting]]
+    faults = []
+    for service in chosen or (_duckduckgo, _tavily):
+        try:
+            return (await service(context, query))[:RESULTS]
+        except Problem as problem:
+            faults.append(str(problem))
+        except (LookupError, TypeError, ValueError, AttributeError):
+            faults.append("The service's answer is not a list of results. Check its address.")
+    raise Problem(" ".join(["The search failed.", *faults, *[BETTER] * (not chosen)]))
 
 
 async def _brave(context: Context, query: str) -> list[Hit]:
@@ -53,10 +66,10 @@ async def _brave(context: Context, query: str) -> list[Hit]:
 
 
 async def _tavily(context: Context, query: str) -> list[Hit]:
-    url = f"{context.settings[TAVILY_API_URL]}/search"
-    headers = {"Authorization": f"Bearer {context.settings[TAVILY_API_KEY]}"}
+    url, key = f"{context.settings[TAVILY_API_URL]}/search", context.settings[TAVILY_API_KEY]
+    headers = {"Authorization": f"Bearer {key}"} if key else {"X-Tavily-Access-Mode": "keyless"}
     response = await _ask("Tavily", "POST", url, json={"query": query, "max_results": RESULTS}, headers=headers)
-    answer = _json(response, "Tavily", "Check TAVILY_API_KEY and its credit.")
+    answer = _json(response, "Tavily", "Check TAVILY_API_KEY and its credit." if key else "Try later.")
     return [_hit(row, "content", "published_date") for row in answer["results"]]
 
 
@@ -66,17 +79,17 @@ async def _searxng(context: Context, query: str) -> list[Hit]:
     answer = _json(response, "SearXNG", "Check SEARXNG_URL, and that search.formats in its settings.yml lists json.")
     if not answer["results"] and (silent := answer.get("unresponsive_engines")):
         why = shorten(", ".join(f"{name} ({fault})" for name, fault, *_ in silent), 300)
-        raise Problem(f"The search failed: SearXNG's engines did not answer: {why}. Try later, or enable others.")
+        raise Problem(f"SearXNG's engines did not answer: {why}. Try later, or enable others.")
     return [_hit(row, "content", "publishedDate") for row in answer["results"] if row.get("url")]
 
 
 async def _duckduckgo(context: Context, query: str) -> list[Hit]:
-    url, headers = f"{context.settings[DUCKDUCKGO_URL]}/html/", {"User-Agent": "Mozilla/5.0 (compatible; Wolfeel)"}
+    url, headers = f"{context.settings[DUCKDUCKGO_URL]}/html/", {"User-Agent": PROGRAM}
     response = await _ask("DuckDuckGo", "GET", url, params={"q": query}, headers=headers)
     # It answers 202, or at times 200, with a puzzle in place of the results.
     rows: list[tuple[str, str, str]] | None = await context.work("skills.web.pages:duckduckgo", response.text)
     if rows is None or response.status_code != 200:
-        raise Problem(f"The search failed: DuckDuckGo blocked or rate-limited it. Try in a few minutes. {BETTER}")
+        raise Problem("DuckDuckGo blocked or rate-limited it.")
     return [Hit(*row) for row in rows]
 
 
@@ -88,7 +101,7 @@ async def _ask(name: str, method: str, url: str, **options: Any) -> httpx.Respon
                 await asyncio.sleep(RETRY_PAUSE)
                 response = await client.request(method, url, **options)
     except (httpx.HTTPError, TimeoutError):
-        raise Problem(f"The search failed: {name} cannot be reached. Check the network, or try later.") from None
+        raise Problem(f"{name} cannot be reached. Check the network, or try later.") from None
     return response
 
 
@@ -99,8 +112,7 @@ def _json(response: httpx.Response, name: str, cure: str) -> Any:
         cure = "Its rate limit or quota is reached. Try later, or raise the limit."
     elif response.is_server_error:
         cure = "Try later."
-    said = f" It said: {shorten(response.text, 300)}" if "json" in response.headers.get("Content-Type", "") else ""
-    raise Problem(f"The search failed: {name} answered {response.status_code}. {cure}{said}")
+    raise Problem(f"{name} answered {response.status_code} ({refusal(response)}). {cure}")
 
 
 def _hit(row: dict[str, Any], snippet: str, date: str) -> Hit:

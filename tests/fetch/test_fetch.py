@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from brain.errors import Problem
 from brain.fetch import FETCH_ALLOWED_HOSTS, fetch, fetch_need, is_public
+from brain.fetch.client import own_tls_context
 from brain.home import Home
-from brain.http import tls_context
 from brain.settings import Settings
 from tests.support.server import serve
 
@@ -133,7 +133,7 @@ async def test_limits_and_failures(settings):
 async def test_a_certificate_is_checked_against_the_name(settings):
     authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("localhost").configure_cert(context)
-    authority.configure_trust(tls_context())
+    authority.configure_trust(own_tls_context())
     settings.save("FETCH_ALLOWED_HOSTS", "localhost, 127.0.0.1")
     runner = web.AppRunner(site([]))
     await runner.setup()
@@ -145,4 +145,4 @@ async def test_a_certificate_is_checked_against_the_name(settings):
             await fetch(f"https://127.0.0.1:{port}", settings)
     finally:
         await runner.cleanup()
-        tls_context.cache_clear()
+        own_tls_context.cache_clear()

@@ -19,7 +19,7 @@ RAW = b"From: office@example.org\r\nSubject: Hello\r\n\r\nThe whole text.\r\n"
 
 def message(name, received):
     payload = {"mimeType": "multipart/mixed", "headers": [{"name": k, "value": v} for k, v in HEADERS.items()]}
-    known = {"id": name, "threadId": "th1", "labelIds": ["UNREAD"], "internalDate": f"{received}000"}
+    known = {"id": name, "threadId": "th1", "labelIds": ["UNREAD", "INBOX"], "internalDate": f"{received}000"}
     raw = {"raw": base64.urlsafe_b64encode(RAW).decode()}
     return lambda seen: known | (raw if seen.query["format"] == "raw" else {"payload": payload, "snippet": "It&#39;s"})
 
@@ -48,7 +48,7 @@ async def test_gmail_and_google_calendar_serve_the_usual_tools(stopped, api):
         f"GET {MAIL}/messages/m1": message("m1", 1893456000),
         f"GET {MAIL}/messages/m2": message("m2", 1893452400),
         f"GET {MAIL}/labels": {"labels": [{"id": "Label_1", "name": "Bills"}]},
-        f"POST {MAIL}/messages/m1/modify": {"id": "m1"},
+        f"POST {MAIL}/messages/batchModify": b"",
         f"POST /upload{MAIL}/messages/send": {"id": "m3"},
         "GET /calendar/v3/users/me/calendarList": lambda s: {"items": [own if s.account == own["id"] else team]},
         f"GET {EVENTS}": two_pages(
@@ -79,7 +79,7 @@ async def check_mail(use, api):
     assert (api.last("GET").query["labelIds"], api.last("GET").query["q"]) == ("Label_1", 'from:"a@b"')
     assert "The whole text." in await use("mail_read", id=first)
     await use("mail_archive", ids=[first], answer="once")
-    assert api.last("POST").body == {"removeLabelIds": ["INBOX"]}
+    assert api.last("POST").body == {"ids": ["m1"], "removeLabelIds": ["INBOX"]}
     assert "Sent to" in await use("mail_send", reply_to=first, body="Yes", bcc=["x@example.org"], answer="once")
     about, raw = uploaded(api.last("POST"))
     sent = email.message_from_bytes(raw)

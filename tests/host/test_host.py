@@ -3,6 +3,7 @@
 import json
 import shutil
 import signal
+import socket
 
 import psutil
 import pytest
@@ -15,7 +16,9 @@ SCRIPTS = {
     "apt-get": 'case "$*" in *missing*) echo "E: Unable to locate package"; exit 100;; esac',
     "dpkg-query": '[ "$3" = jq ] && echo "ii " || echo "rc "',
     "cloudflared": f"""case "$*" in *:9) echo 'Post "https://api.trycloudflare.com": no route'; exit 1;; esac
-        echo $$ > "$0.pid"; echo "|  https://red-fox.trycloudflare.com  |" >&2; exec {shutil.which("sleep")} 60""",
+        echo $$ > "$0.pid"; echo "|  https://red-fox.trycloudflare.com  |" >&2
+        case "$*" in *:7) {shutil.which("sleep")} 0.3; echo "ERR Unable to establish connection"; exit 1;; esac
+        echo "INF Registered tunnel connection connIndex=0" >&2; exec {shutil.which("sleep")} 60""",
     "kubectl": f"echo 'Warning: old' >&2; echo '{json.dumps(POD)}'",
     "gcloud": "",
     "aws": 'echo "{\\"Profile\\": \\"$AWS_PROFILE\\"}"',
@@ -70,17 +73,23 @@ async def test_power_packages_and_clouds(stopped, ran):
 async def test_a_tunnel_ends_on_request_and_with_the_server(stopped, ran):
     chat = stopped.chat()
 
-    async def opened():
-        assert "https://red-fox.trycloudflare.com" in await chat.use("cloudflared_tunnel", port=8123, answer="once")
+    port = int(stopped.env["TELEGRAM_API_URL"].rpartition(":")[2])  # any port of the test's own that listens
+
+    async def opened(port=port, idle=False):
+        result = await chat.use("cloudflared_tunnel", port=port, answer="once")
+        assert "https://red-fox.trycloudflare.com" in result and ("nothing listens" in result) == idle
         return psutil.Process(int((stopped.folder / "bin/cloudflared.pid").read_text()))
 
     assert "opened no tunnel" in await chat.use("cloudflared_tunnel", port=9, answer="once")
+    assert "Unable to establish" in await chat.use("cloudflared_tunnel", port=7, answer="once")
     tunnel = await opened()
-    assert ran("cloudflared")[-1].endswith("--url|http://localhost:8123")
+    assert ran("cloudflared")[-1].endswith(f"--url|http://localhost:{port}")
     assert any("anyone on the internet" in text for text in chat.texts())
-    assert "Closed: port 8123" in await chat.use("cloudflared_stop")
+    assert f"Closed: port {port}" in await chat.use("cloudflared_stop")
     assert not tunnel.is_running()
-    tunnel = await opened()
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        tunnel = await opened(unused.getsockname()[1], idle=True)
     chat.say("/cancel")
     await eventually(lambda: not tunnel.is_running())
     tunnel = await opened()

@@ -38,15 +38,20 @@ class Guarded:
             Route("/id/token", self.token, methods=["POST"]),
         ]
         self.rest = Starlette(routes=routes)
+        self.only_calls = False  # anyone may connect and list the tools
 
     async def __call__(self, scope, receive, send):
         app = self.mcp
         if scope["type"] == "http" and scope["path"] != "/mcp":
             app = self.rest
-        elif scope["type"] == "http" and Request(scope).headers.get("authorization", "")[7:] not in self.access:
+        elif scope["type"] == "http" and not self.lets_in(Request(scope).headers):
             challenge = f'Bearer resource_metadata="{self.url}/.well-known/oauth-protected-resource/mcp"'
             app = JSONResponse({"error": "invalid_token"}, 401, {"WWW-Authenticate": challenge})
         await app(scope, receive, send)
+
+    def lets_in(self, headers):
+        is_open = self.only_calls and headers.get("mcp-method") != "tools/call"
+        return is_open or headers.get("authorization", "")[7:] in self.access
 
     async def about_resource(self, _):
         about = {"resource": self.resource, "authorization_servers": [self.url], "scopes_supported": ["farm"]}
@@ -111,6 +116,20 @@ async def open_link(chat, browser):
     assert "has the link" in await chat.use("mcp_authorize", name="farm")
     text = await eventually(lambda: next((text for text in chat.texts()[before:] if "/signin" in text), None))
     return (await browser.get(re.search(r"http://\S+", text)[0])).headers["location"]
+
+
+async def test_a_server_that_asks_only_at_a_call(guarded, server, chat):
+    guarded.only_calls = True
+    configure(server, farm={"url": guarded.resource, "trustReadOnly": True})
+    assert "farm works" in await chat.use("mcp_test", name="farm")
+    async with httpx.AsyncClient(trust_env=False) as browser:
+        for _ in ("at first", "when it is revoked"):
+            assert "Call mcp_authorize" in await chat.use("mcp__farm__peek")
+            await browser.get(await open_link(chat, browser))
+            await chat.expect("Signed in to farm")
+            assert "peek got" in await chat.use("mcp__farm__peek")
+            guarded.access.clear()
+            guarded.refresh.clear()
 
 
 async def test_sign_in_from_a_phone_and_on_the_machine(guarded, server, chat):

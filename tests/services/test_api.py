@@ -34,6 +34,15 @@ def test_a_value_stays_one_path_segment(value):
         assert unquote(segment) == value and not set(segment) & set("/?#\\ ")
 
 
+def test_a_link_from_behind_a_proxy_stays_encrypted():
+    from brain.services.replies import followed
+
+    here = "https://git.example.org:8443/api/"
+    assert followed(here, "http://git.example.org/api/a?page=2") == "https://git.example.org:8443/api/a?page=2"
+    assert followed(here, "http://example.com/a") == "http://example.com/a"
+    assert followed(here, "b") == f"{here}b"
+
+
 async def test_the_shared_part(stopped):
     stopped.command = [sys.executable, "-c", IMPATIENT, "serve"]
     await stopped.start()
@@ -76,6 +85,11 @@ async def reading(api, chat):
     assert "limits how often" in await use()
     api.fail(403, {"message": "You have exceeded a secondary rate limit."}, times=3)
     assert "limits how often" in await use()
+    api.fail(429, {"error": {"message": "Your credit is used up."}}, times=3)
+    assert "Your credit is used up" in await use()
+    for body in ({"detail": "Down for maintenance"}, "Down for maintenance"):
+        api.fail(503, body, times=3)
+        assert "Down for maintenance" in await use()
     api.fail(404, "<html>")
     assert "no such thing" in await use()
     api.fail(200, "<html>Sign in</html>")

@@ -1,3 +1,5 @@
+import json
+
 from tests.services.conftest import card
 from tests.support.services import answer, check_failures
 
@@ -7,9 +9,46 @@ STATES = {
     for entity, state, attributes in (
         ("light.desk", "on", {"friendly_name": "Desk lamp"}),
         ("light.front", "off", {}),
+        ("switch.shed", "unavailable", {}),
         ("camera.door", "idle", {"access_token": "t0k", "entity_picture": "/api/c?token=t0k", "brand": "Any"}),
     )
 }
+
+
+def template(request):
+    """Home Assistant answers with the rendered text."""
+    rooms = [["hall", "Hall", ["light.front"]], ["kuche", "Kitchen", ["light.desk"]], ["loft", "Loft", []]]
+    return json.dumps(rooms if " in areas()" in request.json["template"] else [])
+
+
+async def test_rooms(connected):
+    api, chat = await connected("HOME_ASSISTANT_URL", "HOME_ASSISTANT_TOKEN")
+    api.on("POST /api/template", template)
+    api.on("GET /api/states", list(STATES.values()))
+    api.on("GET /api/states/{id}", lambda request: STATES[request.values["id"]])
+    api.on("POST /api/services/light/turn_on", lambda r: [STATES["light.desk"]] * (r.json["area_id"] == ["kuche"]))
+    found = await chat.use("home_states", search="kitchen lights")
+    assert "light.desk" in found and "in Kitchen" in found and "light.front" not in found
+    assert "The rooms are: Hall, Kitchen, Loft" in await chat.use("home_states", search="garage")
+    for wrong, said in (
+        ({"data": {"area_id": "garage"}}, "There are: hall (Hall), kuche (Kitchen)"),
+        ({"data": {"area_id": ["hall", "loft"]}}, "Loft holds nothing"),
+        ({"data": {"device_id": "0f"}}, 'no device "0f"'),
+        ({"data": {"floor_id": "top"}}, 'no floor "top"'),
+        ({"entities": ["switch.shed"]}, "is unavailable"),
+    ):
+        assert said in await chat.use("home_call", service="light.turn_on", **wrong)
+    assert not api.sent("POST /api/services")
+    for room, said in (("kitchen", "light.desk is on"), ("hall", "No state has changed")):
+        assert said in await chat.use("home_call", service="light.turn_on", data={"area_id": room}, answer="once")
+
+    # A user who is no administrator is refused, and each refusal counts towards a ban.
+    api.on("POST /api/template", lambda _: answer("401: Unauthorized", 401))
+    api.on("GET /api/", {"message": "API running."})
+    api.requests.clear()
+    assert "light.desk" in await chat.use("home_states", search="desk")
+    assert "administrator" in await chat.use("home_states", search="kitchen")
+    assert len(api.sent("POST")) == 1
 
 
 async def test_home_assistant(connected):
@@ -18,6 +57,7 @@ async def test_home_assistant(connected):
         "GET /api/states/{id}", lambda r: STATES.get(r.values["id"]) or answer({"message": "Entity not found."}, 404)
     )
     api.on("POST /api/services/{domain}/{service}", [STATES["light.desk"]])
+    api.on("POST /api/template", template)
     await always_is_narrow(api, chat)
 
     api.on("GET /api/states", list(STATES.values()))
@@ -60,4 +100,4 @@ async def always_is_narrow(api, chat):
         ({"data": {"entity_id": "all"}}, "not in `data`"),
     ):
         assert said in await chat.use("home_call", **desk | wrong)
-    assert len(api.sent("POST")) == 2
+    assert len(api.sent("POST /api/services")) == 2

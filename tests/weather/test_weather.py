@@ -4,6 +4,7 @@ import pytest
 from aiohttp import web
 
 from brain.errors import Problem
+from skills.weather.forecast import _sky
 from skills.weather.places import coordinates
 from tests.support.sources import refusal, sources
 
@@ -15,6 +16,11 @@ def test_coordinates_as_people_write_them():
     assert [coordinates(typed) for typed in ("10115", "114 55", "Paris")] == [None] * 3
     with pytest.raises(Problem, match="latitude"):
         coordinates("139.7, 35.7")
+
+
+def test_every_weather_code_has_a_word():
+    assert all(_sky({"weather_code": code}) for code in range(200))
+    assert [_sky({"weather_code": code}) for code in (97, 68, 5, None)] == ["thunderstorm", "sleet", "haze", ""]
 
 
 async def test_the_forecast(stopped):

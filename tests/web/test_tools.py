@@ -23,6 +23,7 @@ async def duckduckgo(request):
         "nothing": html('<div class="result result--no-result"><span class="no-results">No results.</span></div>'),
         "blocked": html('<div class="anomaly-modal">A puzzle</div>', 202),
         "changed": html("<p>Something new"),
+        "turned away": html("<p>Forbidden", 403),
     }[request.query["q"]]
 
 
@@ -36,8 +37,11 @@ async def brave(request):
 
 
 async def tavily(request):
-    assert request.headers["Authorization"] == "Bearer tavily-key"
-    if (query := (await request.json())["query"]) == "blocked":
+    keyless = "Authorization" not in request.headers and request.headers["X-Tavily-Access-Mode"] == "keyless"
+    assert keyless or request.headers["Authorization"] == "Bearer tavily-key"
+    if (query := (await request.json())["query"]) in ("blocked", "changed") and keyless:
+        return web.json_response({"error": {"code": "limit", "message": "The hour's searches are used up"}}, status=429)
+    if query == "blocked":
         return web.json_response({"detail": {"error": "Over the plan's limit"}}, status=432)
     return web.json_response({"results": [FOUND | {"content": "High water"}] * (query != "nothing")})
 
@@ -80,8 +84,18 @@ async def test_each_service_tells_a_failure_from_no_results(stopped, site):
         assert "No results" in await chat.use("web_search", query="nothing")
         blocked = await chat.use("web_search", query="blocked")
         assert "The search failed" in blocked and cure in blocked
+
+
+async def test_a_second_service_stands_in(stopped, site):
+    chat = stopped.chat()
+    assert FOUND["url"] in await chat.use("web_search", query="turned away")
+    both = await chat.use("web_search", query="blocked")
+    assert "DuckDuckGo blocked" in both and "searches are used up" in both
+    # A service that the owner chose gives way only to another that they chose.
     (stopped.home / ".env").write_text("BRAVE_API_KEY=wrong-key")
     assert "Check BRAVE_API_KEY" in await chat.use("web_search", query="tides")
+    (stopped.home / ".env").write_text("BRAVE_API_KEY=wrong-key\nTAVILY_API_KEY=tavily-key")
+    assert FOUND["url"] in await chat.use("web_search", query="tides")
 
 
 async def test_a_long_page_comes_in_parts_from_one_fetch(stopped, site):

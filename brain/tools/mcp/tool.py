@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import json
 import mimetypes
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +11,7 @@ from brain.home import write_atomically
 from brain.models.messages import Image, Json
 from brain.safety.effects import Effect, Need
 from brain.tools.context import Context
+from brain.tools.mcp import structured
 from brain.tools.mcp.config import Server
 from brain.tools.mcp.hub import Hub
 from brain.tools.tool import Arguments, Result, ToolInfo
@@ -45,8 +45,7 @@ class ServerTool:
         reply: Json = await context.use(Hub).call(context, self.server, self.name, values, read_only)
         images: list[Image] = []
         lines = [await _describe(context, n, block, images) for n, block in enumerate(reply["content"], 1)]
-        if (structured := reply.get("structuredContent")) is not None and not _repeats(structured, lines):
-            lines.append(json.dumps(structured, ensure_ascii=False))
+        lines += filter(None, [structured.what_is_new(reply.get("structuredContent"), reply["content"])])
         return Result("\n".join(lines), tuple(images), failed=bool(reply.get("isError")))
 
 
@@ -68,15 +67,3 @@ async def _describe(context: Context, number: int, block: Json, images: list[Ima
         except Problem as problem:
             return f"[{mime}, saved as {path} and not shown. {problem}]"
     return f"[{mime}, saved as {path}]"
-
-
-def _repeats(structured: object, lines: list[str]) -> bool:
-    """Servers usually send their structured content as text too, and wrap a plain value as its "result"."""
-    for line in lines:
-        try:
-            value = json.loads(line)
-        except (ValueError, RecursionError):
-            value = line
-        if structured in (value, {"result": value}, {"result": line}):
-            return True
-    return False

@@ -44,6 +44,8 @@ class Running:
 
 
 _caller = contextvars.ContextVar[Running | None]("caller", default=None)
+_dislike_discovery: set[str] = set()
+"""Servers on older SDKs, which exit at a request that they do not know, such as `server/discover`."""
 
 
 class Connection:
@@ -52,7 +54,8 @@ class Connection:
     def __init__(self, peer: Peer, job: Job, redirect: str = "") -> None:
         self._peer, self._job, self._name = peer, job, job.server.name
         self.reach = job.server.reach
-        self._transport = Transport(job.server, SignIn(peer, job, redirect).provider())
+        self._sign_in = SignIn(peer, job, redirect)
+        self._transport = Transport(job.server, self._sign_in.provider())
         self._start_seconds = max(START_SECONDS, job.server.timeout) + (WAIT_SECONDS if redirect else 0)
         self._tools: dict[str, Json] = {}
         self._running: list[Running] = []
@@ -60,7 +63,7 @@ class Connection:
         self._listing = asyncio.Lock()
         self._list_changed = False
         self._ready = asyncio.Event()
-        self._broken = False
+        self._greeted = self._broken = False
         self._failure = ""
         # The SDK's contexts must be left by the task that entered them.
         self._holder = asyncio.create_task(self._hold())
@@ -126,6 +129,8 @@ class Connection:
         return version if (version := self._client.protocol_version) >= "2026-07-28" else ""
 
     async def _explain(self, error: Exception) -> str:
+        if self._transport.challenge:
+            self._sign_in.note_challenge(self._transport.challenge)
         if isinstance(error, MCPError) and error.code == types.URL_ELICITATION_REQUIRED:
             return f"{self._name} needs the owner to open a link first: {error.message} {error.data}"
         if not isinstance(error, ConnectionClosedError):
@@ -140,30 +145,44 @@ class Connection:
 
     async def _hold(self) -> None:
         try:
-            async with asyncio.timeout(self._start_seconds) as starting, contextlib.AsyncExitStack() as stack:
-                self._client = Client(
-                    await self._transport.open(stack),
-                    client_info=types.Implementation(name="Wolfeel", version="1"),
-                    elicitation_callback=self._elicit,
-                    message_handler=self._notified,
-                    cache=None,
-                    validate_tool_results=False,  # The call has happened by then, so its result is wanted as it is.
-                )
-                await stack.enter_async_context(self._client)
-                stack.push_async_callback(self._tasks.close)
-                if self._modern and (tools := self._client.server_capabilities.tools) and tools.list_changed:
-                    self._tasks.start(self._listen())
-                async with self._listing:
-                    await self._list()
-                starting.reschedule(None)
-                self._ready.set()
-                await asyncio.Event().wait()
+            async with asyncio.timeout(self._start_seconds) as starting:
+                try:
+                    await self._serve(starting, "legacy" if self._name in _dislike_discovery else "auto")
+                except Exception as error:
+                    if self._greeted or self._name in _dislike_discovery or not self._transport.hung_up(error):
+                        raise
+                    await self._serve(starting, "legacy")
         except TimeoutError:
             self._failure = f"{self._name} did not answer in time.{self._transport.last_words()}"
         except Exception as error:
+            _dislike_discovery.discard(self._name)
             self._failure = self._transport.explain(error) + self._transport.last_words()
         finally:
             self._ready.set()
+
+    async def _serve(self, starting: asyncio.Timeout, mode: str) -> None:
+        async with contextlib.AsyncExitStack() as stack:
+            self._client = Client(
+                await self._transport.open(stack),
+                mode=mode,
+                client_info=types.Implementation(name="Wolfeel", version="1"),
+                elicitation_callback=self._elicit,
+                message_handler=self._notified,
+                cache=None,
+                validate_tool_results=False,  # The call has happened by then, so its result is wanted as it is.
+            )
+            await stack.enter_async_context(self._client)
+            self._greeted = True
+            if mode == "legacy":
+                _dislike_discovery.add(self._name)
+            stack.push_async_callback(self._tasks.close)
+            if self._modern and (tools := self._client.server_capabilities.tools) and tools.list_changed:
+                self._tasks.start(self._listen())
+            async with self._listing:
+                await self._list()
+            starting.reschedule(None)
+            self._ready.set()
+            await asyncio.Event().wait()
 
     async def _list(self) -> None:
         self._list_changed = False

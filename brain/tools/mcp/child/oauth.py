@@ -1,8 +1,11 @@
 """OAuth for a remote server. The SDK discovers, registers and refreshes; this keeps the tokens and finds the owner."""
 
+import contextlib
 import json
+from collections.abc import AsyncGenerator
 from urllib.parse import parse_qsl
 
+import httpx2
 from mcp.client.auth import OAuthClientProvider
 from mcp.shared.auth import AuthorizationCodeResult, OAuthClientInformationFull, OAuthClientMetadata, OAuthToken
 
@@ -12,6 +15,24 @@ from brain.models.messages import Json
 from brain.tools.mcp.child.transport import has_own_key
 from brain.tools.mcp.job import Job
 from brain.tools.mcp.peer import Peer
+
+
+class _Challenged(httpx2.Auth):
+    """The SDK signs in only when it is refused, and some servers refuse nothing but a call. This replays that refusal."""
+
+    def __init__(self, provider: OAuthClientProvider, challenge: str) -> None:
+        self._provider, self._challenge = provider, challenge
+
+    async def async_auth_flow(self, request: httpx2.Request) -> AsyncGenerator[httpx2.Request, httpx2.Response]:
+        async with contextlib.aclosing(self._provider.async_auth_flow(request)) as flow:
+            with contextlib.suppress(StopAsyncIteration):
+                outgoing = await anext(flow)
+                if challenge := self._challenge:
+                    self._challenge = ""
+                    refusal = httpx2.Response(401, headers={"WWW-Authenticate": challenge}, request=outgoing)
+                    outgoing = await flow.asend(refusal)
+                while True:
+                    outgoing = await flow.asend((yield outgoing))
 
 
 class SignIn:
@@ -26,14 +47,24 @@ class SignIn:
         except ValueError:
             self._stored = {}
         if redirect:  # What is on disk stays until the new sign-in has worked.
-            self._stored = {"scope": self._stored.get("scope", ""), "client": self._own_client()}
+            kept = {name: self._stored.get(name, "") for name in ("scope", "challenge")}
+            self._stored = kept | {"client": self._own_client()}
 
-    def provider(self) -> OAuthClientProvider | None:
+    def note_challenge(self, challenge: str) -> None:
+        """Keeps how a call was refused, for the next sign-in."""
+        if not has_own_key(self._job.server):
+            self._note(challenge=challenge)
+
+    def _note(self, **notes: str) -> None:
+        self._stored = json.loads(read_text(self._job.sign_in_file) or "{}") | notes
+        self._save()
+
+    def provider(self) -> httpx2.Auth | None:
         server = self._job.server
         if not server.url or has_own_key(server) or not (self._redirect or self._stored.get("tokens")):
             return None
         metadata = {"client_name": "Wolfeel", "redirect_uris": [self._redirect or "http://127.0.0.1/callback"]}
-        return OAuthClientProvider(
+        provider = OAuthClientProvider(
             server.url,
             OAuthClientMetadata.model_validate(metadata | {"token_endpoint_auth_method": "none"}),
             self,
@@ -41,6 +72,8 @@ class SignIn:
             self._ask_owner,
             select_scopes=self._scopes,
         )
+        challenge = self._stored.get("challenge") if self._redirect else ""
+        return _Challenged(provider, challenge) if challenge else provider
 
     async def get_tokens(self) -> OAuthToken | None:
         await self._hide()
@@ -72,9 +105,7 @@ class SignIn:
         self._url = url
         if not self._redirect:
             # A call may have needed a wider scope, which the next sign-in must ask for.
-            on_disk = json.loads(read_text(self._job.sign_in_file) or "{}")
-            self._stored = on_disk | {"scope": dict(parse_qsl(url.rpartition("?")[2])).get("scope", "")}
-            self._save()
+            self._note(scope=dict(parse_qsl(url.rpartition("?")[2])).get("scope", ""))
             raise Problem(f"The sign-in to {self._job.server.name} has run out or is too narrow. Call mcp_authorize.")
 
     async def _ask_owner(self) -> AuthorizationCodeResult:

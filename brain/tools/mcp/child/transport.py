@@ -27,9 +27,11 @@ class Transport:
         self._stderr = b""
         self.status = 0
         """Of the latest reply over HTTP."""
+        self.challenge = ""
+        """How that reply asked for a sign-in, if it did."""
 
     async def open(self, stack: contextlib.AsyncExitStack) -> Any:
-        server = self._server
+        server, self._stderr = self._server, b""
         if server.type == "stdio":
             if not Path(server.cwd).is_dir():
                 raise Problem(f'{server.name} cannot start, because its "cwd", {server.cwd}, is not a folder.')
@@ -47,10 +49,14 @@ class Transport:
     def refused(self) -> bool:
         return self.status in (401, 403)
 
+    def hung_up(self, error: BaseException) -> bool:
+        """Whether the server was reached and let us in, and then broke off."""
+        error = _first(error)
+        unreachable = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
+        return isinstance(error, MCPError | httpx2.HTTPStatusError) and not (self.refused or unreachable)
+
     def explain(self, error: BaseException) -> str:
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
-        server = self._server
+        error, server = _first(error), self._server
         if isinstance(error, Problem):
             return str(error)
         if self.refused and isinstance(error, MCPError | httpx2.HTTPStatusError):
@@ -86,6 +92,8 @@ class Transport:
         request = response.request
         if request.url == self._server.url and (request.method == "POST" or self._server.type == "sse"):
             self.status = response.status_code
+            asks = self.status == 401 or "WWW-Authenticate" in response.headers
+            self.challenge = response.headers.get("WWW-Authenticate", "Bearer") if self.refused and asks else ""
 
     @contextlib.contextmanager
     def _catching_stderr(self) -> Iterator[TextIO]:
@@ -104,6 +112,12 @@ class Transport:
             finally:
                 loop.remove_reader(reading)
                 os.close(reading)
+
+
+def _first(error: BaseException) -> BaseException:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error
 
 
 def has_own_key(server: Server) -> bool:
