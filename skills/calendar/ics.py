@@ -58,7 +58,7 @@ def occurrences(parts: list[Any], start: datetime, end: datetime, calendar_zone:
 
 
 def event(part: Any, zone: tzinfo, calendar: str, reference: str = "", marks: tuple[str, ...] = ()) -> Event:
-    people = (person.params.get("CN") or str(person).rpartition(":")[2] for person in listed(part.get("ATTENDEE")))
+    guests = [(str(person).rpartition(":")[2], person.params) for person in listed(part.get("ATTENDEE"))]
     return Event(
         start=local(part.start, zone),
         end=local(part.end, zone),
@@ -68,7 +68,8 @@ def event(part: Any, zone: tzinfo, calendar: str, reference: str = "", marks: tu
         reference=reference,
         location=str(part.get("LOCATION", "")),
         notes=str(part.get("DESCRIPTION", "")),
-        people=tuple(map(str, people)),
+        people=tuple(str(about.get("CN") or address) for address, about in guests),
+        answers=tuple((address.lower(), str(about.get("PARTSTAT", "")).upper()) for address, about in guests),
         marks=marks + ("tentative",) * (_status(part) == "TENTATIVE"),
     )
 

@@ -63,7 +63,7 @@ async def places(context: Context, kind: str = "area_id", wanted: list[str] | No
 
 
 async def targets(context: Context, data: Json) -> dict[str, list[Place]]:
-    """The places that a call's data names, by id or by name. Home Assistant accepts an unknown one, and does nothing."""
+    """The places that a call's data has, by id or by name. Home Assistant accepts an unknown one, and does nothing."""
     found = {}
     for kind in [kind for kind in TARGETS if kind in data]:
         wanted = [str(each) for each in (data[kind] if isinstance(data[kind], list) else [data[kind]])]

@@ -18,7 +18,7 @@ from brain.tools.mcp.peer import Peer
 
 
 class _Challenged(httpx2.Auth):
-    """The SDK signs in only when it is refused, and some servers refuse nothing but a call. This replays that refusal."""
+    """The SDK signs in only when refused, and some servers refuse nothing but a call. This replays that refusal."""
 
     def __init__(self, provider: OAuthClientProvider, challenge: str) -> None:
         self._provider, self._challenge = provider, challenge
