@@ -10,7 +10,7 @@ from collections.abc import Collection
 import httpx
 
 from brain.errors import Problem
-from brain.safety.effects import Effect, Need
+from brain.safety.effects import Author, Effect, Need
 from brain.settings import Setting, comma_list
 
 Allowed = Collection[tuple[str, int | None]]
@@ -98,8 +98,8 @@ async def checked_addresses(url: httpx.URL, allowed: Allowed) -> list[str]:
     return addresses
 
 
-def fetch_need(url: str, *, harmless: bool = False) -> Need:
-    """`harmless` is for an address that the model did not write, such as one from the owner's settings."""
+def fetch_need(url: str, *, author: Author = Author.MODEL) -> Need:
+    """`author` is for an address that the model did not write, such as one from the owner's settings."""
     host = host_of(parse_url(url))
     return Need(
         Effect.FETCH,
@@ -107,5 +107,5 @@ def fetch_need(url: str, *, harmless: bool = False) -> Need:
         scope=f"host:{host}",
         scope_label=f"fetching from {host}",
         url=url.strip(),
-        harmless=harmless,
+        author=author,
     )

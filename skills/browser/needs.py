@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from brain.fetch import fetch_need
 from brain.phrases import code, phrase, shorten
+from brain.safety.effects import Author
 from skills.browser.service import Browser
 from skills.browser.shared import Element
 from wolfeel import Context, Effect, Need
@@ -17,7 +18,7 @@ _ACTS = re.compile(
 
 
 def to_visit(url: str, *, from_page: bool = False) -> Need:
-    need = fetch_need(url, harmless=from_page)
+    need = fetch_need(url, author=Author.OUTSIDE if from_page else Author.MODEL)
     if _ACTS.search(url):
         return _outward(f"open {shorten(url, 300)}, which may act in your name", "", url)
     return need

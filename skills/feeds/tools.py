@@ -4,6 +4,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from brain.fetch import fetch_need
+from brain.safety.effects import Author
 from brain.settings import owner_zone
 from skills.feeds import seen
 from skills.feeds.listing import Source, choose
@@ -44,7 +45,7 @@ def _hosts(context: Context, feeds: list[str] | None) -> list[Need]:
     for source in _sources(context, feeds):
         # What is no address is never fetched, and the result says so.
         with contextlib.suppress(Problem):
-            needs.append(fetch_need(source.address, harmless=source.listed))
+            needs.append(fetch_need(source.address, author=Author.OWNER if source.listed else Author.MODEL))
     return needs
 
 

@@ -1,6 +1,5 @@
 """Turns a draft into a message. What is written into a header can only ever be that header's text."""
 
-import mimetypes
 import re
 from datetime import datetime, tzinfo
 from email.headerregistry import Address
@@ -9,6 +8,7 @@ from email.policy import SMTP
 from email.utils import format_datetime, getaddresses, make_msgid
 
 from brain.errors import Problem
+from brain.formats.media_types import BYTES, media_type
 from brain.safety.files import open_resolved
 from skills.mail import message as reading
 from skills.mail.accounts import Account
@@ -109,9 +109,9 @@ def build(
     message["Message-ID"] = make_msgid(domain=sender.domain)
     message.set_content(draft.body)
     for name, data in files(draft, secrets):
-        guess, packed = mimetypes.guess_type(name)
+        known = media_type(name)
         # These may not be base64, which is all that keeps a file's bytes as they are.
-        kind = guess if guess and not packed and not guess.startswith("message/") else "application/octet-stream"
+        kind = known if known and not known.startswith("message/") else BYTES
         message.add_attachment(data, *kind.split("/"), filename=name)
     return _thread(original) + message.as_bytes(), [p.addr_spec for people in fields.values() for p in people]
 

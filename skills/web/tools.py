@@ -46,4 +46,5 @@ async def web_fetch(context: Context, url: str, part: int = 1) -> Result:
 
 @web_fetch.assess
 def _where(context: Context, url: str, part: int) -> Need:
-    return fetch_need(url, harmless=part > 1 and bool(context.use(Kept).get((context.conversation.id, url))))
+    is_kept = part > 1 and context.use(Kept).get((context.conversation.id, url))
+    return Need(Effect.READ) if is_kept else fetch_need(url)

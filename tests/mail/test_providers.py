@@ -2,12 +2,13 @@
 
 import asyncio
 import contextlib
+import mimetypes
 import socket
 from datetime import UTC
 
 import pytest
 
-from skills.mail import work
+from skills.mail import compose, work
 from skills.mail.backend import Draft, Query
 from tests.mail.test_tools import account_of
 from tests.support.mail_servers import letter, mail_servers
@@ -72,3 +73,11 @@ async def test_port_587_is_tried_when_465_is_blocked(tmp_path):
         account = account_of(tmp_path, mail.env | {"MAIL_SMTP_SERVER": "127.0.0.1"})
         assert "Sent to" in await asyncio.to_thread(work.send, account, draft, [], UTC)
         assert len(mail.sent) == 1
+
+
+def test_an_office_file_has_its_type_without_the_systems_list(tmp_path, monkeypatch):
+    monkeypatch.setattr(mimetypes, "_db", mimetypes.MimeTypes(()))
+    (tmp_path / "plan.xlsx").write_bytes(b"PK")
+    draft = Draft(to=["a@example.com"], cc=[], bcc=[], subject="", body="", attachments=[tmp_path / "plan.xlsx"])
+    raw, _ = compose.build(account_of(tmp_path, {"MAIL_ADDRESS": "me@gmail.com"}), draft, None, [], UTC)
+    assert b"spreadsheetml.sheet" in raw

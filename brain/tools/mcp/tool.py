@@ -2,11 +2,11 @@
 
 import asyncio
 import base64
-import mimetypes
 from dataclasses import dataclass
 from typing import Any
 
 from brain.errors import Problem
+from brain.formats.media_types import suffix_for
 from brain.home import write_atomically
 from brain.models.messages import Image, Json
 from brain.safety.effects import Effect, Need
@@ -56,7 +56,7 @@ async def _describe(context: Context, number: int, block: Json, images: list[Ima
     if "text" in block:
         return f"[Resource {block['uri']}]\n{block['text']}" if "uri" in block else str(block["text"])
     mime = block.get("mimeType") or "application/octet-stream"
-    path = context.output_file(f"-{number}{mimetypes.guess_extension(mime) or '.bin'}")
+    path = context.output_file(f"-{number}{suffix_for(mime) or '.bin'}")
     try:
         await asyncio.to_thread(lambda: write_atomically(path, base64.b64decode(block.get("data") or block["blob"])))
     except (ValueError, KeyError):
