@@ -38,6 +38,7 @@ class Stored:
     context: int | None
     spent: bool
     gone_at: float | None
+    ahead_at: float | None
 
     @property
     def subject(self) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from brain.chat.channel import Chat
 from brain.models.messages import Note, Part, Text, dump_parts, load_parts
 from brain.phrases import shorten
-from brain.store.database import Event, Tx, record
+from brain.store.database import NUMBERED, Event, Tx, record
 from brain.store.history import masked
 
 IDLE_SECONDS = 3 * 3600
@@ -42,6 +42,7 @@ class Entry:
     outside: str = ""
     spoken: bool = False
     id: int = 0
+    written_at: float = 0  # 0 is now
 
 
 def find(tx: Tx, conversation: int | None) -> Conversation | None:
@@ -58,7 +59,9 @@ def get(tx: Tx, conversation: int) -> Conversation:
 
 def create(tx: Tx, chat: Chat, kind: str = "chat", **columns: object) -> Conversation:
     values = {"is_group": is_group(tx, chat), "created_at": tx.now, "active_at": tx.now, **columns}
-    return get(tx, tx.insert("conversations", chat=chat.key, kind=kind, **values))
+    number = tx.insert("conversations", chat=chat.key, kind=kind, **values)
+    tx.emit(NUMBERED, number)
+    return get(tx, number)
 
 
 def note_chat(tx: Tx, chat: Chat, *, group: bool) -> None:
@@ -147,7 +150,10 @@ def waiting_entries(tx: Tx, conversation: Conversation) -> list[Entry]:
         outer = conversation.chat._replace(thread="") if conversation.is_group else conversation.chat
         sql = "SELECT * FROM queue WHERE conversation IS NULL AND chat IN (?, ?)"
         rows += tx.all(sql, conversation.chat.key, outer.key)
-    entries = [Entry(load_parts(row["parts"]), row["outside"], bool(row["spoken"]), row["id"]) for row in rows]
+    entries = [
+        Entry(load_parts(row["parts"]), row["outside"], bool(row["spoken"]), row["id"], row["written_at"])
+        for row in rows
+    ]
     return sorted(entries, key=lambda entry: entry.id)
 
 
@@ -156,5 +162,6 @@ def _add(tx: Tx, chat: Chat, conversation: int | None, entry: Entry) -> None:
         "parts": dump_parts(masked(entry.parts, tx.mask)),
         "outside": tx.mask(entry.outside),
         "spoken": entry.spoken,
+        "written_at": entry.written_at or tx.now,
     }
     tx.insert("queue", chat=chat.key, conversation=conversation, **values)

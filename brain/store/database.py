@@ -3,23 +3,29 @@
 import asyncio
 import contextlib
 import fcntl
+import logging
 import os
 import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 import aiosqlite
 
 from brain.errors import Problem
+from brain.store import numbering, reading
+from brain.store.clock import Clock
 from brain.store.migrate import migrate
 from brain.tasks import backoff
 
+log = logging.getLogger(__name__)
 P = ParamSpec("P")
 T = TypeVar("T")
 _PASSING = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY)
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def record(kind: Callable[..., T], row: Any, **decoded: Any) -> T:
@@ -30,21 +36,52 @@ def record(kind: Callable[..., T], row: Any, **decoded: Any) -> T:
 class Event(Generic[T]):
     """Something that a step announces, to handlers inside its transaction and to others after the commit."""
 
+    def __init__(self, *, contained: bool = False, deferred: bool = False) -> None:
+        self.contained = contained
+        """A handler that fails is undone alone and reported, and the step goes on."""
+        self.deferred = deferred
+        """Its handlers run when the step has done all else, still inside the transaction."""
+
+
+NUMBERED = Event[int]()
+"""A conversation has been given this number."""
+
+
+class Damaged(sqlite3.OperationalError):
+    """A page of the journal is unreadable. As with a full disk, no handler of errors may carry on past it."""
+
 
 class Tx:
     def __init__(self, connection: sqlite3.Connection, journal: "Journal") -> None:
         self.now = time.time()
+        self.believed = self.now - journal.clock.jump()
+        """The same as `now`, except in the seconds after the clock has jumped: then it is by the clock before."""
         self.mask = journal.mask
         self.emitted: list[tuple[Event[Any], Any]] = []
         self._connection = connection
-        self._handlers = journal.inside
+        self.kept: list[Callable[[Tx], object]] = []
+        self.deferred: list[tuple[Event[Any], Any]] = []
+        self._journal = journal
+
+    @property
+    def clock_in_doubt(self) -> bool:
+        """Nothing falls due or expires meanwhile. `timekeeping.SETTLED` says when it is over."""
+        return self.believed != self.now
 
     def run(self, sql: str, *values: object) -> int:
         """Returns how many rows changed."""
-        return self._connection.execute(sql, values).rowcount
+        return self._execute(sql, values)[0].rowcount
 
     def all(self, sql: str, *values: object) -> list[sqlite3.Row]:
-        return self._connection.execute(sql, values).fetchall()
+        return self._execute(sql, values)[1]
+
+    def _execute(self, sql: str, values: tuple[object, ...]) -> tuple[sqlite3.Cursor, list[sqlite3.Row]]:
+        try:
+            return (cursor := self._connection.execute(sql, values)), cursor.fetchall()
+        except sqlite3.DatabaseError as error:
+            if _code(error) in _DAMAGE:
+                raise Damaged(str(error)) from error
+            raise
 
     def one(self, sql: str, *values: object) -> sqlite3.Row | None:
         rows = self.all(sql, *values)
@@ -59,7 +96,7 @@ class Tx:
 
     def insert(self, table: str, /, **values: object) -> int:
         sql = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
-        return self._connection.execute(sql, tuple(values.values())).lastrowid or 0
+        return self._execute(sql, tuple(values.values()))[0].lastrowid or 0
 
     def update(self, table: str, row: int, /, **values: object) -> None:
         self.run(
@@ -75,21 +112,40 @@ class Tx:
     @contextlib.contextmanager
     def savepoint(self) -> Iterator[None]:
         """An error inside undoes only what was done inside."""
-        emitted = len(self.emitted)
+        emitted, deferred = len(self.emitted), len(self.deferred)
         self.run("SAVEPOINT part")
         try:
             yield
         except Exception:
             if self._connection.in_transaction:
                 self.run("ROLLBACK TO part")
-            del self.emitted[emitted:]
+            del self.emitted[emitted:], self.deferred[deferred:]
             raise
         self.run("RELEASE part")
 
     def emit(self, event: Event[T], value: T) -> None:
         self.emitted.append((event, value))
-        for handler in self._handlers.get(event, ()):
-            handler(self, value)
+        if event.deferred:
+            self.deferred.append((event, value))
+        else:
+            self._handle(event, value)
+
+    def keep(self, record: Callable[["Tx"], object]) -> None:
+        """Writes something that has happened, such as a paid call. If the step fails, it is committed by itself."""
+        self.kept.append(record)
+        record(self)
+
+    def finish(self) -> None:
+        while self.deferred:
+            self._handle(*self.deferred.pop(0))
+
+    def _handle(self, event: Event[T], value: T) -> None:
+        for handler in self._journal.inside.get(event, ()):
+            if event.contained:
+                with self._journal.containing(handler), self.savepoint():
+                    handler(self, value)
+            else:
+                handler(self, value)
 
 
 class Journal(aiosqlite.Connection):
@@ -100,8 +156,19 @@ class Journal(aiosqlite.Connection):
         self.mask = mask
         self.on_stuck: Callable[[str], None] | None = None
         """While this is set, a step that the disk refuses calls it and waits, so that finished work is not lost."""
+        self.clock = Clock()
+        self.fault = ""
+        """Why turns cannot be recorded. Nothing is spent from then on, and a step that meets damage waits for ever."""
+        self.broken: dict[object, str] = {}
+        """The contained parts whose latest run failed, with their names."""
+        self.on_fault: Callable[[], object] = lambda: None
+        self.on_broken: Callable[[str], object] = lambda name: None
+        self._path = path
+        self._damage_mark = path.with_name(f"{path.name}.damaged")
+        self._event_loop: asyncio.AbstractEventLoop | None = None
         self.inside: dict[Event[Any], list[Callable[[Tx, Any], None]]] = defaultdict(list)
         self._after: dict[Event[Any], list[Callable[[Any], object]]] = defaultdict(list)
+        self.after(NUMBERED, partial(numbering.note, path))
 
     def during(self, event: Event[T], handler: Callable[[Tx, T], None]) -> None:
         self.inside[event].append(handler)
@@ -111,28 +178,90 @@ class Journal(aiosqlite.Connection):
         self._after[event].append(handler)
 
     async def step(self, function: Callable[Concatenate[Tx, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        loop = asyncio.get_running_loop()
-
-        def transaction() -> T:
-            connection = self._conn
-            tx = Tx(connection, self)
-            connection.execute("BEGIN IMMEDIATE")
-            with connection:
-                result = function(tx, *args, **kwargs)
-            if tx.emitted:
-                loop.call_soon_threadsafe(self._announce, tx.emitted)
-            return result
-
-        pauses = backoff(longest=5)
+        self._event_loop = asyncio.get_running_loop()
+        pauses, work = backoff(longest=5), lambda tx: function(tx, *args, **kwargs)
         while True:
             try:
-                result: T = await self._execute(transaction)  # type: ignore[no-untyped-call]
+                result: T = await self._execute(self._transact, work)  # type: ignore[no-untyped-call]
                 return result
+            except Damaged as error:
+                await self._meet_damage(error)
             except sqlite3.OperationalError as error:
-                if not self.on_stuck or getattr(error, "sqlite_errorcode", 0) & 0xFF not in _PASSING:
+                if not self.on_stuck or _code(error) not in _PASSING:
                     raise
                 self.on_stuck(str(error))
             await asyncio.sleep(next(pauses))
+
+    def _transact(self, work: Callable[[Tx], T]) -> T:
+        connection = self._conn
+        tx = Tx(connection, self)
+        try:
+            tx.run("BEGIN IMMEDIATE")
+            with connection:
+                result = work(tx)
+                tx.finish()
+        except Exception as error:
+            for record in () if self.on_stuck and _code(error) in _PASSING else tx.kept:
+                self._transact(record)
+            raise
+        if tx.emitted:
+            self._soon(self._announce, tx.emitted)
+        return result
+
+    def _soon(self, function: Callable[..., object], *args: object) -> None:
+        assert self._event_loop
+        self._event_loop.call_soon_threadsafe(function, *args)
+
+    async def _meet_damage(self, error: Damaged) -> None:
+        """Trying again could only repeat what the step was to record, such as a send or a paid call."""
+        with contextlib.suppress(OSError):
+            self._damage_mark.touch(0o600)
+        self.halt(self._damage(error))
+        if self.on_stuck:
+            await asyncio.Event().wait()
+        raise Problem(self.fault) from error
+
+    def _damage(self, error: Exception) -> str:
+        return (
+            f"{self._path} is damaged ({error}). Stop me, check the disk, and run `wolfeel restore` with a backup; "
+            "docs/operations.md says what to do without one."
+        )
+
+    def halt(self, fault: str) -> None:
+        if not self.fault:
+            log.error("%s", fault)
+            self.fault = fault
+            self.on_fault()
+
+    async def recheck(self) -> None:
+        """Damage outlasts a restart, which would otherwise pay for one more call to find it again."""
+
+        def verify() -> None:
+            with reading.snapshot(self._path) as database:
+                reading.verify(database)
+
+        if self._damage_mark.exists():
+            try:
+                await asyncio.to_thread(verify)
+            except sqlite3.DatabaseError as error:
+                self.halt(self._damage(error))
+            else:
+                self._damage_mark.unlink()
+
+    @contextlib.contextmanager
+    def containing(self, part: Callable[..., object]) -> Iterator[None]:
+        """A failure of this feature's hook is logged and reported, and goes no further."""
+        try:
+            yield
+        except Exception as error:
+            if isinstance(error, Damaged) or _code(error) in _PASSING:
+                raise
+            log.exception("A hook failed")
+            if part not in self.broken:
+                self.broken[part] = f"{getattr(part, 'func', part).__module__} ({type(error).__name__})"
+                self._soon(self.on_broken, self.broken[part])
+        else:
+            self.broken.pop(part, None)
 
     async def scrub(self) -> None:
         """Empties the write-ahead log, where erased rows would otherwise linger."""
@@ -141,7 +270,12 @@ class Journal(aiosqlite.Connection):
     def _announce(self, emitted: list[tuple[Event[Any], Any]]) -> None:
         for event, value in emitted:
             for handler in self._after.get(event, ()):
-                handler(value)
+                with self.containing(handler):
+                    handler(value)
+
+
+def _code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 def _open(path: Path) -> sqlite3.Connection:
@@ -153,8 +287,10 @@ def _open(path: Path) -> sqlite3.Connection:
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)  # Two commands may open a new journal at once, and only one may migrate it.
         connection.executescript("PRAGMA synchronous=FULL; PRAGMA secure_delete=ON;")
+        new = not reading.version(connection)
         migrate(connection, path)
         connection.executescript("PRAGMA journal_mode=WAL; PRAGMA foreign_keys=ON;")
+        numbering.carry_on(connection, path, new=new)
     except sqlite3.DatabaseError as error:
         connection.close()
         raise Problem(f"Cannot open {path}: {error}. Free some disk space, or restore it from a backup.") from None

@@ -5,8 +5,10 @@ import sqlite3
 from collections.abc import Callable
 from dataclasses import replace
 
-from brain.models.messages import Image, Message, Part, ToolCall, dump_parts, load_parts
+from brain.models.messages import Image, Message, Note, Part, Text, ToolCall, ToolResult, dump_parts, load_parts
 from brain.store.database import Tx
+
+WITHHELD = "[Withheld: the provider's content filter refused a request that held this.]"
 
 
 def masked(parts: tuple[Part, ...], mask: Callable[[str], str]) -> tuple[Part, ...]:
@@ -43,8 +45,18 @@ def after(tx: Tx, conversation: int, last: int = 0) -> list[Message]:
 def from_row(tx: Tx, row: sqlite3.Row) -> Message:
     # Masked again, because a value may have become a secret since it was written.
     parts = masked(load_parts(row["parts"]), tx.mask)
+    if row["withheld"]:
+        return Message(row["role"], _placeholders(row["role"], parts), row["model"], {}, row["id"])
     opaque = row["opaque"] and _without_secrets(tx, row["opaque"])
     return Message(row["role"], parts, row["model"], json.loads(opaque or "{}"), row["id"])
+
+
+def _placeholders(role: str, parts: tuple[Part, ...]) -> tuple[Part, ...]:
+    """Calls and results must still pair up."""
+    if role == "tool":
+        return tuple(replace(part, text=WITHHELD) for part in parts if isinstance(part, ToolResult))
+    calls = (replace(part, arguments="{}") for part in parts if isinstance(part, ToolCall))
+    return Note(WITHHELD) if role == "user" else Text(WITHHELD), *calls
 
 
 def _without_secrets(tx: Tx, opaque: str) -> str | None:

@@ -12,6 +12,8 @@ from brain.store.database import Event, Tx
 Outcome = Literal["ok", "failed", "refused", "stopped", "unknown"]
 
 ALARM_SET = Event[float]()
+SUSPENDED = Event[int](deferred=True)
+"""This call has begun to wait, and any card for it has been raised."""
 
 
 class TurnOver(Exception):
@@ -29,6 +31,8 @@ class Turn:
     spoken: bool
     strikes: int
     alone: bool
+    delay: float
+    clocked_at: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +93,7 @@ def finish_call(tx: Tx, call: Call, outcome: Outcome, text: str, images: tuple[I
 
 def suspend_call(tx: Tx, call: int, wake_at: float | None = None) -> None:
     tx.update("calls", call, state="waiting", wake_at=wake_at)
+    tx.emit(SUSPENDED, call)
     if wake_at is not None:
         tx.emit(ALARM_SET, wake_at)
 

@@ -24,12 +24,12 @@ class Ended(NamedTuple):
     text: str  # the reply, or why there is none
 
 
-ENDED = Event[Ended]()
+ENDED = Event[Ended](contained=True)
 HALTED = Event[int]()
 """The conversation's task must drop what it is doing."""
-STOPPED = Event[int]()
+STOPPED = Event[int](contained=True)
 """The conversation has been stopped, with all that it started."""
-CANCELLED = Event[int]()
+CANCELLED = Event[int](contained=True)
 """Whatever the conversation has going outside its turn, such as background jobs, must end too."""
 ERASING = Event[int]()
 
