@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from brain.errors import Problem
 from brain.home import read_text, write_atomically
@@ -24,7 +24,16 @@ class Download(NamedTuple):
     total: int
 
 
+class _File(NamedTuple):
+    url: str
+    size: int | None
+    etag: str
+    part: Path
+    path: Path
+
+
 OnProgress = Callable[[Download], None]
+_PARTS = ".parts"
 
 
 def hub_folder(repository: str, folder: Path) -> Path:
@@ -90,28 +99,82 @@ def _matches(target: Path) -> dict[str, list[str]]:
     return dict(json.loads(read_text(target / ".fetched.json") or "{}"))
 
 
+def begun(folder: Path) -> int:
+    """The bytes under `folder` that an interrupted download will go on from."""
+    return sum(part.stat().st_size for part in folder.rglob(f"{_PARTS}/*"))
+
+
 def _fetch(repository: str, names: Sequence[str], target: Path, on_progress: OnProgress) -> dict[str, list[str]]:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     import huggingface_hub as hub
 
+    hub.set_client_factory(_client)
     info = hub.model_info(repository, timeout=30)
     listed = [file.rfilename for file in info.siblings or ()]
     matches = {name: fnmatch.filter(listed, name) if set(name) & set("*?[") else [name] for name in names}
-    sizes = {}
-    for file in sorted({file for files in matches.values() for file in files if not (target / file).exists()}):
-        if file not in listed:
-            raise Problem(f"it has no file {file}. Check the name.")
-        sizes[file] = hub.get_hf_file_metadata(hub.hf_hub_url(repository, file, revision=info.sha)).size or 0
+    wanted = []
+    for name in sorted({file for files in matches.values() for file in files if not (target / file).exists()}):
+        if name not in listed or not (target / name).resolve().is_relative_to(target.resolve()):
+            raise Problem(f"it has no file {name}. Check the name.")
+        url = hub.hf_hub_url(repository, name, revision=info.sha)
+        about = hub.get_hf_file_metadata(url)
+        # Named after the content, so that the start of an older version is never continued.
+        part = target / _PARTS / fingerprint((name, about.etag or info.sha))
+        wanted.append(_File(url, about.size, about.etag or "", part, target / name))
         on_progress(Download(repository, 0, 0))
-    total, finished = sum(sizes.values()), 0
+    # The hub's own downloader leaves a killed download's bytes behind, and never uses them again.
+    for stale in {*target.glob(f"{_PARTS}/*"), *target.glob(".cache/**/*.incomplete")} - {file.part for file in wanted}:
+        stale.unlink()
+    total, finished = sum(file.size or 0 for file in wanted), 0
     on_progress(Download(repository, 0, total))
-    for file, size in sizes.items():
-        bar = _bar(Download(repository, finished, total), on_progress)
-        hub.hf_hub_download(repository, file, revision=info.sha, local_dir=target, tqdm_class=bar)
-        finished += size
+    for file in wanted:
+        _download(file, Download(repository, finished, total), on_progress)
+        finished += file.size or 0
     on_progress(Download(repository, total, total))
     return matches
+
+
+def _client() -> Any:
+    """As the hub's own, but with Wolfeel's authorities."""
+    import httpx2
+    from huggingface_hub.utils._http import hf_request_event_hook
+
+    from brain.http import tls_context
+
+    hooks = {"request": [hf_request_event_hook]}
+    return httpx2.Client(verify=tls_context(), event_hooks=hooks, follow_redirects=True, timeout=None)
+
+
+def _download(file: _File, start: Download, on_progress: OnProgress) -> None:
+    from huggingface_hub.file_download import http_get
+    from huggingface_hub.utils._headers import build_hf_headers
+
+    bar = _bar(start, on_progress)
+    for folder in (file.part.parent, file.path.parent):
+        folder.mkdir(parents=True, exist_ok=True)
+    with file.part.open("a+b") as part:
+        if not file.size or part.tell() > file.size:
+            part.truncate(part.seek(0))
+        # A range counts the bytes as they are sent, so they must not be compressed.
+        headers = build_hf_headers() | {"Accept-Encoding": "identity"}
+        http_get(file.url, part, resume_size=part.tell(), headers=headers, expected_size=file.size, tqdm_class=bar)
+        part.flush()
+        os.fsync(part.fileno())
+        part.seek(0)
+        # A power cut may have left zeros in the first part. A large file's tag is its SHA-256.
+        if len(file.etag) == 64 and _digest(part, bar(initial=file.size or 0)) != file.etag:
+            file.part.unlink()
+            raise Problem(f"{file.path.name} arrived damaged. Try again.")
+    file.part.replace(file.path)
+
+
+def _digest(file: BinaryIO, bar: Any) -> str:
+    digest = hashlib.sha256()
+    while block := file.read(2**24):
+        digest.update(block)
+        bar.update(0)  # A worker that stays silent for minutes is taken to hang.
+    return digest.hexdigest()
 
 
 def _bar(start: Download, on_progress: OnProgress) -> Any:
@@ -127,13 +190,6 @@ def _bar(start: Download, on_progress: OnProgress) -> Any:
             self.done += int(n or 0)
             # The first and the last figure are each reported once, by the caller.
             on_progress(start._replace(done=max(1, min(self.done, start.total - 1))))
-
-        # With these two, the hub's Xet transport opens no second bar that would count the same bytes.
-        def update_transfer(self, n: float) -> None:
-            self.update(0)
-
-        def set_transfer_postfix_str(self, *_: object, **__: object) -> None:
-            pass
 
     return Bar
 

@@ -9,20 +9,24 @@ from bot.setup import local
 from bot.setup.guide import Guide, ask, chosen, done, heading, say, show_choices, warn
 from brain.errors import Problem
 from brain.models.client import Models
+from brain.models.errors import NeedsWorkspace
+from brain.models.hosting import is_free
 from brain.models.messages import Message, Request, Text
 from brain.models.providers import BUILT_IN, PROVIDERS, Model, Provider, resolve
 from brain.settings import Settings
 
 Values = dict[str, str]
 NAME, ADDRESS, KEY = "MODEL_NAME", "MODEL_BASE_URL", "MODEL_API_KEY"
+WORKSPACE = "ANTHROPIC_WORKSPACE_ID"
 # They describe one provider, so they must not outlive a change to another.
-_BOUND = (ADDRESS, KEY, "MODEL_CONTEXT_TOKENS")
+_BOUND = (ADDRESS, KEY, "MODEL_CONTEXT_TOKENS", "MODEL_FREE")
 # Only beginnings that one provider alone uses: a wrong guess would send the key to another.
 _KEY_STARTS = {
     "sk-ant-": "anthropic",
     "sk-proj-": "openai",
     "sk-or-": "openrouter",
     "AIza": "gemini",
+    "AQ.": "gemini",
     "xai-": "xai",
     "gsk_": "groq",
 }
@@ -73,13 +77,21 @@ def _adopt(guide: Guide, values: Values) -> bool:
             model = resolve(trial, local.choose(guide, model.id))
         say(f"Trying {model.name}…")
         asyncio.run(_call(trial, model))
+    except NeedsWorkspace as problem:
+        warn(str(problem))
+        workspace = ask("Workspace id (Enter to use another key)")
+        return bool(workspace) and _adopt(guide, values | {WORKSPACE: workspace})
     except Problem as problem:
         warn(str(problem))
         return False
-    names = (model.key_setting, *_BOUND, *(["OLLAMA_HOST"] if model.wire == "ollama" else []), NAME)
+    own = {"ollama": ["OLLAMA_HOST"], "anthropic": [WORKSPACE]}.get(model.provider.name, [])
+    names = (model.key_setting, *_BOUND, *own, NAME)
     for name, value in {name: trial.raw(name) for name in names}.items():
         guide.keep(name, value)
     done(f"{model.name} answers.")
+    if model.local and model.said_free is None and not asyncio.run(is_free(model)):
+        say("It counts towards the daily budget, since a gateway to paid models looks the same from here.")
+        say(f"If it runs on your own hardware, add MODEL_FREE=yes to {guide.home.env}.")
     return True
 
 
@@ -132,7 +144,11 @@ def _with_key(pasted: str) -> Values:
         show_choices(labels)
         index = chosen(ask("Whose key is it"), labels)
         provider = None if index is None else hosted[index]
-    return _default_model(provider) | {provider.keys[0]: key, KEY: ""}
+    return (
+        _default_model(provider)
+        | {provider.keys[0]: key, KEY: ""}
+        | ({WORKSPACE: ""} if provider.name == "anthropic" else {})
+    )
 
 
 def _with_address(guide: Guide, address: str) -> Values:

@@ -16,8 +16,9 @@ import httpx
 from brain.home import Home
 from brain.http import new_client
 from brain.models.draft import Draft, Looping
+from brain.models.errors import ModelError
 from brain.models.failures import CUT, LONGEST_WAIT, SILENT, UNREACHABLE, UNTRUSTED, Failure
-from brain.models.messages import Request, Response, Usage
+from brain.models.messages import Message, Note, Request, Response, Usage
 from brain.models.providers import BUILT_IN, Model, Quirk, is_nearby, resolve
 from brain.models.wire import read_response, wire_of
 from brain.settings import Settings
@@ -31,6 +32,14 @@ _IDLE_CONNECTIONS = 32
 _FEWER_RETRIES = {CUT: 3, SILENT: 1}
 # Keep-alives show that a model may be queued or thinking, so they buy it time, but only this many times MODEL_TIMEOUT.
 _KEEP_ALIVE_FACTOR = 2
+_CALL_PROPERLY = (
+    "[Your last reply held a tool call written as text, so it was dropped and nothing ran. To use a tool, make a real "
+    "tool call. If you meant to show an example, send it again.]"
+)
+_MISWRITES = (
+    "keeps writing its tool calls as text that cannot be read, so nothing ran. "
+    "Turn on tool calling in its server, or choose another model."
+)
 
 
 class Attempt(NamedTuple):
@@ -66,12 +75,12 @@ class Models:
         if model.provider is BUILT_IN and not model.id:
             model = await self._settle()
         lasting = quirks = self._learned.get(model, model.quirks)
-        retries = itertools.count()
+        retries, corrected = itertools.count(), False
         while True:
             adapted = model if quirks == model.quirks else replace(model, quirks=quirks)
             try:
                 async with self._reachable(adapted, request) as reachable:
-                    draft = Draft(on_text, may_loop=Quirk.MAY_LOOP in quirks)
+                    draft = Draft(adapted, request, on_text, on_retry)
                     response = await self._attempt(reachable, request, draft, on_attempt)
             except Failure as failure:
                 failure.quota_throttles = Quirk.QUOTA_THROTTLES in quirks
@@ -83,9 +92,17 @@ class Models:
                 else:
                     pause = self._pause(adapted, failure, next(retries))
             else:
-                if lasting != model.quirks:
+                lasting &= ~Quirk.BEGINS_IN_REASONING
+                lasting |= Quirk.BEGINS_IN_REASONING if draft.visible.began_in_reasoning else Quirk.NONE
+                if lasting != model.quirks or model in self._learned:
                     self._learned[model] = lasting
-                return response
+                if not draft.miswritten or (corrected and draft.miswritten == "perhaps"):
+                    return response
+                if corrected:
+                    raise ModelError(f"{model.name} {_MISWRITES}")
+                log.info("%s wrote a tool call as text; asking again", model.name)
+                request = replace(request, messages=[*request.messages, Message("user", (Note(_CALL_PROPERLY),))])
+                corrected, pause = True, 0.0
             if on_retry:
                 on_retry()
             await asyncio.sleep(pause)
@@ -175,7 +192,7 @@ class Models:
                     reader.finish()  # The first event may have said what was read.
             if on_attempt:
                 on_attempt(Attempt(model, zlib.crc32(body), draft.usage, draft.size, draft.whole, billed))
-        return draft.response(model, request)
+        return draft.response()
 
     @contextlib.asynccontextmanager
     async def _connection(self, base_url: str) -> AsyncIterator[httpx.AsyncClient]:

@@ -1,5 +1,6 @@
 """A model's response while it arrives, whichever wire format brings it."""
 
+import functools
 import re
 import secrets
 import time
@@ -7,13 +8,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from brain.models import written
 from brain.models.errors import ModelError
 from brain.models.history import PORTABLE_ID
-from brain.models.messages import Json, Message, Part, Request, Response, Text, ToolCall, Usage
-from brain.models.providers import Model
+from brain.models.messages import Json, Message, Part, Request, Response, Text, ToolCall, ToolResult, Usage
+from brain.models.providers import Model, Quirk
+from brain.models.visible import Visible
 
 MAX_CHARACTERS = 2_000_000
-_OPENINGS = ("<think>", "<thinking>", "<thought>")
 _COUNTED_ID = re.compile(r".{0,7}|.*[_-]\d{1,6}")
 # A loop is one piece of up to 300 characters, again and again for this long.
 _LOOP_CHARACTERS = 900
@@ -31,25 +33,33 @@ class Call:
 
 
 class Draft:
-    def __init__(self, on_text: Callable[[str], None] | None, *, may_loop: bool = False) -> None:
+    def __init__(
+        self, model: Model, request: Request, on_text: Callable[[str], None] | None, on_void: Callable[[], None] | None
+    ) -> None:
         self.calls: list[Call] = []
         self.opaque: Json = {}
         self.usage = Usage()
         self.ending: Literal["done", "length", "refusal"] = "done"
         self.whole = False  # the model has finished, though its usage may still follow
         self.over = False  # nothing more will follow
-        self._on_text = on_text
-        self._text: list[str] = []
-        self._held = ""  # the start, until it is clear whether it is reasoning in tags
-        self._closing = ""
-        self._may_loop = may_loop
-        self._tail = ""
+        self.miswritten: Literal["", "perhaps", "surely"] = ""  # whether its text is a call that cannot be run
         self.size = 0
         self.progressed_at = time.monotonic()
+        self.visible = Visible(
+            lambda text: on_text(_whole_characters(text)) if on_text else None,
+            on_void or (lambda: None),
+            functools.cache(lambda: _asked(request)),
+            calls=bool(request.tools),
+            wary=Quirk.BEGINS_IN_REASONING in model.quirks,
+        )
+        self._model, self._request = model, request
+        self._may_loop = Quirk.MAY_LOOP in model.quirks
+        self._has_text = False
+        self._tail = ""
 
     @property
     def empty(self) -> bool:
-        return not (self._text or self._held or self.calls)
+        return not (self._has_text or self.calls)
 
     def count(self, text: str) -> str:
         self.size += len(text)
@@ -60,51 +70,34 @@ class Draft:
         return text
 
     def write(self, text: str) -> None:
-        self.count(text)
-        if not self._text:
-            text = self._after_reasoning(text)
-        if text:
-            self._text.append(text)
-            if self._on_text:
-                self._on_text(_whole_characters(text))
-            if self._may_loop:
-                tail = self._tail = (self._tail + text)[-_LOOP_CHARACTERS:]
-                if len(tail) == _LOOP_CHARACTERS and tail.find(tail[: _LOOP_CHARACTERS * 2 // 3], 1) > 0:
-                    self.whole, self.ending = True, "length"
-                    raise Looping
+        self._has_text = self._has_text or bool(text)
+        self.visible.feed(self.count(text))
+        if self._may_loop:
+            tail = self._tail = (self._tail + text)[-_LOOP_CHARACTERS:]
+            if len(tail) == _LOOP_CHARACTERS and tail.find(tail[: _LOOP_CHARACTERS * 2 // 3], 1) > 0:
+                self.whole, self.ending = True, "length"
+                raise Looping
 
-    def _after_reasoning(self, text: str) -> str:
-        """Tags count only at the start, so that an answer may speak of them."""
-        held = self._held + text
-        while True:
-            if self._closing:
-                _, closed, rest = held.partition(self._closing)
-                if not closed:
-                    self._held = held[-len(self._closing) :]
-                    return ""
-                held, self._closing = rest, ""
-            start = held.lstrip()
-            if not (opening := next((tag for tag in _OPENINGS if start.startswith(tag)), "")):
-                break
-            held, self._closing = start[len(opening) :], "</" + opening[1:]
-        undecided = any(tag.startswith(start) for tag in _OPENINGS)
-        self._held = held if undecided else ""
-        return "" if undecided else held.lstrip("\r\n")
-
-    def response(self, model: Model, request: Request) -> Response:
-        text = _whole_characters("".join(self._text) or ("" if self._closing else self._held.strip()))
-        # Some templates write the opening tag themselves, so that only the closing one arrives.
-        before, closed, after = text.partition("\n</think>\n")
-        if closed and "<think>" not in before and "```" not in before:
-            text = after.lstrip("\n")
+    def response(self) -> Response:
+        text = _whole_characters(self.visible.finish(has_calls=bool(self.calls)))
+        tools, marked = self._request.tools, self.visible.call_text
+        if bare := written.read_bare(text, tools) if tools and not marked else []:
+            text = ""
+        if not self.calls:  # Beside real calls, written ones are their copies.
+            found = written.read_marked(marked, tools) if marked else bare
+            self.calls = [Call("", name, [arguments]) for name, arguments in found]
+            if not found:
+                self.miswritten = "surely" if marked else "perhaps" if written.is_fenced_call(text, tools) else ""
+        if text and not self.miswritten:
+            self.visible.show_the_rest()
         parts: list[Part] = [Text(text)] if text else []
         if self.calls:
-            parts += self._tool_calls(request)
-        message = Message("assistant", tuple(parts), model=model.name, opaque=self.opaque)
+            parts += self._tool_calls()
+        message = Message("assistant", tuple(parts), model=self._model.name, opaque=self.opaque)
         return Response(message=message, usage=self.usage, ending=self.ending)
 
-    def _tool_calls(self, request: Request) -> list[ToolCall]:
-        taken = {part.id for message in request.messages for part in message.parts if isinstance(part, ToolCall)}
+    def _tool_calls(self) -> list[ToolCall]:
+        taken = {call.id for message in self._request.messages for call in message.calls}
         calls = []
         for call in self.calls:
             # An id such as call_0 may have been used in history that has since been summarised.
@@ -113,6 +106,16 @@ class Draft:
             taken.add(call_id)
             calls.append(ToolCall(call_id, call.name, _whole_characters("".join(call.arguments)).strip() or "{}"))
         return calls
+
+
+def _asked(request: Request) -> str:
+    """The newest message of the user's, and what tools have returned since."""
+    texts: list[str] = []
+    for message in reversed(request.messages):
+        texts += [part.text for part in message.parts if isinstance(part, ToolResult)]
+        if message.role == "user" and message.text:
+            return "\n".join([*texts, message.text])
+    return "\n".join(texts)
 
 
 def _whole_characters(text: str) -> str:

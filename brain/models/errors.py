@@ -24,3 +24,7 @@ class Filtered(ModelError):
 
 class ContextOverflow(ModelError):
     """The request is longer than the model reads, so only a shorter one can succeed."""
+
+
+class NeedsWorkspace(ModelError):
+    """The key belongs to no workspace, and ANTHROPIC_WORKSPACE_ID names none that it may use."""

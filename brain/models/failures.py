@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from brain.http import seconds_from
-from brain.models.errors import ContextOverflow, Filtered, ModelError, Outage
+from brain.models.errors import ContextOverflow, Filtered, ModelError, NeedsWorkspace, Outage
 from brain.models.messages import Image, Request
 from brain.models.providers import ANTHROPIC_WORKSPACE_ID, BUILT_IN, Model, Quirk
 from brain.phrases import duration, shorten
@@ -155,6 +155,8 @@ class Failure(Exception):
             sentence += f" It said: {shorten(detail, 300)}"
         if self._filtered:
             return Filtered(sentence)
+        if self._no_workspace:
+            return NeedsWorkspace(sentence)
         if self.passing and not self._miswritten and model.provider is not BUILT_IN:
             return Outage(sentence, self.wait)
         return ModelError(sentence)

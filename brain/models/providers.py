@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from brain.errors import Problem
 from brain.home import Home
-from brain.settings import Setting, Settings, web_address, whole_number
+from brain.settings import Setting, Settings, web_address, whole_number, yes_or_no
 
 WireName = Literal["chat_completions", "responses", "anthropic", "ollama"]
 
@@ -33,6 +33,7 @@ class Quirk(enum.Flag):
     STRICT_ROLES = enum.auto()  # a user message may not follow a tool result
     ROUTER_CACHE = enum.auto()  # Claude behind a router caches only when asked
     QUOTA_THROTTLES = enum.auto()  # "insufficient_quota" is a limit for each minute, and no lack of credit
+    BEGINS_IN_REASONING = enum.auto()  # its template opens the reasoning, so only a closing tag arrives
     MAY_LOOP = enum.auto()  # a small model can fall into repeating itself
     ONE_CALL = enum.auto()  # it must answer after one tool call, since it would make the same call again
 
@@ -59,7 +60,7 @@ _ROWS = (
     Provider("gemini", "Gemini", _CHAT, "https://generativelanguage.googleapis.com/v1beta/openai",
              ("GEMINI_API_KEY", "GOOGLE_API_KEY"), "gemini-flash-latest", 200_000, Quirk.SIGNED_CALLS),
     Provider("deepseek", "DeepSeek", _CHAT, "https://api.deepseek.com/v1",
-             ("DEEPSEEK_API_KEY",), "deepseek-v4-flash", 200_000, Quirk.ALWAYS_REASONING),
+             ("DEEPSEEK_API_KEY",), "deepseek-flash", 200_000, Quirk.ALWAYS_REASONING),
     Provider("openrouter", "OpenRouter", _CHAT, "https://openrouter.ai/api/v1",
              ("OPENROUTER_API_KEY",), "anthropic/claude-sonnet-5.5", 128_000, Quirk.ROUTER_CACHE),
     Provider("xai", "xAI", _CHAT, "https://api.x.ai/v1",
@@ -67,7 +68,7 @@ _ROWS = (
     Provider("kimi", "Kimi", _CHAT, "https://api.moonshot.ai/v1",
              ("MOONSHOT_API_KEY", "KIMI_API_KEY"), "kimi-k2.6", 200_000, Quirk.ALWAYS_REASONING),
     Provider("qwen", "Qwen", _CHAT, "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
-             ("DASHSCOPE_API_KEY", "QWEN_API_KEY"), "qwen-plus", 128_000, Quirk.QUOTA_THROTTLES),
+             ("DASHSCOPE_API_KEY", "QWEN_API_KEY"), "qwen3.7-plus", 128_000, Quirk.QUOTA_THROTTLES),
     Provider("minimax", "MiniMax", "anthropic", "https://api.minimax.io/anthropic/v1",
              ("MINIMAX_API_KEY",), "MiniMax-M3", 160_000),
     Provider("zai", "Z.ai", _CHAT, "https://api.z.ai/api/paas/v4",
@@ -85,6 +86,8 @@ COMPATIBLE = Provider("", "The model server", _CHAT, "", (), "")
 BUILT_IN = Provider("local", "The local model", _CHAT, "", (), "", 8192, Quirk.NO_IMAGES | Quirk.MAY_LOOP)
 # These never run on one's own hardware, so a nearby address that serves them is a proxy to a paid service.
 _HOSTED_ONLY = re.compile(r"claude|gemini|grok|gpt-\d|\bo\d\b|[:-]cloud$", re.IGNORECASE)
+SELF_HOSTED: dict[tuple[str, str], bool] = {}
+"""What `hosting.is_free` has learned of each model at a nearby address."""
 
 
 def _address(text: str) -> str:
@@ -127,6 +130,10 @@ MODEL_API_KEY = Setting("MODEL_API_KEY", "The key for that provider, in place of
 MODEL_CONTEXT_TOKENS = Setting(
     "MODEL_CONTEXT_TOKENS", "How many tokens that provider's model reads. Default: its preset.", 0, _token_count
 )
+MODEL_FREE: Setting[bool | None] = Setting(
+    "MODEL_FREE", "Whether that provider's models cost nothing. Default: only if known to run on your own hardware.",
+    None, yes_or_no,
+)  # fmt: skip
 MODEL_RETRIES = Setting("MODEL_RETRIES", "How often a failed model call is tried again.", 6, whole_number)
 MODEL_TIMEOUT = Setting(
     "MODEL_TIMEOUT", "Seconds for which a model may be silent. Default: 600, or 1800 for a local one.", 0, whole_number
@@ -146,11 +153,21 @@ class Model:
     key: str = field(repr=False)
     key_setting: str
     context_tokens: int
-    local: bool  # it runs on the owner's own hardware, so it is free
+    local: bool  # it seems to run on the owner's own hardware
     quirks: Quirk
     retries: int
     silence: int  # seconds without a byte after which a call is given up
     workspace: str = ""  # Anthropic's
+    said_free: bool | None = None  # by MODEL_FREE, or by the kind of server
+
+    @property
+    def free(self) -> bool:
+        """Whether it is known to cost nothing. A nearby address alone does not show that."""
+        return self.local and SELF_HOSTED.get(self.place, False) if self.said_free is None else self.said_free
+
+    @property
+    def place(self) -> tuple[str, str]:
+        return self.base_url, self.id
 
     @property
     def wire(self) -> WireName:
@@ -182,6 +199,7 @@ def resolve(settings: Settings, name: str = "") -> Model:
     base_url = _base_url(provider, address)
     key_setting, key = _key(settings, provider, own=own, needed=not address)
     local = not provider.keys and is_nearby(base_url) and not _HOSTED_ONLY.search(model_id)
+    said_free = settings[MODEL_FREE] if own else None
     return Model(
         name=f"{provider.name}/{model_id}" if provider.name else wanted,
         id=model_id,
@@ -195,6 +213,7 @@ def resolve(settings: Settings, name: str = "") -> Model:
         retries=settings[MODEL_RETRIES],
         silence=settings[MODEL_TIMEOUT] or (LOCAL_SILENCE if local else 600),
         workspace=settings[ANTHROPIC_WORKSPACE_ID] if provider.name == "anthropic" else "",
+        said_free=local if said_free is None and provider.wire == "ollama" else said_free,
     )
 
 
@@ -219,6 +238,7 @@ def _built_in(settings: Settings, name: str, *, own: bool) -> Model:
         # SmolLM2 reads no more than it was trained on.
         context_tokens=min(context, smol.context_tokens) if smol else context,
         local=True,
+        said_free=True,
         quirks=BUILT_IN.quirks | (Quirk.ONE_CALL if smol else Quirk.NONE),
         retries=settings[MODEL_RETRIES],
         silence=settings[MODEL_TIMEOUT] or LOCAL_SILENCE,

@@ -1,9 +1,11 @@
-"""Finds the skills in a folder. What is learned of each is cached until one of its files changes."""
+"""Finds the skills in a folder. What is learned of each is cached until its files or the program change."""
 
 import asyncio
 import contextlib
+import functools
 import gc
-import importlib
+import hashlib
+import importlib.util
 import logging
 import os
 import pickle
@@ -14,7 +16,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from brain.errors import Problem
-from brain.home import Home, read_text, stamp, write_atomically
+from brain.home import Home, read_text, write_atomically
 from brain.settings import Settings
 from brain.tools.plugins.folders import Folders
 from brain.tools.skill import Pattern, Skill
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
 _RULES_LOST = " Its safety rules cannot be read, so every call asks until it is repaired or removed."
-_READERS = ("catalogue.py", "skill.py", "skill_file.py", "signature.py", "tool.py", "plugins/plugins.py")
+_PROGRAM = Path(__file__).parents[2]
 
 
 class Entry(NamedTuple):
@@ -47,7 +49,7 @@ class Catalogue:
         self._root = root
         self._cache = cache
         self._folders = Folders(root, watch=not self.built_in)
-        self._version = str([str(root), *(stamp(Path(__file__).parent / name) for name in _READERS)]).encode()
+        self._version = f"{root} {_code_version()}".encode()
         self._entries: dict[str, Entry] = {}
         self._stamps: dict[str, str] | None = None
         self._loaded: dict[str, Tool] = {}
@@ -182,6 +184,19 @@ class OwnCatalogue(Catalogue):
         if due := [name for name in waiting if self._root / name not in spared]:
             learned = await asyncio.gather(*(imported(waiting[name]) for name in due))
             self._adopt(self._entries | dict(zip(due, learned, strict=True)), save=True)
+
+
+@functools.cache
+def _code_version() -> str:
+    """A schema may take a type, a limit or a default from any module, and pydantic gives it its form."""
+    pydantic = importlib.util.find_spec("pydantic")
+    paths = [pydantic.origin] if pydantic and pydantic.origin else []
+    for package in ("brain", "wolfeel"):
+        for folder, inside, names in os.walk(_PROGRAM / package):
+            inside[:] = sorted(set(inside) - {"__pycache__"})
+            paths += [f"{folder}/{name}" for name in sorted(names) if name.endswith(".py")]
+    stamps = [(path, (status := os.stat(path)).st_mtime_ns, status.st_size) for path in paths]  # noqa: PTH116
+    return hashlib.sha256(repr(stamps).encode()).hexdigest()
 
 
 def broken(folder: Path, fault: str, patterns: list[Pattern], *, whole: bool) -> dict[str, Any]:

@@ -30,6 +30,7 @@ def _find(model: str, provider: str, address: str) -> ModelInfo | None:
         (model, None, address),
         (model, provider or None, None),
         (model.rpartition("/")[2], None, None),
+        (f"{provider}/{model}", "openrouter", None),  # The table has Qwen's own models only as they are resold.
     ):
         with contextlib.suppress(LookupError):
             return get_snapshot().find_provider_model(name, None, provider_id, url)[1]

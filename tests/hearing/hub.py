@@ -16,6 +16,8 @@ class Hub:
     def __init__(self, **repositories):
         self.repositories = {f"makers/{name}": files for name, files in repositories.items()}
         self.requests = []
+        self.starts = []  # the first byte that each download asked for
+        self.stalls_at = None
         self.flowing = asyncio.Event()
         self.flowing.set()
         self.app = web.Application()
@@ -34,9 +36,20 @@ class Hub:
 
     async def _file(self, request):
         data = self._files(request)[request.match_info["file"]]
-        if request.method == "GET":
-            await self.flowing.wait()
-        return web.Response(body=data, headers={"ETag": hashlib.sha256(data).hexdigest(), "X-Repo-Commit": COMMIT})
+        headers = {"ETag": hashlib.sha256(data).hexdigest(), "X-Repo-Commit": COMMIT}
+        if request.method == "HEAD":
+            return web.Response(body=data, headers=headers)
+        await self.flowing.wait()
+        self.starts.append(start := request.http_range.start or 0)
+        if start:
+            headers["Content-Range"] = f"bytes {start}-{len(data) - 1}/{len(data)}"
+        response = web.StreamResponse(status=206 if start else 200, headers=headers)
+        response.content_length = len(data) - start
+        await response.prepare(request)
+        await response.write(data[start : self.stalls_at])
+        if self.stalls_at:
+            await asyncio.Event().wait()
+        return response
 
 
 def toy_checkpoint(kind="F32", width=16):

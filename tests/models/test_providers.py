@@ -2,6 +2,7 @@ import pytest
 
 from brain.errors import Problem
 from brain.models.providers import PROVIDERS, resolve
+from brain.usage.price_table import look_up
 
 
 @pytest.mark.parametrize("provider", PROVIDERS.values(), ids=PROVIDERS)
@@ -68,3 +69,10 @@ async def test_available_models_come_from_every_provider_that_is_set_up(api):
     assert [("Authorization" in h) for h, path in zip(api.headers, api.paths, strict=True) if "tags" in path] == [False]
     api.missing.add("/v1/models")
     assert await api.models.available() == ["groq/mine", "ollama/qwen3:8b"]
+
+
+@pytest.mark.parametrize("provider", [row for row in PROVIDERS.values() if row.keys], ids=lambda row: row.name)
+def test_each_hosted_preset_has_a_price_and_is_not_retired(provider):
+    ((_, rates),) = look_up(provider.default_model, provider.name, provider.base_url, 1_800_000_000, 1_800_000_001)
+    assert rates and rates["output"][0][1] > 0
+    assert provider.default_model not in ("deepseek-v4-flash", "qwen-plus")

@@ -5,7 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
-from brain.downloads import Download, alone_in, hub_files
+from brain.downloads import Download, alone_in, begun, hub_files
 from brain.errors import Problem
 from brain.home import write_atomically
 from brain.models.local.choices import GB, Choice
@@ -31,8 +31,7 @@ def fetch(choice: Choice, models: Path) -> None:
 def _download(choice: Choice, names: tuple[str, ...], folder: Path) -> Path:
     def report(download: Download) -> None:
         if download.total and not download.done:
-            begun = sum(part.stat().st_size for part in folder.rglob("*.incomplete"))
-            needed, free = (download.total - begun) / GB + SPARE_GB, shutil.disk_usage(folder).free / GB
+            needed, free = (download.total - begun(folder)) / GB + SPARE_GB, shutil.disk_usage(folder).free / GB
             if needed > free:
                 raise Problem(f"it needs {needed:.1f} GB on the disk, and {free:.1f} are free. Free some space.")
         progress(download)
