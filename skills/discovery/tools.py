@@ -62,7 +62,8 @@ def _line(info: ToolInfo) -> str:
 
 
 @tool(Effect.READ, core=True, in_groups=True)
-async def tool_call(name: str, arguments: dict[str, Any]) -> None:
-    """Call a tool that tool_search returned."""
+async def tool_call(name: str, arguments: dict[str, Any] | str) -> None:
+    """Call a tool that tool_search returned. `arguments` is an object, or its JSON as a string."""
+    # Some providers empty an object whose schema lists no properties, so the string is offered too.
     # A call is unwrapped before the gate, so this runs only when it was wrapped in itself.
     raise Problem("Give the name of the tool to call, not tool_call.")

@@ -7,10 +7,11 @@ from dataclasses import replace
 
 import pytest
 
+from bot.setup.model import _with_key
 from brain.models import errors
 from brain.models.errors import ModelError
 from brain.models.messages import Message, Text
-from tests.models.servers import Drip, Raw, Say, sse
+from tests.models.servers import KEY, Drip, Raw, Say, sse
 from tests.models.test_failures import refusal
 
 QUOTA = "You exceeded your current quota, please check your plan and billing details."
@@ -145,3 +146,16 @@ async def test_the_workspace_goes_to_no_other_provider(api):
     api.use("minimax/m", ANTHROPIC_WORKSPACE_ID="wrkspc_01Right")
     await api.ask()
     assert "anthropic-workspace-id" not in api.headers[-1]
+
+
+async def test_set_up_asks_for_the_workspace_and_keeps_it(api, stopped):
+    api.workspace = "wrkspc_01Right"
+    stopped.env |= {"MODEL_NAME": "anthropic/m", "MODEL_BASE_URL": api.url, "MODEL_API_KEY": KEY}
+    done = await stopped.run("setup", stdin="1\nwrkspc_01Right\n")
+    assert "anthropic/m answers" in done.stdout
+    assert "ANTHROPIC_WORKSPACE_ID=" in (stopped.home / ".env").read_text()
+
+
+@pytest.mark.parametrize("key", ["AIza" + "x" * 35, "AQ.Ab8" + "x" * 40])
+def test_set_up_knows_both_kinds_of_gemini_key(key):
+    assert _with_key(key)["GEMINI_API_KEY"] == key
