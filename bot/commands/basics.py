@@ -1,6 +1,7 @@
 """Help, status, and ending what is going on."""
 
 from bot.commands.conversation import withdraw_cards
+from bot.operations import health
 from brain.chat import inbox, prompts
 from brain.chat.commands import Order, command
 from brain.models.messages import Text
@@ -8,7 +9,7 @@ from brain.phrases import Markdown, duration, phrase, plain, shorten, translated
 from brain.store import conversations, turns
 from brain.store.conversations import Entry
 from brain.store.database import Tx
-from brain.turns import control
+from brain.turns import control, outages
 from brain.turns.choice import chosen_model
 
 
@@ -55,6 +56,8 @@ def status(tx: Tx, order: Order) -> str:
     turn = turns.open_turn(tx, bound.id) if bound else None
     if turn is None:
         doing = phrase("idle")
+    elif outages.holds(tx, turn):
+        doing = phrase("waiting for the model's provider")
     elif turn.state == "waiting":
         doing = phrase("waiting")
     else:
@@ -74,4 +77,5 @@ def status(tx: Tx, order: Order) -> str:
             phrase("Undelivered in the last day: {count} ({why})", count=len(failed), why=shorten(failed[-1], 200))
         )
     lines += (phrase("A skill is broken: {fault}", fault=fault) for fault in brain.registry.faults[:5])
+    lines += map(plain, health.faults(brain))
     return Markdown("\n".join(lines))

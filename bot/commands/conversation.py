@@ -6,12 +6,12 @@ from brain.chat.commands import Order, command
 from brain.chat.prompts import Answer, Option
 from brain.core import Brain
 from brain.errors import Problem
-from brain.models.messages import Text, load_parts
+from brain.models.messages import Text
 from brain.phrases import duration, phrase, shorten, translated
-from brain.store import conversations, history
+from brain.store import conversations
 from brain.store.conversations import Conversation, Entry
 from brain.store.database import Tx
-from brain.turns import control
+from brain.turns import control, rewinding
 
 MOST_LISTED = 8
 PICKERS = ("resume", "delete")
@@ -67,18 +67,13 @@ def delete(tx: Tx, order: Order) -> str | None:
 
 @command("undo", "Forget the last exchange", in_groups=True)
 def undo(tx: Tx, order: Order) -> str:
-    conversation = _bound(tx, order)
-    _rewind(tx, conversation)
-    # News of changed instructions may have gone with the message that it rode on, so they are told again.
-    tx.update("conversations", conversation.id, told="{}")
+    rewinding.undo(tx, _stopped(tx, order))
     return phrase("The last exchange is forgotten. What its tools did stands; ask me to revert file changes.")
 
 
 @command("retry", "Answer the last message again", in_groups=True)
 def retry(tx: Tx, order: Order) -> None:
-    conversation = _bound(tx, order)
-    for entry in _rewind(tx, conversation):
-        conversations.enqueue(tx, conversation, entry)
+    rewinding.retry(tx, _stopped(tx, order))
 
 
 @command("plan", "Use only tools that read, until you accept a plan", "[task|off]")
@@ -163,15 +158,8 @@ def _move(tx: Tx, conversation: Conversation, chat: Chat) -> None:
             prompts.move(tx, prompt, chat)
 
 
-def _rewind(tx: Tx, conversation: Conversation) -> list[Entry]:
-    """Takes the last turn out of the history, and returns what the owner had sent in it."""
+def _stopped(tx: Tx, order: Order) -> Conversation:
+    conversation = _bound(tx, order)
     control.stop(tx, conversation.id)
     withdraw_cards(tx, conversation.chat)
-    turn = tx.value("SELECT turn FROM messages WHERE conversation = ? ORDER BY id DESC LIMIT 1", conversation.id)
-    sql = "DELETE FROM messages WHERE conversation = ? AND turn = ? RETURNING id, role, parts"
-    removed = sorted(map(tuple, tx.all(sql, conversation.id, turn)))
-    if not removed:
-        raise Problem(phrase("There is nothing left to take back."))
-    history.revise(tx, conversation.id)
-    spoken = bool(tx.value("SELECT spoken FROM turns WHERE id = ?", turn))
-    return [Entry(load_parts(parts), spoken=spoken) for _, role, parts in removed if role == "user"]
+    return conversation

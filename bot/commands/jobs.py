@@ -7,7 +7,7 @@ from datetime import datetime, tzinfo
 from brain.chat.commands import Order, slow_command
 from brain.errors import Problem
 from brain.phrases import phrase
-from brain.schedule import jobs, reports, runs
+from brain.schedule import batches, jobs, reports, runs
 from brain.schedule.scheduler import Scheduler, describe_faults, known_faults
 from brain.settings import TIMEZONE, time_zone
 from brain.store.database import Tx
@@ -16,7 +16,7 @@ MOST_SHOWN = 30
 _VERBS = {"remove": "delete", "cancel": "delete", "stop": "pause", "start": "resume", "list": "", "show": ""}
 
 
-@slow_command("jobs", "List scheduled jobs, or show, run, pause or delete one", "[run|pause|resume|delete] [NUMBER]")
+@slow_command("jobs", "List or run scheduled jobs, or pause or delete some", "[run|pause|resume|delete] [1,3-5|all]")
 async def jobs_command(order: Order) -> str:
     journal, scheduler = order.brain.journal, order.brain.service(Scheduler)
     await scheduler.reload()
@@ -27,7 +27,12 @@ async def jobs_command(order: Order) -> str:
         if verb:
             return phrase("Say which job, like /jobs {verb} 1. /jobs lists their numbers.", verb=verb)
         return await journal.step(_list, scheduler.zone())
-    job = await journal.step(jobs.find, named)
+    job, *others = chosen = await journal.step(batches.select, named)
+    if verb == "delete" and (others or batches.is_a_span(named)):
+        await journal.step(batches.ask_to_delete, order.chat, chosen, scheduler.zone())
+        return ""
+    if others:
+        return await journal.step(_act_on_many, verb, chosen, scheduler.zone())
     if verb == "delete":
         await scheduler.delete(job)
         return phrase(
@@ -42,7 +47,10 @@ def _list(tx: Tx, zone: tzinfo) -> str:
     if others:
         lines.append(phrase("- and {count} more, which `wolfeel jobs` lists.", count=others))
     if shown:
-        hint = phrase("/jobs {id} shows one. Put run, pause, resume or delete before the number.", id=shown[0].id)
+        hint = phrase(
+            "/jobs {id} shows one. Put run, pause, resume or delete before the number. For several, write 1,3-5 or all.",
+            id=shown[0].id,
+        )
     else:
         hint = phrase('Nothing is scheduled. Try /digest, or say "remind me in 10 minutes to stretch".')
     faults = known_faults(tx)
@@ -60,6 +68,14 @@ def _act(tx: Tx, verb: str, job: jobs.Stored, zone: tzinfo) -> str:
     return f"{reports.summary(tx, job, zone)}\n\n{reports.history(tx, job, zone)}"
 
 
+def _act_on_many(tx: Tx, verb: str, chosen: list[jobs.Stored], zone: tzinfo) -> str:
+    if verb == "run":
+        return phrase("Run one job at a time, like /jobs run {id}.", id=chosen[0].id)
+    for job in chosen if verb else ():
+        jobs.set_paused(tx, jobs.get(tx, job.id), verb == "pause", zone)
+    return reports.lines(tx, [jobs.get(tx, job.id) for job in chosen], zone)
+
+
 @slow_command("timezone", "Show or change your time zone", "[ZONE or CITY]")
 async def timezone(order: Order) -> str:
     settings, scheduler = order.brain.settings, order.brain.service(Scheduler)
@@ -71,10 +87,8 @@ async def timezone(order: Order) -> str:
         zone = await asyncio.to_thread(time_zone, order.argument)
     except ValueError as error:
         raise Problem(f"That {error}. The nearest capital usually works.") from None
-    if fixed := os.environ.get(TIMEZONE.name, "").strip():
-        settings.save("TIMEZONE_CHOSEN", f"{zone} instead of {fixed}")
-    else:
-        settings.save(TIMEZONE.name, str(zone))
-    await scheduler.reload()
+    fixed = os.environ.get(TIMEZONE.name, "").strip()
+    setting = ("TIMEZONE_CHOSEN", f"{zone} instead of {fixed}") if fixed else (TIMEZONE.name, str(zone))
+    moved = await scheduler.change_zone(lambda: settings.save(*setting))
     now = f"{datetime.now(zone):%a %H:%M}"
-    return phrase("It is now {now} in {zone}. Jobs without a zone of their own follow it.", now=now, zone=zone)
+    return (phrase("It is now {now} in {zone}.", now=now, zone=zone) + f"\n\n{moved}").strip()

@@ -1,6 +1,7 @@
 """The server answers `wolfeel doctor` on a socket in its home, and a monitor on a loopback port if one is set."""
 
 from bot.operations import health
+from bot.operations.mishaps import Mishaps
 from brain.core import Brain
 from brain.settings import Setting, whole_number
 
@@ -18,6 +19,7 @@ def install(brain: Brain) -> None:
     async def start() -> None:
         if not brain.serving:
             return
+        await Mishaps(brain).start()
         await health.listen(brain)
         if port := brain.settings[HEALTH_PORT]:
             from bot.operations import endpoints

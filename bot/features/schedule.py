@@ -3,8 +3,11 @@
 from brain.chat import outbox
 from brain.chat.prompts import ANSWERED
 from brain.core import Brain
-from brain.schedule import delivery, digest, reminders, runs
+from brain.schedule import batches, cards, delivery, digest, reminders, runs, setbacks
 from brain.schedule.scheduler import Scheduler
+from brain.store.timekeeping import SETTLED
+from brain.store.turns import SUSPENDED
+from brain.tasks import Lanes
 from brain.turns.control import CANCELLED, ENDED
 
 
@@ -12,13 +15,19 @@ def install(brain: Brain) -> None:
     journal, scheduler, digests = brain.journal, brain.service(Scheduler), brain.service(digest.Digests)
     journal.during(ENDED, lambda tx, ended: runs.on_ended(tx, ended, scheduler.zone))
     journal.during(CANCELLED, runs.on_cancelled)
+    journal.during(SUSPENDED, cards.on_suspended)
+    journal.during(SETTLED, lambda tx, jump: setbacks.follow(tx, jump, scheduler.zone()))
     journal.during(outbox.CLOSED, delivery.on_closed)
     journal.during(ANSWERED, reminders.on_answer)
     journal.during(ANSWERED, digest.on_answer)
     journal.after(digest.ANSWERED_ALL, lambda _: brain.tasks.start(digests.write_waiting()))
+    deletions = Lanes[None](brain.tasks, lambda _: batches.delete_confirmed(brain))
+    journal.during(ANSWERED, batches.on_answer)
+    journal.after(batches.CONFIRMED, deletions.wake)
 
     async def start() -> None:
         if brain.serving:
+            deletions.wake(None)
             brain.tasks.start(scheduler.watch())
             brain.tasks.start(digests.write_waiting())
 

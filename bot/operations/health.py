@@ -18,14 +18,24 @@ JOURNAL_SECONDS, ANSWER_SECONDS = 4, 8
 SOCKET = "health.sock"
 
 
+def faults(brain: "Brain") -> list[str]:
+    broken = (f"A part of me is failing: {name}. See `wolfeel logs`." for name in [*brain.journal.broken.values()])
+    return list(filter(None, [brain.journal.fault, *broken]))
+
+
 async def report(brain: "Brain") -> dict[str, Any]:
-    """Healthy means that the journal answers, and that the owner can be reached on some platform."""
-    fault, channels = "", {name: brain.secrets.mask(state) for name, state in brain.channel_states().items()}
+    """Healthy means that the journal answers, that no feature fails, and that the owner can be reached on some platform."""
+    fault = brain.secrets.mask(" ".join(faults(brain)))
+    channels = {name: brain.secrets.mask(state) for name, state in brain.channel_states().items()}
     try:
         async with asyncio.timeout(JOURNAL_SECONDS):
-            await brain.journal.step(lambda tx: tx.remember("health.asked", str(tx.now)))
+            if not brain.journal.fault:
+                await brain.journal.step(lambda tx: tx.remember("health.asked", str(tx.now)))
     except (TimeoutError, sqlite3.Error):
-        fault = "The server cannot write to its database. Free some disk space, then see `wolfeel logs`."
+        fault = (
+            brain.journal.fault
+            or "The server cannot write to its database. Free some disk space, then see `wolfeel logs`."
+        )
     reachable = any(state == "connected" for name, state in channels.items() if name != TERMINAL)
     return {"healthy": reachable and not fault, "fault": fault, "channels": channels, "pid": os.getpid()}
 

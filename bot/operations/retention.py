@@ -15,6 +15,7 @@ from brain.core import Brain
 from brain.home import Home
 from brain.settings import Setting, whole_number
 from brain.store.database import Tx
+from brain.store.timekeeping import surely_past
 
 log = logging.getLogger(__name__)
 DAY = 86400
@@ -46,7 +47,7 @@ KEEP_AUDIT_DAYS = Setting("KEEP_AUDIT_DAYS", "Days for which the audit log is ke
 
 
 async def sweep(brain: Brain) -> None:
-    home, journal, now = brain.home, brain.journal, time.time()
+    home, journal, now = brain.home, brain.journal, await brain.journal.step(surely_past)
 
     def before(setting: Setting[int]) -> float:
         return now - min(kept, 36500) * DAY if (kept := brain.settings[setting]) else 0

@@ -4,17 +4,20 @@ import contextlib
 import sqlite3
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from brain.errors import Problem
+from brain.schedule import timing
 from brain.schedule.job import Job
+from brain.store import conversations, timekeeping
 from brain.store.database import Event, Tx, record
 from brain.turns import control
 
 KEPT_SECONDS = 30 * 86400
+BY_FILE = 0
 LIVE = "next_at IS NOT NULL AND gone_at IS NULL AND NOT paused"
 
 CHANGED = Event[None]()
@@ -114,18 +117,19 @@ def compare(rows: list[Known], jobs: list[Job], zone: tzinfo) -> Iterator[Change
     yield from ((None, job) for job in jobs)
 
 
-def apply(tx: Tx, changes: list[Change], zone: tzinfo) -> None:
+def apply(tx: Tx, changes: list[Change], zone: tzinfo, by: int | None = None) -> None:
+    """For `by`, see `stop_runs`."""
     for number, job in changes:
         if job and number:
-            _rewrite(tx, get(tx, number), job, job.zone_or(zone))
+            _rewrite(tx, get(tx, number), job, job.zone_or(zone), by)
         elif job:
             own = job.zone_or(zone)
-            tx.insert("jobs", next_at=job.schedule.first(tx.now, own), **_columns(job, own))
+            tx.insert("jobs", next_at=job.schedule.first(tx.believed, own), **_columns(job, own))
         elif number:
             # The row stays for a while, so that a job that was cut or commented out comes back whole.
             if not get(tx, number).spent:
-                stop_runs(tx, number)
-            tx.update("jobs", number, gone_at=tx.now)
+                stop_runs(tx, number, by)
+            tx.update("jobs", number, gone_at=tx.believed)
     tx.emit(CHANGED, None)
 
 
@@ -139,17 +143,17 @@ def _columns(job: Job, zone: tzinfo) -> dict[str, object]:
     }
 
 
-def _rewrite(tx: Tx, old: Stored, job: Job, zone: tzinfo) -> None:
+def _rewrite(tx: Tx, old: Stored, job: Job, zone: tzinfo, by: int | None) -> None:
     schedule, next_at = job.schedule, old.next_at
     if job.deed != old.deed:
-        forget(tx, old.id)
+        forget(tx, old.id, by)
     elif job.chat != old.spec.chat:  # The new chat may have other readers.
         tx.update("jobs", old.id, last_result="", last_outside="")
-    returns = old.gone_at is not None and (tx.now - old.gone_at > 60 if next_at else schedule.kind == "in")
+    returns = old.gone_at is not None and (tx.believed - old.gone_at > 60 if next_at else schedule.kind == "in")
     if job.heading != old.schedule or returns or (job.deed != old.deed and not next_at):
-        next_at = schedule.first(tx.now, zone)
-        tx.update("jobs", old.id, spent=False, paused=old.paused and old.gone_at is None)
-    elif next_at and old.zone != str(zone):
+        next_at = schedule.first(tx.believed, zone)
+        tx.update("jobs", old.id, ahead_at=None, spent=False, paused=old.paused and old.gone_at is None)
+    elif next_at and old.zone != str(zone) and (job.zone != old.spec.zone or not schedule.is_one_off):
         next_at = _in_new_zone(tx, old, next_at, zone)
     tx.update("jobs", old.id, next_at=next_at, gone_at=None, **_columns(job, zone))
 
@@ -160,34 +164,60 @@ def _in_new_zone(tx: Tx, old: Stored, next_at: float, zone: tzinfo) -> float | N
     if schedule.follows_the_wall:
         with contextlib.suppress(LookupError, ValueError):
             return datetime.fromtimestamp(next_at, ZoneInfo(old.zone)).replace(tzinfo=zone).timestamp()
-    return schedule.after(min(tx.now, next_at - 1), zone) if schedule.crons else next_at
+    return schedule.after(min(tx.believed, next_at - 1), zone) if schedule.crons else next_at
 
 
-def stop_runs(tx: Tx, job: int) -> None:
+def misdated(tx: Tx) -> dict[Job, Job]:
+    """A one-off keeps its moment when the owner's zone changes. These still name it by the old zone's clock."""
+    found = {}
+    for row in tx.all("SELECT * FROM jobs WHERE gone_at IS NULL AND next_at AND schedule LIKE 'Once%'"):
+        job, zone = stored(row), zone_named(row["zone"])
+        if zone and job.next_at and job.spec.schedule.first(0, zone) != job.next_at:
+            found[job.spec] = replace(job.spec, heading=timing.once_at(job.next_at, zone).heading)
+    return found
+
+
+def zone_named(name: str) -> tzinfo | None:
+    with contextlib.suppress(LookupError, ValueError):
+        return ZoneInfo(name)
+    return None
+
+
+def stop_runs(tx: Tx, job: int, by: int | None = None) -> None:
+    """A run is never stopped by its own call. `by` is the conversation that changed the job, or `BY_FILE`.
+
+    Whoever saved the file is not known, so then any run is spared that has changed something.
+    """
+    acted = "SELECT 1 FROM turns JOIN calls ON turn = turns.id WHERE conversation = ? AND NOT read_only AND {}"
+    acted = acted.format("(calls.state = 'started' OR outcome NOT IN ('', 'refused'))")
     for run in tx.all("SELECT * FROM runs WHERE job = ? AND +state IN ('queued', 'running')", job):
+        family = conversations.family(tx, run["conversation"]) if run["conversation"] else []
+        if by in family or (by == BY_FILE and run["state"] == "running" and any(tx.one(acted, one) for one in family)):
+            continue
         tx.update("runs", run["id"], state="stopped")
         if run["conversation"]:
             control.cancel(tx, run["conversation"])
 
 
-def forget(tx: Tx, job: int) -> None:
-    stop_runs(tx, job)
-    tx.run("DELETE FROM runs WHERE job = ?", job)
+def forget(tx: Tx, job: int, by: int | None = None) -> None:
+    stop_runs(tx, job, by)
+    tx.run("DELETE FROM runs WHERE job = ? AND +state NOT IN ('queued', 'running')", job)
     tx.run("DELETE FROM grants WHERE subject = ?", f"job:{job}")
     tx.update("jobs", job, last_result="", last_outside="", failures=0, alerted_at=0, paused=False)
 
 
 def drop_long_gone(tx: Tx) -> None:
-    old = "FROM jobs WHERE gone_at < ?"
-    tx.run(f"DELETE FROM grants WHERE subject IN (SELECT 'job:' || id {old})", tx.now - KEPT_SECONDS)
-    tx.run(f"DELETE {old}", tx.now - KEPT_SECONDS)
+    old = "FROM jobs WHERE gone_at < ? AND NOT EXISTS (SELECT 1 FROM runs WHERE job = jobs.id AND +state = 'queued')"
+    limit = timekeeping.surely_past(tx) - KEPT_SECONDS
+    tx.run(f"DELETE FROM grants WHERE subject IN (SELECT 'job:' || id {old})", limit)
+    tx.run(f"DELETE {old}", limit)
 
 
-def set_paused(tx: Tx, job: Stored, paused: bool, zone: tzinfo) -> None:
+def set_paused(tx: Tx, job: Stored, paused: bool, zone: tzinfo, by: int | None = None) -> None:
     """What fell due during a pause is not made up for, unless it is a one-off."""
-    if job.paused and not paused and job.next_at and job.next_at < tx.now and not job.spec.schedule.is_one_off:
-        tx.update("jobs", job.id, next_at=job.spec.schedule.after(tx.now, job.spec.zone_or(zone), job.next_at))
+    if job.paused and not paused and job.next_at and job.next_at < tx.believed and not job.spec.schedule.is_one_off:
+        tx.update("jobs", job.id, next_at=job.spec.schedule.after(tx.believed, job.spec.zone_or(zone), job.next_at))
     if paused:
-        stop_runs(tx, job.id)
+        stop_runs(tx, job.id, by)
     tx.update("jobs", job.id, paused=paused, failures=0, alerted_at=0)
     tx.emit(CHANGED, None)

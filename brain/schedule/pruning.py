@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from brain.home import Home, conversation_folder
 from brain.schedule.jobs import KEPT_SECONDS
-from brain.store import conversations
+from brain.store import conversations, timekeeping
 from brain.store.database import Tx
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def _drop_some(tx: Tx, home: Home) -> bool:
         AND NOT EXISTS (SELECT 1 FROM turns WHERE conversation = old.id AND ended_at IS NULL)
         AND NOT EXISTS (SELECT 1 FROM outbox WHERE conversation = old.id AND +state = 'pending')
         AND id NOT IN (SELECT conversation FROM shell_jobs) LIMIT ?"""
-    found = tx.column(sql, tx.now - KEPT_SECONDS, BATCH)
+    found = tx.column(sql, timekeeping.surely_past(tx) - KEPT_SECONDS, BATCH)
     for conversation in found:
         for member in conversations.family(tx, conversation):
             for parent in (home.tool_output, home.snapshots):

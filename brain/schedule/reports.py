@@ -10,8 +10,10 @@ from brain.schedule.jobs import Stored
 from brain.schedule.timing import show
 from brain.store import turns
 from brain.store.database import Tx
+from brain.turns import outages
 
 MOST_RUNS = 10
+MOST_LINES = 30
 
 
 def listed(tx: Tx, limit: int = -1) -> tuple[list[Stored], int]:
@@ -65,11 +67,33 @@ def history(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
     return Markdown("\n".join(lines) or phrase("It has not run yet."))
 
 
+def moved(tx: Tx, numbers: list[int], zone: tzinfo) -> Markdown:
+    """What a change of the owner's zone has done to these jobs."""
+    changed, blocks = [job for number in numbers if (job := jobs.get(tx, number)).next_at], []
+    for heading, one_off in ((phrase("These now follow it:"), False), (phrase("These keep their moment:"), True)):
+        if some := [job for job in changed if job.spec.schedule.is_one_off == one_off]:
+            blocks.append(f"{heading}\n{lines(tx, some, zone)}")
+    return Markdown("\n\n".join(blocks))
+
+
+def lines(tx: Tx, some: list[Stored], zone: tzinfo) -> Markdown:
+    shown = [line(tx, job, zone) for job in some[:MOST_LINES]]
+    if len(some) > MOST_LINES:
+        shown.append(phrase("- and {count} more, which `wolfeel jobs` lists.", count=len(some) - MOST_LINES))
+    return Markdown("\n".join(shown))
+
+
+def _doing(tx: Tx, turn: turns.Turn | None) -> Markdown:
+    if turn and outages.holds(tx, turn):
+        return phrase("failed for now, and waits for the model's provider")
+    return phrase("waiting") if turn and turn.state == "waiting" else phrase("running")
+
+
 def outcome(tx: Tx, run: Run) -> Markdown:
     turn = turns.open_turn(tx, run.conversation) if run.conversation else None
     states = {
         "queued": phrase("to be tried again") if run.attempts else phrase("queued"),
-        "running": phrase("waiting") if turn and turn.state == "waiting" else phrase("running"),
+        "running": _doing(tx, turn),
         "done": phrase("ran late") if run.late else phrase("ran"),
         "failed": phrase("failed"),
         "stopped": phrase("stopped"),

@@ -1,18 +1,20 @@
 """From a due job to its result. An occurrence becomes a run in the step that moves the job's next time on."""
 
 import itertools
-import re
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import tzinfo
 
 from brain.agents import modes
 from brain.chat import outbox, prompts
+from brain.chat.channel import Chat
 from brain.models.messages import Note, Part, Text
 from brain.phrases import Markdown, phrase, shorten
 from brain.projects import projects
-from brain.schedule import delivery, jobs, reminders
+from brain.schedule import cards, delivery, jobs, reminders, results
 from brain.schedule.delivery import Run, runs_where
 from brain.schedule.jobs import Stored
+from brain.schedule.timing import show
 from brain.store import conversations
 from brain.store.conversations import Entry
 from brain.store.database import Tx
@@ -26,12 +28,13 @@ RETRY_SECONDS = (30, 120)
 MOST_FAILURES = 3
 ALERT_SECONDS = 6 * 3600
 KEPT_RUNS = 100
-SILENCE = "NO_NEWS"
-_SILENT = re.compile(r"[\W_]*(?:NO\\?[_ ]?(?:NEWS|REPLY)|HEARTBEAT\\?_OK|SILENT)?[\W_]*", re.I)
 
 
 def tick(tx: Tx, zone: tzinfo) -> float | None:
     """Does a batch of what is due, and returns when there is more."""
+    if tx.clock_in_doubt:
+        return None
+    _close_stranded(tx)
     sql = f"SELECT id FROM jobs WHERE {jobs.LIVE} AND next_at <= ? ORDER BY is_reminder DESC, next_at LIMIT ?"
     due = tx.column(sql, tx.now, BATCH)
     for job in due:
@@ -53,6 +56,14 @@ def tick(tx: Tx, zone: tzinfo) -> float | None:
     return min(filter(None, times), default=None)
 
 
+def _close_stranded(tx: Tx) -> None:
+    """If `on_ended` fails, its run would hold a slot and stand for every later one."""
+    for run in runs_where(tx, "state = 'running' AND conversation IS NOT NULL"):
+        if run.conversation and not conversations.is_busy(tx, run.conversation):
+            why = phrase("Its result could not be delivered. The log has the details.")
+            _fail(tx, jobs.get(tx, run.job), run, conversations.get(tx, run.conversation).chat, why)
+
+
 def _busy(tx: Tx) -> int:
     sql = """SELECT count(*) FROM runs WHERE state = 'running' AND NOT EXISTS (
         SELECT 1 FROM turns WHERE conversation = runs.conversation AND ended_at IS NULL AND turns.state = 'waiting')"""
@@ -62,6 +73,10 @@ def _busy(tx: Tx) -> int:
 def _fire(tx: Tx, job: Stored, default_zone: tzinfo) -> None:
     schedule, zone, horizon = job.spec.schedule, job.spec.zone_or(default_zone), tx.now - CATCH_UP_SECONDS
     first = job.next_at
+    if job.ahead_at:
+        tx.update("jobs", job.id, ahead_at=None)
+        if first is not None and tx.now - first > LATE_SECONDS and _came_forward(tx, job, zone):
+            first = job.ahead_at
     if first is not None and first <= horizon:
         old = itertools.takewhile(lambda at: at <= horizon, schedule.onward(first, zone))
         _add(tx, job, list(itertools.islice(old, delivery.MOST_COUNTED)), "missed", delivery="owed")
@@ -75,6 +90,11 @@ def _fire(tx: Tx, job: Stored, default_zone: tzinfo) -> None:
         _queue(tx, job, times, default_zone)
 
 
+def _came_forward(tx: Tx, job: Stored, zone: tzinfo) -> bool:
+    """Whether the clock is again where it was before it went back, so that the times between have had their runs."""
+    return (job.spec.schedule.after(tx.now, zone, job.ahead_at) or 0) >= (job.ahead_at or 0) - 1
+
+
 def _add(tx: Tx, job: Stored, times: list[float], state: str, cause: str = "clock", **columns: object) -> Run:
     old = "SELECT id FROM runs WHERE job = ? ORDER BY id DESC LIMIT -1 OFFSET ?"
     tx.run(f"DELETE FROM runs WHERE id IN ({old}) AND +state NOT IN ('queued', 'running')", job.id, KEPT_RUNS)
@@ -85,7 +105,9 @@ def _add(tx: Tx, job: Stored, times: list[float], state: str, cause: str = "cloc
 def _unfinished(tx: Tx, job: Stored) -> Run | None:
     """A reminder is unfinished until it has left, so that a channel that was down gets one card, not a heap."""
     unsent = "+delivery = 'pending' AND +state = 'done'" if job.is_reminder else "+state IN ('queued', 'running')"
-    return next(iter(runs_where(tx, f"job = ? AND {unsent}", job.id)), None)
+    found = runs_where(tx, f"job = ? AND {unsent}", job.id)
+    # A run that waits for the owner holds up no later one. A restart is no later time, and may come in a loop.
+    return next((run for run in found if job.schedule == "Startup" or not cards.of_run(tx, run)), None)
 
 
 def _queue(tx: Tx, job: Stored, times: list[float], zone: tzinfo) -> None:
@@ -135,16 +157,18 @@ def _start(tx: Tx, run: Run, zone: tzinfo) -> None:
         tx.update("runs", run.id, conversation=conversation.id)
         projects.bind(tx, conversation.id, job.spec.project)
         modes.give(tx, conversation.id, job.spec.mode)
-        conversations.enqueue(tx, conversation, Entry(_briefing(job), outside))
+        conversations.enqueue(tx, conversation, Entry(_briefing(job, run.due_at if late else 0, zone), outside))
 
 
-def _briefing(job: Stored) -> tuple[Part, ...]:
+def _briefing(job: Stored, overdue: float, zone: tzinfo) -> tuple[Part, ...]:
     spec = job.spec
     rules = [f"Scheduled job {job.id}, {spec.heading}, is due. Do it now, and do not schedule it again."]
-    rules.append("Your final message is sent to the owner as it is.")
+    if overdue:
+        rules.append(f"It was due {show(overdue, zone)}.")
+    rules.append("Only your final message is sent to the owner, as it is.")
     rules.append("Use web addresses as the job or a result gives them: any other stops the job for an approval.")
     if spec.quiet:
-        rules.append(f"If there is nothing new or worth saying, answer with {SILENCE} alone.")
+        rules.append(f"If there is nothing new or worth saying, answer with {results.SILENCE} alone.")
     if spec.voice:
         rules.append("It is also read aloud.")
     if spec.files or spec.dirs:
@@ -160,6 +184,8 @@ def on_ended(tx: Tx, ended: Ended, zone: Callable[[], tzinfo]) -> None:
     for run in runs_where(tx, "conversation = ? AND +state = 'running'", ended.conversation.id):
         job = jobs.get(tx, run.job)
         if ended.ending == "done":
+            run = replace(run, late=run.late or ended.turn.delay > LATE_SECONDS)
+            tx.update("runs", run.id, late=run.late)
             _deliver(tx, job, run, ended, zone())
             _succeed(tx, job, run)
         elif ended.ending == "stopped":
@@ -168,7 +194,7 @@ def on_ended(tx: Tx, ended: Ended, zone: Callable[[], tzinfo]) -> None:
             retry_at = tx.now + RETRY_SECONDS[run.attempts - 1]
             tx.update("runs", run.id, state="queued", start_at=retry_at, error=tx.mask(ended.text))
         else:
-            _fail(tx, job, run, ended)
+            _fail(tx, job, run, ended.conversation.chat, ended.text)
         tx.emit(jobs.CHANGED, None)
 
 
@@ -180,10 +206,10 @@ def on_cancelled(tx: Tx, conversation: int) -> None:
 
 
 def _deliver(tx: Tx, job: Stored, run: Run, ended: Ended, zone: tzinfo) -> None:
-    conversation, text = ended.conversation, ended.text.strip()
+    conversation, text = ended.conversation, results.of(tx, ended.turn, ended.text)
     sql = "SELECT id, text FROM outbox WHERE conversation = ? AND turn = ? AND +chat = ? ORDER BY id DESC LIMIT 1"
     said = tx.one(sql, conversation.id, ended.turn.id, conversation.chat.key)
-    silent = not text or (len(text) < 40 and any(map(str.isalpha, text)) and _SILENT.fullmatch(text))
+    silent = not text
     if said and (silent or said["text"].strip() == text):
         item, text = said["id"], said["text"]
     elif silent and job.spec.quiet:
@@ -205,12 +231,13 @@ def _succeed(tx: Tx, job: Stored, run: Run) -> None:
     tx.update("jobs", job.id, failures=0, alerted_at=0, spent=spent)
 
 
-def _fail(tx: Tx, job: Stored, run: Run, ended: Ended) -> None:
-    """Failures close together share one alert, which is kept up to date."""
+def _fail(tx: Tx, job: Stored, run: Run, chat: Chat, why: str) -> None:
+    """Failures close together share one alert, which is kept up to date. An edit rings no phone, so a pause is new."""
     failures = job.failures + (run.cause != "hand")
     paused = job.paused or failures >= MOST_FAILURES
-    alerted_at = job.alerted_at if tx.now - job.alerted_at < ALERT_SECONDS and run.cause != "hand" else tx.now
-    tx.update("runs", run.id, state="failed", error=tx.mask(ended.text))
+    is_news = run.cause == "hand" or paused != job.paused or not 0 <= tx.now - job.alerted_at < ALERT_SECONDS
+    alerted_at = tx.now if is_news else job.alerted_at
+    tx.update("runs", run.id, state="failed", error=tx.mask(why))
     tx.update("jobs", job.id, failures=failures, paused=paused, alerted_at=alerted_at)
     what = job.spec.title if job.spec.name else shorten(job.spec.instruction, 500)
     if failures >= MOST_FAILURES:
@@ -223,7 +250,5 @@ def _fail(tx: Tx, job: Stored, run: Run, ended: Ended) -> None:
         )
     else:
         cure = phrase("/jobs run {id} tries again.", id=job.id)
-    text = phrase(
-        "Job {id} failed: {what}\n\n{why}\n\n{cure}", id=job.id, what=what, why=Markdown(ended.text), cure=cure
-    )
-    outbox.update(tx, ended.conversation.chat, f"{job.subject}:{alerted_at}", text)
+    text = phrase("Job {id} failed: {what}\n\n{why}\n\n{cure}", id=job.id, what=what, why=Markdown(why), cure=cure)
+    outbox.update(tx, chat, f"{job.subject}:{alerted_at}", text)

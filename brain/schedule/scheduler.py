@@ -5,23 +5,25 @@ import contextlib
 import json
 import logging
 import time
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from brain.chat import outbox
+from brain.chat import outbox, owners
 from brain.errors import Problem
 from brain.home import stamp
 from brain.phrases import code, phrase, plain
 from brain.safety import grants
-from brain.schedule import heartbeat, jobs, needs, pruning, runs
+from brain.schedule import heartbeat, jobs, needs, pruning, reports, runs
 from brain.schedule.heartbeat import Fault, Placed
 from brain.schedule.job import Job
 from brain.schedule.jobs import Stored
 from brain.schedule.nightly import Nightly, every_night
 from brain.settings import owner_zone
 from brain.store.database import Tx
+from brain.store.timekeeping import SETTLED, Timekeeper
 from brain.tasks import Lanes
 
 if TYPE_CHECKING:
@@ -35,6 +37,8 @@ SAVE_SECONDS = 0.15
 SLICE_SECONDS = 0.002
 ROWS_PER_STEP = 200
 MOST_FAULTS_TOLD = 10
+Swap = tuple[Job | None, Job | None]
+"""A job in the file, or None to add one, and what takes its place."""
 
 
 class Scheduler:
@@ -49,7 +53,9 @@ class Scheduler:
         self._look_at: float | None = None
         self._clock: Any = None
         self._zone: tzinfo = UTC
+        self._timekeeper = Timekeeper(brain.journal)
         brain.journal.after(jobs.CHANGED, self._ticks.wake)
+        brain.journal.after(SETTLED, lambda _: self._ticks.wake(None))
         every_night(brain, "pruning", lambda: pruning.prune(brain))
 
     def zone(self) -> tzinfo:
@@ -60,8 +66,10 @@ class Scheduler:
 
     async def watch(self) -> None:
         seen, nightly = None, self._brain.service(Nightly)
+        await self._timekeeper.start()
         try:
             while True:
+                await self._timekeeper.look()
                 if (stamps := (stamp(self._path), stamp(self._brain.home.env))) != seen:
                     seen = stamps
                     self._chores.wake(None)
@@ -103,7 +111,7 @@ class Scheduler:
             await asyncio.sleep(POLL_SECONDS / 2)  # Their messages leave first.
             try:
                 async with self._editing:
-                    await self._rewrite({job.spec: None for job in spent})
+                    await self._rewrite([(job.spec, None) for job in spent])
             except Problem as problem:
                 log.warning("A finished job stays in the file: %s", problem)
                 await self._journal.step(Tx.run, "UPDATE jobs SET spent = 0 WHERE gone_at IS NULL")
@@ -111,12 +119,21 @@ class Scheduler:
     async def reload(self) -> None:
         """Makes the journal agree with the file, if the file or the zone has changed."""
         async with self._editing:
-            await self._reload()
+            if moved := await self._reload():
+                await self._journal.step(_tell_moved, moved, self.zone())
 
-    async def _reload(self, *, settled: bool = False) -> None:
+    async def change_zone(self, save: Callable[[], None]) -> str:
+        """Has the new zone saved, and says what became of the jobs."""
+        async with self._editing:
+            await self._reload()
+            save()
+            return await self._journal.step(reports.moved, await self._reload(), self.zone())
+
+    async def _reload(self, *, settled: bool = False) -> list[int]:
+        """Returns the jobs that a change of the owner's zone has reached."""
         zone, stamped = self.zone(), stamp(self._path)
         if not settled and await self._journal.step(Tx.recall, "heartbeat.read") == f"{stamped} {zone}":
-            return
+            return []
         # Some editors empty or remove a file before they write it.
         while not settled:
             await asyncio.sleep(SAVE_SECONDS)
@@ -125,15 +142,23 @@ class Scheduler:
             found = await _paced(self._read((await asyncio.to_thread(heartbeat.load, self._path)).text))
         except Problem as problem:
             await self._journal.step(_tell_faults, [Fault(0, "", f"{problem} Until then, its jobs run as they were.")])
-            return
+            return []
         rows: list[jobs.Known] = []
         while page := await self._journal.step(jobs.known, rows[-1].id if rows else 0, 5 * ROWS_PER_STEP):
             rows += page
         listed = [one.job for one in found if isinstance(one, Placed)]
         changes = [change for change in await _paced(jobs.compare(rows, listed, zone)) if change]
         for start in range(0, len(changes), ROWS_PER_STEP):
-            await self._journal.step(jobs.apply, changes[start : start + ROWS_PER_STEP], zone)
+            await self._journal.step(jobs.apply, changes[start : start + ROWS_PER_STEP], zone, jobs.BY_FILE)
         await self._journal.step(_finish_reading, f"{stamped} {zone}", [one for one in found if isinstance(one, Fault)])
+        elsewhere = {row.id: row.spec for row in rows if row.zone != str(zone) and row.gone_at is None}
+        moved = [
+            number for number, job in changes if number and job and not job.zone and elsewhere.get(number) == job.dump()
+        ]
+        if moved and (redated := await self._journal.step(jobs.misdated)):
+            with contextlib.suppress(Problem):  # The journal has their moments in any case.
+                await self._rewrite([*redated.items()])
+        return moved
 
     def _read(self, text: str) -> Iterator[Placed | Fault]:
         """A secret that someone typed into the file stays out of the journal."""
@@ -145,34 +170,40 @@ class Scheduler:
             else:
                 yield one
 
-    async def put(self, job: Job, instead_of: Stored | None = None) -> Stored:
-        """Writes a job to the file, and grants what it needs. One that is there already is not added again."""
+    async def put(self, job: Job, instead_of: Stored | None = None, by: int | None = None) -> Stored:
+        """Writes a job to the file, and grants what it needs. One that is there already is not added again.
+
+        `by` is the conversation that asks for it, which is not stopped if it is the job's own run.
+        """
         job = heartbeat.as_read(job)
         async with self._editing:
             await self._reload()
             if instead_of or not await self._journal.step(_holding, job):
-                await self._rewrite({instead_of.spec if instead_of else None: job}, instead_of)
+                swap = (instead_of.spec if instead_of else None, job)
+                await self._rewrite([swap], [instead_of.id] if instead_of else [], by)
             return await self._journal.step(_grant, job, instead_of)
 
-    async def delete(self, job: Stored) -> None:
+    async def delete(self, *some: Stored, by: int | None = None) -> None:
         async with self._editing:
-            await self._rewrite({job.spec: None}, job)
-            await self._journal.step(jobs.forget, job.id)
+            await self._rewrite([(job.spec, None) for job in some], [job.id for job in some], by)
+            await self._journal.step(lambda tx: [jobs.forget(tx, job.id, by) for job in some])
 
-    async def _rewrite(self, swaps: dict[Job | None, Job | None], row: Stored | None = None) -> None:
-        """The key None adds a job. It starts over if someone saves the file meanwhile."""
+    async def _rewrite(self, swaps: Sequence[Swap], rows: Sequence[int] = (), by: int | None = None) -> None:
+        """`rows` are those of the swaps, if they are known. It starts over if someone saves the file meanwhile."""
+        new = dict(swaps)
         while True:
             stamped, file = stamp(self._path), await asyncio.to_thread(heartbeat.load, self._path)
-            found = await _paced(self._read(file.text)) if any(swaps) else []
-            places = {one.job: one for one in found if isinstance(one, Placed) and one.job in swaps}
-            if row and not places:
+            found = await _paced(self._read(file.text)) if any(new) else []
+            places = _places(found, Counter(old for old, _ in swaps))
+            if len(places) < len(rows):
                 raise Problem("That job has just been changed in heartbeat.md. Look at it again.")
-            text = heartbeat.replace(file.text, [(placed, swaps[job]) for job, placed in places.items()])
-            text = heartbeat.append(text, added) if (added := swaps.get(None)) else text
+            text = heartbeat.replace(file.text, [(placed, new[placed.job]) for placed in places])
+            text = heartbeat.append(text, added) if (added := new.get(None)) else text
             if await asyncio.to_thread(self._save, file._replace(text=text), stamped):
                 break
-        if row:  # Said outright, since a job that changes in both time and text looks like another.
-            await self._journal.step(jobs.apply, [(row.id, swaps[row.spec])], self.zone())
+        if rows:  # Said outright, since a job that changes in both time and text looks like another.
+            changes: list[jobs.Change] = [(row, job) for row, (_, job) in zip(rows, swaps, strict=True)]
+            await self._journal.step(jobs.apply, changes, self.zone(), by)
         await self._reload(settled=True)
 
     def _save(self, file: heartbeat.File, stamped: object) -> bool:
@@ -205,6 +236,21 @@ async def _paced(work: Iterable[T]) -> list[T]:
             await asyncio.sleep(SLICE_SECONDS / 2)
             began = time.perf_counter()
     return done
+
+
+def _places(found: list[Placed | Fault], wanted: Counter[Job | None]) -> list[Placed]:
+    """The file may hold the same job twice."""
+    places = []
+    for one in reversed(found):
+        if isinstance(one, Placed) and wanted[one.job]:
+            wanted[one.job] -= 1
+            places.append(one)
+    return places
+
+
+def _tell_moved(tx: Tx, moved: list[int], zone: tzinfo) -> None:
+    if (listed := reports.moved(tx, moved, zone)) and owners.direct_chats(tx):
+        outbox.tell_owner(tx, phrase("The time zone is now {zone}.", zone=zone) + f"\n\n{listed}")
 
 
 def _spent(tx: Tx) -> list[Stored]:

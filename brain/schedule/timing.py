@@ -131,6 +131,12 @@ def pinned(schedule: Schedule, now: float, zone: tzinfo) -> Schedule:
     return _once(datetime.fromtimestamp(int(now + 0.5) + schedule.seconds, zone).isoformat(" "))
 
 
+def once_at(moment: float, zone: tzinfo) -> Schedule:
+    """By the zone's clock, and with its offset only in an hour that comes twice."""
+    local = datetime.fromtimestamp(moment, zone)
+    return _once((local if local.fold else local.replace(tzinfo=None)).isoformat(" ", "seconds"))
+
+
 def _clock(text: str) -> tuple[int, int, int]:
     named = {"noon": "12:00", "midnight": "0:00"}.get(text, text)
     if match := re.fullmatch(r"(\d{1,2})(?:[:.h]?(\d\d))?(?::(\d\d))? ?(?:([ap])\.? ?m\.?|h)?", named):

@@ -42,6 +42,11 @@ def after(tx: Tx, conversation: int, last: int = 0) -> list[Message]:
     return [from_row(tx, row) for row in rows]
 
 
+def latest(tx: Tx, conversation: int, role: str = "") -> Message | None:
+    sql = "SELECT * FROM messages WHERE conversation = ?1 AND ?2 IN ('', role) ORDER BY id DESC LIMIT 1"
+    return from_row(tx, row) if (row := tx.one(sql, conversation, role)) else None
+
+
 def from_row(tx: Tx, row: sqlite3.Row) -> Message:
     # Masked again, because a value may have become a secret since it was written.
     parts = masked(load_parts(row["parts"]), tx.mask)

@@ -1,6 +1,7 @@
 """Builds what the model reads. Between compactions a request only grows at its end, so that caches keep hitting."""
 
 import json
+import time
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -86,7 +87,8 @@ class Assembly:
 
     async def absorb(self, conversation: Conversation, turn: turns.Turn, entries: list[Entry], model: Model) -> None:
         """Takes in waiting entries, with the clock and whatever else has changed riding on them."""
-        notes = [instructions.clock(owner_zone(self._brain.settings))]
+        now, zone = time.time(), owner_zone(self._brain.settings)
+        notes, entries = [instructions.clock(now, zone)], instructions.dated(entries, now, zone)
         if conversation.prefix:
             sections, known = await self._sections(conversation, model), json.loads(conversation.told)
             prefix = Prefix("", _digests(sections))
@@ -97,7 +99,9 @@ class Assembly:
         if conversation.planning:
             notes.append("[Plan mode: only tools that read will run. Find out what you need, then present a plan.]")
         words = "\n".join(part.text for entry in entries for part in entry.parts if isinstance(part, Text))
-        notes += [note for annotate in self.annotators if (note := await annotate(conversation, words))]
+        for annotate in self.annotators:
+            with self._brain.journal.containing(annotate):
+                notes += filter(None, [await annotate(conversation, words)])
         await self._brain.journal.step(_absorb, turn, entries, notes, prefix)
 
     async def prefix(self, conversation: Conversation, model: Model) -> Prefix:

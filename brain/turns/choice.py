@@ -5,6 +5,7 @@ import json
 from brain.models.providers import MODEL_NAME, Model, resolve
 from brain.settings import Settings
 from brain.store.database import Tx
+from brain.turns import outages
 
 
 def chosen_model(tx: Tx, settings: Settings, name: str = "") -> Model:
@@ -18,3 +19,4 @@ def choose_model(tx: Tx, settings: Settings, model: Model) -> None:
     """Each kind's latest model is remembered too, for `/local` and `/cloud`."""
     tx.remember("model", json.dumps([model.name, settings.raw(MODEL_NAME.name)]))
     tx.remember("model.local" if model.local else "model.cloud", model.name)
+    outages.try_now(tx)

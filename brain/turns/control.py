@@ -2,19 +2,23 @@
 
 import shutil
 from collections.abc import Sequence
+from datetime import tzinfo
 from typing import Literal, NamedTuple
 
 from brain.chat import outbox, prompts
 from brain.chat.channel import Chat
 from brain.home import Home
 from brain.models.messages import Message, Note
+from brain.phrases import duration, phrase
 from brain.safety import links
 from brain.store import conversations, history, turns
 from brain.store.conversations import WAKE, Conversation, Entry
 from brain.store.database import Event, Tx
 from brain.store.turns import Turn
+from brain.turns import instructions
 
 Ending = Literal["done", "stopped", "failed"]
+LATE_SECONDS = 60
 
 
 class Ended(NamedTuple):
@@ -46,10 +50,14 @@ def end_turn(tx: Tx, turn: Turn, ending: Ending, text: str = "") -> None:
             prompts.settle(tx, prompt, None)
     turns.append_results(tx, turn)
     tx.update("turns", turn.id, state=ending, ended_at=tx.now)
+    turn = Turn(**tx.all("SELECT * FROM turns WHERE id = ?", turn.id)[0])
+    late = phrase("Late: the model could not be reached for {time}.", time=duration(turn.delay))
+    marked = f"{text}\n\n_{late}_" if ending == "done" and text and turn.delay > LATE_SECONDS else text
     conversation = conversations.get(tx, turn.conversation)
     if conversation.kind == "chat" and text.strip() and not _already_said(tx, conversation, turn, text):
-        outbox.add(tx, conversation.chat, text, conversation=conversation.id, turn=turn.id)
-    tx.emit(ENDED, Ended(conversation, turn, ending, text))
+        outbox.add(tx, conversation.chat, marked, conversation=conversation.id, turn=turn.id)
+    # A job's result says when it was due, and a reply may be spoken.
+    tx.emit(ENDED, Ended(conversation, turn, ending, text if conversation.kind in ("chat", "job") else marked))
 
 
 def fail_turn(tx: Tx, turn: Turn, why: str) -> None:
@@ -71,7 +79,17 @@ def take_in(tx: Tx, turn: Turn, entries: list[Entry], notes: Sequence[str] = ())
     message = Message("user", (*map(Note, notes), *(part for entry in entries for part in entry.parts)))
     links.add(tx, turn.conversation, message.text)
     history.append(tx, turn.conversation, turn.id, message)
-    tx.update("turns", turn.id, steps=0, spoken=entries[-1].spoken)
+    tx.update("turns", turn.id, steps=0, spoken=entries[-1].spoken, clocked_at=tx.now)
+
+
+def tell_time(tx: Tx, turn: Turn, zone: tzinfo) -> None:
+    """For a turn that goes on long after its message, as after a card or an outage. Only the latest is kept."""
+    last = history.latest(tx, turn.conversation)
+    if last and all(map(instructions.is_later, last.parts)):
+        tx.run("DELETE FROM messages WHERE id = ?", last.id)
+        history.revise(tx, turn.conversation)
+    history.append(tx, turn.conversation, turn.id, Message("user", (Note(instructions.later(tx.believed, zone)),)))
+    tx.update("turns", turn.id, clocked_at=tx.believed)
 
 
 def stop(tx: Tx, conversation: int) -> bool:

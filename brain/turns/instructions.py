@@ -4,15 +4,18 @@ import functools
 import hashlib
 import json
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime, tzinfo
 from pathlib import Path
 
 from brain.home import Home, read_text, stamp, write_atomically
 from brain.models.messages import Note, Part, ToolSchema
+from brain.store.conversations import Entry
 from brain.tools.registry import Registry
 
 LONGEST_FILE = 20_000
+STALE_SECONDS = 600
+_WRITTEN, _LATER = "[What follows was written earlier, on ", "[Time has passed. It is now "
 _CLOCK = re.compile(r"\[\S+ \d{4}-\d\d-\d\d \d\d:\d\d ")
 _CHANGE = re.compile(r'\["[^"\n]+" has changed\. It now reads:\]\n')
 
@@ -66,8 +69,32 @@ def load_prefix(body: str) -> tuple[str, list[ToolSchema]]:
     return stored["system"], [ToolSchema(**tool) for tool in stored["tools"]]
 
 
-def clock(zone: tzinfo) -> str:
-    return f"[{datetime.now(zone):%a %Y-%m-%d %H:%M} {zone}]"
+def clock(moment: float, zone: tzinfo) -> str:
+    return f"[{_time(moment, zone)}]"
+
+
+def later(moment: float, zone: tzinfo) -> str:
+    return f"{_LATER}{_time(moment, zone)}]"
+
+
+def is_later(part: Part) -> bool:
+    return isinstance(part, Note) and part.text.startswith(_LATER)
+
+
+def dated(entries: list[Entry], now: float, zone: tzinfo) -> list[Entry]:
+    """What has waited says when it was written, since its "tomorrow" or "in an hour" counts from then."""
+    found, after_old = [], False
+    for entry in entries:
+        old = 0 < entry.written_at < now - STALE_SECONDS
+        note = f"{_WRITTEN}{_time(entry.written_at, zone)}:]" if old else "[What follows is new:]" * after_old
+        stamped = any(isinstance(part, Note) and part.text.startswith(_WRITTEN) for part in entry.parts)
+        found.append(replace(entry, parts=(Note(note), *entry.parts)) if note and not stamped else entry)
+        after_old = old
+    return found
+
+
+def _time(moment: float, zone: tzinfo) -> str:
+    return f"{datetime.fromtimestamp(moment, zone):%a %Y-%m-%d %H:%M} {zone}"
 
 
 def is_clock(part: Part) -> bool:

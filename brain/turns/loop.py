@@ -6,20 +6,22 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
 from brain.chat import outbox
 from brain.errors import Problem
 from brain.models.client import Attempt
-from brain.models.errors import ContextOverflow
-from brain.models.messages import Message, Response, ToolResult
+from brain.models.errors import ContextOverflow, Filtered, Outage
+from brain.models.messages import Message, Note, Response, ToolResult
 from brain.models.providers import Model
 from brain.phrases import phrase, plain
+from brain.settings import owner_zone
 from brain.store import conversations, history, turns
 from brain.store.conversations import Conversation, Entry
 from brain.store.database import Tx
 from brain.store.turns import Call, Turn, TurnOver
-from brain.turns import calls, control
+from brain.turns import calls, control, filtering, instructions, outages
 from brain.turns.assembly import Context
 from brain.turns.choice import chosen_model
 from brain.usage import budget, meter
@@ -31,6 +33,10 @@ log = logging.getLogger(__name__)
 MOST_STEPS = 100
 MOST_REPEATS = 5
 MOST_OVERFLOWS = 8
+EMPTY = (
+    "[Your answer was empty. Answer now, in words: give the result, or say what stands in the way. "
+    "If you have said it all, say that in one line.]"
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,7 @@ class Step:
     model: Model
     calls: list[Call] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
+    written: list[Attempt] = field(default_factory=list)  # its attempts that broke off after the model had begun
 
 
 class Loop:
@@ -62,7 +69,17 @@ class Loop:
                     typing.close()
                     typing.enter_context(self._brain.courier.typing(step.conversation.chat))
                 turn = step.turn.id
-                await self._take(step)
+                try:
+                    await self._take(step)
+                except Exception as error:
+                    if not self._journal.on_stuck:  # The server is starting or stopping, and the disk may be full.
+                        raise
+                    # Not even the failure could be recorded, so the same paid call would be made again and again.
+                    log.exception("A turn could not be ended")
+                    self._journal.halt(
+                        f"I cannot record how a turn ended ({type(error).__name__}). "
+                        "See `wolfeel logs`, and then restart me."
+                    )
 
     async def _take(self, step: Step) -> None:
         try:
@@ -70,8 +87,15 @@ class Loop:
                 await calls.advance(self._brain, step.conversation, step.calls, _output_limit(step.model))
             else:
                 await self._ask_model(step)
-        except TurnOver:
+        except (TurnOver, budget.Halted):
             pass
+        except Outage as outage:
+            hold = partial(outages.hold, paid=bool(step.written), asked=bool(step.entries))
+            with contextlib.suppress(TurnOver):
+                await self._journal.step(hold, self._brain, step.turn, step.model.name, outage)
+        except Filtered as refusal:
+            with contextlib.suppress(TurnOver):
+                await self._journal.step(_filtered, step.turn, plain(refusal))
         except ContextOverflow:
             why = phrase(
                 "Even shortened, this does not fit the model's context. Give the model a larger one and set "
@@ -92,6 +116,10 @@ class Loop:
         if not (conversation := conversations.find(tx, conversation_id)):
             return None
         entries = conversations.waiting_entries(tx, conversation)
+        if self._journal.fault:
+            if conversation.kind == "chat" and entries:
+                outbox.add(tx, conversation.chat, phrase("This has to wait. {why}", why=self._journal.fault))
+            return None
         if not (turn := turns.open_turn(tx, conversation.id)):
             if not entries:
                 return None
@@ -115,6 +143,9 @@ class Loop:
         if not entries and any(call.ends_turn for call in latest):
             control.end_turn(tx, turn, "done")
             return None
+        if not entries and abs(tx.believed - turn.clocked_at) > instructions.STALE_SECONDS:
+            with contextlib.suppress(Problem):
+                control.tell_time(tx, turn, owner_zone(self._brain.settings))
         return Step(conversation, turn, model, entries=entries)
 
     async def _ask_model(self, step: Step) -> None:
@@ -169,13 +200,14 @@ class Loop:
                     step.model, context.request, on_text, preview.pieces.clear if preview else None, attempts.append
                 )
             except BaseException:  # A call that was stopped or broke off has still been paid for.
+                step.written.extend(attempt for attempt in attempts if attempt.characters)
                 await self._journal.step(_record_attempts, step, context, attempts)
                 raise
             await self._journal.step(_record_response, step, context, attempts, response)
 
 
 def _record_attempts(tx: Tx, step: Step, context: Context, attempts: list[Attempt]) -> None:
-    meter.record_attempts(tx, step.conversation, attempts, context.tokens(step.model))
+    tx.keep(lambda tx: meter.record_attempts(tx, step.conversation, attempts, context.tokens(step.model)))
     if attempts and tx.one("SELECT 1 FROM turns WHERE id = ?", step.turn.id):
         context.record(tx, step.turn, attempts[-1])
 
@@ -186,9 +218,11 @@ def _record_response(tx: Tx, step: Step, context: Context, attempts: list[Attemp
     if turn is None or turn.id != step.turn.id:
         return
     tx.update("turns", turn.id, steps=turn.steps + 1, strikes=0, alone=False)
+    outages.answered(tx, turn, step.model.name)
     text = tx.mask(message.text).strip()
     if text or message.calls:
         history.append(tx, turn.conversation, turn.id, message)
+        filtering.accepted(tx, step.conversation)
     for call in message.calls:
         row = {"call_id": call.id, "name": call.name, "arguments": tx.mask(call.arguments), "created_at": tx.now}
         tx.insert("calls", turn=turn.id, state="proposed", **row)
@@ -200,16 +234,31 @@ def _record_response(tx: Tx, step: Step, context: Context, attempts: list[Attemp
 
 
 def _conclude(tx: Tx, conversation: Conversation, turn: Turn, text: str, response: Response) -> None:
-    sql = "SELECT 1 FROM outbox WHERE conversation = ? AND turn = ?"
     if response.ending == "length":
         cut = phrase("(The model reached its length limit here. Ask me to continue.)")
         control.end_turn(tx, turn, "done", f"{text}\n\n{cut}".strip())
-    elif text or (response.ending == "done" and tx.one(sql, conversation.id, turn.id)):
+    elif text or (response.ending == "done" and _last_call_answered(tx, turn)):
         control.end_turn(tx, turn, "done", text)
     elif response.ending == "refusal":
-        control.end_turn(tx, turn, "failed", phrase("The model declined to answer that. Try other words, or /model."))
-    else:
+        filtering.refused(tx, turn, phrase("The model declined to answer that."))
+    elif (last := history.latest(tx, conversation.id)) and Note(EMPTY) in last.parts:
         control.end_turn(tx, turn, "failed", phrase("The model gave an empty answer. /retry asks it again."))
+    else:
+        history.append(tx, conversation.id, turn.id, Message("user", (Note(EMPTY),)))
+
+
+def _last_call_answered(tx: Tx, turn: Turn) -> bool:
+    """Whether the turn's last call sent a message or a file. Words beside a call, such as "Let me look", are none."""
+    sql = "SELECT * FROM outbox WHERE conversation = ? AND turn = ? AND prompt IS NULL ORDER BY id DESC LIMIT 1"
+    if not (sent := tx.one(sql, turn.conversation, turn.id)):
+        return False
+    asking = history.latest(tx, turn.conversation, "assistant")
+    since = tx.value("SELECT count(*) FROM calls WHERE turn = ? AND ended_at >= ?", turn.id, sent["created_at"])
+    return since == 1 and bool(sent["media"] or (asking and sent["text"] != asking.text.strip()))
+
+
+def _filtered(tx: Tx, turn: Turn, why: str) -> None:
+    filtering.refused(tx, turns.require_open(tx, turn.id), why)
 
 
 def _fail(tx: Tx, turn: Turn, why: str) -> None:

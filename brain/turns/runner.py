@@ -1,17 +1,16 @@
 """The TurnRunner: one task for each conversation that has a step to take, and none for those that wait."""
 
 import asyncio
-import time
 from typing import TYPE_CHECKING
 
 from brain.chat.channel import Chat
 from brain.chat.prompts import ANSWERED
 from brain.phrases import phrase
-from brain.store import conversations, turns
+from brain.store import conversations, timekeeping, turns
 from brain.store.conversations import WAKE
 from brain.store.database import Tx
 from brain.tasks import Lanes, sleep_until_set
-from brain.turns import approvals, control
+from brain.turns import approvals, control, outages
 
 if TYPE_CHECKING:
     from brain.core import Brain
@@ -32,10 +31,13 @@ class TurnRunner:
         journal.after(WAKE, self._lanes.wake)
         journal.after(control.HALTED, self._lanes.interrupt)
         journal.after(turns.ALARM_SET, self._on_alarm_set)
+        journal.during(timekeeping.SETTLED, _follow_clock)
+        journal.after(timekeeping.SETTLED, self._on_alarm_set)
         journal.during(ANSWERED, approvals.on_answer)
         journal.during(control.ENDED, approvals.offer_plan)
 
     async def recover(self, *, crashed: bool) -> None:
+        await self._journal.recheck()
         sound, suspects = await self._journal.step(_sort_open_turns, self._brain, crashed)
         for conversation in sound:
             self._lanes.wake(conversation)
@@ -57,17 +59,30 @@ class TurnRunner:
         self._alarms.wake(None)
 
     async def _ring_alarms(self, _: None) -> None:
-        while (next_at := await self._journal.step(_wake_due_calls, self._brain)) is not None:
-            await sleep_until_set(self._alarm_set, min(next_at - time.time(), LONGEST_SLEEP))
+        while (seconds := await self._journal.step(_wake_due, self._brain)) is not None:
+            await sleep_until_set(self._alarm_set, min(seconds, LONGEST_SLEEP))
+
+
+def _follow_clock(tx: Tx, jump: float) -> None:
+    """A wait keeps its length when the clock goes back."""
+    if jump < 0:
+        tx.run("UPDATE calls SET wake_at = wake_at + ? WHERE wake_at IS NOT NULL", jump)
+        outages.try_now(tx)
+
+
+def _wake_due(tx: Tx, brain: "Brain") -> float | None:
+    """Returns the seconds until something more is due."""
+    times = [at for at in (_wake_due_calls(tx, brain), outages.wake_due(tx, brain)) if at is not None]
+    return min(times) - tx.believed if times else None
 
 
 def _wake_due_calls(tx: Tx, brain: "Brain") -> float | None:
     sql = """SELECT calls.id, chat FROM calls JOIN turns ON turns.id = turn
         JOIN conversations ON conversations.id = conversation WHERE wake_at <= ?"""
-    for call, chat in tx.all(sql, tx.now):
+    for call, chat in tx.all(sql, tx.believed):
         if brain.tends(Chat.from_key(chat)):
             turns.answer_call(tx, call, True)
-    next_at: float | None = tx.value("SELECT min(wake_at) FROM calls WHERE wake_at > ?", tx.now)
+    next_at: float | None = tx.value("SELECT min(wake_at) FROM calls WHERE wake_at > ?", tx.believed)
     return next_at
 
 

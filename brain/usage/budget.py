@@ -58,6 +58,10 @@ class OverBudget(Problem):
         super().__init__("Today's budget is used up. /budget raises it; otherwise it starts again at midnight.")
 
 
+class Halted(Problem):
+    """No call was made, because the journal could not record it."""
+
+
 @dataclass(frozen=True)
 class Today:
     date: str
@@ -91,7 +95,7 @@ def money(amount: float) -> str:
 
 def today(tx: Tx, settings: Settings) -> Today:
     zone = owner_zone(settings)
-    date = datetime.fromtimestamp(tx.now, zone).date()
+    date = datetime.fromtimestamp(tx.believed, zone).date()
     start, end = (datetime.combine(day, time(), zone).timestamp() for day in (date, date + timedelta(days=1)))
     sql = """SELECT total(cost), total(input + output - cache_read * 0.9) FILTER (WHERE pricing = 'unknown'),
         total(input + output) FILTER (WHERE pricing = 'due') FROM usage WHERE at >= ? AND at < ?"""
@@ -102,6 +106,8 @@ def today(tx: Tx, settings: Settings) -> Today:
 
 async def check(brain: "Brain", model: Model) -> None:
     """Raises `OverBudget` unless a call to the model may be made now."""
+    if brain.journal.fault:
+        raise Halted(brain.journal.fault)
     if model.local:
         return
     now = await brain.journal.step(today, brain.settings)
@@ -169,7 +175,7 @@ def release(tx: Tx, brain: "Brain") -> float | None:
         if not brain.tends(conversation.chat):
             continue
         if now.used >= now.cap and not _is_free(tx, brain.settings, conversation.model):
-            left = now.ends_at - tx.now
+            left = now.ends_at - tx.believed
             continue
         tx.run("DELETE FROM budget_waits WHERE turn = ?", turn)
         for prompt in prompts.where(tx, "kind = ? AND conversation = ?", KIND, number):

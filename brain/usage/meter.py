@@ -46,11 +46,11 @@ def record_attempts(
 def record(
     tx: Tx, conversation: Conversation | None, model: Model, usage: Usage, purpose: str = "", *, guessed: bool = False
 ) -> None:
-    pricing, cost = ("local", 0.0) if model.local else prices.price(tx, model.name, tx.now, usage)
+    pricing, cost = ("local", 0.0) if model.local else prices.price(tx, model.name, tx.believed, usage)
     number = conversation and conversation.id
     row = tx.insert(
         "usage",
-        at=tx.now,
+        at=tx.believed,
         model=model.name,
         conversation=number,
         turn=tx.value("SELECT max(id) FROM turns WHERE conversation = ?", number),

@@ -1,0 +1,71 @@
+"""Tells the owner when the journal is damaged or lost, or a feature fails."""
+
+import asyncio
+import contextlib
+
+from brain.chat import outbox, owners
+from brain.chat.channel import Chat, MaybeSent, Outgoing, SendLater, Undeliverable
+from brain.core import Brain
+from brain.errors import Problem
+from brain.phrases import phrase
+from brain.store import numbering
+from brain.store.database import Tx
+from brain.tasks import backoff
+
+LOOK_SECONDS = 2
+
+
+class Mishaps:
+    def __init__(self, brain: Brain) -> None:
+        self._brain = brain
+        self._chats: list[Chat] = []
+        self._told: set[str] = set()
+
+    async def start(self) -> None:
+        journal = self._brain.journal
+        self._chats = await journal.step(owners.direct_chats)
+        await journal.step(_tell_of_loss)
+        journal.on_broken = self._on_broken
+        journal.on_fault = lambda: self._brain.tasks.start(self._tell_of_fault())
+        if journal.fault:
+            journal.on_fault()
+
+    def _on_broken(self, name: str) -> None:
+        if name not in self._told:
+            self._told.add(name)
+            text = phrase("A part of me has failed: {name}. The rest goes on. The log has the details.", name=name)
+            self._brain.tasks.start(self._brain.journal.step(outbox.tell_owner, text))
+
+    async def _tell_of_fault(self) -> None:
+        """The outbox is in the journal, so this goes round it, to the first owner on each channel."""
+        brain = self._brain
+        with contextlib.suppress(TimeoutError, Problem):  # The owners may be on the damaged page.
+            self._chats = await asyncio.wait_for(brain.journal.step(owners.direct_chats), LOOK_SECONDS)
+        text = phrase("I have stopped answering, so that nothing more is spent. {why}", why=brain.journal.fault)
+        firsts = {chat.channel: chat for chat in reversed(self._chats) if chat.channel in brain.channels}
+        await asyncio.gather(*(self._send(chat, text) for chat in firsts.values()))
+
+    async def _send(self, chat: Chat, text: str) -> None:
+        channel = self._brain.channels[chat.channel]
+        for pause in backoff(longest=300):
+            with contextlib.suppress(SendLater):
+                with contextlib.suppress(Undeliverable, MaybeSent):
+                    await channel.send(chat, Outgoing(text=channel.render(text)[0]))
+                return
+            await asyncio.sleep(pause)
+
+
+def _tell_of_loss(tx: Tx) -> None:
+    if not (state := tx.recall(numbering.LOST)) or not owners.direct_chats(tx):
+        return
+    if state == "empty":
+        what = phrase(
+            "My journal, state.db, was empty or gone, so I have begun a new one. Conversations, open cards, grants "
+            "and pauses of jobs were in it. Your files, memory and jobs are still here."
+        )
+    else:
+        what = phrase(
+            "My journal, state.db, is older than the rest of my folder. Its latest conversations are missing."
+        )
+    outbox.tell_owner(tx, what + " " + phrase("If you did not mean that, `wolfeel restore` reads a backup."))
+    tx.remember(numbering.LOST, "")
