@@ -48,7 +48,7 @@ def _list(tx: Tx, zone: tzinfo) -> str:
         lines.append(phrase("- and {count} more, which `wolfeel jobs` lists.", count=others))
     if shown:
         hint = phrase(
-            "/jobs {id} shows one. Put run, pause, resume or delete before the number. For several, write 1,3-5 or all.",
+            "/jobs {id} shows one. Put run, pause, resume or delete before the number, or before 1,3-5 or all.",
             id=shown[0].id,
         )
     else:

@@ -24,7 +24,7 @@ def faults(brain: "Brain") -> list[str]:
 
 
 async def report(brain: "Brain") -> dict[str, Any]:
-    """Healthy means that the journal answers, that no feature fails, and that the owner can be reached on some platform."""
+    """Healthy means that the journal answers, no feature fails, and the owner can be reached on some platform."""
     fault = brain.secrets.mask(" ".join(faults(brain)))
     channels = {name: brain.secrets.mask(state) for name, state in brain.channel_states().items()}
     try:

@@ -7,6 +7,7 @@ from brain.agents.rows import Agent
 from brain.chat import outbox
 from brain.models.messages import Note
 from brain.phrases import Markdown, phrase
+from brain.schedule import results
 from brain.store import conversations, turns
 from brain.store.conversations import Entry
 from brain.store.database import Tx
@@ -72,7 +73,8 @@ def on_ended(tx: Tx, ended: Ended) -> None:
             _close(tx, agent, ended.ending, None)
             _land(tx, agent.parent)
     elif conversation.kind == "job" and _follows_result(tx, ended):
-        tell_chat(tx, ended)
+        if text := results.without_token(ended.text):
+            tell_chat(tx, ended._replace(text=text))
 
 
 def on_stopped(tx: Tx, conversation: int) -> None:

@@ -110,6 +110,7 @@ class Capabilities:
     preview_delay: float = 0.7  # a reply that is written sooner than this needs no preview
     command_prefix: str = "/"  # how a command is typed there; the adapter still passes it on with "/"
     speaks: bool = True  # whether a voice note can be played there
+    attended: bool = False  # someone sits and waits there, so a turn fails at once instead of waiting out an outage
 
 
 class SendLater(Exception):

@@ -55,7 +55,7 @@ def route(tx: Tx, message: Incoming, readings: tuple[Reading, ...] = ()) -> int 
     if message.forwarded_from:
         links.add(tx, conversation.id, words)  # The model had no hand in these addresses.
     control.interrupt_waiting(tx, conversation.id)
-    conversations.enqueue(tx, conversation, Entry((*parts, *attached), outside, spoken))
+    conversations.enqueue(tx, conversation, Entry((*parts, *attached), outside, spoken, written_at=message.sent_at))
     return conversation.id
 
 

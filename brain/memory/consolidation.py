@@ -14,6 +14,7 @@ from brain.memory import facts, knowledge, words
 from brain.memory.facts import Fact
 from brain.memory.index import MESSAGES, Index
 from brain.memory.layout import KINDS, Layout, kind_of
+from brain.models.errors import Filtered
 from brain.models.messages import Message, Request, Text, load_parts
 from brain.phrases import shorten
 from brain.store.database import Tx
@@ -73,8 +74,9 @@ async def _one_batch(brain: "Brain", memory: "Memory") -> bool:
     answer, known = None, await memory.run(lambda index: _relevant(index.layout, said, room))
     if any(each.text for each in said):
         question = Message("user", (Text(brain.secrets.mask(_question(known, said))),))
-        response = await meter.complete(brain, model, Request(system=INSTRUCTIONS, messages=[question]), "memory")
-        answer = _parse(brain.secrets.mask(response.message.text))
+        with contextlib.suppress(Filtered):  # It counts as an unusable answer, or these messages would block all later.
+            response = await meter.complete(brain, model, Request(system=INSTRUCTIONS, messages=[question]), "memory")
+            answer = _parse(brain.secrets.mask(response.message.text))
         if answer is None and await brain.journal.step(_strike) < GIVE_UP_AFTER:
             raise Problem("The model's answer was not the JSON that was asked for. Nothing was changed.")
 

@@ -50,7 +50,9 @@ class Client:
 
 class TerminalChannel:
     name = "terminal"
-    capabilities = Capabilities(max_file_bytes=2**40, speaks=False, preview_interval=0.08, preview_delay=0.05)
+    capabilities = Capabilities(
+        max_file_bytes=2**40, speaks=False, attended=True, preview_interval=0.08, preview_delay=0.05
+    )
     owners = (OWNER,)
 
     def __init__(self, settings: Settings, home: Home) -> None:

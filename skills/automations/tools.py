@@ -119,9 +119,9 @@ async def automation_edit(
         "missed": None if skip_if_missed is None else "skip" * skip_if_missed,
     }
     new = replace(old.spec, **{key: value for key, value in changes.items() if value is not None})
-    row = await scheduler.put(_timed(context, new, schedule) if schedule else new, old)
+    row = await scheduler.put(_timed(context, new, schedule) if schedule else new, old, context.conversation.id)
     if paused is not None:
-        await context.journal.step(jobs.set_paused, row, paused, scheduler.zone())
+        await context.journal.step(jobs.set_paused, row, paused, scheduler.zone(), context.conversation.id)
     return await _confirm(context, row)
 
 
@@ -148,7 +148,7 @@ async def _editing(context: Context, job: str, instruction: str, chat: str) -> l
 async def automation_delete(context: Context, job: Named) -> Result:
     """Delete a job for good."""
     old = await _find(context, job)
-    await context.use(Scheduler).delete(old)
+    await context.use(Scheduler).delete(old, by=context.conversation.id)
     said = phrase("Deleted job {id}, {schedule}: {text}", id=old.id, schedule=old.schedule, text=old.spec.instruction)
     return Result("Deleted. The owner has been told.", notice=said)
 
