@@ -72,9 +72,8 @@ def on_ended(tx: Tx, ended: Ended) -> None:
         if not (conversations.is_busy(tx, agent.id) or rows.running_under(tx, agent.id)):
             _close(tx, agent, ended.ending, None)
             _land(tx, agent.parent)
-    elif conversation.kind == "job" and _follows_result(tx, ended):
-        if text := results.without_token(ended.text):
-            tell_chat(tx, ended._replace(text=text))
+    elif conversation.kind == "job" and _follows_result(tx, ended) and (text := results.without_token(ended.text)):
+        tell_chat(tx, ended._replace(text=text))
 
 
 def on_stopped(tx: Tx, conversation: int) -> None:

@@ -158,13 +158,13 @@ async def test_after_an_outage_jobs_run_once_three_at_a_time(world):
     assert [text.count("Late") + text.count("12 runs") for _, text in world.said[1:]] == [2] * 8
 
 
-@pytest.mark.parametrize(("heading", "alerts"), [("Every (10m)", 1), ("Daily (07:00)", 3)])
+@pytest.mark.parametrize(("heading", "alerts"), [("Every (10m)", 2), ("Daily (07:00)", 3)])
 async def test_a_failing_job_retries_alerts_and_pauses(world, heading, alerts):
     await world.begin(f"## {heading}\nDigest\n")
     await world.run_until(world.now + 7 * DAY, ("failed", "No credit."))
     assert await world.column("SELECT state || attempts FROM runs") == ["failed3"] * 3
     assert ["No credit." in text for _, text in world.said] == [True] * alerts
-    assert "is paused" in (await world.column("SELECT text FROM outbox ORDER BY id"))[-1]
+    assert "is paused" in world.said[-1][1]
 
 
 async def test_only_a_quiet_job_stays_silent(world):

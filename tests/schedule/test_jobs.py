@@ -142,11 +142,11 @@ async def test_digest_asks_writes_the_job_and_sends_a_sample(server, chat):
     assert len(server.model.requests) == 2
 
 
-async def test_a_model_that_is_down_is_retried_and_reported_once(stopped):
+async def test_a_model_that_refuses_is_retried_and_reported_once(stopped):
     server, chat = stopped, stopped.chat()
     heartbeat(server).write_text(f"## {once(0)}\nWrite the digest.\n")
     server.env["MODEL_RETRIES"] = "0"
-    server.script(*[says("Overloaded", status=503)] * 9)
+    server.script(*[says("Insufficient balance", status=402)] * 9)
     await server.start()
     for attempts in (1, 2):
         waiting = f"SELECT 1 FROM runs WHERE state = 'queued' AND attempts = {attempts}"
