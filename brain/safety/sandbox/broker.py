@@ -1,131 +1,236 @@
 """Answers the calls that the filter cannot judge by itself.
 
-A program could change a path in its memory after the broker has read it. So the broker never lets such a call go on
-because of what it read: it opens the file, checks where that lies, and makes the change itself.
+A program could change a path in its memory after the broker has read it. So the broker never lets a call go on because
+of what it read, unless Landlock will judge it: it opens the file, checks where that lies, and makes the change itself.
 """
 
-# ruff: noqa: PTH101, PTH108, PTH115
+# ruff: noqa: PTH101, PTH108
+import _thread
 import contextlib
-import ctypes
 import errno
 import os
-import struct
+import stat
 
 from brain.safety.sandbox import kernel, seccomp, tree
+from brain.safety.sandbox.caller import GO_ON, Caller, Elsewhere, signed
+from brain.safety.sandbox.disk import Disk
+from brain.safety.sandbox.keeper import Entry, status_of
+from brain.safety.sandbox.steward import Steward, open_to_server, refuse
 
-_RECEIVE, _SEND, _STILL_VALID, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40082102, 0x40182103
-_NO_FOLLOW, _EMPTY_PATH = 0x100, 0x1000
-_SHARED_MEMORY = b"/dev/shm/"
-_GO_ON = None
+_NO_FOLLOW, _REMOVE_FOLDER, _FOLLOW, _EMPTY_PATH = 0x100, 0x200, 0x400, 0x1000
+_SET_FLAGS, _WAKE_AT_ONCE = 0x40082104, 1
+_PUNCH_HOLE = 2
+_SHARED_MEMORY = "/dev/shm/"
+_MOST_WAITING = 256
+_HERE = seccomp.AT_CWD
 
 
-def _int(argument: int) -> int:
-    return ctypes.c_int(argument).value
+class _Later(Exception):
+    """Another thread will reply."""
+
+
+def _newest_form(name: str, given: list[int]) -> tuple[str, list[int]]:
+    """Older calls are special cases of newer ones."""
+    first, second, third, fourth = given[:4]
+    forms = {
+        "creat": ("openat", [_HERE, first, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, second]),
+        "open": ("openat", [_HERE, first, second, third]),
+        "mkdir": ("mkdirat", [_HERE, first, second]),
+        "mknod": ("mknodat", [_HERE, first, second]),
+        "unlink": ("unlinkat", [_HERE, first, 0]),
+        "rmdir": ("unlinkat", [_HERE, first, _REMOVE_FOLDER]),
+        "symlink": ("symlinkat", [first, _HERE, second]),
+        "link": ("linkat", [_HERE, first, _HERE, second, 0]),
+        "rename": ("renameat2", [_HERE, first, _HERE, second, 0]),
+        "renameat": ("renameat2", [first, second, third, fourth, 0]),
+    }
+    return forms.get(name, (name, given))
 
 
 class Broker:
-    def __init__(self, listener: int, writable: list[str], shared_memory: str) -> None:
+    """`writable` is what Landlock lets the command change. The steward, if there is one, changes files/ for it."""
+
+    def __init__(
+        self, listener: int, writable: list[str], shared_memory: str, disk: Disk, steward: Steward | None
+    ) -> None:
         self._listener = listener
         self._writable = tuple(f"{path}/" for path in writable)
-        self._shared_memory = os.fsencode(shared_memory)
+        self._shared_memory = shared_memory
+        self._disk, self._steward = disk, steward
         self._names = {number: name for name, number in seccomp.numbers(os.uname().machine).items()}
-        self._id = self._pid = 0
+        self._waiting: set[Caller] = set()
+        with contextlib.suppress(OSError):  # since Linux 6.6
+            kernel.call("ioctl", listener, _SET_FLAGS, _WAKE_AT_ONCE)
 
     def answer(self) -> None:
-        request = ctypes.create_string_buffer(80)
-        with contextlib.suppress(OSError):  # The caller may be interrupted or killed at any moment.
-            kernel.call("ioctl", self._listener, _RECEIVE, request)
-            self._id, self._pid, _, number, _, _, *arguments = struct.unpack("QIIiIQ6Q", request.raw)
-            try:
-                value, error = self._decide(self._names[number], arguments), 0
-            except (OSError, OverflowError, ValueError) as failure:
-                value, error = 0, getattr(failure, "errno", None) or errno.EINVAL
-            reply = struct.pack("QqiI", self._id, value or 0, -error, value is _GO_ON)
-            kernel.call("ioctl", self._listener, _SEND, reply)
+        try:
+            caller = Caller(self._listener)
+        except OSError:  # It was interrupted or killed.
+            return
+        try:
+            caller.reply(self._decide(caller, *_newest_form(self._names[caller.number], caller.arguments)))
+        except Elsewhere:
+            caller.reply(GO_ON)
+        except _Later:
+            pass
+        except (OSError, OverflowError, ValueError, RecursionError) as failure:
+            caller.reply(0, getattr(failure, "errno", None) or errno.EINVAL)
 
-    def _decide(self, name: str, given: list[int]) -> int | None:
-        if name in ("open", "link", "unlink"):
-            return self._share(name, given)
-        if name in ("openat", "unlinkat"):
-            return self._share(name.removesuffix("at"), given[1:])
-        if name == "linkat":
-            return self._share("link", [given[1], given[3]])
+    def _decide(self, caller: Caller, name: str, given: list[int]) -> int | None:
+        if name in ("openat", "mkdirat", "mknodat", "unlinkat", "symlinkat", "linkat", "renameat2"):
+            return self._by_name(caller, name, given)
+        if name == "fallocate":
+            self._disk.promise(0 if given[1] & _PUNCH_HOLE else given[3])
+            return GO_ON
         if name in ("chmod", "chown", "lchown", "truncate"):
             flags = _NO_FOLLOW if name == "lchown" else 0
-            return self._change(name.removeprefix("l"), seccomp.AT_CWD, self._text(given[0]), flags, given[1:])
+            return self._change(caller, name.removeprefix("l"), _HERE, caller.text(given[0]), flags, given[1:])
         if name in ("fchmod", "fchown"):
-            return self._change(name[1:], given[0], b"", _EMPTY_PATH, given[1:])
+            return self._change(caller, name[1:], given[0], "", _EMPTY_PATH, given[1:])
         if name == "utimensat" and not given[1]:
-            return self._change(name, given[0], b"", _EMPTY_PATH, given[2:])
+            return self._change(caller, name, given[0], "", _EMPTY_PATH, given[2:])
         if name in ("fchmodat", "fchownat", "utimensat"):
             flags = {"fchmodat": 0, "fchownat": given[4], "utimensat": given[3]}[name]
-            return self._change(name[1:-2], given[0], self._text(given[1]), flags, given[2:])
+            return self._change(caller, name[1:-2], given[0], caller.text(given[1]), flags, given[2:])
         # What is left aims at a process, by a number that cannot change. The command has a session of its own, so a
         # group with one member inside is wholly inside.
-        target = _int(given[0])
+        target = signed(given[0])
         if target == 0 or tree.is_descendant(target) or (name == "kill" and target < -1 and _has_group(-target)):
-            return _GO_ON
-        raise OSError(errno.EPERM if os.access(f"/proc/{abs(target)}", os.F_OK) else errno.ESRCH, "")
+            return GO_ON
+        raise refuse(errno.EPERM if os.access(f"/proc/{abs(target)}", os.F_OK) else errno.ESRCH)
 
-    def _change(self, what: str, folder: int, path: bytes, flags: int, values: list[int]) -> int:
-        start = b"/proc/%d/" % self._pid + (b"cwd" if _int(folder) == seccomp.AT_CWD else b"fd/%d" % _int(folder))
-        if path.startswith(b"/proc/self/"):
-            path = b"/proc/%d/" % self._pid + path.removeprefix(b"/proc/self/")
-        elif not path and not flags & _EMPTY_PATH:
-            raise OSError(errno.ENOENT, "")
-        whole = path if path.startswith(b"/") else start + b"/" + path if path else start
-        target = os.open(whole, os.O_PATH | (os.O_NOFOLLOW if path and flags & _NO_FOLLOW else 0))
+    def _by_name(self, caller: Caller, call: str, given: list[int]) -> int | None:
+        """Calls that Landlock judges if they go on."""
+        places = {"symlinkat": (1,), "linkat": (0, 2), "renameat2": (0, 2)}.get(call, (0,))
         try:
-            opened = f"/proc/self/fd/{target}"
-            place = os.readlink(opened) + "/"
-            if not place.startswith(self._writable):
-                raise OSError(errno.EPERM, "")
-            if what == "chmod":  # No set-id bits, and the server must not be locked out of its own folder.
-                os.chmod(opened, values[0] & 0o1777 | (0o700 if place in self._writable else 0))
+            paths = [caller.text(given[at + 1]) for at in places]
+        except (OSError, OverflowError):
+            return GO_ON
+        if all(path.startswith(_SHARED_MEMORY) and path.count("/") == 3 for path in paths):
+            return self._share(caller, call, paths, given)
+        if not (steward := self._steward) or paths == [os.devnull]:
+            return GO_ON
+        with steward.alone():
+            if call == "openat":
+                return self._open(caller, steward, given[0], paths[0], signed(given[2]), given[3])
+            source = caller.entry(given[places[0]], paths[0], follow=call == "linkat" and bool(given[4] & _FOLLOW))
+            entry = caller.entry(given[2], paths[1]) if len(places) > 1 else source
+            if not steward.holds(entry[2]):
+                # Where the command can write, it could spoil what was kept. `mv` copies instead.
+                if steward.holds(source[2]):
+                    raise refuse(errno.EXDEV)
+                return GO_ON
+            if not (steward.holds(source[2]) or (call == "renameat2" and source[2].startswith(self._writable))):
+                raise refuse(errno.EXDEV)
+            if call == "mkdirat":
+                steward.make_folder(entry, caller.masked(given[2]))
+            elif call == "mknodat":
+                steward.make_node(entry, caller.masked(given[2] & 0xFFFF))
+            elif call == "symlinkat":
+                steward.make_symlink(entry, caller.text(given[0]))
+            elif call == "unlinkat":
+                steward.remove(entry, folder=bool(given[2] & _REMOVE_FOLDER))
+            elif call == "linkat":
+                steward.link(source, entry)
+            elif paths[1].endswith("/") and not _is(stat.S_IFDIR, source):
+                raise refuse(errno.ENOTDIR)
+            else:
+                steward.rename(source, entry, signed(given[4]))
+        return 0
+
+    def _open(self, caller: Caller, steward: Steward, folder: int, path: str, flags: int, mode: int) -> int | None:
+        if flags & os.O_TMPFILE == os.O_TMPFILE:  # Programs then make a file with a name.
+            if (place := caller.hold(caller.whole(folder, path), 0)[1]) == steward.root or steward.holds(place):
+                raise refuse(errno.EOPNOTSUPP)
+            return GO_ON
+        exclusive = flags & os.O_CREAT and flags & os.O_EXCL
+        entry = caller.entry(folder, path, follow=not (exclusive or flags & os.O_NOFOLLOW))
+        if not steward.holds(entry[2]) or flags & os.O_PATH or path.endswith("/") or _is(stat.S_IFLNK, entry):
+            return GO_ON
+        if not flags & (os.O_ACCMODE | os.O_TRUNC) and status_of(entry):
+            return GO_ON
+        if _is(stat.S_IFIFO, entry) and not exclusive:
+            self._open_pipe(caller, entry, flags)
+        return caller.give(steward.open(entry, flags, caller.masked(mode) if flags & os.O_CREAT else 0), flags)
+
+    def _open_pipe(self, caller: Caller, entry: Entry, flags: int) -> None:
+        """That waits for a reader, which the broker must not."""
+        pipe, _ = caller.hold(f"/proc/self/fd/{entry[0]}/{entry[1]}", os.O_NOFOLLOW)
+        if len(self._waiting) >= _MOST_WAITING or not stat.S_ISFIFO(os.fstat(pipe).st_mode):
+            raise refuse(errno.ENXIO)
+
+        def wait() -> None:
+            try:
+                caller.reply(caller.give(os.open(f"/proc/self/fd/{pipe}", flags & ~os.O_NOFOLLOW), flags))
+            except OSError as error:
+                caller.reply(0, error.errno or errno.EINVAL)
+            self._waiting.remove(caller)
+
+        self._waiting.add(caller)
+        _thread.start_new_thread(wait, ())
+        raise _Later
+
+    def _change(self, caller: Caller, what: str, folder: int, path: str, flags: int, values: list[int]) -> int:
+        if not path and not flags & _EMPTY_PATH:
+            raise refuse(errno.ENOENT)
+        steward = self._steward
+        with contextlib.ExitStack() as stack:
+            if steward:
+                stack.enter_context(steward.alone())
+            target, place = caller.hold(caller.whole(folder, path), os.O_NOFOLLOW if path and flags & _NO_FOLLOW else 0)
+            status, opened = os.fstat(target), f"/proc/self/fd/{target}"
+            is_folder, mode = stat.S_ISDIR(status.st_mode), values[0] & 0o1777
+            if steward and place == steward.root:
+                return 0  # Unpacking into "." sets these, and they are the owner's to choose.
+            if steward and steward.holds(place):
+                mode = open_to_server(mode, folder=is_folder)
+                if status.st_nlink:
+                    entry = _named(caller, place, status)
+                    if what == "truncate":
+                        steward.truncate(entry, values[0])
+                        return 0
+                    stack.enter_context(steward.altering(entry))
+            elif not f"{place}/".startswith(self._writable):
+                raise refuse(errno.EPERM)
+            elif f"{place}/" in self._writable:
+                mode = open_to_server(mode, folder=is_folder)
+            if what == "chmod":
+                os.chmod(opened, mode)
             elif what == "chown":
-                os.chown(opened, _int(values[0]), _int(values[1]))
+                os.chown(opened, signed(values[0]), signed(values[1]))
             elif what == "truncate":
                 os.truncate(opened, values[0])
             else:
-                times = self._memory(values[0], 32).ljust(32, b"\0") if values[0] else None
-                kernel.call("utimensat", seccomp.AT_CWD, opened.encode(), times, 0)
-        finally:
-            os.close(target)
+                times = caller.memory(values[0], 32).ljust(32, b"\0") if values[0] else None
+                kernel.call("utimensat", _HERE, opened.encode(), times, 0)
         return 0
 
-    def _share(self, what: str, given: list[int]) -> int | None:
-        """Gives the command a /dev/shm of its own. Any other path goes on, to be judged by Landlock."""
-        try:
-            paths = [self._text(address) for address in given[: 2 if what == "link" else 1]]
-        except (OSError, OverflowError):
-            return _GO_ON
-        if not all(path.startswith(_SHARED_MEMORY) and path.count(b"/") == 3 for path in paths):
-            return _GO_ON
-        own = [self._shared_memory + b"/" + path.removeprefix(_SHARED_MEMORY) for path in paths]
-        if what == "link":
+    def _share(self, caller: Caller, call: str, paths: list[str], given: list[int]) -> int | None:
+        """Gives the command a /dev/shm of its own, where a C library keeps semaphores."""
+        own = [f"{self._shared_memory}/{path.removeprefix(_SHARED_MEMORY)}" for path in paths]
+        if call == "linkat":
             os.link(own[0], own[1])
-        elif what == "unlink":
+        elif call == "unlinkat":
             os.unlink(own[0])
+        elif call == "openat" and given[2] & os.O_ACCMODE == os.O_RDWR:
+            file = os.open(own[0], os.O_RDWR | given[2] & (os.O_CREAT | os.O_EXCL | os.O_TRUNC), 0o600)
+            return caller.give(file, given[2])
         else:
-            file = os.open(own[0], os.O_RDWR | given[1] & (os.O_CREAT | os.O_EXCL | os.O_TRUNC), 0o600)
-            try:
-                request = struct.pack("Q4I", self._id, 0, file, 0, given[1] & os.O_CLOEXEC)
-                return kernel.call("ioctl", self._listener, _ADD_DESCRIPTOR, request)
-            finally:
-                os.close(file)
+            return GO_ON
         return 0
 
-    def _text(self, address: int) -> bytes:
-        return self._memory(address, 4096).partition(b"\0")[0]
 
-    def _memory(self, address: int, size: int) -> bytes:
-        memory = os.open(f"/proc/{self._pid}/mem", os.O_RDONLY)
-        try:
-            # Had the caller died, its id could by now be another process's.
-            kernel.call("ioctl", self._listener, _STILL_VALID, struct.pack("Q", self._id))
-            return os.pread(memory, size, address)
-        finally:
-            os.close(memory)
+def _is(kind: int, entry: Entry) -> bool:
+    status = status_of(entry)
+    return status is not None and stat.S_IFMT(status.st_mode) == kind
+
+
+def _named(caller: Caller, place: str, status: os.stat_result) -> Entry:
+    """A file that was removed while open lives on among the kept ones, and must stay as it is."""
+    with contextlib.suppress(Elsewhere):
+        if (found := status_of(entry := caller.entry(0, place))) and os.path.samestat(found, status):
+            return entry
+    raise refuse(errno.EPERM)
 
 
 def _has_group(group: int) -> bool:

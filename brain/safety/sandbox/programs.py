@@ -14,13 +14,13 @@ import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from brain.errors import Problem
 from brain.home import Home
-from brain.safety.sandbox import policy
+from brain.safety.sandbox import disk, policy
 
 KEPT_BYTES = 2**16
 _CHUNK, _LARGEST_PIPE = 2**18, 2**20
@@ -36,15 +36,25 @@ class Limits:
 
     memory_mb: int = min(4096, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2**21)
     processes: int = 256
+    reserve_mb: int | None = None  # of the disk, if not the usual share
     newest_abi: int = 99  # Landlock is used no further than this version, which shows how an older kernel behaves
+
+
+@dataclass(frozen=True)
+class Record:
+    """Where a program's changes are kept. `brain.tools.changes.recording` gives one."""
+
+    log: Path
+    copies: Path
 
 
 @dataclass(frozen=True)
 class Finished:
     status: int  # negative for the signal that ended it
-    cut_short: Literal["", "timeout", "stopped", "memory", "processes", "leftovers"]
+    cut_short: Literal["", "timeout", "stopped", "memory", "processes", "disk", "leftovers"]
     """With "leftovers", the program itself finished, and what it had left running was ended."""
     output: bytes  # the end of standard output and error together, unmasked
+    lacked_room: bool = False  # a change was refused, because it or the copy to undo it would take the disk's reserve
 
 
 async def unavailable(home: Home) -> str:
@@ -54,11 +64,11 @@ async def unavailable(home: Home) -> str:
         return "the sandbox needs 64-bit Linux on x86 or ARM"
     if not _proven:
         try:
-            trial = await run(home, ["/bin/sh", "-c", ":"], timeout=30)
+            trial = await run(home, ["/bin/sh", "-c", 'exec chmod u+w "$TMPDIR"'], timeout=30)
         except Problem as problem:
             return f"the sandbox does not work here ({problem})"
         if trial.status:
-            return f"the sandbox does not work here (a trial command ended with status {trial.status})"
+            return f"the sandbox does not work here (a trial ended with status {trial.status}; see Yama's ptrace_scope)"
         _proven = True
     return ""
 
@@ -79,6 +89,7 @@ async def run(
     network: bool = False,
     host: bool = False,
     workspace: bool = True,
+    record: Record | None = None,
     linger: bool = False,
     limits: Limits = Limits(),
     on_output: Callable[[bytes], None] | None = None,
@@ -87,12 +98,19 @@ async def run(
 
     `readable` and `writable` are resolved paths that exist and have passed the gate. With `linger`, it lasts until
     all that the program started has ended. `on_output` is called in a thread, and with b"" at the end. Without
-    `workspace`, files/, uploads/ and the skills are closed too.
+    `workspace`, files/, uploads/ and the skills are closed too. Without a `record`, files/ can only be read.
     """
 
     def order() -> dict[str, Any]:
-        unconfined: dict[str, Any] = {"env": policy.host_environment(), "scratch": ""}
-        plan = unconfined if host else _confinement(home, readable, writable, network, workspace, limits)
+        reserve = disk.reserve(home.root) if limits.reserve_mb is None else limits.reserve_mb * 2**20
+        # The owner approved what runs unconfined, so it is ended only when the journal is about to stop.
+        plan: dict[str, Any]
+        plan = {"env": policy.host_environment(), "scratch": "", "disks": [str(home.root)], "reserve": reserve // 4}
+        if not host:
+            plan = _confinement(home, readable, writable, network, workspace, limits) | {"reserve": reserve}
+            if record and workspace:
+                record.log.parent.mkdir(parents=True, exist_ok=True)
+                plan["record"] = (str(home.files.resolve()), str(record.log), str(record.copies))
         environment = {**plan["env"], **(env or {})}
         if not (program := shutil.which(argv[0], path=environment.get("PATH"))):
             raise Problem(f"{argv[0]} is not installed in a system folder.")
@@ -129,7 +147,7 @@ async def _wait(finished: asyncio.Future[Finished], supervisor: socket.socket, t
     if finished.cancelled():
         raise Problem("The command could not be ended, and may still be running.")
     result = finished.result()
-    return Finished(result.status, "timeout", result.output) if timed_out and result.cut_short == "stopped" else result
+    return replace(result, cut_short="timeout") if timed_out and result.cut_short == "stopped" else result
 
 
 def _confinement(
@@ -139,11 +157,14 @@ def _confinement(
         folder.mkdir(parents=True, exist_ok=True)
     scratch = scratch_folder(home).resolve() / secrets.token_hex(6)
     shared = [home.uploads.resolve(), home.skills.resolve()] * workspace
+    written = [scratch.parent, home.root, *[home.files] * workspace]
     return {
         "env": policy.sandbox_environment(f"{scratch}/tmp", network=network),
         "scratch": str(scratch),
-        "readable": policy.readable(home, [*shared, *readable]),
-        "writable": [*[str(home.files.resolve())] * workspace, f"{scratch}/tmp", *map(str, writable)],
+        "readable": [*policy.readable(home, [*shared, *readable]), *[str(home.files.resolve())] * workspace],
+        "writable": [f"{scratch}/tmp", *map(str, writable)],
+        "record": None,
+        "disks": list({folder.stat().st_dev: str(folder) for folder in written}.values()),
         "network": network,
         "keep_file_access": policy.needs_file_access(home),
         "memory": limits.memory_mb * 2**20,
@@ -205,4 +226,5 @@ def _finished(message: bytes, output: bytes) -> Finished:
     report = marshal.loads(message)
     if "fault" in report:
         raise Problem(report["fault"])
-    return Finished(-9 if report["status"] is None else report["status"], report["cut_short"], output)
+    status = -9 if report["status"] is None else report["status"]
+    return Finished(status, report["cut_short"], output, report["lacked_room"])

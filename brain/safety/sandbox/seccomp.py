@@ -1,5 +1,6 @@
 """The system call filter, which covers what Landlock does not."""
 
+import contextlib
 import ctypes
 import errno
 import os
@@ -23,7 +24,9 @@ _TABLE = """
     setns 308 268  setpriority 141 140  setxattr 188 5  shmat 30 196  shmctl 31 195  shmget 29 194  socket 41 198
     socketpair 53 199  syslog 103 116  tgkill 234 131  tkill 200 130  truncate 76 45  unlink 87 -  unlinkat 263 35
     unshare 272 97  userfaultfd 323 282  utime 132 -  utimensat 280 88  utimes 235 -  landlock_create_ruleset 444 444
-    bind 49 200  connect 42 203  listen 50 201
+    bind 49 200  connect 42 203  listen 50 201  creat 85 -  mkdir 83 -  mkdirat 258 34  mknod 133 -  mknodat 259 33
+    rename 82 -  renameat 264 38  renameat2 316 276  rmdir 84 -  symlink 88 -  symlinkat 266 36  fallocate 285 47
+    prctl 157 167
 """
 # Later calls, among them new ways to change a file's attributes, are reported missing. Libraries then use older ones.
 _FIRST_UNKNOWN = 452
@@ -35,6 +38,8 @@ _FORBIDDEN = """add_key request_key keyctl bpf perf_event_open userfaultfd fanot
 _MISSING = "io_uring_setup io_uring_enter io_uring_register clone3 openat2"
 _EXTENDED_ATTRIBUTES = "setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr"
 _METADATA = "chmod fchmod fchmodat chown lchown fchown fchownat utimensat"
+_NAMES = """creat mkdir mkdirat mknod mknodat rmdir unlink unlinkat rename renameat renameat2 link linkat symlink
+    symlinkat"""
 _TUNING = "prlimit64 sched_setaffinity sched_setattr sched_setparam sched_setscheduler"
 _SIGNALS = "kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo"
 
@@ -47,6 +52,7 @@ _NEW_NAMESPACES = 0x7E020000
 _TIOCSTI, _TIOCLINUX, _FIOSETOWN, _SIOCSPGRP = 0x5412, 0x541C, 0x8901, 0x8902
 _F_SETOWN, _F_SETOWN_EX, _F_SETLEASE = 8, 15, 1024
 _INET, _INET6, _UNIX, _STREAM, _SEQPACKET = 2, 10, 1, 1, 5
+_SET_DUMPABLE = 4
 _NEW_LISTENER, _WAIT_KILLABLE = 8, 32
 
 Rule = tuple[str, int, list[tuple[int, int, int]]]
@@ -66,24 +72,23 @@ def numbers(machine: str) -> dict[str, int]:
     return {name: int(number) for name, number in zip(words[::3], words[column::3], strict=True) if number != "-"}
 
 
-def confine(abi: int, *, network: bool) -> int | None:
-    """Returns the descriptor on which the broker is asked, if it can have one."""
-    for flags in (_NEW_LISTENER | _WAIT_KILLABLE, _NEW_LISTENER):
-        try:
-            return install(_rules(abi, network, brokered=True), flags)
-        except OSError:  # A kernel before 5.19 lacks the second flag, and some containers hold the only listener.
-            continue
-    install(_rules(abi, network, brokered=False))
-    return None
+def confine(abi: int, *, network: bool) -> int:
+    """Returns the descriptor on which the broker is asked."""
+    with contextlib.suppress(OSError):  # A kernel before 5.19 lacks the second flag.
+        return install(_rules(abi, network), _NEW_LISTENER | _WAIT_KILLABLE)
+    try:
+        return install(_rules(abi, network), _NEW_LISTENER)
+    except OSError as error:
+        raise OSError(error.errno, "system calls cannot be intercepted, as when a container already does") from None
 
 
-def _rules(abi: int, network: bool, *, brokered: bool) -> list[Rule]:
-    ask = _ASK if brokered else _DENY
+def _rules(abi: int, network: bool) -> list[Rule]:
     rules: list[Rule] = [
         (_FORBIDDEN, _DENY, []),
         (_MISSING, ERROR | errno.ENOSYS, []),
         (_EXTENDED_ATTRIBUTES, ERROR | errno.EOPNOTSUPP, []),
-        (_METADATA, ask, []),
+        (f"{_METADATA} {_NAMES} truncate fallocate", _ASK, []),
+        ("prctl", ERROR | 0, [(0, _ALL, _SET_DUMPABLE)]),  # The broker must go on reading the caller's memory.
         ("clone", ALLOW, [(0, _NEW_NAMESPACES, 0)]),
         ("clone", _DENY, []),
         *(_INTERNET if network else _NO_NETWORK),
@@ -96,22 +101,19 @@ def _rules(abi: int, network: bool, *, brokered: bool) -> list[Rule]:
         ("ioctl", ERROR | errno.ENOTTY, []),
         ("fcntl", _DENY, [(1, _ALL, _F_SETLEASE)]),
         (_TUNING, ALLOW, [(0, _ALL, 0)]),
-        (_TUNING, ask, []),
+        (_TUNING, _ASK, []),
         ("setpriority", ALLOW, [(0, _ALL, 0), (1, _ALL, 0)]),
         ("ioprio_set", ALLOW, [(0, _ALL, 1), (1, _ALL, 0)]),
         ("setpriority ioprio_set", _DENY, []),
     ]
     if abi < kernel.ABI_SCOPES:
-        rules += [(_SIGNALS, ask, []), ("pidfd_send_signal", ERROR | errno.ENOSYS, [])]
+        rules += [(_SIGNALS, _ASK, []), ("pidfd_send_signal", ERROR | errno.ENOSYS, [])]
         rules += [("fcntl", _DENY, [(1, _ALL, command)]) for command in (_F_SETOWN, _F_SETOWN_EX)]
     if abi < kernel.ABI_TRUNCATE:
-        rules.append(("truncate", ask, []))
         for name, flags in (("open", 1), ("openat", 2)):
             rules += [(name, _DENY, [(flags, os.O_TRUNC | 3, os.O_TRUNC | mode)]) for mode in (os.O_RDONLY, 3)]
-    if brokered:  # The calls by which a C library keeps semaphores in /dev/shm.
-        by_path = (0, _ALL, AT_CWD & _ALL)
-        rules += [("open", _ASK, [(1, 3, os.O_RDWR)]), ("openat", _ASK, [by_path, (2, 3, os.O_RDWR)])]
-        rules += [("link unlink", _ASK, []), ("linkat unlinkat", _ASK, [by_path])]
+    for name, flags in (("open", 1), ("openat", 2)):  # Reading never waits for the broker.
+        rules += [(name, ALLOW, [(flags, os.O_ACCMODE | os.O_CREAT | os.O_TRUNC, 0)]), (name, _ASK, [])]
     return rules
 
 

@@ -6,6 +6,7 @@ closes that, or dies, the command ends.
 
 # ruff: noqa: PTH102, PTH123
 import contextlib
+import errno
 import marshal
 import os
 import resource
@@ -18,6 +19,8 @@ import time
 from brain.errors import system_words
 from brain.safety.sandbox import kernel, seccomp, tree
 from brain.safety.sandbox.broker import Broker
+from brain.safety.sandbox.disk import Disk
+from brain.safety.sandbox.steward import Steward, refuse
 
 LINUX = sys.platform == "linux"
 CHECK_SECONDS = 0.1
@@ -33,9 +36,12 @@ class Order:
     cwd: str
     env: dict[str, str]
     linger: bool
+    disks: list[str]
+    reserve: int
     scratch: str  # empty for a command that runs unconfined
     readable: list[str]
     writable: list[str]
+    record: tuple[str, str, str] | None  # files/, and the keeper's log and folder
     network: bool
     keep_file_access: bool
     memory: int
@@ -68,6 +74,9 @@ class Supervisor:
         self._order = order
         self._events = select.poll()
         self._broker: Broker | None = None
+        self._steward: Steward | None = None
+        self._disk = Disk(order.disks, order.reserve)
+        self._next_disk_check = 0.0
         self._child = 0
         self._status: int | None = None
         self._pids: list[int] = []
@@ -78,7 +87,7 @@ class Supervisor:
         self._signals, wake = os.pipe()
         os.set_blocking(wake, False)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
-        for number in (signal.SIGCHLD, signal.SIGTERM):
+        for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGIO):  # The last comes with the keeper's leases.
             signal.signal(number, lambda *_: None)
         if LINUX:
             kernel.prctl(kernel.CHILD_SUBREAPER, 1)
@@ -89,7 +98,9 @@ class Supervisor:
             cut_short = self._watch()
         finally:
             self._kill_all()
-        return {"status": self._status, "cut_short": cut_short}
+            if self._steward:
+                self._steward.keeper.close()
+        return {"status": self._status, "cut_short": cut_short, "lacked_room": self._disk.refused}
 
     def _prepare(self) -> None:
         order = self._order
@@ -99,6 +110,8 @@ class Supervisor:
             os.mkdir(folder, 0o700)
         with open(f"{order.scratch}/tmp/.gitconfig", "wb") as file:
             file.write(GIT_SETTINGS.encode())
+        if order.record:
+            self._steward = Steward(*order.record, self._disk, self._pulse)
 
     def _start(self) -> None:
         ours, theirs = socket.socketpair()
@@ -113,7 +126,9 @@ class Supervisor:
         theirs.close()
         fault, listeners, _, _ = socket.recv_fds(ours, 1, 1)
         if listeners:
-            self._broker, fault = Broker(listeners[0], self._order.writable, f"{self._order.scratch}/shm"), b""
+            os.umask(0)  # The broker applies the command's own.
+            shared = f"{self._order.scratch}/shm"
+            self._broker, fault = Broker(listeners[0], self._order.writable, shared, self._disk, self._steward), b""
         if fault := fault + ours.recv(8192):
             raise OSError(0, fault.decode(errors="replace"))
         for descriptor in (0, self._signals, *listeners):
@@ -128,19 +143,38 @@ class Supervisor:
                 deadline, why = now + GRACE_SECONDS, "leftovers"
             if deadline is not None and now >= deadline:
                 return why
+            if self._overdraws_disk():
+                return "disk"
             if self._order.scratch and now >= next_check:
+                if self._steward:
+                    self._steward.keeper.notice_closed_files()
+                    self._steward.keeper.sync()
+                now = time.monotonic()
                 if limit := self._passed_limit():
                     return limit
                 next_check = time.monotonic() + max(CHECK_SECONDS, 20 * (time.monotonic() - now))
-            if self._serve(CHECK_SECONDS if self._order.scratch or deadline else None) and why != "stopped":
+            pause = self._next_disk_check - time.monotonic()
+            if self._serve(min(pause, CHECK_SECONDS) if self._order.scratch or deadline else pause) and why != "stopped":
                 self._signal_all(signal.SIGTERM)
                 deadline, why = time.monotonic() + GRACE_SECONDS, "stopped"
         return why if why == "stopped" else ""
 
-    def _serve(self, seconds: float | None) -> bool:
+    def _overdraws_disk(self) -> bool:
+        if time.monotonic() >= self._next_disk_check:
+            if self._disk.overdrawn():
+                return True
+            self._next_disk_check = time.monotonic() + min(self._disk.safe_seconds(), 1)
+        return False
+
+    def _pulse(self) -> None:
+        """A long copy must not keep the command from being ended."""
+        if self._overdraws_disk() or select.select([0], [], [], 0)[0]:
+            raise refuse(errno.ECANCELED)
+
+    def _serve(self, seconds: float) -> bool:
         """Returns whether the command is to stop."""
         stop = False
-        for descriptor, event in self._events.poll(seconds and seconds * 1000):
+        for descriptor, event in self._events.poll(max(0, seconds) * 1000):
             if descriptor == self._signals:
                 stop |= signal.SIGTERM in os.read(descriptor, 4096)
             elif descriptor and self._broker and event & select.POLLIN:
@@ -198,14 +232,17 @@ def _become(order: Order, supervisor: socket.socket) -> None:
     if order.scratch:
         _set_limits(order)
         kernel.restrict_files(order.newest_abi, [*order.readable, f"/proc/{os.getpid()}"], order.writable + DEVICES)
-        if (listener := seccomp.confine(order.newest_abi, network=order.network)) is not None:
-            socket.send_fds(supervisor, [b"."], [listener])
-            os.close(listener)
+        listener = seccomp.confine(order.newest_abi, network=order.network)
+        socket.send_fds(supervisor, [b"."], [listener])
+        os.close(listener)
     os.execve(order.argv[0], order.argv, order.env)
 
 
 def _set_limits(order: Order) -> None:
     limits = {resource.RLIMIT_CORE: 0, resource.RLIMIT_DATA: order.memory + RESERVE_BYTES}
+    # A sparse file takes no room, but one larger than the disk could never be backed up or sent.
+    if largest := max(status.f_blocks * status.f_frsize for status in map(os.statvfs, order.disks)):
+        limits[resource.RLIMIT_FSIZE] = largest
     if running := tree.machine_tasks()[0]:  # This limit counts all of the user's threads, and does not bind root.
         limits[resource.RLIMIT_NPROC] = running + 4 * order.processes
     for kind, limit in limits.items():
