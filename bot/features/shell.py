@@ -1,10 +1,11 @@
-"""A background command does not outlive its server, and its chat is told."""
+"""A background command does not outlive its server, and its chat is told. What it changed is recorded."""
 
 import asyncio
 import shutil
 
 from brain.core import Brain
 from brain.store.database import Tx
+from brain.tools import changes
 from brain.turns.control import ERASING
 
 
@@ -14,6 +15,7 @@ def install(brain: Brain) -> None:
             from skills.shell.jobs import report_lost
 
             await brain.journal.step(report_lost)
+        await changes.recover(brain.home, brain.journal)
         # Temp folders that a power cut left behind.
         if (scratch := brain.home.cache / "sandbox").exists():
             await asyncio.to_thread(shutil.rmtree, scratch, ignore_errors=True)

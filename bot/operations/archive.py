@@ -8,6 +8,7 @@ FORMAT = 1
 LOCAL = re.compile(r"models|cache|logs|lost\+found|[^/]+\.(lock|sock)|before-restore-[^/]+|\.(restore|backup)-[^/]+")
 _DISPOSABLE = re.compile(
     r"""state\.db\.version-\d+ | workspace/brain/cortex\.db[^/]* | terminal/[^/]+\.lock | whatsapp/lock
+    | state\.db\.(damaged|last-conversation) | snapshots/open
     | browser/(.+/)?([^/]*Cache|Singleton\w+) | (?!workspace/files/)(.+/)?__pycache__""",
     re.VERBOSE,
 )

@@ -1,6 +1,7 @@
 """The journal names files by their whole paths, so a home that has moved must have those rewritten."""
 
 import json
+import os
 import re
 import sqlite3
 from collections.abc import Callable
@@ -37,12 +38,14 @@ def relocate(journal: sqlite3.Connection, old: dict[str, str], home: Home) -> No
                 )
 
 
-def _mover(moves: dict[str, str]) -> Callable[[str | None], str | None]:
+def _mover(moves: dict[str, str]) -> Callable[[str | bytes | None], str | bytes | None]:
     """Only whole paths move: /data/spool is no part of https://example.org/data/spool or of /data/spooled."""
     longest_first = "|".join(map(re.escape, sorted(moves, key=len, reverse=True)))
     pattern = re.compile(rf"(?:(?<![\w.-])|(?<=\\[nt]))(?:{longest_first})(?![\w-]|\.\w)")
 
-    def move(text: str | None) -> str | None:
+    def move(text: str | bytes | None) -> str | bytes | None:
+        if isinstance(text, bytes):  # a path that is not UTF-8
+            return os.fsencode(move(os.fsdecode(text)) or "")
         if not text or not any(path in text for path in moves):
             return text
         return pattern.sub(lambda found: moves[found[0]], text)

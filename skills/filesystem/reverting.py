@@ -9,8 +9,8 @@ from pathlib import Path
 
 from brain.settings import owner_zone
 from brain.tools.changes import changing, expiring, restoring, rows, states
-from brain.tools.changes.runs import recover, require_finished
 from brain.tools.changes.rows import Change
+from brain.tools.changes.runs import recover, require_finished
 from wolfeel import Context, Effect, Need, Problem, Result
 
 NOTHING = "This conversation has changed nothing that is still kept. Commands with host=true are not recorded."

@@ -8,6 +8,8 @@ from brain.safety.sandbox import programs
 from brain.safety.sandbox.programs import Finished, Limits
 from brain.safety.secrets import PLACEHOLDER
 from brain.settings import Setting, owner_zone, whole_number
+from brain.tools.changes import recording
+from brain.tools.changes.runs import NO_ROOM
 from skills.shell.output import Output
 from skills.shell.quoting import PREFIX, with_variables
 from wolfeel import Context
@@ -33,18 +35,20 @@ class Command:
         context = self.context
         env = {PREFIX + name.upper(): context.secrets.value(name) for name in PLACEHOLDER.findall(self.text)}
         env["TZ"] = str(owner_zone(context.settings))
-        return await programs.run(
-            context.home,
-            ["bash" if shutil.which("bash") else "sh", "-c", with_variables(self.text)],
-            cwd=self.cwd,
-            env=env,
-            timeout=self.timeout,
-            network=self.network,
-            host=self.host,
-            linger=linger,
-            limits=Limits(memory_mb=context.settings[MEMORY]),
-            on_output=output.feed,
-        )
+        async with recording(context, background=linger) as record:
+            return await programs.run(
+                context.home,
+                ["bash" if shutil.which("bash") else "sh", "-c", with_variables(self.text)],
+                cwd=self.cwd,
+                env=env,
+                timeout=self.timeout,
+                network=self.network,
+                host=self.host,
+                record=record,
+                linger=linger,
+                limits=Limits(memory_mb=context.settings[MEMORY]),
+                on_output=output.feed,
+            )
 
     def ending(self, finished: Finished) -> str:
         """For the model. Empty when all went well."""
@@ -56,6 +60,10 @@ class Command:
                 return f"Ended: it used over {self.context.settings[MEMORY]} MB. The owner can raise {MEMORY.name}."
             case "processes":
                 return f"Ended: it ran over {Limits.processes} processes at once."
+            case "disk":
+                return f"Ended: the disk is nearly full, and the rest is kept for my own records. {NO_ROOM}"
             case "leftovers":
                 return f"{status} What it left running was ended; use background=true to keep that."
+        if finished.lacked_room:
+            return f"{status} The disk has too little room for a change, or for the copy that would undo it. {NO_ROOM}"
         return status if finished.status else ""

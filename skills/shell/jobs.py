@@ -108,6 +108,8 @@ def _headline(job: int, command: str, finished: Finished) -> str:
         return phrase("Background job {id} ({command}) used more memory than SHELL_MEMORY_MB allows.", **values)
     if finished.cut_short == "processes":
         return phrase("Background job {id} ({command}) started too many processes, and was ended.", **values)
+    if finished.cut_short == "disk":
+        return phrase("Background job {id} ({command}) was ended, because the disk is nearly full.", **values)
     if finished.status:
         return phrase("Background job {id} ({command}) failed with exit code {status}.", **values)
     return phrase("Background job {id} ({command}) finished.", **values)

@@ -17,7 +17,7 @@ import pytest
 from brain.errors import Problem
 from brain.home import Home
 from brain.safety.sandbox import policy, programs, seccomp
-from brain.safety.sandbox.programs import Limits
+from brain.safety.sandbox.programs import Limits, Record
 from tests.support.server import eventually
 
 ROOT = Path(__file__).parents[2]
@@ -84,8 +84,18 @@ asyncio.run(main())
 shutil.copy2("given.txt", "two"); os.truncate("two", 2); print(open("two").read())
 with multiprocessing.Pool(2) as pool: print(pool.map(abs, [-1, -2]))'
 yes | head -1 > /dev/stdout
+(umask 077; : > private; mkdir closed/); stat -c %a private closed; { echo to > /dev/stdout; } > out; cat out
+mkfifo pipe; echo piped > pipe & cat pipe; wait; ln -s made dangling; echo through > dangling; cat made
+mv made "$TMPDIR"; mv "$TMPDIR/made" back; ln back twin; flock twin cat twin; fallocate -l 4096 room
+python -c '
+import os, sqlite3, tempfile
+os.replace(tempfile.mkdtemp(), "folder"); tempfile.TemporaryFile(dir=".").write(b"x")
+one, two = sqlite3.connect("db"), sqlite3.connect("db")
+one.executescript("pragma journal_mode=wal; create table t as select 7"); print(*two.execute("select * from t"))'
 """
-EVERYDAY_SAYS = "ran\n2020-02-02\nagain\nkilled 143\nWolfeel\nasync\ngi\n[1, 2]\ny\n"
+EVERYDAY_SAYS = (
+    "ran\n2020-02-02\nagain\nkilled 143\nWolfeel\nasync\ngi\n[1, 2]\ny\n600\n700\nto\npiped\nthrough\nthrough\n(7,)\n"
+)
 OLDER_KERNELS = pytest.mark.parametrize("limits", [Limits(newest_abi=abi) for abi in (1, 4, 99)], ids=["1", "4", "now"])
 
 
@@ -100,8 +110,12 @@ async def home(tmp_path):
     return home
 
 
+def record(home):
+    return Record(home.snapshots / "open" / f"1-1-{os.urandom(4).hex()}", home.snapshots / "conv-1")
+
+
 async def bash(home, command, **options):
-    return await programs.run(home, ["bash", "-c", command], **options)
+    return await programs.run(home, ["bash", "-c", command], record=record(home), **options)
 
 
 @OLDER_KERNELS
@@ -121,9 +135,9 @@ async def test_nothing_outside_can_be_read_changed_signalled_or_reached(home, tm
         unix.bind(f"{short}/socket")
         targets = [outside, bystander.pid, tcp.getsockname()[1], udp.getsockname()[1], unix.getsockname()]
         argv = ["python", "-c", TRIES, *map(str, targets)]
-        closed = await programs.run(home, argv, limits=limits)
+        closed = await programs.run(home, argv, limits=limits, record=record(home))
         assert (closed.status, closed.output) == (0, b"")
-        online = await programs.run(home, argv, limits=limits, network=True)
+        online = await programs.run(home, argv, limits=limits, network=True, record=record(home))
         assert (online.status, online.output) == (0, b"tcp\nudp\n")
         assert bystander.poll() is None
     assert before == [path.stat().st_ctime_ns for path in (outside, home.uploads / "given.txt")]
@@ -193,7 +207,7 @@ async def test_ffmpeg_works(home):
     if not (ffmpeg := shutil.which("ffmpeg")):
         pytest.skip("ffmpeg is not installed")
     argv = [ffmpeg, "-v", "error", "-f", "lavfi", "-i", "testsrc=duration=0.2", "clip.mp4"]
-    finished = await programs.run(home, argv, readable=[Path(ffmpeg).resolve().parents[1]])
+    finished = await programs.run(home, argv, readable=[Path(ffmpeg).resolve().parents[1]], record=record(home))
     assert (finished.status, finished.output) == (0, b"")
     assert (home.files / "clip.mp4").stat().st_size > 1000
 
@@ -202,7 +216,7 @@ async def test_libreoffice_works(home):
     if not shutil.which("soffice"):
         pytest.skip("LibreOffice is not installed")
     argv = ["soffice", "--headless", "--convert-to", "pdf", str(home.uploads / "given.txt")]
-    assert (await programs.run(home, argv)).status == 0
+    assert (await programs.run(home, argv, record=record(home))).status == 0
     assert (home.files / "given.pdf").read_bytes().startswith(b"%PDF")
 
 
@@ -218,8 +232,10 @@ async def test_it_works_for_other_users(home, user):
         subprocess.run(["chown", "-R", "54321", folder], check=True)
         script = """import asyncio, pathlib, sys
 from brain.home import Home
-from brain.safety.sandbox.programs import run
-print(asyncio.run(run(Home(pathlib.Path("home")), ["bash", "-c", sys.argv[1]])).output.decode(), end="")"""
+from brain.safety.sandbox.programs import Record, run
+home = Home(pathlib.Path("home"))
+record = Record(home.snapshots / "open/1-1-a", home.snapshots / "conv-1")
+print(asyncio.run(run(home, ["bash", "-c", sys.argv[1]], record=record)).output.decode(), end="")"""
         command = EVERYDAY.replace("python", python) + "cat ../../../.env 2>/dev/null || echo closed"
         options = {"cwd": folder, "user": user, "capture_output": True, "text": True, "env": {"PATH": os.defpath}}
         done = subprocess.run([python, "-c", script, command], **options)
@@ -235,6 +251,6 @@ def test_call_numbers_match_the_kernel_headers(machine, header):
     if sys.platform != "linux" or not (path := Path("/usr/include", header)).exists():
         pytest.skip("the kernel's headers are not installed")
     truth = {name: int(number) for name, number in re.findall(r"#define __NR(?:3264)?_(\w+)\s+(\d+)", path.read_text())}
-    named = {name for names, _, _ in seccomp._rules(1, False, brokered=True) for name in names.split()}
+    named = {name for names, _, _ in seccomp._rules(1, False) for name in names.split()}
     assert named <= seccomp.numbers("x86_64").keys()
     assert seccomp.numbers(machine) == {name: truth[name] for name in seccomp.numbers("x86_64") if name in truth}

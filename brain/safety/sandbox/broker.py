@@ -178,7 +178,7 @@ class Broker:
             if steward:
                 stack.enter_context(steward.alone())
             target, place = caller.hold(caller.whole(folder, path), os.O_NOFOLLOW if path and flags & _NO_FOLLOW else 0)
-            status, opened = os.fstat(target), f"/proc/self/fd/{target}"
+            status = os.fstat(target)
             is_folder, mode = stat.S_ISDIR(status.st_mode), values[0] & 0o1777
             if steward and place == steward.root:
                 return 0  # Unpacking into "." sets these, and they are the owner's to choose.
@@ -189,11 +189,14 @@ class Broker:
                     if what == "truncate":
                         steward.truncate(entry, values[0])
                         return 0
-                    stack.enter_context(steward.altering(entry))
+                    steward.keeper.keep_for_marking(entry)
+                    stack.callback(steward.keeper.changed, entry)
+                    target, _ = caller.hold(f"/proc/self/fd/{entry[0]}/{entry[1]}", os.O_NOFOLLOW)
             elif not f"{place}/".startswith(self._writable):
                 raise refuse(errno.EPERM)
             elif f"{place}/" in self._writable:
                 mode = open_to_server(mode, folder=is_folder)
+            opened = f"/proc/self/fd/{target}"
             if what == "chmod":
                 os.chmod(opened, mode)
             elif what == "chown":

@@ -37,7 +37,9 @@ class Caller:
         for descriptor in self._opened:
             os.close(descriptor)
         with contextlib.suppress(OSError):  # It may be interrupted or killed at any moment.
-            kernel.call("ioctl", self._listener, _SEND, struct.pack("QqiI", self._id, value or 0, -error, value is GO_ON))
+            kernel.call(
+                "ioctl", self._listener, _SEND, struct.pack("QqiI", self._id, value or 0, -error, value is GO_ON)
+            )
 
     def give(self, file: int, flags: int) -> int:
         """Returns the caller's number for a file, which is closed here."""

@@ -4,7 +4,7 @@ What is removed, moved or replaced is kept as a second name of the same file, wh
 written in place to a file that has two names: it is first given content of its own.
 """
 
-# ruff: noqa: PTH101, PTH103, PTH104, PTH108, PTH115, PTH116, PTH118
+# ruff: noqa: PTH101, PTH103, PTH116
 import contextlib
 import errno
 import fcntl
@@ -84,8 +84,8 @@ class Keeper:
         self._log = -1
         self._unsynced = False
         self._left: dict[str, Stamp] = {}
-        self._writing: dict[int, str] = {}  # by inode: files whose stamps change without our hearing of it
-        self._twins: dict[int, list[str]] = {}  # by inode: names that were linked to each other
+        self._writing: dict[int, set[str]] = {}  # by inode: files whose stamps change without our hearing of it
+        self._named_here: set[int] = set()  # inodes to which this keeper has given a name
 
     def keep(self, entry: Entry, *, copy: bool = False) -> os.stat_result | None:
         """Comes before any change. What the same command left there is not kept again, but anyone else's work is."""
@@ -111,43 +111,38 @@ class Keeper:
             return
         self.keep(entry, copy=status.st_nlink == 1 and not (emptied and status.st_size > COPIED_BYTES))
         if (status := status_of(entry)) and status.st_nlink > 1:
-            draft = f".{os.urandom(6).hex()}.tmp"
-            self._copy(entry, draft, entry[0], emptied=emptied)
-            os.rename(draft, entry[1], src_dir_fd=entry[0], dst_dir_fd=entry[0])
-            self.changed(entry)
+            self._separate(entry, emptied=emptied)
+
+    def keep_for_marking(self, entry: Entry) -> None:
+        """Comes before a change of mode or time, which all of a file's names share. The log has the kept one's."""
+        self.keep(entry)
+        status = status_of(entry)
+        if status and stat.S_ISREG(status.st_mode) and status.st_nlink > 1 + (status.st_ino in self._named_here):
+            self._separate(entry)
 
     def changed(self, entry: Entry, *, writing: bool = False) -> None:
         """Comes after a change. With `writing`, the command now holds the file open."""
         stamp = stamp_of(status_of(entry))
         if stamp and writing:
-            self._writing[stamp[3]] = entry[2]
+            self._writing.setdefault(stamp[3], set())
         self.left(entry[2], stamp)
 
     def left(self, path: str, stamp: Stamp) -> None:
         self._left[path] = stamp
-        if stamp:
-            if stamp[3] in self._writing:
-                self._writing[stamp[3]] = path
-            for twin in self._twins.get(stamp[3], ()):
-                if (known := self._left[twin]) and known[3] == stamp[3]:
-                    self._left[twin] = stamp
-
-    def linked(self, source: Entry, target: Entry) -> None:
-        """A change of mode or time through one name shows under the other."""
-        if stamp := stamp_of(status_of(target)):
-            twins = self._twins.setdefault(stamp[3], [])
-            twins += [] if twins else [source[2]]
-        self.changed(target)
+        if stamp and stamp[3] in self._writing:
+            self._writing[stamp[3]].add(path)
 
     def notice_closed_files(self, *, everything: bool = False) -> None:
         """Once the command has closed a file, a further change to it is somebody else's."""
-        for inode, path in list(self._writing.items()):
-            with contextlib.suppress(OSError):
-                if not everything and _is_being_written(path):
-                    continue
-                if (status := os.stat(path, follow_symlinks=False)).st_ino == inode:
-                    self.left(path, stamp_of(status))
-            del self._writing[inode]
+        for inode, paths in list(self._writing.items()):
+            still_open = False
+            for path in paths:
+                with contextlib.suppress(OSError):
+                    if os.stat(path, follow_symlinks=False).st_ino == inode:
+                        still_open = not everything and _is_being_written(path)
+                        self._left[path] = stamp_of(os.stat(path, follow_symlinks=False))
+            if not still_open:
+                del self._writing[inode]
 
     def sync(self) -> None:
         if self._unsynced:
@@ -205,9 +200,17 @@ class Keeper:
         if not copy:
             with contextlib.suppress(OSError):  # files/ may lie on another disk.
                 os.link(entry[1], kept, src_dir_fd=entry[0], follow_symlinks=False)
+                self._named_here.add(status.st_ino)
                 return name
         self._copy(entry, kept, None)
         return name
+
+    def _separate(self, entry: Entry, *, emptied: bool = False) -> None:
+        """Gives one of a file's names content of its own."""
+        draft = f".{os.urandom(6).hex()}.tmp"
+        self._copy(entry, draft, entry[0], emptied=emptied)
+        os.rename(draft, entry[1], src_dir_fd=entry[0], dst_dir_fd=entry[0])
+        self.changed(entry)
 
     def _copy(self, entry: Entry, name: str, folder: int | None, *, emptied: bool = False) -> None:
         """It is on disk before the original is touched."""
@@ -216,7 +219,9 @@ class Keeper:
             status = os.fstat(source)
             if not emptied:
                 self._disk.require(min(status.st_size, status.st_blocks * 512))
-            stack.callback(os.close, target := os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder))
+            stack.callback(
+                os.close, target := os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
+            )
             try:
                 if not emptied:
                     copy_content(source, target, self._go_on)

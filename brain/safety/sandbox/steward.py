@@ -3,7 +3,6 @@
 Landlock lets the command itself only read there, so a call that is misjudged or raced can fail, but loses nothing.
 """
 
-# ruff: noqa: PTH101, PTH102, PTH104, PTH106, PTH108, PTH208, PTH211
 import contextlib
 import errno
 import fcntl
@@ -92,10 +91,8 @@ class Steward:
             os.symlink(target, entry[1], dir_fd=entry[0])
 
     def link(self, source: Entry, target: Entry) -> None:
-        self.keeper.keep(source)
         with self._making(target):
             os.link(source[1], target[1], src_dir_fd=source[0], dst_dir_fd=target[0], follow_symlinks=False)
-        self.keeper.linked(source, target)
 
     def remove(self, entry: Entry, *, folder: bool) -> None:
         if not status_of(entry):

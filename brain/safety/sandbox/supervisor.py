@@ -154,7 +154,10 @@ class Supervisor:
                     return limit
                 next_check = time.monotonic() + max(CHECK_SECONDS, 20 * (time.monotonic() - now))
             pause = self._next_disk_check - time.monotonic()
-            if self._serve(min(pause, CHECK_SECONDS) if self._order.scratch or deadline else pause) and why != "stopped":
+            if (
+                self._serve(min(pause, CHECK_SECONDS) if self._order.scratch or deadline else pause)
+                and why != "stopped"
+            ):
                 self._signal_all(signal.SIGTERM)
                 deadline, why = time.monotonic() + GRACE_SECONDS, "stopped"
         return why if why == "stopped" else ""

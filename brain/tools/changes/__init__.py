@@ -1,8 +1,8 @@
 """Keeps each file as it was before a turn changed it, so that the turn can be taken back."""
 
-from brain.tools.changes.runs import StillRunning, changing, recording
 from brain.tools.changes.restoring import ChangedSince, NothingKept, undo
 from brain.tools.changes.rows import GREW, Summary, summary
+from brain.tools.changes.runs import StillRunning, changing, recording, recover
 from brain.tools.changes.states import digest
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "changing",
     "digest",
     "recording",
+    "recover",
     "summary",
     "undo",
 ]

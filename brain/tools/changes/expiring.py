@@ -1,4 +1,4 @@
-"""Lets kept files go. Nothing under a week old goes unasked: when room runs out, further changes are refused instead."""
+"""Lets kept files go. Nothing under a week old goes unasked: when room runs out, further changes are refused."""
 
 import asyncio
 import contextlib

@@ -17,8 +17,8 @@ from brain.safety.files import folder_descriptor, list_resolved, replacing
 from brain.safety.sandbox.keeper import COPIED_BYTES, copy_content, status_of
 from brain.store.database import Journal
 from brain.tools.changes import rows, states
-from brain.tools.changes.runs import discard, lock, logs_folder, require_finished
 from brain.tools.changes.rows import Change, Summary
+from brain.tools.changes.runs import discard, lock, logs_folder, require_finished
 
 MOST_NAMED = 10
 
@@ -129,7 +129,7 @@ def _unlock(change: Change) -> None:
 
 def _set_folder_mode(path: Path, mode: int) -> None:
     with folder_descriptor(path) as folder:
-        os.chmod(".", stat.S_IMODE(mode), dir_fd=folder)  # noqa: PTH101
+        os.chmod(".", stat.S_IMODE(mode), dir_fd=folder)
 
 
 def _clear(change: Change) -> None:
@@ -160,7 +160,7 @@ def _place(change: Change, *, by_name: bool, moving: bool) -> None:
             _swap_in(change, folder, moving)
         if was:
             if kind != stat.S_IFLNK:
-                os.chmod(path.name, stat.S_IMODE(was[0]), dir_fd=folder)  # noqa: PTH101
+                os.chmod(path.name, stat.S_IMODE(was[0]), dir_fd=folder)
             os.utime(path.name, ns=(was[2], was[2]), dir_fd=folder, follow_symlinks=False)
 
 

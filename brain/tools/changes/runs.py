@@ -124,7 +124,9 @@ def _keep(home: Home, keeper: Keeper, paths: list[Path], in_place: bool, kept: d
             kept[path] = False
         except OSError as error:
             cure = f" {NO_ROOM}" if error.errno == errno.ENOSPC else ""
-            raise Problem(f"Nothing was changed, since no copy of {path} can be kept: {error.strerror}.{cure}") from None
+            raise Problem(
+                f"Nothing was changed, since no copy of {path} can be kept: {error.strerror}.{cure}"
+            ) from None
 
 
 def _note_outcomes(keeper: Keeper, kept: dict[Path, bool]) -> None:
@@ -240,7 +242,7 @@ def _join(earlier: list[Change], made: list[Change]) -> tuple[list[Change], list
             continue
         if (last := latest.pop(change.path, None)) and last.outcome == change.original:
             dropped.append(last)
-            change = replace(last, outcome=change.outcome)  # noqa: PLW2901
+            change = replace(last, outcome=change.outcome)
             if _is_void(change):
                 continue
         joined.append(change)
@@ -250,7 +252,9 @@ def _join(earlier: list[Change], made: list[Change]) -> tuple[list[Change], list
 def _is_void(change: Change) -> bool:
     if change.original != change.outcome:
         return False
-    return states.kind(change.original) in (0, stat.S_IFDIR) or states.holds(change.path, change.original, change.snapshot)
+    return states.kind(change.original) in (0, stat.S_IFDIR) or states.holds(
+        change.path, change.original, change.snapshot
+    )
 
 
 def discard(changes: Iterable[Change]) -> None:

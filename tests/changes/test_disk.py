@@ -1,0 +1,76 @@
+"""No command takes the disk from the journal. Each test fills a small tmpfs of its own."""
+
+import shutil
+
+import pytest
+
+from brain.errors import Problem
+from brain.tools import changes
+
+MB = 2**20
+FILLERS = [
+    "yes > big",
+    'yes > "$TMPDIR/big"',
+    'exec 3> "$TMPDIR/hidden"; rm "$TMPDIR/hidden"; yes >&3',
+    'cd "$TMPDIR"; for i in $(seq 9999); do : > $i; done; sleep 9',
+    "truncate -s 99M f; python -c \"import mmap; f = open('f', 'r+b'); m = mmap.mmap(f.fileno(), 0)\n"
+    'for at in range(0, len(m), 4096): m[at] = 1"',
+]
+
+
+@pytest.fixture
+def root(tmp_path, small_disk):
+    return small_disk(tmp_path / "disk") / "home"
+
+
+def free(bench):
+    return shutil.disk_usage(bench.files).free
+
+
+@pytest.mark.parametrize("command", FILLERS)
+async def test_a_command_is_ended_at_the_reserve(bench, command):
+    assert (await bench.bash(command)).cut_short == "disk"
+    assert free(bench) > 16 * MB
+
+
+async def test_what_takes_room_at_one_stroke_is_refused(bench):
+    finished = await bench.bash("for i in 1 2 3 4; do fallocate -l 25M $i & done; wait; truncate -s 1T sparse")
+    assert finished.lacked_room and free(bench) > 64 * MB
+    assert max(path.stat().st_size for path in bench.files.iterdir()) == 25 * MB
+
+
+async def test_what_cannot_be_kept_is_not_destroyed(bench):
+    big = bench.files / "big"
+    big.write_bytes(b"x" * 25 * MB)
+    finished = await bench.bash("printf y | dd of=big conv=notrunc || truncate -s 1 big")
+    assert finished.lacked_room and big.read_bytes() == b"x" * 25 * MB
+    assert not (await bench.bash("echo small > big")).status  # Replacing needs no copy.
+    await bench.undo()
+    big.write_bytes(b"x" * 40 * MB)
+    with pytest.raises(Problem, match=r"no copy of .*big can be kept.*changes_discard"):
+        async with changes.changing(bench.context(2), [big]):
+            big.write_text("lost")
+
+
+async def test_below_the_reserve_a_command_can_look_and_remove_but_not_add(bench):
+    (bench.files / "big").write_bytes(b"x" * 50 * MB)
+    finished = await bench.bash('du -m big > "$TMPDIR/sizes"; cat "$TMPDIR/sizes"; : > new 2>&-; rm big')
+    assert (finished.status, finished.output[:6]) == (0, b"50\tbig") and not list(bench.files.iterdir())
+    await bench.undo()
+    assert (bench.files / "big").stat().st_size == 50 * MB
+
+
+async def test_a_host_command_is_ended_before_the_journal_stops(bench):
+    command = "while head -c 1000000 /dev/zero; do sleep 0.002; done > big; sleep 60"
+    assert (await bench.bash(command, host=True)).cut_short == "disk" and free(bench) > MB
+
+
+async def test_files_on_another_disk_are_copied(bench, tmp_path):
+    (tmp_path / "other").mkdir()
+    bench.files.rmdir()
+    bench.files.symlink_to(tmp_path / "other")
+    (bench.files / "small").write_text("kept")
+    (bench.files / "big").write_bytes(b"x" * 50 * MB)
+    assert (await bench.bash("rm small big")).lacked_room
+    await bench.undo()
+    assert (bench.files / "small").read_text() == "kept" and (bench.files / "big").stat().st_size == 50 * MB
