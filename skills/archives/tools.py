@@ -11,6 +11,7 @@ from typing import Annotated
 from pydantic import Field
 
 from brain.safety.files import folder_descriptor
+from brain.tools.changes import changing
 from wolfeel import Context, Effect, Need, Problem, ReadPath, WritePath, tool
 
 SECONDS = 600
@@ -56,14 +57,15 @@ async def archive_extract(
     encoding: str = "",
 ) -> str:
     """Unpack an archive into a new folder, by default named after it. entries picks names, folders or globs."""
-    destination = destination or _free_folder(context, path)
+    unnamed = [] if destination else [destination := _free_folder(context, path)]  # A named one is recorded already.
     if os.path.lexists(destination):
         raise Problem(f"{destination} exists, and nothing is overwritten. Name a new folder, or leave destination out.")
     # In the nearest folder that exists, so that a failure leaves no new parents behind.
     draft = next(folder for folder in destination.parents if folder.is_dir()) / f".{token_hex(6)}.tmp"
     try:
         job = (path, encoding, password, entries or [], draft, destination)
-        return str(await context.work("skills.archives.extracting:extract", *job, timeout=SECONDS))
+        async with changing(context, unnamed):
+            return str(await context.work("skills.archives.extracting:extract", *job, timeout=SECONDS))
     finally:
         # Here, because a worker that is stopped cannot clean up.
         await asyncio.to_thread(_discard, draft)

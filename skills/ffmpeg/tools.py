@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from brain.safety.sandbox import programs
+from brain.tools.changes import recording
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, tool
 
 SOURCE = "ffmpeg's output"
@@ -61,7 +62,8 @@ async def _run(context: Context, argv: list[str], readable: Sequence[Path], time
     if wrong := next((path for path in readable if not path.is_file()), None):
         raise Problem(f"{wrong} is not a file." if wrong.exists() else f"{wrong} does not exist.")
     host = bool(await programs.unavailable(context.home))
-    done = await programs.run(context.home, argv, readable=readable, timeout=timeout, host=host)
+    async with recording(context) as record:
+        done = await programs.run(context.home, argv, readable=readable, timeout=timeout, host=host, record=record)
     # Whole lines only, since half of a secret is not masked.
     lines = done.output.decode(errors="replace").splitlines()[len(done.output) >= programs.KEPT_BYTES :]
     text = "\n".join(["[Only the end is shown.]"] * (len(lines) > LINES_SHOWN) + lines[-LINES_SHOWN:])

@@ -116,13 +116,24 @@ async def changes_list(context: Context) -> str:
 @tool(Effect.CONTAINED, secrets="keep")
 async def changes_revert(context: Context, turn: int | None = None, path: str = "") -> Result:
     """Put files back as they were before a turn (the latest, unless given), and delete those it created. path picks
-    one file."""
+    one file or folder."""
     return await reverting.revert(context, await reverting.chosen(context, turn, path))
 
 
 @changes_revert.assess
 async def _revert_needs(context: Context, turn: int | None, path: str) -> list[Need]:
     return await asyncio.to_thread(reverting.needs, context, await reverting.chosen(context, turn, path))
+
+
+@tool(Effect.OUTWARD, secrets="keep")
+async def changes_discard(context: Context, turn: int | None = None) -> str:
+    """Free disk space by dropping the copies that undo one turn's changes, or without a turn all changes."""
+    return await reverting.discard(context, turn)
+
+
+@changes_discard.assess
+async def _discard_need(context: Context, turn: int | None) -> Need:
+    return await reverting.discard_need(context, turn)
 
 
 async def _show(context: Context, path: Path, crop: Box | None = None, side: int = LONGEST_SIDE) -> Result:

@@ -8,7 +8,6 @@ from brain.home import stamp
 from brain.phrases import code_block, phrase
 from brain.safety.files import append_resolved, replace_resolved
 from brain.safety.secrets import PLACEHOLDER
-from brain.tools.changes import LARGEST_BYTES
 from skills.filesystem import editing, opening
 from wolfeel import Context, Effect, Need, Problem, Result
 
@@ -31,8 +30,6 @@ async def write(context: Context, path: Path, content: str, append: bool) -> str
 async def write_need(context: Context, path: Path, content: str, append: bool) -> Need:
     if append or not path.is_file():
         return Need(Effect.CONTAINED)
-    if path.stat().st_size > LARGEST_BYTES:
-        return Need(Effect.OUTWARD, f"overwrite {path}, which is too large to keep a copy of", repeatable=False)
     if context.paths.to_write(path).effect is Effect.CONTAINED:
         return Need(Effect.CONTAINED)
     try:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from brain.safety.sandbox import programs
+from brain.tools.changes import recording
 from brain.tools.tool import FunctionTool, Options
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, tool
 
@@ -21,14 +22,16 @@ Files = Annotated[list[str] | None, Field(max_length=500, description="Relative 
 
 async def _git(context: Context, repo: Path, *arguments: str) -> Result:
     output = bytearray()
-    finished = await programs.run(
-        context.home,
-        ["git", *SETTINGS, *filter(None, arguments)],
-        cwd=repo,
-        env=ENVIRONMENT | {"GIT_CEILING_DIRECTORIES": str(context.paths.start.parent)},
-        host=bool(await programs.unavailable(context.home)),
-        on_output=lambda chunk: output.extend(chunk if len(output) <= MOST_BYTES else b""),
-    )
+    async with recording(context) as record:
+        finished = await programs.run(
+            context.home,
+            ["git", *SETTINGS, *filter(None, arguments)],
+            cwd=repo,
+            env=ENVIRONMENT | {"GIT_CEILING_DIRECTORIES": str(context.paths.start.parent)},
+            host=bool(await programs.unavailable(context.home)),
+            record=record,
+            on_output=lambda chunk: output.extend(chunk if len(output) <= MOST_BYTES else b""),
+        )
     text = output.decode(errors="replace").rstrip()
     if len(output) > MOST_BYTES:
         text = text.rpartition("\n")[0] + "\n[The rest is left out. Name files, or ask for the summary.]"

@@ -67,12 +67,11 @@ async def test_writing_editing_and_reverting(server, chat):
     await chat.use("changes_revert")
     assert note.read_text() == "the owner's"
 
-    for number in range(21):
-        await chat.use("file_write", path=f"{number}.txt" if number > 1 else "run.sh", content=str(number))
-    turns = re.findall(r"Turn (\d+)", await chat.use("changes_list"))
-    assert len(turns) == 20
-    await chat.use("changes_revert", turn=turns[-1])
-    assert script.read_text() == "0"
+    with (server.files / "huge").open("wb") as huge:
+        huge.truncate(2**27)
+    await chat.use("file_write", path="huge", content="")
+    await chat.use("changes_revert")
+    assert (server.files / "huge").stat().st_size == 2**27
 
 
 async def test_what_asks_and_what_the_card_shows(server, chat):
@@ -81,10 +80,6 @@ async def test_what_asks_and_what_the_card_shows(server, chat):
     await chat.use("file_write", path=str(user), content="Likes tea\n")
     assert "Done: change brain/identity/user.md." in chat.texts()
     await chat.use("file_write", path="../brain/cerebellum/x/tools.py", content="pass", answer="Deny")
-
-    with (server.files / "huge").open("wb") as huge:
-        huge.truncate(2**27)
-    assert "denied" in await chat.use("file_write", path="huge", content="", answer="Deny")
 
     for old in ("absent", "second"):
         assert "denied" in await chat.use(
