@@ -1,6 +1,7 @@
-"""A chart's words and numbers: fonts that have their letters, and lengths that fit."""
+"""A chart's words: fonts that have their letters, and lengths that fit."""
 
 import contextlib
+import functools
 import textwrap
 import unicodedata
 from pathlib import Path
@@ -8,14 +9,24 @@ from pathlib import Path
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 
+from brain.formats.design.direction import steady
+from brain.formats.text import right_to_left
+
 BUNDLED = "DejaVu Sans"
+_PREFERRED = ("Noto Sans", "Noto Sans Arabic", "Noto Sans Hebrew")  # as in a PDF
+
+
+@functools.cache
+def _font(family: str) -> FT2Font:
+    return FT2Font(font_manager.findfont(family))
 
 
 def fonts_for(text: str) -> tuple[list[str], str]:
     """The families to use, in order, and the characters that no installed font has."""
     missing = {letter for letter in set(text) if letter.isprintable() and unicodedata.category(letter) != "Mn"}
-    missing -= _letters(FT2Font(font_manager.findfont(BUNDLED)), missing)
-    families = [BUNDLED]
+    families = [*(family for family in _PREFERRED if family in font_manager.get_font_names()), BUNDLED]
+    for family in families:
+        missing -= _letters(_font(family), missing)
     # The files themselves, since Matplotlib's cache never learns of a font that was installed later.
     files = font_manager.findSystemFonts() if missing else []
     for file in sorted(files, key=lambda file: ("Regular" not in file, "Sans" not in file, len(Path(file).name), file)):
@@ -35,14 +46,9 @@ def width(text: str) -> int:
 def wrap(text: str, columns: int, lines: int = 2) -> str:
     letters = max(3, columns * len(text) // (width(text) or 1))
     wrapped = textwrap.wrap(text, letters)
-    return "\n".join(wrapped[:lines]) + "…" * (len(wrapped) > lines)
-
-
-def number(value: float, digits: int = 10) -> str:
-    for size, mark in ((1e12, "T"), (1e9, "B"), (1e6, "M")):
-        if size <= abs(value) < 1e15:
-            return f"{value / size:.{digits}g}{mark}"
-    return f"{value + 0:,.{max(digits, 6)}g}"
+    shown = "\n".join(wrapped[:lines]) + "…" * (len(wrapped) > lines)
+    # Each line takes the direction of its first letter.
+    return "\n".join(f"\u200f{steady(line)}" for line in shown.split("\n")) if right_to_left(text) else shown
 
 
 def _letters(font: FT2Font, wanted: set[str]) -> set[str]:

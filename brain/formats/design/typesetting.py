@@ -1,0 +1,79 @@
+"""Sets a document as a PDF with Typst. It uses the system's fonts, and those that come with Typst and Matplotlib."""
+
+import functools
+import importlib.util
+import re
+import tempfile
+import unicodedata
+from pathlib import Path
+
+import typst
+
+from brain.errors import Problem
+from brain.formats.design import themes
+from brain.formats.design.document import Document
+from brain.formats.design.look import MARGIN
+from brain.formats.design.typst_markup import Converter, literal, plain
+
+MOST_CHARACTERS = 1_000_000
+FONTS = '("Noto Sans", "Noto Sans Arabic", "Noto Sans Hebrew", "Arial", "Liberation Sans", "DejaVu Sans")'
+FONT_CURE = "Leave them out, or install a font that has them (Debian: fonts-noto)."
+
+
+def compiled(source: str, root: Path, *, archival: bool = False) -> bytes:
+    """Typst can read nothing outside `root`."""
+    (main := root / "main.typ").write_text(source, encoding="utf-8", errors="replace")
+    compiler = typst.Compiler(main, root=root, font_paths=_fonts())
+    document = compiler.compile(pdf_standards=["a-2b"] if archival else [])
+    assert isinstance(document, bytes)
+    return document
+
+
+@functools.cache
+def _fonts() -> typst.Fonts:
+    # Matplotlib's DejaVu Sans is the one sans-serif, and the one proportional Arabic, that every machine has.
+    found = importlib.util.find_spec("matplotlib")
+    assert found and found.origin
+    return typst.Fonts(font_paths=[str(Path(found.origin).with_name("mpl-data") / "fonts" / "ttf")])
+
+
+def without_glyph(text: str, root: Path) -> str:
+    """Typst draws a box for these in silence, except in an archival PDF, where it names each."""
+    # Cn is a character newer than this Python's tables.
+    letters = sorted(c for c in set(text) if not c.isascii() and unicodedata.category(c).startswith((*"LNPS", "Cn")))
+    try:
+        compiled("\n\n".join(f"#{literal(letter)}" for letter in letters), root, archival=True)
+    except typst.TypstError as error:
+        named = re.findall(r'the text `"(?:\\u\{(\w+)\}|(.+?))"` could not be displayed', error.diagnostic)
+        missing = [letter or chr(int(number, 16)) for number, letter in named]
+        return " ".join(missing[:40]) + f" and {len(missing) - 40} more" * (len(missing) > 40)
+    return ""
+
+
+def _settings(document: Document) -> str:
+    look, theme = document.look, document.theme
+    colours = {"accent": theme.accent, "tint": theme.tint, "ink": themes.INK, "muted": themes.MUTED}
+    settings = {name: f'rgb("{colour}")' for name, colour in (colours | {"hairline": themes.HAIRLINE}).items()} | {
+        "title": literal(document.name),
+        "paper": "({}mm, {}mm)".format(*look.size),
+        "margin": f"{MARGIN}mm",
+        "fonts": FONTS,
+        "direction": "rtl" if document.turned else "ltr",
+        "layout-name": literal(document.layout),
+        "running-head": plain(look.header),
+        "running-foot": plain(document.footer()),
+        "own-footer": str(bool(look.footer) and document.layout != "invoice").lower(),
+    }
+    return "".join(f"#let {name} = {value}\n" for name, value in settings.items())
+
+
+def pdf(document: Document) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        settings, body = _settings(document), Converter(document, root := Path(folder)).source()
+        try:
+            data = compiled(settings + Path(__file__).with_name("style.typ").read_text("utf-8") + body, root)
+        except typst.TypstError as error:
+            raise Problem(f"The document could not be set: {error.message}. Nothing was written.") from None
+        if missing := without_glyph(settings + body, root):
+            document.notes.append(f"No font has these characters, which show as boxes: {missing}. {FONT_CURE}")
+    return data
