@@ -7,6 +7,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from mdit_py_plugins.footnote import footnote_plugin
 
+from brain.formats.prose import keep_prose
 from brain.formats.text import clean
 
 _TAG = re.compile(r"<(/?(?:sup|sub|ins|del|[bis])|br|pagebreak) ?/?>")
@@ -24,7 +25,7 @@ def _tag(state: StateInline, silent: bool) -> bool:
     return True
 
 
-PARSER = MarkdownIt("js-default", {"breaks": True}).use(footnote_plugin, inline=False)
+PARSER = MarkdownIt("js-default", {"breaks": True}).use(footnote_plugin, inline=False).use(keep_prose)
 PARSER.inline.ruler.before("autolink", "tag", _tag)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from wcwidth import wcswidth
 
+MOST_FAULTS = 100
 _RULE = re.compile(r":?-+:?")
 _MARGIN = re.compile(r"[ \t>]*")
 Block = list[tuple[int, str]]  # lines, each with its index
@@ -78,3 +79,12 @@ def align(text: str) -> str:
         for (index, _), row in zip(block, (head, ruled, *rows), strict=True):
             pieces[index * 2] = f"{_margin(lines[index])}| {' | '.join(map(_padded, row, widths, rules))} |"
     return "".join(pieces)
+
+
+def lint_report(text: str) -> str:
+    faults = lint(text)
+    return "\n".join([f"Faults: {len(faults) or 'none found'}.", *faults[:MOST_FAULTS]])
+
+
+def format_report(text: str) -> str:
+    return align(text) + f"\n\n[Tables with a fault were left as they are. {lint_report(text)}]" * bool(lint(text))

@@ -1,18 +1,22 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, FiniteFloat
 
+from brain.formats.design.look import Layout, Look
+from brain.formats.design.themes import ThemeName
 from brain.formats.files import copy
 from brain.formats.kinds import identify
 from brain.formats.libreoffice import converted, scratch
 from brain.formats.replacing import Replacement
+from skills.documents.invoice import Invoice, Item, Percent, Terms
 from skills.documents.table_edit import TableEdit
 from wolfeel import Context, Effect, Problem, ReadPath, WritePath, tool
 
 WORK = "skills.documents.work:"
 OWN = {".docx": "docx", ".html": "html", ".htm": "html", ".md": "md", ".markdown": "md", ".txt": "txt"}
 BY_LIBREOFFICE = ("doc", "odt", "rtf", "strict docx")
+Paper = Literal["a4", "letter"]
 
 
 @tool(Effect.READ, in_groups=True, secrets="keep")
@@ -36,15 +40,59 @@ async def document_create(
     content: str,
     header: str = "",
     footer: str = "",
-    paper: Literal["a4", "letter"] = "a4",
+    paper: Paper = "a4",
+    theme: ThemeName = "blue",
+    layout: Layout | None = None,
 ) -> str:
-    """Make a document from Markdown, in the format that path's ending names. header and footer are for paged ones."""
+    """Make a document from Markdown, in the format that path's ending names. header and footer are for paged ones.
+    A report has a cover and contents, and a letter a letterhead, made of the first heading and paragraph."""
     with scratch(context) as folder:
-        target = _target(path, folder)
-        if (header or footer) and target[1] != "docx":
+        target = _new_target(path, folder)
+        if (header or footer) and target[1] not in ("docx", "pdf"):
             raise Problem(f"A {path.suffix} file has no pages. Put the header and footer in the content.")
-        await context.work(WORK + "create", context.paths, target, content, header, footer, paper)
-        return await _finish(context, target[0], path, folder)
+        look = Look(theme, layout, paper, header=header, footer=footer)
+        told: str = await context.work(WORK + "create", context.paths, target, content, look)
+        return f"{await _finish(context, target[0], path, folder, target[1])}{told}"
+
+
+@tool(Effect.CONTAINED)
+async def invoice_create(
+    context: Context,
+    path: WritePath,
+    seller: str,
+    buyer: str,
+    items: Annotated[list[Item], Field(min_length=1, max_length=2000)],
+    currency: str,
+    number: str = "",
+    date: str = "",
+    due: str = "",
+    tax_percent: Percent = 0,
+    tax_included: bool = False,
+    discount_percent: Percent = 0,
+    paid: FiniteFloat = 0,
+    notes: str = "",
+    title: str = "",
+    language: str = "",
+    logo: str = "",
+    theme: ThemeName = "blue",
+    paper: Paper = "a4",
+) -> str:
+    """Make an invoice or quote (pdf, docx or html), and work out its totals. seller and buyer are a name, then address
+    and tax number on further lines. currency is a code, such as EUR. notes say how to pay. language is such as en-GB."""
+    terms = Terms(currency, tax_percent, tax_included, discount_percent, paid)
+    bill = Invoice(seller, buyer, items, terms, number, date, due, notes, title, language, logo)
+    with scratch(context) as folder:
+        target = _new_target(path, folder)
+        if target[1] in ("md", "txt"):
+            raise Problem(f"{path.name} must end in .pdf, .docx or .html.")
+        told: str = await context.work(WORK + "invoice", context.paths, target, bill, Look(theme, "invoice", paper))
+        return f"{await _finish(context, target[0], path, folder, target[1])}{told}"
+
+
+@tool(Effect.READ, in_groups=True, secrets="keep")
+async def markdown_table(context: Context, text: str, operation: Literal["format", "lint"] = "format") -> str:
+    """format lines up the columns of the Markdown tables in text; lint lists their faults by line."""
+    return str(await context.work(f"brain.formats.pipe_tables:{operation}_report", text))
 
 
 @tool(Effect.CONTAINED)
@@ -114,8 +162,13 @@ def _target(output: Path, folder: Path) -> tuple[Path, str]:
     return folder / "draft.docx", "docx"
 
 
+def _new_target(output: Path, folder: Path) -> tuple[Path, str]:
+    """A new PDF is typeset, and needs no LibreOffice."""
+    return (output, "pdf") if output.suffix.lower() == ".pdf" else _target(output, folder)
+
+
 async def _finish(context: Context, draft: Path, output: Path, folder: Path, kind: str = "docx") -> str:
-    if output.suffix.lower() not in OWN:
+    if output.suffix.lower() not in OWN and kind != "pdf":
         made = await converted(context, draft, kind, output.suffix[1:].lower(), folder)
         await context.work(copy, made, output)
     return f"Wrote {output} ({output.stat().st_size:,} bytes)."

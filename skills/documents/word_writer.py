@@ -1,127 +1,137 @@
-"""Markdown as a Word document, in real styles and lists so that it stays easy to edit."""
+"""A document in Word, in real styles and lists so that it stays easy to edit."""
 
-import io
-import itertools
-import re
-from collections import Counter
 from typing import Any
 
-import docx
 from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.opc.packuri import PackURI
-from docx.oxml import OxmlElement, parse_xml
+from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
 from docx.parts.numbering import NumberingPart
-from docx.shared import Mm, Pt, RGBColor
-from docx.table import _Cell
+from docx.shared import Mm, Pt
 from docx.text.paragraph import Paragraph
 from markdown_it.token import Token
 
-from brain.errors import Problem
-from brain.formats.text import clean, right_to_left
-from skills.documents import markup
-
-PAPERS = {"a4": (Mm(210), Mm(297)), "letter": (Mm(215.9), Mm(279.4))}
-MOST_COLUMNS = 63  # Word's own limit
-_FONTS = {"strong": "bold", "em": "italic", "s": "strike", "del": "strike", "ins": "underline", "a": "underline"}
-_FONTS |= {"b": "bold", "i": "italic", "sup": "superscript", "sub": "subscript"}
-_ACCENT = RGBColor(0x1D, 0x4E, 0x89)
-_AFTER_BIDI = "adjustRightInd snapToGrid spacing ind contextualSpacing jc outlineLvl rPr sectPr".split()
+from brain.formats.design.components import words
+from brain.formats.design.direction import direction
+from brain.formats.design.document import Document, Head
+from brain.formats.design.themes import HAIRLINE, paler
+from skills.documents.word_grids import Grids
+from skills.documents.word_styles import blank
+from skills.documents.word_text import Text, add_picture, inline_of
+from skills.documents.word_xml import EDGES, borders, element, field_mark, field_start, shading, shape
 
 
-def element(name: str, *children: Any, **attributes: object) -> Any:
-    made = OxmlElement(f"w:{name}", {qn(f"w:{key}"): str(text) for key, text in attributes.items()})
-    made.extend(children)
-    return made
-
-
-def _turn(paragraph: Any) -> None:
-    paragraph._p.get_or_add_pPr().insert_element_before(element("bidi"), *(f"w:{name}" for name in _AFTER_BIDI))
-
-
-def blank(title: str, header: str, footer: str, paper: str) -> Any:
-    document: Any = docx.Document()
-    properties, section, styles = document.core_properties, document.sections[0], document.styles
-    properties.title, properties.author, properties.comments = clean(title)[:255], "", ""
-    for stale in properties._element.xpath("*[local-name()='created' or local-name()='modified']"):
-        properties._element.remove(stale)
-    for mode in document.settings.element.xpath("//w:compatSetting[@w:name='compatibilityMode']"):
-        mode.set(qn("w:val"), "15")
-    section.page_width, section.page_height = PAPERS[paper]
-    section.left_margin = section.right_margin = Mm(24)
-    styles["Normal"].font.name, styles["Normal"].paragraph_format.space_after = "Calibri", Pt(8)
-    for level, size in enumerate((22, 15, 12, 11, 11, 11), 1):
-        style = styles[f"Heading {level}"]
-        style.font.size, style.font.color.rgb, style.paragraph_format.space_after = Pt(size), _ACCENT, Pt(5)
-        style.paragraph_format.space_before = Pt(14)
-        for other_scripts in style.element.xpath(".//w:szCs"):
-            other_scripts.set(qn("w:val"), str(size * 2))
-    styles["Quote"].paragraph_format.left_indent = Mm(10)
-    for part, text in ((section.header, header), (section.footer, footer and f"{footer}  ·  ")):
-        paragraph = part.paragraphs[0]
-        paragraph.style.font.size, paragraph.style.font.color.rgb = Pt(9), RGBColor(0x61, 0x6E, 0x7C)
-        paragraph.add_run(clean(text)).font.rtl = right_to_left(text) or None
-        if right_to_left(text):
-            _turn(paragraph)
-    paragraph.alignment = 1
-    paragraph._p.append(element("fldSimple", paragraph.add_run("1")._r, instr="PAGE"))
-    return document
+def new_word(document: Document) -> Any:
+    word = blank(document)
+    Writer(word, document, word.element.body.sectPr).write()
+    return word
 
 
 class Writer:
     """Adds before `anchor`, an element of the body. The library's own adding slows down as a document grows."""
 
-    def __init__(self, document: Any, pictures: markup.Pictures, anchor: Any) -> None:
-        self._document, self._pictures, self._anchor = document, pictures, anchor
-        self._styles = {(style.name or "").lower(): style.style_id for style in document.styles}
-        self._width = document._block_width
+    def __init__(self, word: Any, document: Document, anchor: Any) -> None:
+        self._word, self._document, self._anchor = word, document, anchor
+        self._styles = {(style.name or "").lower(): style.style_id for style in word.styles}
+        self._width, self._text = word._block_width, Text(document)
+        self._grids = Grids(document, word._body, self._text, self._width // 635)
+        self._marks = {id(inline): number for number, (_, inline) in enumerate(document.contents(), 1)}
         self._lists: list[int] = []
-        self._links: dict[str, str] = {}
-        self._item, self._quoted, self._note, self._number = False, 0, "", 0
+        self._quotes: list[str] = []  # each one's kind of callout, or ""
+        self._item, self._note, self._number = False, "", 0
 
-    def write(self, tokens: list[Token]) -> None:
-        stream = iter(tokens)
+    def write(self) -> None:
+        if self._document.head:
+            self._head(self._document.head)
+        stream, parties = iter(self._document.body), self._document.layout == "invoice"
         for token in stream:
-            if token.type == "table_open":
-                self._table(list(itertools.takewhile(lambda inner: inner.type != "table_close", stream)))
+            if token.type == "grid":
+                self._grid((self._grids.parties if parties else self._grids.table)(**token.meta))
+                parties = False
+            elif token.type == "tiles":
+                self._grid(self._grids.tiles(token.meta["tiles"]))
+            elif token.type == "chart":
+                drawn = self._document.draw(chart := token.meta["chart"])
+                add_picture(self._paragraph().add_run(), drawn[:3], self._width, chart.description())
             elif token.type in ("heading_open", "paragraph_open"):
-                self._text(next(stream), int(token.tag[1:] or 0))
+                self._block(next(stream), int(token.tag[1:] or 0))
             elif token.type in ("fence", "code_block"):
                 font = self._paragraph().add_run(token.content.rstrip("\n")).font
                 font.name, font.size = "Courier New", Pt(9.5)
             elif token.type in ("hr", "footnote_block_open"):
-                line = element("bottom", val="single", sz=4, color="CBD2D9")
-                self._paragraph()._p.get_or_add_pPr().append(element("pBdr", line))
+                shape(self._paragraph()._p, borders("pBdr", ("bottom",), HAIRLINE))
             elif token.tag in ("ul", "ol"):
                 self._lists = [*self._lists, self._new_list(token)] if token.nesting == 1 else self._lists[:-1]
+            elif token.tag == "blockquote":
+                opened = [*self._quotes, token.meta.get("callout", "")]
+                self._quotes = opened if token.nesting == 1 else self._quotes[:-1]
             elif token.type == "footnote_open":
                 self._note = f"{token.meta['id'] + 1}. "
             self._item |= token.type == "list_item_open"
-            self._quoted += token.nesting * (token.tag == "blockquote")
 
     def _paragraph(self, style: str = "") -> Any:
         self._anchor.addprevious(made := element("p"))
         made.style = self._styles.get(style)
-        return Paragraph(made, self._document._body)
+        return Paragraph(made, self._word._body)
 
-    def _text(self, inline: Token, level: int) -> None:
-        style = f"heading {level}" if level else "quote" if self._quoted else "list paragraph" if self._lists else ""
-        paragraph = self._paragraph(style)
+    def _grid(self, table: Any) -> None:
+        """Word would join two tables that no paragraph parts."""
+        self._anchor.addprevious(table)
+        shape(self._paragraph()._p, element("spacing", after=0, line=260, lineRule="exact"))
+
+    def _head(self, head: Head) -> None:
+        document, way = self._document, element("bidi", val=int(self._document.turned))
+        if head.logo and (logo := document.load(head.logo)):
+            shape((paragraph := self._paragraph())._p, way)
+            add_picture(paragraph.add_run(), logo, min(Mm(55), Mm(16) * logo[1] // logo[2]), "")
+        for style, inline in (("title", head.title), ("subtitle", head.subtitle or inline_of(""))):
+            shape((paragraph := self._paragraph(style))._p, element("bidi", val=int(document.turned)))
+            self._text.write(paragraph, inline, self._width)
+        if document.layout == "report":
+            self._contents()
+            self._paragraph().add_run()._r.append(element("br", type="page"))
+
+    def _contents(self) -> None:
+        """Links without page numbers, which only the program that lays out the pages knows."""
+        entries = self._document.contents()
+        top = min((level for level, _ in self._document.headings(1, 2, 3)), default=1)
+        for number, (depth, inline) in enumerate(entries, 1):
+            paragraph = self._paragraph(f"toc {depth + 1}")
+            shape(paragraph._p, element("bidi", val=int(self._document.turned)))
+            self._text.write(paragraph, inline_of(words(inline)), self._width)
+            link = element("hyperlink", *paragraph._p.r_lst, anchor=f"_Toc{number}")
+            levels = f"{top}-{top + max(depth for depth, _ in entries)}"
+            start = field_start(f'TOC \\o "{levels}" \\h \\n') * (number == 1)
+            paragraph._p.extend([*start, link, *[field_mark("end")] * (number == len(entries))])
+
+    def _block(self, inline: Token, level: int) -> None:
+        callout = next(filter(None, self._quotes), "")
+        style = "quote" if self._quotes and not callout else "list paragraph" if self._lists else ""
+        paragraph = self._paragraph(style := f"heading {level}" if level else style)
+        if self._document.turned and not direction(words(inline)):
+            shape(paragraph._p, element("bidi"))
+        if callout:
+            colour = self._document.theme.callout(callout)
+            box = borders("pBdr", EDGES, paler(colour, 0.5), space=7), shading(paler(colour, 0.92))
+            gaps = element("spacing", before=200, after=240), element("ind", left=160, right=160)
+            shape(paragraph._p, element("keepLines"), *box, *gaps)
         if self._item:
-            numbers = paragraph._p.get_or_add_pPr().get_or_add_numPr()
-            numbers.get_or_add_ilvl().val = min(len(self._lists) - 1, 8)
-            numbers.get_or_add_numId().val = self._lists[-1]
+            depth = element("ilvl", val=min(len(self._lists) - 1, 8))
+            shape(paragraph._p, element("numPr", depth, element("numId", val=self._lists[-1])))
         elif self._lists:
             paragraph.paragraph_format.left_indent = Pt(24 * len(self._lists))
         if self._note:
             paragraph.add_run(self._note)
         self._item, self._note = False, ""
         if unstyled := bool(level) and style not in self._styles:
-            paragraph._p.get_or_add_pPr().append(element("outlineLvl", val=level - 1))
-        self._runs(paragraph, inline, self._width, bold=unstyled)
+            shape(paragraph._p, element("outlineLvl", val=level - 1))
+        self._text.write(paragraph, inline, self._width, bold=unstyled)
+        if mark := self._marks.get(id(inline)):
+            paragraph._p.insert(1, element("bookmarkStart", id=mark, name=f"_Toc{mark}"))
+            paragraph._p.append(element("bookmarkEnd", id=mark))
 
     def _new_list(self, token: Token) -> int:
-        main, kind = self._document.part, RELATIONSHIP_TYPE.NUMBERING
+        main, kind = self._word.part, RELATIONSHIP_TYPE.NUMBERING
         if not any(link.reltype == kind for link in main.rels.values()):
             content = "application/vnd.openxmlformats-officedocument.wordprocessingml.numbering+xml"
             empty = parse_xml(f"<w:numbering {nsdecls('w')}/>")
@@ -143,83 +153,3 @@ class Writer:
         root.insert(0, rules) if last is None else last.addnext(rules)
         root.append(element("num", element("abstractNumId", val=self._number), numId=self._number))
         return self._number
-
-    def _table(self, tokens: list[Token]) -> None:
-        rows: list[list[tuple[Token, Token]]] = []
-        for index, token in enumerate(tokens):
-            if token.type == "tr_open":
-                rows.append([])
-            elif token.type == "inline":
-                rows[-1].append((tokens[index - 1], token))
-        if len(rows[0]) > MOST_COLUMNS:
-            raise Problem(f"A table in Word takes {MOST_COLUMNS} columns at most. Split it, or use a spreadsheet.")
-        shares = [min(max(len(cell.content) for _, cell in column), 40) + 6 for column in zip(*rows, strict=True)]
-        widths = [self._width // 635 * share // sum(shares) for share in shares]
-        sides = ("top", "bottom", "insideH")
-        lines = element("tblBorders", *(element(side, val="single", sz=4, color="CBD2D9") for side in sides))
-        turned = [element("bidiVisual")] * right_to_left(" ".join(cell.content for _, cell in rows[0]))
-        settings = element("tblPr", *turned, element("tblW", w=sum(widths), type="dxa"), lines)
-        table = element("tbl", settings, element("tblGrid", *(element("gridCol", w=width) for width in widths)))
-        self._anchor.addprevious(table)
-        for row in rows:
-            head = row is rows[0]
-            table.append(line := element("tr", element("trPr", element("tblHeader" if head else "cantSplit"))))
-            for (opening, inline), width in zip(row, widths, strict=True):
-                shade = [element("shd", val="clear", fill="E8EEF6")] if head else []
-                side = str(opening.attrs.get("style", "")).partition(":")[2]
-                layout = element(
-                    "pPr", element("spacing", before=50, after=50), *[element("jc", val=side)][: len(side)]
-                )
-                line.append(cell := element("tc", element("tcPr", element("tcW", w=width, type="dxa"), *shade)))
-                cell.append(made := element("p", layout))
-                self._runs(Paragraph(made, _Cell(cell, self._document._body)), inline, (width - 220) * 635, bold=head)
-        self._paragraph().paragraph_format.space_after = 0
-
-    def _runs(self, paragraph: Any, inline: Token, room: int, *, bold: bool) -> None:
-        if right_to_left(markup.words(inline)):
-            _turn(paragraph)
-        active, parent = Counter({"strong": int(bold)}), paragraph._p
-        for token in inline.children or ():
-            if token.type == "link_open" and not (address := str(token.attrs["href"])).startswith("#"):
-                if address not in self._links:
-                    self._links[address] = paragraph.part.relate_to(address, RELATIONSHIP_TYPE.HYPERLINK, True)
-                paragraph._p.append(parent := element("hyperlink"))
-                parent.set(qn("r:id"), self._links[address])
-            elif token.type == "link_close":
-                parent = paragraph._p
-            if (tag := token.tag.lstrip("/")) in _FONTS:
-                active[tag] += token.nesting or (-1 if token.tag[0] == "/" else 1)
-            elif token.content or token.type != "text":
-                for run in self._run(paragraph, token, room):
-                    for tag in +active:
-                        setattr(run.font, _FONTS[tag], True)
-                    if run.font.rtl:
-                        run.font.cs_bold, run.font.cs_italic = run.font.bold, run.font.italic
-                    if active["a"]:
-                        run.font.color.rgb = _ACCENT
-                    parent.append(run._r)
-
-    def _run(self, paragraph: Any, token: Token, room: int) -> list[Any]:
-        if token.type == "text":
-            # Word orders punctuation by each run's own direction, so Latin words get runs of their own.
-            mixed = not token.content.isascii() and any(map(right_to_left, token.content.split()))
-            parts = re.split(r"([A-Za-z][ -~]*\w|[A-Za-z])", token.content, flags=re.A) if mixed else [token.content]
-            runs = [paragraph.add_run(part) for part in parts]
-            for run in runs[::2] if mixed else ():
-                run.font.rtl = True
-            return runs
-        run = paragraph.add_run()
-        if token.tag in ("br", "pagebreak"):
-            run._r.append(element("br") if token.tag == "br" else element("br", type="page"))
-        elif token.type == "footnote_ref":
-            run.text, run.font.superscript = str(token.meta["id"] + 1), True
-        elif token.type != "image":
-            run.text, run.font.name = token.content, "Courier New"
-        elif loaded := self._pictures.load(str(token.attrs["src"])):
-            data, width, height = loaded
-            shape = run.add_picture(io.BytesIO(data), width=min(Pt(width * 0.75), room, Mm(190) * width // height))
-            shape._inline.attrib.update({"distL": "0", "distR": "0"})
-            shape._inline.docPr.set("descr", token.content)
-        else:
-            run.text = f"[Image: {token.content}]"
-        return [run]

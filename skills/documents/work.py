@@ -1,5 +1,6 @@
 """The document tools' work, which runs in a child process."""
 
+import dataclasses
 import functools
 import io
 import re
@@ -9,6 +10,8 @@ from typing import Any
 
 from brain.errors import Problem
 from brain.formats.decoding import BOM, encoding_of
+from brain.formats.design.document import Document
+from brain.formats.design.look import Look
 from brain.formats.files import load, parsing, save
 from brain.formats.markdown import parse
 from brain.formats.paging import page
@@ -16,10 +19,12 @@ from brain.formats.replacing import Link, Replacement, occurs, replace_all
 from brain.formats.text import clean
 from brain.safety.paths import Paths
 from skills.documents import markup, word_replacing, word_tables
+from skills.documents.invoice import Invoice
 from skills.documents.numbering import W
 from skills.documents.table_edit import TableEdit
+from skills.documents.web_writer import web_page
 from skills.documents.word_reader import Reader, open_word, shown
-from skills.documents.word_writer import Writer, blank
+from skills.documents.word_writer import Writer, new_word
 
 LARGEST_TEXT_MB = 20
 Source = tuple[Path, str]  # a file and its format: docx, html, md or txt
@@ -74,25 +79,34 @@ def _bytes(document: Any) -> bytes:
     return out.getvalue()
 
 
-def _render(parts: list[tuple[str, markup.Pictures]], form: str, header: str, footer: str, paper: str) -> bytes:
+def _render(parts: list[tuple[str, markup.Pictures]], form: str, look: Look) -> tuple[bytes, str]:
+    """The file, and what the model should know of it. Only text and web pages are made of several parts."""
     if form in ("md", "txt"):
         texts = [markup.to_text(text) if form == "txt" else text.strip("\n") + "\n" for text, _ in parts]
         # Each file's footnotes start again from 1.
         texts[1:] = [re.sub(r"(?<![\\`])\[\^(?=\w+\])", f"[^{n}-", text) for n, text in enumerate(texts[1:], 2)]
-        return clean("\n".join(texts)).encode()
-    parsed = [(parse(text), pictures) for text, pictures in parts]
-    title = next((markup.words(token) for token in parsed[0][0] if token.type == "inline"), "")[:100]
-    if form == "html":
-        return markup.page(title, "<hr>\n".join(markup.fragment(*part) for part in parsed)).encode()
-    document = blank(title, header, footer, paper)
-    for tokens, pictures in parsed:
-        Writer(document, pictures, document.element.body.sectPr).write(tokens)
-    return _bytes(document)
+        return clean("\n".join(texts)).encode(), ""
+    documents = [Document(text, look, pictures.load) for text, pictures in parts]
+    if form == "pdf":
+        from brain.formats.design.typesetting import pdf
+
+        data = pdf(documents[0])
+    else:
+        data = web_page(documents).encode() if form == "html" else _bytes(new_word(documents[0]))
+    return data, "".join(document.told() for document in documents)
 
 
-def create(paths: Paths, target: Source, content: str, header: str, footer: str, paper: str) -> None:
-    parts = [(content, markup.Pictures(paths, paths.start))]
-    save(target[0], _render(parts, target[1], header, footer, paper))
+def create(paths: Paths, target: Source, content: str, look: Look) -> str:
+    data, told = _render([(content, markup.Pictures(paths, paths.start))], target[1], look)
+    save(target[0], data)
+    return told
+
+
+def invoice(paths: Paths, target: Source, bill: Invoice, look: Look) -> str:
+    from skills.documents.invoice_text import written
+
+    content, name, sums = written(bill)
+    return f" {sums}{create(paths, target, content, dataclasses.replace(look, title=name))}"
 
 
 def combine(paths: Paths, sources: list[Source], target: Source) -> str:
@@ -107,12 +121,12 @@ def combine(paths: Paths, sources: list[Source], target: Source) -> str:
 
         if source[1] == "docx":
             return open_word(source[0])
-        return docx.Document(io.BytesIO(_render([part(source)], "docx", "", "", "a4")))
+        return docx.Document(io.BytesIO(_render([part(source)], "docx", Look())[0]))
 
     if len(sources) == 1 and sources[0][1] == target[1] != "docx":
         data = load(sources[0][0])
     elif target[1] != "docx":
-        data = _render([part(source) for source in sources], target[1], "", "", "")
+        data = _render([part(source) for source in sources], target[1], Look())[0]
     else:
         from skills.documents.word_merging import merged
 
@@ -148,7 +162,7 @@ def modify(
         with word_replacing.editing(document) as package:
             told = word_replacing.replace(package, changes) + word_tables.apply(places)
         if anchor is not None:
-            Writer(document, pictures, anchor).write(parse(insert))
+            Writer(document, Document(insert, Look("slate"), pictures.load), anchor).write()
             anchor.getparent().remove(anchor)
         save(output, _word_bytes(document))
         return told
@@ -156,7 +170,7 @@ def modify(
         raise Problem("after and tables are for Word files. Use file_edit to change the middle of this one.")
     text, encoding = _decoded(path)
     if form == "html":
-        data, told = _modify_html(text, changes, markup.fragment(parse(insert), pictures))
+        data, told = _modify_html(text, changes, markup.fragment(parse(insert), pictures.load))
     else:
         told = replace_all([pieces := [text]], changes)
         end = "\r\n" if "\r\n" in text else "\n"

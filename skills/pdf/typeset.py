@@ -11,7 +11,7 @@ from brain.formats.decoding import decode
 from brain.formats.design.direction import direction
 from brain.formats.design.document import Document
 from brain.formats.design.look import Look
-from brain.formats.design.typesetting import FONT_CURE, FONTS, MOST_CHARACTERS, compiled, pdf, without_glyph
+from brain.formats.design.typesetting import FONT_CURE, FONTS, compiled, pdf, without_glyph
 from brain.formats.design.typst_markup import literal
 from brain.formats.embedding import named_picture
 from brain.formats.files import load, save
@@ -37,8 +37,6 @@ def watermark(words: str) -> bytes:
 def create(content: str | Path, output: Path, look: Look, paths: Paths) -> str:
     start = content.parent if isinstance(content, Path) else paths.start
     markdown = (_markdown_in(content) if isinstance(content, Path) else content).removeprefix("\ufeff")
-    if not 0 < len(markdown.strip()) <= MOST_CHARACTERS:
-        raise Problem(f"The Markdown must have between 1 and {MOST_CHARACTERS:,} characters.")
     document = Document(markdown, look, lambda address: named_picture(paths, start, unquote(address)))
     document.name = document.name or output.stem
     save(output, data := pdf(document))

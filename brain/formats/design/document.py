@@ -41,7 +41,7 @@ def cover_size(head: Head) -> int:
 class Document:
     def __init__(self, markdown: str, look: Look, load: Loader) -> None:
         self.look, self.theme, self.load = look, THEMES[look.theme], load
-        tokens = parse(markdown)
+        tokens, self.length = parse(markdown), len(markdown.strip())
         self.turned = runs_right_to_left(tokens)
         self.body = components(tokens)
         headings = self.headings(1, 2, 3, 4, 5, 6)
@@ -49,7 +49,7 @@ class Document:
         self.titled = bool(look.title) or (bool(headings) and headings[0][0] == 1)
         self.notes = arithmetic.check([token.meta["table"] for token in self.body if token.type == "grid"])
         self.notes += [f"A table may be wrong. {fault}" for fault in lint(markdown) if "do not show" in fault][:3]
-        self.layout = look.layout or self._fitting_layout(len(markdown))
+        self.layout = look.layout or self._fitting_layout()
         self.head = self._take_head() if self.layout != "plain" else None
 
     def headings(self, *levels: int) -> list[tuple[int, Token]]:
@@ -80,9 +80,9 @@ class Document:
         """What the model should know, to follow a sentence."""
         return "".join(f" {note}" for note in dict.fromkeys(self.notes))
 
-    def _fitting_layout(self, length: int) -> str:
+    def _fitting_layout(self) -> str:
         one_title = len(self.headings(1)) == 1 and self.body[0].tag == "h1"
-        if not (one_title and length >= LONG_CHARACTERS and len(self.headings(2)) >= LONG_SECTIONS):
+        if not (one_title and self.length >= LONG_CHARACTERS and len(self.headings(2)) >= LONG_SECTIONS):
             return "plain"
         self.notes.append('Being long, it has a cover and contents; layout="plain" leaves them out.')
         return "report"

@@ -62,12 +62,14 @@ def _settings(document: Document) -> str:
         "layout-name": literal(document.layout),
         "running-head": plain(look.header),
         "running-foot": plain(document.footer()),
-        "own-footer": str(bool(look.footer) and document.layout != "invoice").lower(),
+        "own-footer": str(bool(look.footer)).lower(),
     }
     return "".join(f"#let {name} = {value}\n" for name, value in settings.items())
 
 
 def pdf(document: Document) -> bytes:
+    if not 0 < document.length <= MOST_CHARACTERS:
+        raise Problem(f"The Markdown must have between 1 and {MOST_CHARACTERS:,} characters.")
     with tempfile.TemporaryDirectory() as folder:
         settings, body = _settings(document), Converter(document, root := Path(folder)).source()
         try:
