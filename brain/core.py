@@ -41,7 +41,8 @@ class Brain:
         self.secrets = Secrets(home, settings)
         self.journal = Journal(home.journal, self.secrets.mask)
         self.tasks = Tasks()
-        self.workers = Workers(size=4, memory_mb=WORKER_MEMORY_MB, env={"OPENBLAS_NUM_THREADS": "1"})
+        env = {"OPENBLAS_NUM_THREADS": "1", "MPLCONFIGDIR": str(home.cache.absolute() / "matplotlib")}
+        self.workers = Workers(size=4, memory_mb=WORKER_MEMORY_MB, env=env)
         self.models = Models(settings)
         self.registry = Registry(home, settings, skills)
         self.courier = Courier(self)

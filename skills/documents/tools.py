@@ -78,7 +78,7 @@ async def invoice_create(
     paper: Paper = "a4",
 ) -> str:
     """Make an invoice or quote (pdf, docx or html), and work out its totals. seller and buyer are a name, then address
-    and tax number on further lines. currency is a code, such as EUR. notes say how to pay. language is such as en-GB."""
+    and tax number on further lines. currency is a code, such as EUR. notes say how to pay. language is like en-GB."""
     terms = Terms(currency, tax_percent, tax_included, discount_percent, paid)
     bill = Invoice(seller, buyer, items, terms, number, date, due, notes, title, language, logo)
     with scratch(context) as folder:

@@ -27,7 +27,9 @@ def web_page(documents: list[Document]) -> str:
     parts = (fragment(list(_tokens(document)), document.load) for document in documents)
     body = f'{top}<div class="page">{_contents(first)}<main>\n{"<hr>".join(parts)}</main></div>'
     way = "rtl" if first.turned else "ltr"
-    return f'<!doctype html>\n<html dir="{way}"><head>{head}</head>\n<body class="{first.layout}">{body}</body></html>\n'
+    return (
+        f'<!doctype html>\n<html dir="{way}"><head>{head}</head>\n<body class="{first.layout}">{body}</body></html>\n'
+    )
 
 
 def _isolated(source: str, text: str) -> str:
@@ -51,7 +53,9 @@ def _head(document: Document, head: Head) -> str:
 
 def _contents(document: Document) -> str:
     entries = enumerate(document.contents())
-    links = "".join(f'<a class="depth{depth}" href="#part{n}">{_plain(words(name))}</a>' for n, (depth, name) in entries)
+    links = "".join(
+        f'<a class="depth{depth}" href="#part{n}">{_plain(words(name))}</a>' for n, (depth, name) in entries
+    )
     return links and f"<nav>{links}</nav>"
 
 

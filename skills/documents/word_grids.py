@@ -51,7 +51,9 @@ class Grids:
             raise Problem(f"A table in Word takes {MOST_COLUMNS} columns at most. Split it, or use a spreadsheet.")
         points, size = table.fit(self._width / 20, 9.5, 6)
         widths, theme = [int(width * 20) for width in points], self._document.theme
-        frame = self._frame(widths, table.turned, borders("tblBorders", ("bottom", "insideH"), HAIRLINE), int(size * 11))
+        frame = self._frame(
+            widths, table.turned, borders("tblBorders", ("bottom", "insideH"), HAIRLINE), int(size * 11)
+        )
         for index, row in list(enumerate(rows))[not table.headed :]:
             frame.append(line := element("tr", element("trPr", element("cantSplit" if index else "tblHeader"))))
             cells = list(zip(row, widths, table.sides, [1] * len(row), strict=True))

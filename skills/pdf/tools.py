@@ -3,6 +3,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from brain.formats.design.look import Layout, Look
+from brain.formats.design.themes import ThemeName
 from brain.models.messages import Image
 from skills.pdf.pages import spell
 from wolfeel import Context, Effect, Problem, ReadPath, Result, WritePath, tool
@@ -188,9 +190,13 @@ async def pdf_create(
     title: str = "",
     paper: Annotated[Literal["a4", "letter", "legal", "a5", "a3"], BeforeValidator(lambda v: str(v).lower())] = "a4",
     landscape: bool = False,
+    theme: ThemeName = "blue",
+    layout: Layout | None = None,
 ) -> Any:
     """Make a PDF from markdown, or from a Markdown file (source), with tables, workspace images and page numbers.
-    title is only metadata: begin with a heading."""
+    title is only metadata: begin with a heading. A report has a cover and contents, and a letter a letterhead, made of
+    the first heading and paragraph. For a bill, use invoice_create."""
     if bool(markdown) == bool(source):
         raise Problem("Give either markdown or source.")
-    return await _work(context, "typeset:create", source or markdown, output, title, paper, landscape, context.paths)
+    look = Look(theme, layout, paper, landscape, title)
+    return await _work(context, "typeset:create", source or markdown, output, look, context.paths)

@@ -19,11 +19,11 @@ from pptx.oxml.ns import nsdecls
 from pptx.util import Pt
 
 from brain.errors import Problem
+from brain.formats.design import fitting
 from brain.formats.embedding import named_picture
 from brain.formats.files import save
 from brain.formats.text import clean, right_to_left
 from brain.safety.paths import Paths
-from skills.presentations import fitting
 from skills.presentations.slides import Slide
 
 ACCENTS = {"blue": "1D4E89", "green": "1B6B50", "plum": "6B2D6B", "rust": "A8431F", "slate": "334155"}

@@ -13,6 +13,8 @@ from PIL import Image
 
 from brain.errors import Problem
 from brain.formats import paging
+from brain.formats.design.components import words
+from brain.formats.design.look import Look
 from brain.formats.kinds import identify
 from brain.formats.markdown import parse
 from brain.formats.replacing import Replacement, replace_all
@@ -160,13 +162,13 @@ def test_replacing_across_runs_is_replacing(pieces, find, new):
 @given(st.lists(st.sampled_from([*"a1 *_`~<>[]()#-+.!&;:\\^|=", "<br>", "&amp;", "_a_"])).map("".join))
 def test_text_stays_text(text):
     tokens = parse(markup.from_text(text))
-    assert "".join(map(markup.words, tokens)) == text.strip()
+    assert "".join(map(words, tokens)) == text.strip()
 
 
 def test_merged_cells_and_marks_inside_words_keep_their_meaning(paths):
     (path := paths.start / "a.html").write_text("<table><tr><td rowspan=2>A<td colspan=2>B<tr><td>1<td>2</table>")
     assert read(path) == "| A | B | ← |\n| --- | --- | --- |\n| ↑ | 1 | 2 |"
-    work.create(paths, (path := paths.start / "a.docx", "docx"), "<b>Note:</b>this and **that**.", "", "", "a4")
+    work.create(paths, (path := paths.start / "a.docx", "docx"), "<b>Note:</b>this and **that**.", Look())
     assert read(path).startswith("<b>Note:</b>this and **that**.")
     assert read(path, "text").startswith("Note:this and that.")
 

@@ -7,7 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from brain.errors import Problem
-from skills.pdf.markup import Converter, literal
+from brain.formats.design.document import Document
+from brain.formats.design.look import Look
+from brain.formats.design.typesetting import pdf
+from brain.formats.design.typst_markup import literal
 from skills.pdf.pages import select, spell
 from skills.pdf.text import page_text
 
@@ -54,9 +57,7 @@ def test_text_stays_text(text):
 @settings(max_examples=40)
 @given(st.lists(st.sampled_from([*'a*_`#>|[]()"\\\n ש', "- ", "1. ", "\n\n", "```", "~~", "\n|-|\n", "](x:y)"])))
 def test_any_markdown_is_valid_typst(pieces):
-    source, _, _ = Converter(lambda address: "[]").document("".join(pieces))
-    head = "#let rule = []\n#let quoted(body) = body\n#let tabled(sides, ..cells) = table(..cells)\n"
-    assert typst.compile((head + source).encode(), font_paths=FONTS).startswith(b"%PDF")
+    assert pdf(Document("".join([*pieces, "\n\nend"]), Look(), lambda address: None)).startswith(b"%PDF")
 
 
 @pytest.mark.parametrize(

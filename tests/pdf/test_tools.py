@@ -11,6 +11,7 @@ import pytest
 import typst
 from pypdf.generic import DictionaryObject
 
+from brain.formats.design.look import Look
 from brain.home import Home
 from brain.safety.paths import Paths
 from skills.pdf.typeset import create
@@ -172,7 +173,7 @@ async def test_creating(server, chat, tmp_path):
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler")
 def test_right_to_left_is_shaped_and_ordered(tmp_path):
-    result = create("אא בב 12 גג\n\nببب", tmp_path / "a.pdf", "", "a4", False, Paths(Home(tmp_path)))
+    result = create("אא בב 12 גג\n\nببب", tmp_path / "a.pdf", Look(), Paths(Home(tmp_path)))
     assert "No font" not in result
     boxes = subprocess.run(["pdftotext", "-bbox", tmp_path / "a.pdf", "-"], capture_output=True, text=True).stdout
     left = {word: float(x) for x, word in re.findall(r'<word xMin="([\d.]+)".*>(.+)</word>', boxes)}

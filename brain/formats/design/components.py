@@ -83,7 +83,9 @@ def _grid(tokens: list[Token], turned: bool) -> Token:
     bold = [any(cell.content.startswith("**") for cell in row) for row in rows]
     # A picture has no words, but its cell is not empty.
     texts = [[words(cell).strip() or " " * 8 * bool(cell.content) for cell in row] for row in rows]
-    return Token("grid", "", 0, level=tokens[0].level - 1, meta={"table": Table(texts, sides, turned, bold), "rows": rows})
+    return Token(
+        "grid", "", 0, level=tokens[0].level - 1, meta={"table": Table(texts, sides, turned, bold), "rows": rows}
+    )
 
 
 def _tiles(text: str) -> list[Tile]:

@@ -72,7 +72,9 @@ class Document:
     def draw(self, chart: Chart, form: str = "png", *, narrow: bool = False) -> "Drawn":
         from brain.formats.design import drawing
 
-        drawn = drawing.draw(chart, self.theme, drawing.PHONE if narrow or self.look.width < 350 else drawing.PAGE, form)
+        drawn = drawing.draw(
+            chart, self.theme, drawing.PHONE if narrow or self.look.width < 350 else drawing.PAGE, form
+        )
         self.notes += drawn.notes
         return drawn
 

@@ -23,18 +23,24 @@ FONT_CURE = "Leave them out, or install a font that has them (Debian: fonts-noto
 def compiled(source: str, root: Path, *, archival: bool = False) -> bytes:
     """Typst can read nothing outside `root`."""
     (main := root / "main.typ").write_text(source, encoding="utf-8", errors="replace")
-    compiler = typst.Compiler(main, root=root, font_paths=_fonts())
+    compiler = typst.Compiler(main, root=root, font_paths=_fonts(root))
     document = compiler.compile(pdf_standards=["a-2b"] if archival else [])
     assert isinstance(document, bytes)
     return document
 
 
-@functools.cache
-def _fonts() -> typst.Fonts:
-    # Matplotlib's DejaVu Sans is the one sans-serif, and the one proportional Arabic, that every machine has.
+@functools.lru_cache(maxsize=1)
+def _fonts(root: Path) -> typst.Fonts:
+    """Matplotlib's DejaVu Sans is the one sans-serif, and the one proportional Arabic, that every machine has.
+
+    Its neighbours are left out, since one of them has a box for every character.
+    """
     found = importlib.util.find_spec("matplotlib")
     assert found and found.origin
-    return typst.Fonts(font_paths=[str(Path(found.origin).with_name("mpl-data") / "fonts" / "ttf")])
+    for name in ("", "-Bold", "-Oblique", "-BoldOblique"):
+        font = Path(found.origin).with_name("mpl-data") / "fonts" / "ttf" / f"DejaVuSans{name}.ttf"
+        (root / font.name).symlink_to(font)
+    return typst.Fonts(font_paths=[root])
 
 
 def without_glyph(text: str, root: Path) -> str:
