@@ -7,7 +7,7 @@ from docx.enum.style import WD_STYLE_TYPE
 from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 
-from brain.formats.design.direction import direction, runs
+from brain.formats.design.direction import direction, runs, steadied
 from brain.formats.design.document import Document, cover_size
 from brain.formats.design.look import MARGIN
 from brain.formats.design.themes import HAIRLINE, INK, MUTED, WHITE
@@ -81,7 +81,7 @@ def _marginals(word: Any, document: Document) -> None:
     )
     for part, text in ((section.header, look.header), (section.footer, document.footer())):
         paragraph = part.paragraphs[0]
-        for piece, turned in runs(clean(text)):
+        for piece, turned in runs(steadied(clean(text))):
             paragraph.add_run(piece).font.rtl = turned or None
         if direction(text) == "rtl" or (document.turned and not direction(text)):
             shape(paragraph._p, element("bidi"))

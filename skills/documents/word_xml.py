@@ -11,7 +11,7 @@ _ORDER = [qn(f"w:{name}") for name in """pStyle keepNext keepLines pageBreakBefo
 EDGES = ("top", "left", "bottom", "right")
 
 
-def element(name: str, *children: Any, **attributes: object) -> Any:
+def element(name: str, /, *children: Any, **attributes: object) -> Any:
     made = OxmlElement(f"w:{name}", {qn(f"w:{key}"): str(text) for key, text in attributes.items()})
     made.extend(children)
     return made

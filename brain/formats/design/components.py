@@ -13,7 +13,7 @@ from markdown_it.token import Token
 
 from brain.errors import Problem
 from brain.formats.design import charts, fitting
-from brain.formats.design.direction import direction, steady
+from brain.formats.design.direction import direction, steadied, steady
 from brain.formats.design.tables import Table
 from brain.formats.pipe_tables import cells_of, is_rule
 
@@ -61,10 +61,10 @@ def _found(stream: Iterator[Token], turned: bool) -> Iterator[Token]:
                 raise Problem(f"A chart block begins ```chart KIND, with one of: {', '.join(charts.KINDS)}.")
             yield Token("chart", "", 0, level=token.level, meta={"chart": charts.from_table(kind, token.content)})
         else:
-            yield _steadied(token, turned) if token.type == "inline" else token
+            yield _with_steady_numbers(token, turned) if token.type == "inline" else token
 
 
-def _steadied(inline: Token, turned: bool) -> Token:
+def _with_steady_numbers(inline: Token, turned: bool) -> Token:
     way = direction(words(inline))
     for child in inline.children or () if way == "rtl" or (turned and not way) else ():
         if child.type == "text":
@@ -78,7 +78,7 @@ def _grid(tokens: list[Token], turned: bool) -> Token:
         if token.type == "tr_open":
             rows.append([])
         elif token.type == "inline":
-            rows[-1].append(_steadied(token, False))
+            rows[-1].append(_with_steady_numbers(token, False))
     sides = [str(token.attrs.get("style", "")).partition(":")[2] for token in tokens if token.type == "th_open"]
     bold = [any(cell.content.startswith("**") for cell in row) for row in rows]
     # A picture has no words, but its cell is not empty.
@@ -93,7 +93,7 @@ def _tiles(text: str) -> list[Tile]:
     if not 0 < len(rows) <= MOST_TILES or any(not 2 <= len(row) <= 3 for row in rows):
         raise Problem(f"A tiles block has up to {MOST_TILES} lines such as: $1.2M | Revenue | 8% above plan.")
     texts = [[cell.replace("\\|", "|").removeprefix("**").removesuffix("**") for cell in row] for row in rows]
-    return [Tile(*(steady(cell) if direction(cell) == "rtl" else cell for cell in row)) for row in texts]
+    return [Tile(*map(steadied, row)) for row in texts]
 
 
 def tiles_across(count: int) -> int:
@@ -104,7 +104,7 @@ def tiles_across(count: int) -> int:
 def tile_size(tiles: list[Tile], width: float) -> float:
     """The font size, in points, at which each value has one line."""
     room = width / tiles_across(len(tiles)) - 30
-    return max(10, min(19, int(room / max(1, *(fitting.ems(tile.value) * 1.05 for tile in tiles)))))
+    return max(10, min(18, int(room / max(1, *(fitting.ems(tile.value) * 1.2 for tile in tiles)))))
 
 
 def _mark_callout(opening: Token, inline: Token) -> None:

@@ -5,7 +5,7 @@ import re
 from brain.formats.text import right_to_left
 
 # A telephone or account number in groups, a signed number, or an ISO date.
-_ORDERED = re.compile(r"(?<![\w\u200e+−-])(?:\+?\d{2,}(?:[ -]\d{2,}){2,}|[+−-][$€£]?\d)", re.ASCII)
+_ORDERED = re.compile(r"(?<![\w\u200e+−-])(?:\+?\d{2,}(?:[ -]\d{2,}){2,}|\d{4}-\d\d|[+−-][$€£]?\d)", re.ASCII)
 _FOREIGN = re.compile(r"([A-Za-z\u200e][ -~−]*\w%?|[A-Za-z])", re.ASCII)
 
 
@@ -23,6 +23,11 @@ def steady(text: str) -> str:
         return found[0] if joined else f"\u200e{found[0]}"
 
     return _ORDERED.sub(marked, text)
+
+
+def steadied(text: str) -> str:
+    """For a text of either direction."""
+    return steady(text) if direction(text) == "rtl" else text
 
 
 def runs(text: str) -> list[tuple[str, bool]]:

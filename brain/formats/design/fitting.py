@@ -16,6 +16,8 @@ def _letter(letter: str) -> float:
         return 0
     if unicodedata.east_asian_width(letter) in "WF" or letter in "mMW%@":
         return 1
+    if letter in "سشصض":
+        return 1.25
     return 0.31 if letter in "iljtfI.,:;'! ا" else 0.72 if letter.isupper() else 0.6
 
 
@@ -47,17 +49,23 @@ def columns(
     for (head, *cells), unbroken in zip(zip(*rows, strict=True), figures, strict=True):
         lines = {line for cell in cells for line in cell.split("\n")}
         words = lines if unbroken else {word for line in lines for word in re.findall(r"\S+", line)}
-        needed = max((ems(word) for word in {*words, *head.split()}), default=0) * 1.08  # bold is wider
+        needed = max((ems(word) for word in {*words, *head.split()}), default=0) * 1.12  # bold is wider
         least.append((needed if unbroken else min(needed, _LONGEST_WORD)) + PADDING)
-        most.append(max(least[-1], min(max(map(ems, {*lines, head})) * 1.08, _LONGEST_LINE) + PADDING))
+        most.append(max(least[-1], min(max(map(ems, {*lines, head})) * 1.12, _LONGEST_LINE) + PADDING) + 2 * unbroken)
     # Prose in a column one word wide is unreadable, so the letters shrink before that.
     wanted = sum(max(low, min(high, 9)) for low, high in zip(least, most, strict=True))
     size = max(smallest, min(size, int(2 * width / wanted) / 2))
     room = width / size
     widest = max((high for high, figure in zip(most, figures, strict=True) if figure), default=0)
     even = [widest if figure else high for high, figure in zip(most, figures, strict=True)]
+    # Prose wraps sooner than anything else is squeezed.
+    prose = [high > 16 for high in most]
+    short = sum(high for high, long in zip(most, prose, strict=True) if not long)
     if sum(most) <= room:
         shares = even if sum(even) <= room else most
+    elif any(prose) and (room - short) >= 16 * sum(prose) + _LONGEST_WORD * (sum(prose) > 1):
+        scale = (room - short) / (sum(most) - short)
+        shares = [high * scale if long else high for high, long in zip(most, prose, strict=True)]
     else:
         spare = max(room - sum(least), 0) / (sum(most) - sum(least) or 1)
         shares = [low + (high - low) * spare for low, high in zip(least, most, strict=True)]

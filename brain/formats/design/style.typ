@@ -76,7 +76,7 @@
     columns: widths,
     align: sides,
     inset: (x: 0.6em, y: 0.8em),
-    stroke: (bottom: 0.5pt + hairline),
+    stroke: (_, _) => (bottom: 0.5pt + hairline),
     ..cells,
   )
 })

@@ -9,7 +9,7 @@ from markdown_it.tree import SyntaxTreeNode as Node
 from brain.errors import Problem
 from brain.formats.design.charts import Chart
 from brain.formats.design.components import Tile, tile_size, tiles_across, words
-from brain.formats.design.direction import direction
+from brain.formats.design.direction import direction, steadied
 from brain.formats.design.document import Document, Head, cover_size
 from brain.formats.design.tables import Table
 
@@ -35,7 +35,7 @@ def directed(source: str, text: str) -> str:
 
 
 def plain(text: str) -> str:
-    return directed(f"#{literal(text)}", text)
+    return directed(f"#{literal(steadied(text))}", text)
 
 
 def _words(node: Node) -> str:
