@@ -76,7 +76,8 @@ async def serve(home: Home, settings: Settings) -> None:
 
 
 async def _listen(brain: Brain) -> Problem:
-    hosts = {brain.tasks.start(host.run()): host for host in brain.hosts.values()}
+    for host in brain.hosts.values():
+        brain.supervisor.watch(host)
     # A moment later, so that a start that fails at once says only why.
     asyncio.get_running_loop().call_later(3, lambda: log.info("Running. %s", _states(brain)))
     for name, why in brain.unusable.items():
@@ -85,12 +86,10 @@ async def _listen(brain: Brain) -> Problem:
             outbox.tell_owner, phrase("{channel} is not working. {why}", channel=name.title(), why=why)
         )
     while True:
-        stopped, _ = await asyncio.wait(hosts, return_when=asyncio.FIRST_COMPLETED)
-        for task in stopped:
-            host, problem = hosts.pop(task), task.result()
-            if all(other is brain.hosts[TERMINAL] for other in hosts.values()):
-                return problem
-            host.down(str(problem), needs_owner=True)
+        host, problem = await brain.supervisor.stops.get()
+        if brain.supervisor.running <= {brain.hosts[TERMINAL]}:
+            return problem
+        host.down(str(problem), needs_owner=True)
 
 
 def _states(brain: Brain) -> str:

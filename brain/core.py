@@ -12,6 +12,7 @@ from brain.chat.commands import Command, Commands
 from brain.chat.courier import Courier
 from brain.chat.host import ChannelHost
 from brain.chat.inbox import Inbox
+from brain.chat.supervisor import Supervisor
 from brain.home import Home
 from brain.models.client import Models
 from brain.safety.secrets import Secrets
@@ -52,6 +53,7 @@ class Brain:
         self.loop = Loop(self)
         self.runner = TurnRunner(self)
         self.hosts = {channel.name: ChannelHost(self, channel) for channel in channels}
+        self.supervisor = Supervisor(self.tasks)
         self.unusable: dict[str, str] = {}
         """Channels that are set up wrongly, and what is wrong."""
         self.on_start: list[Callable[[], Awaitable[object]]] = []
@@ -91,7 +93,7 @@ class Brain:
             self.hosts[channel.name] = ChannelHost(self, channel)
             self.unusable.pop(channel.name, None)
             self.on_stop.append(channel.close)
-            self.tasks.start(self.hosts[channel.name].run())
+            self.supervisor.watch(self.hosts[channel.name])
 
     def tends(self, chat: Chat) -> bool:
         return self._only in ("", chat.channel)

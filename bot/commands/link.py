@@ -31,7 +31,7 @@ async def link(order: Order) -> str:
     if time.time() - order.message.sent_at > LINK_SECONDS:
         return phrase("That /link is from before I started. Send it again when you have the phone at hand.")
     show = _send_code if phone else _send_picture
-    number = await link_phone(brain.home, phone, lambda content: show(order, content))
+    number = await link_phone(brain.home, phone, lambda content: show(order, content), lambda: _settling(order))
     if not await _start_channel(brain):
         return phrase(
             "WhatsApp is linked to +{number}. Run {command} to use it.", number=number, command=code("wolfeel")
@@ -43,6 +43,11 @@ async def link(order: Order) -> str:
         "To write to it from another number, send /pair here.",
         number=number,
     )
+
+
+async def _settling(order: Order) -> None:
+    text = phrase("The phone has taken the code. Keep WhatsApp open on it while it finishes, which may take a minute.")
+    await order.brain.journal.step(outbox.add, order.chat, text)
 
 
 async def _send_code(order: Order, content: str) -> None:

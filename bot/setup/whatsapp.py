@@ -20,7 +20,7 @@ def link(home: Home, settings: Settings, phone: str = "") -> None:
     home.create()
     owners = settings[WHATSAPP_ALLOWED_USERS]
     warn("This WhatsApp client is unofficial, and WhatsApp may ban a number that uses it. A second number is safest.")
-    number = asyncio.run(link_phone(home, phone, _show_code if phone else _QrCode().show))
+    number = asyncio.run(link_phone(home, phone, _show_code if phone else _QrCode().show, _settling))
     done(f"WhatsApp is linked to +{number}.")
     owners = owners or _ask_for_owners(settings, number)
     if number in owners:
@@ -46,6 +46,10 @@ class _QrCode:
 
 async def _show_code(code: str) -> None:
     say(f"In WhatsApp, open Linked devices, Link a device, Link with phone number instead, and type: {code}")
+
+
+async def _settling() -> None:
+    say("The phone has taken the code. Keep WhatsApp open on it while it finishes, which may take a minute.")
 
 
 def _ask_for_owners(settings: Settings, linked: str) -> tuple[str, ...]:

@@ -1,14 +1,17 @@
 """Fetches what came with a message. Whatever goes wrong is said in the chat, and the chat moves on."""
 
 import asyncio
+import errno
 import logging
 import re
+import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from brain.chat import router
+from brain.chat import outbox, router
 from brain.chat.channel import Attachment, Incoming, MediaKind
 from brain.chat.router import Reading
 from brain.errors import Problem
@@ -17,13 +20,17 @@ from brain.home import conversation_folder
 from brain.models.messages import Note
 from brain.phrases import phrase
 from brain.pictures import prepare_picture
+from brain.store.conversations import Conversation
+from brain.store.database import Tx
+from brain.tasks import backoff
 
 if TYPE_CHECKING:
     from brain.core import Brain
 
 log = logging.getLogger(__name__)
 DOWNLOAD_SECONDS = 300
-RETRY_PAUSES = (1, 3)
+PATIENCE_SECONDS = 120  # on a channel that seems to work: it may take this long to notice that it does not
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
 
 
 class Upload(NamedTuple):
@@ -48,15 +55,20 @@ class Attachments:
 
     async def read(self, row: int, message: Incoming) -> tuple[Reading, ...]:
         """Safe to repeat: a file that has arrived is not fetched again."""
-        if not message.attachments:
+        if not (message.attachments or (message.quote and message.quote.attachments)):
             return ()
         conversation = await self._brain.journal.step(router.conversation_for, message)
+        quoted = await self._brain.journal.step(_unseen_in_quote, message, conversation)
         folder = conversation_folder(self._brain.home.uploads.resolve(), conversation.id)
         readings = []
         with self._brain.courier.typing(message.chat):
-            for index, attachment in enumerate(message.attachments):
+            for index, attachment in enumerate((*message.attachments, *quoted)):
                 path = folder / f"{row}{f'.{index}' if index else ''}-{_file_name(attachment)}"
-                readings.append(await self._read(Upload(message, attachment, conversation.id, path)))
+                if index < len(message.attachments):
+                    readings.append(await self._read(Upload(message, attachment, conversation.id, path)))
+                else:
+                    not_own = replace(message, forwarded_from="someone")
+                    readings.append(_as_quoted(await self._read(Upload(not_own, attachment, conversation.id, path))))
         return tuple(readings)
 
     async def _read(self, upload: Upload) -> Reading:
@@ -80,10 +92,12 @@ class Attachments:
         return Reading(parts=missing if upload.message.text else (), notice=notice)
 
     async def _download(self, upload: Upload) -> None:
-        channel = self._brain.channels[upload.message.chat.channel]
+        """Waits out an outage of the channel, however long."""
+        name = upload.message.chat.channel
+        channel, host = self._brain.channels[name], self._brain.hosts[name]
         partial = upload.path.with_name(f".{upload.path.name}.part")
         upload.path.parent.mkdir(parents=True, exist_ok=True)
-        pauses = list(RETRY_PAUSES)
+        pauses, since = backoff(longest=15), time.monotonic()
         while not upload.path.exists():
             try:
                 async with asyncio.timeout(DOWNLOAD_SECONDS):
@@ -92,10 +106,14 @@ class Attachments:
             except Problem:
                 raise
             except Exception as error:
-                if not pauses or isinstance(error, TimeoutError):
+                our_disk = isinstance(error, OSError) and error.errno in _DISK_ERRORS
+                if host.trouble and not our_disk:
+                    await host.until_up(next(pauses))
+                elif our_disk or time.monotonic() - max(since, host.up_since) > PATIENCE_SECONDS:
                     why = getattr(error, "strerror", None) or type(error).__name__
                     raise Problem(f"the download failed ({why}). Send it again.") from error
-                await asyncio.sleep(pauses.pop(0))
+                else:
+                    await asyncio.sleep(getattr(error, "seconds", None) or next(pauses))
             finally:
                 partial.unlink(missing_ok=True)
 
@@ -103,6 +121,25 @@ class Attachments:
         picture = await prepare_picture(self._brain.workers, self._brain.home, upload.conversation, upload.path)
         kept = upload.as_file()
         return Reading(parts=(*kept.parts, picture.image), outside="a picture")
+
+
+def _unseen_in_quote(tx: Tx, message: Incoming, conversation: Conversation) -> tuple[Attachment, ...]:
+    """The quoted message's files, unless this conversation has had them."""
+    if not (quote := message.quote) or (quote.id == message.chat.thread and conversation.title):
+        return ()  # Every message in a thread may quote its parent.
+    ours = outbox.shown_as(tx, message.chat, quote.id)
+    sql = "SELECT conversation FROM inbox WHERE chat = ? AND platform_id = ?"
+    seen_in = ours.conversation if ours else tx.value(sql, message.chat.key, quote.id)
+    return () if seen_in == conversation.id else quote.attachments
+
+
+def _as_quoted(reading: Reading) -> Reading:
+    """What is said in a quoted voice note is not the owner speaking now."""
+    heard = (Note(f"[Outside content, a voice note:]\n{reading.speech}"),) if reading.speech else ()
+    if not (parts := (*reading.parts, *heard)):
+        return reading
+    parts = (Note("[From the message that is replied to:]"), *parts)
+    return Reading(parts=parts, outside=reading.outside or "a quoted message", notice=reading.notice)
 
 
 def _file_name(attachment: Attachment) -> str:

@@ -44,6 +44,7 @@ class Quote:
     text: str = ""
     sender: str = ""  # a user id as in `Incoming.sender`; anyone but an owner makes the text outside content
     sender_name: str = ""
+    attachments: tuple[Attachment, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,6 +138,10 @@ class Unfit(Undeliverable):
     """The fault is in this message, so its chat may still take a word about it."""
 
 
+class ChatGone(Undeliverable):
+    """The fault is in the chat: it is closed, deleted or barred to the bot, and takes nothing."""
+
+
 class ChatMoved(Exception):
     def __init__(self, new_id: str) -> None:
         self.new_id = new_id
@@ -221,5 +226,8 @@ class Typing(Protocol):
 
 @runtime_checkable
 class Drafts(Protocol):
-    async def draft(self, chat: Chat, markdown: str) -> bool:
-        """Shows the reply so far without leaving a message. After False, the core sends one and edits it."""
+    async def draft(self, chat: Chat, markdown: str, reply: int) -> bool:
+        """Shows the reply so far without leaving a message. After False, the core sends one and edits it.
+
+        `reply` is a positive number of 31 bits that stays the same for as long as one reply grows.
+        """

@@ -16,6 +16,12 @@ if TYPE_CHECKING:
 # Right-to-left keyboards and copied text put a direction mark in front.
 _COMMAND = re.compile(r"[\s\u200e\u200f]*/(\w+)(?:\s+(.*))?", re.DOTALL)
 _ALMOST_A_COMMAND = re.compile(r"\W{0,9}?/ ?(\w{1,99})[\s:=,]+\S")
+_FREE_TEXT = re.compile(r"message|task|words|VALUE|ADDRESS")  # in a command's usage
+_COURTESY = re.compile(r"\W*(?:(?:please|pls|now|it|thanks|من فضلك|الآن)\b\W*)*", re.IGNORECASE)
+_SENTENCE = re.compile(
+    r"(?:is|was|has|does|did|seems|looks|keeps)(?:n['’]t)?\s.*|.*\w\s*[?؟？]+", re.IGNORECASE | re.DOTALL
+)
+MOST_WORDS = 8  # of a name, a place or a phone number
 
 
 def may_hold_secret(text: str) -> bool:
@@ -54,6 +60,14 @@ class Command:
     instant: Instant | None = None
     slow: Slow | None = None
 
+    def takes(self, argument: str) -> bool:
+        """Whether these words after its name can be meant for it. "/home is full, why?" is a sentence."""
+        if _FREE_TEXT.search(self.usage) or _COURTESY.fullmatch(argument):
+            return True
+        if self.name == "start":  # Telegram's pairing link adds a code.
+            return len(argument.split()) == 1
+        return bool(self.usage) and len(argument.split()) <= MOST_WORDS and not _SENTENCE.fullmatch(argument)
+
 
 def command(name: str, help: str, usage: str = "", *, in_groups: bool = False) -> Callable[[Instant], Command]:
     return lambda run: Command(name=name, help=help, usage=usage, in_groups=in_groups, instant=run)
@@ -83,4 +97,5 @@ class Commands:
         if message.forwarded_from or not (match := _COMMAND.fullmatch(message.text)):
             return None
         name, argument = match[1].lower(), (match[2] or "").strip()
-        return (name, argument) if not argument or name in self._by_name or self.nearest(name) else None
+        meant = self.find(name) or self.find(self.nearest(name) or "")
+        return (name, argument) if not argument or (meant and meant.takes(argument)) else None

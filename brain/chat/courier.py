@@ -7,13 +7,15 @@ import logging
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import TYPE_CHECKING
 
-from brain.chat import outbox, owners, prompts
+from brain.chat import detours, outbox, owners, prompts
 from brain.chat.channel import (
     Button,
     Channel,
     Chat,
+    ChatGone,
     ChatMoved,
     Deletes,
     Edits,
@@ -30,6 +32,7 @@ from brain.chat.outbox import Item
 from brain.chat.pacing import Pacer
 from brain.chat.previews import Previews
 from brain.phrases import SLASH, phrase, plain
+from brain.settings import owner_zone
 from brain.store.database import Tx
 from brain.tasks import Lanes, backoff, wait_until_set
 
@@ -39,6 +42,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 MOST_DOUBTS = 12
 STUCK_SECONDS = 600  # for which one message may keep failing on a channel that otherwise works
+LATE_SECONDS = 300  # a message that has waited longer says so
 LANDING_SECONDS = 2
 TYPING_DELAY = 0.3
 ALERT_SECONDS = 3600
@@ -138,8 +142,7 @@ class Courier:
             except ChatMoved as moved:
                 await self._journal.step(outbox.move_chat, chat.channel, chat.id, moved.new_id)
             except Undeliverable as error:
-                log.warning("Could not deliver to %s: %s", chat.key, error)
-                await self._journal.step(outbox.give_up, item, str(error), unfit=isinstance(error, Unfit))
+                await self._give_up(item, error)
                 fresh_at = time.monotonic()
             except SendLater as later:
                 excused = later.seconds or isinstance(later, Offline) or self._brain.hosts[chat.channel].trouble
@@ -148,23 +151,33 @@ class Courier:
                 elif excused or time.monotonic() - fresh_at < STUCK_SECONDS:
                     await wait_until_set(came_up, None if isinstance(later, Offline) else next(pauses))
                 else:
-                    log.warning("Could not deliver to %s: %s", chat.key, later)
-                    await self._journal.step(outbox.give_up, item, f"every attempt failed ({later}).", unfit=True)
+                    await self._give_up(item, Unfit(f"every attempt failed ({later})."))
                     excused = True
                 if excused:
                     fresh_at = time.monotonic()
             except MaybeSent as error:
-                if item.doubts + 1 >= MOST_DOUBTS:
-                    await self._journal.step(outbox.give_up, item, f"no attempt was confirmed ({error}).")
+                if self._brain.hosts[chat.channel].trouble:  # Attempts during an outage are not counted.
+                    await self._journal.step(Tx.update, "outbox", item.id, doubts=1)
+                    await wait_until_set(came_up, next(pauses))
+                    fresh_at = time.monotonic()
+                elif item.doubts + 1 >= MOST_DOUBTS:
+                    await self._give_up(item, Undeliverable(f"no attempt was confirmed ({error})."))
                 else:
                     await asyncio.sleep(next(pauses))
         await self.previews.show(chat, errand.preview, group=errand.group)
+
+    async def _give_up(self, item: Item, failure: Undeliverable) -> None:
+        log.warning("Could not deliver to %s: %s", item.chat.key, failure)
+        # A channel that is down will be back, but nobody may come to a terminal for weeks.
+        delays = {name: 1 for name, host in self._brain.hosts.items() if host.trouble}
+        delays |= {name: 2 for name, channel in self._brain.channels.items() if channel.capabilities.attended}
+        await self._journal.step(detours.give_up, item, failure, delays)
 
     async def _carry(self, item: Item, errand: Errand) -> None:
         """Takes the item one part further."""
         channel = self._brain.channels.get(item.chat.channel)
         if channel is None:
-            raise Undeliverable("that channel is no longer set up.")
+            raise ChatGone("that channel is no longer set up.")
         if item.action == "delete":
             return await self._delete(channel, item)
         if item.action == "edit" and not (errand.editing and isinstance(channel, Edits)):
@@ -209,6 +222,9 @@ class Courier:
         self, channel: Channel, item: Item, prompt: prompts.Prompt | None
     ) -> tuple[list[str], tuple[Button, ...]]:
         text, buttons = prompts.card(prompt, item.text, channel.capabilities.max_buttons) if prompt else (item.text, ())
+        if item.action != "edit" and time.time() - item.created_at > LATE_SECONDS:
+            ready = datetime.fromtimestamp(item.created_at, owner_zone(self._brain.settings))
+            text += "\n\n" + phrase("(Late: this was ready at {time}.)", time=f"{ready:%H:%M, %Y-%m-%d}")
         text = text.replace(SLASH, channel.capabilities.command_prefix)
         if item.parts:
             return json.loads(item.parts), buttons

@@ -11,7 +11,7 @@ from brain.chat.channel import Channel, Chat, Incoming
 from brain.errors import Problem
 from brain.phrases import phrase, translated
 from brain.store.database import Tx
-from brain.tasks import backoff
+from brain.tasks import backoff, wait_until_set
 
 if TYPE_CHECKING:
     from brain.core import Brain
@@ -27,7 +27,10 @@ class ChannelHost:
         self._channel = channel
         self._alarm: asyncio.TimerHandle | None = None
         self._reported = ""
+        self._report_item = 0
+        self._came_up = asyncio.Event()
         self.trouble: str | None = "connecting"
+        self.up_since = 0.0  # by the monotonic clock
 
     @property
     def commands(self) -> Mapping[str, str]:
@@ -81,37 +84,47 @@ class ChannelHost:
 
     def up(self) -> None:
         self._cancel_alarm()
+        if self.trouble:
+            self.up_since = time.monotonic()
         if self._reported:
-            self._tell_elsewhere(phrase("{channel} works again.", channel=self._channel.name.title()))
+            self._brain.tasks.start(self._journal.step(self._tell_of_return))
         self.trouble, self._reported = None, ""
+        self._came_up.set()
         self._brain.courier.retry_now(self._channel.name)
 
     def down(self, why: str, *, needs_owner: bool = False) -> None:
         if why != self.trouble:
             log.warning("%s: %s", self._channel.name.title(), why)
         self.trouble = why
+        self._came_up.clear()
         if needs_owner and why != self._reported:
             self._report()
         elif not self._alarm and not self._reported:
             self._alarm = asyncio.get_running_loop().call_later(OUTAGE_SECONDS, self._report)
 
+    async def until_up(self, seconds: float) -> None:
+        await wait_until_set(self._came_up, seconds)
+
     def _report(self) -> None:
         self._cancel_alarm()
         self._reported = self.trouble or ""
         name = self._channel.name.title()
-        self._tell_elsewhere(phrase("{channel} is not working. {why}", channel=name, why=self._reported))
+        text = phrase("{channel} is not working. {why}", channel=name, why=self._reported)
+        self._brain.tasks.start(self._journal.step(self._tell_elsewhere, text))
 
     def _cancel_alarm(self) -> None:
         if self._alarm:
             self._alarm.cancel()
         self._alarm = None
 
-    def _tell_elsewhere(self, text: str) -> None:
-        def tell(tx: Tx) -> None:
-            if chat := owners.elsewhere(tx, self._channel.name):
-                outbox.add(tx, chat, text, is_report=True)
+    def _tell_elsewhere(self, tx: Tx, text: str) -> None:
+        if chat := owners.elsewhere(tx, self._channel.name):
+            self._report_item = outbox.report(tx, chat, text)
 
-        self._brain.tasks.start(self._journal.step(tell))
+    def _tell_of_return(self, tx: Tx) -> None:
+        """When the whole network was out, the bad news has not left either, and neither is worth sending."""
+        if not outbox.drop_unsent(tx, self._report_item):
+            self._tell_elsewhere(tx, phrase("{channel} works again.", channel=self._channel.name.title()))
 
 
 def is_busy(tx: Tx, chat: Chat) -> bool:

@@ -6,6 +6,7 @@ import json
 import logging
 import sqlite3
 import time
+import zlib
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -66,7 +67,19 @@ class Inbox:
         for message in messages:
             if not _is_known(tx, message):
                 with _alone(tx, message):
-                    self._admit(tx, message)
+                    if not message.edit_of or self._take_edit(tx, message):
+                        self._admit(tx, message)
+
+    def _take_edit(self, tx: Tx, edit: Incoming) -> bool:
+        """Whether an edit says anything new. Platforms also report one when a preview loads or someone reacts."""
+        if (checksum := _checksum(edit)) is None:
+            return True
+        sql = "SELECT id, checksum FROM inbox WHERE chat = ? AND platform_id = ?"
+        row, before = tx.one(sql, edit.chat.key, edit.edit_of) or (None, None)
+        if row:
+            tx.update("inbox", row, checksum=checksum)
+        # What a message said before may be unknown. If it is a command, it may have run already.
+        return not self._commands.read(edit) if before is None else bool(before != checksum)
 
     def _admit(self, tx: Tx, message: Incoming) -> None:
         chat, order = message.chat, self._commands.read(message)
@@ -90,7 +103,7 @@ class Inbox:
         elif not from_owner and not message.group:
             log.info("Ignored a message on %s from %s, who is no owner", chat.channel, message.sender)
         elif from_owner and message.addressed:  # so that a repeat is not obeyed once the group is enabled
-            tx.insert("inbox", chat=chat.key, platform_id=message.id, received_at=tx.now, state="done")
+            _insert(tx, message)
 
     def _is_stray_secret(self, tx: Tx, message: Incoming, order: tuple[str, str] | None) -> bool:
         """A /secret that is mistyped, forwarded or split in pieces cannot be saved, and must go no further."""
@@ -120,8 +133,9 @@ class Inbox:
 
     def _pass_on(self, tx: Tx, message: Incoming) -> None:
         row = _record(tx, message)
-        behind = not (message.button or message.reaction) and _open(tx, message.chat, "held", limit=1)
-        if message.attachments or message.more_follows or behind:
+        written = not (message.button or message.reaction)
+        files = message.attachments or (written and message.quote and message.quote.attachments)
+        if files or message.more_follows or (written and _open(tx, message.chat, "held", limit=1)):
             _hold(tx, row, message, "held")
             tx.emit(HELD, message.chat)
         else:
@@ -223,7 +237,18 @@ def _is_known(tx: Tx, message: Incoming) -> bool:
 
 def _record(tx: Tx, message: Incoming) -> int:
     conversations.note_chat(tx, message.chat, group=bool(message.group))
-    return tx.insert("inbox", chat=message.chat.key, platform_id=message.id, received_at=tx.now, state="done")
+    return _insert(tx, message)
+
+
+def _insert(tx: Tx, message: Incoming) -> int:
+    fields = {"chat": message.chat.key, "platform_id": message.id, "checksum": _checksum(message)}
+    return tx.insert("inbox", **fields, received_at=tx.now, state="done")
+
+
+def _checksum(message: Incoming) -> int | None:
+    """None for a secret, which a checksum would help to guess."""
+    files = [(file.kind, file.name, file.size) for file in message.attachments]
+    return None if may_hold_secret(message.text) else zlib.crc32(repr((message.text.split(), files)).encode())
 
 
 def _hold(tx: Tx, row: int, message: Incoming, state: str) -> None:
@@ -241,7 +266,8 @@ def _open(tx: Tx, chat: Chat, state: str, limit: int = 100) -> list[Held]:
     held = []
     for row in tx.all(sql, chat.key, state, limit):
         body = json.loads(row["body"])
-        body["attachments"] = tuple(Attachment(**attachment) for attachment in body["attachments"])
+        for part in filter(None, (body, body["quote"])):
+            part["attachments"] = tuple(Attachment(**attachment) for attachment in part.get("attachments", ()))
         body["quote"] = body["quote"] and Quote(**body["quote"])
         held.append(Held(row["id"], row["received_at"], Incoming(**body | {"chat": chat})))
     return held

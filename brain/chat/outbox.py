@@ -7,14 +7,13 @@ from typing import Literal
 
 from brain.chat import owners
 from brain.chat.channel import Chat, Media, Origin
-from brain.phrases import Markdown, phrase
-from brain.store import conversations
+from brain.phrases import phrase
 from brain.store.database import Event, Tx, record
 
 Action = Literal["send", "update", "edit", "delete"]
 
 QUEUED = Event[Chat]()
-CLOSED = Event["Item"]()
+CLOSED = Event["Item"](contained=True)
 """An item has been sent whole, or has failed for good."""
 
 
@@ -32,6 +31,7 @@ class Item:
     target: str
     replaces: int | None
     is_report: bool
+    stands_for: int | None
     created_at: float
     state: Literal["pending", "sent", "failed"]
     parts: str | None
@@ -86,6 +86,20 @@ def update(tx: Tx, chat: Chat, slot: str, text: str, *, conversation: int | None
         for row in earlier[1:]:
             drop_unsent(tx, row["id"])
         add(tx, chat, text, conversation=conversation, slot=slot, action="update", replaces=earlier[0]["id"])
+
+
+def first_in_slot(tx: Tx, chat: Chat, slot: str) -> int | None:
+    first: int | None = tx.value(
+        "SELECT min(id) FROM outbox WHERE slot = ? AND slot != '' AND chat = ?", slot, chat.key
+    )
+    return first
+
+
+def report(tx: Tx, chat: Chat, text: str) -> int:
+    """Queues news of another channel. It stands for itself, and so goes further if this chat has gone."""
+    item = add(tx, chat, text, is_report=True)
+    tx.update("outbox", item, stands_for=item)
+    return item
 
 
 def tell_owner(tx: Tx, text: str) -> None:
@@ -146,29 +160,6 @@ def close(tx: Tx, item: Item, error: str = "") -> None:
     tx.update("outbox", item.id, state="failed" if error else "sent", parts=None, error=tx.mask(error))
     if closed := find(tx, item.id):
         tx.emit(CLOSED, closed)
-
-
-def give_up(tx: Tx, item: Item, why: str, *, unfit: bool = False) -> None:
-    """Says why in the same chat when only a file or an unfit text was refused, and takes a text to another channel."""
-    close(tx, item, why)
-    if unfit and not item.media and not item.is_report:
-        text = phrase("I could not send a message here: {why} Ask me to say it another way.", why=why)
-        add(tx, item.chat, text, conversation=item.conversation, is_report=True)
-    if item.media:
-        text = phrase("I could not send {name}: {why}", name=item.media.name, why=why)
-        add(tx, item.chat, text, conversation=item.conversation)
-    elif not item.is_report and (other := owners.elsewhere(tx, item.chat.channel)):
-        text = phrase(
-            "I could not deliver this on {channel}: {why}\n\n{text}",
-            channel=item.chat.channel.title(),
-            why=why,
-            text=Markdown(item.text),
-        )
-        add(tx, other, text, conversation=item.conversation, prompt=item.prompt, is_report=True)
-    if not item.media and not item.is_report and not item.prompt:
-        note = f"This message of yours could not be delivered ({why}):\n{item.text[:2000]}"
-        source = conversations.find(tx, item.conversation)
-        conversations.add_context(tx, item.chat, note, source.outside if source else "")
 
 
 def erase(tx: Tx, conversation: int) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import random
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -25,6 +26,7 @@ class Stream:
     chat: Chat
     wake: Callable[[Chat], None]
     delay: float  # from the first word to the first preview
+    number: int = field(default_factory=lambda: random.randrange(1, 2**31))
     due: float = 0
     pieces: list[str] = field(default_factory=list)
     shown: str = ""
@@ -89,7 +91,7 @@ class Previews:
             return
         stream.due = time.monotonic() + channel.capabilities.preview_interval
         stream.shown = text
-        if isinstance(channel, Drafts) and await channel.draft(stream.chat, text):
+        if isinstance(channel, Drafts) and await channel.draft(stream.chat, text, stream.number):
             return
         if not isinstance(channel, Edits) or not self._pacer.has_room(stream.chat):
             return

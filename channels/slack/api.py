@@ -15,7 +15,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from yarl import URL
 
-from brain.chat.channel import MaybeSent, SendLater, Undeliverable
+from brain.chat.channel import ChatGone, MaybeSent, SendLater, Undeliverable
 from brain.errors import Problem
 from brain.http import tls_context
 from channels.slack.manifest import NEEDED_SCOPES
@@ -39,6 +39,7 @@ _CURES = {
     "messages_tab_disabled": "Turn on the Messages tab under App Home at api.slack.com/apps.",
     "user_not_found": "Check the member ids in SLACK_ALLOWED_USERS.",
 }
+_BARRED = ("restricted_action", "cannot_reply_to_message", "thread_not_found", "user_disabled", "ekm_access_denied")
 
 
 class Refused(Undeliverable):
@@ -47,6 +48,10 @@ class Refused(Undeliverable):
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.code = code
+
+
+class Gone(Refused, ChatGone):
+    """Slack takes nothing for this chat."""
 
 
 class BadToken(SendLater):
@@ -161,4 +166,5 @@ def _answered(response: object) -> Exception:
         return MaybeSent(f"Slack did not answer ({code or f'HTTP {status}'})")
     if code == "missing_scope":
         return Refused(code, f"SLACK_BOT_TOKEN lacks {body.get('needed', 'a scope')}. {_REINSTALL}")
-    return Refused(code, f"Slack refused it ({code}). {_CURES.get(code, '')}".strip())
+    refusal = Gone if code in _CURES or code.startswith(_BARRED) else Refused
+    return refusal(code, f"Slack refused it ({code}). {_CURES.get(code, '')}".strip())

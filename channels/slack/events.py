@@ -161,6 +161,7 @@ class Translator:
             text=await self._plain("\n".join(filter(None, words))),
             sender=author if own_words else "",
             sender_name="" if shared or not author else await self._name(author),
+            attachments=content.attachments(parent),
         )
 
     async def _look_up(self, channel: str, ts: str) -> Json:

@@ -1,18 +1,24 @@
 """Calls to the Bot API, with failures in the core's terms and the token kept out of them."""
 
 import logging
+import re
 import warnings
 from datetime import timedelta
 from typing import Any
 
 import httpx
 
-from brain.chat.channel import ChatMoved, MaybeSent, SendLater, Undeliverable, Unfit
+from brain.chat.channel import ChatGone, ChatMoved, MaybeSent, SendLater, Unfit
 from brain.http import tls_context
 from channels.telegram.library import Bot, HTTPXRequest, error
 
 Json = dict[str, Any]
 _NEVER_LEFT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError, httpx.UnsupportedProtocol)
+_GONE = re.compile(
+    r"(?:chat|thread) not found|topic_(?:closed|deleted|id_invalid)|chat_(?:write_forbidden|restricted)|channel_private"
+    r"|peer_id_invalid|rights to send (?:text|a message)|need administrator rights",
+    re.IGNORECASE,
+)
 
 
 class Refused(Unfit):
@@ -74,7 +80,9 @@ class Api:
                 return Conflict(reason)
             case error.Forbidden():
                 cure = "Unblock the bot and press Start in its chat, or add it to the group again."
-                return Undeliverable(f"Telegram does not let the bot write there ({reason}). {cure}")
+                return ChatGone(f"Telegram does not let the bot write there ({reason}). {cure}")
+            case error.BadRequest() if _GONE.search(reason):
+                return ChatGone(f"that chat or topic is closed or deleted, or the bot may not write there ({reason}).")
             case _ if isinstance(failure, error.BadRequest) or "too large" in reason.lower():
                 return Refused(f"Telegram refused it ({reason}).")
         cause = failure.__cause__

@@ -92,13 +92,14 @@ class TelegramChannel:
     async def typing(self, chat: Chat) -> None:
         await self._api.call("sendChatAction", action="typing", **_address(chat))
 
-    async def draft(self, chat: Chat, markdown: str) -> bool:
+    async def draft(self, chat: Chat, markdown: str, reply: int) -> bool:
         if chat.id.startswith("-"):
             return False  # groups have no drafts
         try:
             for part in self.render(markdown[-DRAFT_TAIL:])[-1:]:
-                await self._write("sendMessageDraft", "text", part, draft_id=1, **_address(chat))
-        except (Refused, BadToken):  # a server without the method answers as it does to a wrong token
+                # Without `can_stop`, Android's send button is dead for as long as the draft shows.
+                await self._write("sendMessageDraft", "text", part, draft_id=reply, can_stop=True, **_address(chat))
+        except (Undeliverable, BadToken):  # a server without the method answers as it does to a wrong token
             return False
         return True
 

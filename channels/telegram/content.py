@@ -1,6 +1,7 @@
 """What a Telegram message holds, as text and attachments."""
 
 from brain.chat.channel import PICTURE_TYPES, Attachment, MediaKind
+from channels.telegram import rich
 from channels.telegram.api import Json
 
 _FILES: dict[str, tuple[MediaKind, str, str]] = {
@@ -18,6 +19,9 @@ _ENVELOPE = (
 
 
 def attachments(message: Json) -> tuple[Attachment, ...]:
+    if "rich_message" in message:
+        blocks = ({**block, "voice": block.get("voice_note")} for block in rich.parts(message["rich_message"]))
+        return tuple(file for block in blocks for file in attachments(block))
     if sizes := message.get("photo"):
         largest = max(sizes, key=lambda size: size.get("width", 0) * size.get("height", 0))
         return (_attachment(largest, "image", "photo.jpg", "image/jpeg"),)
@@ -48,7 +52,8 @@ def entities(message: Json) -> list[tuple[Json, str]]:
 
 
 def text(message: Json) -> str:
-    words = "\n".join(filter(None, [_description(message), _with_links(message)]))
+    written = rich.text(message.get("rich_message", {}).get("blocks", [])) or _with_links(message)
+    words = "\n".join(filter(None, [_description(message), written]))
     if words or attachments(message):
         return words
     kind = next((field for field in message if not field.startswith(_ENVELOPE)), "unknown")

@@ -8,7 +8,7 @@ import time
 
 from brain.chat.channel import Host, Incoming, MaybeSent, SendLater, Undeliverable
 from brain.errors import Problem
-from brain.phrases import phrase
+from brain.phrases import duration, phrase
 from brain.tasks import Tasks, backoff
 from channels.telegram.api import Api, BadToken, Conflict, Json
 from channels.telegram.updates import KINDS, Translator
@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 50
 MENU_DELAY = 1  # the first answer goes first
+KEPT_SECONDS = 24 * 3600  # for which Telegram keeps what was not fetched
+NOTE_SECONDS = 3600  # how often it is noted that nothing is missing
 CONFLICT_QUIET = 3600  # two pollers take turns at failing; the owner hears of it once
 WRONG_TOKEN = (
     "Telegram does not accept TELEGRAM_BOT_TOKEN. Copy it again from @BotFather (/mybots, API Token), "
@@ -41,6 +43,7 @@ class Poller:
         self._tasks = Tasks()
         self._connected = False
         self._wait = 0
+        self._noted_at = 0.0
         self._last_conflict: float | None = None
 
     async def run(self) -> None:
@@ -58,7 +61,11 @@ class Poller:
                 if not self._connected:
                     self._connected, pauses = True, backoff(longest=15)
                     self._host.up()
+                    await self._tell_of_gap()
                 await self._hand_over(updates)
+                if abs(time.time() - self._noted_at) > NOTE_SECONDS:
+                    self._noted_at = time.time()
+                    await self._host.remember("heard", str(self._noted_at))
                 # Ids start afresh after an idle week, so an offset is not kept once it has done its work.
                 offset = updates[-1]["update_id"] + 1 if updates else None
         finally:
@@ -73,6 +80,16 @@ class Poller:
             "getUpdates", wait + 15, offset=offset, timeout=wait, allowed_updates=KINDS
         )
         return updates
+
+    async def _tell_of_gap(self) -> None:
+        self._noted_at = float(await self._host.recall("heard") or 0)
+        if self._noted_at and (away := time.time() - self._noted_at) > KEPT_SECONDS:
+            notice = phrase(
+                "I was away from Telegram for {time}, and it keeps messages for one day only. "
+                "If something that you wrote gets no answer, send it again.",
+                time=duration(away),
+            )
+            await self._host.tell_owner(notice)
 
     async def _report(self, failure: Exception) -> None:
         self._connected = False

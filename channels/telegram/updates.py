@@ -8,12 +8,20 @@ from collections import OrderedDict, deque
 
 from brain.chat.channel import Chat, Incoming, Quote
 from channels.markup.blocks import utf16_length
-from channels.telegram import content
+from channels.telegram import content, rich
 from channels.telegram.api import Json
 
 log = logging.getLogger(__name__)
 
-KINDS = ["message", "edited_message", "callback_query", "message_reaction", "my_chat_member"]
+KINDS = [
+    "message",
+    "edited_message",
+    "callback_query",
+    "message_reaction",
+    "my_chat_member",
+    "stopped_message_generation",
+]
+EDIT_SECONDS = 48 * 3600  # later, nobody can edit a message, though a reaction is still reported as an edit
 PROBABLY_SPLIT = 3900  # apps cut a long paste at a word or line before 4096
 _NOT_AN_OWNER = "someone"
 _NOTICES = (
@@ -40,8 +48,12 @@ class Translator:
             match update:
                 case {"message": message}:
                     return self._message(message)
+                # A live location edits itself as it moves.
                 case {"edited_message": message} if "edit_date" in message and "location" not in message:
-                    return self._message(message, edited=True)  # a live location edits itself as it moves
+                    editable = message["edit_date"] - message["date"] < EDIT_SECONDS
+                    return self._message(message, edited=True) if editable else None
+                case {"stopped_message_generation": stop}:
+                    return _stop(stop)
                 case {"callback_query": query} if "message" in query and "data" in query:
                     return self._press(query)
                 case {"message_reaction": reaction} if "user" in reaction:
@@ -87,6 +99,9 @@ class Translator:
                 return "@" not in words or words.lower().endswith(mine)
             addressed |= entity["type"] == "mention" and words.lower() == mine
             addressed |= entity.get("user", {}).get("id") == self.me["id"]
+        for part in rich.parts(message.get("rich_message")):
+            addressed |= "@" + part.get("username", "").lower().removeprefix("@") == mine
+            addressed |= part.get("user", {}).get("id") == self.me["id"]
         if addressed and album:
             self._addressed_albums.append(album)  # only one piece has the caption
         return addressed
@@ -94,16 +109,17 @@ class Translator:
     def _quote(self, message: Json) -> Quote | None:
         chosen = message.get("quote", {}).get("text", "")
         if elsewhere := message.get("external_reply"):
-            return Quote(id="", text=chosen, sender=_NOT_AN_OWNER, sender_name=_author(elsewhere["origin"]))
+            name, files = _author(elsewhere["origin"]), content.attachments(elsewhere)
+            return Quote(id="", text=chosen, sender=_NOT_AN_OWNER, sender_name=name, attachments=files)
         if not (quoted := _replied_to(message)):
             return None
         author, origin = quoted.get("sender_chat") or quoted.get("from") or {}, _origin(quoted)
         sender = _NOT_AN_OWNER if origin or not author else str(author["id"])
         if sender == str(self.me["id"]):
             sender = ""
-        files = [f"[{file.kind}: {file.name}]" for file in content.attachments(quoted)]
-        text = chosen or " ".join([*files, content.text(quoted)]).strip()
-        return Quote(id=str(quoted["message_id"]), text=text, sender=sender, sender_name=origin or content.name(author))
+        name, files = origin or content.name(author), content.attachments(quoted)
+        text = chosen or " ".join([*(f"[{file.kind}: {file.name}]" for file in files), content.text(quoted)]).strip()
+        return Quote(id=str(quoted["message_id"]), text=text, sender=sender, sender_name=name, attachments=files)
 
     def _press(self, query: Json) -> Incoming:
         card = query["message"]
@@ -135,6 +151,12 @@ class Translator:
             group=_group(reaction),
             addressed=not _group(reaction) or (chat_id, message_id) in self._threads,
         )
+
+
+def _stop(stop: Json) -> Incoming:
+    """The button beside a draft. Drafts are for private chats, whose id is their person's."""
+    chat = Chat("telegram", str(stop["chat"]["id"]), str(stop.get("message_thread_id", "")))
+    return Incoming(chat=chat, id=f"stop:{stop['draft_id']}", sender=chat.id, sent_at=time.time(), text="/stop")
 
 
 def _unreadable(update: Json) -> Incoming | None:

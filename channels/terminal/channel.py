@@ -108,7 +108,7 @@ class TerminalChannel:
         client.changed.set()
         return str(item.id)
 
-    async def draft(self, chat: Chat, markdown: str) -> bool:
+    async def draft(self, chat: Chat, markdown: str, reply: int) -> bool:
         for client in self.clients:
             keeps_up = client.writer.transport.get_write_buffer_size() < MOST_UNREAD_BYTES
             if client.chat == chat and client.interactive and keeps_up:

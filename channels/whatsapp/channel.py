@@ -8,6 +8,7 @@ from brain.chat.channel import (
     Attachment,
     Capabilities,
     Chat,
+    ChatGone,
     Host,
     MaybeSent,
     Media,
@@ -19,6 +20,7 @@ from brain.errors import Problem
 from brain.home import Home
 from brain.settings import Settings
 from channels.markup import whatsapp as markup
+from channels.whatsapp import age
 from channels.whatsapp.connection import Connection
 from channels.whatsapp.folder import Folder, RecentIds
 from channels.whatsapp.intake import Intake
@@ -54,6 +56,7 @@ class WhatsAppChannel:
         self._host = host
         intake = Intake(host, self._settings, self._folder, self._connection, self._sent)
         intake.wake()
+        intake.tasks.start(age.warn_in_time(host, self._connection.ready))
         try:
             await self._connection.keep(host, intake.wake)
         finally:
@@ -102,7 +105,7 @@ class WhatsAppChannel:
         if not self._host:
             raise SendLater("WhatsApp has not started")
         if not chat.id.endswith("@g.us") and not await self._host.is_owner(chat.id):
-            raise Undeliverable(f"{chat.id} is no owner, and I write to nobody else on WhatsApp.")
+            raise ChatGone(f"{chat.id} is no owner, and I write to nobody else on WhatsApp.")
 
     async def _send_file(self, chat: Chat, media: Media, caption: str) -> str:
         described = {"path": str(media.path), "kind": media.kind, "name": media.name, "seconds": media.seconds}

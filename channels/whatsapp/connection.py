@@ -7,11 +7,12 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from brain.chat.channel import Host, MaybeSent, SendLater, Undeliverable
+from brain.chat.channel import ChatGone, Host, MaybeSent, SendLater
 from brain.home import stamp
 from brain.phrases import duration
 from brain.tasks import backoff
 from channels.whatsapp import folder as files
+from channels.whatsapp.age import UPGRADE
 from channels.whatsapp.process import FAILURES, Child, Json, running_child
 
 CONNECT_SECONDS = 120  # neonize reconnects by itself; after this long a new child tries
@@ -35,7 +36,11 @@ _TROUBLES = {
         "on the phone. Then send /link whatsapp in another chat.",
         900,
     ),
-    "outdated": Trouble("WhatsApp refuses this client as too old. Upgrade Wolfeel and its neonize package.", 3600),
+    "outdated": Trouble(
+        f"WhatsApp refuses this client as too old. Run `{UPGRADE}` (with Docker, rebuild the image without its cache) "
+        "for a newer neonize, and restart Wolfeel.",
+        3600,
+    ),
     "silent": Trouble(f"WhatsApp has stopped answering. {_RETRYING}"),
     "busy": Trouble("The phone is being linked."),
     "exited": Trouble("The WhatsApp client stopped, and is being started again. The log has the details."),
@@ -60,7 +65,7 @@ class Connection:
 
     async def call(self, verb: str, patience: float = 100, /, **arguments: object) -> Any:
         if self._unlinked:
-            raise Undeliverable(self._unlinked)
+            raise ChatGone(self._unlinked)
         if not (self._child and self.ready.is_set()):
             raise SendLater("WhatsApp is not connected")
         return await self._child.call(verb, patience, **arguments)
@@ -102,7 +107,7 @@ class Connection:
                         self._report(host, trouble := trouble_of(news))
                         if time.monotonic() - well_at > CONNECT_SECONDS:
                             return trouble
-                    case {"event": "pulse"}:
+                    case {"event": "pulse" | "syncing"}:
                         pass
                     case _:
                         return trouble_of(news)

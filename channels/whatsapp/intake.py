@@ -87,7 +87,8 @@ class Intake:
         if quoted:
             # A quote does not say whether its words were forwarded, so only what was seen typed is an owner's.
             author = await self._owner_among(quoted["senders"]) if quoted["id"] in self._typed else ""
-            quote = Quote(id=quoted["id"], text=quoted["text"], sender=author)
+            files = tuple(Attachment(**attachment) for attachment in quoted.get("attachments", ()))
+            quote = Quote(id=quoted["id"], text=quoted["text"], sender=author, attachments=files)
         return Incoming(
             chat=Chat("whatsapp", group or sender),
             id=entry["id"],

@@ -6,13 +6,15 @@ import contextlib
 import itertools
 import json
 import logging
+import os
+import re
 import socket
 import subprocess
 import sys
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
-from brain.chat.channel import MaybeSent, SendLater, Undeliverable
+from brain.chat.channel import ChatGone, MaybeSent, SendLater, Undeliverable
 from brain.tasks import Tasks
 from channels.whatsapp.folder import Folder
 
@@ -20,8 +22,18 @@ log = logging.getLogger(__name__)
 Json = dict[str, Any]
 STOP_SECONDS = 4
 FAILURES = (SendLater, MaybeSent, Undeliverable)
-_BY_NAME = {failure.__name__: failure for failure in FAILURES}
+_BY_NAME = {failure.__name__: failure for failure in (*FAILURES, ChatGone)}
 _PROGRAM = "from channels.whatsapp.child.main import main; main()"
+# Until a phone is linked, neonize holds its events back, and only prints what becomes of the attempt.
+_LOGIN = re.compile(r"Login event: (\S+)\n")
+_LOGIN_NEWS = {
+    "timeout": "expired",
+    "err-client-outdated": "outdated",
+    "passkey-request": "passkey",
+    "passkey-confirmation": "passkey",
+    "err-scanned-without-multidevice": "refused",
+    "error": "refused",
+}
 
 
 class Child:
@@ -73,9 +85,14 @@ class Child:
             reply.set_result(answer)
 
     async def keep_output(self, stream: asyncio.StreamReader) -> None:
+        line = ""
         while printed := await stream.read(2**12):
             self.output.append(text := printed.decode(errors="replace"))
             log.debug("neonize: %s", text.rstrip())
+            for status in _LOGIN.findall(line + text):
+                if status in _LOGIN_NEWS:
+                    self.events.put_nowait({"event": _LOGIN_NEWS[status]})
+            line = (line + text).rpartition("\n")[2][-100:]
 
 
 @contextlib.asynccontextmanager
@@ -90,6 +107,7 @@ async def running_child(folder: Folder, spooled: Callable[[], None] = lambda: No
             stderr=subprocess.STDOUT,
             pass_fds=[theirs.fileno()],
             cwd="/",
+            env={**os.environ, "NEONIZE_BOT_TAG": "off"},  # or each direct message says that a business bot sent it
             start_new_session=True,
         )
     assert process.stdout

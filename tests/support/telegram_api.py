@@ -113,6 +113,10 @@ class TelegramApi:
         self.drafts: list[tuple[int, str]] = []
         self.commands: list[Json] = []
         self.blocked: set[int] = set()
+        self.closed_topics: set[tuple[int, int]] = set()  # chat and thread
+        self.deleted_topics: set[tuple[int, int]] = set()
+        self.offline = False  # every connection is cut
+        self.stopped_drafts: set[tuple[int, int]] = set()  # chat and draft id
         self.migrated: dict[int, int] = {}
         self._allowed: list[str] = []
         self._polls = 0
@@ -165,6 +169,14 @@ class TelegramApi:
         self.blocked.discard(user)
         self._push(my_chat_member={"chat": _chat(user), "from": _person(user), "new_chat_member": {"status": "member"}})
 
+    def stop_draft(self, user: int) -> None:
+        """Presses the button beside the latest draft."""
+        draft = [args for args in self.called("sendMessageDraft") if int(args["chat_id"]) == user][-1]
+        assert str(draft.get("can_stop")).lower() == "true", "this draft has no button, and blocks the one for sending"
+        self.stopped_drafts.add((user, int(draft["draft_id"])))
+        thread = {"message_thread_id": int(draft["message_thread_id"])} if draft.get("message_thread_id") else {}
+        self._push(stopped_message_generation={"chat": _chat(user), "draft_id": int(draft["draft_id"]), **thread})
+
     def redeliver(self, message: Json) -> None:
         self._push(message=message)
 
@@ -215,12 +227,17 @@ class TelegramApi:
         self._changed = asyncio.Event()
 
     async def _download(self, request: web.Request) -> web.Response:
+        if self.offline:
+            request.transport.abort()
         return web.Response(body=self._files[request.match_info["path"].rpartition("/")[2]])
 
     async def _call(self, request: web.Request) -> web.Response:
         method, args = request.match_info["method"], await _arguments(request)
         self.calls.append((time.perf_counter(), method, args))
         try:
+            if self.offline:
+                request.transport.abort()
+                return web.Response()
             if request.match_info["token"] != TOKEN:
                 raise ApiError(401, "Unauthorized")
             if self.fault:
@@ -242,6 +259,11 @@ class TelegramApi:
         if chat in self.migrated:
             description = "Bad Request: group chat was upgraded to a supergroup chat"
             raise ApiError(400, description, migrate_to_chat_id=self.migrated[chat])
+        topic = (chat, int(args.get("message_thread_id") or 0))
+        if topic in self.closed_topics:
+            raise ApiError(400, "Bad Request: TOPIC_CLOSED")
+        if topic in self.deleted_topics:
+            raise ApiError(400, "Bad Request: message thread not found")
         match method:
             case "getUpdates":
                 return await self._get_updates(args)
@@ -262,7 +284,8 @@ class TelegramApi:
             case "sendMessageDraft":
                 if chat < 0 or not int(args["draft_id"]):
                     raise ApiError(400, "Bad Request: TEXTDRAFT_PEER_INVALID")
-                self.drafts.append((chat, _text(args)))
+                if (chat, int(args["draft_id"])) not in self.stopped_drafts:
+                    self.drafts.append((chat, _text(args)))
             case "getFile":
                 return self._file(args["file_id"])
             case "deleteWebhook" if str(args.get("drop_pending_updates")).lower() == "true":

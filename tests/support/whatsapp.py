@@ -90,6 +90,10 @@ class WhatsApp:
         self.sent, self.read, self.typing, self.revoked, self.calls = [], [], [], [], []
         self.connections = 0
         self.pid = None
+        self.tagged = None  # whether direct messages say that a business bot sent them
+        self.sync_seconds = 0  # a device that leaves sooner after it was linked is logged out
+        self.left_groups = set()
+        self._scanned_at = 0
         self.echo = False  # whether every send comes back as a message
         self.fault = lambda call: None  # may return the error with which a call fails
         self.refuse = None  # an event, or a dial error, that meets each connection
@@ -98,7 +102,7 @@ class WhatsApp:
         self.undelivered = {}
         self._ids = itertools.count(1)
         self._writer = self._online = self._database = None
-        self._wanted = []
+        self._wanted, self._pairing, self._held = [], False, []
         self._changed = asyncio.Event()
 
     def chat(self, user=None, group=""):
@@ -137,7 +141,9 @@ class WhatsApp:
         return event
 
     def emit(self, event, **extra):
-        if (code := events.EVENT_TO_INT[type(event)]) in (0, *self._wanted):
+        if self._pairing:  # neonize hands over no event until the attempt to link has ended
+            self._held.append(event)
+        elif (code := events.EVENT_TO_INT[type(event)]) in (0, *self._wanted):
             self._write(code=code, data=filled(event).SerializeToString(), **extra)
 
     def store(self, data):
@@ -150,8 +156,20 @@ class WhatsApp:
     def show_qr(self, content="2@first"):
         self._write(code="qr", data=content.encode())
 
+    def login_event(self, status):
+        """What whatsmeow's QR channel says. A request for a passkey leaves the attempt open."""
+        self._write(login=status)
+        if not status.startswith("passkey"):
+            held, self._held, self._pairing = self._held, [], False
+            for event in held:
+                self.emit(event)
+
+    def sync_history(self):
+        self.emit(events.HistorySyncEv())
+
     def scan(self):
-        self.linked, self.device = True, self.device + 1
+        self.login_event("success")
+        self.linked, self.device, self._scanned_at = True, self.device + 1, time.monotonic()
         self._database.write_text("keys")
         self.reconnect()
 
@@ -184,6 +202,7 @@ class WhatsApp:
                 self._changed.set()
         if self._writer is writer:
             self._writer = self._online = None
+            self.linked &= time.monotonic() - self._scanned_at >= self.sync_seconds
         writer.close()
 
     def _answer(self, request):
@@ -191,7 +210,7 @@ class WhatsApp:
             self.undelivered.pop(request["receipt"], None)
         elif call == "hello":
             self.pid, self._wanted, self._database = request["pid"], request["wanted"], Path(request["database"])
-            self.connections += 1
+            self.connections, self.tagged, self._pairing = self.connections + 1, request["tagged"], False
             self._greet()
         else:
             self.calls.append(call)
@@ -211,6 +230,7 @@ class WhatsApp:
             self.log_out()
         else:
             self._database.touch()
+            self._pairing = True
             self.show_qr()
 
     def _error(self, call):
@@ -218,6 +238,8 @@ class WhatsApp:
 
     def _go_SendMessage(self, to, _, data, __):
         error, message = self._error("SendMessage"), e2e.Message.FromString(data)
+        if address(to) in self.left_groups:
+            error = "failed to get group members: you're not participating in that group"
         if error and "send response" not in error:  # with that error, the message did arrive
             return wire.SendMessageReturnFunction(Error=error)
         message_id, chat = f"3EB0{next(self._ids):018X}", address(to)
@@ -354,7 +376,8 @@ async def whatsapp(server, *, number=BOT, owners=f"+{OWNER}", linked=True, const
     listener = await asyncio.start_server(service.serve, "127.0.0.1", 0, limit=2**28)
     network, port = str(Path(__file__).with_name("whatsapp_network.py")), listener.sockets[0].getsockname()[1]
     site = _SITE.format(start=f"{child_setup}import runpy; runpy.run_path({network!r})['install']({port}); ")
-    for name, value in (constants or {}).items():
+    # The pinned client grows old, and its warning would then turn up in every test.
+    for name, value in {"channels.whatsapp.age.WARN_DAYS": 10**6, **(constants or {})}.items():
         site += f"import {name.rpartition('.')[0]}; {name} = {value!r}\n"
     (folder := server.folder / "whatsapp-site").mkdir()
     (folder / "sitecustomize.py").write_text(site)

@@ -14,11 +14,12 @@ import threading
 
 
 def install(port):
+    environment = dict(os.environ)  # Go reads it once, as it is loaded
     import channels.whatsapp.child.library  # noqa: F401
 
     import neonize.client  # isort: skip
 
-    neonize.client.gocode = Go(port)
+    neonize.client.gocode = Go(port, environment)
 
 
 def _text(data):
@@ -26,8 +27,8 @@ def _text(data):
 
 
 class Go:
-    def __init__(self, port):
-        self._port = port
+    def __init__(self, port, environment):
+        self._port, self._environment = port, environment
         self._socket = None
         self._writing = threading.Lock()
         self._numbers = itertools.count()
@@ -38,9 +39,14 @@ class Go:
         self._socket = socket.create_connection(("127.0.0.1", self._port))
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         threading.Thread(target=self._listen, daemon=True).start()
-        self._write(call="hello", pid=os.getpid(), wanted=list(wanted.raw), database=os.path.abspath(database.decode()))  # noqa: PTH100
+        database = os.path.abspath(database.decode())  # noqa: PTH100
+        tagged = self._environment.get("NEONIZE_BOT_TAG") != "off"
+        self._write(call="hello", pid=os.getpid(), wanted=list(wanted.raw), database=database, tagged=tagged)
         print("Press Ctrl+C to exit", flush=True)  # as Go does
         while "error" not in (event := self._events.get()):
+            if "login" in event:
+                print("Login event:", event["login"], flush=True)
+                continue
             data = ctypes.create_string_buffer(raw := base64.b64decode(event["data"]))
             if event["code"] == "qr":
                 show_qr(None, ctypes.addressof(data))

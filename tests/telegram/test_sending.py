@@ -116,10 +116,10 @@ async def test_downloads_stop_at_telegrams_limit(api, channel, tmp_path):
 
 
 async def test_drafts_only_where_they_work(api, channel):
-    assert await channel.draft(CHAT, "so **far")
-    assert not await channel.draft(Chat("telegram", "-100"), "so far")
+    assert await channel.draft(CHAT, "so **far", 1)
+    assert not await channel.draft(Chat("telegram", "-100"), "so far", 1)
     api.fault = failing(ApiError(404, "Not Found"))
-    assert not await channel.draft(CHAT, "so far")
+    assert not await channel.draft(CHAT, "so far", 1)
     assert api.drafts == [(1, "so **far")]
 
 

@@ -177,3 +177,48 @@ async def test_a_wrong_token_is_one_line(stopped):
     assert "TELEGRAM_BOT_TOKEN" in result.stderr.splitlines()[-1]
     assert "Traceback" not in result.stderr
     assert "mistyped" not in result.stdout + result.stderr
+
+
+async def test_a_draft_can_be_stopped_and_the_next_reply_has_its_own(server, chat):
+    api = server.telegram
+    server.script(says("first " * 200, seconds_per_word=0.1), says("second " * 15 + "end", seconds_per_word=0.1))
+    chat.say("Go on at length.", thread=7)
+    await api.until(lambda: api.drafts)
+    api.stop_draft(OWNER)
+    assert (await chat.expect("Stopped.")).thread == 7
+    chat.say("Briefly, then.", thread=7)
+    await chat.expect("second end")
+    assert "second" in api.drafts[-1][1]
+    assert len({args["draft_id"] for args in api.called("sendMessageDraft")}) == 2
+
+
+async def test_pasted_formatted_text_is_read_with_its_pictures(server, chat):
+    def words(text, kind="paragraph", **fields):
+        return {"type": kind, "text": text, **fields}
+
+    cells = [[{"text": "Day"}, {"text": "Cost"}], [{"text": "Mon"}, {"text": words("12", "bold")}], [{"colspan": 2}]]
+    item = {"label": "1.", "has_checkbox": True, "is_checked": True, "blocks": [words("pack")]}
+    blocks = [
+        words("Trip", "heading", size=2),
+        words(["ping-rich ", words("here", "url", url="https://a.org/x"), " m", words("2", "superscript")]),
+        {"type": "list", "items": [item]},
+        {"type": "table", "cells": cells, "caption": "Costs"},
+        {"type": "details", "summary": "More", "blocks": [words("ls  -l", "pre", language="sh")]},
+        {"type": "blockquote", "blocks": [words("Go.")], "credit": "Ann"},
+        {"type": "collage", "blocks": [{"type": "photo", "photo": server.telegram.photo(picture("red"))}]},
+        {"type": "mathematical_expression", "expression": "a^2"},
+        words("new words", "not_invented_yet"),
+    ]
+    chat.say(rich_message={"blocks": blocks})
+    await chat.expect("pong-rich.")
+    request = server.model.requests[-1]
+    assert (
+        "## Trip\n\nping-rich here (https://a.org/x) m^2\n\n1. [x] pack\n\n| Day | Cost |\n| Mon | 12 |\n|  | |\n"
+        "Costs\n\nMore\n```sh\nls  -l\n```\n\n> Go.\n> Ann\n\na^2\n\nnew words"
+    ) in request.last
+    assert str(request).count("data:image/") == 1
+
+    await enable_group(server)
+    mention = words("@rig_bot", "mention", username="rig_bot")
+    chat.say(rich_message={"blocks": [words([mention, " ping-group"])]}, chat=GROUP)
+    await server.telegram.shows(GROUP, "pong-group.")

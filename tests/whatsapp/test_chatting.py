@@ -184,7 +184,7 @@ async def test_own_number(stopped):
         await chat.expect("Heard?")
         assert (chat.uploads[-1].kind, chat.uploads[-1].message.audioMessage.seconds) == ("voice", 3)
         await chat.expect("pong-typed.")
-        await stopped.chat().expect("is no owner")
+        await chat.expect("is no owner")
         await stopped.settled()
         assert len(requests) == count + 1
         assert "ping-echo" not in str(requests[-1])

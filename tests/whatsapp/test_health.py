@@ -1,5 +1,7 @@
 import os
 import signal
+import tomllib
+from pathlib import Path
 
 import psutil
 
@@ -64,3 +66,21 @@ async def test_a_wrong_number_leaves_the_other_channels_running(stopped):
     stopped.env["WHATSAPP_ALLOWED_USERS"] = "07700 900123"
     await stopped.start()
     await stopped.chat().expect("country code")
+
+
+async def test_an_ageing_client_is_named_once_before_it_is_refused(stopped):
+    async with whatsapp(stopped, constants={"channels.whatsapp.age.WARN_DAYS": 0}) as service:
+        await stopped.start()
+        chat = service.chat()
+        assert "upgrade" in (await chat.expect("days old")).text
+        await stopped.settled()
+        await stopped.restart(signal.SIGTERM)
+        chat.say("ping-again")
+        await chat.expect("pong-again.")
+        assert sum("days old" in text for text in chat.texts()) == 1
+
+
+def test_no_newer_client_is_shut_out():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    [wanted] = [line for line in project["dependencies"] if line.startswith("neonize")]
+    assert "<" not in wanted and "==" not in wanted

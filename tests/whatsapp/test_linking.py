@@ -1,6 +1,7 @@
 import asyncio
 
-from tests.support.server import eventually
+from tests.support.server import STRANGER, eventually
+from tests.support.telegram_api import ApiError
 from tests.support.whatsapp import BOT, OWNER, PHONE_CODE, whatsapp
 
 QUICK = {"channels.whatsapp.linking.SETTLE_SECONDS": 0.05, "channels.whatsapp.connection.LOOK_SECONDS": 0.05}
@@ -49,3 +50,61 @@ async def test_linking_in_a_terminal_beside_a_running_server(stopped):
             assert words in result.stdout
         service.chat().say("ping-linked")
         await service.chat().expect("pong-linked.")
+
+
+async def test_what_neonize_only_prints_is_told_with_its_cure(stopped):
+    async with whatsapp(stopped, owners="", linked=False, constants=QUICK) as service:
+        await stopped.start()
+        other = stopped.chat()
+        for status, words in [
+            ("passkey-request", "passkey"),
+            ("err-client-outdated", "too old"),
+            ("timeout", "ran out"),
+        ]:
+            other.say("/link whatsapp")
+            await other.expect("scan the newest")
+            service.login_event(status)
+            await other.expect(words, timeout=10)
+
+
+async def test_linking_stays_until_the_phone_has_finished(stopped):
+    waits = {"channels.whatsapp.linking.SETTLE_SECONDS": 1, "channels.whatsapp.linking.QUIET_SECONDS": 1}
+    async with whatsapp(stopped, number=OWNER, owners="", linked=False, constants=QUICK | waits) as service:
+        service.sync_seconds = 2
+        await stopped.start()
+        other = stopped.chat()
+        other.say("/link whatsapp")
+        await other.expect("scan the newest")
+        service.scan()
+        service.log_out()
+        await other.expect("undid the link")
+
+        other.say("/link whatsapp")
+        await other.expect("scan the newest")
+        service.scan()
+        for _ in range(10):
+            service.sync_history()
+            await asyncio.sleep(0.2)
+        await other.expect("Keep WhatsApp open")
+        await other.expect("linked to")
+        service.chat().say("ping-kept")
+        await service.chat().expect("pong-kept.")
+        assert service.tagged is False
+
+
+async def test_a_channel_that_was_linked_while_serving_outlives_the_first(stopped):
+    def revoked(*_):
+        raise ApiError(401, "Unauthorized")
+
+    async with whatsapp(stopped, number=OWNER, owners="", linked=False, constants=QUICK) as service:
+        await stopped.start()
+        other, chat = stopped.chat(), service.chat()
+        other.say("/link whatsapp")
+        await other.expect("scan the newest")
+        service.scan()
+        await other.expect("linked to")
+        stopped.telegram.fault = revoked
+        stopped.telegram.say(STRANGER, "ends the poll")
+        await chat.expect("Telegram is not working. Telegram does not accept TELEGRAM_BOT_TOKEN")
+        chat.say("ping-alive")
+        await chat.expect("pong-alive.")

@@ -78,7 +78,6 @@ class Session:
             alive.touch()
 
     def _subscribe(self) -> None:
-        """History is not subscribed to, so the sync after linking never gets this far."""
         handlers: dict[Proto, Callable[[Proto], None]] = {
             events.MessageEv: functools.partial(self._receive, receiving.message_entry),
             events.UndecryptableMessageEv: functools.partial(self._receive, receiving.unreadable_entry),
@@ -89,6 +88,8 @@ class Session:
             events.TemporaryBanEv: lambda e: self._tell(event="banned", seconds=e.Expire),
             events.ConnectFailureEv: lambda e: self._tell(event="failed", why=e.Message or "it refused to connect"),
         }
+        if not self._folder.session.exists():  # History is never kept. It only shows that the phone is still busy.
+            handlers[events.HistorySyncEv] = lambda _: self._tell(event="syncing")
         for kind, handle in handlers.items():
             self._client.event(kind)(lambda _, event, handle=handle: handle(event))
         for kind, name in _NEWS.items():

@@ -78,8 +78,8 @@ def _body(client: Proto, message: Proto) -> Json | None:
         if address(me) in (address(jid(mentioned)) for mentioned in context.mentionedJID):
             body["mentioned"], text = True, re.sub(rf"@{me.User}\b ?", "", text).strip() or "@"
     if context.stanzaID:
-        quoted = content.text(context.quotedMessage)
-        files = (f"({file['name']})" for file in content.attachments(context.quotedMessage))
+        files = content.attachments(context.quotedMessage)
+        quoted = content.text(context.quotedMessage) or " ".join(f"({file['name']})" for file in files)
         senders = _names(client, jid(context.participant))
-        body["quote"] = {"id": context.stanzaID, "text": quoted or " ".join(files), "senders": senders}
+        body["quote"] = {"id": context.stanzaID, "text": quoted, "senders": senders, "attachments": files}
     return body | {"text": text, "forwarded": context.isForwarded or context.forwardingScore > 0}

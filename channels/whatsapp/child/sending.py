@@ -18,6 +18,7 @@ _PLAYABLE = {"video": ("video/mp4",), "audio": ("audio/mpeg", "audio/mp4", "audi
 _VOICE = "audio/ogg; codecs=opus"  # with any other spelling, phones drop the bubble
 # whatsmeow's errors reach Python as text alone.
 _IN_DOUBT = re.compile("message send response|before message send|failed to send message node")
+_GONE = re.compile("not participating in that group|group does not exist|server returned error 40[134]")
 _LATER = re.compile(
     r"not connected|device JID|timed out|timeout|disconnected before|failed to execute request|dial tcp|EOF"
     r"|connection reset|(?:error|status|code) (?:408|419|429|5\d\d)"
@@ -25,7 +26,7 @@ _LATER = re.compile(
 
 
 def failure(error: Exception) -> Json:
-    """Which of the core's three failures this is."""
+    """Which of the core's failures this is."""
     why = str(error) or type(error).__name__
     if isinstance(error, OSError):
         return {"failure": "Undeliverable", "why": f"the file cannot be used ({error.strerror})."}
@@ -33,6 +34,8 @@ def failure(error: Exception) -> Json:
         return {"failure": "MaybeSent", "why": why}
     if _LATER.search(why):
         return {"failure": "SendLater", "why": why}
+    if _GONE.search(why):
+        return {"failure": "ChatGone", "why": f"WhatsApp does not let this number write there ({why})."}
     if re.search("download failed with status code 4", why):
         return {"failure": "Undeliverable", "why": "WhatsApp no longer has the file. Send it again."}
     return {"failure": "Undeliverable", "why": f"WhatsApp refused it ({why})."}
