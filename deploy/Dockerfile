@@ -2,8 +2,11 @@
 FROM python:3.12-slim-bookworm AS build
 WORKDIR /source
 COPY . .
+# WhatsApp refuses a client after about four months, so that one package is always the newest.
+# hadolint ignore=DL3013
 RUN python -m venv /opt/wolfeel \
-    && /opt/wolfeel/bin/pip install --no-cache-dir --constraint constraints.txt .
+    && /opt/wolfeel/bin/pip install --no-cache-dir --constraint constraints.txt . \
+    && /opt/wolfeel/bin/pip install --no-cache-dir --upgrade neonize
 
 FROM python:3.12-slim-bookworm
 # The fonts are for PDFs and charts, git is for the shell, and tini reaps orphaned processes.
