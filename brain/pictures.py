@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 LONGEST_SIDE = 1568  # providers shrink anything larger
 MOST_PNG_BYTES = 1_500_000
+UNREAD = "[Warning: "  # begins the note on writing that could not be recognised
 Box = tuple[int, int, int, int]
 # By name, because Pillow hands some other formats to programs such as Ghostscript.
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF", "HEIF", "ICO", "PPM")

@@ -24,7 +24,7 @@ INBOX_DAYS = 90  # far longer than any platform goes on repeating a message
 BATCH = 2000
 _VOICE_NOTE = re.compile(r"\d+(\.\d+)?-(voice|video-note|audio_message)\.\w+")
 _OUTPUT = re.compile(r"(call|message)-\d+([-.].*)?")
-_PICTURE = re.compile(r"[0-9a-f]{16}\.(png|jpg)")
+_PICTURE = re.compile(r"[0-9a-f]{16}\.(png|jpg|txt)")  # with the text that was recognised in it
 
 
 def days(text: str) -> int:

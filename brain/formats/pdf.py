@@ -2,25 +2,47 @@
 
 import contextlib
 import ctypes
+import itertools
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
+from brain.formats import pdf_letters
+from brain.formats.bidi import RIGHT_LETTER
+from brain.formats.layout import Piece, arrange
+from brain.formats.pdf_letters import HYPHEN, Box, Glyph, address, framed, quick
+from brain.formats.symbols import as_shown
 from brain.worker import progress
 
 Document = Any  # pypdfium2 has no types
-POINTS_A_LETTER = 5
 FEW_CHARACTERS = 100  # a scanner's stamp or a page number is not the page's text
+MANY_SHAPES = 150  # with few characters, these may be letters that were turned into outlines
+SMALLEST_PICTURE = 0.01  # of the page
 _LIGATURES = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]+")
-_RIGHT, _LEFT = "[\u0590-\u065f\u066e-\u06d3\u0750-\u077f]", "[A-Za-zÀ-ÖØ-öø-ӿ]"
-_RIGHT_WORD, _LEFT_WORD = re.compile(f"{_RIGHT}+"), re.compile(f"{_LEFT}+")
-_RIGHT_PHRASE = re.compile(rf"{_RIGHT}+(?:[\d ,.:-]+{_RIGHT}+)+")
-_LEFT_PHRASE = re.compile(rf"{_LEFT}+(?:(?: \d+)* {_LEFT}+)+")
-_SEAM = re.compile(r"(?<=\S) +(?=\S)|(?<=\d)(?=\d)")
+_NO_LETTER = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd\uffff]")
 _raw = pdfium.raw
+_POINTER = ctypes.c_void_p
+_page_object = quick(_raw.FPDFPage_GetObject, _POINTER, _POINTER, ctypes.c_int)
+_form_object = quick(_raw.FPDFFormObj_GetObject, _POINTER, _POINTER, ctypes.c_ulong)
+_object_kind = quick(_raw.FPDFPageObj_GetType, ctypes.c_int, _POINTER)
+_bounds = quick(_raw.FPDFPageObj_GetBounds, ctypes.c_int, *[_POINTER] * 5)
+
+
+class Content(NamedTuple):
+    text: str
+    scanned: bool  # It shows something, but not as text that can be taken out.
+    pictures: int  # those that may hold more text
+    recognised: bool  # The text lies unseen behind a scan, where a scanner's own recognition put it.
+
+
+class Drawn(NamedTuple):
+    """What a page holds besides text."""
+
+    pictures: list[Box]
+    shapes: int
 
 
 def open_pdf(source: object, password: str = "") -> Document:
@@ -36,88 +58,185 @@ def page_picture(document: Document, number: int, dpi: float, longest_side: int)
 
 
 def page_text(document: Document, number: int, *, columns: bool = False) -> tuple[str, bool]:
-    """The text, and whether the page is a scan: one that shows something, but not as text. `columns` is slower."""
+    return page_content(document, number, columns=columns)[:2]
+
+
+def page_content(document: Document, number: int, *, columns: bool = False) -> Content:
+    """`columns` sets the text out as it stands on the page, which is slower."""
     progress()
     with contextlib.closing(document[number - 1]) as page:
-        letters = page.get_textpage()
+        drawn, letters = survey(page), page.get_textpage()
         text = letters.get_text_range()
-        scanned = len(text.strip()) < FEW_CHARACTERS and _is_picture(page, text.strip())
-        if columns and len(text) == letters.count_chars() and not page.get_rotation() and not _RIGHT_WORD.search(text):
-            text = _in_columns(text, letters)
-        # PDFium joins a word that was hyphenated at a line's end, and leaves this mark in it.
-        text = text.replace("\ufffe", "\u00ad").replace("\r\n", "\n").rstrip().lstrip("\n")
-        added = list(dict.fromkeys(_annotations(document, page)))
-    if not text.isascii():
-        text = _LIGATURES.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
-        if _RIGHT_WORD.search(text):
-            text = "\n".join(map(_in_reading_order, text.split("\n")))
-    return "\n".join(filter(None, [text, *added])), scanned
+        count, covered = len(text.strip()), _share(page, drawn.pictures)
+        scanned = count < FEW_CHARACTERS and (covered > 0.5 or drawn.shapes > MANY_SHAPES * bool(count))
+        scanned |= bool(drawn.pictures and not count)
+        recognised = covered > 0.5 and not scanned and _is_unseen(letters)
+        notes = list(_annotations(document, page))
+        if is_garbled(text):
+            text, scanned = "", True
+        elif columns:
+            text = _laid_out(page, letters, text, notes)
+        elif not text.isascii() and RIGHT_LETTER.search(text):
+            found = pdf_letters.pieces(glyphs_of(letters, text))
+            text = "\n".join(map(_in_drawn_order, found.values()))
+    # A word that is hyphenated at a line's end is one word to search for.
+    text = legible(text.replace(HYPHEN, "-" if columns else "\u00ad").replace("\r\n", "\n")).rstrip().lstrip("\n")
+    added = dict.fromkeys(note.line for note in notes if note.line)
+    return Content("\n".join(filter(None, [text, *added])), scanned, len(drawn.pictures) * (not recognised), recognised)
 
 
-def _in_columns(text: str, letters: Any) -> str:
-    """A table's cells stay under their headings, or an amount could be a debit or a credit. Raised digits get a ^."""
-    lines, start = [], 0
-    for line in text.split("\n"):
-        built, done, indented = "", 0, False
-        for seam in _SEAM.finditer(line):
-            # A loose box is as tall as the font, and a tight one as the digit.
-            ends = (start + seam.start() - 1, start + seam.end())
-            before, after = (letters.get_charbox(at, loose=bool(seam[0])) for at in ends)
-            height = before[3] - before[1]
-            built, done = built + line[done : seam.start()], seam.end()
-            if not seam[0]:
-                built += "^" * (after[0] > (before[0] + before[2]) / 2 and after[1] - before[1] > height * 0.4 > 0)
-            elif after[0] - before[2] > height > 0:
-                if not indented:
-                    built, indented = " " * _column(letters.get_charbox(start, loose=True)) + built, True
-                built = built.ljust(_column(after) - 2) + "  "
-            else:
-                built += seam[0]
-        lines.append((built + line[done:], indented))
-        start += len(line) + 1
-    margin = min((len(line) - len(line.lstrip(" ")) for line, indented in lines if indented), default=0)
-    return "\n".join(line[margin:] if indented else line for line, indented in lines)
+def is_garbled(text: str) -> bool:
+    """Whether its fonts do not say which letters they draw."""
+    if text.replace("\r\n", "").replace(HYPHEN, "").isprintable():
+        return False
+    return len(_NO_LETTER.findall(text)) > max(len(text) / 10, 3)
 
 
-def _column(box: tuple[float, ...]) -> int:
-    return min(int(box[0] / POINTS_A_LETTER), 250)
+def legible(text: str) -> str:
+    if text.isascii() and text.replace("\n", "").isprintable():
+        return text
+    text = _LIGATURES.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+    return _NO_LETTER.sub("\ufffd", text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
 
 
-def _annotations(document: Document, page: Any) -> Iterator[str]:
+def glyphs_of(letters: Any, text: str) -> list[Glyph]:
+    def sign(match: re.Match[str]) -> str:
+        _raw.FPDFText_GetFontInfo(letters, match.start(), name := ctypes.create_string_buffer(128), 128, None)
+        font = re.search(rb"Symbol|Wingdings(?!.?[23])|$", name.value)
+        return shown if len(shown := as_shown(match[0], font[0].decode() if font else "")) == 1 else match[0]
+
+    return pdf_letters.glyphs(letters, re.sub("[\uf020-\uf0ff]", sign, pdf_letters.indexed_text(letters, text)))
+
+
+def survey(page: Any) -> Drawn:
+    """Call it before the text is taken: it also brings back letters that PDFium would pass over."""
+    pictures: list[Box] = []
+    handle = address(page)
+    objects = list(map(_page_object, itertools.repeat(handle), range(_raw.FPDFPage_CountObjects(page))))
+    shapes = _survey(objects, pdfium.PdfMatrix(), pictures, depth=12)
+    if not pictures:
+        return Drawn([], shapes)
+    # A scan may be stored in strips, each too small to count.
+    large = [box for box in pictures if _share(page, [box]) >= SMALLEST_PICTURE]
+    return Drawn(pictures if _share(page, pictures) - _share(page, large) > 0.05 else large, shapes)
+
+
+def _survey(objects: list[int], matrix: Any, pictures: list[Box], depth: int) -> int:
+    shapes, box = 0, (ctypes.c_float * 4)()
+    left, bottom, right, top = (ctypes.addressof(box) + 4 * at for at in range(4))
+    for item, kind in zip(objects, map(_object_kind, objects), strict=True):
+        if kind == _raw.FPDF_PAGEOBJ_TEXT:
+            _bounds(item, left, bottom, right, top)
+            if box[0] == box[2]:
+                _give_width(ctypes.cast(item, _raw.FPDF_PAGEOBJECT))
+        elif kind == _raw.FPDF_PAGEOBJ_IMAGE:
+            _bounds(item, left, bottom, right, top)
+            pictures.append(matrix.on_rect(*box))
+        elif kind == _raw.FPDF_PAGEOBJ_FORM and depth:
+            _raw.FPDFPageObj_GetMatrix(form := ctypes.cast(item, _raw.FPDF_PAGEOBJECT), own := _raw.FS_MATRIX())
+            inner = list(map(_form_object, itertools.repeat(item), range(_raw.FPDFFormObj_CountObjects(form))))
+            shapes += _survey(inner, pdfium.PdfMatrix.from_raw(own).multiply(matrix), pictures, depth - 1)
+        else:
+            shapes += 1
+    return shapes
+
+
+def _give_width(text: Any) -> None:
+    """A letter whose font is neither embedded nor installed has no width, and is dropped. An outline gives it one."""
+    if not _raw.FPDFFont_GetIsEmbedded(_raw.FPDFTextObj_GetFont(text)):
+        _raw.FPDFTextObj_SetTextRenderMode(text, _raw.FPDF_TEXTRENDERMODE_FILL_STROKE)
+        _raw.FPDFPageObj_SetStrokeWidth(text, 1.0)
+        _raw.FPDFPageObj_Transform(text, 1, 0, 0, 1, 0, 0)
+
+
+def _share(page: Any, boxes: list[Box]) -> float:
+    if not boxes:
+        return 0
+    width, height = page.get_size()
+    return float(sum((right - left) * (top - bottom) for left, bottom, right, top in boxes) / (width * height or 1))
+
+
+def _is_unseen(letters: Any) -> bool:
+    count = letters.count_chars()
+    sample = filter(None, (_raw.FPDFText_GetTextObject(letters, at) for at in range(0, count, count // 20 + 1)))
+    modes = [_raw.FPDFTextObj_GetTextRenderMode(item) for item in sample]
+    return modes.count(_raw.FPDF_TEXTRENDERMODE_INVISIBLE) > len(modes) / 2
+
+
+def _in_drawn_order(pieces: list[Piece]) -> str:
+    lines = (list(line) for _, line in itertools.groupby(pieces, key=lambda piece: round(piece.baseline)))
+    backward = (line[::-1] if any(RIGHT_LETTER.search(piece.text) for piece in line) else line for line in lines)
+    return "\n".join(" ".join(piece.text for piece in line) for line in backward)
+
+
+class _Note(NamedTuple):
+    line: str  # for the end of the page
+    placed: str  # for its place on the page
+    box: Box
+
+
+def _laid_out(page: Any, letters: Any, text: str, notes: list[_Note]) -> str:
+    glyphs = glyphs_of(letters, text)
+    if pdf_letters.runs_downward(glyphs):
+        return text
+    parts, outside = [], []
+    for angle, pieces in pdf_letters.pieces(glyphs).items():
+        left, top, right, bottom = framed(page.get_bbox(), angle)
+        seen = [p.right > left and p.left < right and top < p.baseline < bottom + p.size for p in pieces]
+        outside += [piece.text for piece, shown in zip(pieces, seen, strict=True) if not shown]
+        placed = [_piece(note, angle) for note in notes if note.placed and not parts]
+        parts.append(arrange([*itertools.compress(pieces, seen), *placed]))
+    beyond = f"[Beyond the page's edges, where nobody sees it: {' '.join(outside)}]" * bool(outside)
+    return "\n".join(filter(None, [*parts, beyond]))
+
+
+def _piece(note: _Note, angle: int) -> Piece:
+    left, top, right, bottom = framed(note.box, angle)
+    return Piece(note.placed, left, min(right, left + 5 * len(note.placed)), min((top + bottom) / 2 + 4, top + 14), 12)
+
+
+def _annotations(document: Document, page: Any) -> Iterator[_Note]:
     """What people have filled in, typed over the page or noted beside it, none of which is the page's text."""
     for index in range(_raw.FPDFPage_GetAnnotCount(page)):
         note = _raw.FPDFPage_GetAnnot(page, index)
         try:
-            kind = _raw.FPDFAnnot_GetSubtype(note)
+            if (kind := _raw.FPDFAnnot_GetSubtype(note)) in (_raw.FPDF_ANNOT_LINK, _raw.FPDF_ANNOT_POPUP):
+                continue
+            _raw.FPDFAnnot_GetRect(note, rect := _raw.FS_RECTF())
+            box = (rect.left, rect.bottom, rect.right, rect.top)
             if kind == _raw.FPDF_ANNOT_WIDGET and (form := document.formenv):
-                value = _string(_raw.FPDFAnnot_GetFormFieldValue, form, note)
-                if value not in ("", "Off"):
-                    label = _string(_raw.FPDFAnnot_GetFormFieldAlternateName, form, note)
-                    yield f"[Field {label or _string(_raw.FPDFAnnot_GetFormFieldName, form, note)}: {value}]"
-            elif kind not in (_raw.FPDF_ANNOT_LINK, _raw.FPDF_ANNOT_POPUP) and (
-                words := _string(_raw.FPDFAnnot_GetStringValue, note, b"Contents")
-            ):
-                yield f"[{'Typed on the page' if kind == _raw.FPDF_ANNOT_FREETEXT else 'Comment'}: {words}]"
+                line, placed = _field(form, note)
+                yield _Note(line, "" if _raw.FPDFAnnot_GetFlags(note) & _raw.FPDF_ANNOT_FLAG_HIDDEN else placed, box)
+            elif words := _string(_raw.FPDFAnnot_GetStringValue, note, b"Contents"):
+                typed = kind == _raw.FPDF_ANNOT_FREETEXT
+                yield _Note(f"[{'Typed on the page' if typed else 'Comment'}: {words}]", _short(words) * typed, box)
+            elif mark := _MARKS.get(kind):
+                yield _Note(f"[The page has {mark}: see it with pdf_render_pages.]", "", box)
         finally:
             _raw.FPDFPage_CloseAnnot(note)
+
+
+_MARKS = {
+    _raw.FPDF_ANNOT_STRIKEOUT: "words struck out",
+    _raw.FPDF_ANNOT_STAMP: "a stamp or a pasted picture",
+    _raw.FPDF_ANNOT_INK: "handwriting",
+}
+
+
+def _short(words: str) -> str:
+    return f"[{words if len(words) < 60 else words[:40] + '…'}]"
+
+
+def _field(form: Any, widget: Any) -> tuple[str, str]:
+    value = _string(_raw.FPDFAnnot_GetFormFieldValue, form, widget)
+    label = _string(_raw.FPDFAnnot_GetFormFieldAlternateName, form, widget)
+    line = f"[Field {label or _string(_raw.FPDFAnnot_GetFormFieldName, form, widget)}: {value}]"
+    if _raw.FPDFAnnot_GetFormFieldType(form, widget) in (_raw.FPDF_FORMFIELD_CHECKBOX, _raw.FPDF_FORMFIELD_RADIOBUTTON):
+        return line * (value not in ("", "Off")), "☒" if _raw.FPDFAnnot_IsChecked(form, widget) else "☐"
+    return (line, _short(value)) if value else ("", "")
 
 
 def _string(getter: Callable[..., int], *arguments: object) -> str:
     buffer = ctypes.create_string_buffer(size := getter(*arguments, None, 0))
     getter(*arguments, ctypes.cast(buffer, ctypes.POINTER(ctypes.c_ushort)), size)
     return " ".join(buffer.raw[:-2].decode("utf-16-le", "replace").split())
-
-
-def _in_reading_order(line: str) -> str:
-    """PDFium orders all of a line's words in the direction of most, so a phrase in the other one comes backwards."""
-    if len(_RIGHT_WORD.findall(line)) > len(_LEFT_WORD.findall(line)):
-        return _LEFT_PHRASE.sub(lambda match: " ".join(match[0].split(" ")[::-1]), line)
-    pieces = rf"{_RIGHT}+|\d+(?:[.,:]\d+)*|."
-    return _RIGHT_PHRASE.sub(lambda match: "".join(re.findall(pieces, match[0])[::-1]), line)
-
-
-def _is_picture(page: Document, text: str) -> bool:
-    if not text:
-        return bool(pdfium.raw.FPDFPage_CountObjects(page))
-    sizes = (image.get_px_size() for image in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]))
-    return bool(sum(across * down for across, down in sizes) >= page.get_width() * page.get_height())

@@ -11,10 +11,13 @@ from pypdf.errors import PyPdfError
 from pypdf.generic import NameObject
 
 from brain.errors import Problem
+from brain.formats.kinds import kind_at
 from brain.safety.files import replacing
 from brain.worker import progress
+from skills.pdf.carrying import carry
 from skills.pdf.opening import is_cut_short, opened
 from skills.pdf.pages import select
+from skills.pdf.photos import photo_pages
 
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # It remarks on every flaw that it works around.
 QUALITIES = {"high": (2400, 85), "medium": (1600, 70), "low": (1100, 50)}  # the longest side, and JPEG's quality
@@ -51,14 +54,13 @@ def _signature_note(*sources: PdfReader) -> str:
     return " The original's digital signature does not hold for this copy." * signed
 
 
-def _only(reader: PdfReader, pages: list[int]) -> PdfWriter:
-    """A new document, since a page that is only unlinked would stay in the file."""
+def _only(reader: PdfReader, pages: list[int], *, files: bool = True) -> tuple[PdfWriter, str]:
+    """A new document, since a page that is only unlinked would stay in the file, and what to say of it."""
     if not pages:
         raise Problem("No page would be left. Nothing was written.")
     writer = PdfWriter()
     writer.append(reader, pages=[number - 1 for number in pages])
-    writer.add_metadata(reader.metadata or {})
-    return writer
+    return writer, carry(writer, [(reader, pages)], files=files)
 
 
 def merge(paths: list[Path], output: Path, password: str) -> str:
@@ -67,20 +69,25 @@ def merge(paths: list[Path], output: Path, password: str) -> str:
     with contextlib.ExitStack() as stack:
         for number, path in enumerate(paths, 1):
             progress()
-            readers.append(reader := stack.enter_context(reading(path, password)))
+            reader = photo_pages(path) if kind_at(path) == "image" else stack.enter_context(reading(path, password))
+            readers.append(reader)
             fields = reader.get_fields() or {}
             if names & fields.keys():  # Fields of one name would share one value.
                 reader.add_form_topname(f"part{number}")
             names |= fields.keys()
             writer.append(reader, outline_item=path.stem)
-        return save(writer, output, password, *readers)
+        told = carry(writer, [(reader, list(range(1, len(reader.pages) + 1))) for reader in readers])
+        return save(writer, output, password, *readers) + told
 
 
 def split(path: Path, password: str, ranges: list[str], outputs: list[Path]) -> str:
     with reading(path, password) as reader:
-        parts = [select(written, len(reader.pages)) for written in ranges]
-        pairs = zip(parts, outputs, strict=True)
-        return "\n".join(save(_only(reader, pages), output, password, reader) for pages, output in pairs)
+        lines = []
+        for pages, output in zip([select(written, len(reader.pages)) for written in ranges], outputs, strict=True):
+            # The parts may go to different people, and an attached file may tell of any page.
+            writer, told = _only(reader, pages, files=False)
+            lines.append(save(writer, output, password, reader) + told)
+        return "\n".join(lines)
 
 
 def modify(
@@ -98,7 +105,7 @@ def modify(
         count = len(reader.pages)
         removed = set(select(remove, count)) if remove else set()
         kept = [number for number in select(keep, count) if number not in removed]
-        writer = _only(reader, kept) if keep or removed else PdfWriter(clone_from=reader)
+        writer, told = _only(reader, kept) if keep or removed else (PdfWriter(clone_from=reader), "")
         touched, stamp = set(select(pages, count)), _stamp(watermark)
         for number, page in zip(kept, writer.pages, strict=True):
             progress()
@@ -109,7 +116,7 @@ def modify(
         if metadata:
             writer.add_metadata(metadata)
             writer.xmp_metadata = None  # Viewers would prefer its old values.
-        return save(writer, output, password, reader)
+        return save(writer, output, password, reader) + told
 
 
 def _stamp(words: str) -> PageObject | None:

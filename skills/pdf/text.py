@@ -1,27 +1,30 @@
 """A PDF's facts, text and search."""
 
 import contextlib
-import hashlib
 import io
 import itertools
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
 from brain.errors import Problem
-from brain.formats.pdf import Document, page_text
+from brain.formats.pdf import Content, Document, page_content
+from brain.pictures import UNREAD
 from brain.safety.files import open_resolved, replacing
 from skills.pdf.opening import is_cut_short, opened
 from skills.pdf.pages import select, spell
+from skills.pdf.scans import Scans, version_of
 
 Masks = list[tuple[str, str]]  # each secret's form and label: one that a cut divides could not be masked later
 SAMPLED_PAGES = 12
 SNIPPET_WORDS = 12
+FEW_PICTURES = 15  # pages with pictures that a search reads unasked
+RECOGNISED = "recognised (OCR), which may err: check figures that matter"
 CUT_SHORT = "The file is cut short (truncated), so parts may be missing."
 _MARKS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u00ad\u200b-\u200f]")
 _PLAIN = {"‘": "'", "’": "'", "“": '"', "”": '"', "‐": "", "–": "", "−": "", "-": ""}
@@ -41,14 +44,14 @@ def info(path: Path, password: str, room: int) -> str:
         lines = [f"{path.name}: {count:,} pages, {width / 72 * 25.4:.0f} x {height / 72 * 25.4:.0f} mm, {size}."]
         lines += [f"{key}: {value[:200]}" for key, value in document.get_metadata_dict(skip_empty=True).items()]
         sample = range(1, count + 1, -(-count // SAMPLED_PAGES))
-        scans = sum(page_text(document, number)[1] for number in sample)
+        scans = sum(page_content(document, number).scanned for number in sample)
         notes = {
             CUT_SHORT: is_cut_short(file),
             "It is encrypted.": pdfium.raw.FPDF_GetSecurityHandlerRevision(document) != -1,
             "It has a form: see pdf_form.": document.get_formtype(),
             "It has a digital signature (not checked).": pdfium.raw.FPDF_GetSignatureCount(document) > 0,
-            f"It has {document.count_attachments()} attached files.": document.count_attachments(),
-            f"{scans} of {len(sample)} sampled pages are scans: see them with pdf_render_pages.": scans,
+            _attached(document): document.count_attachments(),
+            f"{scans} of {len(sample)} sampled pages are scans, whose text pdf_read recognises.": scans,
         }
         lines += [note for note, holds in notes.items() if holds]
         return "\n".join(lines + _outline(document, room - sum(len(line) + 1 for line in lines)))
@@ -69,19 +72,43 @@ def _outline(document: Document, room: int) -> list[str]:
     return ["Outline:", *lines[:fitting], "[The outline goes on: find a heading with pdf_search.]"]
 
 
-def read(path: Path, password: str, pages: str, offset: int, room: int, masks: Masks) -> tuple[str, list[int]]:
+def _attached(document: Document) -> str:
+    names = [document.get_attachment(at).get_name()[:80] for at in range(min(document.count_attachments(), 10))]
+    return f"It has {document.count_attachments()} attached files, which are not shown: {', '.join(names)}."
+
+
+def _left_out(file: BinaryIO, document: Document) -> list[str]:
+    notes = {
+        CUT_SHORT: is_cut_short(file),
+        _attached(document): document.count_attachments(),
+        "It is an XFA form, whose content only Adobe Reader shows.": document.get_formtype()
+        == pdfium.raw.FORMTYPE_XFA_FULL,
+    }
+    return [note for note, holds in notes.items() if holds]
+
+
+def _scans(path: Path, file: BinaryIO, document: Document, password: str, folder: Path) -> Scans:
+    # What a password protects is not left on the disk in the clear.
+    return Scans(document, version_of(path, file), None if password else folder)
+
+
+def read(
+    path: Path, password: str, pages: str, offset: int, folder: Path, room: int, masks: Masks
+) -> tuple[str, list[int]]:
     """The text, and the scanned pages in it."""
     with opened(path, password) as (file, document):
-        chosen, scans = select(pages, len(document)), []
-        parts = [CUT_SHORT] if is_cut_short(file) else []
-        room -= len(spell(chosen, 100))
+        chosen, scanned = select(pages, len(document)), []
+        scans, parts = _scans(path, file, document, password, folder), _left_out(file, document)
+        room -= len(spell(chosen, 100)) + sum(map(len, parts))
         for at, number in enumerate(chosen):
-            text, scanned = page_text(document, number, columns=True)
-            body = _shown(text, masks)[0 if at else offset :]
-            kind = ": a scan or picture" if scanned else "" if text else ": blank"
-            head = f"[Page {number} of {len(document)}{kind}]\n"
+            onward = f'pages="{spell(chosen[at:], 100)}"'
+            content = page_content(document, number, columns=True)
+            if at and (len(content.text) > room or scans.out_of_time):
+                parts.append(f"[More follows: read with {onward}]")
+                break
+            kind, text = _with_pictures(content, scans, number)
+            head, body = f"[Page {number} of {len(document)}{kind}]\n", _shown(text, masks)[0 if at else offset :]
             if len(head) + len(body) > room:
-                onward = f'pages="{spell(chosen[at:], 100)}"'
                 if not at:
                     taken = max(room - len(head), 1)
                     parts.append(head + body[:taken])
@@ -90,8 +117,24 @@ def read(path: Path, password: str, pages: str, offset: int, room: int, masks: M
                 break
             parts.append(head + body)
             room -= len(head) + len(body) + 2
-            scans += [number] * scanned
-        return "\n\n".join(parts), scans
+            scanned += [number] * content.scanned
+        return "\n\n".join(parts), scanned
+
+
+def _with_pictures(content: Content, scans: Scans, number: int) -> tuple[str, str]:
+    """What kind of page it is, and all of its text."""
+    text = content.text + "\n[� stands for a sign that its font does not name.]" * ("�" in content.text)
+    if not (content.scanned or content.pictures):
+        return f": a scan, with text that its maker {RECOGNISED}" if content.recognised else ": blank" * (
+            not text
+        ), text
+    found = scans.text(number, whole=content.scanned)
+    kind = (
+        ": a scan or picture" if content.scanned else f", with {content.pictures} picture{'s' * (content.pictures > 1)}"
+    )
+    if not found:
+        return f"{kind}, in which no text was found", text
+    return kind, f"{text}\n[Text in the picture{'s' * (content.pictures > 1)}, {RECOGNISED}:]\n{found}".lstrip("\n")
 
 
 def _fold(line: str) -> str:
@@ -102,26 +145,32 @@ def _fold(line: str) -> str:
     return line
 
 
+def _entry(kind: str, text: str) -> bytes:
+    line = " ".join(text.split())
+    return f"{kind}\t{_fold(line)}\t{line}\n".encode(errors="replace")
+
+
 def _index(document: Document) -> Iterator[bytes]:
-    """A line for each page: whether it is a scan, its folded text and its text, with tabs between."""
+    """A line for each page: whether it is a scan or has pictures, its folded text and its text, with tabs between."""
     for number in range(1, len(document) + 1):
-        text, scanned = page_text(document, number)
-        line = " ".join(text.split())
-        yield f"{scanned:d}\t{_fold(line)}\t{line}\n".encode(errors="replace")
+        content = page_content(document, number)
+        yield _entry("scan" if content.scanned else "pictures" if content.pictures else "", content.text)
 
 
 def _cached_index(path: Path, file: BinaryIO, document: Document, folder: Path) -> io.BufferedReader:
-    status = os.fstat(file.fileno())
-    stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}\n".encode()
-    cache = folder / f"pdf-text-{hashlib.sha256(bytes(path)).hexdigest()[:16]}.tsv"
+    cache = folder / f"pdf-text-{version_of(path, file)}.tsv"
     with contextlib.suppress(FileNotFoundError):
-        if (lines := open_resolved(cache)).readline() == stamp:
-            return lines
-        lines.close()
+        return open_resolved(cache)
     with replacing(cache, 0o600) as draft:
-        draft.writelines(itertools.chain([stamp], _index(document)))
-    (lines := open_resolved(cache)).readline()
-    return lines
+        draft.writelines(_index(document))
+    return open_resolved(cache)
+
+
+class _Match(NamedTuple):
+    page: int
+    times: int
+    entry: bytes  # empty once there are more matches than can be shown
+    recognised: bool = False
 
 
 def search(path: Path, password: str, query: str, pages: str, limit: int, folder: Path, room: int, masks: Masks) -> str:
@@ -129,41 +178,82 @@ def search(path: Path, password: str, query: str, pages: str, limit: int, folder
     if not needle.strip():
         raise Problem("The query is empty. Give a word or a phrase.")
     with opened(path, password) as (file, document), contextlib.ExitStack() as stack:
-        wanted = set(select(pages, len(document)))
-        # What a password protects is not left on the disk in the clear.
+        wanted, sought = set(select(pages, len(document))), needle.encode()
         index = _index(document) if password else stack.enter_context(_cached_index(path, file, document, folder))
-        return _report(index, needle, wanted, limit, room, masks) + f"\n{CUT_SHORT}" * is_cut_short(file)
+        matches: list[_Match] = []
+        pictured: dict[int, bool] = {}
+        for number, entry in enumerate(index, 1):
+            if number in wanted:
+                kind, folded, _ = entry.split(b"\t")
+                if kind:
+                    pictured[number] = kind == b"scan"
+                if times := folded.count(sought):
+                    matches.append(_Match(number, times, entry * (len(matches) < limit)))
+        scans = _scans(path, file, document, password, folder)
+        more, notes = _search_pictures(scans, pictured, len(wanted), sought)
+        lines = _report(document, sorted(matches + more), needle, wanted, limit, room, masks)
+        return "\n".join([*lines, *notes, *_left_out(file, document)])
 
 
-def _report(index: Iterable[bytes], needle: str, wanted: set[int], limit: int, room: int, masks: Masks) -> str:
-    shown: list[str] = []
-    unshown: list[int] = []
-    total, scans, sought = 0, [], needle.encode()
-    for number, line in enumerate(index, 1):
-        if number not in wanted:
+def _search_pictures(
+    scans: Scans, pictured: dict[int, bool], count: int, sought: bytes
+) -> tuple[list[_Match], list[str]]:
+    """`pictured` says of each page whether it is a scan. A long book's figures are read only when asked for."""
+    scanned = sum(pictured.values())
+    scans_matter = scanned <= FEW_PICTURES or scanned * 2 >= count
+    matches, skipped, illegible = [], [], []
+    for number, whole in pictured.items():
+        if (len(pictured) <= FEW_PICTURES or (whole and scans_matter)) and not scans.out_of_time:
+            text: str | None = scans.text(number, whole=whole)
+        else:
+            text = scans.kept(number)
+        if text is None:
+            skipped.append(number)
             continue
-        scanned, folded, text = line.split(b"\t")
-        scans += [number] * (scanned == b"1")
-        if count := folded.count(sought):
-            total += count
-            if not unshown and len(shown) < limit:
-                snippet = _snippet(text.decode(), folded[: folded.index(sought)].decode(), needle, masks)
-                entry = f"Page {number}{f' ({count} times)' * (count > 1)}: {snippet}"
-                if (room := room - len(entry) - 1) > 400:
-                    shown.append(entry)
-                    continue
-            unshown.append(number)
-    found = f"{total:,} matches on {len(shown) + len(unshown):,}" if total else "No match on any"
-    lines = [f"{found} of {len(wanted):,} pages.", *shown]
-    if unshown:
+        words, warned, _ = text.partition(UNREAD)
+        illegible += [number] * bool(warned)
+        if times := (entry := _entry("", words)).split(b"\t")[1].count(sought):
+            matches.append(_Match(number, times, entry, recognised=True))
+    notes = []
+    if read := sorted(pictured.keys() - set(skipped)):
+        notes.append(f"Text in the scans or pictures on pages {spell(read, 10)} was {RECOGNISED}.")
+    if illegible:
+        notes.append(f"Some writing on pages {spell(illegible, 10)} could not be read or searched: pdf_read says why.")
+    if skipped:
+        notes.append(
+            f"The scans or pictures on pages {spell(skipped, 10)} were not searched, since that is slow. "
+            f'To search them, give {FEW_PICTURES} at a time, as in pages="{spell(skipped[:FEW_PICTURES])}".'
+        )
+    return matches, notes
+
+
+def _report(
+    document: Document, matches: list[_Match], needle: str, wanted: set[int], limit: int, room: int, masks: Masks
+) -> list[str]:
+    shown: list[str] = []
+    for match in matches[:limit]:
+        text = match.entry.split(b"\t")[2].decode()
+        snippet = _snippet(text, needle, masks)
+        # The index has a page as it was drawn, where a figure may stand beside the wrong label.
+        if not match.recognised and re.search(r"\d", snippet):
+            laid_out = page_content(document, match.page, columns=True).text
+            snippet = _snippet(" ".join(re.sub(r"(?<=\S)  +", " | ", laid_out).split()), needle, masks) or snippet
+        about = f" ({match.times} times)" * (match.times > 1) + " (recognised)" * match.recognised
+        if (room := room - len(line := f"Page {match.page}{about}: {snippet}") - 1) < 900:
+            break
+        shown.append(line)
+    total, pages = sum(match.times for match in matches), len({match.page for match in matches})
+    lines = [f"{f'{total:,} matches on {pages:,}' if total else 'No match on any'} of {len(wanted):,} pages.", *shown]
+    if unshown := list(dict.fromkeys(match.page for match in matches[len(shown) :])):
         rest = spell(sorted(page for page in wanted if page >= unshown[0]), 20)
         lines.append(f'[More on pages {spell(unshown, 20)}: search with pages="{rest}"]')
-    if scans:
-        lines.append(f"Pages {spell(scans, 10)} are scans, which cannot be searched: see them with pdf_render_pages.")
-    return "\n".join(lines)
+    return lines
 
 
-def _snippet(text: str, before: str, needle: str, masks: Masks) -> str:
+def _snippet(text: str, needle: str, masks: Masks) -> str:
+    before, found, _ = _fold(text).partition(needle)
+    if not found:
+        return ""
     words, at = _shown(text, masks).split(), before.count(" ")
     snippet = " ".join(words[max(at - SNIPPET_WORDS, 0) : at + needle.count(" ") + SNIPPET_WORDS + 1])
     # Chinese, Japanese and Thai have no spaces to count.

@@ -5,6 +5,7 @@ from pydantic import BeforeValidator, Field
 
 from brain.formats.design.look import Layout, Look
 from brain.formats.design.themes import ThemeName
+from brain.chat.sight import set_words
 from brain.models.messages import Image
 from skills.pdf.pages import spell
 from wolfeel import Context, Effect, Problem, ReadPath, Result, WritePath, tool
@@ -62,15 +63,17 @@ async def pdf_search(
 async def pdf_read(
     context: Context, path: ReadPath, pages: Pages = "", offset: Offset = 0, password: str = ""
 ) -> Result:
-    """Read a PDF's text. pages is like "1-3,7"; the default is from the start. Scanned pages come as pictures."""
-    view = (offset, _room(context), list(context.secrets.forms()))
+    """Read a PDF's text. pages is like "1-3,7"; the default is from the start. Scans and pictures are read by OCR."""
+    view = (offset, _stem(context).parent, _room(context), list(context.secrets.forms()))
     text, scans = await _work(context, "text:read", path, password, pages, *view)
     if not scans:
         return Result(text)
     shown, rest = spell(scans[:SCANS_SHOWN]), spell(scans[SCANS_SHOWN:], 20)
     files, _ = await _work(context, "pictures:render", path, password, shown, 150, "jpeg", _stem(context))
     more = f' See the others with pdf_render_pages(pages="{rest}").' if rest else ""
-    return Result(f"{text}\n[Scanned pages {shown} are attached as pictures.{more}]", await _views(context, files))
+    for image in (views := await _views(context, files)):
+        set_words(image, "[A scanned page, which you cannot see. What could be recognised in it is above.]")
+    return Result(f"{text}\n[Scanned pages {shown} are attached as pictures.{more}]", views)
 
 
 @tool(Effect.READ, in_groups=True)
@@ -99,11 +102,11 @@ async def pdf_extract_images(
 @tool(Effect.CONTAINED)
 async def pdf_merge(
     context: Context,
-    paths: Annotated[list[ReadPath], Field(min_length=2, max_length=200)],
+    paths: Annotated[list[ReadPath], Field(min_length=1, max_length=200)],
     output: WritePath,
     password: str = "",
 ) -> Any:
-    """Join PDFs in this order, with a bookmark for each."""
+    """Join PDFs and photos into one PDF, in this order, with a bookmark for each."""
     return await _work(context, "editing:merge", paths, output, password)
 
 
@@ -153,7 +156,7 @@ async def pdf_form(
     offset: Offset = 0,
     password: str = "",
 ) -> Any:
-    """List a form's fields; or, with fields (name to value, true or false for a checkbox) and output, fill it."""
+    """List a form's fields; or, with fields (name or label to value; a checkbox takes true) and output, fill it."""
     if not fields:
         return await _work(context, "forms:describe", path, password, offset, _room(context))
     if not output:

@@ -11,8 +11,8 @@ from brain.formats.design.document import Document
 from brain.formats.design.look import Look
 from brain.formats.design.typesetting import pdf
 from brain.formats.design.typst_markup import literal
+from brain.formats.pdf import page_text
 from skills.pdf.pages import select, spell
-from skills.pdf.text import page_text
 
 FONTS = typst.Fonts(include_system_fonts=False)
 

@@ -83,7 +83,7 @@ async def test_scans_bad_files_and_groups(server, chat):
     photo((1800, 2400)).save(server.files / "scan.pdf", resolution=200, quality=95)
     assert "Scanned pages 1 are attached" in await chat.use("pdf_read", path="scan.pdf")
     assert list(server.home.glob("**/pictures/conv-*/*"))
-    assert "Pages 1 are scans" in await chat.use("pdf_search", path="scan.pdf", query="x")
+    assert "on pages 1 was recognised" in await chat.use("pdf_search", path="scan.pdf", query="x")
     for tool, options, size in [
         ("pdf_extract_images", {}, (1800, 2400)),
         ("pdf_render_pages", {"dpi": 50}, (450, 600)),

@@ -1,0 +1,173 @@
+"""Where each letter of a PDF's page stands, and the pieces of text that the letters make."""
+
+import collections
+import ctypes
+import itertools
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import pypdfium2 as pdfium  # type: ignore[import-untyped]
+
+from brain.formats.bidi import RIGHT_LETTER, in_reading_order
+from brain.formats.layout import Piece
+from brain.formats.text import right_to_left
+
+HYPHEN = "\ufffe"  # PDFium's mark for one at the end of a line, after which it gives no line break
+Box = tuple[float, float, float, float]  # left, bottom, right and top, as the file has them
+_raw = pdfium.raw
+
+
+class Glyph(NamedTuple):
+    """It is measured along its own line, which is turned by `angle` degrees."""
+
+    text: str
+    left: float
+    right: float
+    baseline: float
+    size: float
+    angle: int
+    spaced: bool  # whether a space comes before it
+
+
+def quick(function: Any, result: Any, *arguments: Any) -> Any:
+    """The same call with bare addresses, which takes a third of the time."""
+    return ctypes.PYFUNCTYPE(result, *arguments)(ctypes.cast(function, ctypes.c_void_p).value or 0)
+
+
+def address(handle: Any) -> int:
+    return ctypes.cast(handle.raw, ctypes.c_void_p).value or 0
+
+
+_POINTER, _INT = ctypes.c_void_p, ctypes.c_int
+_loose_box = quick(_raw.FPDFText_GetLooseCharBox, _INT, _POINTER, _INT, _POINTER)
+_origin = quick(_raw.FPDFText_GetCharOrigin, _INT, _POINTER, _INT, _POINTER, _POINTER)
+_matrix = quick(_raw.FPDFText_GetMatrix, _INT, _POINTER, _INT, _POINTER)
+_font_size = quick(_raw.FPDFText_GetFontSize, ctypes.c_double, _POINTER, _INT)
+
+
+def turned(x: float, y: float, angle: int) -> tuple[float, float]:
+    """How far along a line of that angle a point is, and how far down."""
+    if not angle:
+        return x, -y
+    cosine, sine = math.cos(math.radians(angle)), math.sin(math.radians(angle))
+    return x * cosine + y * sine, x * sine - y * cosine
+
+
+def turned_back(along: float, down: float, angle: int) -> tuple[float, float]:
+    return turned(along, down, angle)  # It is a reflection, so it undoes itself.
+
+
+def framed(box: Box, angle: int) -> Box:
+    """Left, top, right and bottom, for a reader of lines of that angle."""
+    across, down = zip(*(turned(x, y, angle) for x in box[::2] for y in box[1::2]), strict=True)
+    return min(across), min(down), max(across), max(down)
+
+
+def indexed_text(letters: Any, text: str) -> str:
+    """The text with one character at each of PDFium's indexes."""
+    if len(text) == (count := letters.count_chars()):
+        return text
+    codes = (_raw.FPDFText_GetUnicode(letters, at) for at in range(count))
+    return "".join(HYPHEN if code == 2 else chr(code if 0 < code < 0x110000 else 0xFFFD) for code in codes)
+
+
+def glyphs(letters: Any, text: str) -> list[Glyph]:
+    """In the order of drawing, except that a line with Arabic or Hebrew in it goes from left to right."""
+    found: list[Glyph] = []
+    for line in re.finditer(r"[^\r\n]+", text):
+        if RIGHT_LETTER.search(line[0]):
+            found += _as_seen(list(_measured(letters, text, *line.span(), spaces=True)))
+        else:
+            found += _measured(letters, text, *line.span(), spaces=False)
+    return found
+
+
+def _measured(letters: Any, text: str, start: int, end: int, *, spaces: bool) -> Iterator[Glyph]:
+    page, box, point, matrix = address(letters), (ctypes.c_float * 4)(), (ctypes.c_double * 2)(), (ctypes.c_float * 6)()
+    x_at, spaced, angle, size, level = ctypes.addressof(point), True, 0, 0.0, math.inf
+    for at in range(start, end):
+        if (letter := text[at]).isspace() and not (spaces and not _raw.FPDFText_IsGenerated(letters, at)):
+            spaced = True
+            continue
+        _loose_box(page, at, box)
+        _origin(page, at, x_at, x_at + 8)
+        if spaced or point[1] != level:
+            _matrix(page, at, matrix)
+            size = _font_size(page, at)
+            angle = round(math.degrees(math.atan2(matrix[1] * size, matrix[0] * size)) / 10) * 10 % 360
+            size = abs(size) * math.hypot(matrix[2], matrix[3])
+            if size < 2:  # A Type 3 font keeps its scale to itself.
+                size = max(box[2] - box[0], box[1] - box[3], 1) * 1.5
+        level = point[1]
+        if angle:
+            left, _, right, _ = framed((box[0], box[3], box[2], box[1]), angle)
+            yield Glyph(letter, left, right, turned(point[0], level, angle)[1], size, angle, spaced)
+        else:
+            yield Glyph(letter, box[0], box[2], -level, size, 0, spaced)
+        spaced = False
+
+
+def _as_seen(line: list[Glyph]) -> Iterator[Glyph]:
+    """PDFium reverses such a line by letters, even the letters of one glyph, so its order is not used."""
+    joined = []
+    for _, group in itertools.groupby(line, key=lambda glyph: glyph[1:4]):
+        first, *others = group
+        text = first.text + "".join(glyph.text for glyph in others)
+        if RIGHT_LETTER.search(text) and not re.fullmatch("ل[اأإآ]|ا?لله", text):
+            text = text[::-1]
+        joined.append(first._replace(text=text))
+    marks = [glyph for glyph in joined if all(map(unicodedata.combining, glyph.text))]
+    bases = sorted((glyph for glyph in joined if glyph not in marks), key=lambda glyph: glyph.left + glyph.right)
+    for mark in marks if bases else ():
+        at = min(range(len(bases)), key=lambda at: abs(bases[at].left + bases[at].right - mark.left - mark.right))
+        bases[at] = bases[at]._replace(text=bases[at].text + mark.text)
+    spaced, edge = True, -math.inf
+    for glyph in bases:
+        if not glyph.text.isspace():
+            yield glyph._replace(spaced=spaced or glyph.left - edge > 0.17 * glyph.size)
+        spaced, edge = glyph.text.isspace(), max(edge, glyph.right)
+
+
+def runs_downward(found: list[Glyph]) -> bool:
+    """Whether it is vertical writing, as Japanese may be."""
+    pairs = itertools.pairwise(glyph for glyph in found if "\u3040" <= glyph.text <= "\u9fff")
+    steps = [abs(two.left - one.left) < 0.3 * one.size < two.baseline - one.baseline for one, two in pairs]
+    return sum(steps) > max(len(found) / 2, 10)
+
+
+def pieces(found: Iterable[Glyph]) -> dict[int, list[Piece]]:
+    """For each angle, starting with that of the most text."""
+    runs: list[list[Glyph]] = []
+    for glyph in found:
+        if runs and _continues(runs[-1][-1], glyph):
+            runs[-1].append(glyph)
+        else:
+            runs.append([glyph])
+    page_is_right = right_to_left("".join(glyph.text for run in runs for glyph in run))
+    by_angle = collections.defaultdict(list)
+    for run in runs:
+        main = sorted(run, key=lambda glyph: glyph.size)[len(run) * 3 // 4]
+        right = max(glyph.right for glyph in run)
+        by_angle[main.angle].append(Piece(_spelled(run, page_is_right), run[0].left, right, main.baseline, main.size))
+    return dict(sorted(by_angle.items(), key=lambda item: -sum(len(piece.text) for piece in item[1])))
+
+
+def _continues(last: Glyph, glyph: Glyph) -> bool:
+    size = max(last.size, glyph.size)
+    level = abs(glyph.baseline - last.baseline) < (0.4 if last.size == glyph.size else 0.7) * size
+    return level and last.angle == glyph.angle and last.left - size / 2 < glyph.left < last.right + size
+
+
+def _spelled(run: list[Glyph], page_is_right: bool) -> str:
+    parts = [run[0].text]
+    for last, glyph in itertools.pairwise(run):
+        if glyph.spaced:
+            parts.append(" ")
+        elif last.baseline - glyph.baseline > 0.2 * last.size and (last.text + glyph.text).isdigit():
+            parts.append("^")
+        parts.append(glyph.text)
+    text = "".join(parts)
+    return in_reading_order(parts, page_is_right) if RIGHT_LETTER.search(text) else text

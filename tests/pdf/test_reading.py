@@ -1,0 +1,178 @@
+import io
+import re
+import shutil
+from pathlib import Path
+
+import PIL.Image
+import pypdf
+import pypdfium2
+import pytest
+import typst
+from hypothesis import given
+from hypothesis import strategies as st
+
+from brain.formats.layout import Piece, arrange
+from brain.formats.ocr import recognise
+from skills.pdf import editing, scans, text
+from tests.support.server import says
+
+FILES = Path(__file__).parent / "files"
+FONTS = typst.Fonts(include_system_fonts=False)
+RECEIPT = r"CORNER CAFE\nLunch +18.40\nCoffee +3.20\nTOTAL +21.60"
+
+
+def read(path, folder):
+    return text.read(FILES / path, "", "", 0, folder, 10**5, [])[0]
+
+
+def search(path, query, folder):
+    return text.search(FILES / path, "", query, "", 20, folder, 10**5, [])
+
+
+def typeset(path, source):
+    path.write_bytes(typst.compile(source.encode(), font_paths=FONTS, root=path.parent))
+    return path
+
+
+def picture_of(path):
+    return pypdfium2.PdfDocument(path)[0].render(scale=3).to_pil()
+
+
+@pytest.mark.parametrize("turn", [0, 90, 180, 270])
+def test_amounts_stay_under_their_headings_on_a_turned_page(tmp_path, turn):
+    upright = read("statement-upright.pdf", tmp_path)
+    head, paid_in, paid_out = upright.split("\n")[1:]
+    assert (paid_in.index("500.00"), paid_out.index("500.00")) == (head.index("Paid in"), head.index("Paid out"))
+    assert read("statement-rotated.pdf", tmp_path) == upright
+    (writer := pypdf.PdfWriter(FILES / "statement-upright.pdf")).pages[0].rotate(turn).transfer_rotation_to_content()
+    writer.write(path := tmp_path / "turned.pdf")
+    assert read(path, tmp_path) == upright
+
+
+def test_values_stand_beside_their_labels_however_they_were_drawn(tmp_path):
+    assert re.search(r"Net +100.00\nDiscount +10.00\nDue now +90.00", read("invoice-order.pdf", tmp_path))
+    assert "Net | 100.00 Discount | 10.00 Due now | 90.00" in search("invoice-order.pdf", "discount", tmp_path)
+
+
+@given(st.permutations([(row, column) for row in range(6) for column in range(3)]))
+def test_a_table_reads_the_same_in_any_order_of_drawing(cells):
+    pieces = [Piece(f"r{row}c{column}", column * 90, column * 90 + 30, row * 14, 10) for row, column in cells]
+    assert [line.split() for line in arrange(pieces).split("\n")] == [[f"r{r}c{c}" for c in range(3)] for r in range(6)]
+
+
+def test_small_print_does_not_drift_under_another_heading():
+    rows = [[("Text", 0), ("Out", 200), ("In", 230)], [("long " * 14, 0), ("5", 200)], [("x", 0), ("7", 230)]]
+    pieces = [Piece(t, x, x + 2 * len(t), 8 * at, 4) for at, row in enumerate(rows) for t, x in row]
+    head, paid_out, paid_in = arrange(pieces).split("\n")
+    assert (paid_out.index("5"), paid_in.index("7")) == (head.index("Out"), head.index("In"))
+
+
+def test_columns_of_prose_are_read_one_after_another(tmp_path):
+    words = [f"word{chr(97 + n // 26)}{chr(97 + n % 26)}" for n in range(330)]
+    source = f"#set page(columns: 2, height: 15cm)\n#set text(hyphenate: false)\n{' '.join(words)}"
+    assert re.findall(r"word\w+", read(typeset(tmp_path / "a.pdf", source), tmp_path)) == words
+
+
+def test_chinese_without_its_font_and_arabic_ligatures_are_read_and_found(tmp_path):
+    assert re.search("甲方应于三十日内支付 +5000", read("chinese-unembedded.pdf", tmp_path))
+    assert "1 matches" in search("chinese-unembedded.pdf", "三十日", tmp_path)
+    assert "السلام عليكم من خلال الإنترنت" in read("arabic-lam-alef.pdf", tmp_path)
+    assert "1 matches" in search("arabic-lam-alef.pdf", "من خلال", tmp_path)
+
+
+def test_a_right_to_left_table_starts_with_its_first_column(tmp_path):
+    source = (
+        "#set text(dir: rtl)\n#table(columns: (4cm,) * 3, [פריט (חדש)], [חובה], [זכות], [שכר דירה], [], [1,200.50])"
+    )
+    head, row = read(typeset(tmp_path / "a.pdf", source), tmp_path).split("\n")[1:]
+    assert re.split("  +", head) == ["פריט (חדש)", "חובה", "זכות"]
+    assert row.startswith("שכר דירה") and abs(row.index("1,200.50") - head.index("זכות")) < 5
+
+
+def test_a_picture_among_text_is_read_and_searched(tmp_path):
+    shown = read("receipt-with-text.pdf", tmp_path)
+    assert "with 1 picture]\nExpense claim" in shown and shown.count("Expense claim") == 1
+    assert re.search(rf"recognised \(OCR\).*\n{RECEIPT}", shown)
+    assert "Page 1 (recognised): CORNER CAFE" in search("receipt-with-text.pdf", "total 21.60", tmp_path)
+
+
+@pytest.mark.parametrize("turn", [5, 90, 180, 270])
+def test_a_receipt_is_read_however_it_lies(turn):
+    image = PIL.Image.open(FILES / "receipt.png").convert("RGB").rotate(turn, expand=True, fillcolor="white")
+    assert re.fullmatch(RECEIPT, recognise(image).text)
+
+
+def test_what_is_typed_over_a_scanned_form_stands_beside_its_label(tmp_path):
+    page = "#set page(width: 9cm, height: 4cm, margin: 5mm)\n"
+    blank = picture_of(typeset(tmp_path / "blank.pdf", f"{page}Surname\n\nTown"))
+    blank.save(tmp_path / "scan.pdf", resolution=216)
+    writer = pypdf.PdfWriter(tmp_path / "scan.pdf")
+    writer.pages[0].merge_page(
+        pypdf.PdfReader(typeset(tmp_path / "b.pdf", f"{page}#h(3cm)Lee\n\n#h(3cm)Bath")).pages[0]
+    )
+    writer.write(tmp_path / "filled.pdf")
+    assert re.search(r"Surname +Lee\nTown +Bath", read(tmp_path / "filled.pdf", tmp_path))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "المبلغ الإجمالي 21.60 ريال\n\nفاتورة ضريبية رقم 4512",
+        "Сумма к оплате: 1500 рублей\n\nДоговор аренды квартиры",
+        "סך הכל לתשלום 21.60 שקלים",
+        "Το συνολικό ποσό είναι 21,60 ευρώ",
+    ],
+)
+def test_a_script_that_cannot_be_read_is_refused(tmp_path, words):
+    page = "#set page(width: 10cm, height: auto, margin: 5mm)\n"
+    found = recognise(picture_of(typeset(tmp_path / "a.pdf", page + words)))
+    assert re.fullmatch(r"\[Warning: there is writing that cannot be read\..*]", found.text)
+    english = "Please pay this invoice within thirty days of its date.\n\n" * 3
+    mixed = recognise(picture_of(typeset(tmp_path / "a.pdf", page + english + words))).text
+    assert re.match(r"(Please pay this invoice .*\n){3}(\[unreadable]\s+)+\[Warning: ", mixed)
+
+
+def test_a_long_scan_says_what_is_left_to_search(tmp_path, monkeypatch):
+    (receipt := PIL.Image.open(FILES / "receipt.png")).save(tmp_path / "a.pdf", save_all=True, append_images=[receipt])
+    monkeypatch.setattr(scans, "SECONDS", 0)
+    assert '[More follows: read with pages="2"]' in read(tmp_path / "a.pdf", tmp_path)
+    found = search(tmp_path / "a.pdf", "coffee", tmp_path)
+    assert "Page 1 (recognised)" in found and "pages 2 were not searched" in found
+
+
+async def test_a_model_that_cannot_see_is_given_the_words(server, chat):
+    shutil.copy(FILES / "receipt.png", server.files)
+    server.script(says("This model does not support image input", status=400), says("Read."))
+    chat.say(photo=server.telegram.photo((FILES / "receipt.png").read_bytes()))
+    await chat.expect("Read.", 90)
+    assert re.search(rf"recognised \(OCR\).*\n{RECEIPT}", server.model.requests[-1].last)
+    await chat.use("file_read", path="receipt.png")
+    assert str(server.model.requests[-1].messages).count("CORNER CAFE") == 2
+    await chat.use("pdf_merge", paths=["receipt.png"], output="a.pdf")
+    await chat.use("pdf_read", path="a.pdf")
+    assert str(server.model.requests[-1].messages).count("CORNER CAFE") == 3
+
+
+def test_attached_files_and_page_labels_stay(tmp_path):
+    attached = dict(pypdf.PdfReader(FILES / "with-attachment.pdf").attachments)
+    (writer := pypdf.PdfWriter(FILES / "with-attachment.pdf")).set_page_label(0, 1, "/r")
+    writer.write(source := tmp_path / "a.pdf")
+    output = tmp_path / "b.pdf"
+    assert "keeps the attached" in editing.modify(source, "", output, "", "1", "", 0, "", {})
+    changed = pypdf.PdfReader(output)
+    assert attached and dict(changed.attachments) == attached and changed.page_labels == ["ii"]
+    assert f"not shown: {next(iter(attached))}" in read(output, tmp_path)
+    editing.merge([source, source], output, "")
+    assert pypdfium2.PdfDocument(output).count_attachments() == 2
+    assert "are left out" in editing.split(source, "", ["1"], [output])
+
+
+def test_photos_become_upright_pages(tmp_path):
+    (exif := PIL.Image.Exif()).update({274: 6, 271: "Secret camera"})
+    PIL.Image.new("RGB", (400, 300), "red").save(tmp_path / "a.jpg", exif=exif)
+    fax = PIL.Image.new("1", (400, 300))
+    fax.save(tmp_path / "b.tif", save_all=True, append_images=[fax])
+    editing.merge([tmp_path / "a.jpg", FILES / "invoice-order.pdf", tmp_path / "b.tif"], out := tmp_path / "c.pdf", "")
+    pages = list(pypdfium2.PdfDocument(io.BytesIO(out.read_bytes())))
+    assert [page.get_size() for page in (pages[0], *pages[2:])] == [(595, 842), (842, 595), (842, 595)]
+    assert pages[0].render().to_pil().getpixel((5, 400))[0] > 240 and b"Secret" not in out.read_bytes()
