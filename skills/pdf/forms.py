@@ -1,105 +1,175 @@
 """Lists and fills a PDF's form."""
 
+import collections
 import difflib
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from pypdf import PdfReader, PdfWriter
-from pypdf.generic import StreamObject
+from pypdf.generic import ArrayObject, BooleanObject, NameObject, TextStringObject
 
 from brain.errors import Problem
 from skills.pdf.editing import reading, save
+from skills.pdf.opening import opened
+from skills.pdf.widgets import Widget, printed_labels, widgets_of
 
 Value = str | bool | list[str]
 _READ_ONLY, _PUSH_BUTTON, _FREE_TEXT = 1, 1 << 16, 1 << 18
 
 
-def _fields(reader: PdfReader, path: Path) -> dict[str, Any]:
-    fields = {
-        name: field
-        for name, field in (reader.get_fields() or {}).items()
-        if field.get("/FT") in ("/Tx", "/Ch", "/Btn") and not field.get("/Ff", 0) & _PUSH_BUTTON
-    }
-    if not fields:
+@dataclass
+class Field:
+    name: str
+    widgets: list[Widget] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)  # what is printed beside each widget
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self.widgets[0].get(key, default)
+
+    @property
+    def is_button(self) -> bool:
+        return bool(self.get("/FT") == "/Btn")
+
+    @property
+    def choices(self) -> dict[str, str]:
+        """The stored value for each way to name a choice."""
+        if self.is_button:
+            pairs = [(state, label) for w, label in zip(self.widgets, self.labels, strict=True) for state in w.states]
+            printed = [label for _, label in pairs]
+            distinct = all(printed) and len(set(printed)) == len(printed)
+            return {label if distinct else state[1:]: state for state, label in pairs} or {"Yes": "/Yes"}
+        options = [option.get_object() for option in self.get("/Opt", [])]
+        return {str(o[-1]): str(o[0]) for o in (option if isinstance(option, list) else [option] for option in options)}
+
+    @property
+    def is_checkbox(self) -> bool:
+        return self.is_button and len(set(self.choices.values())) < 2
+
+    @property
+    def titles(self) -> list[str]:
+        """What is printed beside it, and its own description. A group of buttons has labels only for its choices."""
+        printed = self.labels[:1] if self.is_checkbox or not self.is_button else []
+        return list(dict.fromkeys(filter(None, [*printed, " ".join(str(self.get("/TU", "")).split())[:200]])))
+
+    @property
+    def shown(self) -> str:
+        value, names = self.get("/V", ""), {stored: label for label, stored in self.choices.items()}
+        if hasattr(value, "get_data"):  # A long text may be a stream.
+            value = value.get_data().decode(errors="replace")
+        values = [str(item) for item in value] if isinstance(value, list) else [str(value)]
+        return "\n".join(names.get(item, "" if self.is_button else item) for item in values)
+
+
+def _fields(pages: Any, reader: PdfReader, path: Path, password: str) -> dict[str, Field]:
+    widgets = [w for w in widgets_of(pages) if w.get("/FT") in ("/Tx", "/Ch", "/Btn")]
+    widgets = [widget for widget in widgets if not widget.get("/Ff", 0) & _PUSH_BUTTON]
+    if not widgets or "/AcroForm" not in reader.root_object:
         cause = "an XFA form, which only Adobe Reader fills" if reader.xfa else "no fields to fill"
         raise Problem(f"{path.name} has {cause}.")
+    fields: dict[str, Field] = {}
+    with opened(path, password) as (_, document):
+        for widget, label in zip(widgets, printed_labels(document, widgets), strict=True):
+            fields.setdefault(widget.name, Field(widget.name)).widgets.append(widget)
+            fields[widget.name].labels.append(label)
     return fields
 
 
-def _choices(field: Any) -> dict[str, str]:
-    """The stored value for each label."""
-    if field["/FT"] == "/Btn":
-        return {state[1:]: state for state in field.get("/_States_", []) if state != "/Off"}
-    options = [option.get_object() for option in field.get("/_States_", [])]
-    return {str(o[-1]): str(o[0]) for o in (option if isinstance(option, list) else [option] for option in options)}
-
-
 def describe(path: Path, password: str, offset: int, room: int) -> str:
-    lines: list[str] = []
+    lines = ["Each field's name, (kind), and the nearest printed label, which is a guess on a crowded page:"]
+    room -= len(lines[0])
     with reading(path, password) as reader:
-        for at, (name, field) in enumerate(list(_fields(reader, path).items())[offset:], offset):
-            choices, value = list(_choices(field)), field.get("/V", "")
-            kind = f"one of {choices}"[:1500] if choices else "text"
-            if field["/FT"] == "/Btn":
-                value = str(value).removeprefix("/") or "Off"
-                if len(choices) < 2:
-                    kind, value = "checkbox", value != "Off"
-            label = f", {field['/TU']}" if field.get("/TU") else ""
-            line = f"{name} ({kind}{label}{', read-only' * (field.get('/Ff', 0) & _READ_ONLY)}) = {value!r}"
-            if (room := room - len(line) - 1) < 0 and lines:
+        for at, each in enumerate(list(_fields(reader.pages, reader, path, password).values())[offset:], offset):
+            kind = "checkbox" if each.is_checkbox else f"one of {list(each.choices)}"[:1500] if each.choices else "text"
+            kind += ", read-only" * (each.get("/Ff", 0) & _READ_ONLY)
+            titles = "".join(f' "{title}"' for title in each.titles)
+            page = f", page {each.widgets[0].page}" * (len(reader.pages) > 1)
+            line = f"{each.name} ({kind}{page}){titles} = {bool(each.shown) if each.is_checkbox else each.shown!r}"
+            if (room := room - len(line) - 1) < 0 and lines[1:]:
                 return "\n".join([*lines, f"[More follows: call again with offset={at}]"])
             lines.append(line)
-    return "\n".join(lines) or "There are no more fields."
+    return "\n".join(lines) if lines[1:] else "There are no more fields."
 
 
 def fill(path: Path, password: str, values: dict[str, Value], output: Path) -> str:
+    from skills.pdf.appearances import draw_texts, draw_ticks
+
     with reading(path, password) as reader:
-        fields = _fields(reader, path)
-        stored = {name: _stored(name, value, fields) for name, value in values.items()}
         writer = PdfWriter(clone_from=reader)
-        drawn = _undrawn(reader, fields) | stored
-        # Viewers are asked to redraw only where they must, since some then lose the ticks.
-        foreign = any(letter > "ÿ" for value in drawn.values() for letter in "".join(value))
-        writer.update_page_form_field_values(None, drawn, auto_regenerate=foreign or _lacks_ticks(reader))
-        writer.root_object["/AcroForm"].pop("/XFA", None)  # type: ignore[attr-defined]  # It holds the old values.
-        note = " The form's font may lack some of these letters: check with pdf_render_pages." * foreign
-        return f"Filled {len(stored)} fields. {save(writer, output, password, reader)}{note}"
+        fields, new = _fields(writer.pages, reader, path, password), {}
+        for key, value in values.items():
+            if (each := _named(key, fields)).name in new:
+                raise Problem(f"{key!r} and {new[each.name]} are the same field. Nothing was written.")
+            new[each.name] = repr(key)
+            _set(each, _stored(key, value, each))
+        form: Any = writer.root_object["/AcroForm"]
+        # Where the form left the drawing to viewers, it is all done here, since some of them lose the ticks.
+        undrawn = getattr(form.get("/NeedAppearances", BooleanObject(False)).get_object(), "value", False)
+        texts = []
+        for each in fields.values():
+            for widget in each.widgets if each.name in new or undrawn else ():
+                if each.is_button:
+                    draw_ticks(writer, widget)
+                else:
+                    texts.append((widget, each.shown))
+        draw_texts(writer, texts, new)
+        form[NameObject("/NeedAppearances")] = BooleanObject(False)
+        form.pop("/XFA", None)  # It holds the old values.
+        sums = " Its calculated fields were not worked out again." * bool(form.get("/CO"))
+        return f"Filled {len(new)} fields. {save(writer, output, password, reader)}{sums}"
 
 
-def _undrawn(reader: Any, fields: dict[str, Any]) -> dict[str, str | list[str]]:
-    """The values that the form holds already, if it has left it to viewers to draw them."""
-    if not getattr(reader.root_object["/AcroForm"].get("/NeedAppearances"), "value", False):
-        return {}
-    return {name: f["/V"] for name, f in fields.items() if f["/FT"] != "/Btn" and isinstance(f.get("/V"), str)}
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split()).strip(" :*?")
 
 
-def _lacks_ticks(reader: Any) -> bool:
-    """Whether a box names its ticked state without a drawing of it, as LaTeX's do."""
-    widgets = (note.get_object() for page in reader.pages for note in page.annotations or [])
-    looks = (widget["/AP"]["/N"] for widget in widgets if "/AS" in widget and "/AP" in widget)
-    states = (look[name] for look in looks if not isinstance(look, StreamObject) for name in look if name != "/Off")
-    return any(not isinstance(state, StreamObject) for state in states)
+def _named(key: str, fields: dict[str, Field]) -> Field:
+    if key in fields:
+        return fields[key]
+    known = collections.defaultdict(list)
+    for each in fields.values():
+        for name in {_plain(name) for name in (each.name, *each.titles)}:
+            known[name].append(each)
+    if len(found := known.get(_plain(key), [])) == 1:
+        return found[0]
+    if found:
+        names = [each.name for each in found[:10]]
+        raise Problem(f"{len(found)} fields have the label {key!r}. Use a name: {names}. Nothing was written.")
+    near = difflib.get_close_matches(_plain(key), known, cutoff=0.4)
+    raise Problem(f"There is no field {key!r}. Near names: {near}. Nothing was written.")
 
 
-def _stored(name: str, value: Value, fields: dict[str, Any]) -> str | list[str]:
-    if name not in fields:
-        near = difflib.get_close_matches(name, fields, cutoff=0.4)
-        raise Problem(f"There is no field {name!r}. Near names: {near}. Nothing was written.")
-    field, choices = fields[name], _choices(fields[name])
-    if field.get("/Ff", 0) & _READ_ONLY:
+def _set(each: Field, stored: str | list[str]) -> None:
+    for widget in each.widgets:
+        for stale in ("/RV", "/I"):  # the old value as rich text, and as positions in a list
+            widget.field.pop(stale, None)
+        if isinstance(stored, list):
+            widget.field[NameObject("/V")] = ArrayObject(map(TextStringObject, stored))
+        elif each.is_button:
+            widget.field[NameObject("/V")] = NameObject(stored)
+            widget.own[NameObject("/AS")] = NameObject(stored if stored in (widget.states or ["/Yes"]) else "/Off")
+        else:
+            widget.field[NameObject("/V")] = TextStringObject(stored)
+
+
+def _stored(name: str, value: Value, each: Field) -> str | list[str]:
+    choices, flags = each.choices, each.get("/Ff", 0)
+    if flags & _READ_ONLY:
         raise Problem(f"{name} is read-only. Nothing was written.")
-    if isinstance(value, list) and field["/FT"] == "/Ch":
-        return [str(_stored(name, item, fields)) for item in value]
+    if isinstance(value, list) and each.get("/FT") == "/Ch":
+        return [str(_stored(name, item, each)) for item in value]
     text = "\n".join(value) if isinstance(value, list) else str(value)
-    known = {spelling.casefold(): kept for label, kept in choices.items() for spelling in (kept, label)}
-    if field["/FT"] == "/Btn":
-        ticked = dict.fromkeys(("true", "yes", "on", "x", "1"), *choices.values()) if len(choices) == 1 else {}
-        known = dict.fromkeys(("false", "no", "off", "0", ""), "/Off") | ticked | known
-    elif text.casefold() not in known and (not choices or not text or field.get("/Ff", 0) & _FREE_TEXT):
-        longest = field.indirect_reference.get_object().get("/MaxLen")
-        if longest and len(text) > longest:
+    known = {kept.removeprefix("/").casefold(): kept for kept in choices.values()}
+    known |= {label.casefold(): kept for label, kept in choices.items()}
+    if each.is_button:
+        off = dict.fromkeys(("false", "no", "off", "0", ""), "/Off")
+        ticked = dict.fromkeys(("true", "yes", "on", "x", "1"), next(iter(choices.values())))
+        known = known | off | ticked if each.is_checkbox else off | known
+    elif text.casefold() not in known and (not choices or not text or flags & _FREE_TEXT):
+        if (longest := each.get("/MaxLen")) and len(text) > longest:
             raise Problem(f"{name} takes {longest} characters at most. Nothing was written.")
         return text
     if text.casefold() not in known:
-        raise Problem(f"{name} takes one of {list(choices)}, not {text!r}. Nothing was written.")
+        allowed = "true or false" if each.is_checkbox else f"one of {list(choices)}"
+        raise Problem(f"{name} takes {allowed}, not {text!r}. Nothing was written.")
     return known[text.casefold()]

@@ -1,0 +1,119 @@
+"""Draws what a form's boxes show. Left to viewers, each draws it differently, and some not at all."""
+
+import io
+import math
+import re
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import typst
+from pypdf import PdfReader, PdfWriter
+from pypdf.generic import ArrayObject, DictionaryObject, FloatObject, NameObject, StreamObject
+
+from brain.errors import Problem
+from brain.formats.design.direction import direction
+from brain.formats.design.typesetting import FONT_CURE, FONTS, compiled, without_glyph
+from brain.formats.design.typst_markup import literal
+from skills.pdf.widgets import Widget
+
+SMALLEST_POINTS = 5
+_MULTILINE, _PASSWORD, _COMB = 1 << 12, 1 << 13, 1 << 24
+# Text is made smaller until it fits. In a box for one line, it wraps only if it would become very small.
+_TYPST = f"""#set text(font: {FONTS}, hyphenate: false, top-edge: 0.8em, bottom-edge: -0.2em, overhang: false)
+#set par(leading: 0.15em)
+#let field(number, width, height, size, lines, side, strict, words) = page(
+  width: width, height: height, margin: 0pt, fill: none, context {{
+    let (room, sizes) = (width - 4pt, range(int(size * 2), {2 * SMALLEST_POINTS - 1}, step: -1).map(n => n * 0.5pt))
+    let whole = sizes.find(size => not lines and measure(text(size, words)).width <= room and size <= height)
+    let widest(size) = calc.max(..words.split().map(word => measure(text(size, word)).width), 0pt)
+    let wrapped = if whole == none or whole < 7pt {{
+      sizes.find(size => widest(size) <= room and measure(text(size, words), width: room).height <= height - 2pt)
+    }}
+    let fits = (whole, wrapped).filter(size => size != none)
+    assert(fits != () or not strict, message: "field " + str(number))
+    let body = box(width: room, align(side, text(calc.max(..fits, {SMALLEST_POINTS}pt), words)))
+    place(center + if lines {{ top }} else {{ horizon }}, dy: if lines {{ 1.5pt }} else {{ 0pt }}, body)
+  }})
+#let comb(width, height, size, count, words) = page(width: width, height: height, margin: 0pt, fill: none, place(
+  grid(columns: (width / count,) * count, rows: height, align: center + horizon,
+    ..words.clusters().map(letter => text(size * 1pt, dir: ltr, letter)))))
+"""
+
+
+def draw_texts(writer: PdfWriter, texts: list[tuple[Widget, str]], new: dict[str, str]) -> None:
+    """`new` has a name to call each field by that was just filled: only those are refused if they do not fit."""
+    if not texts:
+        return
+    form: Any = writer.root_object["/AcroForm"]
+    calls = (_call(number, widget, text, form, widget.name in new) for number, (widget, text) in enumerate(texts))
+    with tempfile.TemporaryDirectory() as root:
+        if missing := without_glyph("".join(text for widget, text in texts if widget.name in new), Path(root)):
+            raise Problem(f"No font has these characters: {missing}. {FONT_CURE} Nothing was written.")
+        try:
+            pages = PdfReader(io.BytesIO(compiled(_TYPST + "\n".join(calls), Path(root)))).pages
+        except typst.TypstError as error:
+            if not (number := re.search(r"field (\d+)", error.message)):
+                raise
+            name = new[texts[int(number[1])][0].name]
+            raise Problem(f"The text does not fit in {name}, even in small print. Shorten it. Nothing was written.") from None
+    for (widget, _), page in zip(texts, pages, strict=True):
+        drawing = page.get_contents()
+        look = _look(writer, widget, b"" if drawing is None else drawing.get_data(), page["/Resources"].clone(writer))
+        widget.own[NameObject("/AP")] = DictionaryObject({NameObject("/N"): look})
+
+
+def _call(number: int, widget: Widget, text: str, form: Any, strict: bool) -> str:
+    (width, height), flags = _size(widget), widget.get("/Ff", 0)
+    named = re.search(r"([\d.]+)\s+Tf", str(widget.get("/DA") or form.get("/DA", "")))
+    size = max(min(float(named[1] if named else 0) or 11, height - 1), SMALLEST_POINTS)
+    words = literal("•" * len(text) if flags & _PASSWORD else re.sub("\r\n?", "\n", text))
+    if flags & _COMB and len(text) <= (count := int(widget.get("/MaxLen", 0))) > 0:
+        return f"#comb({width}pt, {height}pt, {size}, {count}, {words})"
+    side = {1: "center", 2: "right"}.get(widget.get("/Q", form.get("/Q")), "start")
+    settings = f"{str(bool(flags & _MULTILINE)).lower()}, {side}, {str(strict).lower()}"
+    return f"#{{set text(dir: {direction(text) or 'ltr'}); field({number}, {width}pt, {height}pt, {size}, {settings}, {words})}}"
+
+
+def draw_ticks(writer: PdfWriter, widget: Widget) -> None:
+    """For a button that names its states without a drawing of them, as LaTeX's do."""
+    states = widget.states or ["/Yes"]
+    if widget.states and all(isinstance(widget.own["/AP"]["/N"][state], StreamObject) for state in states):
+        return
+    width, height = _size(widget)
+    side = min(width, height)
+    tick = f"{side} 0 0 {side} {(width - side) / 2} {(height - side) / 2} cm 0 G .12 w .2 .5 m .42 .25 l .8 .8 l S"
+    drawings = dict.fromkeys(states, tick.encode()) | {"/Off": b""}
+    looks = {NameObject(state): _look(writer, widget, drawn, DictionaryObject()) for state, drawn in drawings.items()}
+    widget.own[NameObject("/AP")] = DictionaryObject({NameObject("/N"): DictionaryObject(looks)})
+
+
+def _style(widget: Widget, group: str, key: str) -> Any:
+    return widget.own[group][key] if group in widget.own and key in widget.own[group] else None
+
+
+def _size(widget: Widget) -> tuple[float, float]:
+    left, bottom, right, top = widget.box
+    width, height = round(max(right - left, 6), 2), round(max(top - bottom, 6), 2)
+    return (height, width) if (_style(widget, "/MK", "/R") or 0) % 180 else (width, height)
+
+
+def _look(writer: PdfWriter, widget: Widget, content: bytes, resources: Any) -> Any:
+    """The content over the box's own background and border."""
+    width, height = _size(widget)
+    thickness = 1 if (given := _style(widget, "/BS", "/W")) is None else float(given)
+    outline = f"{thickness / 2} {thickness / 2} {width - thickness} {height - thickness} re"
+    if _style(widget, "/BS", "/S") == "/U":
+        outline = f"0 {thickness / 2} m {width} {thickness / 2} l"
+    steps = []
+    for key, paint in (("/BG", f"0 0 {width} {height} re f"), ("/BC", f"{thickness} w {outline} S" * bool(thickness))):
+        if space := {1: "g", 3: "rg", 4: "k"}.get(len(colour := _style(widget, "/MK", key) or [])):
+            steps.append(f"{' '.join(f'{part:.3f}' for part in colour)} {space.upper() if key == '/BC' else space} {paint}")
+    turn = math.radians(_style(widget, "/MK", "/R") or 0)
+    cosine, sine = round(math.cos(turn)), round(math.sin(turn))
+    (look := StreamObject()).set_data(f"q {' '.join(steps)} Q\n".encode() + content)
+    look[NameObject("/Type")], look[NameObject("/Subtype")] = NameObject("/XObject"), NameObject("/Form")
+    look[NameObject("/BBox")] = ArrayObject(map(FloatObject, (0, 0, width, height)))
+    look[NameObject("/Matrix")] = ArrayObject(map(FloatObject, (cosine, sine, -sine, cosine, 0, 0)))
+    look[NameObject("/Resources")] = getattr(resources, "indirect_reference", None) or resources
+    return writer._add_object(look)

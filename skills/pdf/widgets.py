@@ -1,0 +1,121 @@
+"""The boxes of a PDF's form, and the words that are printed beside them."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from brain.formats import pdf_letters
+from brain.formats.layout import Piece
+from brain.formats.pdf import Document, glyphs_of, legible, survey
+from brain.formats.pdf_letters import Box, Glyph, framed
+from brain.formats.text import right_to_left
+
+LONGEST_LABEL = 80
+
+
+class Widget(NamedTuple):
+    """One place where a field shows. A group of radio buttons has several."""
+
+    name: str
+    page: int
+    own: Any  # its dictionary
+    field: Any  # the one that holds the value, which may be the same
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return next((holder[key] for holder in _lineage(self.own) if key in holder), default)
+
+    @property
+    def box(self) -> Box:
+        x0, y0, x1, y1 = (float(side.get_object()) for side in self.own["/Rect"])
+        return min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
+
+    @property
+    def states(self) -> list[str]:
+        """A button's, other than off."""
+        looks = self.own["/AP"] if "/AP" in self.own else {}
+        return [name for name in looks["/N"] if name != "/Off"] if "/N" in looks and "/BBox" not in looks["/N"] else []
+
+
+def _lineage(node: Any) -> Iterator[Any]:
+    for _ in range(50):
+        yield node
+        if "/Parent" not in node:
+            return
+        node = node["/Parent"]
+
+
+def widgets_of(pages: Any) -> list[Widget]:
+    found = []
+    for number, page in enumerate(pages, 1):
+        for note in (note.get_object() for note in page.annotations or []):
+            if isinstance(note, dict) and note.get("/Subtype") == "/Widget" and "/Rect" in note:
+                named = [holder for holder in _lineage(note) if "/T" in holder]
+                name = ".".join(str(holder["/T"]) for holder in reversed(named))
+                found += [Widget(name, number, note, holder) for holder in named[:1]]
+    return found
+
+
+def printed_labels(document: Document, widgets: list[Widget]) -> list[str]:
+    """One for each widget, which may be empty."""
+    labels = []
+    for number, group in itertools.groupby(widgets, key=lambda widget: widget.page):
+        with contextlib.closing(document[number - 1]) as page:
+            survey(page)
+            letters = page.get_textpage()
+            by_angle = pdf_letters.pieces(_without_blanks(glyphs_of(letters, letters.get_text_range())))
+        angle, pieces = next(iter(by_angle.items()), (0, []))
+        pieces = [piece for piece in pieces if any(map(str.isalnum, piece.text))]
+        boxes = [framed(widget.box, angle) for widget in (group_widgets := list(group))]
+        if right_to_left(" ".join(piece.text for piece in pieces)):
+            pieces = [piece._replace(left=-piece.right, right=-piece.left) for piece in pieces]
+            boxes = [(-right, top, -left, bottom) for left, top, right, bottom in boxes]
+        for widget, box in zip(group_widgets, boxes, strict=True):
+            label = _label(box, pieces, boxes, tick=widget.get("/FT") == "/Btn")
+            labels.append(legible(label.replace(pdf_letters.HYPHEN, "-")).strip(" :*�")[:LONGEST_LABEL])
+    return labels
+
+
+def _without_blanks(glyphs: list[Glyph]) -> Iterator[Glyph]:
+    """Rows of dots and printed boxes would join two labels into one."""
+    for text, group in itertools.groupby(glyphs, key=lambda glyph: glyph.text):
+        if text not in "_…☐□❑" and (len(row := list(group)) < 3 or text != "."):
+            yield from row
+
+
+def _label(box: Box, pieces: list[Piece], boxes: list[Box], *, tick: bool) -> str:
+    left, top, right, bottom = box
+    middle = min((top + bottom) / 2, top + 10)
+
+    def off(piece: Piece) -> float:
+        return abs(piece.baseline - piece.size / 3 - middle)
+
+    level = [piece for piece in pieces if top - 2 < piece.baseline - piece.size / 3 < bottom + 2]
+    over = [piece for piece in pieces if piece.left < right - 2 and piece.right > left + 2]
+    # Each with how far off it is. A box's label is before it or above it, and a tick's is more often after it.
+    before = [(left - piece.right + off(piece), piece) for piece in level if piece.left < left > piece.right - 6]
+    after = [(piece.left - right + off(piece), piece) for piece in level if piece.left > right - 6]
+    above = [(top - piece.baseline, piece) for piece in over if piece.baseline < top + 4]
+    below = [(piece.baseline - piece.size - bottom, piece) for piece in over if piece.baseline - piece.size > bottom - 4]
+    inside = [(piece.baseline - top, piece) for piece in over if piece in level and piece.left > left - 4]
+    first, then, upper, lower, within = (min(side, default=None) for side in (before, after, above, below, inside))
+
+    def crossed(piece: Piece) -> bool:
+        """Whether another field lies between the label and this one."""
+        return any(other != box and piece.right - 6 < other[0] < left and other[1] < middle < other[3] for other in boxes)
+
+    if tick and then and then[0] < 25 and not (first and first[0] < then[0] and not _follows_a_box(first[1], boxes)):
+        return then[1].text
+    if within and not tick:
+        return within[1].text
+    if first and not crossed(first[1]) and not (upper and upper[0] < 8 and first[0] > 30 and upper[1].left < left + 9):
+        return first[1].text
+    if upper and (upper[0] < 12 or not (first or lower and lower[0] < 8)):
+        return upper[1].text if upper[0] < 200 else ""
+    if first:  # a cell of a table
+        return " / ".join(side[1].text[:40] for side in (first, upper) if side)
+    return lower[1].text if lower and lower[0] < 8 else ""
+
+
+def _follows_a_box(piece: Piece, boxes: list[Box]) -> bool:
+    return any(-6 < piece.left - right < 25 and top < piece.baseline - 2 < bottom for _, top, right, bottom in boxes)

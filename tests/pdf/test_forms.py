@@ -1,0 +1,58 @@
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import PIL.Image
+import PIL.ImageChops
+import pypdf
+import pytest
+from pypdf.generic import BooleanObject, NameObject
+
+from brain.errors import Problem
+from brain.formats.layout import Piece
+from brain.formats.pdf import open_pdf, page_picture, page_text
+from skills.pdf import forms
+from skills.pdf.widgets import _label
+
+FORM = Path(__file__).parent / "files" / "form.pdf"
+NOTE = "The parcel came late and wet, so please send the money back to the account that I paid it from last month."
+
+
+def test_fields_are_listed_and_filled_by_their_printed_labels(tmp_path):
+    listed = forms.describe(FORM, "", 0, 9000)
+    assert all(line in listed for line in ("f1 (text) \"Name\" = ''", 'c1 (checkbox) "I agree" = False', '"Notes"'))
+    forms.fill(FORM, "", {"name": "Łucja", "City:": "الرياض", "I agree": True}, path := tmp_path / "a.pdf")
+    assert [field.get("/V") for field in pypdf.PdfReader(path).get_fields().values()][:4] == ["Łucja", "الرياض", "", "/Yes"]
+    assert re.search(r"Name +\[Łucja]\nCity +\[الرياض]\nReason\nI agree +☒", page_text(open_pdf(path), 1, columns=True)[0])
+    for wrong, cause in [({"Reason": NOTE * 4}, "does not fit in 'Reason'"), ({"f1": "a", "Name": "b"}, "same field")]:
+        with pytest.raises(Problem, match=cause):
+            forms.fill(FORM, "", wrong, tmp_path / "no.pdf")
+    assert not (tmp_path / "no.pdf").exists()
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler")
+@pytest.mark.parametrize("left_to_viewers", [False, True])
+def test_a_long_note_wraps_and_the_tick_shows_in_both_viewers(tmp_path, left_to_viewers):
+    writer = pypdf.PdfWriter(FORM)
+    writer.root_object["/AcroForm"][NameObject("/NeedAppearances")] = BooleanObject(left_to_viewers)
+    writer.write(source := tmp_path / "form.pdf")
+    pictures = []
+    for ticked in (False, True):
+        forms.fill(source, "", {"Reason": "€20", "Notes": NOTE, "I agree": ticked}, path := tmp_path / "a.pdf")
+        subprocess.run(["pdftoppm", "-r", "72", "-png", "-singlefile", path, tmp_path / "page"], check=True)
+        pictures.append((PIL.Image.open(tmp_path / "page.png").copy(), page_picture(open_pdf(path), 1, 72, 900)))
+    for blank, ticked in zip(*pictures, strict=True):
+        left, _, right, _ = PIL.ImageChops.difference(blank, ticked).getbbox()
+        assert 130 <= left < right - 4 <= 146
+    area = ["-x", "130", "-y", "0", "-W", "200", "-H", "300"]
+    shown = subprocess.run(["pdftotext", *area, path, "-"], capture_output=True, text=True).stdout
+    assert "€20" in shown and NOTE in " ".join(shown.split()) and NOTE not in shown
+
+
+def test_labels_above_after_and_in_tables():
+    words = {"Yes": (24, 20), "No": (74, 20), "Surname": (10, 48), "Price": (200, 100), "Tea": (10, 150)}
+    pieces = [Piece(text, x, x + 5 * len(text), y, 10) for text, (x, y) in words.items()]
+    boxes = [(10, 11, 20, 21), (60, 11, 70, 21), (10, 51, 150, 70), (100, 138, 190, 154), (195, 138, 290, 154)]
+    labels = [_label(box, pieces, boxes, tick=at < 2) for at, box in enumerate(boxes)]
+    assert labels == ["Yes", "No", "Surname", "Tea", "Tea / Price"]
