@@ -15,6 +15,7 @@ from brain.errors import Problem
 from brain.formats.design.direction import direction
 from brain.formats.design.typesetting import FONT_CURE, FONTS, compiled, without_glyph
 from brain.formats.design.typst_markup import literal
+from skills.pdf.carrying import entry
 from skills.pdf.widgets import Widget
 
 SMALLEST_POINTS = 5
@@ -56,7 +57,9 @@ def draw_texts(writer: PdfWriter, texts: list[tuple[Widget, str]], new: dict[str
             if not (number := re.search(r"field (\d+)", error.message)):
                 raise
             name = new[texts[int(number[1])][0].name]
-            raise Problem(f"The text does not fit in {name}, even in small print. Shorten it. Nothing was written.") from None
+            raise Problem(
+                f"The text does not fit in {name}, even in small print. Shorten it. Nothing was written."
+            ) from None
     for (widget, _), page in zip(texts, pages, strict=True):
         drawing = page.get_contents()
         look = _look(writer, widget, b"" if drawing is None else drawing.get_data(), page["/Resources"].clone(writer))
@@ -72,7 +75,8 @@ def _call(number: int, widget: Widget, text: str, form: Any, strict: bool) -> st
         return f"#comb({width}pt, {height}pt, {size}, {count}, {words})"
     side = {1: "center", 2: "right"}.get(widget.get("/Q", form.get("/Q")), "start")
     settings = f"{str(bool(flags & _MULTILINE)).lower()}, {side}, {str(strict).lower()}"
-    return f"#{{set text(dir: {direction(text) or 'ltr'}); field({number}, {width}pt, {height}pt, {size}, {settings}, {words})}}"
+    call = f"field({number}, {width}pt, {height}pt, {size}, {settings}, {words})"
+    return f"#{{set text(dir: {direction(text) or 'ltr'}); {call}}}"
 
 
 def draw_ticks(writer: PdfWriter, widget: Widget) -> None:
@@ -88,28 +92,26 @@ def draw_ticks(writer: PdfWriter, widget: Widget) -> None:
     widget.own[NameObject("/AP")] = DictionaryObject({NameObject("/N"): DictionaryObject(looks)})
 
 
-def _style(widget: Widget, group: str, key: str) -> Any:
-    return widget.own[group][key] if group in widget.own and key in widget.own[group] else None
-
-
 def _size(widget: Widget) -> tuple[float, float]:
     left, bottom, right, top = widget.box
     width, height = round(max(right - left, 6), 2), round(max(top - bottom, 6), 2)
-    return (height, width) if (_style(widget, "/MK", "/R") or 0) % 180 else (width, height)
+    return (height, width) if (entry(widget.own, "/MK", "/R") or 0) % 180 else (width, height)
 
 
 def _look(writer: PdfWriter, widget: Widget, content: bytes, resources: Any) -> Any:
     """The content over the box's own background and border."""
     width, height = _size(widget)
-    thickness = 1 if (given := _style(widget, "/BS", "/W")) is None else float(given)
+    thickness = 1 if (given := entry(widget.own, "/BS", "/W")) is None else float(given)
     outline = f"{thickness / 2} {thickness / 2} {width - thickness} {height - thickness} re"
-    if _style(widget, "/BS", "/S") == "/U":
+    if entry(widget.own, "/BS", "/S") == "/U":
         outline = f"0 {thickness / 2} m {width} {thickness / 2} l"
     steps = []
     for key, paint in (("/BG", f"0 0 {width} {height} re f"), ("/BC", f"{thickness} w {outline} S" * bool(thickness))):
-        if space := {1: "g", 3: "rg", 4: "k"}.get(len(colour := _style(widget, "/MK", key) or [])):
-            steps.append(f"{' '.join(f'{part:.3f}' for part in colour)} {space.upper() if key == '/BC' else space} {paint}")
-    turn = math.radians(_style(widget, "/MK", "/R") or 0)
+        if space := {1: "g", 3: "rg", 4: "k"}.get(len(colour := entry(widget.own, "/MK", key) or [])):
+            steps.append(
+                f"{' '.join(f'{part:.3f}' for part in colour)} {space.upper() if key == '/BC' else space} {paint}"
+            )
+    turn = math.radians(entry(widget.own, "/MK", "/R") or 0)
     cosine, sine = round(math.cos(turn)), round(math.sin(turn))
     (look := StreamObject()).set_data(f"q {' '.join(steps)} Q\n".encode() + content)
     look[NameObject("/Type")], look[NameObject("/Subtype")] = NameObject("/XObject"), NameObject("/Form")

@@ -12,17 +12,18 @@ _SETTINGS = ("/Lang", "/Metadata", "/OutputIntents", "/PageLayout", "/ViewerPref
 def attachments(reader: Any) -> list[tuple[str, Any]]:
     """Each attached file's name and entry."""
     found, seen = [], set()
-    nodes = [_at(reader.root_object, "/Names", "/EmbeddedFiles")]
+    nodes = [entry(reader.root_object, "/Names", "/EmbeddedFiles")]
     while nodes:
         if (node := nodes.pop()) and id(node) not in seen:
             seen.add(id(node))
-            names = _at(node, "/Names") or []
-            found += [(str(name), entry) for name, entry in zip(names[::2], names[1::2], strict=False)]
-            nodes += [kid.get_object() for kid in _at(node, "/Kids") or []]
+            names = entry(node, "/Names") or []
+            found += [(str(name), entry) for name, file in zip(names[::2], names[1::2], strict=False)]
+            nodes += [kid.get_object() for kid in entry(node, "/Kids") or []]
     return found
 
 
-def _at(holder: Any, *keys: str) -> Any:
+def entry(holder: Any, *keys: str) -> Any:
+    """What lies at these keys, or None. Unlike `get`, it follows references."""
     for key in keys:
         holder = holder[key] if isinstance(holder, DictionaryObject) and key in holder else None
     return holder
@@ -51,28 +52,30 @@ def carry(writer: PdfWriter, parts: Sequence[tuple[Any, list[int]]], *, files: b
 
 def _attach(writer: PdfWriter, attached: list[tuple[str, Any]]) -> None:
     entries: dict[str, Any] = {}
-    for name, entry in attached:
+    for name, file in attached:
         while name in entries:
             name += "+"
-        entries[name] = entry.clone(writer)
+        entries[name] = file.clone(writer)
     names = ArrayObject(item for name in sorted(entries) for item in (TextStringObject(name), entries[name]))
     trees = writer.root_object.setdefault(NameObject("/Names"), DictionaryObject()).get_object()
     trees[NameObject("/EmbeddedFiles")] = DictionaryObject({NameObject("/Names"): names})
     # An electronic invoice's XML is found through this list.
-    if associated := [entry for entry in entries.values() if "/AFRelationship" in entry.get_object()]:
+    if associated := [file for file in entries.values() if "/AFRelationship" in file.get_object()]:
         writer.root_object[NameObject("/AF")] = ArrayObject(associated)
 
 
 def _layers(writer: PdfWriter, readers: list[Any]) -> None:
     """Without their settings, hidden layers would show."""
-    layered = [found for reader in readers if (found := _at(reader.root_object, "/OCProperties"))]
+    layered = [found for reader in readers if (found := entry(reader.root_object, "/OCProperties"))]
     if not layered:
         return
     first, *others = (settings.clone(writer) for settings in layered)
     for other in others:
-        first[NameObject("/OCGs")] = ArrayObject([*(_at(first, "/OCGs") or []), *(_at(other, "/OCGs") or [])])
+        first[NameObject("/OCGs")] = ArrayObject([*(entry(first, "/OCGs") or []), *(entry(other, "/OCGs") or [])])
         for key in ("/ON", "/OFF", "/Order", "/AS") if "/D" in first else ():
-            first["/D"][NameObject(key)] = ArrayObject([*(_at(first, "/D", key) or []), *(_at(other, "/D", key) or [])])
+            first["/D"][NameObject(key)] = ArrayObject(
+                [*(entry(first, "/D", key) or []), *(entry(other, "/D", key) or [])]
+            )
     writer.root_object[NameObject("/OCProperties")] = first
 
 

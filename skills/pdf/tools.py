@@ -3,9 +3,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from brain.chat.sight import set_words
 from brain.formats.design.look import Layout, Look
 from brain.formats.design.themes import ThemeName
-from brain.chat.sight import set_words
 from brain.models.messages import Image
 from skills.pdf.pages import spell
 from wolfeel import Context, Effect, Problem, ReadPath, Result, WritePath, tool

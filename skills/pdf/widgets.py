@@ -10,6 +10,7 @@ from brain.formats.layout import Piece
 from brain.formats.pdf import Document, glyphs_of, legible, survey
 from brain.formats.pdf_letters import Box, Glyph, framed
 from brain.formats.text import right_to_left
+from skills.pdf.carrying import entry
 
 LONGEST_LABEL = 80
 
@@ -33,8 +34,8 @@ class Widget(NamedTuple):
     @property
     def states(self) -> list[str]:
         """A button's, other than off."""
-        looks = self.own["/AP"] if "/AP" in self.own else {}
-        return [name for name in looks["/N"] if name != "/Off"] if "/N" in looks and "/BBox" not in looks["/N"] else []
+        looks = entry(self.own, "/AP", "/N") or {}
+        return [] if "/BBox" in looks else [name for name in looks if name != "/Off"]
 
 
 def _lineage(node: Any) -> Iterator[Any]:
@@ -66,11 +67,12 @@ def printed_labels(document: Document, widgets: list[Widget]) -> list[str]:
             by_angle = pdf_letters.pieces(_without_blanks(glyphs_of(letters, letters.get_text_range())))
         angle, pieces = next(iter(by_angle.items()), (0, []))
         pieces = [piece for piece in pieces if any(map(str.isalnum, piece.text))]
-        boxes = [framed(widget.box, angle) for widget in (group_widgets := list(group))]
+        on_page = list(group)
+        boxes = [framed(widget.box, angle) for widget in on_page]
         if right_to_left(" ".join(piece.text for piece in pieces)):
             pieces = [piece._replace(left=-piece.right, right=-piece.left) for piece in pieces]
             boxes = [(-right, top, -left, bottom) for left, top, right, bottom in boxes]
-        for widget, box in zip(group_widgets, boxes, strict=True):
+        for widget, box in zip(on_page, boxes, strict=True):
             label = _label(box, pieces, boxes, tick=widget.get("/FT") == "/Btn")
             labels.append(legible(label.replace(pdf_letters.HYPHEN, "-")).strip(" :*�")[:LONGEST_LABEL])
     return labels
@@ -96,13 +98,17 @@ def _label(box: Box, pieces: list[Piece], boxes: list[Box], *, tick: bool) -> st
     before = [(left - piece.right + off(piece), piece) for piece in level if piece.left < left > piece.right - 6]
     after = [(piece.left - right + off(piece), piece) for piece in level if piece.left > right - 6]
     above = [(top - piece.baseline, piece) for piece in over if piece.baseline < top + 4]
-    below = [(piece.baseline - piece.size - bottom, piece) for piece in over if piece.baseline - piece.size > bottom - 4]
+    below = [
+        (piece.baseline - piece.size - bottom, piece) for piece in over if piece.baseline - piece.size > bottom - 4
+    ]
     inside = [(piece.baseline - top, piece) for piece in over if piece in level and piece.left > left - 4]
     first, then, upper, lower, within = (min(side, default=None) for side in (before, after, above, below, inside))
 
     def crossed(piece: Piece) -> bool:
         """Whether another field lies between the label and this one."""
-        return any(other != box and piece.right - 6 < other[0] < left and other[1] < middle < other[3] for other in boxes)
+        return any(
+            other != box and piece.right - 6 < other[0] < left and other[1] < middle < other[3] for other in boxes
+        )
 
     if tick and then and then[0] < 25 and not (first and first[0] < then[0] and not _follows_a_box(first[1], boxes)):
         return then[1].text
@@ -110,7 +116,7 @@ def _label(box: Box, pieces: list[Piece], boxes: list[Box], *, tick: bool) -> st
         return within[1].text
     if first and not crossed(first[1]) and not (upper and upper[0] < 8 and first[0] > 30 and upper[1].left < left + 9):
         return first[1].text
-    if upper and (upper[0] < 12 or not (first or lower and lower[0] < 8)):
+    if upper and (upper[0] < 12 or not (first or (lower and lower[0] < 8))):
         return upper[1].text if upper[0] < 200 else ""
     if first:  # a cell of a table
         return " / ".join(side[1].text[:40] for side in (first, upper) if side)

@@ -23,8 +23,15 @@ def test_fields_are_listed_and_filled_by_their_printed_labels(tmp_path):
     listed = forms.describe(FORM, "", 0, 9000)
     assert all(line in listed for line in ("f1 (text) \"Name\" = ''", 'c1 (checkbox) "I agree" = False', '"Notes"'))
     forms.fill(FORM, "", {"name": "Łucja", "City:": "الرياض", "I agree": True}, path := tmp_path / "a.pdf")
-    assert [field.get("/V") for field in pypdf.PdfReader(path).get_fields().values()][:4] == ["Łucja", "الرياض", "", "/Yes"]
-    assert re.search(r"Name +\[Łucja]\nCity +\[الرياض]\nReason\nI agree +☒", page_text(open_pdf(path), 1, columns=True)[0])
+    assert [field.get("/V") for field in pypdf.PdfReader(path).get_fields().values()][:4] == [
+        "Łucja",
+        "الرياض",
+        "",
+        "/Yes",
+    ]
+    assert re.search(
+        r"Name +\[Łucja]\nCity +\[الرياض]\nReason\nI agree +☒", page_text(open_pdf(path), 1, columns=True)[0]
+    )
     for wrong, cause in [({"Reason": NOTE * 4}, "does not fit in 'Reason'"), ({"f1": "a", "Name": "b"}, "same field")]:
         with pytest.raises(Problem, match=cause):
             forms.fill(FORM, "", wrong, tmp_path / "no.pdf")

@@ -141,7 +141,15 @@ async def test_changing(server, chat):
     await chat.use("pdf_form", path="form.pdf", output="f.pdf", fields={"name": "Zoë", "agree": True, "land": "france"})
     await chat.use("pdf_merge", paths=["f.pdf", "form.pdf"], output="g.pdf")
     listed = await chat.use("pdf_form", path="g.pdf")
-    assert all(part in listed for part in ("name (text, page 1) = 'Zoë'", "(checkbox, page 1) = True", "= 'France'", "part2.name (text, page 2) = ''"))
+    assert all(
+        part in listed
+        for part in (
+            "name (text, page 1) = 'Zoë'",
+            "(checkbox, page 1) = True",
+            "= 'France'",
+            "part2.name (text, page 2) = ''",
+        )
+    )
 
 
 async def test_creating(server, chat, tmp_path):
