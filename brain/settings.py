@@ -1,5 +1,7 @@
 """Settings come from the environment, then from the home's .env. Each part declares its own."""
 
+import contextlib
+import copy
 import io
 import os
 import re
@@ -7,10 +9,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 import dotenv
+from dotenv.parser import parse_stream
 
 from brain.errors import Problem
 from brain.home import Home, read_text, read_to_change, stamp, write_atomically
@@ -28,6 +31,17 @@ class Setting(Generic[T]):
     parse: Callable[[str], T]
     """Raises ValueError with the rest of the sentence "NAME ...", such as "must be a whole number"."""
 
+    def __post_init__(self) -> None:
+        LOADED.setdefault(self.name, self)
+
+
+LOADED: dict[str, Setting[Any]] = {}
+"""The settings of the parts that have been imported so far."""
+
+
+class BadValue(Problem):
+    """A setting's own value is wrong, whatever the others are."""
+
 
 class Settings:
     def __init__(self, home: Home) -> None:
@@ -35,14 +49,46 @@ class Settings:
         self._secrets = home.secrets
         self._stamp: tuple[int, int] | None = None
         self._saved: dict[str, str] = {}
+        self._earlier: list[dict[str, str]] = []
+        self._frozen = False
+        self._on_edit: Callable[[], None] | None = None
+        self._on_held: Callable[[Problem], None] | None = None
 
     def __getitem__(self, setting: Setting[T]) -> T:
+        return self.last_good(lambda settings: settings._parsed(setting))
+
+    def _parsed(self, setting: Setting[T]) -> T:
         if not (value := self.raw(setting.name)):
             return setting.default
         try:
             return setting.parse(value)
         except ValueError as error:
-            raise Problem(f"{setting.name} {error}. Correct it in {self.place(setting.name)}.") from None
+            raise BadValue(f"{setting.name} {error}. Correct it in {self.place(setting.name)}.") from None
+
+    def hold_good_values(self, on_edit: Callable[[], None], on_held: Callable[[Problem], None]) -> None:
+        """From now on, a bad edit of .env leaves the last good value in force. Both may be called from any thread."""
+        self.saved()
+        self._on_edit, self._on_held = on_edit, on_held
+
+    def last_good(self, read: Callable[["Settings"], T], mistake: type[Problem] = BadValue) -> T:
+        """What `read` makes of the settings, or else of the newest earlier ones in which it finds no mistake."""
+        current = self.saved()
+        if not (self._earlier and self._on_held):
+            return read(self)
+        try:
+            return read(self._as_of(current))
+        except mistake as problem:
+            for earlier in reversed(self._earlier):
+                with contextlib.suppress(Problem):
+                    value = read(self._as_of(earlier))
+                    self._on_held(problem)
+                    return value
+            raise
+
+    def _as_of(self, saved: dict[str, str]) -> "Settings":
+        then = copy.copy(self)
+        then._saved, then._earlier, then._frozen = saved, [], True
+        return then
 
     def raw(self, name: str) -> str:
         """The value as it was typed, or "". An edit of .env counts from the next call.
@@ -66,10 +112,16 @@ class Settings:
         return "the environment" if os.environ.get(name) else str(self._path)
 
     def saved(self) -> dict[str, str]:
-        if (now := stamp(self._path)) != self._stamp:
-            values = dotenv.dotenv_values(stream=io.StringIO(read_text(self._path)), interpolate=False)
-            self._saved = {name.upper(): value.strip() for name, value in values.items() if value}
-            self._stamp = now
+        if not self._frozen and (now := stamp(self._path)) != self._stamp:
+            lines = list(parse_stream(io.StringIO(read_text(self._path))))
+            values = {line.key: line.value for line in lines if line.key}
+            saved = {name.upper(): value.strip() for name, value in values.items() if value}
+            if self._on_edit:
+                if any(line.error for line in lines):  # An open quote hides its own line, and perhaps the next ones.
+                    saved = self._saved | saved
+                self._earlier = [*(earlier for earlier in self._earlier if earlier != self._saved), self._saved]
+                self._on_edit()
+            self._saved, self._stamp = saved, now
         return self._saved
 
     def save(self, name: str, value: str) -> None:

@@ -1,5 +1,6 @@
 """The `wolfeel` command. Each module here is the subcommand of its name, imported only when it is used."""
 
+import contextlib
 import importlib
 import os
 import pkgutil
@@ -9,6 +10,8 @@ from typing import Any
 import click
 
 from brain.errors import Problem
+
+_ONLINE = (None, "serve", "chat", "setup", "link")
 
 
 class Subcommands(click.Group):
@@ -34,6 +37,14 @@ class Subcommands(click.Group):
 @click.pass_context
 def wolfeel(context: click.Context) -> None:
     """Your personal agent. With no command: set it up if needed, then run it."""
+    from brain import network
+    from brain.home import Home
+    from brain.settings import Settings
+
+    with contextlib.suppress(OSError):  # The command says why .env cannot be read.
+        network.adopt(Settings(Home.from_environment()))
+    if context.invoked_subcommand in _ONLINE:
+        network.check()
     if context.invoked_subcommand is None:
         from bot.setup.start import set_up_and_run
 

@@ -14,6 +14,7 @@ from brain.fetch.addresses import FETCH_ALLOWED_HOSTS, Allowed, checked_addresse
 from brain.fetch.identity import FETCH_CONTACT, user_agent, wants_contact
 from brain.http import new_client, seconds_from, tls_context
 from brain.phrases import duration
+from brain.proxies import proxy_for_pages
 from brain.settings import Settings
 
 MOST_BYTES = 10 * 2**20
@@ -46,11 +47,16 @@ class _Guard(httpx.AsyncHTTPTransport):
         # The pool knows only IP addresses, so it would offer one name's connection to another.
         # HTTP/2 is on because some sites, such as Wikipedia, turn this library away over HTTP/1.1.
         super().__init__(verify=own_tls_context(), http2=True, limits=httpx.Limits(max_keepalive_connections=0))
-        self._allowed = allowed
+        self._allowed, self._direct = allowed, self._pool
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         url = parse_url(str(request.url))
         *others, last = (await checked_addresses(url, self._allowed))[:MOST_ADDRESSES]
+        self._pool = self._direct
+        if proxy := proxy_for_pages(str(url)):
+            from brain.tunnels import pool
+
+            self._pool = pool(proxy, own_tls_context())
         for address in others:
             with contextlib.suppress(httpx.ConnectError, httpx.ConnectTimeout):
                 return await super().handle_async_request(_pinned(request, address))
@@ -66,7 +72,7 @@ async def fetch(
     url: str, settings: Settings, *, accept: str = "*/*", most_bytes: int = MOST_BYTES, seconds: float = MOST_SECONDS
 ) -> Fetched:
     """Raises `Problem` for every failure. `seconds` is for the whole fetch, and `most_bytes` for the unpacked body."""
-    # A proxy would look the name up again, out of the guard's sight, so the environment is not consulted.
+    # A proxy would look the name up again, out of the guard's sight, so only the guard may use one.
     options = {"headers": _HEADERS | {"Accept": accept}, "timeout": httpx.Timeout(None, connect=6), "trust_env": False}
     start = parse_url(url)
     host = host_of(start)

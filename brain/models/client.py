@@ -19,8 +19,9 @@ from brain.models.draft import Draft, Looping
 from brain.models.errors import ModelError
 from brain.models.failures import CUT, LONGEST_WAIT, SILENT, UNREACHABLE, UNTRUSTED, Failure
 from brain.models.messages import Message, Note, Request, Response, Usage
-from brain.models.providers import BUILT_IN, Model, Quirk, is_nearby, resolve
+from brain.models.providers import BUILT_IN, Model, Quirk, resolve
 from brain.models.wire import read_response, wire_of
+from brain.proxies import is_nearby
 from brain.settings import Settings
 
 if TYPE_CHECKING:

@@ -1,7 +1,6 @@
 """Providers as rows of data, and the settings that choose a model among them."""
 
 import enum
-import ipaddress
 import re
 from dataclasses import dataclass, field
 from typing import Literal
@@ -9,7 +8,8 @@ from urllib.parse import urlsplit
 
 from brain.errors import Problem
 from brain.home import Home
-from brain.settings import Setting, Settings, web_address, whole_number, yes_or_no
+from brain.proxies import is_nearby
+from brain.settings import BadValue, Setting, Settings, web_address, whole_number, yes_or_no
 
 WireName = Literal["chat_completions", "responses", "anthropic", "ollama"]
 
@@ -180,6 +180,11 @@ class Model:
 
 def resolve(settings: Settings, name: str = "") -> Model:
     """The model called `name`, or else MODEL_NAME. The other MODEL_ settings follow MODEL_NAME's provider only."""
+    # They hold together or not at all: a new name with an old address would send the conversation elsewhere.
+    return settings.last_good(lambda then: _resolve(then, name), BadValue if name.strip() else Problem)
+
+
+def _resolve(settings: Settings, name: str) -> Model:
     configured = settings[MODEL_NAME]
     if not (wanted := name.strip() or configured):
         raise Problem(f"MODEL_NAME is not set. Run wolfeel to set it up, or add it to {settings.place('MODEL_NAME')}.")
@@ -243,15 +248,6 @@ def _built_in(settings: Settings, name: str, *, own: bool) -> Model:
         retries=settings[MODEL_RETRIES],
         silence=settings[MODEL_TIMEOUT] or LOCAL_SILENCE,
     )
-
-
-def is_nearby(url: str) -> bool:
-    """Whether the address is this machine or its private network."""
-    host = urlsplit(url).hostname or ""
-    try:
-        return not ipaddress.ip_address(host).is_global
-    except ValueError:
-        return "." not in host or host.endswith((".local", ".localhost", ".internal", ".lan", ".home.arpa", ".ts.net"))
 
 
 def _split(name: str) -> tuple[Provider, str]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from brain.chat import outbox, prompts
 from brain.chat.prompts import Answer, Option
 from brain.errors import Problem
+from brain.models.hosting import is_free
 from brain.models.providers import Model
 from brain.phrases import Markdown, phrase
 from brain.settings import Setting, Settings, owner_zone
@@ -108,7 +109,7 @@ async def check(brain: "Brain", model: Model) -> None:
     """Raises `OverBudget` unless a call to the model may be made now."""
     if brain.journal.fault:
         raise Halted(brain.journal.fault)
-    if model.local:
+    if await is_free(model):
         return
     now = await brain.journal.step(today, brain.settings)
     if now.due_tokens and now.used + now.due_tokens * _DEAREST >= now.cap:
@@ -186,7 +187,7 @@ def release(tx: Tx, brain: "Brain") -> float | None:
 
 def _is_free(tx: Tx, settings: Settings, name: str) -> bool:
     try:
-        return chosen_model(tx, settings, name).local
+        return chosen_model(tx, settings, name).free
     except Problem:
         return False
 

@@ -46,7 +46,7 @@ def record_attempts(
 def record(
     tx: Tx, conversation: Conversation | None, model: Model, usage: Usage, purpose: str = "", *, guessed: bool = False
 ) -> None:
-    pricing, cost = ("local", 0.0) if model.local else prices.price(tx, model.name, tx.believed, usage)
+    pricing, cost = ("local", 0.0) if model.free else prices.price(tx, model.name, tx.believed, usage)
     number = conversation and conversation.id
     row = tx.insert(
         "usage",

@@ -4,7 +4,6 @@ import contextlib
 import functools
 import logging
 import time
-import urllib.request
 from collections.abc import Iterator
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -18,6 +17,7 @@ from yarl import URL
 from brain.chat.channel import ChatGone, MaybeSent, SendLater, Undeliverable
 from brain.errors import Problem
 from brain.http import tls_context
+from channels.slack import network
 from channels.slack.manifest import NEEDED_SCOPES
 from channels.slack.settings import APP_TOKEN_PAGE, BOT_TOKEN_PAGE
 
@@ -67,7 +67,7 @@ class Api:
     def session(self) -> aiohttp.ClientSession:
         # A connection outlives the model's thinking, so that the reply needs no new handshake.
         return aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(ssl=tls_context(), keepalive_timeout=45),
+            connector=network.connector(str(self.url), keepalive_timeout=45),
             timeout=aiohttp.ClientTimeout(connect=10, sock_read=30),
             cookie_jar=aiohttp.DummyCookieJar(),
         )
@@ -78,8 +78,7 @@ class Api:
         client = AsyncWebClient(
             self.bot_token, str(self.url), ssl=tls_context(), session=self.session, retry_handlers=[], logger=QUIET
         )
-        if urllib.request.proxy_bypass(self.url.host or ""):  # the SDK reads HTTPS_PROXY, but not NO_PROXY
-            client.proxy = None
+        client.proxy = network.http_proxy(str(self.url))
         return client
 
     async def aclose(self) -> None:

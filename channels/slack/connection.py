@@ -6,12 +6,14 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+import aiohttp
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.response import BoltResponse
 
 from brain.chat.channel import Host, MaybeSent, SendLater
 from brain.tasks import Tasks, backoff
+from channels.slack import network
 from channels.slack.api import QUIET, Api, Json
 from channels.slack.events import Translator
 from channels.slack.intake import Intake
@@ -55,7 +57,9 @@ async def _connection(api: Api, host: Host, owners: Sequence[str]) -> None:
 
     handler = AsyncSocketModeHandler(_app(api, intake), api.app_token, QUIET, ping_interval=PING_SECONDS)
     socket = handler.client
-    socket.wss_uri, socket.proxy = address, api.client.proxy
+    socket.wss_uri, socket.proxy = address, network.http_proxy(address)
+    await socket.aiohttp_client_session.close()
+    socket.aiohttp_client_session = aiohttp.ClientSession(connector=network.connector(address))
     socket.message_listeners.append(hear)
     # The SDK would reconnect in silence, even with a revoked token, and skip what was missed meanwhile.
     socket.connect_to_new_endpoint = end  # type: ignore[method-assign]

@@ -7,6 +7,8 @@ from collections import deque
 
 from brain.errors import Problem
 from brain.fetch.addresses import Allowed, checked_addresses, parse_url
+from brain.proxies import proxy_for_pages
+from brain.tunnels import tunnel
 
 CONNECT_SECONDS = 6
 _GRANTED, _REFUSED = (bytes([5, code, 0, 1, 0, 0, 0, 0, 0, 0]) for code in (0, 2))
@@ -41,6 +43,8 @@ class Proxy:
         url = parse_url(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
         for address in await checked_addresses(url, self.allowed):
             with contextlib.suppress(OSError):
+                if proxy := proxy_for_pages(str(url if port == 80 else url.copy_with(scheme="https"))):
+                    return await asyncio.open_connection(sock=await tunnel(proxy, address, port, CONNECT_SECONDS))
                 return await asyncio.wait_for(asyncio.open_connection(address, port), CONNECT_SECONDS)
         raise Problem(f"Could not connect to {host}. It may be down; try again later.")
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from bot.channels import PLATFORMS, TERMINAL
 from bot.operations.doctor.finding import Finding, Patient
+from brain import network
 from brain.chat.channel import MaybeSent, SendLater, Undeliverable
 from brain.errors import Problem
 from brain.models.client import Models
@@ -47,6 +48,7 @@ async def channel(name: str, patient: Patient) -> AsyncIterator[Finding]:
     if not platform.is_set_up(patient.settings, patient.home):
         yield Finding("absent", f"Not set up. `{_LINK[name]}` adds it.")
         return
+    network.check()
     try:
         async with asyncio.timeout(CHANNEL_SECONDS):
             found, listed = await {"telegram": _telegram, "whatsapp": _whatsapp, "slack": _slack}[name](patient)

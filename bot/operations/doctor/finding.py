@@ -1,5 +1,6 @@
 """What a check is given, and what it reports."""
 
+import re
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -25,3 +26,8 @@ class Patient:
 
 Check = Callable[[Patient], AsyncIterator[Finding]]
 """It may also raise `Problem`, which is a failure."""
+
+
+def without_keys(text: str) -> str:
+    """A key that was pasted into the wrong setting is quoted by that setting's error, and is no known secret."""
+    return re.sub(r'"(?=[^"\s]*\d)[^"\s]{20,}"', '"…"', text)

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import logging
 import os
-import re
 import tempfile
 from collections.abc import AsyncIterator, Callable
 from functools import partial
@@ -12,7 +11,7 @@ from pathlib import Path
 
 from bot.operations import health
 from bot.operations.doctor import abilities, connections, settings, storage
-from bot.operations.doctor.finding import Check, Finding, Patient
+from bot.operations.doctor.finding import Check, Finding, Patient, without_keys
 from brain.errors import Problem
 from brain.home import Home
 from brain.safety.secrets import Secrets
@@ -34,8 +33,6 @@ CHECKS: dict[str, Check] = {
     "Slack": partial(connections.channel, "slack"),
     "Model": connections.model,
 }
-# A key that was pasted into the wrong setting is quoted by that setting's error, and is no known secret.
-_QUOTED_KEY = re.compile(r'"(?=[^"\s]*\d)[^"\s]{20,}"')
 
 
 async def examine(home: Home) -> AsyncIterator[tuple[str, Finding]]:
@@ -52,7 +49,7 @@ async def examine(home: Home) -> AsyncIterator[tuple[str, Finding]]:
                 if level == "failure" and text in said:
                     yield area, Finding("absent", "Not checked, because of a failure above.")
                 else:
-                    yield area, Finding(level, _QUOTED_KEY.sub('"…"', mask(text)))
+                    yield area, Finding(level, without_keys(mask(text)))
                 said.add(text)
 
 

@@ -2,15 +2,18 @@
 
 import difflib
 import io
+import os
 import re
 from collections.abc import AsyncIterator, Collection, Iterator
 
 from dotenv.parser import parse_stream
 
-from bot.operations.declared import declared_settings, provider_keys
+from bot.operations.declared import declared_names, declared_settings, provider_keys
 from bot.operations.doctor.finding import Finding, Patient
+from brain import network
 from brain.errors import Problem
-from brain.home import read_text
+from brain.home import Home, read_text
+from brain.settings import LOADED, Settings
 
 ALIKE, ALMOST_THE_SAME = 0.8, 0.9
 # What other programs call these settings.
@@ -20,28 +23,53 @@ _SYNONYMS = {
     "SLACK_TOKEN": "SLACK_BOT_TOKEN",
     "MODEL": "MODEL_NAME",
     "TZ": "TIMEZONE",
-    "DAILY_BUDGET": "DAILY_BUDGET_USD",
+    **dict.fromkeys(("DAILY_BUDGET", "BUDGET", "BUDGET_USD", "DAILY_LIMIT", "DAILY_LIMIT_USD"), "DAILY_BUDGET_USD"),
 }
+_OTHERS_OWN = ("TZ", "MODEL", "BOT_TOKEN", "SLACK_TOKEN")
 
 
 async def check(patient: Patient) -> AsyncIterator[Finding]:
     declared = declared_settings()
-    findings = list(_lines(patient, {*declared, *provider_keys()}))
-    for setting in declared.values():
-        try:
-            patient.settings[setting]
-        except Problem as problem:
-            findings.append(Finding("failure", str(problem)))
+    findings = mistakes(patient.home, patient.settings)
+    try:
+        network.check()
+    except Problem as problem:
+        findings.append(Finding("failure", str(problem)))
     count = sum(bool(patient.settings.raw(name)) for name in declared)
     for finding in findings or [Finding("ok", f"{count} set, all valid." if count else "None is set.")]:
         yield finding
 
 
-def _lines(patient: Patient, known: Collection[str]) -> Iterator[Finding]:
+def mistakes(home: Home, settings: Settings) -> list[Finding]:
+    """Imports nothing, so it checks the values only of the parts that are loaded."""
+    known = {*LOADED, *provider_keys(), *network.VARIABLES, "WOLFEEL_HOME", "TIMEZONE_CHOSEN"}
+    if settings.saved().keys() - known or any(_environment(settings, known)):
+        known |= declared_names()
+    findings = [*_lines(home, settings, known), *_environment(settings, known)]
+    for _, setting in sorted(LOADED.copy().items()):
+        try:
+            settings[setting]
+        except Problem as problem:
+            findings.append(Finding("failure", str(problem)))
+    return findings
+
+
+def _environment(settings: Settings, known: Collection[str]) -> Iterator[Finding]:
+    """Most of it is other programs', so only what is nearly certain is named."""
+    for name in sorted(os.environ.keys() - {*known, *_OTHERS_OWN}):
+        meant = os.environ[name] and _meant(name.upper(), known, ALMOST_THE_SAME)
+        if meant and meant not in network.VARIABLES and not settings.raw(meant):
+            yield Finding(
+                "warning", f"The environment has {name}, which is no setting. Rename it if you meant {meant}."
+            )
+
+
+def _lines(home: Home, settings: Settings, known: Collection[str]) -> Iterator[Finding]:
     """A line is named by its number and never quoted, since it may be a key on its own."""
-    path, seen = patient.home.env, dict[str, str]()
+    path, seen = home.env, dict[str, str]()
     if "\0" in (content := read_text(path)):
-        raise Problem(f"{path} is not UTF-8 text, so it sets nothing. Save it as UTF-8.")
+        yield Finding("failure", f"{path} is not UTF-8 text, so it sets nothing. Save it as UTF-8.")
+        return
     for line in parse_stream(io.StringIO(content)):
         text = line.original.string
         number = line.original.line + text[: len(text) - len(text.lstrip())].count("\n")
@@ -55,13 +83,13 @@ def _lines(patient: Patient, known: Collection[str]) -> Iterator[Finding]:
         elif name in known:
             if seen.setdefault(name, line.value) != line.value:
                 yield Finding("warning", f"{place} sets {name} again, and the last line wins. Remove one.")
-        elif meant := _meant(name, known):
+        elif meant := _meant(name, known, ALIKE):
             sure = name in _SYNONYMS or difflib.SequenceMatcher(None, name, meant).ratio() >= ALMOST_THE_SAME
             advice = f"{place} has {name}, which is no setting. Rename it if you meant {meant}."
-            yield Finding("failure" if sure and not patient.settings.raw(meant) else "warning", advice)
+            yield Finding("failure" if sure and not settings.raw(meant) else "warning", advice)
 
 
-def _meant(name: str, known: Collection[str]) -> str:
+def _meant(name: str, known: Collection[str], likeness: float) -> str:
     """Other names are left alone, since skills and MCP servers have their own."""
     bare = name.removeprefix("WOLFEEL_")
-    return _SYNONYMS.get(bare) or next(iter(difflib.get_close_matches(bare, known, 1, ALIKE)), "")
+    return _SYNONYMS.get(bare) or next(iter(difflib.get_close_matches(bare, known, 1, likeness)), "")

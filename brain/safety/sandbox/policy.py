@@ -7,7 +7,9 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from brain.authorities import bundle_of
 from brain.home import Home
+from brain.network import VARIABLES as NETWORK_VARIABLES
 
 _SYSTEM = """/usr /bin /sbin /lib /lib32 /lib64 /nix/store /var/cache/fontconfig /var/lib/libreoffice /var/lib/texmf
     /proc/cpuinfo /proc/meminfo /proc/stat /proc/loadavg /proc/uptime /proc/version /proc/filesystems
@@ -23,7 +25,7 @@ _PRIVATE = "/usr/etc /usr/src /usr/local/etc /usr/local/src /usr/local/var /usr/
 _FIRST_PERSON, _NOBODY = 1000, 65534
 
 _QUIET = {"NO_COLOR": "1", "TERM": "dumb", "PAGER": "cat", "GIT_TERMINAL_PROMPT": "0", "PYTHONUNBUFFERED": "1"}
-_FOR_NETWORK = "HTTP_PROXY HTTPS_PROXY NO_PROXY SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS"
+_FOR_NETWORK = " ".join(NETWORK_VARIABLES)
 _FOR_HOST = """PATH HOME USER LOGNAME SHELL LANG LC_ALL TZ TMPDIR DISPLAY WAYLAND_DISPLAY XAUTHORITY XDG_RUNTIME_DIR
     XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME DBUS_SESSION_BUS_ADDRESS SSH_AUTH_SOCK"""
 
@@ -40,6 +42,8 @@ def readable(home: Home, extra: Iterable[Path]) -> list[str]:
     prefixes = {sys.prefix, sys.base_prefix, sys.exec_prefix, sys.base_exec_prefix}
     found += [os.path.realpath(f"{prefix}/{name}") for prefix in prefixes for name in _INSTALLED.split()]
     found += map(str, extra)
+    if bundle_of(home).is_file():
+        found.append(os.path.realpath(bundle_of(home)))
     return [piece for path in dict.fromkeys(found) for piece in _without(path, private)]
 
 

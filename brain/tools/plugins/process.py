@@ -9,12 +9,11 @@ import socket
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from brain import network
+
 log = logging.getLogger(__name__)
 GRACE_SECONDS = 2
-_PASSED = frozenset(
-    "PATH HOME USER LANG LC_ALL LC_CTYPE TZ TMPDIR SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS "
-    "HTTP_PROXY HTTPS_PROXY NO_PROXY".split()
-)
+_PASSED = frozenset([*"PATH HOME USER LANG LC_ALL LC_CTYPE TZ TMPDIR".split(), *network.VARIABLES])
 # A shell waits for the server's end of a pipe to close, then ends the whole process group.
 _TETHER = f'exec 3<&0 </dev/null; (read _ <&3; sleep {GRACE_SECONDS}; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-'
 

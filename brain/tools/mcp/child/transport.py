@@ -12,6 +12,8 @@ from mcp import MCPError, StdioServerParameters, stdio_client
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
+from brain import network
+from brain.authorities import tls_context
 from brain.errors import Problem
 from brain.phrases import shorten
 from brain.tools.mcp.config import Server
@@ -36,7 +38,8 @@ class Transport:
             if not Path(server.cwd).is_dir():
                 raise Problem(f'{server.name} cannot start, because its "cwd", {server.cwd}, is not a folder.')
             # The SDK adds HOME, LOGNAME, PATH, SHELL, TERM and USER to `env`, and nothing else.
-            program = StdioServerParameters(command=server.command, args=server.args, env=server.env, cwd=server.cwd)
+            env = network.inherited() | server.env
+            program = StdioServerParameters(command=server.command, args=server.args, env=env, cwd=server.cwd)
             return stdio_client(program, stack.enter_context(self._catching_stderr()))
         if server.type == "sse":
             return sse_client(server.url, httpx_client_factory=self._http, max_sse_event_size=LARGEST_EVENT)
@@ -82,6 +85,7 @@ class Transport:
 
     def _http(self, headers: object = None, timeout: object = None, auth: object = None) -> httpx2.AsyncClient:
         return httpx2.AsyncClient(
+            verify=tls_context(),
             headers=self._server.headers,
             auth=self._auth,
             timeout=httpx2.Timeout(30, read=None),  # each call keeps its own time

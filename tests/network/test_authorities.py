@@ -1,0 +1,54 @@
+"""An extra authority adds to the usual ones, in Wolfeel and in what it starts."""
+
+import ssl
+import subprocess
+import sys
+
+import pytest
+import trustme
+from aiohttp.test_utils import TestServer
+
+from tests.support.model_api import ModelApi
+
+COUNT = "import ssl; print('trusted', len(ssl.create_default_context().get_ca_certs()) > 50)"
+
+
+@pytest.fixture
+async def private(stopped):
+    """The model is behind an authority of the owner's."""
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    stopped.authority = stopped.folder / "own.pem"
+    stopped.authority.write_bytes(authority.cert_pem.bytes() + authority.private_key_pem.bytes())
+    stopped.env = {k: v for k, v in stopped.env.items() if not k.startswith(("SSL_", "REQUESTS_", "NODE_"))}
+    stopped.model = ModelApi()
+    site = TestServer(stopped.model.app)
+    await site.start_server(ssl=context)
+    stopped.env["MODEL_BASE_URL"] = f"https://127.0.0.1:{site.port}/v1"
+    yield stopped
+    await site.close()
+
+
+async def test_the_usual_authorities_stay(private):
+    code = "from brain.http import tls_context; print(len(tls_context().get_ca_certs()))"
+    counts = [
+        int(subprocess.check_output([sys.executable, "-c", code], env=private.env | extra))
+        for extra in ({}, {"SSL_CERT_FILE": str(private.authority)}, {"SSL_CERT_DIR": str(private.folder)})
+    ]
+    assert counts == [counts[0], counts[0] + 1, counts[0]] and counts[0] > 50
+
+
+async def test_commands_get_both_and_no_private_key(private):
+    (private.home / ".env").write_text(f"SSL_CERT_FILE={private.authority}\n")
+    await private.start()
+    command = f'python -c "{COUNT}"; grep -c PRIVATE "$SSL_CERT_FILE"; grep -cFf - "$SSL_CERT_FILE"'
+    own = private.authority.read_text().splitlines()[2]
+    result = await private.chat().use("shell_exec", command=f"{command} <<< '{own}'", network=True)
+    assert "trusted True\n0\n1" in result
+
+
+@pytest.mark.parametrize(("file", "said"), [("", "is not trusted"), ("gone.pem", "gone.pem, which cannot be read")])
+async def test_a_missing_authority_is_named(private, file, said):
+    private.env["SSL_CERT_FILE"] = file
+    done = await private.run("chat", "ping-1")
+    assert done.returncode == 1 and said in done.stdout + done.stderr and "SSL_CERT_FILE" in done.stdout + done.stderr
