@@ -39,7 +39,7 @@ def without_token(text: str) -> str:
     rest, tokens = _TOKEN.subn("", text)
     if not tokens:
         return text.strip()
-    rest = re.sub(r"\n\s*\n\s*\n", "\n\n", rest).strip().removesuffix("---").strip(" \n—–").removeprefix("- ")
+    rest = re.sub(r"\n\s*\n\s*\n", "\n\n", rest).strip().removesuffix("---").strip(" \n—–")
     return "" if len(rest) < 80 and (_NOTHING.fullmatch(rest) or not rest.strip(".,:;-*_` \n")) else rest
 
 

@@ -25,6 +25,7 @@ from brain.settings import owner_zone
 from brain.store.database import Tx
 from brain.store.timekeeping import SETTLED, Timekeeper
 from brain.tasks import Lanes
+from brain.turns.control import ENDED
 
 if TYPE_CHECKING:
     from brain.core import Brain
@@ -55,6 +56,7 @@ class Scheduler:
         self._zone: tzinfo = UTC
         self._timekeeper = Timekeeper(brain.journal)
         brain.journal.after(jobs.CHANGED, self._ticks.wake)
+        brain.journal.after(ENDED, lambda ended: ended.conversation.kind == "job" and self._ticks.wake(None))
         brain.journal.after(SETTLED, lambda _: self._ticks.wake(None))
         every_night(brain, "pruning", lambda: pruning.prune(brain))
 
@@ -186,7 +188,7 @@ class Scheduler:
     async def delete(self, *some: Stored, by: int | None = None) -> None:
         async with self._editing:
             await self._rewrite([(job.spec, None) for job in some], [job.id for job in some], by)
-            await self._journal.step(lambda tx: [jobs.forget(tx, job.id, by) for job in some])
+            await self._journal.step(_forget, some, by)
 
     async def _rewrite(self, swaps: Sequence[Swap], rows: Sequence[int] = (), by: int | None = None) -> None:
         """`rows` are those of the swaps, if they are known. It starts over if someone saves the file meanwhile."""
@@ -236,6 +238,11 @@ async def _paced(work: Iterable[T]) -> list[T]:
             await asyncio.sleep(SLICE_SECONDS / 2)
             began = time.perf_counter()
     return done
+
+
+def _forget(tx: Tx, some: Sequence[Stored], by: int | None) -> None:
+    for job in some:
+        jobs.forget(tx, job.id, by)
 
 
 def _places(found: list[Placed | Fault], wanted: Counter[Job | None]) -> list[Placed]:

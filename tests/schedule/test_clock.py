@@ -14,6 +14,7 @@ from bot.features import schedule
 from brain.chat import outbox
 from brain.core import Brain
 from brain.home import Home
+from brain.models import errors
 from brain.schedule import heartbeat, runs
 from brain.schedule.nightly import Nightly, every_night
 from brain.schedule.scheduler import Scheduler
@@ -175,6 +176,46 @@ async def test_only_a_quiet_job_stays_silent(world):
     assert len(await world.column("SELECT 1 FROM voice_notes")) == 4
     await world.run_until(world.now + HOUR, ("done", "No news from Ana, but Bo wrote."))
     assert len(world.said) == 6
+
+
+@pytest.mark.parametrize(
+    ("answer", "sent"),
+    [
+        ("Nothing has changed. NO_NEWS", None),
+        ("No news today.\n\n**NO_NEWS**", None),
+        ("NO_NEWS - nothing new to report.", None),
+        ("The price fell to 90.\n\nNO_NEWS", "The price fell to 90."),
+        ("`NO\\_NEWS`\n- Ana wrote.\n- Bo wrote.", "- Ana wrote.\n- Bo wrote."),
+        ("No changes, but the site is closing. [NO_NEWS]", "No changes, but the site is closing."),
+        ("Mail: one from Ana.\nNO_NEWS\n\nWeather: rain.", "Mail: one from Ana.\n\nWeather: rain."),
+        ("Ana wrote.\nHEARTBEAT_OK", "Ana wrote."),
+        (
+            "A mail from NO_REPLY@bank.example about no_news_digest.",
+            "A mail from NO_REPLY@bank.example about no_news_digest.",
+        ),
+        ("👍", "👍"),
+    ],
+)
+async def test_the_token_never_shows_and_news_beside_it_is_kept(world, answer, sent):
+    await world.begin("## Hourly\nquiet: yes\nWatch\n")
+    await world.run_until(world.now + HOUR, ("done", answer))
+    assert [text for _, text in world.said] == ([sent] if sent else [])
+
+
+async def test_nightly_work_outlasts_an_outage(world):
+    await world.begin("")
+    tried, start = [], world.now
+
+    async def work():
+        tried.append((world.now - start) / HOUR)
+        if len(tried) < 6:
+            raise errors.Outage("It is down.")
+
+    every_night(world.brain, "tidy", work)
+    for hours in (0, *range(4, 12)):
+        world.move(start + hours * HOUR)
+        await world.brain.service(Nightly).attend("tidy")
+    assert tried == [4, 5, 6, 7, 8, 9] and not await world.column("SELECT text FROM outbox")
 
 
 async def test_travel_and_commenting_out_neither_repeat_nor_forget(world):

@@ -1,0 +1,128 @@
+"""A damaged journal, an emptied one, and features that fail at a turn's end."""
+
+import asyncio
+import contextlib
+import sqlite3
+
+import pytest
+
+from bot.operations import health
+from brain.home import Home
+from tests.support.server import OWNER
+from tests.turns.helpers import answer, write_jobs
+
+
+def swap_page(server, table):
+    """Overwrites the table's first page, and returns a function that puts it back."""
+    path = server.home / "state.db"
+    with contextlib.closing(sqlite3.connect(path)) as journal:
+        journal.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        ((page,),) = journal.execute("SELECT rootpage FROM sqlite_master WHERE name = ?", (table,))
+        ((size,),) = journal.execute("PRAGMA page_size")
+
+    def write(data):
+        with path.open("r+b") as file:
+            file.seek((page - 1) * size)
+            old = file.read(size)
+            file.seek((page - 1) * size)
+            file.write(data)
+        return old
+
+    old = write(b"\xff" * size)
+    return lambda: write(old)
+
+
+async def is_healthy(server):
+    return (await health.ask(Home(server.home)))["healthy"]
+
+
+@pytest.mark.parametrize("table", ["requests_conversation", "outbox_conversation"])
+async def test_a_damaged_page_is_told_and_nothing_more_is_spent(stopped, table):
+    server, chat = stopped, stopped.chat()
+    await server.start()
+    await server.stop()
+    mend = swap_page(server, table)
+    await server.start()
+    await answer(chat, "ping-one", "state.db is damaged")
+    assert not await is_healthy(server)
+    await server.restart()
+    await chat.expect("state.db is damaged")
+    assert not await is_healthy(server)
+    assert (
+        server.rows("SELECT count(*) FROM usage") == [(len(server.model.requests),)] and not server.model.requests[1:]
+    )
+
+    await server.stop()
+    mend()
+    await server.start()
+    await chat.expect("pong-one")
+    assert await is_healthy(server)
+
+
+def break_writes(server, event):
+    server.rows(f"CREATE TRIGGER broken BEFORE {event} BEGIN SELECT RAISE(ABORT, 'broken'); END")
+
+
+async def test_a_feature_that_fails_at_a_turns_end_costs_no_answer(stopped):
+    server, chat = stopped, stopped.chat()
+    await server.start()
+    break_writes(server, "INSERT ON memory_work")
+    await answer(chat, "ping-one", "pong-one")
+    await chat.expect("A part of me has failed: bot.features.memory")
+    await answer(chat, "ping-two", "pong-two")
+    assert not await is_healthy(server)
+    assert server.rows("SELECT count(*) FROM usage") == [(len(server.model.requests),)] == [(2,)]
+    server.rows("DROP TRIGGER broken")
+    await answer(chat, "ping-three", "pong-three")
+    assert await is_healthy(server) and len(chat.texts()) == 4
+
+
+async def test_a_job_whose_end_fails_says_so_and_runs_again(stopped):
+    server, chat = stopped, stopped.chat()
+    write_jobs(server, "## Daily (07:00)\nSay ping-job\n")
+    await server.start()
+    break_writes(server, "UPDATE OF delivery ON runs")
+    await answer(chat, "/jobs run 1", "Its result could not be delivered")
+    server.rows("DROP TRIGGER broken")
+    await answer(chat, "/jobs run 1", "pong-job")
+
+
+async def test_a_turn_that_cannot_be_ended_is_paid_for_once(stopped):
+    server, chat = stopped, stopped.chat()
+    await server.start()
+    break_writes(server, "UPDATE OF ended_at ON turns")
+    await answer(chat, "ping-one", "nothing more is spent")
+    await answer(chat, "ping-two", "This has to wait")
+    await asyncio.sleep(1)
+    assert not await is_healthy(server)
+    assert server.rows("SELECT count(*) FROM usage") == [(len(server.model.requests),)] == [(1,)]
+    server.rows("DROP TRIGGER broken")
+    await server.restart()
+    await chat.expect("pong-one. pong-two.")
+
+
+@pytest.mark.parametrize("mishap", ["emptied", "removed with its marks", "an older copy"])
+async def test_a_lost_journal_is_named_and_no_number_returns(stopped, mishap):
+    server, chat, path = stopped, stopped.chat(), stopped.home / "state.db"
+    await server.start()
+    await answer(chat, "ping-one", "pong-one")
+    await server.stop()
+    older = path.read_bytes()
+    await server.start()
+    await answer(chat, "/new", "New conversation")
+    chat.say(document=server.telegram.attach(b"private", file_name="a.txt"), caption="ping-two")
+    await chat.expect("pong-two")
+    await server.stop()
+    if mishap == "removed with its marks":
+        for file in server.home.glob("state.db*"):
+            file.unlink()
+    else:
+        path.write_bytes(older if mishap == "an older copy" else b"")
+    await server.start()
+    await chat.expect("My journal, state.db, " + ("is older" if mishap == "an older copy" else "was empty"))
+    await answer(chat, "/new ping-three", "pong-three")
+    assert server.rows("SELECT max(id) FROM conversations")[0][0] > 2
+    await server.settled()
+    await server.restart()
+    await answer(chat, "ping-four", "pong-four")
+    assert sum("My journal" in text for text in server.telegram.texts(OWNER)) == 1

@@ -1,0 +1,114 @@
+"""Jobs that change themselves, wait on a card, or are handled many at once."""
+
+import pytest
+
+from tests.support.model_api import Reply
+from tests.support.server import calls, eventually, says
+from tests.turns.helpers import HOUR, answer, later, write_jobs
+
+NEWS = "The price fell to 90."
+QUESTION = [{"question": "Shall I buy?", "options": ["buy", "leave it"]}]
+
+
+async def approve_any(chat, until):
+    """A job's change to itself may or may not need a card."""
+    pressed = set()
+
+    def arrived():
+        for card in (sent for sent in chat.telegram.sent if sent.buttons and sent.id not in pressed):
+            pressed.add(card.id)
+            if "Undo" not in card.buttons[0]["text"]:
+                chat.press(card, card.buttons[0]["text"])
+        return next((text for text in chat.texts() if until in text), None)
+
+    return await eventually(arrived)
+
+
+@pytest.mark.parametrize("change", ["delete", "pause", "rewrite", "file"])
+async def test_a_job_that_changes_itself_still_delivers(stopped, change):
+    server, chat = stopped, stopped.chat()
+    path = write_jobs(server, "## Daily (07:00)\nquiet: yes\nWatch the price.\n")
+    call = {
+        "delete": ("automation_delete", {"job": "1"}),
+        "pause": ("automation_edit", {"job": "1", "paused": True}),
+        "rewrite": ("automation_edit", {"job": "1", "instruction": "Watch the stock."}),
+        "file": ("file_write", {"path": str(path), "content": "# Heartbeat\n"}),
+    }[change]
+
+    async def finish(_):
+        await eventually(lambda: server.rows("SELECT 1 FROM jobs WHERE gone_at OR paused OR instr(spec, 'stock')"))
+        return says("NO_NEWS" if change == "pause" else "That is all.")
+
+    server.script(Reply(NEWS, [call]), finish)
+    await server.start()
+    chat.say("/jobs run 1")
+    text = await approve_any(chat, NEWS)
+    assert text == (NEWS if change == "pause" else f"{NEWS}\n\nThat is all.")
+
+
+async def test_a_report_beside_a_last_call_arrives_and_chatter_does_not(stopped):
+    server, chat, report = stopped, stopped.chat(), "Rain at noon. " * 20
+    write_jobs(server, "## Startup\nReport.\n")
+    write = ("file_write", {"path": "note", "content": "x"})
+    server.script(Reply("Let me note that.", [write]), Reply(report, [write]), says("Done."))
+    await server.start()
+    assert (await chat.expect("Done.")).text.startswith(f"{report.strip()}\n\nDone.")
+
+
+async def test_an_unanswered_card_holds_up_no_later_run_and_gets_no_twin(stopped):
+    server, chat, runs = stopped, stopped.chat(), []
+    write_jobs(server, "## Every (1h)\nWatch the price.\n")
+
+    async def reply(request):
+        if not request.after_tool:
+            return calls("ask_user", questions=QUESTION) if request.tools else says('{"facts": []}')
+        runs.append(request.last)
+        return says(f"Result {len(runs)}.")
+
+    server.model.script = reply
+    await server.start()
+    await eventually(lambda: server.rows("SELECT 1 FROM jobs"))
+    await later(server, 1.01 * HOUR)
+    await chat.expect("Shall I buy?")
+    for number in (1, 2):
+        await later(server, (1.01 + number) * HOUR)
+        await chat.expect(f"Result {number}.")
+    assert "yet to answer" in runs[-1] and sum("Shall I buy?" in text for text in chat.texts()) == 1
+
+    await later(server, 25.01 * HOUR)
+    card = await chat.expect("Shall I buy?")
+    assert server.rows("SELECT count(*) FROM prompts WHERE outcome IS NULL") == [(1,)]
+    await later(server, 26.01 * HOUR)
+    await chat.expect("Result 3.")
+    chat.press(card, "buy")
+    await chat.expect("Result 4.")
+    assert "Answer: buy" in runs[-1]
+
+
+async def test_many_jobs_are_paused_resumed_and_deleted_at_once(stopped):
+    server, chat = stopped, stopped.chat()
+    path = write_jobs(server, "".join(f"## Daily (07:00)\nReminder: thing {n}\n" for n in (1, 2, 3, 4, 5, 6, 6)))
+    await server.start()
+
+    def paused():
+        return [number for (number,) in server.rows("SELECT id FROM jobs WHERE paused")]
+
+    await answer(chat, "/jobs pause 1, #3 and 5 – 7", "Paused.")
+    assert paused() == [1, 3, 5, 6, 7]
+    await answer(chat, "/jobs resume 1 to 99", "Next:")
+    await answer(chat, "/jobs pause 2 44", 'There is no job "44"')
+    await answer(chat, "/jobs pause 3-1", "runs backwards")
+    assert not paused()
+
+    chat.say("/jobs delete 1-7")
+    chat.press(await chat.expect("Delete these jobs?"), "Keep them")
+    await chat.expect("Kept.")
+    chat.say("/jobs delete ALL")
+    card = await chat.expect("thing 5")
+    assert path.read_text().count("## ") == 7
+    path.write_text(path.read_text().replace("thing 2", "another") + "## Daily (08:00)\nReminder: new\n")
+    await server.settled()
+    await server.restart()
+    chat.press(card, "Delete them (7)")
+    await chat.expect("Jobs deleted: 6. I kept 2")
+    assert path.read_text() == "## Daily (07:00)\nReminder: another\n## Daily (08:00)\nReminder: new\n"

@@ -1,0 +1,117 @@
+"""A clock that is wrong for a while, in either direction, and a change of zone."""
+
+import asyncio
+import time
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from tests.support.server import OWNERS, calls, eventually
+from tests.turns.helpers import DAY, HOUR, answer, later, set_clock, write_jobs
+
+
+def once(ahead, zone=UTC):
+    return f"Once ({datetime.fromtimestamp(time.time() + ahead, zone):%Y-%m-%d %H:%M})"
+
+
+def due(server):
+    return server.rows("SELECT id, round(next_at) FROM jobs WHERE gone_at IS NULL")
+
+
+async def begin(server):
+    """Three jobs, an open card, a wait, and a file and rows that a year would make old."""
+    hour = datetime.fromtimestamp(time.time() + 6 * HOUR, UTC).hour
+    jobs = [(f"Daily ({hour}:00)", "pills"), ("Every (2h)", "water"), (once(3 * DAY), "dentist"), (once(-90), "now")]
+    write_jobs(server, "".join(f"## {heading}\nReminder: {text}\n" for heading, text in jobs))
+    set_clock(server, 0)
+    await server.start()
+    await server.chat().expect("⏰ now")
+    await eventually(lambda: len(due(server)) == 3)
+    await server.chat().use("file_write", path="note", content="x")
+    (output := server.workspace / "tool-output" / "conv-1" / "call-1.txt").parent.mkdir(parents=True)
+    output.write_text("today's")
+    return output
+
+
+def nothing_is_erased(server, output):
+    return output.exists() and server.rows("SELECT 1 FROM audit") and server.rows("SELECT 1 FROM inbox")
+
+
+@pytest.mark.parametrize("days", [30, 400, -30])
+async def test_a_clock_that_is_wrong_for_seconds_changes_nothing(stopped, days):
+    server, chat, other = stopped, stopped.chat(), stopped.chat(OWNERS[1])
+    output = await begin(server)
+    server.script(calls("wait", seconds=3000, reason="a while"))
+    other.say("Wait.")
+    await eventually(lambda: server.rows("SELECT 1 FROM turns WHERE state = 'waiting'"))
+    before, said = due(server), len(chat.texts())
+    set_clock(server, days * DAY)
+    await asyncio.sleep(1.5)
+    await answer(chat, "ping-meanwhile", "pong-meanwhile")
+    await asyncio.sleep(1)
+    set_clock(server, 0)
+    await asyncio.sleep(1.5)
+    assert due(server) == before and len(chat.texts()) == said + 1 and nothing_is_erased(server, output)
+    assert server.rows("SELECT 1 FROM turns WHERE state = 'waiting'")
+    assert server.rows("SELECT 1 FROM prompts WHERE kind = 'reminder' AND outcome IS NULL")
+    assert not server.rows("SELECT 1 FROM usage WHERE abs(at - ?) > 3600", time.time())
+    await later(server, 2 * HOUR)
+    await chat.expect("⏰ water")
+
+
+async def test_jobs_return_to_their_true_times_after_a_start_with_the_clock_ahead(stopped):
+    server, chat = stopped, stopped.chat()
+    output = await begin(server)
+    before, nights = due(server), "SELECT name, value FROM saved WHERE name GLOB 'nightly.*'"
+    planned = server.rows(nights)
+    await later(server, 400 * DAY)
+    await chat.expect("These did not run")
+    await eventually(lambda: all(value.endswith(" 0]") for _, value in server.rows(nights) if "memory" not in _))
+    await asyncio.sleep(1)
+    set_clock(server, 0)
+    await eventually(lambda: due(server) == before and server.rows(nights) == planned, 30)
+    assert nothing_is_erased(server, output)
+
+
+async def test_a_start_with_the_clock_behind_repeats_and_misses_nothing(stopped):
+    server, chat = stopped, stopped.chat()
+    await begin(server)
+    before, said = due(server), len(chat.texts())
+    await later(server, -3000 * DAY)
+    await eventually(lambda: due(server) != before, 30)
+    await later(server, 0)
+    await eventually(lambda: due(server) == before)
+    assert len(chat.texts()) == said
+
+
+async def test_the_cap_holds_while_the_clock_is_wrong(stopped):
+    server, chat = stopped, stopped.chat()
+    server.env["DAILY_BUDGET_USD"] = "1"
+    set_clock(server, 0)
+    await server.start()
+    await answer(chat, "ping-one", "pong-one")
+    await eventually(lambda: not server.rows("SELECT 1 FROM usage WHERE pricing = 'due'"))
+    server.rows("UPDATE usage SET cost = 2, pricing = 'priced'")
+    set_clock(server, 30 * DAY)
+    await asyncio.sleep(0.5)
+    await answer(chat, "ping-two", "budget is used up")
+
+
+async def test_a_new_zone_moves_daily_jobs_and_no_one_off(stopped):
+    server, chat, london, tokyo = stopped, stopped.chat(), ZoneInfo("Europe/London"), ZoneInfo("Asia/Tokyo")
+    del server.env["TIMEZONE"]
+    (server.home / ".env").write_text("TIMEZONE=Europe/London\n")
+    path = write_jobs(server, f"## {once(3 * DAY, london)}\nReminder: dentist\n## Daily (07:00)\nReminder: pills\n")
+    await server.start()
+    ((_, moment), _) = await eventually(lambda: due(server))
+
+    def written(zone):
+        return f"Once ({datetime.fromtimestamp(moment, zone):%Y-%m-%d %H:%M})"
+
+    text = await answer(chat, "/timezone New York", "America/New_York")
+    following, keeping = text.split("These keep their moment")
+    assert "pills" in following and "dentist" in keeping and written(ZoneInfo("America/New_York")) in keeping
+    (server.home / ".env").write_text("TIMEZONE=Asia/Tokyo\n")
+    await chat.expect("These now follow it")
+    assert written(tokyo) in path.read_text() and due(server)[0] == (1, moment) and len(chat.texts()) == 2
