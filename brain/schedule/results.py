@@ -12,7 +12,7 @@ SHORTEST_REPORT = 200  # "Let me look" and its like are shorter
 _WORD = r"NO\\?[_ ]?(?:NEWS|REPLY)|HEARTBEAT\\?_OK|SILENT"
 _SILENT = re.compile(rf"[\W_]*(?:{_WORD})[\W_]*", re.I)
 _TOKEN = re.compile(
-    r"""(?<!\w)[*_`"'(\[<]* NO\\?_NEWS (?![^\W_]) [*_`"')\]>]* [.!:]?
+    r"""(?<!\w)[*_`"'(\[<]* NO\\?_NEWS (?!_*[^\W_]) [*_`"')\]>]* [.!:]?
     | ^[*_`\[ ]* (?-i:NO\ NEWS|NO\\?_REPLY|HEARTBEAT\\?_OK) [*_`\]. ]*$""",
     re.I | re.M | re.X,
 )

@@ -60,7 +60,8 @@ def _tell(tx: Tx, conversation: Conversation, turn: Turn, outage: Outage, waited
             title=conversation.title,
             why=outage,
         )
-        due = waited >= QUIET_SECONDS and not tx.one(f"SELECT 1 FROM {_WAITS} WHERE told AND chat = ?", chat.key)
+        told = f"SELECT 1 FROM {_WAITS} WHERE outage_waits.told AND chat = ?"
+        due = waited >= QUIET_SECONDS and not tx.one(told, chat.key)
     if due:
         outbox.add(tx, chat, text, conversation=conversation.id)
     return due
