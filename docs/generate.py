@@ -39,6 +39,7 @@ def commands_page():
 ## In a chat
 
 Commands run at once, even during a turn, in any letter case. On Slack, write `/wolfeel cancel` or `!cancel`.
+A sentence that only starts like a command, such as "/home is full, why?", goes to the model.
 
 {table(["Command", "What it does", "In groups"], chat)}
 
