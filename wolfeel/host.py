@@ -22,6 +22,7 @@ from typing import Any
 
 import wolfeel
 from brain.errors import Problem
+from brain.safety.effects import Effect
 from brain.tools.tool import FunctionTool
 from wolfeel.context import Context
 
@@ -129,6 +130,8 @@ class Host:
 
     async def _call(self, message: dict[str, Any], context: Any) -> Any:
         tool = self._tools[message["tool"]]
+        if message["op"] == "undo":
+            return await tool.take_back(context, message["arguments"]["undo"])
         values = tool.signature.parse(message["arguments"], lambda path: path).values
         if message["op"] == "assess":
             return [asdict(need) for need in await tool.needs(context, values)]
@@ -144,6 +147,8 @@ def _checked(tool: FunctionTool) -> dict[str, Any]:
             raise ValueError("its name must be up to 64 letters, digits and _")
         if code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS) and code is tool.function.__code__:
             raise ValueError("each of its parameters needs a name, so it cannot take *args or **kwargs")
+        if tool.info.effect in (Effect.PRIVATE, Effect.UNDOABLE) and not tool.info.undoable:
+            raise ValueError(f"an effect of {tool.info.effect.name} needs a function under @{tool.name}.undo")
         return asdict(tool.info)
     except Exception as error:
         why = str(error).partition("\n")[0]

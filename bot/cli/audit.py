@@ -5,7 +5,7 @@ import click
 
 from bot.journal import in_journal
 from brain.home import Home
-from brain.safety.cards import visible
+from brain.safety.invisible import spelled_out
 from brain.settings import Settings, owner_zone
 from brain.store.database import Tx
 
@@ -24,6 +24,6 @@ def command(last: int, tool: str, as_json: bool) -> None:
         line = (
             f"{when}  {row['chat'].rstrip('|')}  {row['decision']} ({row['reason']})  {row['tool']} {row['arguments']}"
         )
-        click.echo(json.dumps(dict(row)) if as_json else visible(" ".join(line.splitlines())))
+        click.echo(json.dumps(dict(row)) if as_json else spelled_out(" ".join(line.splitlines())))
     if not rows and not as_json:
         click.echo("No tool calls are on record.")

@@ -9,7 +9,7 @@ import click
 
 from bot.journal import in_journal
 from brain.home import Home
-from brain.safety.cards import visible
+from brain.safety.invisible import spelled_out
 from brain.schedule import heartbeat, jobs, reports
 from brain.schedule.delivery import runs_where
 from brain.schedule.job import Job
@@ -35,11 +35,13 @@ def command(file: Path | None, as_json: bool) -> None:
         else:
             when = "paused" if facts["paused"] else f"next {show(at, own)} {own}" if at else ""
             columns = (f"{facts['id'] or 'new':>3}", job.heading, job.title, when, facts["last"])
-            click.echo(visible("  ".join(filter(None, columns))))
+            click.echo(spelled_out("  ".join(filter(None, columns))))
     if not found and not as_json:
         click.echo(f"Nothing is scheduled. Ask in a chat, or write jobs in {path}.")
     if faults := [one for one in found if isinstance(one, heartbeat.Fault)]:
-        raise click.ClickException(visible("\n".join(f"{path.name}, line {f.line}, {f.text}: {f.why}" for f in faults)))
+        raise click.ClickException(
+            spelled_out("\n".join(f"{path.name}, line {f.line}, {f.text}: {f.why}" for f in faults))
+        )
 
 
 def _with_facts(tx: Tx, listed: list[Job], zone: tzinfo) -> Iterator[tuple[Job, dict[str, Any]]]:

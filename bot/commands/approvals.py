@@ -4,6 +4,7 @@ from brain.chat import outbox, prompts, router
 from brain.chat.commands import Order, command
 from brain.phrases import Markdown, phrase
 from brain.store.database import Tx
+from brain.turns import receipts
 
 MOST_SHOWN = 20
 
@@ -49,6 +50,17 @@ def pending(tx: Tx, order: Order) -> str | None:
         outbox.add(tx, order.chat, phrase("{count} are waiting. These are the oldest.", count=len(waiting)))
     for prompt in waiting[:MOST_SHOWN]:
         prompts.show(tx, prompt, order.chat)
+    return None
+
+
+@command("revert", "Undo what the latest receipt lists, or another", "[NUMBER]", in_groups=True)
+def revert(tx: Tx, order: Order) -> str | None:
+    number, quote = order.argument.strip(" #."), order.message.quote
+    if number and not (number.isdecimal() and len(number) < 16):
+        return phrase("/revert takes the number on a receipt. Without one, it undoes the latest.")
+    quoted = outbox.shown_as(tx, order.chat, quote.id) if quote else None
+    receipt = int(number) if number else quoted.receipt if quoted else receipts.latest(tx, order.chat)
+    receipts.ask_to_undo(tx, receipt, order.chat)
     return None
 
 

@@ -32,18 +32,24 @@ async def memory(order: Order) -> str | None:
     if verb == "restore":
         fact = await service.run(lambda _: knowledge.restore(layout, rest))
         return phrase("Restored: {fact}", fact=fact.text)
-    folder, wanted = (layout.earlier, rest) if verb == "earlier" else (layout.knowledge, order.argument)
-    if found := await service.run(lambda _: knowledge.matching(knowledge.known(folder), wanted)):
+    folders, wanted = [layout.knowledge, layout.outside], order.argument
+    if verb == "earlier":
+        folders, wanted = [layout.earlier], rest
+    if found := await service.run(
+        lambda _: knowledge.matching([f for at in folders for f in knowledge.known(at)], wanted)
+    ):
         return _listed(found)
     if order.argument:
         return phrase("I have no such facts. Ask me, and I will search our conversations too.")
-    return phrase("I know nothing yet. Tell me what to remember, or write it in {folder}.", folder=folder)
+    return phrase("I know nothing yet. Tell me what to remember, or write it in {folder}.", folder=layout.knowledge)
 
 
 def _listed(found: list["Fact"]) -> str:
     kinds: dict[str, list[Fact]] = {}
     for fact in found:
-        kinds.setdefault(fact.path.stem, []).append(fact)
+        kinds.setdefault("from outside content" if fact.path.parent.name == "outside" else fact.path.stem, []).append(
+            fact
+        )
     lines, each = [], max(1, MOST_LISTED // len(kinds)) if len(found) > MOST_LISTED else MOST_LISTED
     for kind, facts in kinds.items():
         lines += [

@@ -13,7 +13,7 @@ from bot.importer.source import Source, Unusable
 from bot.journal import in_journal
 from brain.errors import Problem
 from brain.home import Home
-from brain.safety.cards import visible
+from brain.safety.invisible import spelled_out
 from brain.safety.secrets import Secrets
 from brain.settings import Settings
 from brain.store.database import Tx
@@ -85,7 +85,7 @@ class Run:
             lines += ["", "Left out:"]
         for why, names in self.left.items():
             lines += [f"  {why}", *(f"    {name}" for name in dict.fromkeys(names))]
-        return visible(self.secrets.mask("\n".join(lines)))
+        return spelled_out(self.secrets.mask("\n".join(lines)))
 
 
 def _recorded(home: Home) -> dict[str, Any]:

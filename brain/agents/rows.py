@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from brain.errors import Problem
-from brain.safety import links
 from brain.store import conversations
 from brain.store.conversations import Conversation
 from brain.store.database import Event, Tx, record
@@ -75,10 +74,3 @@ def may_call(tx: Tx, conversation: int, tool: str) -> bool:
     """tool_search and tool_call are always allowed, since the others are reached through them."""
     agent = find(tx, conversation)
     return agent is None or agent.tools is None or tool in (*agent.tools, "tool_search", "tool_call")
-
-
-def pass_links(tx: Tx, source: int, target: int, text: str) -> None:
-    """An address that one may fetch unasked stays so when it tells the other. One that it made up does not."""
-    sql = "INSERT OR IGNORE INTO links SELECT ?, address FROM links WHERE conversation = ? AND address = ?"
-    for address in links.addresses(text):
-        tx.run(sql, target, source, address)

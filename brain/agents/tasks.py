@@ -74,7 +74,6 @@ def send(tx: Tx, call: Call, name: str, text: str) -> Agent:
 def _give(tx: Tx, call: Call, parent: Conversation, agent: int, text: str) -> None:
     tx.insert("agent_starts", call=call.id, agent=agent, at=tx.now)
     tx.update("conversations", agent, planning=parent.planning)
-    rows.pass_links(tx, parent.id, agent, text)
     # A Note, because the gate takes Text for the owner's own words.
     conversations.enqueue(tx, conversations.get(tx, agent), Entry((Note(text),), parent.outside))
 

@@ -61,7 +61,8 @@ def _number_words() -> dict[str, int]:
     return {_simple(word): number for number, words in enumerate(_NUMBERS.split(","), 1) for word in words.split()}
 
 
-def choose(text: str, options: Sequence[Option]) -> Option | None:
+def choose(text: str, options: Sequence[Option], *, numbered: bool = True) -> Option | None:
+    """Unless `numbered`, a number picks no option by its position."""
     if len(text) > 400:
         return None
     # A label comes before a position, so that "2" picks the option that reads "2".
@@ -75,13 +76,21 @@ def choose(text: str, options: Sequence[Option]) -> Option | None:
     position = re.sub(r"^(?:option|number|the) | (?:one|option)$", "", words)
     negative = text.lstrip().startswith("-")
     number = int(position) if position.isdecimal() and not negative else _number_words().get(position)
-    if number is not None:
+    if number is not None and numbered:
         # Among "2", "4" and "6", a "3" is more likely a number than the third option.
         if any(option.label.strip().isdecimal() for option in options):
             return next((option for option in options if option.label.strip() == str(number)), None)
         return options[number - 1] if 1 <= number <= len(options) else None
     said = _meaning(words)
     return next((option for option in options if said and said == _meaning(_simple(option.value))), None)
+
+
+def choose_some(text: str, count: int) -> frozenset[int] | None:
+    """Which of so many numbered calls the text plainly picks."""
+    picked = [word for word in _simple(text).split() if word != "and"]
+    if _asks(text) or "-" in text or not all(word.isdecimal() and 1 <= int(word[:4]) <= count for word in picked):
+        return None
+    return frozenset(map(int, picked)) or None
 
 
 def _asks(text: str) -> bool:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from brain.chat import detours, outbox, owners, prompts
+from brain.chat import detours, outbox, owners, prompts, undo
 from brain.chat.channel import (
     Button,
     Channel,
@@ -222,6 +222,8 @@ class Courier:
         self, channel: Channel, item: Item, prompt: prompts.Prompt | None
     ) -> tuple[list[str], tuple[Button, ...]]:
         text, buttons = prompts.card(prompt, item.text, channel.capabilities.max_buttons) if prompt else (item.text, ())
+        if item.receipt:
+            text, buttons = undo.offer(text, item.receipt, channel.capabilities.max_buttons)
         if item.action != "edit" and time.time() - item.created_at > LATE_SECONDS:
             ready = datetime.fromtimestamp(item.created_at, owner_zone(self._brain.settings))
             text += "\n\n" + phrase("(Late: this was ready at {time}.)", time=f"{ready:%H:%M, %Y-%m-%d}")

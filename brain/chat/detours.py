@@ -7,6 +7,7 @@ from brain.chat import outbox, owners
 from brain.chat.channel import Chat, ChatGone, Undeliverable, Unfit
 from brain.chat.outbox import Item
 from brain.phrases import Markdown, phrase
+from brain.safety import origins
 from brain.store import conversations
 from brain.store.database import Tx
 
@@ -32,8 +33,8 @@ def give_up(tx: Tx, item: Item, failure: Undeliverable, delays: Mapping[str, int
         outbox.add(tx, item.chat, text, conversation=item.conversation, is_report=True)
     if not item.prompt:
         note = f"This message of yours could not be delivered ({why}):\n{item.text[:2000]}"
-        source = conversations.find(tx, item.conversation)
-        conversations.add_context(tx, item.chat, note, source.outside if source else "")
+        by_model = bool(item.turn) and not item.receipt
+        conversations.add_context(tx, item.chat, note, origins.of_message(tx, item.conversation, by_model=by_model))
 
 
 def _next_chat(tx: Tx, item: Item, delays: Mapping[str, int]) -> Chat | None:
@@ -58,6 +59,7 @@ def _carry_on(tx: Tx, item: Item, chat: Chat, why: str) -> None:
     def add(text: str, **fields: Any) -> None:
         row = outbox.add(tx, chat, text, conversation=item.conversation, is_report=True, **fields)
         tx.update("outbox", row, stands_for=item.stands_for or item.id, created_at=item.created_at)
+        tx.update("outbox", row, receipt=item.receipt)
 
     text = item.text
     if not item.stands_for:

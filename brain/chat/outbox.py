@@ -32,6 +32,7 @@ class Item:
     replaces: int | None
     is_report: bool
     stands_for: int | None
+    receipt: int | None
     created_at: float
     state: Literal["pending", "sent", "failed"]
     parts: str | None

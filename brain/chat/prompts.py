@@ -11,6 +11,12 @@ from brain.chat.owners import random_code
 from brain.phrases import code, phrase, plain, shorten
 from brain.store.database import Event, Tx, record
 
+APPROVAL = "approval"
+DETAILS = "details"
+"""The option of an approval that shows its raw calls, and leaves it open."""
+SOME = "some:"
+"""Begins the answer that approves some of a card's calls, whose numbers follow."""
+
 
 class Option(NamedTuple):
     label: str
@@ -33,6 +39,12 @@ class Prompt:
     free_text: bool
     created_at: float
     outcome: str | None
+
+    @property
+    def numbered_calls(self) -> int:
+        """Where a card lists several calls, a number means one of those, and never an option."""
+        count = len(self.data["calls"]) if self.kind == APPROVAL else 0
+        return count if count > 1 else 0
 
     def option(self, value: str) -> Option | None:
         return next((option for option in self.options if option.value == value), None)
@@ -111,7 +123,8 @@ def settle(tx: Tx, prompt: Prompt, value: str | None, chat: Chat | None = None, 
         outcome = outcome or phrase("Withdrawn.")
     else:
         chosen = prompt.option(value)
-        outcome = phrase("Answered: {answer}", answer=chosen.label if chosen else shorten(tx.mask(value), 200))
+        said = value.removeprefix(SOME) if prompt.numbered_calls else value
+        outcome = phrase("Answered: {answer}", answer=chosen.label if chosen else shorten(tx.mask(said), 200))
     if tx.run("UPDATE prompts SET outcome = ? WHERE id = ? AND outcome IS NULL", outcome, prompt.id):
         _close_cards(tx, prompt, outcome)
         tx.emit(ANSWERED, Answer(prompt, value, chat or prompt.chat))
@@ -141,6 +154,8 @@ def card(prompt: Prompt, text: str, max_buttons: int) -> tuple[str, tuple[Button
             for index, option in enumerate(prompt.options)
         )
     blocks = [text]
+    if prompt.numbered_calls and not buttons:
+        return "\n\n".join([text, _how_to_answer_several(prompt)]), ()
     if not buttons or any(option.note or len(option.label) > 30 for option in prompt.options):
         lines = (plain(shorten(": ".join(filter(None, (o.label, o.note))), 400)) for o in prompt.options)
         blocks.append("\n".join(f"{number}. {line}" for number, line in enumerate(lines, 1)))
@@ -154,6 +169,13 @@ def card(prompt: Prompt, text: str, max_buttons: int) -> tuple[str, tuple[Button
         approve, deny = code(f"/approve {prompt.code}"), code(f"/deny {prompt.code}")
         blocks.append(phrase("Or send {approve} or {deny}.", approve=approve, deny=deny))
     return "\n\n".join(blocks), buttons
+
+
+def _how_to_answer_several(prompt: Prompt) -> str:
+    others = ", ".join(option.label for option in prompt.options if option.value not in ("yes", "no"))
+    said = phrase("Reply with yes for all, no for none, the numbers of those to allow, or: {words}.", words=others)
+    approve, deny = code(f"/approve {prompt.code}"), code(f"/deny {prompt.code}")
+    return f"{said} {phrase('Or send {approve} or {deny}.', approve=approve, deny=deny)}"
 
 
 def pressed(tx: Tx, chat: Chat, data: str) -> tuple[Prompt, Option] | None:

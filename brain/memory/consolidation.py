@@ -17,6 +17,7 @@ from brain.memory.layout import KINDS, Layout, kind_of
 from brain.models.errors import Filtered
 from brain.models.messages import Message, Request, Text, load_parts
 from brain.phrases import shorten
+from brain.store.conversations import Conversation
 from brain.store.database import Tx
 from brain.turns.choice import chosen_model
 from brain.usage import meter
@@ -52,6 +53,11 @@ class Said(NamedTuple):
     text: str
 
 
+class Learned(NamedTuple):
+    added: list[str]
+    replaced: list[str]
+
+
 def is_due(tx: Tx) -> bool:
     return tx.one(f"{_NEW} LIMIT 1", int(tx.recall("memory.consolidated") or 0)) is not None
 
@@ -62,6 +68,18 @@ async def consolidate(brain: "Brain", memory: "Memory") -> None:
             await memory.settle()
             if not await _one_batch(brain, memory):
                 return
+
+
+async def learn_now(brain: "Brain", memory: "Memory", conversation: Conversation, messages: list[Message]) -> Learned:
+    """The same pass over a few messages, at once. Its model has read no outside content, so what it writes is clean."""
+    model = await brain.journal.step(chosen_model, brain.settings, conversation.model)
+    said = [Said(each.id, conversation.id, str(memory.today), shorten(each.text, 1500)) for each in messages]
+    known = await memory.run(lambda index: _relevant(index.layout, said, MOST_CHARACTERS // 10))
+    question = Message("user", (Text(brain.secrets.mask(_question(known, said))),))
+    request = Request(system=INSTRUCTIONS, messages=[question])
+    response = await meter.complete(brain, model, request, "memory", conversation)
+    answer = {"facts": (_parse(brain.secrets.mask(response.message.text)) or {}).get("facts", [])}
+    return await memory.run(lambda i: _apply(i.layout, answer, dict(enumerate(said, 1)), dict(enumerate(known, 1))))
 
 
 async def _one_batch(brain: "Brain", memory: "Memory") -> bool:
@@ -139,7 +157,8 @@ def _parse(text: str) -> dict[str, Any] | None:
     return answer if isinstance(answer, dict) and isinstance(answer.get("facts"), list) else None
 
 
-def _apply(layout: Layout, answer: dict[str, Any], said: dict[int, Said], known: dict[int, Fact]) -> None:
+def _apply(layout: Layout, answer: dict[str, Any], said: dict[int, Said], known: dict[int, Fact]) -> Learned:
+    learned = Learned([], [])
     for item in answer.get("facts", []):
         if not (text := _sentence(item, "fact")):
             continue
@@ -152,13 +171,16 @@ def _apply(layout: Layout, answer: dict[str, Any], said: dict[int, Said], known:
         if _share(gist, grounds) < (1 / 3 if source else 2 / 3):
             continue
         origin = source or max(replaced, key=lambda old: old.day)
-        knowledge.save(layout, kind_of(item.get("type")), Fact(text, origin.day, origin.conversation), replaced)
+        saved = knowledge.save(layout, kind_of(item.get("type")), Fact(text, origin.day, origin.conversation), replaced)
+        learned.added.extend([text] * saved.new)
+        learned.replaced.extend(old.text for old in saved.replaced)
     for item in answer["topics"] if isinstance(answer.get("topics"), list) else []:
         if (text := _sentence(item, "text")) and (source := said.get(_number(item.get("message")))):
             year, week, _ = date.fromisoformat(source.day).isocalendar()
             path, topic = layout.consolidated / f"{year}-W{week:02}.md", Fact(text, source.day, source.conversation)
             if all(topic.line != other.line for other in facts.read(path)):
                 facts.add(path, [topic])
+    return learned
 
 
 def _sentence(item: object, key: str) -> str:

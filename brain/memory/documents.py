@@ -69,7 +69,7 @@ class Files:
     def stamps(self) -> dict[str, str]:
         layout = self._layout
         found: dict[str, str] = {}
-        for folder in (layout.knowledge, layout.earlier, layout.consolidated, layout.episodes):
+        for folder in (*layout.fact_folders, layout.episodes):
             found |= stamps(folder)
         folders = [str(layout.home.files)]
         for path in folders:
@@ -94,7 +94,9 @@ class Files:
         outside = "" if source in ("knowledge", "earlier") else f"the file {path.name}"
         if source != "episodes":
             for fact in facts.read(path):
-                yield Document(source, fact.day or day, source, fact.shown, outside)
+                yield Document(
+                    "knowledge" if source == "outside" else source, fact.day or day, source, fact.shown, outside
+                )
             return
         with contextlib.suppress(ValueError):
             day = str(date.fromisoformat(path.stem))

@@ -72,7 +72,7 @@ def survey(layout: Layout, journal: sqlite3.Connection, wanted: Phrase, asking_t
     texts = {path: text for path in _files(layout, journal) if wanted.pattern.search(text := _read(path))}
     known = [fact for fact in knowledge.known(layout.knowledge) if wanted.pattern.search(fact.titled)]
     said = [part.text for cell in messages for part in load_parts(cell.value) if isinstance(part, Text)]
-    listed = (layout.knowledge, layout.earlier, layout.consolidated)
+    listed = layout.fact_folders
     lines = [fact.titled for path in texts if path.parent in listed for fact in facts.read(path)]
     repeats = (layout.episodes, layout.home.terminal) if said else ()
     said += [text for path, text in texts.items() if path.parent not in listed + repeats]
@@ -93,7 +93,7 @@ def _around(sentence: str, wanted: Phrase) -> str:
 
 def forget_in_files(layout: Layout, files: list[Path], wanted: Phrase) -> None:
     for path in files:
-        if path.parent in (layout.knowledge, layout.earlier, layout.consolidated):
+        if path.parent in layout.fact_folders:
             facts.remove(path, lambda fact: bool(wanted.pattern.search(fact.titled)))
         if path.parent == layout.episodes:
             facts.edit(path, partial(episodes.redact, wanted.redact))
@@ -105,7 +105,7 @@ def forget_in_files(layout: Layout, files: list[Path], wanted: Phrase) -> None:
 
 def erase_facts(layout: Layout, conversations: Collection[int]) -> None:
     """A line that a person has changed is theirs, and stays."""
-    for folder in (layout.knowledge, layout.earlier, layout.consolidated):
+    for folder in layout.fact_folders:
         for path in pages(folder):
             facts.remove(path, lambda fact: fact.conversation in conversations and not fact.by_hand)
 
@@ -138,7 +138,7 @@ def drop_backups(layout: Layout) -> None:
 
 
 def _files(layout: Layout, journal: sqlite3.Connection) -> list[Path]:
-    home, folders = layout.home, (layout.knowledge, layout.earlier, layout.consolidated, layout.episodes)
+    home, folders = layout.home, (*layout.fact_folders, layout.episodes)
     found = [path for folder in folders for path in pages(folder)]
     found += [home.brain / "identity" / "user.md", home.terminal / "history", *home.tool_output.glob("conv-*/*")]
     sql = "SELECT conversation, snapshot FROM changes WHERE snapshot IS NOT NULL AND instr(path, ?) = 1"

@@ -8,6 +8,7 @@ from brain.errors import Problem
 from brain.memory import facts, words
 from brain.memory.facts import Fact
 from brain.memory.layout import Layout, pages
+from brain.safety import invisible
 
 LONGEST_FACT = 500
 MOST_FACTS = 200
@@ -18,6 +19,7 @@ _FILLER = frozenset("the a an owner user s".split())
 class Saved(NamedTuple):
     new: bool
     moved_out: list[Fact]
+    replaced: list[Fact]
 
 
 def known(folder: Path) -> list[Fact]:
@@ -31,7 +33,7 @@ def key(text: str) -> str:
 
 
 def tidy(text: str) -> str:
-    line = " ".join(text.encode(errors="replace").decode().split())
+    line = " ".join(invisible.removed(text.encode(errors="replace").decode()).split())
     if not any(map(str.isalnum, line)):
         raise Problem("The fact is empty. Give one self-contained sentence.")
     if len(line) > LONGEST_FACT:
@@ -45,10 +47,27 @@ def save(layout: Layout, kind: str, fact: Fact, replaces: Collection[Fact] = ())
     path = next((p for p in pages(layout.knowledge) if p.stem.lower() == kind), layout.knowledge / f"{kind}.md")
     if is_new:
         facts.add(path, [fact])
-    _retire(layout, [old for old in replaces if not old.by_hand and key(old.text) != wanted])
+    _retire(layout, replaced := [old for old in replaces if not old.by_hand and key(old.text) != wanted])
     moved_out = [old for old in facts.read(path) if not old.by_hand][:-MOST_FACTS]
     _retire(layout, moved_out)
-    return Saved(is_new, moved_out)
+    return Saved(is_new, moved_out, replaced)
+
+
+def save_outside(layout: Layout, kind: str, fact: Fact) -> bool:
+    """It replaces nothing, and crowds nothing out. Returns whether it is new."""
+    if is_new := all(key(other.text) != key(fact.text) for other in known(layout.knowledge) + known(layout.outside)):
+        facts.add(layout.outside / f"{kind}.md", [fact])
+    return is_new
+
+
+def take_back(layout: Layout, added: Collection[str], replaced: Collection[str]) -> None:
+    there = [fact for fact in known(layout.knowledge) + known(layout.outside) if fact.text in added]
+    if {fact.text for fact in there} != set(added):
+        raise Problem("It has been changed or forgotten since.")
+    for text in {fact.text for fact in known(layout.earlier)} & set(replaced):
+        restore(layout, text)
+    for path in {fact.path for fact in there}:
+        facts.remove(path, lambda fact: fact.text in added)
 
 
 def restore(layout: Layout, wanted: str) -> Fact:

@@ -24,9 +24,11 @@ class Layout:
         self.root = home.brain / "hippocampus"
         self.knowledge = self.root / "knowledge"
         self.earlier = self.root / "earlier"  # facts that were replaced, or moved out to keep knowledge small
+        self.outside = self.root / "outside"  # facts that the model wrote after outside content; never recalled unasked
         self.episodes = self.root / "episodes"
         self.consolidated = self.root / "consolidated"
         self.index = home.brain / "cortex.db"
+        self.fact_folders = (self.knowledge, self.earlier, self.outside, self.consolidated)
 
 
 def stamps(folder: Path) -> dict[str, str]:

@@ -1,63 +1,110 @@
-"""The text of an approval: the whole call, with nothing in it hidden."""
+"""The text of an approval: what would happen, in a person's words, with nothing that matters left out."""
 
 import json
-import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from brain.phrases import Markdown, code, code_block, phrase, plain, translated_reason
-from brain.safety.effects import Effect
+from brain.safety.effects import Effect, Need
 from brain.safety.gate import Verdict
-
-# Letters and marks that show as nothing.
-_BLANKS = frozenset("\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0")
-
-
-def visible(text: str) -> str:
-    """Spells out control characters, direction marks and the like, which could make a call look like another."""
-    if text.isascii() and text.replace("\n", "").replace("\t", "").isprintable():
-        return text
-    return "".join(f"⟨U+{ord(c):04X}⟩" if _hidden(c) else c for c in text)
+from brain.safety.grants import Grant
+from brain.safety.invisible import spelled_out
 
 
-def _inline(text: str) -> str:
+class Item(NamedTuple):
+    """One call on a card."""
+
+    does: str  # Markdown that finishes "I would ..."
+    body: str
+
+
+def item(tool: str, arguments: Mapping[str, object], needs: Sequence[Need], verdict: Verdict) -> Item:
+    """Each argument is shown, unless the tool's own words stand for it."""
+    told = [need for need in needs if need in verdict.unmet or need.detail or need.explains]
+    whys = list(dict.fromkeys(need.why for need in told if need.why)) or [f"use {tool}"]
+    explained = {name for need in told for name in need.explains}
+    blocks: list[str] = [
+        _argument(name, value)
+        for name, value in arguments.items()
+        if name not in explained and value is not None and not _stands_in(value, whys)
+    ]
+    blocks += dict.fromkeys(spelled_out(need.detail) for need in told if need.detail)
+    return Item(_listed(whys), "\n\n".join(blocks))
+
+
+def text(items: Sequence[Item], notes: str = "", asker: str = "") -> str:
+    if len(items) == 1:
+        blocks: list[str] = [phrase("**Approve?** I would {does}.", does=Markdown(items[0].does)), items[0].body]
+    else:
+        blocks = [phrase("**Approve these {count}?**", count=len(items))]
+        for number, (does, body) in enumerate(items, 1):
+            blocks += [phrase("**{number})** I would {does}.", number=number, does=Markdown(does)), body]
+    if asker:
+        blocks.append(phrase("Asked by: {asker}", asker=_inline(asker)))
+    return "\n\n".join(filter(None, [*blocks, notes]))
+
+
+def notes(verdicts: Sequence[Verdict], outside: str) -> str:
+    """Why the owner is asked, where that is not plain, and what "always" would mean."""
+    lines, source, bounds = [], _inline(outside), {verdict.bound for verdict in verdicts}
+    if "changes" in bounds:
+        lines.append(phrase("I have made many changes since reading {source}. A yes covers the rest.", source=source))
+    elif "links" in bounds:
+        lines.append(phrase("I have looked up a lot since reading {source}. A yes lets me go on.", source=source))
+    elif outside and all(need.effect in _OTHERWISE_UNASKED for verdict in verdicts for need in verdict.unmet):
+        lines.append(phrase("I ask because this conversation has read outside content: {source}.", source=source))
+    elif outside:
+        lines.append(phrase("This conversation has read outside content: {source}.", source=source))
+    if all(verdict.always for verdict in verdicts):
+        granted = (grant for verdict in verdicts for grant in verdict.always)
+        lines.append(phrase('"Always" allows {what}.', what=_listed(dict.fromkeys(map(_meaning, granted)))))
+    return " ".join(lines)
+
+
+def raw(calls: Iterable[tuple[str, str]]) -> str:
+    """The calls as the model wrote them, for whoever asks."""
+    return "\n\n".join(code_block(spelled_out(f"{name} {arguments}"), "json") for name, arguments in calls)
+
+
+_OTHERWISE_UNASKED = (Effect.LASTING, Effect.FETCH, Effect.QUERY)
+
+
+def _meaning(grant: Grant) -> str:
+    if not grant.scope.startswith("call:"):
+        return grant.label
+    return "exactly this, until the files that it uses change" if grant.pin else "exactly this"
+
+
+def _inline(words: str) -> str:
     """For words inside a sentence, where a line break in a file's name could pass for a line of the card's own."""
-    return visible(text).replace("\n", "⟨U+000A⟩")
+    return spelled_out(words).replace("\n", "⟨U+000A⟩")
 
 
 def _listed(texts: Iterable[str]) -> Markdown:
-    return plain("; ".join(translated_reason(_inline(text)) for text in texts))
+    return plain("; ".join(translated_reason(_inline(each)) for each in texts))
 
 
-def _hidden(character: str) -> bool:
-    if character in " \n\t":
-        return False
-    selector = "VARIATION SELECTOR" in unicodedata.name(character, "") and character != "\ufe0f"
-    return unicodedata.category(character)[0] in "CZ" or character in _BLANKS or selector
-
-
-def approval_text(tool: str, arguments: Mapping[str, object], verdict: Verdict, outside: str, asker: str) -> str:
-    blocks: list[str] = [phrase("**Approve {tool}?**", tool=code(visible(tool)))]
-    if asker:
-        blocks.append(phrase("Asked by: {asker}", asker=_inline(asker)))
-    if whys := list(dict.fromkeys(need.why for need in verdict.unmet if need.why)):
-        blocks.append(phrase("It would {does}.", does=_listed(whys)))
-    blocks += (_argument(name, value) for name, value in arguments.items())
-    blocks += dict.fromkeys(visible(need.detail) for need in verdict.unmet if need.detail)
-    if outside:
-        only_reason = all(need.effect is not Effect.OUTWARD for need in verdict.unmet)
-        blocks.append(
-            phrase("I ask because this conversation has read outside content: {source}.", source=visible(outside))
-            if only_reason
-            else phrase("This conversation has read outside content: {source}.", source=visible(outside))
-        )
-    if verdict.always:
-        labels = ("this exact call" if g.scope.startswith("call:") else g.label for g in verdict.always)
-        blocks.append(phrase('"Always" allows {what}.', what=_listed(labels)))
-    return "\n\n".join(blocks)
+def _stands_in(value: object, whys: list[str]) -> bool:
+    """An absolute path that the sentence names already."""
+    return isinstance(value, str) and value.startswith("/") and any(f" {value}," in why for why in whys)
 
 
 def _argument(name: str, value: object) -> Markdown:
-    text = visible(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=1))
-    if "\n" in text or len(text) > 40 or text != text.strip():
-        return Markdown(f"{plain(visible(name))}:\n{code_block(text)}")
-    return Markdown(f"{plain(visible(name))}: {code(text or ' ')}")
+    label, shown = plain(spelled_out(name).replace("_", " ").capitalize()), spelled_out("\n".join(_lines(value)))
+    if "\n" in shown or len(shown) > 40 or shown != shown.strip():
+        return Markdown(f"{label}:\n{code_block(shown)}")
+    return Markdown(f"{label}: {code(shown or ' ')}")
+
+
+def _lines(value: object) -> Iterator[str]:
+    """Nested values as an outline."""
+    if isinstance(value, dict | list) and value:
+        labelled = [(f"{k}:", v) for k, v in value.items()] if isinstance(value, dict) else [("-", v) for v in value]
+        for label, inner in labelled:
+            first, *rest = _lines(inner)
+            lone = not rest and not (inner and isinstance(inner, dict | list))
+            yield from [f"{label} {first}"] if lone else [label, *(f"  {line}" for line in (first, *rest))]
+    elif isinstance(value, bool):
+        yield "yes" if value else "no"
+    else:
+        yield from (value if isinstance(value, str) else json.dumps(value)).split("\n")

@@ -8,7 +8,9 @@ class Effect(StrEnum):
     READ = "read"
     """Reads the workspace, or an account that the owner connected."""
     CONTAINED = "contained"
-    """Changes files/, or speaks to the owner."""
+    """Stays in the sandbox, or speaks to the owner."""
+    FILE = "file"
+    """Writes a file under files/. Every `WritePath` there is given this."""
     UNDOABLE = "undoable"
     """Changes Wolfeel's own things, has an undo, and stores any text with its origin."""
     LASTING = "lasting"
@@ -49,7 +51,6 @@ class Need:
     words: str = ""  # QUERY: what is sent
     author: Author = Author.MODEL
     state: str = ""  # changes whenever what the call would run or send does; an approval or a grant then lapses
-    harmless: bool = False
     repeatable: bool = True  # False where each time is a decision of its own, as with new code or a payment
     shown: bool = True  # False where no card could show what is written
     starts_work: bool = False  # it makes the model run later, unattended

@@ -3,14 +3,15 @@
 import contextlib
 import functools
 import os
+import re
 import sys
 from pathlib import Path
 
 from brain.errors import Problem
 from brain.home import Home, conversation_folder, read_text
 from brain.safety.effects import Effect, Need
-from brain.safety.gate import READ_SCOPE
 
+READ_SCOPE, WRITE_SCOPE = "read:", "write:"
 # They show this process's own environment and open files, the journal among them.
 _KERNEL_VIEWS = (Path("/proc"), Path("/dev"))
 _PROGRAM = Path(__file__).resolve().parents[2]
@@ -98,25 +99,35 @@ class Paths:
         if need.effect is Effect.READ or need.scope.endswith("/") or not path.is_dir():
             return need
         what = f"everything under {path}"
-        return Need(Effect.OUTWARD, f"search {what}", scope=READ_SCOPE + what, repeatable=False)
+        return Need(Effect.LOOK, f"search {what}", scope=READ_SCOPE + what, repeatable=False)
 
     def to_read(self, path: Path) -> Need:
         if self.in_workspace(path):
             return Need(Effect.READ)
         folder = _grantable(path)
         why = f"read {path}, which is outside the workspace"
-        return Need(Effect.OUTWARD, why, scope=READ_SCOPE + folder, scope_label=f"reading {folder}")
+        return Need(Effect.LOOK, why, scope=READ_SCOPE + folder, scope_label=f"reading {folder}")
 
     def to_write(self, path: Path) -> Need:
         if self.is_code(path):
             return Need(Effect.OUTWARD, f"change {path}, which is code that runs unsandboxed", repeatable=False)
         if _inside(path, self._brain):
-            return Need(Effect.LASTING, f"change {Path('brain', *path.parts[len(self._brain.parts) :])}")
-        if _inside(path, self.start, *(folder.resolve() for folder in (self._home.files, self._home.tool_output))):
-            return Need(Effect.CONTAINED)
+            why = f"change {Path('brain', *path.parts[len(self._brain.parts) :])}"
+            schedules = path == self._home.heartbeat.resolve()
+            return Need(Effect.LASTING, why, starts_work=schedules, repeatable=not schedules)
+        if self.in_files(path):
+            return Need(Effect.FILE, f"write {path.name}")
         folder = _grantable(path)
         why = f"write {path}, which is outside the files folder"
-        return Need(Effect.OUTWARD, why, scope=f"write:{folder}", scope_label=f"writing {folder}")
+        # Hidden files and programs are what the machine later runs by itself, and that cannot be undone.
+        runs_later = any(part.startswith(".") for part in path.parts) or (path.is_file() and os.access(path, os.X_OK))
+        effect = Effect.OUTWARD if runs_later else Effect.PRIVATE
+        return Need(effect, why, scope=WRITE_SCOPE + folder, scope_label=f"writing {folder}")
+
+    def in_files(self, path: Path) -> bool:
+        """Whether the model may write here as it likes."""
+        folders = (self.start, *(folder.resolve() for folder in (self._home.files, self._home.tool_output)))
+        return _inside(path, *folders) and not _inside(path, self._brain) and not self.is_code(path)
 
     def is_code(self, path: Path) -> bool:
         return _inside(path, *self._skill_folders(), *_program_folders())
@@ -130,8 +141,11 @@ class Paths:
         """Only identity, instructions, skills and knowledge are known to be the owner's own, or approved."""
         own = ("identity", "prefrontal", "brainstem", "cerebellum", "hippocampus/knowledge", "projects", "procedures")
         # A reminder's words need no approval, so the schedule marks those that came from outside.
-        marked = path == self._home.heartbeat.resolve() and "\noutside:" in read_text(path)
-        return "" if _inside(path, *(self._brain / name for name in own)) and not marked else f"the file {path.name}"
+        schedule = self._home.heartbeat.resolve()
+        marked = _inside(schedule, path) and re.search(r"(?im)^\s*outside\s*:", read_text(schedule))
+        if _inside(path, *(self._brain / name for name in own)) and not marked:
+            return ""
+        return f"the {'folder' if path.is_dir() else 'file'} {path.name}"
 
 
 def _inside(path: Path, *folders: Path) -> bool:

@@ -80,7 +80,7 @@ def remarks(tx: Tx, job: Job, run: Run, zone: tzinfo) -> str:
     return f"\n\n_{' '.join(said)}_" if said else ""
 
 
-def follow(tx: Tx, job: Stored, run: Run, item: int, text: str, outside: str) -> None:
+def follow(tx: Tx, job: Stored, run: Run, item: int, text: str, outside: str, for_model: str = "") -> None:
     """Tracks the message that carries a run's result, speaks it, and lets the owner reply to it."""
     sent = outbox.find(tx, item)
     assert sent
@@ -90,7 +90,7 @@ def follow(tx: Tx, job: Stored, run: Run, item: int, text: str, outside: str) ->
         speak(tx, sent.chat, text, run.conversation)
     # Only a job's latest message waits as context, or a frequent job would crowd out the others.
     tx.run("DELETE FROM queue WHERE id = ? AND conversation IS NULL", job.context)
-    note = f"[Scheduled job {job.id} sent the owner this:]\n{text[:LONGEST_CONTEXT]}"
+    note = f"[Scheduled job {job.id} sent the owner this:]\n{(for_model or text)[:LONGEST_CONTEXT]}"
     conversations.add_context(tx, sent.chat, note, outside)
     tx.update("jobs", job.id, context=tx.value("SELECT max(id) FROM queue"))
 

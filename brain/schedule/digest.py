@@ -10,6 +10,7 @@ from brain.chat.channel import Chat
 from brain.chat.prompts import Answer, Option
 from brain.errors import Problem
 from brain.phrases import Markdown, phrase, plain, shorten
+from brain.safety import grants
 from brain.schedule import delivery, jobs, needs, reports, runs, timing
 from brain.schedule.job import Job
 from brain.schedule.scheduler import Scheduler
@@ -136,6 +137,8 @@ class Digests:
         row = await scheduler.put(job, old)
 
         def finish(tx: Tx) -> None:
+            if not _DECLINES.fullmatch(place):  # The owner has just named the place to look up.
+                grants.add(tx, grants.for_tool("weather_forecast", "look up the weather"), row.subject)
             jobs.set_paused(tx, row, False, zone := scheduler.zone())
             said = [reports.summary(tx, jobs.get(tx, row.id), zone), *self._unconnected(), phrase("A sample follows.")]
             _conclude(tx, chat, "\n\n".join(said))

@@ -38,7 +38,9 @@ def send(tx: Tx, job: Stored, run: Run, zone: tzinfo) -> None:
     text_and_remarks = text + delivery.remarks(tx, job.spec, run, zone)
     prompt = prompts.add(tx, chat, KIND, text_and_remarks, options, data=job.id, bare=_stands_alone(tx, chat))
     item = tx.value("SELECT id FROM outbox WHERE prompt = ?", prompt)
-    delivery.follow(tx, job, run, item, words, job.spec.outside)
+    # Words that came from outside content never enter a prompt by themselves.
+    for_model = "(Its words came from outside content. automation_check shows them.)" if job.spec.outside else words
+    delivery.follow(tx, job, run, item, words, "", for_model)
 
 
 def _stands_alone(tx: Tx, chat: Chat) -> bool:

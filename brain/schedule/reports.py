@@ -1,11 +1,12 @@
 """Jobs and their runs, in words."""
 
 import itertools
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 
 from brain.phrases import Markdown, phrase, plain, shorten
 from brain.schedule import delivery, jobs
 from brain.schedule.delivery import Run, runs_where
+from brain.schedule.job import Job
 from brain.schedule.jobs import Stored
 from brain.schedule.timing import show
 from brain.store import turns
@@ -58,6 +59,33 @@ def summary(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
     if allowed := tx.column("SELECT label FROM grants WHERE subject = ? ORDER BY id", job.subject):
         manner.append(phrase("It is allowed {what}.", what="; ".join(allowed)))
     return Markdown("\n".join([*lines, " ".join(manner)]))
+
+
+def receipt(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
+    """In a person's words: when, and what."""
+    zone, text = job.spec.zone_or(zone), gist(job.spec)
+    if job.paused:
+        return phrase("Paused: {text}", text=text)
+    when: str = Markdown(_day_and_time(tx, job.next_at, zone) if job.next_at else plain(job.schedule))
+    if job.next_at and not job.spec.schedule.is_one_off:
+        when = phrase("{schedule}, next {when}", schedule=job.schedule, when=when)
+    if job.spec.zone:
+        when = phrase("{when} ({zone})", when=when, zone=zone)
+    if job.is_reminder:
+        return phrase("Reminder, {when}: {text}", when=when, text=text)
+    return phrase("Job {id}, {when}: {text}", id=job.id, when=when, text=text)
+
+
+def gist(job: Job) -> str:
+    return shorten(job.literal or job.name or job.instruction, 160)
+
+
+def _day_and_time(tx: Tx, at: float, zone: tzinfo) -> Markdown:
+    moment = datetime.fromtimestamp(at, zone)
+    days, clock = (moment.date() - datetime.fromtimestamp(tx.now, zone).date()).days, f"{moment:%H:%M}"
+    if days == 0:
+        return phrase("today at {clock}", clock=clock)
+    return phrase("tomorrow at {clock}", clock=clock) if days == 1 else phrase("{time}", time=show(at, zone))
 
 
 def history(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:

@@ -15,8 +15,7 @@ from brain.chat import outbox, owners
 from brain.errors import Problem
 from brain.home import stamp
 from brain.phrases import code, phrase, plain
-from brain.safety import grants
-from brain.schedule import heartbeat, jobs, needs, pruning, reports, runs
+from brain.schedule import heartbeat, jobs, pruning, reports, runs
 from brain.schedule.heartbeat import Fault, Placed
 from brain.schedule.job import Job
 from brain.schedule.jobs import Stored
@@ -173,7 +172,7 @@ class Scheduler:
                 yield one
 
     async def put(self, job: Job, instead_of: Stored | None = None, by: int | None = None) -> Stored:
-        """Writes a job to the file, and grants what it needs. One that is there already is not added again.
+        """Writes a job to the file. One that is there already is not added again.
 
         `by` is the conversation that asks for it, which is not stopped if it is the job's own run.
         """
@@ -183,7 +182,7 @@ class Scheduler:
             if instead_of or not await self._journal.step(_holding, job):
                 swap = (instead_of.spec if instead_of else None, job)
                 await self._rewrite([swap], [instead_of.id] if instead_of else [], by)
-            return await self._journal.step(_grant, job, instead_of)
+            return await self._journal.step(_row_of, job)
 
     async def delete(self, *some: Stored, by: int | None = None) -> None:
         async with self._editing:
@@ -269,14 +268,10 @@ def _holding(tx: Tx, job: Job) -> int | None:
     return number
 
 
-def _grant(tx: Tx, job: Job, old: Stored | None) -> Stored:
+def _row_of(tx: Tx, job: Job) -> Stored:
     if not (number := _holding(tx, job)):
         raise Problem("heartbeat.md was changed at the same moment, and the job is not in it. Ask again.")
-    row = jobs.get(tx, number)
-    if not old or old.deed != row.deed:  # A grant that the owner took back does not return with a new time.
-        for grant in needs.of(job):
-            grants.add(tx, grant, row.subject)
-    return row
+    return jobs.get(tx, number)
 
 
 def _finish_reading(tx: Tx, version: str, faults: list[Fault]) -> None:

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Literal
 
-from brain.models.messages import Image, Message, Part, ToolResult, dump_parts, load_parts
+from brain.models.messages import Image, Message, Note, Part, ToolResult, dump_parts, load_parts
 from brain.store import history
 from brain.store.conversations import WAKE
 from brain.store.database import Event, Tx
@@ -52,6 +52,11 @@ class Call:
     ends_turn: bool
     created_at: float
     ended_at: float | None
+
+    @property
+    def is_late(self) -> bool:
+        """It was approved after the model had gone on without it, so no message of the model's awaits its result."""
+        return not self.call_id
 
 
 def open_turn(tx: Tx, conversation: int) -> Turn | None:
@@ -107,9 +112,37 @@ def answer_call(tx: Tx, call_id: int, answer: object) -> None:
         resume(tx, call.turn)
 
 
+def run_late(tx: Tx, call: int) -> None:
+    tx.run("INSERT OR IGNORE INTO late_calls VALUES (?)", call)
+
+
+def take_late_calls(tx: Tx, turn: Turn) -> list[Call]:
+    """Gives the turn a copy of each call of its conversation that has been approved late."""
+    sql = """SELECT call FROM late_calls CROSS JOIN calls ON calls.id = call CROSS JOIN turns ON turns.id = turn
+        WHERE conversation = ?"""
+    if not (late := tx.column(f"{sql} ORDER BY call", turn.conversation)):
+        return []
+    for call in (get_call(tx, number) for number in late):
+        same = {key: getattr(call, key) for key in ("name", "arguments", "fingerprint", "read_only", "created_at")}
+        tx.insert("calls", turn=turn.id, call_id="", state="approved", **same)
+        tx.run("DELETE FROM late_calls WHERE call = ?", call.id)
+    return latest_calls(tx, turn.id)
+
+
+def drop_late_calls(tx: Tx, conversation: int) -> None:
+    sql = "SELECT 1 FROM calls JOIN turns ON turns.id = turn WHERE calls.id = late_calls.call AND conversation = ?"
+    tx.run(f"DELETE FROM late_calls WHERE EXISTS ({sql})", conversation)
+
+
 def append_results(tx: Tx, turn: Turn) -> None:
-    parts: list[Part] = [part for call in latest_calls(tx, turn.id) for part in load_parts(call.result or "[]")]
+    calls = latest_calls(tx, turn.id)
+    parts: list[Part] = [part for call in calls for part in load_parts(call.result or "[]")]
     if parts:
         parts.sort(key=lambda part: isinstance(part, Image))
-        history.append(tx, turn.conversation, turn.id, Message("tool", tuple(parts)))
+        message = Message("user", tuple(map(_as_note, parts))) if calls[0].is_late else Message("tool", tuple(parts))
+        history.append(tx, turn.conversation, turn.id, message)
         tx.run("UPDATE calls SET result = NULL WHERE turn = ? AND result IS NOT NULL", turn.id)
+
+
+def _as_note(part: Part) -> Part:
+    return Note(f"[The result of {part.name}:]\n{part.text}") if isinstance(part, ToolResult) else part

@@ -1,21 +1,25 @@
-"""A call as the gate sees it: its tool found, its arguments checked and resolved, and its needs listed."""
+"""A call made ready for the gate: its tool found, its arguments checked and resolved, and its needs listed."""
 
+import asyncio
 import functools
 import hashlib
 import json
 import logging
 import os
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
-from brain.agents.rows import may_call
 from brain.errors import Problem, system_words
 from brain.models.messages import Json
 from brain.phrases import shorten
-from brain.safety.effects import Effect, Need
-from brain.safety.gate import READ_SCOPE
+from brain.safety import assessment, gate, grants, origins, pins
+from brain.safety.effects import Need
 from brain.safety.grants import Grant
+from brain.safety.origins import Found
 from brain.safety.secrets import PLACEHOLDER
+from brain.store.conversations import Conversation
+from brain.store.database import Tx
 from brain.tools.changes import changing
 from brain.tools.context import Context
 from brain.tools.registry import Registry
@@ -23,7 +27,6 @@ from brain.tools.tool import Access, Arguments, Result, Tool
 
 log = logging.getLogger(__name__)
 WRAPPER = "tool_call"
-SHOW_WHAT_THEY_WRITE = ("file_write", "file_edit")
 
 
 class Blocked(Problem):
@@ -44,6 +47,7 @@ class Proposal:
     written: Json  # the arguments as the model wrote them
     arguments: Arguments
     needs: list[Need]
+    pin: str = ""
 
     @property
     def name(self) -> str:
@@ -53,37 +57,90 @@ class Proposal:
     def as_json(self) -> str:
         return json.dumps(self.written, ensure_ascii=False, separators=(",", ":"))
 
-    @property
+    @functools.cached_property
     def exact(self) -> Grant:
         """Stands for this call and no other. It changes if a path comes to lead somewhere else."""
         leads_to = [str(path) for _, path in self.arguments.paths] + [need.scope for need in self.needs]
         digest = hashlib.sha256(json.dumps([self.name, self.written, leads_to], sort_keys=True).encode()).hexdigest()
-        return Grant(f"call:{digest}", shorten(f"{self.name} {self.as_json}", 200))
+        return Grant(f"call:{digest}", shorten(f"{self.name} {self.as_json}", 200), pin=self.pin)
 
     @property
     def read_only(self) -> bool:
-        return all(n.effect in (Effect.READ, Effect.FETCH) or n.scope.startswith(READ_SCOPE) for n in self.needs)
+        return all(need.effect in gate.ONLY_READ for need in self.needs)
+
+    def case(self, conversation: Conversation) -> gate.Case:
+        return gate.Case(conversation, self.needs, self.exact, grants.for_tool(self.name, self.tool.info.does))
 
     async def run(self, context: Context) -> Result:
         """Only for a call that has passed the gate. Whatever goes wrong becomes a failed result."""
-        info = self.tool.info
+        read, written = self.arguments.of(Access.READ), self.arguments.of(Access.WRITE)
+        before = await _survey(context, read)
         try:
-            values = self.arguments.values
-            if info.secrets == "fill" and PLACEHOLDER.search(self.as_json):
-                filled = self.tool.parse(context, _fill(self.written, context))
-                if filled.paths != self.arguments.paths:
-                    raise Problem("A secret cannot be part of a path.")
-                values = filled.values
-            async with changing(context, [path for access, path in self.arguments.paths if access is Access.WRITE]):
+            values = self._values(context)
+            async with changing(context, written):
+                overwritten = await _survey(context, [path for path in written if os.path.lexists(path)])
                 result = await self.tool.run(context, values)
+                left = await _survey(context, [path for path in written if os.path.lexists(path)])
         except Exception as error:
-            result = Result(explain(error), failed=True)
-        return replace(result, outside=result.outside or _outside(context, self.tool, self.arguments))
+            result, left = Result(explain(error), failed=True), []
+            overwritten = await _survey(context, [path for path in written if os.path.lexists(path)])
+        # A file that was swapped while it was read, and swapped back, was not the clean one.
+        after = await _survey(context, read) if any(found.digests for found in before) else before
+        seen = [found if found == later else Found(found.source) for found, later in zip(before, after, strict=True)]
+        seen += [] if result.replaced else overwritten
+        source = result.outside or self.tool.info.outside or await _source(context, seen)
+        if left:
+            await context.journal.step(_note_written, context, written, [] if source else left)
+        return replace(result, outside=source)
+
+    def _values(self, context: Context) -> dict[str, Any]:
+        if self.tool.info.secrets != "fill" or not PLACEHOLDER.search(self.as_json):
+            return self.arguments.values
+        filled = self.tool.parse(context, _fill(self.written, context))
+        if filled.paths != self.arguments.paths:
+            raise Problem("A secret cannot be part of a path.")
+        return filled.values
 
 
-def _outside(context: Context, tool: Tool, arguments: Arguments) -> str:
-    read = (context.paths.outside_source(path) for access, path in arguments.paths if access is Access.READ)
-    return tool.info.outside or next(filter(None, read), "")
+async def propose(context: Context, name: str, arguments: str | Json) -> Proposal:
+    """Raises `Problem`, with what the model should correct."""
+    written = _as_object(arguments)
+    if name == WRAPPER:
+        inner = {key: value for key, value in written.items() if key != "name"}
+        name, written = str(written.get("name")), _as_object(inner.get("arguments", inner) or {})
+    for forbidden in await assessment.of_name(context, name):
+        raise Blocked(forbidden.why)
+    tool = await context.use(Registry).load(name, group=context.conversation.is_group)
+    parsed = tool.parse(context, written)
+    proposal = Proposal(tool, written, parsed, await _assess(context, tool, parsed))
+    _refuse_masks(context, proposal)
+    copies = await outside_source(context, *parsed.of(Access.READ)) if parsed.of(Access.WRITE) else ""
+    needs = assessment.of_call(
+        context, tool.info, proposal.needs, parsed, proposal.as_json, tool.info.outside or copies
+    )
+    return replace(proposal, needs=needs, pin=await assessment.pin(context, needs, parsed))
+
+
+async def outside_source(context: Context, *paths: Path) -> str:
+    """Names the first of the files or folders that is not known to be clean."""
+    return await _source(context, await _survey(context, list(paths)))
+
+
+async def _survey(context: Context, paths: list[Path]) -> list[Found]:
+    return await asyncio.to_thread(lambda: [origins.survey(context.paths, path) for path in paths]) if paths else []
+
+
+async def _source(context: Context, found: list[Found]) -> str:
+    if not any(each.source for each in found):
+        return ""
+    return await context.journal.step(lambda tx: next(filter(None, (origins.source_of(tx, f) for f in found)), ""))
+
+
+def _note_written(tx: Tx, context: Context, paths: list[Path], from_clean_sources: list[Found]) -> None:
+    if not context.conversation.outside:
+        origins.note_clean(tx, from_clean_sources)
+    if any(pins.may_run(str(path)) and not context.paths.in_workspace(path) for path in paths):
+        pins.note_code_written(tx)
 
 
 async def _assess(context: Context, tool: Tool, arguments: Arguments) -> list[Need]:
@@ -92,47 +149,8 @@ async def _assess(context: Context, tool: Tool, arguments: Arguments) -> list[Ne
     except (Blocked, Unfit):
         raise
     except Exception as error:
-        there = [(access, path) for access, path in arguments.paths if os.path.lexists(path)]
-        raise Unfit(explain(error), _outside(context, tool, replace(arguments, paths=there))) from None
-
-
-async def propose(context: Context, name: str, arguments: str | Json) -> Proposal:
-    """Raises `Problem`, with what the model should correct."""
-    written, registry = _as_object(arguments), context.use(Registry)
-    if name == WRAPPER:
-        inner = {key: value for key, value in written.items() if key != "name"}
-        name, written = str(written.get("name")), _as_object(inner.get("arguments", inner) or {})
-    if context.conversation.parent and not await context.journal.step(may_call, context.conversation.id, name):
-        raise Blocked(
-            f"{name} is not among the tools that you were given. If the task needs it, say so in your report."
-        )
-    tool = await registry.load(name, group=context.conversation.is_group)
-    parsed = tool.parse(context, written)
-    needs = await _assess(context, tool, parsed)
-    # A tool's own detail, such as a diff, belongs on the card whichever need raises it.
-    detail = next((need.detail for need in needs if need.detail), "")
-    for access, path in parsed.paths:
-        if access is Access.WRITE and name not in SHOW_WHAT_THEY_WRITE and context.paths.is_code(path):
-            raise Blocked("The owner must see new code before it lands there. Use skill_create or file_write.")
-        need = context.paths.to_read(path) if access is Access.READ else context.paths.to_write(path)
-        if access is Access.WRITE and context.conversation.subject and path == context.home.heartbeat.resolve():
-            need = Need(Effect.OUTWARD, "let a job change the schedule", repeatable=False)
-        needs.append(replace(need, detail=detail))
-    proposal = Proposal(tool, written, parsed, needs)
-    _refuse_masks(context, proposal)
-    if tool.info.secrets != "keep" and (names := sorted(set(PLACEHOLDER.findall(proposal.as_json)))):
-        if context.conversation.is_group:
-            raise Blocked("Secrets are not available in a group chat.")
-        for secret in names:
-            context.secrets.value(secret)
-        needs.append(Need(Effect.OUTWARD, f"use the secret {', '.join(names)}"))
-    call = f"{name} {proposal.as_json}"
-    for regex, pattern in registry.patterns():
-        if regex.search(call):
-            if pattern.level == "block":
-                raise Blocked(f"A skill's rule forbids this call: {pattern.reason or pattern.regex}")
-            needs.append(Need(Effect.OUTWARD, f"match a skill's rule ({pattern.reason or pattern.regex})"))
-    return proposal
+        looked_at = [path for access, path in arguments.paths if access is Access.READ or os.path.lexists(path)]
+        raise Unfit(explain(error), tool.info.outside or await outside_source(context, *looked_at)) from None
 
 
 def explain(error: Exception) -> str:
@@ -146,7 +164,7 @@ def explain(error: Exception) -> str:
 
 def _refuse_masks(context: Context, proposal: Proposal) -> None:
     """A model that writes back a file that it has read would put the mask in the place of the real value."""
-    if any(access is Access.WRITE for access, _ in proposal.arguments.paths):
+    if proposal.arguments.of(Access.WRITE):
         text = proposal.as_json
         if label := next((label for _, label in context.secrets.forms() if label in text), ""):
             raise Problem(

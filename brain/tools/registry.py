@@ -187,6 +187,9 @@ class Registry:
             self._triggers = Triggers([skill for skill in self.skills if not skill.built_in])
         return self._triggers.find(words)
 
+    def skill_of(self, tool: str) -> Skill | None:
+        return self._tools[tool][1] if tool in self._tools else None
+
     def patterns(self) -> list[tuple[re.Pattern[str], Pattern]]:
         if self._patterns is None:
             found = dict.fromkeys([*(pattern for skill in self.skills for pattern in skill.patterns), *self.own.rules])

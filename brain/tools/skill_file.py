@@ -195,6 +195,8 @@ def _node_tools(head: _Head, skill: Skill) -> list[ToolInfo]:
                 description=" ".join(str(spec.get("description") or "").split()),
                 parameters=_schema(parameters),
                 effect=Effect(effect),
+                undoable=effect in (Effect.PRIVATE, Effect.UNDOABLE),
+                does=str(spec.get("does") or ""),
                 outside="" if spec.get("trusted") is True else f"the skill {skill.name}",
                 settings=skill.settings,
                 programs=["node"],

@@ -83,6 +83,9 @@ class Arguments:
     values: dict[str, Any]
     paths: list[tuple[Access, Path]] = field(default_factory=list)
 
+    def of(self, access: Access) -> list[Path]:
+        return [path for each, path in self.paths if each is access]
+
 
 class Tool(Protocol):
     @property
@@ -120,7 +123,7 @@ class FunctionTool:
     @functools.cached_property
     def info(self) -> ToolInfo:
         description = " ".join(self._description.split())
-        known = {"name": self.name, "description": description, "undoable": self._undoer is not None}
+        known: Json = {"name": self.name, "description": description, "undoable": self._undoer is not None}
         return ToolInfo(parameters=self.signature.schema(), **known | self._options)
 
     def assess(self, function: F) -> F:

@@ -10,7 +10,7 @@ from brain.chat.channel import Chat
 from brain.home import Home
 from brain.models.messages import Message, Note
 from brain.phrases import duration, phrase
-from brain.safety import links
+from brain.safety import allowances, links
 from brain.store import conversations, history, turns
 from brain.store.conversations import WAKE, Conversation, Entry
 from brain.store.database import Event, Tx
@@ -77,7 +77,10 @@ def take_in(tx: Tx, turn: Turn, entries: list[Entry], notes: Sequence[str] = ())
         tx.run("DELETE FROM queue WHERE id = ?", entry.id)
         conversations.mark_outside(tx, turn.conversation, entry.outside)
     message = Message("user", (*map(Note, notes), *(part for entry in entries for part in entry.parts)))
-    links.add(tx, turn.conversation, message.text)
+    conversation = conversations.get(tx, turn.conversation)
+    links.add_written(tx, conversation.id, message.text, granted=conversation.kind == "job")
+    if conversation.kind == "chat" and message.text:
+        allowances.renew(tx, conversation.id)
     history.append(tx, turn.conversation, turn.id, message)
     tx.update("turns", turn.id, steps=0, spoken=entries[-1].spoken, clocked_at=tx.now)
 
@@ -138,7 +141,9 @@ def interrupt_waiting(tx: Tx, conversation: int) -> None:
     """The owner wrote something that is no answer, so whatever waits gives way and the model reads it."""
     turn = turns.open_turn(tx, conversation)
     calls = turns.latest_calls(tx, turn.id) if turn else []
-    _withdraw_prompts(tx, conversation)
+    # A card that has been set aside holds nothing up.
+    for prompt in prompts.where(tx, "conversation = ? AND (call OR kind != ?)", conversation, prompts.APPROVAL):
+        prompts.settle(tx, prompt, None)
     if any(call.state == "waiting" for call in calls):
         for call in calls:
             # What was to come after the wait must not run early, with the message still unread.
@@ -166,6 +171,7 @@ def erase(tx: Tx, home: Home, conversation: int) -> None:
 
 
 def _withdraw_prompts(tx: Tx, conversation: int) -> None:
+    turns.drop_late_calls(tx, conversation)
     for prompt in prompts.where(tx, "conversation = ?", conversation):
         prompts.settle(tx, prompt, None)
 

@@ -14,7 +14,7 @@ from brain.store.database import Tx
 from brain.tools.context import Context, Suspend
 from brain.tools.proposal import Proposal, explain, propose
 from brain.tools.tool import Result
-from brain.turns import control
+from brain.turns import calls, control, receipts
 
 if TYPE_CHECKING:
     from brain.core import Brain
@@ -107,7 +107,7 @@ async def _run(armed: Armed) -> Result:
     try:
         proposal = await propose(armed.context, armed.proposal.name, armed.proposal.written)
         if proposal.exact != armed.proposal.exact:
-            raise Problem("Its paths no longer lead where they did when it was armed.")
+            raise Problem("Its files have changed, or lead elsewhere, since it was armed.")
         return await proposal.run(armed.context)
     except Problem as problem:
         return Result(explain(problem), failed=True)
@@ -117,7 +117,9 @@ async def _run(armed: Armed) -> Result:
 
 def _report(tx: Tx, armed: Armed, result: Result) -> None:
     conversation, name = conversations.get(tx, armed.context.conversation.id), armed.proposal.name
-    text = tx.mask(result.text)[-1500:]
+    text, outside = tx.mask(result.text)[-1500:], result.outside or conversation.outside
     said = phrase("{name} failed:", name=code(name)) if result.failed else phrase("{name} ran:", name=code(name))
     outbox.add(tx, conversation.chat, f"{said}\n{code_block(text)}", conversation=conversation.id)
-    conversations.add_context(tx, conversation.chat, f"[The countdown ran {name}. Its result:]\n{text}", result.outside)
+    conversations.add_context(tx, conversation.chat, f"[The countdown ran {name}. Its result:]\n{text}", outside)
+    calls.add_to_receipt(tx, armed.context, armed.proposal, result)
+    receipts.after_its_end(tx, armed.context.call.turn)

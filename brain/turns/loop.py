@@ -140,6 +140,8 @@ class Loop:
             turns.pause(tx, turn.id)
             return None
         turns.append_results(tx, turn)
+        if entries and (late := turns.take_late_calls(tx, turn)):
+            return Step(conversation, turn, model, calls=late)
         if not entries and any(call.ends_turn for call in latest):
             control.end_turn(tx, turn, "done")
             return None

@@ -91,7 +91,7 @@ def _pack_needs(context: Context, paths: list[Path]) -> list[Need]:
 def _free_folder(context: Context, archive: Path) -> Path:
     """Beside the archive where writing needs no approval, and otherwise in the files folder."""
     name = re.sub(r"(\.tar)?\.\w+$", "", archive.name, flags=re.I).strip(".") or "archive"
-    contained = context.paths.to_write(archive.with_name(name)).effect is Effect.CONTAINED
+    contained = context.paths.in_files(archive.with_name(name))
     parent = archive.parent if contained else context.paths.start
     folders = (parent / (f"{name}-{number}" if number > 1 else name) for number in itertools.count(1))
     return next(folder for folder in folders if not os.path.lexists(folder))

@@ -1,5 +1,3 @@
-import re
-import time
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -7,19 +5,22 @@ from pydantic import Field
 
 from brain.core import Brain
 from brain.phrases import in_english, phrase
-from brain.schedule import delivery, heartbeat, jobs, needs, reports, runs, timing
+from brain.safety import grants
+from brain.schedule import delivery, heartbeat, jobs, reports, runs, timing
 from brain.schedule.job import Job
 from brain.schedule.jobs import Stored
 from brain.schedule.scheduler import Scheduler, describe_faults, known_faults
-from brain.settings import time_zone
 from brain.store.database import Tx
+from skills.automations import planning, undoing
+from skills.automations.planning import Plan
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
 MOST_LISTED = 50
 Named = Annotated[str, Field(description="Its number")]
+Allow = Annotated[list[str], Field(max_length=20)]
 
 
-@tool(Effect.LASTING, core=True, secrets="keep")
+@tool(Effect.UNDOABLE, core=True, secrets="keep")
 async def automation_create(
     context: Context,
     schedule: str,
@@ -28,62 +29,68 @@ async def automation_create(
     quiet: bool = False,
     voice: bool = False,
     zone: str = "",
+    allow: Allow | None = None,
 ) -> Result:
     """Schedule a job: In (15m), Once (YYYY-MM-DD HH:MM), Every (2h), Daily|Weekday (07:00), Weekly (Mon 07:00),
-    Cron (...). reminder: send the text as is. quiet: only if news."""
-    job = _new_job(context, schedule, instruction, reminder, quiet, voice, zone)
-    chat = await context.journal.step(delivery.marker_for, context.chat)
-    return await _confirm(context, await context.use(Scheduler).put(replace(job, chat=chat)))
+    Cron (...). reminder: send the text as is. quiet: only if news. allow: tools that will change things."""
+    planned = await _new_job(context, schedule, instruction, reminder, quiet, voice, zone, allow)
+    await context.use(Scheduler).reload()
+    sql = "SELECT id FROM jobs WHERE gone_at IS NULL AND spec = ?"
+    twin = await context.journal.step(Tx.value, sql, heartbeat.as_read(planned.job).dump())
+    before = await context.journal.step(undoing.state, twin or 0)
+    return await _confirm(context, await context.use(Scheduler).put(planned.job), planned, before)
 
 
 @automation_create.assess
-def _creating(
-    context: Context, schedule: str, instruction: str, reminder: bool | None, quiet: bool, voice: bool, zone: str
-) -> Need:
-    job = _new_job(context, schedule, instruction, reminder, quiet, voice, zone)
-    return _need(context, f"schedule a job, {job.heading}", job, harmless=bool(job.literal))
+async def _creating(
+    context: Context,
+    schedule: str,
+    instruction: str,
+    reminder: bool | None,
+    quiet: bool,
+    voice: bool,
+    zone: str,
+    allow: list[str] | None,
+) -> list[Need]:
+    planned = await _new_job(context, schedule, instruction, reminder, quiet, voice, zone, allow)
+    when = timing.parse(schedule).heading
+    why = f"schedule a reminder, {when}" if planned.job.literal else f"schedule a job, {when}"
+    return planning.needs_of(planned, why, starts_work=not planned.job.literal)
 
 
-def _new_job(
-    context: Context, schedule: str, instruction: str, reminder: bool | None, quiet: bool, voice: bool, zone: str
-) -> Job:
-    job = Job(heading="", instruction=heartbeat.tidy(instruction), reminder=reminder, quiet=quiet, voice=voice)
-    job = _timed(context, replace(job, zone=_zone(zone)), schedule)
-    # Nobody approves a reminder, so its words stay marked as what they may be.
-    return replace(job, outside=context.conversation.outside) if job.literal else job
+async def _new_job(
+    context: Context,
+    schedule: str,
+    instruction: str,
+    reminder: bool | None,
+    quiet: bool,
+    voice: bool,
+    zone: str,
+    allow: list[str] | None,
+) -> Plan:
+    chat = await context.journal.step(delivery.marker_for, context.chat)
+    job = Job(heading="", instruction=instruction, reminder=reminder, quiet=quiet, voice=voice, chat=chat)
+    job = planning.timed(context, replace(job, zone=planning.zone_name(zone)), schedule)
+    return await planning.plan(context, job, None, allow)
 
 
-def _zone(typed: str) -> str:
-    try:
-        return typed.strip() and str(time_zone(typed))
-    except ValueError as error:
-        raise Problem(f"zone {error}.") from None
-
-
-def _timed(context: Context, job: Job, typed: str) -> Job:
-    now, zone = time.time(), job.zone_or(context.use(Scheduler).zone())
-    schedule = timing.pinned(timing.parse(typed), now, zone)
-    if re.fullmatch(r"Weekly \(\w+ \S+", schedule.heading) and not re.search("every|each|week|days", typed, re.I):
-        raise Problem(f'"{typed}" may mean once or every week. Write Once (YYYY-MM-DD HH:MM) or {schedule.heading}.')
-    if (schedule.first(now, zone) or now) < now - runs.LATE_SECONDS:
-        raise Problem(f"{schedule.heading} is in the past. It is now {timing.show(now, zone)} in {zone}.")
-    return replace(job, heading=schedule.heading)
-
-
-def _need(context: Context, why: str, job: Job | None = None, *, harmless: bool = False) -> Need:
-    allowed = "; ".join(grant.label for grant in needs.of(job)) if job else ""
-    detail = phrase("The job would be allowed {what}.", what=allowed) if allowed else ""
-    if context.conversation.subject:  # A job, or something that a job started.
-        return Need(Effect.OUTWARD, why, detail, repeatable=False)
-    return Need(Effect.LASTING, why, detail, harmless=harmless, repeatable=False)
-
-
-async def _confirm(context: Context, job: Stored) -> Result:
+async def _confirm(context: Context, job: Stored, planned: Plan, before: undoing.State | None) -> Result:
     zone = context.use(Scheduler).zone()
-    said: str = await context.journal.step(lambda tx: reports.summary(tx, jobs.get(tx, job.id), zone))
-    if not context.use(Brain).serving:
-        said += "\n" + phrase("Jobs run only while the server does. Start it with `wolfeel`.")
-    return Result(f"Saved. The owner has been shown this:\n{said}", notice=said, outside=job.spec.outside)
+
+    def finish(tx: Tx) -> Result:
+        for grant in planned.allowed:
+            grants.add(tx, grant, job.subject)
+        row, after = jobs.get(tx, job.id), undoing.state(tx, job.id)
+        notice: str = reports.receipt(tx, row, zone)
+        if not context.use(Brain).serving:
+            notice += " · " + phrase("Jobs run only while the server does. Start it with `wolfeel`.")
+        with in_english():
+            text = f"Saved. The owner is shown when it is due, so a word will do.\n{reports.summary(tx, row, zone)}"
+        undo = None if before == after else undoing.Change(id=job.id, before=before, after=after)
+        # The text comes back, but what this very call wrote is no news to the model.
+        return Result(text, notice=notice, outside=row.spec.outside if before else "", undo=undo)
+
+    return await context.journal.step(finish)
 
 
 async def _find(context: Context, job: str) -> Stored:
@@ -91,7 +98,7 @@ async def _find(context: Context, job: str) -> Stored:
     return await context.journal.step(jobs.find, job)
 
 
-@tool(Effect.LASTING, secrets="keep")
+@tool(Effect.UNDOABLE, secrets="keep")
 async def automation_edit(
     context: Context,
     job: Named,
@@ -105,24 +112,41 @@ async def automation_edit(
     voice: bool | None = None,
     skip_if_missed: bool | None = None,
     paused: bool | None = None,
+    allow: Annotated[Allow | None, Field(description="Tools that will change things, to ask for now")] = None,
 ) -> Result:
     """Change a job. What is left out stays. A new instruction starts its history and grants afresh."""
     old, scheduler = await _find(context, job), context.use(Scheduler)
-    changes: dict[str, Any] = {
-        "instruction": instruction or None,
-        "name": name,
+    planned = await _edited(context, old, schedule, instruction, name, zone, reminder, quiet, allow)
+    others: dict[str, Any] = {
         "chat": await context.journal.step(_marker, context, chat) if chat else None,
-        "zone": zone and _zone(zone),
-        "reminder": reminder,
-        "quiet": quiet,
         "voice": voice,
         "missed": None if skip_if_missed is None else "skip" * skip_if_missed,
     }
-    new = replace(old.spec, **{key: value for key, value in changes.items() if value is not None})
-    row = await scheduler.put(_timed(context, new, schedule) if schedule else new, old, context.conversation.id)
+    before = await context.journal.step(undoing.state, old.id)
+    row = await scheduler.put(_with(planned.job, others), old, context.conversation.id)
     if paused is not None:
         await context.journal.step(jobs.set_paused, row, paused, scheduler.zone(), context.conversation.id)
-    return await _confirm(context, row)
+    return await _confirm(context, row, planned, before or undoing.State(spec=old.spec.dump(), paused=False, grants=[]))
+
+
+async def _edited(
+    context: Context,
+    old: Stored,
+    schedule: str,
+    instruction: str,
+    name: str | None,
+    zone: str | None,
+    reminder: bool | None,
+    quiet: bool | None,
+    allow: list[str] | None,
+) -> Plan:
+    changes = {"instruction": instruction or None, "name": name, "reminder": reminder, "quiet": quiet}
+    new = _with(old.spec, changes | {"zone": zone and planning.zone_name(zone)})
+    return await planning.plan(context, planning.timed(context, new, schedule) if schedule else new, old, allow)
+
+
+def _with(job: Job, changes: dict[str, Any]) -> Job:
+    return replace(job, **{key: value for key, value in changes.items() if value is not None})
 
 
 def _marker(tx: Tx, context: Context, chat: str) -> str:
@@ -134,44 +158,78 @@ def _marker(tx: Tx, context: Context, chat: str) -> str:
 
 
 @automation_edit.assess
-async def _editing(context: Context, job: str, instruction: str, chat: str) -> list[Need]:
+async def _editing(
+    context: Context,
+    job: str,
+    schedule: str,
+    instruction: str,
+    name: str | None,
+    chat: str,
+    zone: str | None,
+    reminder: bool | None,
+    quiet: bool | None,
+    paused: bool | None,
+    allow: list[str] | None,
+) -> list[Need]:
     old = await _find(context, job)
-    new = replace(old.spec, instruction=instruction, reminder=False) if instruction else None
-    found = [_need(context, f"change job {old.id} ({old.spec.title})", new)]
+    planned = await _edited(context, old, schedule, instruction, name, zone, reminder, quiet, allow)
+    when = timing.parse(schedule).heading if schedule else old.schedule
+    starts_work = not planned.job.literal and bool(planned.orders or schedule or zone is not None or paused is False)
+    found = planning.needs_of(planned, f"change job {old.id} to this, {when}", starts_work=starts_work)
     marker = await context.journal.step(_marker, context, chat) if chat else "home"
     if marker not in ("home", await context.journal.step(delivery.marker_for, context.chat)):
         found.append(Need(Effect.OUTWARD, f"send its results to {marker}", repeatable=False))
     return found
 
 
-@tool(Effect.LASTING, secrets="keep")
+@tool(Effect.UNDOABLE, secrets="keep")
 async def automation_delete(context: Context, job: Named) -> Result:
-    """Delete a job for good."""
+    """Delete a job."""
     old = await _find(context, job)
+    before = await context.journal.step(undoing.state, old.id)
     await context.use(Scheduler).delete(old, by=context.conversation.id)
-    said = phrase("Deleted job {id}, {schedule}: {text}", id=old.id, schedule=old.schedule, text=old.spec.instruction)
-    return Result("Deleted. The owner has been told.", notice=said)
+    undo = before and undoing.Change(id=old.id, before=before, after=None)
+    title = reports.gist(old.spec)
+    notice = phrase("Cancelled the reminder: {text}", text=title) if old.is_reminder else None
+    return Result("Deleted.", notice=notice or phrase("Deleted the job: {text}", text=title), undo=undo)
 
 
 @automation_delete.assess
 async def _deleting(context: Context, job: str) -> Need:
     old = await _find(context, job)
-    return _need(context, f"delete job {old.id} ({old.spec.title})")
+    return Need(Effect.UNDOABLE, f"delete job {old.id} ({old.spec.title})", explains=("job",), repeatable=False)
 
 
-@tool(Effect.LASTING, secrets="keep")
+for _changes_a_job in (automation_create, automation_edit, automation_delete):
+    _changes_a_job.undo(undoing.take_back)
+
+
+@tool(Effect.UNDOABLE, secrets="keep")
 async def automation_run(context: Context, job: Named) -> Result:
     """Run a job now. Its result goes to its chat, and its schedule stays."""
     found = await _find(context, job)
     if not await context.journal.step(runs.run_now, found, context.use(Scheduler).zone()):
         raise Problem("It is running already, or waits for the owner's answer.")
-    return Result("Started. Its result will arrive by itself.", notice=phrase("Job {id} has started.", id=found.id))
+    run = await context.journal.step(Tx.value, "SELECT max(id) FROM runs WHERE job = ?", found.id)
+    notice = phrase("Job {id} has started.", id=found.id)
+    return Result("Started. Its result will arrive by itself.", notice=notice, undo=run)
 
 
 @automation_run.assess
 async def _running(context: Context, job: str) -> Need:
     found = await _find(context, job)
-    return _need(context, f"run job {found.id} ({found.spec.title})")
+    why = f"run job {found.id} ({found.spec.title})"
+    return Need(Effect.UNDOABLE, why, explains=("job",), repeatable=False, starts_work=True)
+
+
+@automation_run.undo
+async def _stopping(context: Context, run: int) -> None:
+    def stop(tx: Tx) -> None:
+        if not (unfinished := delivery.runs_where(tx, "id = ? AND state IN ('queued', 'running')", run)):
+            raise Problem("It has finished.")
+        jobs.stop_runs(tx, unfinished[0].job)
+
+    await context.journal.step(stop)
 
 
 @tool(Effect.READ)

@@ -28,8 +28,8 @@ async def file_read(context: Context, path: ReadPath, offset: int = 0, limit: in
     raise wrong_kind(path, kind)
 
 
-@tool(Effect.CONTAINED, core=True)
-async def file_write(context: Context, path: WritePath, content: str, append: bool = False) -> str:
+@tool(Effect.CONTAINED, core=True, shows_writes=True)
+async def file_write(context: Context, path: WritePath, content: str, append: bool = False) -> Result:
     """Create or overwrite a text file."""
     return await writing.write(context, path, content, append)
 
@@ -37,7 +37,7 @@ async def file_write(context: Context, path: WritePath, content: str, append: bo
 file_write.assess(writing.write_need)
 
 
-@tool(Effect.CONTAINED, core=True)
+@tool(Effect.CONTAINED, core=True, shows_writes=True)
 async def file_edit(
     context: Context, path: WritePath, old_string: str, new_string: str, replace_all: bool = False
 ) -> Result:

@@ -16,7 +16,7 @@ SMALL = 100_000  # characters; more could hold up the server, so a worker takes 
 DIFF_SECONDS = 5
 
 
-async def write(context: Context, path: Path, content: str, append: bool) -> str:
+async def write(context: Context, path: Path, content: str, append: bool) -> Result:
     if path.is_dir():
         raise Problem(f"{path} is a folder. Name a file in it.")
     if append and path.exists():
@@ -24,13 +24,13 @@ async def write(context: Context, path: Path, content: str, append: bool) -> str
     else:
         data = editing.encode(content, "utf-8")
     await asyncio.to_thread(append_resolved if append else replace_resolved, path, data)
-    return f"{'Appended' if append else 'Wrote'} {len(data):,} bytes to {path}"
+    return Result(f"{'Appended' if append else 'Wrote'} {len(data):,} bytes to {path}", replaced=not append)
 
 
 async def write_need(context: Context, path: Path, content: str, append: bool) -> Need:
     if append or not path.is_file():
         return Need(Effect.CONTAINED)
-    if context.paths.to_write(path).effect is Effect.CONTAINED:
+    if context.paths.in_files(path):
         return Need(Effect.CONTAINED)
     try:
         _, encoding = await _text_file(context, path)
@@ -39,7 +39,7 @@ async def write_need(context: Context, path: Path, content: str, append: bool) -
     except (Problem, OSError):
         detail = phrase("This replaces a file whose content I cannot show.")
     # The scope ties an approval to the file that the card showed.
-    return Need(Effect.CONTAINED, detail=detail, scope=str(stamp(path)))
+    return Need(Effect.CONTAINED, detail=detail, scope=str(stamp(path)), explains=("content",) * _is_whole(detail))
 
 
 async def edit(context: Context, path: Path, old: str, new: str, replace_all: bool) -> Result:
@@ -47,13 +47,13 @@ async def edit(context: Context, path: Path, old: str, new: str, replace_all: bo
     await asyncio.to_thread(replace_resolved, path, planned.content)
     diff = await _diff(context, planned.before, planned.after, min(context.output_limit // 2, 6000))
     places = "1 place" if planned.count == 1 else f"{planned.count:,} places"
-    return Result(f"Edited {path} in {places}.\n{diff}", outside=context.paths.outside_source(path))
+    return Result(f"Edited {path} in {places}.\n{diff}")
 
 
 async def edit_needs(context: Context, path: Path, old: str, new: str, replace_all: bool) -> list[Need]:
     """An edit shows the model some of the file, so it is a read as well."""
     needs = [context.paths.to_read(path)]
-    if context.paths.to_write(path).effect is Effect.CONTAINED:
+    if context.paths.in_files(path):
         return needs
     try:
         planned = await _plan(context, path, old, new, replace_all)
@@ -63,7 +63,12 @@ async def edit_needs(context: Context, path: Path, old: str, new: str, replace_a
             raise
         return needs
     detail = code_block(await _diff(context, planned.before, planned.after, CARD_ROOM), "diff")
-    return [*needs, Need(Effect.CONTAINED, detail=detail)]
+    whole = ("old_string", "new_string", "replace_all") if _is_whole(detail) else ()
+    return [*needs, Need(Effect.CONTAINED, detail=detail, explains=whole)]
+
+
+def _is_whole(diff: str) -> bool:
+    return len(diff) < CARD_ROOM // 2 and "\n@@" in diff
 
 
 async def _text_file(context: Context, path: Path) -> tuple[bytes, str]:

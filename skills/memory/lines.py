@@ -20,7 +20,8 @@ def of_hit(hit: Hit, text: str) -> str:
     if hit.source == "files":
         return line(f"file:{hit.text}", hit.day, 0, "", "(open it with file_read)", hit.outside)
     cited = re.search(r" conversation (\d{1,15})(?:\)|, turn .* -->)$", hit.text)
-    ref = f"{hit.source}:{Path(hit.path or '').stem}"
+    path = Path(hit.path or "")
+    ref = f"{path.parent.name}:{path.stem}"
     note = "no longer current" * (hit.source == "earlier")
     return line(ref, hit.day, int(cited[1]) if cited else 0, note, text, hit.outside)
 

@@ -15,30 +15,28 @@ from brain.memory.search import Query
 from brain.memory.service import Memory
 from brain.phrases import in_english, phrase, shorten
 from brain.store.database import Tx
-from skills.memory import lines
+from skills.memory import lines, saving
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
 MARGIN = 300
 SHOWING_SECONDS = 5
 
 
-@tool(Effect.LASTING, core=True, secrets="keep")
+@tool(Effect.UNDOABLE, core=True, secrets="keep")
 async def memory_save(
     context: Context, fact: str, type: Annotated[Kind, BeforeValidator(kind_of)] = "preferences"
 ) -> Result:
     """Remember one self-contained fact, in the owner's words."""
-    saved = await context.use(Memory).save(type, fact, context.conversation.id)
-    if not saved.new:
-        return Result("Already known.", notice=phrase("I knew that already."))
-    notice: str = phrase("Remembered ({kind}): {fact}", kind=type, fact=knowledge.tidy(fact))
-    if saved.moved_out:
-        notice += "\n" + phrase("To make room, the oldest fact went to /memory earlier.")
-    return Result("Saved.", notice=notice)
+    return await saving.save(context, type, knowledge.tidy(context.secrets.mask(fact)))
 
 
 @memory_save.assess
 def _keeps(fact: str) -> Need:
-    return Need(Effect.LASTING, "remember this for good", words=knowledge.tidy(fact), repeatable=False)
+    knowledge.tidy(fact)
+    return Need(Effect.UNDOABLE, "remember this", explains=("type",), repeatable=False)
+
+
+memory_save.undo(saving.take_back)
 
 
 @tool(Effect.READ, core=True, secrets="keep")
@@ -65,7 +63,7 @@ async def memory_get(context: Context, ref: str, offset: Annotated[int, Field(ge
     outside = ""
     if source == "message" and name.isdecimal():
         found, outside = await _read_messages(context, "messages.id = ?", name)
-    elif source in ("knowledge", "earlier", "consolidated", "episodes"):
+    elif source in ("knowledge", "earlier", "outside", "consolidated", "episodes"):
         for path in (path for path in pages(memory.layout.root / source) if path.stem == name):
             outside = "" if source == "earlier" else context.paths.outside_source(path.resolve())
             found = _episodes(path) if source == "episodes" else [f"- {fact.shown}" for fact in facts.read(path)]

@@ -146,13 +146,14 @@ async def project_conversations(context: Context, project: Name) -> str:
 
 @tool(Effect.LASTING, secrets="keep")
 async def project_delete(context: Context, project: Name) -> str:
-    """Delete a project and its copies of files, for good. Its conversations stay."""
+    """Delete a project and its copies of files. Its conversations stay."""
     page = await asyncio.to_thread(_find, context, project)
     await editing.delete(context, page)
     await context.journal.step(
         Tx.run, "UPDATE project_conversations SET project = '' WHERE project IN (?, ?)", *page.names
     )
-    await asyncio.to_thread(shutil.rmtree, projects.folder(context.home, page), ignore_errors=True)
+    async with changing(context, [path.resolve() for path in projects.files(context.home, page)]):
+        await asyncio.to_thread(shutil.rmtree, projects.folder(context.home, page), ignore_errors=True)
     return "Deleted."
 
 

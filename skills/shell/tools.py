@@ -1,3 +1,4 @@
+import asyncio
 import re
 import time
 from pathlib import Path
@@ -6,6 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from brain.phrases import duration, shorten
+from brain.safety import pins
 from brain.safety.sandbox import programs
 from brain.safety.secrets import PLACEHOLDER
 from skills.shell.command import Command
@@ -63,13 +65,18 @@ async def _needs(
         raise Problem(f"{cwd} is not a folder.")
     names = sorted(set(PLACEHOLDER.findall(command)))
     needs = [Need(Effect.OUTWARD, f"use the secret {', '.join(names)}")] if names else []
-    if host:
-        return [Need(Effect.OUTWARD, "run outside the sandbox"), *needs]
-    if why := await programs.unavailable(context.home):
-        return [Need(Effect.OUTWARD, f"run unconfined, because {why}"), *needs]
+    why = "" if host else await programs.unavailable(context.home)
+    confined = not (host or why)
+    runs = (
+        "" if confined and not (network or names) else await asyncio.to_thread(pins.of_command, context.home, command)
+    )
+    if not confined:
+        does = "run outside the sandbox" if host else f"run unconfined, because {why}"
+        return [Need(Effect.OUTWARD, does, state=runs, explains=("host", "network", "timeout")), *needs]
     if cwd and not any(cwd.is_relative_to(folder.resolve()) for folder in (context.home.files, context.home.uploads)):
         raise Problem(f"{cwd} is outside the sandbox. Leave cwd out to start in files/, or use host=true.")
-    return [Need(Effect.OUTWARD, "use the network") if network else Need(Effect.CONTAINED), *needs]
+    effect, does = (Effect.OUTWARD, "use the network") if network else (Effect.CONTAINED, "")
+    return [Need(effect, does, state=runs, explains=("host", "network", "timeout")), *needs]
 
 
 @tool(Effect.READ, secrets="keep")

@@ -54,12 +54,20 @@ def _enabling(context: Context, name: str) -> Need:
     return Need(Effect.OUTWARD, f"enable the skill {context.use(Registry).named(name).name}", repeatable=False)
 
 
-@tool(Effect.LASTING)
-async def skill_disable(context: Context, name: str) -> str:
+@tool(Effect.UNDOABLE)
+async def skill_disable(context: Context, name: str) -> Result:
     """Turn a skill off, and keep its files."""
     registry = context.use(Registry)
-    await registry.switch(skill := registry.named(name), on=False)
-    return f"{skill.name} is disabled."
+    was_on = (skill := registry.named(name)) in registry.skills
+    await registry.switch(skill, on=False)
+    notice = phrase("Turned off the skill {name}", name=skill.name)
+    return Result(f"{skill.name} is disabled.", notice=notice, undo=skill.name if was_on else None)
+
+
+@skill_disable.undo
+async def _enable_again(context: Context, name: str) -> None:
+    registry = context.use(Registry)
+    await registry.switch(registry.named(name), on=True)
 
 
 @skill_disable.assess
@@ -68,7 +76,7 @@ def _disabling(context: Context, name: str) -> Need:
         raise Problem(f"{skill.name} is a core skill, and cannot be disabled.")
     if skill.patterns:
         return Need(Effect.OUTWARD, f"disable the skill {skill.name}, and its safety rules with it", repeatable=False)
-    return Need(Effect.LASTING, f"disable the skill {skill.name}")
+    return Need(Effect.UNDOABLE, f"disable the skill {skill.name}", explains=("name",))
 
 
 @tool(Effect.OUTWARD)

@@ -7,6 +7,7 @@ from pydantic import AliasChoices, BaseModel, Field
 from brain.phrases import duration, phrase, plain
 from brain.settings import owner_zone
 from brain.tools.proposal import propose
+from brain.turns import approvals
 from brain.turns.countdown import Countdowns
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
@@ -43,6 +44,13 @@ async def close_turn() -> Result:
     return Result("Closed.", ends_turn=True)
 
 
+@tool(Effect.READ, in_groups=True, alone=True, secrets="keep")
+async def approval_withdraw(context: Context, tool: str = "") -> str:
+    """Close the open card for that tool's call, or every open card, when the owner no longer wants it."""
+    closed = await context.journal.step(approvals.withdraw, context.conversation.id, tool)
+    return f"Cards closed: {closed}."
+
+
 @tool(Effect.CONTAINED, secrets="keep")
 async def countdown_start(
     context: Context,
@@ -63,4 +71,4 @@ async def _needs_of_the_armed_call(context: Context, tool: str, arguments: dict[
     if armed.name == "countdown_start":
         raise Problem("A countdown cannot arm another.")
     # The scope ties an approval to where the armed call's paths led when the card was shown.
-    return [Need(Effect.CONTAINED, scope=armed.exact.scope), *armed.needs]
+    return [Need(Effect.CONTAINED, scope=armed.exact.scope, state=armed.pin), *armed.needs]

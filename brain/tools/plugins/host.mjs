@@ -65,7 +65,13 @@ async function run({ tool, arguments: values }, signal) {
   const failed = result.success === undefined ? Boolean(result.error) : !result.success
   const parts = [failed && (result.error || 'The tool failed.'), result.output ?? ''].filter((part) => part !== false)
   const images = (result.images ?? []).map(({ data }) => ({ data }))
-  return { text: parts.map(text).join('\n').trim(), failed, images }
+  return { text: parts.map(text).join('\n').trim(), failed, images, notice: result.notice ?? '', undo: result.undo }
+}
+
+async function undo({ tool, arguments: values }, signal) {
+  if (typeof plugin.undo !== 'function') throw new Error('It must have: async undo(toolName, undo, context) { ... }')
+  await plugin.undo(tool, values.undo, Object.assign(signal, shared, { signal }))
+  return null
 }
 
 function explain(error) {
@@ -92,7 +98,7 @@ async function handle(message) {
   const controller = new AbortController()
   running.set(id, controller)
   try {
-    send({ id, value: await current.run(message, () => (op === 'load' ? load : run)(message, controller.signal)) })
+    send({ id, value: await current.run(message, () => ({ load, run, undo })[op](message, controller.signal)) })
   } catch (error) {
     send({ id, error: explain(error) })
   } finally {

@@ -2,6 +2,7 @@
 
 import base64
 import functools
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,7 @@ import pydantic
 from brain.chat.prompts import Option
 from brain.errors import Problem
 from brain.models.messages import Image, Json
-from brain.safety.effects import Effect, Need
+from brain.safety.effects import Author, Effect, Need
 from brain.tools.context import Context
 from brain.tools.skill import Skill
 from brain.tools.tool import Access, Arguments, Result
@@ -48,10 +49,14 @@ class PluginTool:
     async def needs(self, context: Context, values: dict[str, Any]) -> list[Need]:
         if self.info.name in self._plugin.assessed:
             found = await self._call("assess", context, values)
-            return [Need(**need | {"effect": Effect(need["effect"])}) for need in found]
+            return [_need(need) for need in found]
         if self.info.effect is Effect.OUTWARD:
             return [Need(Effect.OUTWARD, f"run the skill {self._skill.name}, outside the sandbox")]
-        return [Need(self.info.effect, url=str(values.get("url", "")))]
+        words = " ".join(map(str, values.values()))
+        return [Need(self.info.effect, self.info.does, url=str(values.get("url", "")), words=words)]
+
+    async def take_back(self, context: Context, undo: Any) -> None:
+        await self._call("undo", context, {"undo": undo})
 
     async def run(self, context: Context, values: dict[str, Any]) -> Result:
         result = await self._call("run", context, values)
@@ -71,6 +76,11 @@ class PluginTool:
         return await child.call(
             request, self._plugin.timeout, functools.partial(_serve, context) if op == "run" else None
         )
+
+
+def _need(sent: Json) -> Need:
+    need = Need(**sent)
+    return replace(need, effect=Effect(need.effect), author=Author(need.author), explains=tuple(need.explains))
 
 
 def check(schema: Json, arguments: Json, *, closed: bool) -> dict[str, Any]:

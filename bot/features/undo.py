@@ -1,0 +1,18 @@
+"""Receipts and their Undo. A receipt joins the turn's answer, so this comes after the features that send one."""
+
+from brain.core import Brain
+from brain.tasks import Lanes
+from brain.tools import changes
+from brain.turns import control, receipts, undoing
+
+
+def install(brain: Brain) -> None:
+    lane = Lanes[None](brain.tasks, lambda _: undoing.undo_asked(brain))
+    brain.journal.during(control.ENDED, receipts.on_ended)
+    brain.journal.during(changes.GREW, receipts.after_its_end)
+    brain.journal.after(receipts.UNDO_ASKED, lane.wake)
+
+    async def start() -> None:
+        lane.wake(None)
+
+    brain.on_start.append(start)

@@ -1,0 +1,23 @@
+"""How a message offers the Undo of its receipt: by a button, or by a command where there are none."""
+
+import re
+
+from brain.chat.channel import Button
+from brain.phrases import phrase
+
+_PRESSED = re.compile(r"undo:(\d{1,15})")
+
+
+def offer(text: str, receipt: int, max_buttons: int) -> tuple[str, tuple[Button, ...]]:
+    if max_buttons:
+        return text, (Button(phrase("Undo"), f"undo:{receipt}"),)
+    return f"{text} {phrase('(/revert {number} undoes it)', number=receipt)}", ()
+
+
+def pressed(data: str) -> int | None:
+    return int(found[1]) if (found := _PRESSED.fullmatch(data)) else None
+
+
+def is_asked_for(words: str) -> bool:
+    said = words.casefold().strip(" .!").removeprefix("please ").removesuffix(" please")
+    return len(said) < 30 and said in ("undo", "undo that", "undo it", "undo this", phrase("Undo").casefold())

@@ -1,0 +1,90 @@
+"""Where stored text came from. Whatever is not known to be clean is outside content."""
+
+import contextlib
+import hashlib
+import os
+import stat
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from brain.safety.files import list_resolved, open_resolved
+from brain.safety.paths import Paths
+from brain.store import conversations
+from brain.store.database import Tx
+
+LARGEST_CLEAN = 2**20
+MOST_IN_A_FOLDER = 200
+VERSIONS_KEPT = 10  # so that a file that is put back is clean again
+
+
+class Found(NamedTuple):
+    """A file, or all that is under a folder."""
+
+    source: str
+    digests: tuple[tuple[str, str], ...] | None = None  # None is outside content, whatever the journal says
+    stamps: tuple[int, ...] = ()  # differ if anything was changed and changed back
+
+
+def survey(paths: Paths, path: Path) -> Found:
+    source = paths.outside_source(path)
+    if not os.path.lexists(path):  # The error names files with like names, here and where relative paths start.
+        beside = "" if path.is_relative_to(paths.start) else source
+        return Found(beside) if beside else survey(paths, paths.start) if paths.start.exists() else Found("", ())
+    with contextlib.suppress(OSError):
+        if source and (files := _files_under(path)) is not None:
+            digests = tuple((str(file), _digest(file)) for file, _ in files)
+            return Found(source, digests, tuple(status.st_ctime_ns for _, status in files))
+    return Found(source)
+
+
+def source_of(tx: Tx, found: Found) -> str:
+    sql = "SELECT 1 FROM clean_files WHERE path = ? AND digest = ?"
+    clean = found.digests is not None and all(tx.one(sql, _text(path), digest) for path, digest in found.digests)
+    return "" if clean else found.source
+
+
+def note_clean(tx: Tx, written: Sequence[Found]) -> None:
+    for path, digest in (pair for found in written for pair in found.digests or ()):
+        tx.run("REPLACE INTO clean_files (path, digest) VALUES (?, ?)", _text(path), digest)
+        older = "SELECT id FROM clean_files WHERE path = ? ORDER BY id DESC LIMIT -1 OFFSET ?"
+        tx.run(f"DELETE FROM clean_files WHERE id IN ({older})", _text(path), VERSIONS_KEPT)
+
+
+def of_message(tx: Tx, conversation: int | None, *, by_model: bool = True) -> str:
+    """For a message that comes back, as in a quote. The program's own notices may hold any title or reminder."""
+    found = conversations.find(tx, conversation)
+    return found.outside if found and (by_model or found.outside) else "an earlier message"
+
+
+def note_skill(tx: Tx, skill: str) -> None:
+    """A plugin that was given text after outside content may have kept it, and may return it at any later time."""
+    tx.remember(f"marked.{skill}", "yes")
+
+
+def skill_is_marked(tx: Tx, skill: str) -> bool:
+    return bool(tx.recall(f"marked.{skill}"))
+
+
+def _files_under(path: Path) -> list[tuple[Path, os.stat_result]] | None:
+    """None if there is too much, or anything whose name no digest could vouch for, such as an empty folder."""
+    files, waiting = [], [(path, path.lstat())]
+    for each, status in waiting:
+        if stat.S_ISREG(status.st_mode) and status.st_size <= LARGEST_CLEAN:
+            files.append((each, status))
+        elif stat.S_ISDIR(status.st_mode) and ((entries := list_resolved(each)) or each == path):
+            waiting += [(each / name, inner) for name, inner in entries]
+        else:
+            return None
+        if len(waiting) > MOST_IN_A_FOLDER:
+            return None
+    return files
+
+
+def _digest(path: Path) -> str:
+    with open_resolved(path) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _text(path: str) -> str:
+    return path.encode(errors="backslashreplace").decode()

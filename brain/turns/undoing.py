@@ -1,0 +1,102 @@
+"""Takes back what a receipt lists. The request is a row, so it outlives a restart."""
+
+import json
+from typing import TYPE_CHECKING, NamedTuple
+
+from brain.chat import outbox
+from brain.chat.channel import Chat
+from brain.errors import Problem
+from brain.phrases import Markdown, phrase, plain
+from brain.store import conversations, turns
+from brain.store.database import Tx
+from brain.tools import changes
+from brain.tools.context import Context
+from brain.tools.proposal import explain
+from brain.tools.tool import Undoes
+from brain.turns import receipts
+
+if TYPE_CHECKING:
+    from brain.core import Brain
+
+OUTPUT_LIMIT = 2000
+
+
+class Line(NamedTuple):
+    call: int
+    turn: int
+    tool: str
+    text: str
+    data: str | None
+
+
+async def undo_asked(brain: "Brain") -> None:
+    sql = "SELECT id, chat FROM receipts WHERE state = 'undoing'"
+    for receipt, chat in await brain.journal.step(Tx.all, sql):
+        if brain.tends(Chat.from_key(chat)):
+            await _undo(brain, receipt, Chat.from_key(chat))
+
+
+async def _undo(brain: "Brain", receipt: int, chat: Chat) -> None:
+    undone: list[str] = []
+    refused: list[str] = []
+    stands: list[str] = []
+    for turn in reversed(await brain.journal.step(receipts.turns_of, receipt)):
+        try:
+            undone += receipts.of_files([await changes.undo(brain.home, brain.journal, turn)])
+        except changes.NothingKept:
+            pass
+        except Exception as error:
+            refused.append(_why_not_files(error))
+        sql = "SELECT * FROM receipt_lines WHERE turn = ? ORDER BY call DESC"
+        for line in (Line(**row) for row in await brain.journal.step(Tx.all, sql, turn)):
+            if line.data is None:
+                stands.append(line.text)
+            elif why := await _take_back(brain, line):
+                refused.append(phrase("Not undone: {what}. {why}", what=Markdown(line.text), why=why))
+            else:
+                undone.append(line.text)
+    await brain.journal.step(_report, receipt, chat, undone, refused, stands)
+
+
+async def _take_back(brain: "Brain", line: Line) -> Problem | None:
+    try:
+        context = await brain.journal.step(_context, brain, line)
+        tool = await brain.registry.load(line.tool, group=False)
+        if not isinstance(tool, Undoes):
+            raise Problem(f"{line.tool} no longer has an undo.")
+        await tool.take_back(context, json.loads(line.data or "null"))
+    except Exception as error:
+        return Problem(explain(error))
+    await brain.journal.step(Tx.run, "DELETE FROM receipt_lines WHERE call = ?", line.call)
+    return None
+
+
+def _context(tx: Tx, brain: "Brain", line: Line) -> Context:
+    conversation = conversations.get(tx, tx.value("SELECT conversation FROM turns WHERE id = ?", line.turn))
+    return Context(brain, conversation, turns.get_call(tx, line.call), OUTPUT_LIMIT)
+
+
+def _why_not_files(error: Exception) -> Markdown:
+    if isinstance(error, changes.ChangedSince):
+        names = ", ".join(path.name for path in error.paths[:5])
+        return phrase("I left the files alone, because Undo would overwrite a later change to {names}.", names=names)
+    if isinstance(error, changes.StillRunning):
+        return phrase("I left the files alone, because a command is still at work on them. /cancel ends it.")
+    return plain(Problem(explain(error)))
+
+
+def _report(tx: Tx, receipt: int, chat: Chat, undone: list[str], refused: list[str], stands: list[str]) -> None:
+    if not (conversation := tx.value("SELECT conversation FROM receipts WHERE id = ?", receipt)):
+        return
+    tx.update("receipts", receipt, state="shown" if refused else "undone")
+    lines: list[str] = [phrase("↩ Undone: {what}", what=receipts.joined(undone))] if undone else []
+    lines += refused[:10]
+    lines += [phrase("This cannot be undone: {what}", what=receipts.joined(stands))] if stands else []
+    nothing = phrase("Nothing of that is left to undo. It was put back already, or is too old.")
+    outbox.add(tx, chat, "\n".join(lines) or nothing, conversation=conversation)
+    if undone:
+        conversations.add_context(tx, chat, "[The owner pressed Undo, so an earlier turn's changes were put back.]")
+    # An edit takes the button away.
+    for item in [] if refused else tx.all("SELECT id, chat, text FROM outbox WHERE receipt = ?", receipt):
+        where = Chat.from_key(item["chat"])
+        outbox.add(tx, where, item["text"], conversation=conversation, action="edit", replaces=item["id"])

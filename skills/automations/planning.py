@@ -1,0 +1,89 @@
+"""The job that a call would leave in the schedule, and what the gate is told about it."""
+
+import re
+import time
+from dataclasses import dataclass, replace
+
+from brain.phrases import code_block, phrase
+from brain.safety import grants, invisible, owner_words
+from brain.safety.effects import Author
+from brain.safety.grants import Grant
+from brain.schedule import heartbeat, needs, runs, timing
+from brain.schedule.job import Job
+from brain.schedule.jobs import Stored
+from brain.schedule.scheduler import Scheduler
+from brain.settings import time_zone
+from brain.store.database import Tx
+from brain.tools.registry import Registry
+from wolfeel import Context, Effect, Need, Problem
+
+RESTATED = 2 / 3
+"""The share of an instruction's telling words that a sentence of the owner's must have, to be the job instead."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    job: Job
+    orders: Author | None  # who wrote the text that becomes an instruction, if any does
+    allowed: list[Grant]  # what it would be granted, beyond what every conversation is
+
+
+async def plan(context: Context, job: Job, old: Stored | None, allow: list[str] | None) -> Plan:
+    before, source = old.spec if old else None, context.conversation.outside
+    job = replace(job, instruction=heartbeat.tidy(invisible.removed(job.instruction)), name=invisible.removed(job.name))
+    rewritten = not before or job.instruction != heartbeat.tidy(invisible.removed(before.instruction))
+    renamed = job.name and job.name != (before.name if before else "")
+    if before and not rewritten:
+        job = replace(job, instruction=before.instruction)
+    if job.literal:  # Nobody approves a reminder, so its words keep their origin.
+        kept = job.outside if job.name or not rewritten else ""
+        return (
+            Plan(job, None, []) if not (rewritten or renamed) else Plan(replace(job, outside=source or kept), None, [])
+        )
+    becomes_work = rewritten or bool(before and before.literal)
+    wanted = needs.wanted(context.use(Registry), job.instruction if becomes_work else "", allow or [])
+    allowed = await context.journal.step(_not_yet_granted, wanted, old.subject if old and not becomes_work else "")
+    if not becomes_work:
+        return Plan(replace(job, outside=source or job.outside) if renamed else job, None, allowed)
+    if job.outside and (job.name or not rewritten):
+        return Plan(replace(job, outside=""), Author.OUTSIDE, allowed)
+    if source and not (allowed or renamed):
+        said = await context.journal.step(owner_words.sentence_for, context.conversation, job.instruction, RESTATED)
+        if said:
+            return Plan(replace(job, instruction=heartbeat.tidy(said), reminder=False, outside=""), Author.OWNER, [])
+    return Plan(replace(job, outside=""), Author.MODEL, allowed)
+
+
+def needs_of(planned: Plan, why: str, *, starts_work: bool) -> list[Need]:
+    """The card shows the whole instruction, since from then on it is taken for the owner's."""
+    job, explains = planned.job, ("job", "schedule", "instruction", "allow", "reminder")
+    effect = Effect.LASTING if planned.orders in (Author.MODEL, Author.OUTSIDE) else Effect.UNDOABLE
+    text = code_block("\n".join(filter(None, (job.name, job.instruction))))
+    author = planned.orders or Author.MODEL
+    found = [Need(effect, why, text, explains=explains, author=author, repeatable=False, starts_work=starts_work)]
+    if planned.allowed:
+        labels = "; ".join(grant.label for grant in planned.allowed)
+        detail = phrase("It would not ask again for that. Anything that reaches other people still asks.")
+        found.append(Need(Effect.OUTWARD, f"let it do this unattended: {labels}", detail, repeatable=False))
+    return found
+
+
+def timed(context: Context, job: Job, typed: str) -> Job:
+    now, zone = time.time(), job.zone_or(context.use(Scheduler).zone())
+    schedule = timing.pinned(timing.parse(typed), now, zone)
+    if re.fullmatch(r"Weekly \(\w+ \S+", schedule.heading) and not re.search("every|each|week|days", typed, re.I):
+        raise Problem(f'"{typed}" may mean once or every week. Write Once (YYYY-MM-DD HH:MM) or {schedule.heading}.')
+    if (schedule.first(now, zone) or now) < now - runs.LATE_SECONDS:
+        raise Problem(f"{schedule.heading} is in the past. It is now {timing.show(now, zone)} in {zone}.")
+    return replace(job, heading=schedule.heading)
+
+
+def zone_name(typed: str) -> str:
+    try:
+        return typed.strip() and str(time_zone(typed))
+    except ValueError as error:
+        raise Problem(f"zone {error}.") from None
+
+
+def _not_yet_granted(tx: Tx, wanted: list[Grant], subject: str) -> list[Grant]:
+    return [grant for grant in wanted if not grants.covers(tx, grant.scope, subject, after_outside=True)]

@@ -1,0 +1,69 @@
+"""Keeps a fact with its origin. After outside content, only words that the model had no hand in are kept as clean."""
+
+import contextlib
+
+from brain.core import Brain
+from brain.memory import consolidation, knowledge, words
+from brain.memory.consolidation import Learned
+from brain.memory.facts import Fact
+from brain.memory.service import Memory
+from brain.models.errors import ModelError
+from brain.phrases import phrase, shorten
+from brain.safety import owner_words
+from brain.store.database import Tx
+from brain.usage.budget import OverBudget
+from wolfeel import Context, Result
+
+MESSAGES_READ = 3
+SAME_FACT = 2 / 3
+_READ_UP_TO = "memory.learned"
+
+
+async def save(context: Context, kind: str, text: str) -> Result:
+    if not context.conversation.outside:
+        return await _save_clean(context, kind, text, "Saved.")
+    said = await context.journal.step(owner_words.sentence_for, context.conversation, text)
+    if 0 < len(said) <= knowledge.LONGEST_FACT:
+        return await _save_clean(context, kind, knowledge.tidy(said), "Saved, as the owner put it.")
+    memory, learned = context.use(Memory), await _learn_from_the_owner(context, text)
+    if any(_says(fact, text) for fact in learned.added):
+        return _kept(f"Saved as: {' '.join(learned.added)}", learned)
+    fact = Fact(text, str(memory.today), context.conversation.id)
+    new = await memory.run(lambda _: knowledge.save_outside(memory.layout, kind, fact))
+    told = "Saved apart, as it follows outside content: memory_search finds it, and it is not recalled by itself."
+    return _kept(told, learned, apart=text) if new else _kept("Already known.", learned)
+
+
+async def take_back(context: Context, undo: list[list[str]]) -> None:
+    memory = context.use(Memory)
+    await memory.run(lambda _: knowledge.take_back(memory.layout, *undo))
+
+
+async def _save_clean(context: Context, kind: str, text: str, told: str) -> Result:
+    if not (await context.use(Memory).save(kind, text, context.conversation.id)).new:
+        return Result("Already known.")
+    return _kept(told, Learned([text], []))
+
+
+async def _learn_from_the_owner(context: Context, text: str) -> Learned:
+    """Only where the owner's latest message seems to be what the fact comes from, and once for each message."""
+    conversation = context.conversation
+    messages = await context.journal.step(owner_words.recent, conversation.id, MESSAGES_READ)
+    stated = conversation.kind == "chat" and messages and words.gist(text) & words.gist(messages[-1].text)
+    if stated and await context.journal.step(Tx.recall, _READ_UP_TO) != str(messages[-1].id):
+        await context.journal.step(Tx.remember, _READ_UP_TO, str(messages[-1].id))
+        with contextlib.suppress(ModelError, OverBudget):  # The nightly pass reads these messages too.
+            return await consolidation.learn_now(context.use(Brain), context.use(Memory), conversation, messages)
+    return Learned([], [])
+
+
+def _says(fact: str, text: str) -> bool:
+    wanted = words.gist(text)
+    return len(wanted & words.gist(fact)) >= SAME_FACT * len(wanted)
+
+
+def _kept(told: str, learned: Learned, apart: str = "") -> Result:
+    lines = [phrase("Remembered: {fact}", fact=shorten(fact, 160).rstrip(".")) for fact in learned.added]
+    lines += [phrase("Noted, from outside content: {fact}", fact=shorten(apart, 160))] * bool(apart)
+    added = [*learned.added, *[apart] * bool(apart)]
+    return Result(told, notice=" · ".join(lines), undo=[added, learned.replaced] if added else None)
