@@ -11,11 +11,12 @@ from pptx.package import Package
 from pptx.shapes.group import GroupShape
 
 from brain.errors import Problem
-from brain.formats.design import fitting, replacing
+from brain.formats.design import fitting
 from brain.formats.files import load, parsing, save
 from brain.formats.paging import page
 from brain.formats.replacing import Replacement
 from brain.formats.text import clean
+from skills.presentations import replacing
 
 MOST_FAULTS, RENDERED_WIDTH = 40, 1280
 _FOOTERS = ("DATE", "FOOTER", "SLIDE_NUMBER")
