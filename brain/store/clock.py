@@ -11,7 +11,7 @@ class Clock:
 
     def __init__(self) -> None:
         self._offset: float | None = None  # of the believed clock from the monotonic one
-        self._doubted: tuple[float, float] | None = None  # a jump, and since when
+        self._doubted_at: float | None = None
         self.steady_since = time.monotonic()
 
     def begin(self, last_seen: float) -> None:
@@ -23,19 +23,19 @@ class Clock:
         jump = 0 if self._offset is None else time.time() - time.monotonic() - self._offset
         if abs(jump) <= JUMP_SECONDS:
             return 0
-        if not self._doubted or abs(jump - self._doubted[0]) > JUMP_SECONDS:
-            self._doubted = jump, time.monotonic()
+        if self._doubted_at is None:
+            self._doubted_at = time.monotonic()
         return jump
 
     def verdict(self) -> float | None:
         """When a doubt ends: the jump that has lasted, or 0 if the clock came back. Follow it with `believe`."""
-        if not (jump := self.jump()):
-            if not self._doubted:
-                self._offset = time.time() - time.monotonic()  # Small corrections must not add up to a jump.
-            return 0 if self._doubted else None
-        return jump if self._doubted and time.monotonic() - self._doubted[1] >= DOUBT_SECONDS else None
+        offset, jump = time.time() - time.monotonic(), self.jump()
+        if self._doubted_at is None:
+            self._offset = offset  # Small corrections must not add up to a jump.
+            return None
+        return jump if not jump or time.monotonic() - self._doubted_at >= DOUBT_SECONDS else None
 
     def believe(self, jump: float) -> None:
         if jump and self._offset is not None:
             self._offset, self.steady_since = self._offset + jump, time.monotonic()
-        self._doubted = None
+        self._doubted_at = None

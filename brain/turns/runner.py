@@ -68,6 +68,8 @@ def _follow_clock(tx: Tx, jump: float) -> None:
     if jump < 0:
         tx.run("UPDATE calls SET wake_at = wake_at + ? WHERE wake_at IS NOT NULL", jump)
         outages.try_now(tx)
+    elif not jump:  # It came back by itself, so only what began meanwhile is wrong.
+        tx.run("UPDATE calls SET wake_at = wake_at - created_at + ?1 WHERE wake_at NOTNULL AND created_at > ?1", tx.now)
 
 
 def _wake_due(tx: Tx, brain: "Brain") -> float | None:

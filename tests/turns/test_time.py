@@ -87,7 +87,7 @@ async def test_a_start_with_the_clock_behind_repeats_and_misses_nothing(stopped)
 
 async def test_the_cap_holds_while_the_clock_is_wrong(stopped):
     server, chat = stopped, stopped.chat()
-    server.env["DAILY_BUDGET_USD"] = "1"
+    server.env |= {"MODEL_NAME": "gpt-4o", "DAILY_BUDGET_USD": "1"}
     set_clock(server, 0)
     await server.start()
     await answer(chat, "ping-one", "pong-one")
