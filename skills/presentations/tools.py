@@ -3,11 +3,12 @@ from typing import Annotated
 
 from pydantic import Field
 
+from brain.formats.design.themes import ThemeName
 from brain.formats.files import copy
 from brain.formats.kinds import identify
 from brain.formats.libreoffice import converted, scratch
 from brain.formats.replacing import Replacement
-from skills.presentations.slides import Slide, Theme
+from skills.presentations.slides import Changes, Move, Slide
 from wolfeel import Context, Effect, Problem, ReadPath, Result, WritePath, tool
 
 WORK = "skills.presentations.work:"
@@ -31,13 +32,13 @@ async def presentation_create(
     context: Context,
     path: WritePath,
     slides: Annotated[list[Slide], Field(min_length=1, max_length=300)],
-    theme: Theme = "blue",
+    theme: ThemeName = "blue",
 ) -> str:
     """Make a .pptx deck from a layout for each slide, and check it."""
     if path.suffix.lower() != ".pptx":
         raise Problem(f"{path.name} must end in .pptx. presentation_render makes a PDF of a deck.")
-    await context.work("skills.presentations.building:create", context.paths, path, slides, theme)
-    return f"Wrote {path}. {await context.work(WORK + 'validate', path)}"
+    told: str = await context.work(WORK + "create", context.paths, path, slides, theme)
+    return f"Wrote {path}.{told} {await context.work(WORK + 'validate', path)}"
 
 
 @tool(Effect.CONTAINED)
@@ -45,16 +46,25 @@ async def presentation_modify(
     context: Context,
     path: ReadPath,
     output: WritePath,
-    replacements: Annotated[list[Replacement], Field(min_length=1)],
+    replacements: list[Replacement] | None = None,
     slides: list[int] | None = None,
+    delete: list[int] | None = None,
+    move: list[Move] | None = None,
+    add: Annotated[list[Slide], Field(max_length=300)] | None = None,
+    after: int | None = None,
 ) -> str:
-    """Replace exact text in slides, tables and notes, keeping formatting. output may be the same file."""
+    """Replace exact text, keeping formatting, in all slides or those in slides. Delete or move slides, or add some
+    after a slide or at the end. Numbers are the original's, and after 0 is first. output may be the same file."""
+    if not (replacements or delete or move or add):
+        raise Problem("Nothing to change. Give replacements, delete, move or add.")
+    changes = Changes(delete or (), move or (), add or (), after) if delete or move or add else None
     with scratch(context) as folder:
         source = await _as_pptx(context, path, folder)
         suffix = source.suffix.lower() if source.suffix.lower() in (".potx", ".ppsx", ".pptm") else ".pptx"
         if output.suffix.lower() != suffix:
             raise Problem(f"output must end in {suffix}.")
-        told: str = await context.work(WORK + "modify", source, output, replacements, slides or [])
+        job = (replacements or [], slides or [], changes, context.paths)
+        told: str = await context.work(WORK + "modify", source, output, *job)
     return f"Wrote {output}.{told} {await context.work(WORK + 'validate', output)}"
 
 

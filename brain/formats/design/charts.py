@@ -76,6 +76,13 @@ class Chart:
     def right_to_left(self) -> bool:
         return right_to_left(self.title or self.words)
 
+    def measure(self) -> str:
+        """What the values are of, with their unit unless each label carries it."""
+        name = self.y_label or (self.series[0].name if len(self.series) == 1 else "")
+        if any(figures.affixes(self.unit)) or self.unit in name:
+            return name
+        return f"{name} ({self.unit})" if name else self.unit
+
     def slices(self) -> list[tuple[float, str]]:
         """Largest first, and the smallest joined if there are more than colours."""
         pairs = zip(self.series[0].values, self.labels, strict=True)

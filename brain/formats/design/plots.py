@@ -38,14 +38,6 @@ class Plot:
         places = None if value and not round(value, self._places) else self._places
         return figures.spell(value, self.chart.unit, places, short=short or self._large)
 
-    def measure(self) -> str:
-        """What the values are of, with their unit unless each label carries it."""
-        chart = self.chart
-        name = chart.y_label or (chart.series[0].name if len(chart.series) == 1 else "")
-        if any(figures.affixes(chart.unit)) or chart.unit in name:
-            return name
-        return f"{name} ({chart.unit})" if name else chart.unit
-
     def name_ticks(self, labels: list[str], columns: int) -> None:
         """As many as fit without touching."""
         longest = min(16, max((width(word) for label in labels for word in label.split()), default=1))

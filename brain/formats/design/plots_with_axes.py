@@ -29,7 +29,7 @@ def _measure(plot: Plot, *, lying: bool = False) -> None:
     axes, chart, values = plot.axes, plot.chart, plot.chart.values
     named, measured = (axes.yaxis, axes.xaxis) if lying else (axes.xaxis, axes.yaxis)
     named.set_label_text(wrap(chart.x_label, 36))
-    measured.set_label_text(wrap(plot.measure(), 30))
+    measured.set_label_text(wrap(plot.chart.measure(), 30))
     whole = all(value % 1 == 0 for value in values)
     measured.set_major_locator(MaxNLocator(4 if lying else 6, steps=[1, 2, 2.5, 5, 10], integer=whole))
 

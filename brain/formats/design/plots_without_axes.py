@@ -16,7 +16,7 @@ MOST_STAGES, MOST_COLUMNS = 20, 400
 
 def _bare(plot: Plot) -> None:
     plot.axes.spines[:].set_visible(False)
-    plot.axes.set_xlabel(wrap(plot.measure(), plot.columns))
+    plot.axes.set_xlabel(wrap(plot.chart.measure(), plot.columns))
 
 
 def pie(plot: Plot) -> None:
