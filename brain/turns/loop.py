@@ -13,7 +13,7 @@ from brain.chat import outbox
 from brain.errors import Problem
 from brain.models.client import Attempt
 from brain.models.errors import ContextOverflow, Filtered, Outage
-from brain.models.messages import Message, Note, Response, ToolResult
+from brain.models.messages import Message, Response, ToolResult
 from brain.models.providers import Model
 from brain.phrases import phrase, plain
 from brain.settings import owner_zone
@@ -33,10 +33,6 @@ log = logging.getLogger(__name__)
 MOST_STEPS = 100
 MOST_REPEATS = 5
 MOST_OVERFLOWS = 8
-EMPTY = (
-    "[Your answer was empty. Answer now, in words: give the result, or say what stands in the way. "
-    "If you have said it all, say that in one line.]"
-)
 
 
 @dataclass(frozen=True)
@@ -243,10 +239,10 @@ def _conclude(tx: Tx, conversation: Conversation, turn: Turn, text: str, respons
         control.end_turn(tx, turn, "done", text)
     elif response.ending == "refusal":
         filtering.refused(tx, turn, phrase("The model declined to answer that."))
-    elif (last := history.latest(tx, conversation.id)) and Note(EMPTY) in last.parts:
+    elif (last := history.latest(tx, conversation.id)) and instructions.EMPTY in last.parts:
         control.end_turn(tx, turn, "failed", phrase("The model gave an empty answer. /retry asks it again."))
     else:
-        history.append(tx, conversation.id, turn.id, Message("user", (Note(EMPTY),)))
+        history.append(tx, conversation.id, turn.id, Message("user", (instructions.EMPTY,)))
 
 
 def _last_call_answered(tx: Tx, turn: Turn) -> bool:

@@ -3,17 +3,12 @@
 import sqlite3
 
 from brain.errors import Problem
-from brain.models.messages import Message, Note, load_parts
+from brain.models.messages import Message, load_parts
 from brain.phrases import phrase
 from brain.store import conversations, history
 from brain.store.conversations import WAKE, Conversation, Entry
 from brain.store.database import Tx
 from brain.turns import instructions
-
-AGAIN = (
-    "[The owner wants their last message answered again. The calls above were made, and what they did stands. "
-    "Repeat none that worked.]"
-)
 
 
 def undo(tx: Tx, conversation: Conversation) -> None:
@@ -28,10 +23,9 @@ def retry(tx: Tx, conversation: Conversation) -> None:
     spoken = bool(tx.value("SELECT spoken FROM turns WHERE id = ?", rows[0]["turn"]))
     if not _acted(tx, conversation, rows):
         _remove(tx, conversation, rows)
-        for row in rows:
-            if (row is rows[0] and row["role"] == "user") or _is_a_message(row):
-                entry = Entry(load_parts(row["parts"]), spoken=spoken, written_at=row["created_at"])
-                conversations.enqueue(tx, conversation, entry)
+        for row in filter(_is_a_message, rows):
+            entry = Entry(load_parts(row["parts"]), spoken=spoken, written_at=row["created_at"])
+            conversations.enqueue(tx, conversation, entry)
         return
     done = max(row["id"] for row in rows if row["role"] == "tool")
     _remove(tx, conversation, [row for row in rows if row["id"] > done and not _is_a_message(row)])
@@ -39,7 +33,7 @@ def retry(tx: Tx, conversation: Conversation) -> None:
     turn = tx.insert("turns", conversation=conversation.id, state="running", started_at=tx.now, spoken=spoken)
     sql = "UPDATE messages SET turn = ?, withheld = 0 WHERE conversation = ? AND turn = ?"
     tx.run(sql, turn, conversation.id, rows[0]["turn"])
-    history.append(tx, conversation.id, turn, Message("user", (Note(AGAIN),)))
+    history.append(tx, conversation.id, turn, Message("user", (instructions.AGAIN,)))
     tx.emit(WAKE, conversation.id)
 
 
@@ -51,9 +45,10 @@ def _last_turn(tx: Tx, conversation: Conversation) -> list[sqlite3.Row]:
 
 
 def _is_a_message(row: sqlite3.Row) -> bool:
-    """As opposed to a note that the program added in the middle of the turn."""
-    parts = load_parts(row["parts"])
-    return row["role"] == "user" and any(not isinstance(part, Note) or instructions.is_clock(part) for part in parts)
+    """As opposed to the model's side, and to notes that only held for that attempt."""
+    first, *_ = load_parts(row["parts"])
+    passing = first in (instructions.EMPTY, instructions.AGAIN) or instructions.is_later(first)
+    return row["role"] == "user" and not passing
 
 
 def _acted(tx: Tx, conversation: Conversation, rows: list[sqlite3.Row]) -> bool:

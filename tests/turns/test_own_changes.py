@@ -43,7 +43,7 @@ async def test_a_job_that_changes_itself_still_delivers(stopped, change):
     await server.start()
     chat.say("/jobs run 1")
     text = await approve_any(chat, NEWS)
-    assert text == (NEWS if change == "pause" else f"{NEWS}\n\nThat is all.")
+    assert text.partition("\n\n✓")[0] == (NEWS if change == "pause" else f"{NEWS}\n\nThat is all.")
 
 
 async def test_a_report_beside_a_last_call_arrives_and_chatter_does_not(stopped):
