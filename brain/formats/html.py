@@ -36,7 +36,7 @@ def parse_html(html: str) -> Any:
 def to_markdown(root: Any, *, exact: bool = False) -> str:
     """`exact` is for Markdown that will be parsed again, and not only read."""
     for table in root.iter("table"):
-        _fill_spans(table)
+        fill_spans(table)
     for element in root.xpath("descendant-or-self::*[not(ancestor-or-self::pre)]") if exact else ():
         # A line end in the source is a space, but in our Markdown it would be a line break.
         element.text = element.text and element.text.replace("\n", " ")
@@ -45,22 +45,22 @@ def to_markdown(root: Any, *, exact: bool = False) -> str:
     return (html_to_markdown.convert(lxml.html.tostring(root, encoding="unicode"), options).content or "").strip()
 
 
-def _fill_spans(table: Any) -> None:
+def fill_spans(table: Any, above: str = "↑", beside: str = "←") -> None:
     """Marks each place that a merged cell covers, which would pass for an empty cell."""
     covered: dict[int, int] = {}  # column to the first row that is free again
     for number, row in enumerate(table.xpath("tr | */tr")):
         column = 0
         for cell in row.xpath("td | th"):
             while covered.get(column, 0) > number:
-                cell.addprevious(_cell("↑"))
+                cell.addprevious(_cell(above))
                 column += 1
             across, down = _span(cell, "colspan", MOST_COLUMNS), _span(cell, "rowspan", MOST_ROWS)
             for _ in range(across - 1):
-                cell.addnext(_cell("←"))
+                cell.addnext(_cell(beside))
             covered |= dict.fromkeys(range(column, column + across), number + down)
             column += across
         while covered.get(column, 0) > number:
-            row.append(_cell("↑"))
+            row.append(_cell(above))
             column += 1
 
 

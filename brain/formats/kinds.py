@@ -11,10 +11,15 @@ from brain.formats.files import load, open_file
 
 LARGEST_UNPACKED_MB = 400
 ZIP, COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-TEXTS = ("text", "html", "json")
+TEXTS = ("text", "html", "json", "vcard")
 _PACKAGES = {"word/": "docx", "ppt/": "pptx", "xl/": "workbook"}
 _OPEN_DOCUMENTS = {b"opendocument.text": "odt", b".presentation": "odp", b".spreadsheet": "workbook", b"epub": "epub"}
-_STREAMS = {"WordDocument": "doc", "PowerPoint Document": "ppt", "Workbook": "workbook"}
+_STREAMS = {
+    "WordDocument": "doc",
+    "PowerPoint Document": "ppt",
+    "Workbook": "workbook",
+    "__properties_version1.0": "msg",
+}
 _STARTS = {
     rb"\s*%PDF-": "pdf",
     rb"\{\\rtf": "rtf",
@@ -24,6 +29,7 @@ _STARTS = {
     rb"OggS\0|ID3[\2-\4]|fLaC|RIFF....WAVE|\0...ftyp|\x1aE\xdf\xa3": "media",
     rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|.{257}ustar[\0 ]": "archive",
     rb"7z\xbc\xaf|Rar!\x1a|\(\xb5/\xfd": "other archive",
+    rb"(?i)(\xef\xbb\xbf)?\s*BEGIN:VCARD": "vcard",
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|table|head|meta|\?xml)": "html",
     rb'\s*(\[\s*)?\{\s*"': "json",
 }
@@ -36,12 +42,14 @@ _WHAT = {
     "sqlite": "a SQLite database. Give it alone to sql_query",
     "image": "an image. Use image_view",
     "media": "audio or video. Use stt_transcribe or ffmpeg_run",
-    "epub": "an e-book, which is HTML pages in a zip archive. Unpack it with archive_extract",
+    "epub": "an e-book. Use document_read",
+    "msg": "an Outlook message. Use mail_file_read",
+    "vcard": "a list of contacts. Use file_read",
     "archive": "an archive. Use archive_list",
     "other archive": "a RAR, 7z or Zstandard archive. Ask for a zip",
     "apple": "from Pages, Numbers or Keynote. Ask for it as a PDF or an Office file",
     "html": "a web page (HTML) or XML, perhaps a sign-in page that was saved in its place. Use document_read",
-    "json": "JSON. Use jsonl or file_read",
+    "json": "JSON. Use sql_query, jsonl or file_read",
     "text": "plain text. Use file_read",
     "compound": "an old Microsoft file of a kind that I cannot read. Ask for it as .docx or PDF",
     "binary": "a binary file of a kind that I do not know. Inspect it with shell_exec",

@@ -13,6 +13,7 @@ from skills.spreadsheets.cells import line_of, text_of
 from skills.spreadsheets.reading import heading
 from skills.spreadsheets.specs import Hints
 from skills.spreadsheets.tables import Table
+from skills.spreadsheets.values import read_hours
 
 MOST_DISTINCT = 50_000
 
@@ -30,6 +31,8 @@ class _Summary:
             self._empty += 1
         elif self._kind == "number" and type(value) in (int, float):
             self._numbers.append(value)
+        elif self._kind == "time" and (hours := read_hours(text_of(value))) is not None:
+            self._numbers.append(hours)
         elif self._kind == "date" and isinstance(value, date):
             self._dates += 1
             text = text_of(value)
@@ -50,7 +53,8 @@ class _Summary:
                 figures["sample deviation"] = math.sqrt(
                     math.fsum((n - mean) ** 2 for n in numbers) / (len(numbers) - 1)
                 )
-            parts.append(", ".join([f"{len(numbers):,} numbers", *(f"{k} {text_of(v)}" for k, v in figures.items())]))
+            what = "times, in hours" if self._kind == "time" else "numbers"
+            parts.append(", ".join([f"{len(numbers):,} {what}", *(f"{k} {text_of(v)}" for k, v in figures.items())]))
         if self._dates:
             parts.append(f"{self._dates:,} dates, from {self._span[0]} to {self._span[1]}")
         if self._uncounted:
@@ -62,11 +66,19 @@ class _Summary:
 
 
 def analyze(path: Path, sheet: str, hints: Hints) -> str:
-    book = Book(path)
+    book = Book(path, encoding=hints.encoding)
     table = Table(grid := book.grid(sheet), hints)
     summaries = [_Summary(table.columns[index].kind) for index in table.names]
     for record in table.records():
         for summary, value in zip(summaries, record, strict=True):
             summary.add(value)
     lines = (f"{name}: {summary}" for name, summary in zip(table.names.values(), summaries, strict=True))
-    return "\n".join([*heading(book, grid), f"{table.count:,} rows of data.", *table.notes(), *lines])
+    return "\n".join(
+        [
+            *heading(book, grid),
+            f"{table.count:,} rows of data.",
+            *table.notes(),
+            *book.marks(grid.name).hidden(),
+            *lines,
+        ]
+    )

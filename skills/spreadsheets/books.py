@@ -16,9 +16,11 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 from brain.errors import Problem
 from brain.formats.decoding import guess_note
 from brain.formats.files import open_file
-from brain.formats.kinds import COMPOUND, ZIP, kind_of, wrong_kind
+from brain.formats.kinds import COMPOUND, TEXTS, ZIP, kind_of, wrong_kind
 from skills.spreadsheets.cells import some
-from skills.spreadsheets.delimited import Delimited
+from skills.spreadsheets.delimited import Delimited, encoding_in
+from skills.spreadsheets.exports import Export, read_export
+from skills.spreadsheets.marks import Marks, marks_of
 from skills.spreadsheets.padding import formats_in, has_padding, padded
 
 LARGEST_MB, LARGEST_UNPACKED_MB = 100, 1000
@@ -39,20 +41,24 @@ class Grid:
     rows: Rows
     delimited: bool = False
     merged: Sequence[tuple[int, int, int]] = ()  # top and bottom row, and the column from 0
+    header_row: int | None = None  # where the format settles it, and every other row is data
 
 
 class Book:
-    def __init__(self, path: Path, content: bytes | None = None) -> None:
+    def __init__(self, path: Path, content: bytes | None = None, *, encoding: str = "") -> None:
         """`content` is a workbook that is not saved yet."""
         self.path = path
         self.notes: list[str] = []
         self.text: Delimited | None = None
+        self.export: Export | None = None
+        self.is_xlsx, self._content = False, content
+        self.computed: bytes | None = None  # the workbook with its values, if it was saved without
         self._padded, self._merges = b"", False  # the whole file, if it has such formats
         self.names, self.hidden = [path.stem], list[str]()
         with io.BytesIO(content) if content else open_file(path) as file:
             head, kind = file.read(4), kind_of(file)
         # The library reads some old workbooks that are not quite in order, and says what is wrong with the rest.
-        if kind not in ("workbook", "compound", "damaged", "text", "binary"):
+        if kind not in ("workbook", "compound", "damaged", "binary", *TEXTS):
             raise wrong_kind(path, kind)
         if head in (ZIP, COMPOUND):
             with io.BytesIO(content) if content else open_file(path) as file, self._explained():
@@ -63,8 +69,14 @@ class Book:
             if not sheets:
                 raise Problem(f"{path.name} has no sheet of cells that can be read. Save it again as xlsx.")
             return
-        self.text = Delimited(path)
-        self.notes += filter(None, [guess_note(self.text.encoding)])
+        found = encoding_in(path, encoding)
+        if not encoding and (note := guess_note(found)):
+            self.notes.append(f"{note} If its letters look wrong, pass encoding.")
+        if export := read_export(path, found):
+            self.export, self.names = export, list(export.sheets)
+            self.notes += export.notes
+            return
+        self.text = Delimited(path, found)
         if path.suffix.lower() in WORKBOOKS:
             self.notes.append(f"{path.name} is plain text in spite of its name, and is read as CSV.")
 
@@ -84,6 +96,7 @@ class Book:
             if sum(part.file_size for part in parts) > LARGEST_UNPACKED_MB << 20:
                 raise Problem(f"{name} unpacks to over {LARGEST_UNPACKED_MB} MB, the limit. Save its sheets as CSV.")
             main = b"".join(archive.open(part).read(2**20) for part in parts if part.filename == "xl/workbook.xml")
+            self.is_xlsx = bool(main)
             self._merges &= "content.xml" not in archive.namelist()  # The library finds none in ods.
             if main and has_padding(archive):
                 file.seek(0)
@@ -101,13 +114,21 @@ class Book:
 
     def _computed(self, data: bytes) -> BinaryIO:
         """Scripts save formulas without values, which would read as empty cells."""
-        import formualizer
+        from skills.spreadsheets.engine import Uncomputable, recalculate
 
         try:
-            return io.BytesIO(formualizer.recalculate_xlsx_bytes(data)["bytes"])
-        except OSError:
+            self.computed = recalculate(data)["bytes"]
+            return io.BytesIO(self.computed or data)
+        except Uncomputable:
             self.notes.append("Some formulas have no stored value, and look empty or 0. Save the file in Excel.")
             return io.BytesIO(data)
+
+    def marks(self, name: str, rows: range = range(0)) -> Marks:
+        """What a sheet holds beside its values. Formulas, comments and links are read only for `rows`."""
+        if not self.is_xlsx:
+            return Marks()
+        with io.BytesIO(self._content) if self._content else open_file(self.path) as file, self._explained():
+            return marks_of(file, name, rows)
 
     @contextlib.contextmanager
     def _explained(self) -> Iterator[None]:
@@ -138,6 +159,9 @@ class Book:
         found = self.find(name) or (name.isdecimal() and dict(enumerate(self.names, 1)).get(int(name)))
         if not found:
             raise Problem(f"{self.path.name} has no sheet {name!r}. It has: {some(self.names, 50)}.")
+        if export := self.export:
+            cells = export.sheets[found]
+            return Grid(found, lambda: map(list, cells), header_row=export.header_row)
         with self._explained():
             sheet = self._book.get_sheet_by_name(found, load_merged_cells=self._merges)
             spans = (sheet.merged_cell_ranges or []) if self._merges else []

@@ -1,5 +1,6 @@
 """Addresses, and values as the model reads them."""
 
+import itertools
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time, timedelta
@@ -83,6 +84,15 @@ def line_of(values: Iterable[Any]) -> str:
 
 def some(items: Sequence[object], most: int = 8) -> str:
     return ", ".join(map(str, items[:most])) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def runs(numbers: Iterable[int]) -> list[str]:
+    """Such as 3 and 5 to 9."""
+    found = []
+    for _, run in itertools.groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        first, *rest = (number for _, number in run)
+        found.append(f"{first} to {rest[-1]}" if rest else str(first))
+    return found
 
 
 def page(head: list[str], lines: Iterable[tuple[int, str]], limit: int, room: int, go_on: str) -> str:

@@ -1,5 +1,6 @@
 """Text files with separators."""
 
+import codecs
 import csv
 import io
 import itertools
@@ -18,8 +19,14 @@ _LONE_NUMBER = re.compile(r"[-+]?[\d.]+(,\d+)?\s*")
 csv.field_size_limit(2**22)
 
 
-def encoding_in(path: Path) -> str:
+def encoding_in(path: Path, given: str = "") -> str:
     """Judged from the first block that is not plain ASCII, however late that comes."""
+    if given:
+        try:
+            "".encode(given)
+        except LookupError:
+            raise Problem(f"{given!r} is not an encoding. Name one such as cp1252 or utf-16-le.") from None
+        return codecs.lookup(given).name
     with open_resolved(path) as file:
         while (block := file.read(SAMPLE)).isascii() and b"\0" not in block and file.peek(1):
             pass
@@ -43,9 +50,8 @@ def lines_of(path: Path, encoding: str, longest: int = 2**24) -> Iterator[str]:
 
 
 class Delimited:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.encoding = encoding_in(path)
+    def __init__(self, path: Path, encoding: str) -> None:
+        self.path, self.encoding = path, encoding
         sample = list(itertools.islice(self.lines(), 200))
         declared = re.match(r'"?sep=(.)"?[\s,;]*$', sample[0], re.IGNORECASE) if sample else None
         self.skipped = int(bool(declared))

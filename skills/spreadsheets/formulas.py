@@ -2,17 +2,15 @@
 
 import math
 import re
-import secrets
 from pathlib import Path
-from typing import Any
 
 import formualizer
-from openpyxl.formula.tokenizer import Tokenizer
 from xlsxwriter.worksheet import FUTURE_FUNCTIONS  # type: ignore[import-untyped]
 
 from brain.errors import Problem
 from skills.spreadsheets.books import Book
 from skills.spreadsheets.cells import letters, some, text_of
+from skills.spreadsheets.engine import CIRCULAR, Uncomputable, recalculate
 from skills.spreadsheets.package import Package, child
 
 _CALL = re.compile(r"""("[^"]*"|'[^']*'|\[[^\]]*\])|(?<![\w.])([A-Za-z][\w.]*)\(""")
@@ -22,41 +20,11 @@ _WHOLE_ARGUMENT = rf"(?:'[^']*'!|\w+!)?{_RANGE}\s*(?=[,)])"
 _PLAIN_CALL = re.compile(
     rf"\b(?:{_TAKES_RANGES})\((?:\s*{_WHOLE_ARGUMENT},?|[^():,]*,|[^():,]*(?=\)))*\)", re.IGNORECASE
 )
-# Given a range, Excel applies these to each cell, but the library takes the first cell or fails.
-_OF_ONE_CELL = """LEN LEFT RIGHT MID UPPER LOWER PROPER TRIM CLEAN TEXT VALUE SEARCH FIND SUBSTITUTE REPLACE EXACT REPT
-    CONCATENATE CODE CHAR TEXTBEFORE TEXTAFTER YEAR MONTH DAY HOUR MINUTE WEEKDAY WEEKNUM DATE DATEVALUE EDATE EOMONTH
-    ROUND ROUNDUP ROUNDDOWN ABS INT MOD SIGN SQRT POWER LN LOG EXP NOT ISNUMBER ISTEXT ISBLANK ISERROR ISNA""".split()
-_PASSES_ARRAYS_ON = ("", "IF", "IFERROR", "IFNA", "FILTER", "UNIQUE", "SORT")
 _VOLATILE = re.compile(r"\b(TODAY|NOW|RAND\w*)\(")
 
 
 def works_on_arrays(text: str) -> bool:
     return bool(re.search(_RANGE, _PLAIN_CALL.sub("1", re.sub('"[^"]*"', "1", text)), re.IGNORECASE))
-
-
-def _takes_one_cell(name: str, argument: int) -> bool:
-    if name in ("SUMIF", "AVERAGEIF", "COUNTIF", "COUNTIFS"):
-        return argument % 2 == 1
-    if name in ("SUMIFS", "AVERAGEIFS", "MAXIFS", "MINIFS"):
-        return argument > 0 and argument % 2 == 0
-    return name in _OF_ONE_CELL or (name.endswith(("LOOKUP", "MATCH")) and argument == 0)
-
-
-def _given_a_range(text: str) -> str:
-    """The first function that gets many cells where the library takes one."""
-    calls: list[tuple[str, int]] = []  # each with the argument that it has reached
-    for token in Tokenizer(f"={text}").items:
-        if token.value == "{" or (token.subtype == "RANGE" and re.search(r":|\w\[[^@\[]", token.value)):
-            call = next((call for call in calls[::-1] if call[0] not in _PASSES_ARRAYS_ON), ("", 0))
-            if _takes_one_cell(*call):
-                return call[0]
-        if token.subtype == "OPEN":
-            calls.append((token.value[:-1].upper(), 0))
-        elif token.subtype == "CLOSE":
-            calls.pop()
-        elif token.subtype == "ARG":
-            calls[-1] = (calls[-1][0], calls[-1][1] + 1)
-    return ""
 
 
 def stored_form(text: str, address: str) -> str:
@@ -75,19 +43,7 @@ def stored_form(text: str, address: str) -> str:
         formualizer.parse(f"={text}")
     except Exception as error:
         raise Problem(f"{address}: ={text} is not a formula ({error}). Use English names and commas.") from None
-    if name := _given_a_range(text):
-        raise Problem(
-            f"{address}: {name} cannot be computed over a range here. Use a helper column, or one call for each value."
-        )
     return _CALL.sub(prefixed, text)
-
-
-def _recalculate(content: bytes) -> Any:
-    return formualizer.recalculate_xlsx_bytes(content, error_location_limit=20, rng_seed=secrets.randbits(32))
-
-
-def _cause(error: OSError) -> str:
-    return "one depends on its own cell" if "#CIRC" in str(error) else str(error).rpartition("feature: ")[2]
 
 
 def obstacle(path: Path, package: Package) -> str:
@@ -95,11 +51,15 @@ def obstacle(path: Path, package: Package) -> str:
     if not (formulas := package.formulas()):
         return ""
     try:
-        result = _recalculate(content := package.content())
-    except OSError as error:
-        return _cause(error)
+        result = recalculate(content := package.content())
+    except Uncomputable as error:
+        return str(error)
+    # IFERROR would hide that a function is unknown.
+    unknown = "".join(
+        f"{function['name']} is unknown" for function in result["summary"].get("unknown_functions", [])[:1]
+    )
     if not result["cache_cells_changed"]:
-        return ""
+        return unknown
     theirs, ours, volatile = Book(path, content), Book(path, result["bytes"]), any(map(_VOLATILE.search, formulas))
     for name in theirs.names:
         for number, rows in enumerate(zip(theirs.grid(name).rows(), ours.grid(name).rows(), strict=False), 1):
@@ -109,7 +69,7 @@ def obstacle(path: Path, package: Package) -> str:
                     continue
                 if not (type(old) is type(new) is float and math.isclose(old, new, rel_tol=1e-7, abs_tol=1e-9)):
                     return f"{name}!{letters(column)}{number} would turn from {text_of(old)} to {text_of(new)}"
-    return ""
+    return unknown
 
 
 def calculate(package: Package, reason: str) -> tuple[bytes, list[str]]:
@@ -119,11 +79,10 @@ def calculate(package: Package, reason: str) -> tuple[bytes, list[str]]:
         return content, []
     if not reason:
         try:
-            result = _recalculate(content)
-        except OSError as error:
-            if "#CIRC" in str(error):
+            result = recalculate(content)
+        except Uncomputable as error:
+            if (reason := str(error)) == CIRCULAR:
                 raise Problem("A formula depends on its own cell. Nothing was saved.") from None
-            reason = _cause(error)
     if reason:
         child(package.workbook, "calcPr").set("calcCompleted", "0")  # for later reads; Excel clears it
         note = f"Formulas could not be computed here ({reason}). They are stale until Excel opens the file."

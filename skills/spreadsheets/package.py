@@ -1,10 +1,11 @@
 """An xlsx file as its parts. Only the parts that an edit touches are rewritten, so nothing else can be lost."""
 
+import contextlib
 import io
 import itertools
 import posixpath
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from lxml import etree  # type: ignore[import-untyped]
@@ -34,12 +35,17 @@ def child(parent: Element, tag: str, order: Sequence[str] = ()) -> Element:
     return found
 
 
+def _unpacked(content: bytes, changing: bool) -> dict[str, bytes]:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if changing and sum(part.file_size for part in archive.infolist()) > LARGEST_MB << 20:
+            raise Problem(f"The workbook unpacks to over {LARGEST_MB} MB, too much to change. Make a new one.")
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
 class Package:
-    def __init__(self, content: bytes, *, changing: bool = True) -> None:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if changing and sum(part.file_size for part in archive.infolist()) > LARGEST_MB << 20:
-                raise Problem(f"The workbook unpacks to over {LARGEST_MB} MB, too much to change. Make a new one.")
-            self.parts = {name: archive.read(name) for name in archive.namelist()}
+    def __init__(self, content: bytes | dict[str, bytes], *, changing: bool = True) -> None:
+        """`content` is the file, or those of its parts that are needed."""
+        self.parts = content if isinstance(content, dict) else _unpacked(content, changing)
         self._trees: dict[str, Element] = {}
         self.main = next(iter(self.linked("", "officeDocument").values()), "")
         if changing and (not self.main.endswith(".xml") or self.xml(self.main).tag != f"{{{MAIN}}}workbook"):
@@ -52,6 +58,27 @@ class Package:
         if name not in self._trees:
             self._trees[name] = etree.fromstring(self.parts[name], _PARSER)
         return self._trees[name]
+
+    @contextlib.contextmanager
+    def visiting(self, name: str) -> Iterator[Element]:
+        """As `xml`, for a part that may need no change, and then keeps its bytes."""
+        known, root = name in self._trees, self.xml(name)
+        before = None if known else etree.tostring(root)
+        yield root
+        if before is not None and before == etree.tostring(root):
+            del self._trees[name]
+
+    def is_open(self, name: str) -> bool:
+        """If so, its bytes may be out of date."""
+        return name in self._trees
+
+    def counts_from_1904(self) -> bool:
+        return bool(self.workbook.xpath("*[@date1904='1' or @date1904='true']"))
+
+    def addresses(self, owner: str) -> dict[str, str]:
+        """Where its hyperlinks lead, by their id."""
+        links = self.xml(name) if (name := self._links_name(owner)) in self.parts else []
+        return {link.get("Id"): link.get("Target") for link in links if link.get("Type", "").endswith("/hyperlink")}
 
     @staticmethod
     def _links_name(owner: str) -> str:

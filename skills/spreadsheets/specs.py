@@ -1,5 +1,6 @@
 """What the model asks for."""
 
+import itertools
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -45,9 +46,14 @@ class Sheet(Spec):
     name: str = ""
     columns: list[str] = Field(default_factory=list)
     rows: list[list[Cell]] = Field(default_factory=list)
+    insert_at: Annotated[int, Field(ge=1)] | None = None
+    delete_rows: list[int | str] = Field(default_factory=list)
     cells: dict[str, Cell] = Field(default_factory=dict)
     styles: list[Style] = Field(default_factory=list)
     charts: list[Chart] = Field(default_factory=list)
+
+    def values(self) -> list[Cell]:
+        return [*self.columns, *itertools.chain(*self.rows), *self.cells.values()]
 
 
 @dataclass(frozen=True)
@@ -58,3 +64,4 @@ class Hints:
     dates: str | None = None
     header_row: int | None = None
     keep_totals: bool = False
+    encoding: str = ""

@@ -13,6 +13,7 @@ from pathlib import Path
 from brain.errors import Problem
 from brain.formats.kinds import kind_at
 from brain.safety.files import open_resolved
+from skills.spreadsheets.arithmetic import Arithmetic, unchecked
 from skills.spreadsheets.books import Book
 from skills.spreadsheets.cells import line_of, page, text_of
 from skills.spreadsheets.specs import Hints
@@ -20,6 +21,7 @@ from skills.spreadsheets.tables import Table
 
 LARGEST_MB = 2000
 _PRAGMAS = re.compile(r"table_(x?info|list)|index_(x?info|list)|foreign_key_list|data_version")
+_TYPES = {"number": "REAL", "time": "TEXT COLLATE hours"}
 _READ_ONLY = "Only a query that reads can run here: no writes, ATTACH or settings."
 _SCHEMA = "SELECT sql FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\'"
 
@@ -33,19 +35,25 @@ def run(paths: list[Path], query: str, hints: Hints, seconds: float, room: int) 
     # An empty name gives a database that spills to a temporary file.
     with contextlib.closing(_copy(paths[0]) if is_database else sqlite3.connect("")) as database:
         database.text_factory = lambda data: data.decode(errors="replace")
-        listed = [] if is_database else _load(database, paths, query, hints, notes, doubts)
+        arithmetic = Arithmetic(database)
+        listed = [] if is_database else _load(database, paths, query, hints, notes, doubts, arithmetic)
+        if is_database:
+            arithmetic.watch_tables()
         schema = "\n".join(listed or (" ".join(sql.split()) for (sql,) in database.execute(_SCHEMA)))
         if not query.strip():
             return "\n".join([*notes, schema or "It has no tables."])
         refusals = _restrict(database, doubts, time.monotonic() + seconds)
         try:
-            cursor = database.execute(query)
+            cursor = database.execute(arithmetic.checked(query))
             if not cursor.description:
                 raise Problem(_READ_ONLY)
-            head = [*notes, line_of(column[0] for column in cursor.description)]
+            head = [*notes, line_of(unchecked(column[0]) for column in cursor.description)]
             lines = enumerate(map(line_of, cursor))
-            return page(head, lines, 0, room, "[Only the first {0} rows. Narrow the query, or page with OFFSET.]")
+            shown = page(head, lines, 0, room, "[Only the first {0} rows. Narrow the query, or page with OFFSET.]")
+            return arithmetic.note + shown
         except sqlite3.Error as error:
+            if arithmetic.refusal:
+                raise Problem("\n".join([arithmetic.refusal, *notes])) from None
             if refusals or "readonly" in str(error):
                 raise Problem(refusals[0] if refusals else _READ_ONLY) from None
             if str(error) == "interrupted":
@@ -95,10 +103,11 @@ def _load(
     hints: Hints,
     notes: list[str],
     doubts: dict[tuple[str, str], str],
+    arithmetic: Arithmetic,
 ) -> list[str]:
     """Fills the tables that the query names, and returns a line about each table."""
     sheets: dict[str, tuple[Book, str]] = {}
-    for book in map(Book, paths):
+    for book in (Book(path, encoding=hints.encoding) for path in paths):
         notes += book.notes
         for sheet in book.names:
             name = sheet if len(paths) == 1 or book.text else f"{book.path.stem}_{sheet}"
@@ -115,11 +124,13 @@ def _load(
             continue
         if not (table := Table(book.grid(sheet), hints)).names:
             continue
-        notes += [f"{name}: {note}" if len(sheets) > 1 else note for note in table.notes()]
+        hidden = book.marks(sheet).hidden() + ["This sheet is hidden."] * (sheet in book.hidden)
+        notes += [f"{name}: {note}" if len(sheets) > 1 else note for note in table.notes() + hidden]
         columns = {title: table.columns[index] for index, title in table.names.items()}
         doubts |= {(name, title): column.doubt for title, column in columns.items() if column.doubt}
         # REAL for whole numbers too, or 1 / 2 would be 0.
-        types = ", ".join(f"{_quoted(t)} {'REAL' if c.kind == 'number' else 'TEXT'}" for t, c in columns.items())
+        types = ", ".join(f"{_quoted(t)} {_TYPES.get(c.kind, 'TEXT')}" for t, c in columns.items())
+        arithmetic.watch(t for t, c in columns.items() if not c.only_numbers())
         listed.append(f"{name} ({types}): {table.count:,} rows")
         database.execute(f"CREATE TABLE {_quoted(name)} ({types})")
         if query.strip():

@@ -7,14 +7,19 @@ from typing import Any
 
 from brain.errors import Problem
 from skills.spreadsheets.books import Grid
-from skills.spreadsheets.cells import letters, some, text_of
+from skills.spreadsheets.cells import letters, runs, some, text_of
+from skills.spreadsheets.footers import Row, footer, heads_a_table, is_balance
 from skills.spreadsheets.specs import Hints
 from skills.spreadsheets.values import Column, kind_of
 
-Row = tuple[int, list[Any]]
-_SURE = r"(?:grand|sub)[- ]?total|zwischensumme|gesamtsumme|sous-total|total général|小计"
-_WORDS = r"totals?|totale|totaal|sum|summe|summa|suma|gesamt|razem|итого|всего|合计|合計|总计|المجموع|الإجمالي"
+_SURE = r"(?:grand|sub)[- ]?total|zwischensumme|gesamtsumme|sous-total|total général|小计|小計"
+_WORDS = (
+    r"totals?|totale|totaal|totalt|sum|summe|summa|suma|gesamt|razem|celkem|toplam|итого|всего|合计|合計|总计|합계|"
+    r"المجموع|الإجمالي"
+)
 _TOTAL = re.compile(rf"\b(?:({_SURE})|{_WORDS})\b", re.IGNORECASE)
+_OTHER = "another table"
+EDGE = 30  # rows at a table's end that may be its footer
 
 
 def _filled(row: list[Any]) -> list[Any]:
@@ -72,8 +77,9 @@ def _with_merged_labels(rows: Iterator[Row], grid: Grid) -> Iterator[Row]:
 class Table:
     def __init__(self, grid: Grid, hints: Hints) -> None:
         self._grid, self._keep_totals = grid, hints.keep_totals
+        given = grid.header_row if hints.header_row is None else hints.header_row
         top = list(itertools.islice(self._rows(), 60))
-        start, headed = _find_header(top) if top and hints.header_row is None else (hints.header_row or 0, True)
+        start, headed = _find_header(top) if top and given is None else (given or 0, True)
         self.header_row = start if headed else 0
         self._first = start + headed
         self.above = list(itertools.takewhile(lambda row: row[0] < start, self._rows()))
@@ -82,6 +88,8 @@ class Table:
             raise Problem(f"Row {start} is empty, so it cannot be the header.")
         self._width = len(_filled(self._header))
         self.count = 0
+        self.first, self.last = self._first, self._first - 1  # of the rows of data
+        self._set_apart: list[int] = []
         self.aside: dict[int, str] = {}  # the rows that are not data, with what they are
         self._doubtful_totals: list[int] = []
         self._uneven: list[int] = []
@@ -105,8 +113,9 @@ class Table:
         rows = itertools.dropwhile(lambda row: row[0] < self._first, self._rows())
         return _with_merged_labels(rows, self._grid) if self._grid.merged else rows
 
-    def _data(self) -> Iterator[list[Any]]:
-        previous, named = self._first - 1, _extent(self._header)
+    def _candidates(self) -> Iterator[Row]:
+        """The rows that pass for data by themselves."""
+        previous, named, last = self._first - 1, _extent(self._header), list[Any]()
         rows: Iterator[Row] = itertools.chain(self._body(), [(0, [])])
         for (number, row), (following, next_row) in itertools.pairwise(rows):
             apart = number > previous + 1 or previous in self.aside
@@ -120,11 +129,33 @@ class Table:
                 self.aside[number] = "total"
             elif apart and self._width > 1 and len(filled := _filled(row)) == 1 and kind_of(filled[0]) == "text":
                 self.aside[number] = "remark"
+            elif apart and self._header and not self._keep_totals and heads_a_table(last, row, next_row):
+                self.aside |= dict.fromkeys([number, following, *(n for n, _ in rows if n)], _OTHER)
+                return
             else:
                 if self._grid.delimited and named and len(row) != len(self._header):
                     self._uneven += [number] * (_extent(row) > named or (len(row) < named and not following))
-                self.count += 1
-                yield row
+                last = row
+                yield number, row
+
+    def _data(self) -> Iterator[list[Row]]:
+        """In chunks. The last rows are held back until it is known that they are the last."""
+        plain = self._grid.header_row is not None
+        rows, held = self._body() if plain else self._candidates(), list[Row]()
+        judged = not (plain or self._keep_totals)
+        while chunk := list(itertools.islice(rows, 2000)):
+            if judged and not held and len(chunk) > 1 and is_balance(chunk[0][1]):
+                self.aside[chunk.pop(0)[0]] = "balance"
+            chunk = held + chunk
+            held = chunk[-2 * EDGE :]
+            yield chunk[: -2 * EDGE]
+        if judged and held:
+            start = held[0][0]
+            totals = [number for number, what in self.aside.items() if what == "total" and number > start]
+            under, doubtful = footer(held, totals, EDGE)
+            self.aside |= dict.fromkeys(under, "under the table")
+            self._set_apart = doubtful
+        yield [row for row in held if row[0] not in self.aside]
 
     def _sums(self, label: str, number: int, row: list[Any], below: list[Any]) -> bool:
         if self._keep_totals or not (word := _TOTAL.search(label)):
@@ -143,9 +174,10 @@ class Table:
         return False
 
     def _survey(self) -> None:
-        rows = self._data()
-        while chunk := list(itertools.islice(rows, 2000)):
-            for index, cells in enumerate(itertools.zip_longest(*chunk, fillvalue="")):
+        for chunk in filter(None, self._data()):
+            self.first, self.last = self.first if self.count else chunk[0][0], chunk[-1][0]
+            self.count += len(chunk)
+            for index, cells in enumerate(itertools.zip_longest(*(row for _, row in chunk), fillvalue="")):
                 if index == len(self.columns):
                     self.columns.append(Column())
                 self.columns[index].survey(cells)
@@ -184,17 +216,24 @@ class Table:
             column = self.columns[index]
             if column.doubt:
                 notes.append(f"{name} is left as text, because {column.doubt}.")
-            elif len(column.units) > 1:
-                notes.append(f"{name} is left as text, because it mixes {', '.join(sorted(column.units))}.")
+            elif mixture := column.mixture():
+                notes.append(f"{name} is left as text, because it mixes {mixture}.")
             elif column.kind != "text":
                 notes += [f"{name} is in {unit}." for unit in column.units]
+                notes += [f"In {name}, {signs}." for signs in [column.signs()] if signs]
                 if count := column.kinds["text"]:
                     notes.append(f"{name} has text in {count:,} of its cells, such as {column.examples['text']!r}.")
         if self.aside:
-            notes.append(f"Not counted as data: rows {some([f'{n} ({what})' for n, what in self.aside.items()])}.")
-        if self._doubtful_totals:
-            notes.append(f"Counted as data, but check whether they are totals: rows {some(self._doubtful_totals)}.")
-        if self._uneven:
+            groups = itertools.groupby(sorted(self.aside), self.aside.__getitem__)
+            listed = [f"{run} ({what})" for what, numbers in groups for run in runs(numbers)]
+            notes.append(f"Not counted as data: rows {some(listed)}. keep_totals counts them.")
+        if other := next((number for number, what in self.aside.items() if what == _OTHER), 0):
+            notes.append(f"header_row={other} reads the other table.")
+        if doubtful := [number for number in self._doubtful_totals if number not in self.aside]:
+            notes.append(f"Counted as data, but check whether they are totals: rows {some(doubtful)}.")
+        if self._set_apart:
+            notes.append(f"Counted as data, but set apart at the end, so check: rows {some(runs(self._set_apart))}.")
+        if uneven := [number for number in self._uneven if number not in self.aside]:
             cause = "A separator may lack its quotes, or the file is cut short"
-            notes.append(f"The cells do not match the header in rows {some(self._uneven)}. {cause}.")
+            notes.append(f"The cells do not match the header in rows {some(uneven)}. {cause}.")
         return notes

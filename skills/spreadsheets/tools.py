@@ -3,8 +3,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from brain.formats.files import copy
+from brain.formats.libreoffice import converted, scratch
 from skills.spreadsheets.specs import Hints, Sheet
-from wolfeel import Context, Effect, Need, ReadPath, WritePath, tool
+from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, WritePath, tool
 
 NOTE_ROOM = 300  # for the line that says how to go on
 Count = Annotated[int, Field(ge=0)]
@@ -33,11 +35,13 @@ async def spreadsheet_read(
     decimal: Decimal = None,
     dates: Dates = None,
     header_row: Count | None = None,
+    encoding: str = "",
 ) -> str:
-    """Read a table in an xlsx, xls, ods, csv or tsv file, from the row numbered offset. A range, such as B2:D9, gives
-    those cells exactly as they are stored."""
+    """Read a table in an xlsx, xls, ods, csv, tsv, JSON or HTML file, from the row numbered offset, with its formulas,
+    comments and links. A range, such as B2:D9, gives those cells exactly as they are stored."""
     page = (offset, limit, context.output_limit - NOTE_ROOM)
-    return await _work(context, "reading:read", path, sheet, range, Hints(decimal, dates, header_row), *page)
+    hints = Hints(decimal, dates, header_row, encoding=encoding)
+    return await _work(context, "reading:read", path, sheet, range, hints, *page)
 
 
 @tool(Effect.READ, in_groups=True, secrets="keep")
@@ -49,9 +53,12 @@ async def spreadsheet_analyze(
     dates: Dates = None,
     header_row: Count | None = None,
     keep_totals: bool = False,
+    encoding: str = "",
 ) -> str:
     """Summarise each column of a table: count, gaps, sum, mean, median, spread and commonest values."""
-    return await _work(context, "analysis:analyze", path, sheet, Hints(decimal, dates, header_row, keep_totals))
+    return await _work(
+        context, "analysis:analyze", path, sheet, Hints(decimal, dates, header_row, keep_totals, encoding)
+    )
 
 
 @tool(Effect.READ, in_groups=True, secrets="keep")
@@ -64,10 +71,11 @@ async def sql_query(
     dates: Dates = None,
     header_row: Count | None = None,
     keep_totals: bool = False,
+    encoding: str = "",
 ) -> str:
     """Run one read-only SQLite query on a database, or on the tables in spreadsheets. Without a query, list the tables
     and columns. A sole table is also called data."""
-    hints = Hints(decimal, dates, header_row, keep_totals)
+    hints = Hints(decimal, dates, header_row, keep_totals, encoding)
     return await _work(context, "sql:run", path, query, hints, timeout, context.output_limit - NOTE_ROOM)
 
 
@@ -100,11 +108,53 @@ async def spreadsheet_create(context: Context, path: WritePath, sheets: Sheets) 
 
 @tool(Effect.CONTAINED, outside="a spreadsheet")
 async def spreadsheet_modify(context: Context, path: WritePath, sheets: Sheets, source: ReadPath | None = None) -> str:
-    """Change an xlsx, xlsm, csv or tsv file, keeping all else in it: append rows, set cells, add styles and charts. A
-    new name adds a sheet. With source, that file is left alone and its changed copy is saved as path."""
+    """Change an xlsx, xlsm, csv or tsv file, keeping all else in it: add rows (after the data, or before the row
+    insert_at), delete_rows (5 or "5:7"), set cells, add styles and charts. Formulas and charts follow the rows. A new
+    name adds a sheet. With source, that file is left alone and its changed copy is saved as path."""
     return await _work(context, "writing:write", path, source or path, sheets)
 
 
 @spreadsheet_modify.assess
 def _modify_needs(context: Context, path: Path, source: Path | None) -> list[Need]:
     return [Need(Effect.CONTAINED), context.paths.to_read(source or path)]
+
+
+@tool(Effect.CONTAINED, outside="a spreadsheet")
+async def spreadsheet_convert(
+    context: Context, source: ReadPath, path: WritePath, sheet: str = "", encoding: str = ""
+) -> str:
+    """Save a copy of a spreadsheet as the pdf, csv, tsv or xlsx file that path names. sheet picks one sheet."""
+    if (suffix := path.suffix.lower()) not in (".pdf", ".csv", ".tsv", ".xlsx") or path == source:
+        raise Problem("path must be another file than source, and end in .pdf, .csv, .tsv or .xlsx.")
+    if suffix in (".csv", ".tsv"):
+        return await _work(context, "converting:to_text", source, path, sheet, encoding)
+    with scratch(context) as folder:
+        made, notes = await _as_xlsx(context, source, encoding, folder)
+        if suffix == ".pdf":
+            made, notes = await _printed(context, made, sheet, False, folder)
+        await context.work(copy, made, path)
+    return "\n".join([f"Saved {path}.", *notes])
+
+
+@tool(Effect.READ, programs=["soffice"], in_groups=True, secrets="keep")
+async def spreadsheet_render(
+    context: Context, path: ReadPath, sheet: str = "", page: Annotated[int, Field(ge=1)] = 1
+) -> Result:
+    """Look at a workbook or one sheet as pictures, with its colours and charts, 4 pages at a time."""
+    with scratch(context) as folder:
+        made, notes = await _printed(context, (await _as_xlsx(context, path, "", folder))[0], sheet, True, folder)
+        drawn: tuple[list[Path], str] = await context.work("skills.spreadsheets.converting:draw", made, page)
+        images = tuple([(await context.picture(picture)).image for picture in drawn[0]])
+    return Result("\n".join([drawn[1], *notes]), images=images)
+
+
+async def _as_xlsx(context: Context, path: Path, encoding: str, folder: Path) -> tuple[Path, list[str]]:
+    made = folder / "whole.xlsx"
+    kind, notes = await context.work("skills.spreadsheets.converting:to_xlsx", path, made, encoding, timeout=180)
+    return (await converted(context, path, kind, "xlsx", folder) if kind else made), notes
+
+
+async def _printed(context: Context, path: Path, sheet: str, to_look: bool, folder: Path) -> tuple[Path, list[str]]:
+    ready = folder / "ready.xlsx"
+    notes = await context.work("skills.spreadsheets.converting:to_print", path, ready, sheet, to_look, timeout=180)
+    return await converted(context, ready, "xlsx", "pdf", folder), notes

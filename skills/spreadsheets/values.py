@@ -5,17 +5,25 @@ import functools
 import re
 from collections import Counter
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 MISSING = {"", "-", "–", "—", "n/a", "na", "n.a.", "#n/a", "null", "none", "nan", "\\n"}
-_CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|AED|SAR|TRY|RUB|ILS|KRW|SGD|HKD"
-_UNIT = rf"(?:[A-Z]{{0,2}}\$|[€£¥￥₹₽₩₺₪₫₴₦฿]|{_CODES}|kr\.?|zł|Kč|Fr\.)"
-_AMOUNT = re.compile(
-    rf"(?P<open>\()?(?P<sign>[-+−–])?\s?(?P<before>{_UNIT})?\s*(?P<late>[-−(])?"
-    rf"(?P<digits>[.,]?\d(?:[\d.,'’\s]*\d)?(?:[eE][-+]\d\d?|(?<=\.\d)[eE]\d\d?)?)"
-    rf"\s?(?P<after>{_UNIT}|%)?(?P<last>[-)])?"
+_CODES = (
+    "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|AED|SAR|TRY|RUB|ILS|KRW|SGD|HKD|"
+    "EGP|QAR|KWD|BHD|OMR|JOD|MAD|NGN|KES|PKR|IDR|MYR|THB|PHP|VND|TWD|RMB|UAH|RON|BGN|ARS|CLP|COP"
 )
+# Ł is what the detector makes of £, where a Windows file has no other sign to go by.
+_UNIT = rf"(?:[A-Z]{{0,2}}\$|[€£Ł¥￥₹₽₩₺₪₫₴₦₱฿]|{_CODES}|kr\.?|zł|Kč|Fr\.|Rs\.?|Rp|ر\.س\.?|د\.إ\.?|ج\.م\.?)"
+_AFTER = r"[円元원]|руб\.?|грн\.?|лв\.?|ريال|درهم|جنيه|دينار|Ft|lei|TL|(?<=\s)(?:kg|km|kWh|lbs|pcs|ml|h|hrs|min)"
+_AMOUNT = re.compile(
+    rf"(?P<open>\()?(?P<sign>[-+−–△▲])?\s?(?P<before>{_UNIT})?\s*(?P<late>[-−(])?"
+    rf"(?P<digits>[.,]?\d(?:[\d.,'’\s]*\d)?(?:[eE][-+]\d\d?|(?<=\.\d)[eE]\d\d?)?)"
+    rf"\s?(?P<after>{_UNIT}|{_AFTER}|%)?(?P<last>[-)])?(?:\s?(?P<side>(?i:[CD]R)|(?<=,\d\d )[HS])\.?)?"
+)
+_GROUPS_BY_COMMA = re.compile(r"(?<!R)\$|[£Ł¥￥円元원₩₹₪฿₱]|JPY|KRW|CNY|INR|Rs")  # so 85,000 is no fraction
+_CREDIT, _DEBIT = ("CR", "H"), ("DR", "S")  # with the German Haben and Soll
+_CLOCK = re.compile(r"(-?)(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 _DIGITS = {
     mark: re.compile(rf"(?:\d*|(?!0)\d{{1,3}}({group})(?:\d\d\1|\d{{3}}\1)*\d{{3}})(?:[{mark}]\d+)?(?:[eE].+)?")
     for mark, group in ((".", r"[,'’\s]"), (",", r"[.'’\s]"))
@@ -65,7 +73,15 @@ def read_number(text: str, mark: str) -> float | None:
         return None
     value = float(".".join(_NOT_DIGITS.sub("", part) for part in found["digits"].split(mark)))
     negative = found["open"] or found["late"] or found["last"] or found["sign"] not in (None, "+")
+    negative = negative or (found["side"] or "").upper() in _DEBIT
     return (-value if negative else value) / (100 if found["after"] == "%" else 1)
+
+
+def read_hours(text: str) -> float | None:
+    """7:45 is 7.75."""
+    if not (found := _CLOCK.fullmatch(text)):
+        return None
+    return (int(found[2]) + int(found[3]) / 60 + float(found[4] or 0) / 3600) * (-1 if found[1] else 1)
 
 
 def _date_parts(text: str) -> dict[str, str] | None:
@@ -102,6 +118,8 @@ def kind_of(value: Any) -> str:
 
 
 def _native_kind(of: type) -> str:
+    if of in (time, timedelta):
+        return "time"
     return "number" if of in (int, float) else "date" if issubclass(of, date) else "other"
 
 
@@ -111,7 +129,15 @@ def _shape_kind(shape: str) -> str:
         return "missing"
     if _CODE.fullmatch(shape):
         return "code"
+    if _CLOCK.fullmatch(shape):
+        return "time"
     return "date" if _date_parts(shape) else "number" if _readings("number", shape) else "text"
+
+
+def _side(amount: re.Match[str]) -> str:
+    if side := (amount["side"] or "").upper():
+        return "CR" if side in _CREDIT else "DR"
+    return "-" if amount["open"] or amount["late"] or amount["last"] or amount["sign"] else ""
 
 
 class Column:
@@ -121,6 +147,7 @@ class Column:
         self.kinds: Counter[str] = Counter()
         self.examples: dict[str, str] = {}
         self.units: set[str] = set()
+        self.sides: set[str] = set()  # how its amounts are marked: CR, DR, "-" for a sign, or "" for not at all
         self.proven: set[str] = set()  # the choices that some cell allows alone
         self.doubtful: dict[str, str] = {}  # by kind, a cell that the choices read differently
         self.ends_in_zero = False  # some cell is like 1.10, which as a number is 1.1
@@ -134,6 +161,7 @@ class Column:
         texts = [cell.strip() for cell in cells if type(cell) is str] if types.pop(str, 0) else []
         for of, count in types.items():
             self.kinds[_native_kind(of)] += count
+            self.sides |= {""} if of in (int, float) else set()
         # With their digits made alike, thousands of cells have a few shapes, and only those need parsing.
         shapes = "\0".join(texts).translate(_SHAPE).split("\0") if texts else []
         examples, undecided = dict(zip(shapes, texts, strict=True)), set()
@@ -142,6 +170,8 @@ class Column:
             self.examples.setdefault(kind, examples[shape])
             if kind == "number" and (amount := _AMOUNT.fullmatch(shape)):
                 self.units |= {amount["before"], amount["after"]} - {None, "%"}
+                if "1" in shape:  # Zero has no side.
+                    self.sides.add(_side(amount))
                 self.ends_in_zero |= bool(_ENDS_IN_ZERO.fullmatch(shape))
                 self._weigh(kind, examples[shape])
             elif kind == "date" and "either" in (_date_parts(shape) or ()):
@@ -154,15 +184,32 @@ class Column:
         readings = _readings(kind, text)
         if len(readings) == 1:
             self.proven.update(readings)
+        elif kind == "number" and "," in text.translate(_PLAIN) and _GROUPS_BY_COMMA.search(text):
+            self.proven.add(".")
         elif len(set(readings.values())) == 2:
             self.doubtful.setdefault(kind, text)
 
     def classify(self, name: str) -> None:
         if self.ends_in_zero and _LABELS.search(name):
             return
-        kind = max(CHOICES, key=self.kinds.__getitem__)
+        kind = max((*CHOICES, "time"), key=self.kinds.__getitem__)
         if self.kinds[kind] > self.kinds["text"] and not (kind == "number" and self.kinds["code"]):
-            self.kind = kind if len(self.units) < 2 else "text"
+            self.kind = "text" if self.mixture() else kind
+
+    def only_numbers(self) -> bool:
+        return self.kind == "number" and self.kinds.total() == self.kinds["number"] + self.kinds["missing"]
+
+    def mixture(self) -> str:
+        """What keeps its amounts from being added up."""
+        if len(self.units) > 1:
+            return ", ".join(sorted(self.units))
+        return "CR, DR and amounts with neither" if self.sides >= {"CR", "DR", ""} else ""
+
+    def signs(self) -> str:
+        """A card statement marks only its credits, which then count against the rest."""
+        if self.sides == {"CR", ""}:
+            return "CR is negative, against the unmarked amounts"
+        return "CR is positive and DR negative" if self.sides & {"CR", "DR"} else ""
 
     def settle(self, hints: dict[str, str | None], elsewhere: set[str]) -> None:
         """`elsewhere` is what the table's other columns prove."""
@@ -184,12 +231,15 @@ class Column:
         text = cell.strip()
         if self.kind == "text":
             return text or None
+        if self.kind == "time":
+            return None if text.lower() in MISSING else text
         if self.kind == "number" and text.replace(self._order[0], "", 1).isdecimal():
             return float(text.replace(",", "."))
         read = read_number if self.kind == "number" else read_date
         for choice in self._order:
             if (value := read(text, choice)) is not None:
-                return value
+                credit = self.sides == {"CR", ""} and text.upper().rstrip(".").endswith(("CR", " H"))
+                return -value if credit and isinstance(value, float) else value
         return None if text.lower() in MISSING else text
 
     def show(self, cell: Any) -> Any:

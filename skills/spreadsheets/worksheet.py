@@ -4,15 +4,17 @@ import bisect
 import contextlib
 import copy
 import re
+from collections.abc import Iterable
 from datetime import datetime
 
-from openpyxl.formula.translate import Translator
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, to_excel
 
 from brain.errors import Problem
 from skills.spreadsheets.cells import LAST_COLUMN, LAST_ROW, Area, area_of, column_number, letters, position
+from skills.spreadsheets.engine import unshare
 from skills.spreadsheets.formulas import stored_form, works_on_arrays
 from skills.spreadsheets.package import Element, Package, add, child
+from skills.spreadsheets.references import copied
 from skills.spreadsheets.specs import Cell, Formula, Style
 from skills.spreadsheets.styles import Styles
 
@@ -22,6 +24,7 @@ ORDER = """sheetPr dimension sheetViews sheetFormatPr cols sheetData sheetCalcPr
     cellWatches ignoredErrors smartTags drawing""".split()
 LONGEST_TEXT, MOST_STYLED = 32_767, 1_000_000
 _ISO = re.compile(r"(19|2\d)\d\d-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
+_OWN_CELL = re.compile(r"(?<![!\w$])\$?([A-Z]{1,3})(\d+)(?![\w(])")
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _DATE = {False: Style(range="", number_format="yyyy-mm-dd"), True: Style(range="", number_format="yyyy-mm-dd hh:mm")}
 
@@ -31,7 +34,7 @@ class Worksheet:
         self.root, self._styles = package.xml(part), styles
         self._data = child(self.root, "sheetData", ORDER)
         self._tables = [package.xml(name) for name in package.linked(part, "table").values()]
-        self._epoch = MAC_EPOCH if package.workbook.xpath("*[@date1904='1' or @date1904='true']") else WINDOWS_EPOCH
+        self._epoch = MAC_EPOCH if package.counts_from_1904() else WINDOWS_EPOCH
         self._rows: dict[int, Element] = {}
         number = 0
         for row in self._data:
@@ -39,6 +42,7 @@ class Worksheet:
             row.set("r", str(number))
             self._rows[number] = row
         self._numbers = sorted(self._rows)
+        self.overwritten: list[str] = []  # formulas that a value took the place of
         self.arrays: list[str] = []  # the cells whose new formulas may work on each cell of a range in turn
         self._cells: dict[int, dict[int, Element]] = {}
         merged = self.root.iterfind("{*}mergeCells/{*}mergeCell")
@@ -83,8 +87,9 @@ class Worksheet:
     def set(self, row: int, column: int, value: Cell) -> None:
         cell, address = self._cell(row, column), f"{letters(column)}{row}"
         self._check(row, column, address)
-        for formula in cell.iterfind("{*}f[@t='shared'][@ref]") if len(cell) else ():
-            self._unshare(formula, address)
+        if len(cell) and cell.find("{*}f") is not None:
+            old = self.formulas(row).get(column)
+            self.overwritten += [f"{address} (={old})"] * bool(old and not isinstance(value, Formula))
         del cell[:]
         for name in ("t", "cm", "vm"):
             cell.attrib.pop(name, None)
@@ -122,12 +127,38 @@ class Worksheet:
             if row == area.top and area.holds(row, column) and table.get("headerRowCount") != "0":
                 raise Problem(f"{address} names a column of an Excel table, which formulas rely on. Leave it.")
 
-    def _unshare(self, formula: Element, address: str) -> None:
-        """The other cells of a filled range hold no formula of their own, only a pointer to the first."""
-        translator = Translator(f"={formula.text}", address)
-        for other in self._data.iterfind(f"*/*/{{*}}f[@si='{formula.get('si')}']"):
-            other.attrib.clear()
-            other.text = translator.translate_formula(other.getparent().get("r"))[1:]
+    def formulas(self, row: int) -> dict[int, str]:
+        """By column."""
+        cells = self._row(row) if row in self._rows else {}
+        found = {column: formula for column, cell in cells.items() if (formula := cell.find("{*}f")) is not None}
+        if any(formula.get("t") == "shared" for formula in found.values()):
+            unshare(self._data.findall("*/*/{*}f"))
+        return {column: formula.text for column, formula in found.items() if formula.text}
+
+    def reword(self, row: int, column: int, formula: str) -> None:
+        self._cell(row, column).find("{*}f").text = formula
+
+    def is_prepared(self, row: int) -> bool:
+        """It has formulas that wait for input from its own empty cells, and nothing else."""
+        formulas = self.formulas(row)
+        if not formulas or any(len(cell) for column, cell in self._row(row).items() if column not in formulas):
+            return False
+        inputs = (found for text in formulas.values() for found in _OWN_CELL.findall(text))
+        return any(int(number) == row and column_number(name) not in formulas for name, number in inputs)
+
+    def has_rows_after(self, row: int) -> bool:
+        return any(self._rows[number].find("*/*") is not None for number in self._numbers if number > row)
+
+    def fill(self, source: int, row: int, columns: Iterable[int]) -> None:
+        """Copies the formulas of those columns, as the fill handle does."""
+        formulas = self.formulas(source)
+        for column in (column for column in columns if column in formulas):
+            original, cell = self._cell(source, column), self._cell(row, column)
+            cell[:] = [formula := copy.deepcopy(original.find("{*}f"))]
+            formula.text = copied(formulas[column], row - source)
+            cell.attrib.pop("t", None)
+            if formula.get("ref"):
+                formula.set("ref", cell.get("r"))
 
     def mark_arrays(self, addresses: list[str]) -> None:
         """Unmarked, Excel takes one row of the ranges in SUM(A1:A9*B1:B9). One that spills has been marked already."""
@@ -136,20 +167,27 @@ class Worksheet:
                 if not formula.get("t"):
                     formula.attrib.update({"t": "array", "ref": address})
 
-    def last_formula_row(self) -> int:
-        return max((int(formula.getparent().getparent().get("r")) for formula in self._data.iter("{*}f")), default=0)
-
-    def append(self, last: int, left: int, rows: list[list[Cell]], *, like_last: bool) -> None:
-        looks = {column: cell.get("s") for column, cell in self._row(last).items()} if like_last else {}
-        for number, row in enumerate(rows, last + 1):
-            for column, value in enumerate(row, left):
-                if look := looks.get(column):
-                    self._cell(number, column).set("s", look)
+    def add_rows(self, top: int, left: int, rows: list[list[Cell]], like: int = 0) -> list[int]:
+        """They take the look of the row `like`, and its formulas where they give no value. Returns those columns."""
+        looks = {column: cell.get("s") for column, cell in self._row(like).items() if cell.get("s")} if like else {}
+        patterns, filled = self._filled_down(like) if like else [], set[int]()
+        for number, row in enumerate(rows, top):
+            given = {column: value for column, value in enumerate(row, left) if value is not None}
+            for column, look in looks.items():
+                self._cell(number, column).set("s", look)
+            for column, value in given.items():
                 self.set(number, column, value)
-        for owner in (self.root, *self._tables):
-            for element in [owner] * (owner is not self.root) + owner.findall("{*}autoFilter"):
-                if (area := area_of(element.get("ref", "A1"))).bottom == last:
-                    element.set("ref", f"{letters(area.left)}{area.top}:{letters(area.right)}{last + len(rows)}")
+            if given and patterns:
+                missing = [column for column in patterns if column not in given | self.formulas(number)]
+                self.fill(like, number, missing)
+                filled.update(missing)
+        return sorted(filled)
+
+    def _filled_down(self, row: int) -> list[int]:
+        """The columns whose formula works on its own row, unlike a summary that stands beside the table."""
+        own = re.compile(rf"(?<![!\w$:])\$?[A-Z]{{1,3}}{row}(?![\w(])|:[A-Z]{{1,3}}{row}\b|\[@|#This Row|ROW\(\)")
+        above = self.formulas(row - 1)
+        return [c for c, text in self.formulas(row).items() if own.search(text) or copied(above.get(c, ""), 1) == text]
 
     def _restyle(self, cell: Element, style: Style) -> None:
         cell.set("s", str(self._styles.changed(int(cell.get("s", 0)), style)))

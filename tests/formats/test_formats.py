@@ -81,7 +81,9 @@ def test_padded_codes_merged_labels_and_placeholder_values(tmp_path):
         sheet.write_column("B2", [501, 90210], workbook.add_format({"num_format": "00000"}))
         sheet.write_column("C2", [1234567890123456, 7])
         sheet.write_formula("D3", "=C3*2", None, 0)
-    assert sheet_text(path).endswith("2: North | 00501 | 1234567890123456 |  | 5\n3: North | 90210 | 7 | 14")
+    assert sheet_text(path).endswith(
+        "2: North | 00501 | 1234567890123456 |  | 5\n3: North | 90210 | 7 | 14\n  D3 =C3*2"
+    )
 
 
 def test_stale_values_are_named_on_every_read(tmp_path):

@@ -86,7 +86,7 @@ def test_a_workbook_with_a_title_a_margin_and_formulas_without_values(tmp_path):
     sheet.append([None, "Total", "=C5*2"])
     book.save(path := tmp_path / "book.xlsx")
     lines = "4 (header): day | amount\n2 (above): Sales\n5: 2024-01-02 | 5\n6: 2024-01-03 | 7.5\n7 (total): Total | 10"
-    assert read(path).endswith(lines)
+    assert read(path).endswith(lines + "\n  C7 =C5*2")
     assert read(path, "Sales!C5:C6").endswith("5: 5\n6: 7.5")
     assert "amount: 2 numbers, sum 12.5, mean 6.25, median 6.25, min 5, max 7.5" in analysis.analyze(path, "", Hints())
     assert query(path, "SELECT sum(amount) FROM sales").endswith("\n12.5")

@@ -63,7 +63,7 @@ def test_a_change_keeps_all_that_it_does_not_touch(tmp_path):
         sheet.add_sparkline("E1", {"range": "B2:B3"})
         sheet.insert_image("H1", "p.png", {"image_data": picture})
         sheet.insert_textbox("H5", "a shape")
-        (chart := book.add_chart({"type": "pie"})).add_series({"values": "=Data!B2:B3"})
+        (chart := book.add_chart({"type": "pie"})).add_series({"values": "=Data!B2"})
         sheet.insert_chart("H15", chart)
     before = parts(path)
     for sheet, cause in [
@@ -71,8 +71,6 @@ def test_a_change_keeps_all_that_it_does_not_touch(tmp_path):
         ({"cells": {"A1": "x"}}, "Excel table"),
         ({"cells": {"C1": {"formula": "C1+1"}}}, "its own cell"),
         ({"cells": {"C1": {"formula": "SUM(1"}}}, "not a formula"),
-        ({"cells": {"C1": {"formula": "SUMPRODUCT(LEN(A2:A3))"}}}, "LEN cannot be computed over a range"),
-        ({"cells": {"C1": {"formula": "SUM(COUNTIF(B2:B3,{1,2}))"}}}, "COUNTIF cannot be computed"),
         ({"name": "a/b"}, "cannot name"),
     ]:
         with pytest.raises(Problem, match=cause):
@@ -118,5 +116,6 @@ def test_csv_keeps_its_dialect_and_text_stays_text(tmp_path):
     write(path, None, [Sheet(columns=["=a", "b"], rows=[["é", 1]])])
     assert path.read_bytes() == "'=a,b\r\né,1\r\n".encode("utf-8-sig")
     change(path, {"rows": [["Total", 1]]})
-    with pytest.raises(Problem, match="ends with totals"):
-        change(path, {"rows": [["x", 1]]})
+    assert "The figures in rows 4 were not updated" in change(path, {"rows": [["x", 1]]})
+    change(path, {"delete_rows": [2], "insert_at": 3, "rows": [["y", 2]]})
+    assert path.read_bytes() == b"\xef\xbb\xbf'=a,b\r\ny,2\r\nx,1\r\nTotal,1\r\n"

@@ -1,0 +1,164 @@
+"""Copies of a spreadsheet in other formats, and pictures of it."""
+
+import csv
+import io
+import re
+import zipfile
+from datetime import date, datetime, time, timedelta
+from pathlib import Path
+from typing import Any
+
+import xlsxwriter  # type: ignore[import-untyped]
+
+from brain.errors import Problem
+from brain.formats.files import load, save
+from brain.formats.kinds import ZIP
+from skills.spreadsheets.books import Book
+from skills.spreadsheets.cells import LAST_COLUMN, LAST_ROW, some, text_of
+from skills.spreadsheets.csv_writing import csv_text
+from skills.spreadsheets.package import Element, Package, child
+from skills.spreadsheets.specs import Hints
+from skills.spreadsheets.tables import Table
+from skills.spreadsheets.worksheet import LONGEST_TEXT, ORDER
+
+MOST_PICTURES, RENDERED_SIDE = 4, 1500
+PORTRAIT_WIDTH = 95  # in letters
+
+
+def to_text(source: Path, path: Path, sheet: str, encoding: str) -> str:
+    book = Book(source, encoding=encoding)
+    grid, count = book.grid(sheet), 0
+    separator = "\t" if path.suffix.lower() == ".tsv" else book.text.separator if book.text else ","
+    if path.suffix.lower() == ".csv" and separator == "\t":
+        separator = ","
+    writer = csv.writer(text := io.StringIO(), delimiter=separator)
+    for row in grid.rows():
+        writer.writerow([csv_text(cell, ".") if type(cell) is str else text_of(cell) for cell in row])
+        count += 1
+    save(path, text.getvalue().encode("utf-8-sig"))
+    notes = [f"Saved {path}, {count:,} rows in UTF-8.", *book.notes, *book.marks(grid.name).hidden()]
+    if not book.text and not book.export:
+        notes.append("It holds values only: no formulas, formats, comments or charts.")
+    others = [name for name in book.names if name != grid.name]
+    return "\n".join(notes + [f"This is the sheet {grid.name}. Left out: {some(others)}."] * bool(others))
+
+
+def to_xlsx(source: Path, made: Path, encoding: str) -> tuple[str, list[str]]:
+    """Makes it, or returns the kind of file that LibreOffice must make it from. Then come the notes."""
+    book = Book(source, encoding=encoding)
+    if book.text or book.export:
+        content, notes = _from_text(book)
+        save(made, content)
+        return "", book.notes + notes
+    content = book.computed or load(source)
+    if book.is_xlsx and _is_plain(content):
+        save(made, content)
+        return "", book.notes
+    names = zipfile.ZipFile(io.BytesIO(content)).namelist() if content.startswith(ZIP) else []
+    kind = "xlsm" if book.is_xlsx else "ods" if "content.xml" in names else "xlsb" if names else "xls"
+    return kind, [*book.notes, "LibreOffice made it. Macros are left out, and the look may differ."]
+
+
+def _is_plain(content: bytes) -> bool:
+    """Excel refuses a template or a file with macros under the name .xlsx."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        types = archive.read("[Content_Types].xml") if "[Content_Types].xml" in archive.namelist() else b""
+        return b"spreadsheetml.sheet.main" in types and b"purl.oclc.org" not in archive.read("xl/workbook.xml")
+
+
+def _from_text(book: Book) -> tuple[bytes, list[str]]:
+    """With numbers and dates as the reading tools understand them."""
+    options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
+    notes: list[str] = []
+    with xlsxwriter.Workbook(result := io.BytesIO(), options) as workbook:
+        formats = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
+        looks = {kind: workbook.add_format({"num_format": code}) for kind, code in formats.items()}
+        bold, titles = workbook.add_format({"bold": True}), set[str]()
+        for number, name in enumerate(book.names, 1):
+            title = re.sub(r"[\[\]:*?/\\'\x00-\x1f]", " ", name)[:31].strip()
+            sheet = workbook.add_worksheet(title if title and title.casefold() not in titles else f"Table {number}")
+            titles.add(title.casefold())
+            table = Table(grid := book.grid(name), Hints())
+            notes += [note for note in table.notes() if not note.startswith("Not counted")]
+            converted = dict(table.rows())
+            for row, cells in enumerate(grid.rows()):
+                if row >= LAST_ROW or len(cells) > LAST_COLUMN or any(len(str(c)) > LONGEST_TEXT for c in cells):
+                    raise Problem(f"Row {row + 1:,} of {book.path.name} does not fit a workbook. Keep it as CSV.")
+                for column, cell in enumerate(map(_day, converted.get(row + 1, cells))):
+                    sheet.write(row, column, cell, bold if row + 1 == table.header_row else looks.get(type(cell)))
+            sheet.autofit()
+    return result.getvalue(), notes
+
+
+def _day(cell: Any) -> Any:
+    return cell.date() if type(cell) is datetime and cell.time() == time() else cell
+
+
+def to_print(source: Path, ready: Path, sheet: str, to_look: bool) -> list[str]:
+    """A copy that prints well. `to_look` adds the rows' numbers and the columns' letters, and lifts print areas."""
+    book = Book(source)
+    package = Package(book.computed or load(source), changing=False)
+    entries, notes = list(child(package.workbook, "sheets")), []
+    if sheet:
+        names = [entry.get("name") for entry in entries]
+        chosen = sheet if sheet in names else book.grid(sheet).name
+        for entry in entries:
+            entry.set("state", "visible" if entry.get("name") == chosen else "hidden")
+        for view in package.workbook.iterfind("{*}bookViews/*"):
+            view.set("activeTab", str(names.index(chosen)))
+    elif book.hidden:
+        notes.append(f"Hidden sheets are left out: {some(book.hidden)}.")
+    shown = [entry.get("name") for entry in entries if entry.get("state", "visible") == "visible"]
+    areas = package.workbook.xpath("*/*[@name='_xlnm.Print_Area']")
+    for area in areas:
+        owner = dict(enumerate(entries)).get(int(area.get("localSheetId", -1)))
+        if to_look or owner is None or owner.get("name") not in shown:  # LibreOffice prints a hidden sheet's area.
+            area.getparent().remove(area)
+        else:
+            notes.append(f"Only the print area {area.text} is printed.")
+    for name, part in package.sheets().items():
+        if part and name in shown:
+            _lay_out(package, part, len(next(book.grid(name).rows(), [])), to_look)
+            notes += [f"{name} has hidden rows or columns, which are left out."] * bool(book.marks(name).hidden())
+    save(ready, package.content())
+    return book.notes + notes
+
+
+def _lay_out(package: Package, part: str, columns: int, to_look: bool) -> None:
+    """One page wide, unless its owner has set it up for printing."""
+    root = package.xml(part)
+    if to_look:
+        child(root, "printOptions", ORDER).attrib.update({"headings": "1", "gridLines": "1"})
+    if root.xpath("*[local-name()='pageSetup'][@scale != '100'] | */*[@fitToPage='1' or @fitToPage='true']"):
+        return
+    properties = child(root, "sheetPr", ORDER)
+    child(properties, "pageSetUpPr", ["tabColor", "outlinePr", "pageSetUpPr"]).set("fitToPage", "1")
+    setup = child(root, "pageSetup", ORDER)
+    setup.attrib.update({"fitToWidth": "1", "fitToHeight": "0"})
+    drawings = (package.xml(name) for name in package.linked(part, "drawing").values())
+    columns = max([columns, *(int(edge.text) + 4 for d in drawings for edge in d.iterfind(".//{*}from/{*}col"))])
+    if _width(root, columns) > PORTRAIT_WIDTH:
+        setup.set("orientation", "landscape")
+
+
+def _width(root: Element, columns: int) -> float:
+    widths = dict.fromkeys(range(1, columns + 1), 9.0)
+    for span in root.iterfind("{*}cols/*"):
+        for column in range(int(span.get("min")), min(int(span.get("max")), columns) + 1):
+            widths[column] = float(span.get("width", 9))
+    return sum(widths.values())
+
+
+def draw(pdf: Path, first: int) -> tuple[list[Path], str]:
+    """Pictures beside the PDF, and what they show."""
+    from brain.formats.pdf import open_pdf, page_picture
+
+    with open_pdf(load(pdf)) as pages:
+        if first > (count := len(pages)):
+            raise Problem(f"It has {count} pages.")
+        numbers = range(first, min(first + MOST_PICTURES, count + 1))
+        for number in numbers:
+            page_picture(pages, number, 600, RENDERED_SIDE).save(picture := io.BytesIO(), "PNG")
+            save(pdf.with_name(f"{number}.png"), picture.getvalue())
+    more = f" Go on with page={numbers.stop}." * (numbers.stop <= count)
+    return [pdf.with_name(f"{n}.png") for n in numbers], f"Pages {first} to {numbers[-1]} of {count}.{more}"

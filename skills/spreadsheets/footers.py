@@ -1,0 +1,100 @@
+"""Tells the rows under a table from its data."""
+
+import re
+from collections import Counter
+from typing import Any
+
+from skills.spreadsheets.values import kind_of
+
+Row = tuple[int, list[Any]]
+_BALANCE = re.compile(
+    r"(?:(?:opening|closing|starting|ending|beginning|previous|new|final|current|available|account|statement) balance|"
+    r"(?:balance )?(?:brought|carried) (?:forward|over)|balance(?: [bc]/?[fd]| forward| due)?|"
+    r"(?:anfangs|end|schluss|alter |neuer )?(?:saldo|kontostand)(?: inicial| final| anterior| iniziale| finale)?|"
+    r"(?:ancien |nouveau )?solde(?: initial| final| précédent)?|остаток|残高|余额|الرصيد(?: \w+)?)"
+    r"(?: (?:as )?(?:at|of|on|am|au|per|vom) .*)?[\s\d./:*-]*",
+    re.IGNORECASE,
+)
+_SUMMARY = re.compile(
+    r"\b(?:\w*totals?|balance|average|mean|count|net|gross|vat|tax|discount|due|remaining|left over|difference|profit|"
+    r"surplus|\w*saldo|solde|\w*summe|mwst|tva|iva)\b",
+    re.IGNORECASE,
+)
+_STANDS_FOR_A_FIGURE = re.compile(r"tb[acd]|pending|unknown|free|open|\W+|.*\d.*", re.IGNORECASE)
+_FIGURES = ("number", "date", "time", "code")
+
+
+def is_balance(row: list[Any]) -> bool:
+    """A statement's opening or closing line. A payment has other words beside its text."""
+    texts = [cell.strip() for cell in row if kind_of(cell) == "text" and len(cell) > 3] or [
+        cell for cell in row if kind_of(cell) == "text"
+    ]
+    return len(texts) == 1 and bool(_BALANCE.fullmatch(texts[0]))
+
+
+def heads_a_table(above: list[Any], row: list[Any], below: list[Any]) -> bool:
+    """Only words, where the table so far has figures, and with figures under them."""
+    kinds = [kind_of(cell) for cell in row]
+    if kinds.count("text") < 2 or set(kinds) - {"text", "missing"}:
+        return False
+    over = [cell for cell, old in zip(row, above, strict=False) if kind_of(old) in _FIGURES and kind_of(cell) == "text"]
+    named = any(not _STANDS_FOR_A_FIGURE.fullmatch(cell.strip()) for cell in over)
+    return named and any(kind_of(cell) in _FIGURES for cell in below)
+
+
+class _Shape:
+    """The kind of cell that nearly all rows of data have, by column."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        counts = Counter((index, kind_of(cell)) for _, row in rows for index, cell in enumerate(row))
+        self._usual = {i: kind for (i, kind), n in sorted(counts.items()) if kind != "missing" and n >= len(rows) * 0.8}
+
+    def _lacking(self, row: list[Any]) -> list[int]:
+        kinds = [kind_of(cell) for cell in row]
+        return [
+            index
+            for index, usual in self._usual.items()
+            if index >= len(row) or kinds[index] == "missing" or (kinds[index] == "text" and usual in _FIGURES)
+        ]
+
+    def breaks(self, row: list[Any]) -> bool:
+        """It lacks the first cell of a row of data, or half of them."""
+        lacking = self._lacking(row)
+        return bool(lacking) and (lacking[0] == min(self._usual) or len(lacking) * 2 >= len(self._usual) > 2)
+
+    def proves(self, row: list[Any]) -> bool:
+        """It has more than the label and figures that any summary has."""
+        kinds = list(self._usual.values())
+        return ("date" in kinds or kinds.count("text") > 1) and not self._lacking(row)
+
+
+def footer(rows: list[Row], totals: list[int], most: int) -> tuple[list[int], list[int]]:
+    """Of a table's last rows, those that are not data, and those that may not be. `totals` lie among or under them."""
+    gaps = [index for index in range(1, len(rows)) if rows[index][0] > rows[index - 1][0] + 1]
+    shape = _Shape(rows[: max(gaps[0] if gaps else len(rows) - 1, len(rows) - most, 1)])
+    closed = next((index for index, (number, _) in enumerate(rows) if totals and number > totals[-1]), len(rows))
+
+    def is_under(index: int) -> bool:
+        row = rows[index][1]
+        if is_balance(row) or (index >= closed and not shape.proves(row)):
+            return True
+        apart = bool(gaps) and index >= gaps[0]
+        named = any(kind_of(cell) == "text" and _SUMMARY.search(cell) for cell in row)
+        if shape.breaks(row):
+            return named or (apart and _block_breaks(index))
+        return named and apart and len(gaps) == 1 and not totals and not shape.proves(row)
+
+    def _block_breaks(index: int) -> bool:
+        """From the gap on, so that an incomplete last row of a second group is still data."""
+        return all(shape.breaks(row) for _, row in rows[max(gap for gap in gaps if gap <= index) : index])
+
+    start = len(rows)
+    while start > max(len(rows) - most, 1) and is_under(start - 1):
+        start -= 1
+    if start == len(rows) - most:  # too many for a footer
+        return [], [number for number, _ in rows[closed:]]
+    # After the only gap, a few rows with a label and a figure may be a summary as well as a second group.
+    lone = [gap for gap in gaps if gap < start]
+    unsure = lone[0] if len(lone) == 1 and not totals and start - lone[0] < min(lone[0] + 1, 6) else start
+    doubtful = [number for number, row in rows[unsure:start] if not shape.proves(row)]
+    return [number for number, _ in rows[start:]], doubtful or [number for number, _ in rows[closed:start]]

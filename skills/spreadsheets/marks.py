@@ -1,0 +1,178 @@
+"""What an xlsx sheet holds beside its values: formulas, comments, links, hidden rows and columns, and drawings."""
+
+import html
+import re
+import zipfile
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, BinaryIO
+
+from brain.phrases import shorten
+from skills.spreadsheets.cells import LAST_COLUMN, column_number, letters, runs, some
+from skills.spreadsheets.references import copied
+
+if TYPE_CHECKING:
+    from skills.spreadsheets.package import Element, Package
+
+CHUNK, LONGEST_NOTE = 2**20, 2000
+_SMALL_PARTS = re.compile(r".*\.rels|xl/(workbook|persons/.*|.*omments?.*|drawings/[^/]*)\.xml")
+_HIDDEN = re.compile(rb"""hidden=["'](?:1|true)""")
+_FORMULA = re.compile(rb"<(?:\w+:)?c\b([^>]*)>\s*<(?:\w+:)?f\b([^>]*?)(?:/>|>([^<]*))")
+_LINK = re.compile(rb"<(?:\w+:)?hyperlink\b([^>]*)>")
+_ATTRIBUTE = re.compile(rb"""(?:\w+:)?(\w+)=(?:"([^"]*)"|'([^']*)')""")
+_ADDRESS = re.compile(rb"""\br=["']([A-Z]+)(\d+)""")
+_CORNER = re.compile(r"\$?([A-Z]+)\$?(\d+)")
+_PREFIXES = re.compile(r"_xl(?:fn|ws|pm)\.")
+_DRAWN = {"chart": "charts", "pic": "pictures"}
+
+
+@dataclass
+class Marks:
+    hidden_rows: dict[int, None] = field(default_factory=dict)
+    hidden_columns: list[str] = field(default_factory=list)
+    cells: defaultdict[int, list[tuple[int, str]]] = field(default_factory=lambda: defaultdict(list))  # row, column
+    drawn: list[str] = field(default_factory=list)
+
+    def hidden(self) -> list[str]:
+        parts = [f"rows {some(runs(self.hidden_rows))}"] * bool(self.hidden_rows)
+        parts += [f"columns {some(self.hidden_columns)}"] * bool(self.hidden_columns)
+        return [f"Hidden in the sheet, but included here: {'; '.join(parts)}."] * bool(parts)
+
+    def note(self, address: str, text: str, rows: range) -> None:
+        if (corner := _CORNER.match(address)) and int(corner[2]) in rows:
+            self.cells[int(corner[2])].append((column_number(corner[1]), f"{address} {shorten(text, LONGEST_NOTE)}"))
+
+
+def marks_of(file: BinaryIO, sheet: str, rows: range) -> Marks:
+    """A sheet can be a gigabyte of XML, so it is searched as it unpacks, and never parsed."""
+    from skills.spreadsheets.package import Package
+
+    marks, formulas = Marks(), _Formulas(rows)
+    with zipfile.ZipFile(file) as archive:
+        names = archive.namelist()
+        if "_rels/.rels" not in names:
+            return marks
+        package = Package({name: archive.read(name) for name in names if _SMALL_PARTS.fullmatch(name)}, changing=False)
+        if not (part := package.sheets().get(sheet)) or part not in names:
+            return marks
+        for chunk in _chunks(archive, part):
+            # One letter is found many times faster than a word, and most of a large sheet lacks these.
+            if b"h" in chunk and b"hidden=" in chunk:
+                _find_hidden(chunk, marks)
+            if rows and b"f" in chunk and (b"<f" in chunk or b":f" in chunk):
+                formulas.find(chunk)
+            if rows and b"k" in chunk and b"hyperlink" in chunk:
+                _find_links(chunk, package.addresses(part), marks, rows)
+    if rows:
+        formulas.note(marks)
+        _find_comments(package, part, marks, rows)
+        marks.drawn += _drawn(package, part)
+    return marks
+
+
+def _chunks(archive: zipfile.ZipFile, part: str) -> Iterator[bytes]:
+    """Each ends between rows."""
+    rest = b""
+    with archive.open(part) as stream:
+        while block := stream.read(CHUNK):
+            if (end := block.rfind(b"row>")) < 0:
+                rest += block
+            else:
+                yield rest + block[: end + 4]
+                rest = block[end + 4 :]
+    yield rest
+
+
+def _attributes(tag: bytes) -> dict[str, str]:
+    return {name.decode(): _text(one or other) for name, one, other in _ATTRIBUTE.findall(tag)}
+
+
+def _text(xml: bytes) -> str:
+    return html.unescape(xml.decode(errors="replace"))
+
+
+def _find_hidden(chunk: bytes, marks: Marks) -> None:
+    for found in _HIDDEN.finditer(chunk):
+        tag = chunk[chunk.rfind(b"<", 0, found.start()) : chunk.find(b">", found.end())]
+        if re.match(rb"<(\w+:)?row\b", tag) and (number := re.search(rb"""\br=["'](\d+)""", tag)):
+            marks.hidden_rows[int(number[1])] = None
+        elif re.match(rb"<(\w+:)?col\b", tag):
+            first, last = (min(int(_attributes(tag).get(name, 1)), LAST_COLUMN) for name in ("min", "max"))
+            marks.hidden_columns.append(letters(first) + f" to {letters(last)}" * (last > first))
+
+
+def _find_links(chunk: bytes, addresses: dict[str, str], marks: Marks, rows: range) -> None:
+    for link in map(_attributes, _LINK.findall(chunk)):
+        target = "#".join(filter(None, [addresses.get(link.get("id", "")), link.get("location")]))
+        marks.note(link.get("ref", ""), f"links to {target}", rows)
+
+
+class _Formulas:
+    def __init__(self, rows: range) -> None:
+        self._rows = rows
+        self._shared: dict[str, tuple[int, int, str]] = {}
+        self._found: dict[tuple[int, int], str] = {}  # by column and row
+        self._unplaced = self._passed = False
+
+    def find(self, chunk: bytes) -> None:
+        for cell, kind, text in () if self._passed else _FORMULA.findall(chunk):
+            if not (address := _ADDRESS.search(cell)):
+                self._unplaced = True
+                continue
+            row = int(address[2])
+            self._passed = row >= self._rows.stop
+            if row not in self._rows and not (text and b"shared" in kind):
+                continue
+            column, formula, about = column_number(address[1].decode()), _text(text), _attributes(kind)
+            if about.get("t") == "shared":
+                top, left, first = self._shared.setdefault(about.get("si", ""), (row, column, formula))
+                formula = formula or copied(first, row - top, column - left)
+            if formula and row in self._rows:
+                self._found[column, row] = _PREFIXES.sub("", formula)
+
+    def note(self, marks: Marks) -> None:
+        """A formula that is filled down is told once."""
+        while self._found:
+            (column, top), formula = next(iter(self._found.items()))
+            bottom = top
+            while self._found.get((column, bottom + 1)) == copied(formula, bottom + 1 - top):
+                bottom += 1
+            for row in range(top, bottom + 1):
+                del self._found[column, row]
+            further = " or beyond" * (bottom + 1 == self._rows.stop)
+            filled = f" (filled down to {letters(column)}{bottom}{further})" * (bottom > top)
+            marks.note(f"{letters(column)}{top}", f"={formula}{filled}", self._rows)
+        marks.drawn += ["It has formulas that cannot be shown here."] * self._unplaced
+
+
+def _find_comments(package: "Package", part: str, marks: Marks, rows: range) -> None:
+    def parts(owner: str, kind: str) -> list["Element"]:
+        return [package.xml(name) for name in package.linked(owner, kind).values() if name in package.parts]
+
+    people = {person.get("id"): person.get("displayName") for root in parts(package.main, "person") for person in root}
+    threads = [comment for root in parts(part, "threadedComment") for comment in root.iter("{*}threadedComment")]
+    for comment in threads:
+        author = people.get(comment.get("personId"), "someone")
+        marks.note(comment.get("ref", ""), f"comment by {author}: {comment.findtext('{*}text', '')}", rows)
+    threaded = {comment.get("ref") for comment in threads}  # Each also has a stand-in among the old comments.
+    for root in parts(part, "comments"):
+        authors = {str(number): author.text for number, author in enumerate(root.iter("{*}author"))}
+        for comment in root.iter("{*}comment"):
+            text, author = "".join(t.text or "" for t in comment.iter("{*}t")), authors.get(comment.get("authorId"))
+            if comment.get("ref") not in threaded:
+                marks.note(comment.get("ref", ""), f"comment{f' by {author}' if author else ''}: {text}", rows)
+
+
+def _drawn(package: "Package", part: str) -> list[str]:
+    counts, notes = Counter[str](), []
+    for name in package.linked(part, "drawing").values():
+        if name in package.parts:
+            root = package.xml(name)
+            counts.update({what: len(root.findall(f".//{{*}}{tag}")) for tag, what in _DRAWN.items()})
+            for box in root.iter("{*}txBody"):
+                lines = ("".join(t.text or "" for t in line.iter("{*}t")) for line in box.iter("{*}p"))
+                notes += [f"A text box says: {shorten(text, 500)}" for text in [" ".join(lines).strip()] if text]
+    listed = " and ".join(f"{count} {what[:-1] if count == 1 else what}" for what, count in (+counts).items())
+    notes[10:] = [f"It has {len(notes) - 10} more text boxes."] * (len(notes) > 10)
+    return [f"The sheet also has {listed}, which spreadsheet_render shows."] * bool(listed) + notes

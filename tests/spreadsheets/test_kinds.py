@@ -1,0 +1,206 @@
+"""Everyday files that give a plausible wrong number unless they are read as a person reads them."""
+
+import contextlib
+import json
+import sqlite3
+from datetime import time, timedelta
+from pathlib import Path
+
+import openpyxl
+import pytest
+import xlsxwriter
+
+from brain.errors import Problem
+from skills.spreadsheets import analysis, reading, sql
+from skills.spreadsheets.specs import Hints
+
+FILES = Path(__file__).parents[1] / "files"
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(content, name="table.csv", encoding="utf-8"):
+        (path := tmp_path / name).write_bytes(content.encode(encoding))
+        return path
+
+    return save
+
+
+def query(path, text, **hints):
+    return sql.run([path], text, Hints(**hints), 5, 5000)
+
+
+def answer(path, expression="sum(Amount)", **hints):
+    return query(path, f"SELECT {expression} FROM data", **hints).rpartition("\n")[2]
+
+
+def read(path, cells="", offset=0):
+    return reading.read(path, "", cells, Hints(), offset, 0, 5000)
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "total"),
+    [
+        ("yen.csv", "金額", "118400"),
+        ("cr-dr.csv", "Amount", "1254.5"),
+        ("hours.xlsx", "Hours", "23"),
+        ("statement-balance.csv", "Amount", "-920"),
+        ("budget-footer.xlsx", "Planned", "1400"),
+        ("bank-html.xls", "Amount", "-920"),
+        ("list.json", "amount", "30"),
+        ("bank-cp1252.csv", "MONTANT", "695.5"),
+    ],
+)
+def test_sums(name, column, total):
+    assert answer(FILES / name, f"sum({column})") == total
+    assert f" sum {total}," in analysis.analyze(FILES / name, "", Hints())
+
+
+@pytest.mark.parametrize(
+    ("cells", "total"),
+    [
+        (["1,200.00", "45.50", "200.00 CR"], "1045.5"),
+        (["1,200.00", "200.00Dr"], "1000"),
+        (["1.200,00 H", "200,50 S"], "999.5"),
+        (["1,000元", "△250.5元"], "749.5"),
+        (["1 200,50 руб.", "300 руб."], "1500.5"),
+        (["$1,200", "$900"], "2100"),
+        (["12 kg", "0.5 kg"], "12.5"),
+        (["7:45", "10:15", "-0:30"], "17.5"),
+    ],
+)
+def test_amounts_as_they_are_written(save, cells, total):
+    assert answer(save("Text\tAmount\n" + "".join(f"row\t{cell}\n" for cell in cells))) == total
+
+
+def test_pounds_from_windows_add_up_and_the_guess_can_be_corrected(save):
+    path = save('Text,Amount\nRent,"£1,900.50"\nShop,£20.00\n', encoding="cp1252")
+    assert answer(path) == "1920.5"
+    assert "Amount is in £" in query(path, "", encoding="cp1252")
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "sum(Amount)",
+        "avg(d.Amount)",
+        'sum("Amount" * 2)',
+        "1 + Amount",
+        "round(Amount, 1)",
+        "sum(CAST(Amount AS REAL))",
+        "CAST(replace(Amount, ' crates', '') AS INTEGER)",
+        "Amount > 5",
+        "max(Day) - min(Day)",
+        "sum(Amount) OVER ()",
+    ],
+)
+def test_arithmetic_on_text_is_refused(save, expression):
+    path = save('Day,Amount\n2026-01-15,"1,200 crates"\n2026-02-01,3 crates\n')
+    with pytest.raises(Problem, match="calculates with the text"):
+        query(path, f"SELECT {expression} FROM data d")
+
+
+def test_arithmetic_on_numbers_is_left_alone(save, tmp_path):
+    path = save("Day,Amount,end\n2026-01-15,5,a\n2026-02-01,tbd,b\n2026-02-03,7,c\n")
+    with pytest.raises(Problem, match="'tbd'"):
+        answer(path)
+    text = (
+        "SELECT sum(Amount * 2), count(*) * 1, CAST(substr(Day, 1, 4) AS INT) FROM data WHERE typeof(Amount) = 'real'"
+    )
+    assert query(path, text).endswith("sum(Amount * 2) | count(*) * 1 | CAST(substr(Day, 1, 4) AS INT)\n24 | 2 | 2026")
+    assert answer(path, "julianday(max(Day)) - julianday(min(Day)), CASE WHEN 1 THEN 2 END * -1") == "19 | -2"
+    with contextlib.closing(sqlite3.connect(path := tmp_path / "a.db")) as database:
+        database.executescript("CREATE TABLE data (n, t); INSERT INTO data VALUES (1, '1,5'), (2, '2'), (NULL, '3')")
+    assert answer(path, "sum(n) / 2, avg(n), total(n)") == "1 | 1.5 | 3"
+    assert answer(path, "sum(n) OVER (ROWS 1 PRECEDING)") == "2"
+    with pytest.raises(Problem, match="'1,5'"):
+        answer(path, "t * 2")
+
+
+def test_times_calculate_in_hours_and_sort_as_times(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["Start", "Stop", "Spent"], [time(9), time(17, 30), timedelta(hours=26)], [time(10), time(11), "8:30"]]:
+        book.active.append(row)
+    book.save(path := tmp_path / "a.xlsx")
+    assert (
+        answer(path, "sum(Stop - Start), sum(Spent * 10), max(Spent), sum(Start < '9:30')")
+        == "9.5 | 345 | 26:00:00 | 1"
+    )
+    assert "7:45 is 7.75" in query(path, "SELECT count(*) FROM data WHERE Spent > 9")
+
+
+ROWS = "Date,Text,Amount\n2026-01-15,Rent,-900\n2026-01-16,Shop,-20\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"{ROWS},Closing balance,1080\n",
+        f"{ROWS}2026-01-31,Balance carried forward,1080\n",
+        ROWS.replace("t\n", "t\n2026-01-01,Opening balance,2000\n", 1),
+        f"{ROWS}\nKontostand am 31.01.2026,,1080\n",
+        f"{ROWS}\nOverdraft limit,,500\nAvailable,,1580\n",
+        f"{ROWS},Subtotal,-920\n,VAT 20%,-184\n,Total,-1104\n,Paid,100\n",
+        f"{ROWS}Total,,-920\n\n,Per day,-460\n\nExported by the bank\n",
+        f"{ROWS}\nAccount,Kind,Limit\n" + "Savings,Fixed,100\n" * 99,
+        ROWS.replace("-900\n", "-900\n\n"),
+        ROWS.replace("2026-01-16,Shop,-20", "Total,,-900\n2026-01-16,Shop,-20"),
+        ROWS.replace("2026-01-16,Shop", ",Shop"),
+        ROWS.replace("Shop", "Balance transfer fee"),
+    ],
+)
+def test_rows_under_a_table_are_not_data(save, content):
+    assert answer(save(content)) == "-920"
+
+
+def test_what_is_left_out_or_in_doubt_is_said():
+    text = read(FILES / "budget-footer.xlsx")
+    assert "rows 4 (total), 6 to 7 (under the table)" in text and "7 (under the table): Left over | 1600" in text
+    assert answer(FILES / "budget-footer.xlsx", "sum(Planned)", keep_totals=True) == "7400"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps({"page": 1, "items": [{"Amount": 10, "by": {"id": 1}}, {"Amount": "20"}]}, indent=2),
+        '\ufeff{"Amount": 10}\n{"Amount": 20, "Text": "Total"}\n',
+        '[["Text", "Amount"], ["a", 10], ["b", 20]]',
+        '{"Text": ["a", "b"], "Amount": [10, 20]}',
+        '{"a": {"Amount": 10}, "b": {"Amount": 20}}',
+        "<!-- bank --><table><tr><td><table><tr><td colspan=2>May<tr><th>Text<th>Amount<tr><td rowspan=2>a<td>10&nbsp;€"
+        "<tr><td>20 €<tfoot><tr><td>Total<td>30 €</table></table>",
+        '<?xml version="1.0"?><Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet" xmlns:ss="urn:schemas-'
+        'microsoft-com:office:spreadsheet"><Worksheet ss:Name="A"><Table><Row><Cell ss:Index="2">'
+        '<Data ss:Type="String">Amount</Data></Cell></Row>'
+        '<Row><Cell/><Cell><Data ss:Type="Number">30</Data></Cell></Row></Table></Worksheet>'
+        "</Workbook>",
+    ],
+)
+def test_tables_in_other_formats(save, content):
+    assert answer(save(content, "export.xls")) == answer(save(content.lstrip("\ufeff"), "b.xls", "utf-16")) == "30"
+
+
+def test_formulas_and_comments_are_shown():
+    text = read(FILES / "orders.xlsx")
+    assert "2: Pens | 10 | 2 | 20\n  D2 =B2*C2 (filled down to D4)\n3:" in text
+    assert text.endswith("  C4 comment by Reviewer: Price is per box of ten, and valid until March")
+    assert "The sheet also has 1 chart" in text
+    assert read(FILES / "orders.xlsx", "Summary!B1").endswith("1: 100\n  B1 =SUM(Orders!D2:D4)")
+
+
+def test_links_text_boxes_and_what_is_hidden_are_shown(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate([["Item", "Amount", "Cost"], ["a", 1, 5], ["b", 2, 6]]):
+            sheet.write_row(number, 0, row)
+        sheet.write_url("A2", "https://example.com/?a=1&b=2", string="a")
+        sheet.write_comment("B9", "In an\nempty row")
+        sheet.insert_textbox("E2", "Draft only")
+        sheet.set_row(2, options={"hidden": True})
+        sheet.set_column("C:C", options={"hidden": True})
+    text, hidden = read(path), "Hidden in the sheet, but included here: rows 3; columns C."
+    assert text.endswith(
+        "  A2 links to https://example.com/?a=1&b=2\n3 (hidden): b | 2 | 6\n  B9 comment: In an empty row"
+    )
+    assert "A text box says: Draft only" in text and hidden in text
+    assert hidden in query(path, "SELECT sum(Amount) FROM data")
