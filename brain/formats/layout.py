@@ -124,10 +124,20 @@ def _cells(row: list[Piece]) -> list[Piece]:
     return cells
 
 
+def _is_tabular(row: list[Piece]) -> bool:
+    """Justified prose has wide gaps too, but not very wide, and between words."""
+    gaps = itertools.pairwise(row)
+    return any(two.left - one.right > 1.5 * one.size or not _is_prose(max(row, key=_length)) for one, two in gaps)
+
+
+def _length(piece: Piece) -> int:
+    return len(piece.text)
+
+
 def _lines(found: list[list[Piece]]) -> Iterator[str]:
     table = [_cells(row) for row in found]
     # A lone cell near a table's rows may belong to any of its columns.
-    near = {at + step for at, row in enumerate(table) if len(row) > 1 for step in range(-2, 4)}
+    near = {at + step for at, row in enumerate(table) if _is_tabular(row) for step in range(-2, 4)}
     columns = _columns([row for at, row in enumerate(table) if at in near])
     for at, row in enumerate(table):
         line = ""

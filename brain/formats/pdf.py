@@ -81,8 +81,17 @@ def page_content(document: Document, number: int, *, columns: bool = False) -> C
             text = "\n".join(map(_in_drawn_order, found.values()))
     # A word that is hyphenated at a line's end is one word to search for.
     text = legible(text.replace(HYPHEN, "-" if columns else "\u00ad").replace("\r\n", "\n")).rstrip().lstrip("\n")
-    added = dict.fromkeys(note.line for note in notes if note.line)
+    added = [*dict.fromkeys(note.line for note in notes), _doubts(text) if columns else ""]
     return Content("\n".join(filter(None, [text, *added])), scanned, len(drawn.pictures) * (not recognised), recognised)
+
+
+def _doubts(text: str) -> str:
+    # Word often labels the stroke that stretches an Arabic word as some letter, and then others wrongly too.
+    if len(re.findall(r"([\u0621-\u063f\u0641-\u064a])\1\1", text)) > 1:
+        return (
+            "[Warning: its fonts name many letters wrongly, so do not rely on this text. See it with pdf_render_pages.]"
+        )
+    return "[\ufffd stands for a sign that its font does not name.]" * ("\ufffd" in text)
 
 
 def is_garbled(text: str) -> bool:

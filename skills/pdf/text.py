@@ -123,7 +123,7 @@ def read(
 
 def _with_pictures(content: Content, scans: Scans, number: int) -> tuple[str, str]:
     """What kind of page it is, and all of its text."""
-    text = content.text + "\n[� stands for a sign that its font does not name.]" * ("�" in content.text)
+    text = content.text
     if not (content.scanned or content.pictures):
         return f": a scan, with text that its maker {RECOGNISED}" if content.recognised else ": blank" * (
             not text

@@ -117,10 +117,17 @@ def _label(box: Box, pieces: list[Piece], boxes: list[Box], *, tick: bool) -> st
     if first and not crossed(first[1]) and not (upper and upper[0] < 8 and first[0] > 30 and upper[1].left < left + 9):
         return first[1].text
     if upper and (upper[0] < 12 or not (first or (lower and lower[0] < 8))):
-        return upper[1].text if upper[0] < 200 else ""
+        return upper[1].text if upper[0] < 40 or _heads(upper[1], box, boxes) else ""
     if first:  # a cell of a table
         return " / ".join(side[1].text[:40] for side in (first, upper) if side)
     return lower[1].text if lower and lower[0] < 8 else ""
+
+
+def _heads(piece: Piece, box: Box, boxes: list[Box]) -> bool:
+    """Whether it stands right above a column of boxes like this one."""
+    return any(
+        abs(left - box[0]) + abs(right - box[2]) < 4 and -4 < top - piece.baseline < 20 for left, top, right, _ in boxes
+    )
 
 
 def _follows_a_box(piece: Piece, boxes: list[Box]) -> bool:
