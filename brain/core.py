@@ -12,6 +12,7 @@ from brain.chat.commands import Command, Commands
 from brain.chat.courier import Courier
 from brain.chat.host import ChannelHost
 from brain.chat.inbox import Inbox
+from brain.chat.sight import Sight
 from brain.chat.supervisor import Supervisor
 from brain.home import Home
 from brain.models.client import Models
@@ -44,7 +45,7 @@ class Brain:
         self.tasks = Tasks()
         env = {"OPENBLAS_NUM_THREADS": "1", "MPLCONFIGDIR": str(home.cache.absolute() / "matplotlib")}
         self.workers = Workers(size=4, memory_mb=WORKER_MEMORY_MB, env=env)
-        self.models = Models(settings)
+        self.models = Models(settings, Sight(self.workers, self.secrets).in_words)
         self.registry = Registry(home, settings, skills)
         self.courier = Courier(self)
         self.attachments = Attachments(self)

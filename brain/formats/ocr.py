@@ -3,8 +3,10 @@
 import functools
 import itertools
 import math
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,9 +17,10 @@ from brain.formats.layout import Piece, arrange
 from brain.pictures import UNREAD, on_white, open_image, upright
 from brain.worker import progress
 
-SEARCHED_PIXELS = 1_100_000  # Lines are found in a small copy, and read from the original.
+SEARCHED_PIXELS = 750_000  # Lines are found in a small copy, and read from the original.
 SMALLEST_LINE = 11  # pixels in that copy; below it, a larger one is searched
 LINE_HEIGHT = 48  # as the model takes it
+NARROWED = 0.9  # A long line reads as well when it is narrowed this much, and sooner.
 SURE = 0.8
 UNREADABLE = "[unreadable]"
 CAUTION = "may hold errors, so check figures that matter"
@@ -79,10 +82,8 @@ def recognise(image: PIL.Image.Image, known: Sequence[Piece] = ()) -> Recognised
     pixels = _pixels(image)
     slant = _slant(boxes)
     pieces, unread, whole = [], 0.0, 0.0
-    for box in _joined(boxes):
-        progress()
+    for box, text in _read_all(pixels, _joined(boxes)):
         width, height = _sides(box)
-        text = _read(_strip(pixels, box))
         if text == UNREADABLE and width < 2 * height:  # a speck, an icon or a tick
             continue
         whole += width / height
@@ -186,8 +187,19 @@ def _strip(pixels: Any, box: Any) -> Any:
     strip = cv2.warpPerspective(pixels, warp, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     if height > 2 * width:  # a label that runs up the page
         strip, width, height = np.ascontiguousarray(np.rot90(strip, -1)), height, width
-    size = (min(max(width * LINE_HEIGHT // height, 1), 200 * LINE_HEIGHT), LINE_HEIGHT)
+    size = (
+        min(max(round(width * LINE_HEIGHT / height * (NARROWED if width > 12 * height else 1)), 1), 200 * LINE_HEIGHT),
+        LINE_HEIGHT,
+    )
     return cv2.resize(strip, size, interpolation=cv2.INTER_AREA if height > LINE_HEIGHT else cv2.INTER_CUBIC)
+
+
+def _read_all(pixels: Any, boxes: list[Any]) -> Iterator[tuple[Any, str]]:
+    """A line for each core wastes less than all cores on each line."""
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+        for pair in zip(boxes, pool.map(lambda box: _read(_strip(pixels, box)), boxes), strict=True):
+            progress()
+            yield pair
 
 
 def _read(strip: Any) -> str:

@@ -7,7 +7,7 @@ import logging
 import random
 import time
 import zlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -55,8 +55,10 @@ class Attempt(NamedTuple):
 
 
 class Models:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, in_words: Callable[[Request], Awaitable[Request]] | None = None) -> None:
+        """`in_words` gives a request with text in place of its pictures, for a model that cannot see."""
         self._settings = settings
+        self._in_words = in_words
         self._idle: dict[str, list[httpx.AsyncClient]] = {}
         self._learned: dict[Model, Quirk] = {}
         self._runtime: Runtime | None = None
@@ -79,6 +81,8 @@ class Models:
         retries, corrected = itertools.count(), False
         while True:
             adapted = model if quirks == model.quirks else replace(model, quirks=quirks)
+            if self._in_words and Quirk.NO_IMAGES in quirks:
+                request = await self._in_words(request)
             try:
                 async with self._reachable(adapted, request) as reachable:
                     draft = Draft(adapted, request, on_text, on_retry)

@@ -17,7 +17,7 @@ def attachments(reader: Any) -> list[tuple[str, Any]]:
         if (node := nodes.pop()) and id(node) not in seen:
             seen.add(id(node))
             names = entry(node, "/Names") or []
-            found += [(str(name), entry) for name, file in zip(names[::2], names[1::2], strict=False)]
+            found += [(str(name), file) for name, file in zip(names[::2], names[1::2], strict=False)]
             nodes += [kid.get_object() for kid in entry(node, "/Kids") or []]
     return found
 

@@ -1,5 +1,6 @@
 import io
 import re
+import shutil
 from pathlib import Path
 
 import PIL.Image
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 from brain.formats.layout import Piece, arrange
 from brain.formats.ocr import recognise
 from skills.pdf import editing, scans, text
+from tests.support.server import says
 
 FILES = Path(__file__).parent / "files"
 FONTS = typst.Fonts(include_system_fonts=False)
@@ -136,6 +138,19 @@ def test_a_long_scan_says_what_is_left_to_search(tmp_path, monkeypatch):
     assert '[More follows: read with pages="2"]' in read(tmp_path / "a.pdf", tmp_path)
     found = search(tmp_path / "a.pdf", "coffee", tmp_path)
     assert "Page 1 (recognised)" in found and "pages 2 were not searched" in found
+
+
+async def test_a_model_that_cannot_see_is_given_the_words(server, chat):
+    shutil.copy(FILES / "receipt.png", server.files)
+    server.script(says("This model does not support image input", status=400), says("Read."))
+    chat.say(photo=server.telegram.photo((FILES / "receipt.png").read_bytes()))
+    await chat.expect("Read.", 90)
+    assert re.search(rf"recognised \(OCR\).*\n{RECEIPT}", server.model.requests[-1].last)
+    await chat.use("file_read", path="receipt.png")
+    assert str(server.model.requests[-1].body).count("CORNER CAFE") == 2
+    await chat.use("pdf_merge", paths=["receipt.png"], output="a.pdf")
+    await chat.use("pdf_read", path="a.pdf")
+    assert str(server.model.requests[-1].body).count("CORNER CAFE") == 3
 
 
 def test_attached_files_and_page_labels_stay(tmp_path):
