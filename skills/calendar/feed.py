@@ -74,3 +74,10 @@ class Feed:
             raise Problem(f"{error.strerror}. Give the file's real path.") from None
         _check_size(len(data))
         return data
+
+
+class SentFile(Feed):
+    """An invitation, a cancellation or an export."""
+
+    def events(self, start: datetime, end: datetime) -> Agenda:
+        return ics.read(ics.decode(self._load()), self._source.label, start, end, sent=True)

@@ -22,6 +22,12 @@ _EVENT = re.compile(r"^BEGIN:VEVENT\n.*?^END:VEVENT$\n?", re.DOTALL | re.MULTILI
 _ZONE = re.compile(r"^BEGIN:VTIMEZONE\n.*?^END:VTIMEZONE$", re.DOTALL | re.MULTILINE | re.IGNORECASE)
 _DAY = re.compile(r"^DT(?:START|END)[;:].*?:?(\d{8})(?:T\d{6}Z?)?$", re.MULTILINE)
 _OPEN_ENDED = re.compile(r"^(RRULE|RDATE|RECURRENCE-ID|DURATION)", re.MULTILINE | re.IGNORECASE)
+_METHODS = {
+    "CANCEL": "says that the meeting is cancelled",
+    "REPLY": "is a guest's answer, not an invitation",
+    "COUNTER": "proposes a change, which is not yet agreed",
+    "DECLINECOUNTER": "turns down a proposed change",
+}
 _zone_names = functools.cache(zoneinfo.available_timezones)
 
 
@@ -74,6 +80,14 @@ def event(part: Any, zone: tzinfo, calendar: str, reference: str = "", marks: tu
     )
 
 
+def _answers(part: Any) -> tuple[str, ...]:
+    guests = (
+        (guest.params.get("CN") or str(guest).rpartition(":")[2], guest.params)
+        for guest in listed(part.get("ATTENDEE"))
+    )
+    return tuple(f"{who} answered {str(about.get('PARTSTAT', 'nothing')).lower()}" for who, about in guests)
+
+
 def _status(part: Any) -> str:
     return str(part.get("STATUS", "")).upper()
 
@@ -103,8 +117,9 @@ def _with_own_zone(text: str, definition: str) -> str:
     return re.sub(rf';TZID=("?){re.escape(name)}\1(?=[;:])', f";TZID={unique}", text)
 
 
-def read(text: str, name: str, start: datetime, end: datetime, reference: str = "") -> Agenda:
-    """Each series is read by itself, so that a damaged one is named and the others arrive."""
+def read(text: str, name: str, start: datetime, end: datetime, reference: str = "", *, sent: bool = False) -> Agenda:
+    """Each series is read by itself, so that a damaged one is named and the others arrive. In a file that was `sent`,
+    a cancellation or an answer is the news, and what the list leaves out is said."""
     text = re.sub(r"\n[ \t]", "", re.sub(r"\r\n?", "\n", text))
     text = "\n".join(line.rstrip() for line in text.split("\n") if line.strip())
     if "BEGIN:VCALENDAR" not in text[:5000].upper():
@@ -117,17 +132,38 @@ def read(text: str, name: str, start: datetime, end: datetime, reference: str = 
     for number, block in enumerate(_EVENT.findall(text)):
         series[_value(block, "UID") or number].append(block)
     first, last, zone = f"{start - MARGIN:%Y%m%d}", f"{end + MARGIN:%Y%m%d}", _value(text, "X-WR-TIMEZONE")
+    method, elsewhere = _value(text, "METHOD").upper() if sent else None, []
     for blocks in series.values():
         try:
-            if _near(blocks, first, last):
-                agenda.events += _expand(blocks, name, start, end, reference, zone)
+            found = _expand(blocks, name, start, end, reference, zone, method) if _near(blocks, first, last) else []
+            agenda.events += found
+            elsewhere += [] if found else blocks[:1]
         except Exception as error:
             title = shorten(_value(blocks[0], "SUMMARY"), 60)
             agenda.faults.append(f'"{title}" in {name} could not be read ({shorten(str(error), 100)}).')
+    if sent:
+        agenda.faults += _left_out(text, elsewhere, method or "")
     return agenda
 
 
-def _expand(blocks: list[str], name: str, start: datetime, end: datetime, reference: str, zone: str) -> list[Event]:
+def _left_out(text: str, elsewhere: list[str], method: str) -> list[str]:
+    notes = [f"This file {_METHODS[method]}."] if method in _METHODS else []
+    if elsewhere:
+        days = sorted(re.sub(r"(\d{4})(\d\d)(\d\d).*", r"\1-\2-\3", _value(b, "DTSTART")[-16:]) for b in elsewhere)
+        span = days[0] if days[0] == days[-1] else f"{days[0]} to {days[-1]}"
+        notes.append(
+            f"Outside these dates it has {len(elsewhere):,} more, starting {span}. Give start and end for them."
+        )
+    for kind, what in (("VTODO", "tasks"), ("VJOURNAL", "journal entries"), ("VFREEBUSY", "lists of busy times")):
+        if count := len(re.findall(rf"(?im)^BEGIN:{kind}$", text)):
+            notes.append(f"It also has {what} ({count:,}), which file_read shows.")
+    return notes
+
+
+def _expand(
+    blocks: list[str], name: str, start: datetime, end: datetime, reference: str, zone: str, method: str | None
+) -> list[Event]:
+    """`method` is None where cancelled events are simply gone."""
     parts: list[Any] = [icalendar.Event.from_ical(block) for block in blocks]
     if any(re.search("FREQ=(SECONDLY|MINUTELY)", _value(block, "RRULE").upper()) for block in blocks):
         raise ValueError("it repeats more often than hourly")
@@ -141,7 +177,9 @@ def _expand(blocks: list[str], name: str, start: datetime, end: datetime, refere
     # Only a series needs the calendar's zone, to keep its hour when the clocks change.
     for part in occurrences(parts, start, end, zone if "repeats" in marks and not reference else ""):
         instance = f"@{instance_key(part['RECURRENCE-ID'].dt)}" if reference and "repeats" in marks else ""
-        found = event(part, start.tzinfo, name, reference + instance, marks)
-        if _status(part) != "CANCELLED" and found.start < end and (found.end > start or found.start >= start):
+        cancelled = _status(part) == "CANCELLED" or method == "CANCEL"
+        news = ("CANCELLED",) * cancelled + (_answers(part) if method == "REPLY" else ())
+        found = event(part, start.tzinfo, name, reference + instance, news + marks)
+        if (method is not None or not cancelled) and found.start < end and (found.end > start or found.start >= start):
             events.append(found)
     return events

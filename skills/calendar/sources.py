@@ -3,6 +3,7 @@
 import ipaddress
 import re
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -60,6 +61,10 @@ class Source:
 
 def feed(label: str, address: str) -> Source:
     return Source("", "skills.calendar.feed:Feed", label, address)
+
+
+def sent_file(path: Path) -> Source:
+    return Source("", "skills.calendar.feed:SentFile", path.name, str(path))
 
 
 def with_own_addresses(context: "Context", sources: list[Source]) -> list[Source]:

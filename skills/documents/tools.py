@@ -26,7 +26,7 @@ async def document_read(
     format: Literal["markdown", "text", "html"] = "markdown",
     offset: Annotated[int, Field(ge=0)] = 0,
 ) -> str:
-    """Read a Word (docx, doc), odt, rtf, HTML, Markdown or text document."""
+    """Read a Word (docx, doc), odt, rtf, EPUB, HTML, Markdown or text document."""
     secrets = [form for form, _ in context.secrets.forms()]
     with scratch(context) as folder:
         source = await _source(context, path, folder)
@@ -135,7 +135,7 @@ async def document_merge(
 async def _combine(context: Context, paths: list[Path], output: Path) -> str:
     with scratch(context) as folder:
         target = _target(output, folder)
-        if len(paths) == 1 and target[0] != output and (kind := await _kind(context, paths[0])) != "text":
+        if len(paths) == 1 and target[0] != output and (kind := await _kind(context, paths[0])) not in ("text", "epub"):
             return await _finish(context, paths[0], output, folder, kind)
         sources = [await _source(context, path, folder) for path in paths]
         told: str = await context.work(WORK + "combine", context.paths, sources, target)
@@ -143,13 +143,15 @@ async def _combine(context: Context, paths: list[Path], output: Path) -> str:
 
 
 async def _kind(context: Context, path: Path) -> str:
-    return await context.work(identify, path, "docx", "text", *BY_LIBREOFFICE)
+    return await context.work(identify, path, "docx", "text", "epub", *BY_LIBREOFFICE)
 
 
 async def _source(context: Context, path: Path, folder: Path) -> tuple[Path, str]:
     """The file in a format of our own, and that format."""
     if (kind := await _kind(context, path)) in BY_LIBREOFFICE:
         return await converted(context, path, kind, "docx", folder), "docx"
+    if kind == "epub":
+        return await context.work("brain.formats.epub:unpack", path, folder), "html"
     return path, await context.work(WORK + "text_format", path) if kind == "text" else kind
 
 

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from brain.errors import Problem
+from brain.formats import vcard
 from brain.formats.decoding import BOM, encoding_of
 from brain.formats.design.document import Document
 from brain.formats.design.look import Look
 from brain.formats.files import load, parsing, save
+from brain.formats.kinds import kind_at
 from brain.formats.markdown import parse
 from brain.formats.paging import page
 from brain.formats.replacing import Link, Replacement, occurs, replace_all
@@ -62,6 +64,8 @@ def _markdown(source: Source, *, embed: bool) -> str:
 
 @functools.lru_cache(maxsize=2)
 def _shown(source: Source, form: str, _digest: int) -> str:
+    if source[1] == "txt" and kind_at(source[0]) == "vcard":
+        return vcard.as_lines(load(source[0]))
     if source[1] == "txt" and form != "html":
         return clean(_decoded(source[0])[0])
     markdown = _markdown(source, embed=False)

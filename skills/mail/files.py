@@ -1,4 +1,4 @@
-"""Reads .eml and .mbox files, one message at a time."""
+"""Reads .eml, .msg and .mbox files, one message at a time."""
 
 import codecs
 import io
@@ -13,31 +13,45 @@ from typing import BinaryIO
 
 from brain import worker
 from brain.errors import Problem
-from brain.formats.files import open_file
+from brain.formats.decoding import encoding_of
+from brain.formats.files import load, open_file, parsing
+from brain.formats.kinds import TEXTS, kind_of, wrong_kind
 from brain.safety.files import replace_resolved
 from skills.mail import message
 from skills.mail.backend import LARGEST_MESSAGE
 
 LISTED = 40
 _SEPARATOR = re.compile(rb"From \S+ +.*\d\d?:\d\d.*\s*")
+_ENVELOPE = re.compile(rb">?From +[^:\s]")  # which some programs leave above a single message, with or without a date
 _HEADER = re.compile(rb"^(from|to|subject|date|message-id|received|content-type):", re.IGNORECASE | re.MULTILINE)
 
 
 def _lines(file: BinaryIO) -> Iterator[bytes]:
     """With any line ending, and in UTF-16 too, as Windows saves text."""
-    start = file.read(3)
-    wide = start[:2] in (codecs.BOM_LE, codecs.BOM_BE)
-    file.seek(3 if start == codecs.BOM_UTF8 else 0)
-    text = io.TextIOWrapper(file, "utf-16" if wide else "latin-1", "replace", newline="")
+    start = file.read(1024)
+    # Each part of a mail names its own charset, so latin-1 passes the bytes through.
+    wide = (encoding := encoding_of(start, len(start)) or "").startswith("utf-16")
+    file.seek(2 if wide else 3 if start.startswith(codecs.BOM_UTF8) else 0)
+    text = io.TextIOWrapper(file, encoding if wide else "latin-1", "replace", newline="")
     while line := text.readline(LARGEST_MESSAGE + 1):
         yield line.encode("utf-8" if wide else "latin-1")
 
 
 def _messages(path: Path) -> Iterator[bytes]:
     with open_file(path) as file:
+        if (kind := kind_of(file)) == "msg":
+            from skills.mail.outlook import as_mail
+
+            with parsing(path):
+                yield as_mail(io.BytesIO(load(path)))
+            return
+        if kind not in (*TEXTS, "binary"):
+            raise wrong_kind(path, kind)
         lines = _lines(file)
         first = next((line for line in lines if line.strip()), b"")
         mbox, current = bool(_SEPARATOR.fullmatch(first)), bytearray()
+        if not mbox and _ENVELOPE.match(first):
+            first = next(lines, b"")
         for line in lines if mbox else chain([first], lines):
             if mbox and line.startswith(b"From ") and _SEPARATOR.fullmatch(line):
                 yield bytes(current)

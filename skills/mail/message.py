@@ -143,7 +143,7 @@ def line(message: EmailMessage) -> str:
 
 
 def show(message: EmailMessage, zone: tzinfo, offset: int, room: int) -> str:
-    values = {name: header(message, name) for name in ("From", "Reply-To", "To", "Cc", "Subject")}
+    values = {name: header(message, name) for name in ("From", "Reply-To", "To", "Cc", "Bcc", "Subject")}
     lines = [
         f"{name}: {shorten(text, 400)}" for name, text in (values | {"Date": sent_at(message, zone)}).items() if text
     ]
