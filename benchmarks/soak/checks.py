@@ -79,6 +79,8 @@ class Verdict:
                 continue
             text, marked = one.text, MARK in one.first
             self.seen["marked"] += marked
+            self.seen["detoured"] += one.detoured
+            self.seen["late"] += "(Late: this was ready" in one.first
             self._read_notice(chat, one, order[-1].written_at if order else 0)
             if _WHICH.search(text):  # the open cards follow again, on purpose
                 told -= {key for key in told if key[0] == "card"}

@@ -8,6 +8,7 @@ import psutil
 
 from brain.home import write_atomically
 from tests.support import slack_api, telegram_api
+from tests.support.server import STRANGER
 
 HOUR = 3600
 JUMPS = (90, -90, -HOUR, -5 * HOUR, 4 * HOUR, 26 * HOUR)
@@ -24,6 +25,7 @@ class Faults:
         self.clock = server.folder / "clock"
         self._server, self._platforms, self._chance = server, platforms, chance
         self._offset = self._latest = 0
+        self.offline = False
         self._set_clock(0)
         platforms.telegram.fault, platforms.slack.api.fault = self._telegram, self._slack
         platforms.whatsapp.fault = lambda _: _WHATSAPP.get(self.draw("platform", *_WHATSAPP))
@@ -44,6 +46,8 @@ class Faults:
                 raise telegram_api.Drop
 
     def _slack(self, *_):
+        if self.offline:
+            raise slack_api.ApiError("service_unavailable", 503)
         match self.draw("platform", "429", "5xx", "drop"):
             case "429":
                 raise slack_api.ApiError("ratelimited", 429, {"Retry-After": "1"})
@@ -58,6 +62,27 @@ class Faults:
         with contextlib.suppress(ConnectionError):
             await self._platforms.slack.api.disconnect(politely=self._chance.random() < 0.5)
         self._platforms.whatsapp.reconnect()
+
+    @contextlib.asynccontextmanager
+    async def outage(self):
+        """No platform and no model can be reached."""
+        self.counts["outages"] += 1
+        telegram, whatsapp = self._platforms.telegram, self._platforms.whatsapp
+        self.offline = telegram.offline = True
+        telegram.say(STRANGER, "This ends the poll that is under way.")
+        whatsapp.refuse = "failed to dial whatsapp web websocket"
+        whatsapp.disconnect()
+        with contextlib.suppress(ConnectionError):
+            await self._platforms.slack.api.disconnect(politely=False)
+        try:
+            yield
+        finally:
+            self.offline, telegram.offline, whatsapp.refuse = False, False, None
+            whatsapp.reconnect()
+
+    def close_topic(self, chat):
+        self.counts["topics"] += 1
+        self._platforms.close_topic(chat)
 
     def jump_clock(self, seconds):
         self.counts["jumps"] += 1

@@ -35,6 +35,8 @@ class Model:
 
     async def _reply(self, request):
         self._api.requests.clear()
+        if self._faults.offline:
+            return Reply(status=503)
         messages = request.body["messages"][1:]
         if not request.tools:  # the nightly consolidation
             return Reply('{"facts": [], "topics": []}')
@@ -90,4 +92,4 @@ def _results(messages):
 
 
 def _outcome(result):
-    return next((outcome for outcome, words in _OUTCOMES.items() if re.search(words, result, re.I)), "failed")
+    return next((outcome for outcome, words in _OUTCOMES.items() if re.search(words, result, re.I | re.M)), "failed")

@@ -15,6 +15,7 @@ class Size:
     kills: int = 200
     full_disks: int = 10
     clock_jumps: int = 30
+    outages: int = 10  # of every platform and the model, for hours by the server's clock
     voice_notes: int = 15
     calm: float = 0.3  # the share of the messages that go to the last process, which is never killed
     faults: float = 0.03  # the share of calls to a platform or the model that fail
@@ -36,6 +37,11 @@ class Message:
 
 def platform_of(chat):
     return PLATFORMS[chat % len(PLATFORMS)]
+
+
+def in_topic(chat):
+    """Half of Telegram's people write in a topic, which is closed to the bot at some time."""
+    return chat % (2 * len(PLATFORMS)) == 0
 
 
 def plan(size, chance):

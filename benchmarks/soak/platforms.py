@@ -1,13 +1,17 @@
 """The three loopback platforms behind one interface, with a record of what each chat was shown."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-from benchmarks.soak.plan import platform_of
+from benchmarks.soak.plan import in_topic, platform_of
 from tests.support.server import OWNERS
 from tests.support.slack import slack_for
 from tests.support.slack_api import direct
 from tests.support.whatsapp import whatsapp
+
+TOPIC = 7
+_DETOUR = re.compile(r"\AI could not deliver this on .*\n\n")
 
 
 @dataclass
@@ -19,7 +23,11 @@ class Shown:
 
     @property
     def text(self):
-        return self.sent.text
+        return _DETOUR.sub("", self.sent.text)
+
+    @property
+    def detoured(self):
+        return bool(_DETOUR.match(self.sent.text))
 
     @property
     def is_preview(self):
@@ -49,6 +57,7 @@ class Platforms:
         self.telegram, self.slack = server.telegram, await stack.enter_async_context(slack_for(server))
         owners = ",".join(f"+{user}" for user in users["WhatsApp"])
         self.whatsapp = await stack.enter_async_context(whatsapp(server, owners=owners))
+        server.env["TELEGRAM_ALLOWED_USERS"] = ",".join(map(str, users["Telegram"]))
         server.env["SLACK_ALLOWED_USERS"] = ",".join(users["Slack"])
         self._server, self._shown = server, defaultdict(list)
         self.telegram.sent, self.whatsapp.sent = _Tap(self._shown, "chat"), _Tap(self._shown, "chat")
@@ -72,15 +81,18 @@ class Platforms:
         service = {"Telegram": self._server, "Slack": self.slack, "WhatsApp": self.whatsapp}[platform_of(chat)]
         return service.chat(_user(chat))
 
+    def close_topic(self, chat):
+        self.telegram.closed_topics.add((_user(chat), TOPIC))
+
     def say(self, chat, text, *, twice):
         """`twice` delivers it twice, as platforms do."""
-        message = self._chat(chat).say(text)
+        message = self._chat(chat).say(text, **_place(chat))
         if twice:
             (self.telegram if platform_of(chat) == "Telegram" else self._chat(chat)).redeliver(message)
 
     def speak(self, chat, audio):
         if platform_of(chat) == "Telegram":
-            self._chat(chat).say(voice=self.telegram.attach(audio, duration=3))
+            self._chat(chat).say(voice=self.telegram.attach(audio, duration=3), **_place(chat))
         else:
             self._chat(chat).send_voice(audio)
 
@@ -92,6 +104,10 @@ class Platforms:
         elif offered := any(label in button["text"] for button in card.sent.buttons):
             self._chat(chat).press(card.sent, label)
         return offered
+
+
+def _place(chat):
+    return {"thread": TOPIC} if in_topic(chat) else {}
 
 
 def _user(chat):

@@ -14,7 +14,7 @@ from benchmarks.soak.checks import Evidence, Sample
 from benchmarks.soak.faults import HOUR, JUMPS, Faults
 from benchmarks.soak.model import Model
 from benchmarks.soak.people import People
-from benchmarks.soak.plan import plan
+from benchmarks.soak.plan import in_topic, plan
 from benchmarks.soak.platforms import Platforms
 from tests.support.server import prepared_server
 from tests.support.voices import CLIPS, MODELS
@@ -84,6 +84,8 @@ class Run:
         size, chance, people = self._size, self._chance, self._people
         lives, share = range(size.kills), self._stormy / size.kills
         full, jumps = chance.sample(lives, size.full_disks), chance.sample(lives, size.clock_jumps)
+        outages = chance.sample(lives, size.outages)
+        closing = {chat: chance.choice(lives) for chat in range(size.chats) if in_topic(chat)}
         await self._start()  # Slack is read back only as far as the first connection.
         for life in lives:
             roll, jump, linger = chance.random(), chance.choice(JUMPS), chance.random()
@@ -91,6 +93,10 @@ class Run:
             await self._release(share * (life + 0.5), 0.3)
             if life in jumps:
                 self._faults.jump_clock(jump)
+            for chat in (chat for chat, when in closing.items() if when == life):
+                self._faults.close_topic(chat)
+            if life in outages:
+                await self._outage(share * (life + 0.55), power_cut=not outages.index(life) % 2)
             if roll < 0.1:
                 await self._faults.cut_sockets()
                 await self._pass(1)
@@ -103,6 +109,17 @@ class Run:
                 await self._pass(1.5)
             await self._release(share * (life + 0.8), linger * 0.4)
             await self._kill_and_start(life, share, hurried=roll > 0.85 and life + 1 not in (*full, size.kills))
+
+    async def _outage(self, up_to, *, power_cut):
+        """After a power cut, the server is back before the network."""
+        async with self._faults.outage():
+            await self._release(up_to, 1)
+            if power_cut:
+                await self._kill()
+                self._server.launch()
+            self._faults.pass_time(self._chance.randrange(1, 9) * HOUR)
+            await self._pass(3)
+        await self._pass(2)
 
     async def _kill_and_start(self, life, share, *, hurried=False):
         """A hurried start is not waited for, so the next kill may find the server still recovering."""

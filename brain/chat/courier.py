@@ -169,7 +169,7 @@ class Courier:
     async def _give_up(self, item: Item, failure: Undeliverable) -> None:
         log.warning("Could not deliver to %s: %s", item.chat.key, failure)
         # A channel that is down will be back, but nobody may come to a terminal for weeks.
-        delays = {name: 1 for name, host in self._brain.hosts.items() if host.trouble}
+        delays = {name: 1 for name, host in self._brain.hosts.items() if host.trouble and name != item.chat.channel}
         delays |= {name: 2 for name, channel in self._brain.channels.items() if channel.capabilities.attended}
         await self._journal.step(detours.give_up, item, failure, delays)
 

@@ -59,6 +59,8 @@ def _carry_on(tx: Tx, item: Item, chat: Chat, why: str) -> None:
     def add(text: str, **fields: Any) -> None:
         row = outbox.add(tx, chat, text, conversation=item.conversation, is_report=True, **fields)
         tx.update("outbox", row, stands_for=item.stands_for or item.id, created_at=item.created_at)
+        if item.doubts or item.sent_parts:  # Some of it may have arrived before the chat went.
+            tx.update("outbox", row, doubts=1)
         tx.update("outbox", row, receipt=item.receipt)
 
     text = item.text

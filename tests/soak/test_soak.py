@@ -12,7 +12,9 @@ from benchmarks.soak.plan import Size
 from benchmarks.soak.platforms import Shown
 from benchmarks.soak.run import soak
 
-SHORT = Size(messages=120, chats=24, kills=3, full_disks=1, clock_jumps=2, voice_notes=0, calm=0.2, faults=0.05)
+SHORT = Size(
+    messages=120, chats=24, kills=3, full_disks=1, clock_jumps=2, outages=1, voice_notes=0, calm=0.2, faults=0.05
+)
 
 
 def spoilers(message):
@@ -50,7 +52,8 @@ async def test_a_short_soak_breaks_no_rule_and_each_rule_can_be_broken(tmp_path)
     verdict = Verdict(evidence)
     assert not verdict.failures
     assert verdict.seen["answered"] + verdict.seen["gap"] >= SHORT.messages
-    assert [evidence.faults[blow] for blow in ("kills", "disks", "jumps")] == [3, 1, 2]
+    assert [evidence.faults[blow] for blow in ("kills", "disks", "jumps", "outages", "topics")] == [4, 1, 2, 1, 4]
+    assert verdict.seen["detoured"]
 
     texts = " ".join(one.text for shown in evidence.shown.values() for one in shown)
     written = next(m for m in evidence.messages if m.kind == "write" and f"done-{m.number}-ok" in texts)

@@ -244,7 +244,8 @@ class TelegramApi:
                 self.fault(method, args)
             return web.json_response({"ok": True, "result": await self._answer(method, args)})
         except Drop:
-            await self._answer(method, args)
+            with contextlib.suppress(ApiError):
+                await self._answer(method, args)
             request.transport.abort()
             return web.Response()
         except ApiError as error:
