@@ -118,7 +118,7 @@ def _series(plot: Any, chart: Chart, box: Box) -> None:
                 colour.makeelement(colour.tag.replace("schemeClr", "alpha"), val="55000")
             )
         if chart.kind in ("column", "bar", "stacked_bar"):
-            series.invert_if_negative, plot.gap_width = False, office_charts.gap(chart)
+            series.invert_if_negative, plot.gap_width = False, office_charts.gap(len(chart.labels))
         if fitted:
             _label(series, *fitted, XL_LABEL_POSITION.ABOVE if chart.kind == "line" else XL_LABEL_POSITION.OUTSIDE_END)
 

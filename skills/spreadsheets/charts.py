@@ -2,19 +2,24 @@
 
 import io
 import itertools
+import re
 from typing import Any
 
 import xlsxwriter  # type: ignore[import-untyped]
 
 from brain.errors import Problem
+from brain.formats.design import charts, office_charts
+from brain.formats.design.direction import direction, steadied
+from brain.formats.design.themes import DEFAULT, HAIRLINE, INK, MUTED, Theme
 from skills.spreadsheets.books import Book
-from skills.spreadsheets.cells import area_of, letters, position, text_of
+from skills.spreadsheets.cells import LAST_COLUMN, area_of, letters, position, text_of
 from skills.spreadsheets.package import LINK_ID, Package, child
+from skills.spreadsheets.printing import column_widths, drawn_cells
 from skills.spreadsheets.specs import Chart
+from skills.spreadsheets.styles import Styles
 from skills.spreadsheets.worksheet import ORDER
 
-COLOURS = ("#2F6DB5", "#E8833A", "#3F9E6B", "#C44E52", "#8069B3", "#D4A72C", "#4BA8C0", "#8C8C8C")
-HEIGHT_IN_ROWS = 18
+WIDTH, HEIGHT, WIDEST_BESIDE = 560, 340, 720  # pixels
 _DRAWING = b'<xdr:wsDr xmlns:xdr="http://schemas.openxmlformats.org/drawingml/2006/spreadsheetDrawing"/>'
 
 
@@ -40,46 +45,99 @@ def _literal(text: str) -> str:
     return f"\u200b{text}" if "!" in text else text
 
 
-def _draw(book: Book, sheet: str, spec: Chart, at: tuple[int, int]) -> bytes:
-    scratch = xlsxwriter.Workbook(result := io.BytesIO(), {"in_memory": True})
+def _cell_format(package: Package, cells: list[Any]) -> str:
+    """That of a range's first cell."""
+    sheet = package.xml(package.sheets()[cells[0]] or "")
+    cell = sheet.find(f"{{*}}sheetData/{{*}}row/{{*}}c[@r='{letters(cells[2] + 1)}{cells[1] + 1}']")
+    return "" if cell is None else Styles(package).number_format(int(cell.get("s", 0)))
+
+
+def _numbers(spec: Chart, labels: list[Any], columns: list[list[Any]], code: str) -> tuple[dict[str, Any], Any]:
+    """The value axis, and the values' labels if they fit, in the cells' own currency or as their percentages."""
+    percent, symbol = "%" in code, re.search(r"[$€£¥₹₪]", code.replace("[$", ""))
+    scaled = ([None if isinstance(v, str) else v * (100 if percent else 1) for v in values] for values in columns)
+    series = [charts.Series("", list(map(text_of, labels)), values) for values in scaled]
+    kind = spec.type if spec.type != "radar" else "area"
+    chart = charts.Chart(kind, series, unit="%" if percent else symbol[0] if symbol else "")
+    axis: dict[str, Any] = {"line": {"none": True}, "num_font": {"color": f"#{MUTED}"}, "major_tick_mark": "none"}
+    axis["major_gridlines"] = {"visible": True, "line": {"color": "#E4E7EB"}}
+    # The cells may change, so the scale is the program's unless it would cut the foot off the bars.
+    low, high = min(chart.values), max(chart.values)
+    axis |= {"min": 0} if office_charts.starts_at_zero(chart) and low > high * 0.8 else {}
+    if high - low >= 20:
+        axis["num_format"] = "0%" if percent else f'"{chart.unit}"' * bool(chart.unit) + "#,##0"
+    if not (fitted := office_charts.labels(chart, WIDTH * 0.75, HEIGHT * 0.75, (9, 8))):
+        return axis, {}
+    shown = {"value": True, "num_format": fitted[0].replace('"%"', "%"), "font": {"size": fitted[1]}}
+    return axis, shown | {"position": "above" if spec.type == "line" else "outside_end"}
+
+
+def _look(spec: Chart, theme: Theme, index: int, count: int) -> dict[str, Any]:
+    colour = {"color": f"#{theme.series(index)}"}
+    marker = {"type": "circle", "size": 6, "border": {"none": True}, "fill": colour}
+    if spec.type in ("pie", "doughnut"):
+        points = [{"fill": {"color": f"#{theme.series(n)}"}, "border": {"color": "#FFFFFF"}} for n in range(count)]
+        placed = {"position": "outside_end"} if spec.type == "pie" else {"font": {"color": "#FFFFFF", "bold": True}}
+        return {"points": points, "data_labels": {"percentage": True, "num_format": office_charts.SHARES} | placed}
+    if spec.type in ("line", "radar"):
+        return {"line": colour | {"width": 2}, "marker": marker if count <= 24 else {"type": "none"}}
+    if spec.type == "scatter":
+        return {"marker": marker}
+    return {"fill": colour | {"transparency": 45 * (spec.type == "area" and len(spec.values) > 1)}}
+
+
+def _draw(package: Package, book: Book, sheet: str, spec: Chart, theme: Theme, scratch: Any) -> Any:
     chart, is_round = scratch.add_chart({"type": spec.type}), spec.type in ("pie", "doughnut")
     labels, label_values, _ = _series(book, sheet, spec.labels)
-    for reference, colour in zip(spec.values, itertools.cycle(COLOURS)):
-        cells, values, name = _series(book, sheet, reference)
+    found = [_series(book, sheet, reference) for reference in spec.values]
+    for reference, (_, values, _) in zip(spec.values, found, strict=True):
         if len(values) != len(label_values) or all(isinstance(value, str) for value in values):
             raise Problem(f"The chart needs numbers in {reference}, and as many as the labels in {spec.labels}.")
+    shown, turned = {}, direction(spec.title or " ".join(map(text_of, label_values))) == "rtl"
+    if not is_round:
+        axis, shown = _numbers(spec, label_values, [each[1] for each in found], _cell_format(package, found[0][0]))
+        # Names stay clear of bars that go below zero, and lying bars run down in the table's order.
+        names = {"line": {"color": f"#{HAIRLINE}"}, "major_tick_mark": "none", "reverse": spec.type == "bar"}
+        names |= {"label_position": "low"} if spec.type != "radar" else {}
+        chart.set_x_axis(axis | {"label_position": "high", "reverse": turned} if spec.type == "bar" else names)
+        chart.set_y_axis(names if spec.type == "bar" else axis)
+    for index, (cells, values, name) in enumerate(found):
         series: dict[str, Any] = {"name": _literal(name), "categories": labels, "values": cells}
         # Previews on phones draw from these stored copies.
         series |= {"categories_data": label_values, "values_data": [None if v == "" else v for v in values]}
-        fill = {"fill": {"color": colour}}
-        if is_round:
-            series["points"] = [{"fill": {"color": COLOURS[n % len(COLOURS)]}} for n in range(len(values))]
-            series["data_labels"] = {"percentage": True}
-        elif spec.type == "scatter":
-            series["marker"] = {"type": "circle", "size": 7, "border": {"none": True}} | fill
-        else:
-            series |= {"line": {"color": colour}} if spec.type in ("line", "radar") else fill | {"gap": 60}
-        chart.add_series(series)
-    chart.set_title({"name": _literal(spec.title), "name_font": {"size": 13}} if spec.title else {"none": True})
-    chart.set_legend({"position": "bottom"} if is_round or len(spec.values) > 1 else {"none": True})
-    grid = {"major_gridlines": {"visible": True, "line": {"color": "#DDDDDD"}}}
-    (chart.set_x_axis if spec.type == "bar" else chart.set_y_axis)(grid)
-    chart.set_size({"width": 560, "height": 20 * (HEIGHT_IN_ROWS - 1)})
-    scratch.add_worksheet().insert_chart(at[0] - 1, at[1] - 1, chart)
-    scratch.close()
-    return result.getvalue()
+        series |= {"gap": office_charts.gap(len(values))} | ({"data_labels": shown} if shown else {})
+        chart.add_series(series | _look(spec, theme, index, len(values)))
+    font = {"size": 12, "color": f"#{INK}"}
+    chart.set_title({"name": _literal(steadied(spec.title)), "name_font": font} if spec.title else {"none": True})
+    side = "bottom" if not is_round else "left" if turned else "right"
+    chart.set_legend({"position": side} if is_round or len(spec.values) > 1 else {"none": True})
+    chart.set_chartarea({"border": {"color": f"#{HAIRLINE}"}})
+    chart.set_size({"width": WIDTH, "height": HEIGHT})
+    return chart
 
 
-def add_chart(package: Package, book: Book, sheet: str, part: str, spec: Chart) -> str:
-    """Returns where it is: beside the cells and under other drawings, unless the model said where."""
+def _free_cell(package: Package, book: Book, sheet: str, part: str) -> tuple[int, int]:
+    """Beside the cells, so that rows can be added, unless they are too wide to share a page with it."""
+    lowest = max((bottom for _, bottom, _ in drawn_cells(package, part)), default=0)
+    columns = len(next(book.grid(sheet).rows(), []))
+    if sum(column_widths(package.xml(part), columns)) <= WIDEST_BESIDE:
+        return lowest + 1, columns + 2
+    return max(lowest, sum(1 for _ in book.grid(sheet).rows()) + 1) + 1, 1
+
+
+def add_chart(package: Package, book: Book, sheet: str, part: str, spec: Chart, theme: Theme = DEFAULT) -> str:
+    """Returns where it is: clear of the cells and of other drawings, unless the model said where."""
     drawing = next(iter(package.linked(part, "drawing").values()), "")
     if not drawing:
         drawing, link = package.add_part(part, "drawing", "drawing", _DRAWING)
         child(package.xml(part), "drawing", ORDER).set(LINK_ID, link)
-    anchors = package.xml(drawing)
-    lowest = max((int(row.text) for row in anchors.iterfind(".//{*}to/{*}row")), default=0)
-    at = position(spec.at) if spec.at else (lowest + 2, len(next(book.grid(sheet).rows(), [])) + 2)
-    scratch = Package(_draw(book, sheet, spec, at))
+    anchors, at = package.xml(drawing), position(spec.at) if spec.at else _free_cell(package, book, sheet, part)
+    with xlsxwriter.Workbook(result := io.BytesIO(), {"in_memory": True}) as workbook:
+        page = workbook.add_worksheet()
+        for index, width in enumerate(column_widths(package.xml(part), min(at[1] + 30, LAST_COLUMN))):
+            page.set_column_pixels(index, index, width)
+        page.insert_chart(at[0] - 1, at[1] - 1, _draw(package, book, sheet, spec, theme, workbook))
+    scratch = Package(result.getvalue())
     _, link = package.add_part(drawing, "chart", "drawingml.chart", scratch.parts["xl/charts/chart1.xml"])
     anchor = scratch.xml("xl/drawings/drawing1.xml")[0]
     anchor.find(".//{*}chart").set(LINK_ID, link)

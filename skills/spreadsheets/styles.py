@@ -17,6 +17,12 @@ def _colour(text: str) -> str:
     return "FF" + text.lstrip("#").upper()
 
 
+class Ruled(Style):
+    """With a line of this colour under each cell."""
+
+    rule: str
+
+
 class Styles:
     def __init__(self, package: Package) -> None:
         parts = list(package.linked(package.main, "styles").values())
@@ -24,6 +30,7 @@ class Styles:
             raise Problem("The workbook has no list of styles. Open and save it in a spreadsheet program first.")
         self._root = package.xml(parts[0])
         self._made: dict[tuple[int, str], int] = {}
+        self._last: tuple[Style | None, str] = None, ""
         self.is_date = functools.cache(self._is_date)
 
     def _list(self, name: str) -> Element:
@@ -38,12 +45,17 @@ class Styles:
         own = self._root.iterfind("{*}numFmts/{*}numFmt")
         return {int(entry.get("numFmtId")): entry.get("formatCode") for entry in own}
 
-    def _is_date(self, number: int) -> bool:
+    def number_format(self, number: int) -> str:
         code = int(self._list("cellXfs")[number].get("numFmtId", 0))
-        return is_date_format((BUILTIN_FORMATS | self._formats()).get(code, ""))
+        return (BUILTIN_FORMATS | self._formats()).get(code, "")
+
+    def _is_date(self, number: int) -> bool:
+        return is_date_format(self.number_format(number))
 
     def changed(self, number: int, style: Style) -> int:
-        key = (number, style.model_dump_json(exclude={"range", "width"}))
+        if style is not self._last[0]:  # A range's cells come one after another.
+            self._last = style, style.model_dump_json(exclude={"range", "width"})
+        key = (number, self._last[1])
         if key not in self._made:
             entry = copy.deepcopy(self._list("cellXfs")[number])
             for part, index in self._parts(entry, style).items():
@@ -75,9 +87,9 @@ class Styles:
             fill = add(self._list("fills"), "fill")
             add(add(fill, "patternFill", patternType="solid"), "fgColor", rgb=_colour(style.fill))
             parts["Fill"] = self._append("fills", fill)
-        if style.border:
-            border = add(self._list("borders"), "border")
-            for side in ("left", "right", "top", "bottom"):
-                add(add(border, side, style="thin"), "color", rgb="FF999999")
+        if style.border or isinstance(style, Ruled):
+            border, rule = add(self._list("borders"), "border"), style.rule if isinstance(style, Ruled) else ""
+            for side in ("bottom",) if rule else ("left", "right", "top", "bottom"):
+                add(add(border, side, style="thin"), "color", rgb=_colour(rule or "999999"))
             parts["Border"] = self._append("borders", border)
         return parts

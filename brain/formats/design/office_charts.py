@@ -24,9 +24,9 @@ def axis_format(chart: Chart) -> str:
     return f"{code};-{code};0" if thousands else code
 
 
-def gap(chart: Chart) -> int:
+def gap(groups: int) -> int:
     """Between groups of bars, as a percentage of one bar. One or two bars would otherwise fill the plot."""
-    return {1: 300, 2: 150}.get(len(chart.labels), 50)
+    return {1: 300, 2: 150}.get(groups, 50)
 
 
 def labels(chart: Chart, width: float, height: float, sizes: Sequence[float]) -> tuple[str, float] | None:
@@ -34,7 +34,7 @@ def labels(chart: Chart, width: float, height: float, sizes: Sequence[float]) ->
     count, abreast = len(chart.labels), len(chart.series)
     if chart.kind not in ("column", "bar", "line") or (chart.kind == "line" and (abreast > 1 or count > 12)):
         return None
-    slots = count if abreast == 1 else count * (abreast + gap(chart) / 100)
+    slots = count if abreast == 1 else count * (abreast + gap(count) / 100)
     for short in (max(map(abs, chart.values)) >= 1e6, True):
         code, length = figures.number_format(chart.values, chart.unit, short=short)
         for size in sizes:

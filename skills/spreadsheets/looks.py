@@ -1,0 +1,115 @@
+"""Gives a new sheet a theme's look: its header, totals, number formats, widths and direction."""
+
+import re
+from typing import Any
+
+from brain.formats.design import figures, fitting
+from brain.formats.design.direction import direction
+from brain.formats.design.tables import is_total
+from brain.formats.design.themes import HAIRLINE, WHITE, Theme
+from skills.spreadsheets.cells import column_number, letters, text_of
+from skills.spreadsheets.package import child
+from skills.spreadsheets.specs import Formula, Sheet, Style
+from skills.spreadsheets.styles import Ruled
+from skills.spreadsheets.worksheet import ORDER, Worksheet
+
+MOST_RULED, MOST_MEASURED, WIDEST = 2000, 1000, 60
+_REFERENCE = re.compile(r"(?<![!\w$])\$?([A-Z]{1,3})\$?\d+(?![\w(])")
+_CODES = re.compile(r"(?i)\b(id|no|number|code|zip|year|sku|ref|phone|account)\b|#|رقم|سنة|رمز")
+Rows = list[list[Any]]
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float)
+
+
+def _header(rows: Rows, spec: Sheet) -> int:
+    """Its row's number, or 0. One that came among the rows is known by the figures under it."""
+    if spec.columns:
+        return 1
+    number, row = next(((n, row) for n, row in enumerate(rows[:5], 1) if len(row) - row.count("") > 1), (0, []))
+    words = all(isinstance(cell, str) for cell in row)
+    return number if number and words and not spec.styles and any(map(_is_number, (rows[number:] or [[]])[0])) else 0
+
+
+def dress(sheet: Worksheet, rows: Rows, spec: Sheet, theme: Theme) -> int:
+    """`rows` are the computed values. Returns the header's row. The caller's own styles win."""
+    if not rows:
+        return 0
+    if direction(" ".join(cell for row in rows[:20] for cell in row if isinstance(cell, str))) == "rtl":
+        view = child(child(sheet.root, "sheetViews", ORDER), "sheetView")
+        view.attrib.update({"rightToLeft": "1", "workbookViewId": "0"})
+    if header := _header(rows, spec):
+        _table(sheet, rows, header, spec, theme)
+    _fit(sheet, rows)
+    for style in spec.styles:
+        sheet.style(style)
+    return header
+
+
+def _table(sheet: Worksheet, rows: Rows, header: int, spec: Sheet, theme: Theme) -> None:
+    names = rows[header - 1]
+    count = len(spec.columns) or max(number for number, name in enumerate(names, 1) if name != "")
+    filled = [number for number, row in enumerate(rows, 1) if any(cell != "" for cell in row[:count])]
+    last, edge = max(filled, default=header), letters(count)
+    labels = ((n, next((c for c in rows[n - 1][:count] if c != ""), "")) for n in filled[-MOST_RULED:] if n > header)
+    totals = [n for n, label in labels if isinstance(label, str) and is_total(label, marked=n == last > header + 2)]
+    if header < last <= MOST_RULED:
+        sheet.style(Ruled(range=f"A{header + 1}:{edge}{last}", rule=HAIRLINE))
+    sheet.style(Style(range=f"A{header}:{edge}{header}", bold=True, color=WHITE, fill=theme.accent))
+    if header > 1 and rows[0][0] != "":
+        sheet.style(Style(range="A1", bold=True, size=14, color=theme.accent))
+    for number in totals:
+        sheet.style(Style(range=f"A{number}:{edge}{number}", bold=True, fill=theme.tint))
+    # What follows the totals is of another kind, such as a rate.
+    body = rows[header : totals[-1] if totals and totals[-1] > last - 4 else last]
+    for column in range(1, count + 1):
+        if not isinstance(next((row[column - 1] for row in body if row[column - 1] != ""), ""), str):
+            sheet.style(Style(range=f"{letters(column)}{header}", align="right"))
+    for column, code in _formats(sheet, [text_of(name) for name in names[:count]], body, header, spec).items():
+        # Dates in the column keep their own format.
+        numbers = [number for number, row in enumerate(body, header + 1) if _is_number(row[column - 1])]
+        spans = [(numbers[0], numbers[-1])] if len(numbers) > numbers[-1] - numbers[0] else [(n, n) for n in numbers]
+        for top, bottom in spans:
+            cells = f"{letters(column)}{top}:{letters(column)}{bottom}"
+            sheet.style(Style(range=cells, number_format=code, align="right"))
+
+
+def _formats(sheet: Worksheet, names: list[str], body: Rows, header: int, spec: Sheet) -> dict[int, str]:
+    """By column. Whole numbers may be codes or years, so they are amounts only if something is computed from them."""
+    formulas = " ".join(value.formula for value in spec.values() if isinstance(value, Formula))
+    charted = " ".join(reference for chart in spec.charts for reference in chart.values)
+    used = {column_number(name) for name in set(_REFERENCE.findall(f"{formulas} {charted}".upper()))}
+    first, places, large, formats = sheet.formulas(header + 1), dict[int, int](), set[int](), dict[int, str]()
+    for column, name in enumerate(names, 1):
+        values = [row[column - 1] for row in body if _is_number(row[column - 1])]
+        sizes = [abs(value) for value in values if value] or [1]
+        counted = column in used or column in first or any(value % 1 for value in values)
+        years = all(value % 1 == 0 and 1900 < value < 2100 for value in values)
+        assorted = len(names) < 4 and min(sizes) < 1 and max(sizes) >= 100  # as a list of assumptions is
+        if not counted or years or assorted or _CODES.search(name) or re.search(r"DATE|DAY|NOW|MONTH", first.get(column, "")):
+            continue
+        if re.search("[%٪]", name) and "/" in first.get(column, "") and "100" not in first[column]:
+            formats[column] = "0.0%"
+            continue
+        typed = [row[column - 1] for row in spec.rows if len(row) >= column and type(row[column - 1]) is float]
+        places[column] = max(figures.decimals(values), figures.decimals(typed, 8))  # type: ignore[arg-type]
+        large |= {column} if max(sizes) >= 1000 else set()
+    # Sums of money stand side by side with the same decimals.
+    cents = any(0 < places[column] <= 2 for column in large)
+    for column, count in places.items():
+        count = max(count, 2) if cents and column in large else count
+        formats[column] = f"#,##0{'.' * bool(count)}{'0' * count}"
+    return formats
+
+
+def _fit(sheet: Worksheet, rows: Rows) -> None:
+    # Totals are the widest figures. A title alone in its row runs over into the empty cells beside it.
+    measured = rows[:MOST_MEASURED] + rows[-1:]
+    measured = [row for row in measured if len(row) - row.count("") > 1] or measured
+    for column, cells in enumerate(zip(*measured, strict=True), 1):
+        texts = {f"{cell:,.2f} €" if type(cell) is float else text_of(cell) for cell in cells}
+        needed = max(fitting.ems(line) for text in texts for line in text.split("\n")) / 0.55 + 3
+        sheet.set_width(column, round(min(max(needed, 10), WIDEST), 1), keep=True)
+        if needed > WIDEST + 10 and len(rows) <= MOST_RULED:
+            sheet.style(Style(range=f"{letters(column)}1:{letters(column)}{len(rows)}", wrap=True))
