@@ -1,6 +1,7 @@
 """Charts on slides: PowerPoint's own where it has the kind, and otherwise a picture."""
 
 import io
+import math
 from typing import Any
 
 from pptx.chart.data import CategoryChartData, XyChartData
@@ -132,6 +133,10 @@ def _axes(drawn: Any, chart: Chart, turned: bool) -> None:
         line.fill.fore_color.brightness = -0.08
     measured.format.line.fill.background()
     measured.minimum_scale = 0 if office_charts.starts_at_zero(chart) else None
+    if chart.kind in ("column", "bar") and (low := min(chart.values)) < 0:  # room for the lowest bar's label
+        step = 10 ** math.floor(math.log10(spread := max(0, *chart.values) - low))
+        measured.major_unit = step = step * (0.5 if spread < 3 * step else 1 if spread < 7 * step else 2)
+        measured.minimum_scale = math.floor((low - spread * 0.15) / step) * step
     ticks = measured.tick_labels
     ticks.number_format, ticks.number_format_is_linked = office_charts.axis_format(chart), False
     ticks.font.size = Pt(12)

@@ -10,16 +10,18 @@ import xlsxwriter  # type: ignore[import-untyped]
 from brain.errors import Problem
 from brain.formats.design import charts, office_charts
 from brain.formats.design.direction import direction, steadied
+from brain.formats.design.tables import is_total, label_of
 from brain.formats.design.themes import DEFAULT, HAIRLINE, INK, MUTED, Theme
 from skills.spreadsheets.books import Book
 from skills.spreadsheets.cells import LAST_COLUMN, area_of, letters, position, text_of
 from skills.spreadsheets.package import LINK_ID, Package, child
-from skills.spreadsheets.printing import column_widths, drawn_cells
+from skills.spreadsheets.printing import column_widths, drawn_cells, row_heights
 from skills.spreadsheets.specs import Chart
 from skills.spreadsheets.styles import Styles
 from skills.spreadsheets.worksheet import ORDER
 
 WIDTH, HEIGHT, WIDEST_BESIDE = 560, 340, 720  # pixels
+LONGEST_ABOVE = 30  # rows
 _DRAWING = b'<xdr:wsDr xmlns:xdr="http://schemas.openxmlformats.org/drawingml/2006/spreadsheetDrawing"/>'
 
 
@@ -66,7 +68,8 @@ def _numbers(spec: Chart, labels: list[Any], columns: list[list[Any]], code: str
     axis |= {"min": 0} if office_charts.starts_at_zero(chart) and low > high * 0.8 else {}
     if high - low >= 20:
         axis["num_format"] = "0%" if percent else f'"{chart.unit}"' * bool(chart.unit) + "#,##0"
-    if not (fitted := office_charts.labels(chart, WIDTH * 0.75, HEIGHT * 0.75, (9, 8))):
+    # The label of a bar below zero may run into the names.
+    if low < 0 or not (fitted := office_charts.labels(chart, WIDTH * 0.75, HEIGHT * 0.75, (9, 8))):
         return axis, {}
     shown = {"value": True, "num_format": fitted[0].replace('"%"', "%"), "font": {"size": fitted[1]}}
     return axis, shown | {"position": "above" if spec.type == "line" else "outside_end"}
@@ -112,17 +115,20 @@ def _draw(package: Package, book: Book, sheet: str, spec: Chart, theme: Theme, s
     side = "bottom" if not is_round else "left" if turned else "right"
     chart.set_legend({"position": side} if is_round or len(spec.values) > 1 else {"none": True})
     chart.set_chartarea({"border": {"color": f"#{HAIRLINE}"}})
-    chart.set_size({"width": WIDTH, "height": HEIGHT})
     return chart
 
 
 def _free_cell(package: Package, book: Book, sheet: str, part: str) -> tuple[int, int]:
-    """Beside the cells, so that rows can be added, unless they are too wide to share a page with it."""
-    lowest = max((bottom for _, bottom, _ in drawn_cells(package, part)), default=0)
-    columns = len(next(book.grid(sheet).rows(), []))
-    if sum(column_widths(package.xml(part), columns)) <= WIDEST_BESIDE:
-        return lowest + 1, columns + 2
-    return max(lowest, sum(1 for _ in book.grid(sheet).rows()) + 1) + 1, 1
+    """Beside the cells, so that rows can be added, unless totals close a short table or it is too wide."""
+    lowest, rows = (
+        max((bottom for _, bottom, _ in drawn_cells(package, part)), default=0),
+        list(book.grid(sheet).rows()),
+    )
+    last = list(map(text_of, rows[-1])) if rows else []
+    closed = len(rows) <= LONGEST_ABOVE and is_total(label_of(last), marked=True)
+    if closed or sum(column_widths(package.xml(part), len(last))) > WIDEST_BESIDE:
+        return max(lowest, len(rows) + 1) + 1, 1
+    return lowest + 1, len(last) + 2
 
 
 def add_chart(package: Package, book: Book, sheet: str, part: str, spec: Chart, theme: Theme = DEFAULT) -> str:
@@ -136,7 +142,13 @@ def add_chart(package: Package, book: Book, sheet: str, part: str, spec: Chart, 
         page = workbook.add_worksheet()
         for index, width in enumerate(column_widths(package.xml(part), min(at[1] + 30, LAST_COLUMN))):
             page.set_column_pixels(index, index, width)
-        page.insert_chart(at[0] - 1, at[1] - 1, _draw(package, book, sheet, spec, theme, workbook))
+        for index, height in enumerate(row_heights(package.xml(part), at[0] + 30)[at[0] - 1 :], at[0] - 1):
+            page.set_row_pixels(index, height)
+        chart = _draw(package, book, sheet, spec, theme, workbook)
+        # Under a table, it is as wide as the table.
+        table = sum(column_widths(package.xml(part), len(next(book.grid(sheet).rows(), [])))) * (at[1] == 1)
+        chart.set_size({"width": min(table - 1, 900) if table > WIDTH * 0.9 else WIDTH, "height": HEIGHT})
+        page.insert_chart(at[0] - 1, at[1] - 1, chart)
     scratch = Package(result.getvalue())
     _, link = package.add_part(drawing, "chart", "drawingml.chart", scratch.parts["xl/charts/chart1.xml"])
     anchor = scratch.xml("xl/drawings/drawing1.xml")[0]

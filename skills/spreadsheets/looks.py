@@ -1,6 +1,8 @@
 """Gives a new sheet a theme's look: its header, totals, number formats, widths and direction."""
 
+import math
 import re
+from datetime import date
 from typing import Any
 
 from brain.formats.design import figures, fitting
@@ -9,11 +11,13 @@ from brain.formats.design.tables import is_total
 from brain.formats.design.themes import HAIRLINE, WHITE, Theme
 from skills.spreadsheets.cells import column_number, letters, text_of
 from skills.spreadsheets.package import child
+from skills.spreadsheets.printing import column_widths
 from skills.spreadsheets.specs import Formula, Sheet, Style
 from skills.spreadsheets.styles import Ruled
 from skills.spreadsheets.worksheet import ORDER, Worksheet
 
 MOST_RULED, MOST_MEASURED, WIDEST = 2000, 1000, 60
+_DIGIT = 0.55  # ems, the unit of a column's width
 _REFERENCE = re.compile(r"(?<![!\w$])\$?([A-Z]{1,3})\$?\d+(?![\w(])")
 _CODES = re.compile(r"(?i)\b(id|no|number|code|zip|year|sku|ref|phone|account)\b|#|رقم|سنة|رمز")
 Rows = list[list[Any]]
@@ -29,7 +33,8 @@ def _header(rows: Rows, spec: Sheet) -> int:
         return 1
     number, row = next(((n, row) for n, row in enumerate(rows[:5], 1) if len(row) - row.count("") > 1), (0, []))
     words = all(isinstance(cell, str) for cell in row)
-    return number if number and words and not spec.styles and any(map(_is_number, (rows[number:] or [[]])[0])) else 0
+    designed = any(style.fill or style.color or style.size for style in spec.styles)
+    return number if number and words and not designed and any(map(_is_number, (rows[number:] or [[]])[0])) else 0
 
 
 def dress(sheet: Worksheet, rows: Rows, spec: Sheet, theme: Theme) -> int:
@@ -41,21 +46,21 @@ def dress(sheet: Worksheet, rows: Rows, spec: Sheet, theme: Theme) -> int:
         view.attrib.update({"rightToLeft": "1", "workbookViewId": "0"})
     if header := _header(rows, spec):
         _table(sheet, rows, header, spec, theme)
-    _fit(sheet, rows)
+    _fit(sheet, rows, bool(header) and not any(style.size or style.wrap for style in spec.styles))
     for style in spec.styles:
         sheet.style(style)
     return header
 
 
 def _table(sheet: Worksheet, rows: Rows, header: int, spec: Sheet, theme: Theme) -> None:
-    names = rows[header - 1]
+    names, turned = rows[header - 1], bool(sheet.root.xpath("*/*[@rightToLeft='1']"))
     count = len(spec.columns) or max(number for number, name in enumerate(names, 1) if name != "")
     filled = [number for number, row in enumerate(rows, 1) if any(cell != "" for cell in row[:count])]
     last, edge = max(filled, default=header), letters(count)
     labels = ((n, next((c for c in rows[n - 1][:count] if c != ""), "")) for n in filled[-MOST_RULED:] if n > header)
     totals = [n for n, label in labels if isinstance(label, str) and is_total(label, marked=n == last > header + 2)]
-    if header < last <= MOST_RULED:
-        sheet.style(Ruled(range=f"A{header + 1}:{edge}{last}", rule=HAIRLINE))
+    if last <= MOST_RULED:
+        sheet.style(Ruled(range=f"A{header}:{edge}{last}", rule=HAIRLINE))
     sheet.style(Style(range=f"A{header}:{edge}{header}", bold=True, color=WHITE, fill=theme.accent))
     if header > 1 and rows[0][0] != "":
         sheet.style(Style(range="A1", bold=True, size=14, color=theme.accent))
@@ -64,8 +69,12 @@ def _table(sheet: Worksheet, rows: Rows, header: int, spec: Sheet, theme: Theme)
     # What follows the totals is of another kind, such as a rate.
     body = rows[header : totals[-1] if totals and totals[-1] > last - 4 else last]
     for column in range(1, count + 1):
-        if not isinstance(next((row[column - 1] for row in body if row[column - 1] != ""), ""), str):
-            sheet.style(Style(range=f"{letters(column)}{header}", align="right"))
+        first, name = next((row[column - 1] for row in body if row[column - 1] != ""), ""), letters(column)
+        # Dates, and numbers that head their rows, would otherwise touch the words in the next column.
+        if last <= MOST_RULED and (isinstance(first, date) or column == 1 < count):
+            sheet.style(Style(range=f"{name}{header}:{name}{last}", align="right" if turned else "left"))
+        elif not isinstance(first, str):
+            sheet.style(Style(range=f"{name}{header}", align="right"))
     for column, code in _formats(sheet, [text_of(name) for name in names[:count]], body, header, spec).items():
         # Dates in the column keep their own format.
         numbers = [number for number, row in enumerate(body, header + 1) if _is_number(row[column - 1])]
@@ -87,7 +96,13 @@ def _formats(sheet: Worksheet, names: list[str], body: Rows, header: int, spec: 
         counted = column in used or column in first or any(value % 1 for value in values)
         years = all(value % 1 == 0 and 1900 < value < 2100 for value in values)
         assorted = len(names) < 4 and min(sizes) < 1 and max(sizes) >= 100  # as a list of assumptions is
-        if not counted or years or assorted or _CODES.search(name) or re.search(r"DATE|DAY|NOW|MONTH", first.get(column, "")):
+        if (
+            not counted
+            or years
+            or assorted
+            or _CODES.search(name)
+            or re.search(r"DATE|DAY|NOW|MONTH", first.get(column, ""))
+        ):
             continue
         if re.search("[%٪]", name) and "/" in first.get(column, "") and "100" not in first[column]:
             formats[column] = "0.0%"
@@ -103,13 +118,25 @@ def _formats(sheet: Worksheet, names: list[str], body: Rows, header: int, spec: 
     return formats
 
 
-def _fit(sheet: Worksheet, rows: Rows) -> None:
-    # Totals are the widest figures. A title alone in its row runs over into the empty cells beside it.
-    measured = rows[:MOST_MEASURED] + rows[-1:]
-    measured = [row for row in measured if len(row) - row.count("") > 1] or measured
-    for column, cells in enumerate(zip(*measured, strict=True), 1):
+def _fit(sheet: Worksheet, rows: Rows, roomy: bool) -> None:
+    # A title alone in its row runs over into the empty cells beside it.
+    numbered = dict(enumerate(rows, 1))
+    numbered = {n: row for n, row in numbered.items() if len(row) - row.count("") > 1} or numbered
+    measured = list(numbered.values())
+    # Totals are the widest figures.
+    for column, cells in enumerate(zip(*measured[:MOST_MEASURED], measured[-1], strict=True), 1):
         texts = {f"{cell:,.2f} €" if type(cell) is float else text_of(cell) for cell in cells}
-        needed = max(fitting.ems(line) for text in texts for line in text.split("\n")) / 0.55 + 3
+        needed = max(fitting.ems(line) for text in texts for line in text.split("\n")) / _DIGIT + 3
         sheet.set_width(column, round(min(max(needed, 10), WIDEST), 1), keep=True)
-        if needed > WIDEST + 10 and len(rows) <= MOST_RULED:
-            sheet.style(Style(range=f"{letters(column)}1:{letters(column)}{len(rows)}", wrap=True))
+    if len(rows) > MOST_RULED:
+        return
+    widths = column_widths(sheet.root, len(rows[0]))
+    for row in sheet.root.iterfind("{*}sheetData/{*}row"):
+        lines = 1
+        for column, cell in enumerate(numbered.get(number := int(row.get("r")), ()), 1):
+            room = widths[column - 1] / 7 * _DIGIT
+            if isinstance(cell, str) and ("\n" in cell or fitting.ems(cell) > max(room, WIDEST * _DIGIT)):
+                sheet.style(Style(range=f"{letters(column)}{number}", wrap=True))
+                lines = max(lines, math.ceil(fitting.height([(cell, 1)], room) / fitting.LINE - 0.01))
+        if lines > 1 or roomy:  # Not every program makes a row taller by itself.
+            row.attrib.update({"ht": str(min(15 * lines + 4.5, 409)), "customHeight": "1"})

@@ -1,5 +1,7 @@
 """Sets a sheet up so that it prints one page wide, and no chart is cut in two. Lengths are in pixels."""
 
+import bisect
+import itertools
 import math
 
 from skills.spreadsheets.package import Element, Package, add, child
@@ -16,6 +18,11 @@ def column_widths(sheet: Element, count: int) -> list[int]:
         for index in range(int(span.get("min")) - 1, min(int(span.get("max")), count)):
             widths[index] = round(float(span.get("width")) * 7) * (span.get("hidden") not in ("1", "true"))
     return widths
+
+
+def row_heights(sheet: Element, count: int) -> list[int]:
+    own = {int(row.get("r", 0)): float(row.get("ht")) for row in sheet.iterfind("{*}sheetData/{*}row[@ht]")}
+    return [round(own[number] * 4 / 3) if number in own else ROW for number in range(1, count + 1)]
 
 
 def drawn_cells(package: Package, part: str) -> list[tuple[int, int, int]]:
@@ -40,22 +47,21 @@ def fit_to_page(package: Package, part: str, rows: int, columns: int) -> None:
     lying = width > _SHORT * 1.15
     across, down = (_LONG, _SHORT - 50) if lying else (_SHORT, _LONG)
     pages = math.ceil(width * _SMALLEST_SCALE / across)
-    per_page = int(down / min(1, across * pages / width) / ROW)
-    one_page = bool(drawn) and rows <= max(per_page, down / ROW / 0.7)
+    room = down / min(1, across * pages / width)
+    edges = [0, *itertools.accumulate(row_heights(sheet, rows if drawn else 0))]
+    one_page = bool(drawn) and edges[-1] <= max(room, down / 0.7)
     child(child(sheet, "sheetPr", ORDER), "pageSetUpPr", ("tabColor", "outlinePr", "pageSetUpPr")).set("fitToPage", "1")
     setup = {"orientation": "landscape" if lying else "portrait", "fitToWidth": pages, "fitToHeight": int(one_page)}
     child(sheet, "pageSetup", ORDER).attrib.update({name: str(value) for name, value in setup.items()})
     if drawn and not one_page:
-        _break_pages(sheet, drawn, per_page - 3)
+        _break_pages(sheet, drawn, edges, room * 0.97)
 
 
-def _break_pages(sheet: Element, drawn: list[tuple[int, int, int]], per_page: int) -> None:
+def _break_pages(sheet: Element, drawn: list[tuple[int, int, int]], edges: list[int], room: float) -> None:
     """Each page down to the last chart ends at a row that no chart lies across."""
     ends = [0]
-    while ends[-1] + per_page < max(bottom for _, bottom, _ in drawn):
-        end = ends[-1] + per_page
-        end = min((top - 1 for top, bottom, _ in drawn if ends[-1] + 1 < top <= end < bottom), default=end)
-        ends.append(end)
+    while (end := max(bisect.bisect(edges, edges[ends[-1]] + room) - 1, ends[-1] + 1)) < max(d[1] for d in drawn):
+        ends.append(min((top - 1 for top, bottom, _ in drawn if ends[-1] + 1 < top <= end < bottom), default=end))
     if 1 < len(ends) <= 1024:  # Excel's limit
         breaks = child(sheet, "rowBreaks", ORDER)
         breaks.attrib.update({"count": str(len(ends) - 1), "manualBreakCount": str(len(ends) - 1)})
@@ -73,6 +79,8 @@ def new_page(package: Package, part: str, name: str, header: int) -> None:
     add(around := child(sheet, "headerFooter", ORDER), "oddHeader").text = f"&{side}&14&B&A"
     add(around, "oddFooter").text = "&C&9&P / &N"
     if header:
-        names = child(package.workbook, "definedNames", ("sheets", "functionGroups", "externalReferences", "definedNames"))
+        names = child(
+            package.workbook, "definedNames", ("sheets", "functionGroups", "externalReferences", "definedNames")
+        )
         titles = add(names, "definedName", name="_xlnm.Print_Titles", localSheetId=list(package.sheets()).index(name))
         titles.text = "'{0}'!${1}:${1}".format(name.replace("'", "''"), header)

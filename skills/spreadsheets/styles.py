@@ -18,7 +18,7 @@ def _colour(text: str) -> str:
 
 
 class Ruled(Style):
-    """With a line of this colour under each cell."""
+    """A row of a table: centred in its height, with a line of this colour under it."""
 
     rule: str
 
@@ -61,7 +61,8 @@ class Styles:
             for part, index in self._parts(entry, style).items():
                 entry.set({"NumberFormat": "numFmtId"}.get(part, f"{part.lower()}Id"), str(index))
                 entry.set(f"apply{part}", "1")
-            for name, value in (("horizontal", style.align), ("wrapText", style.wrap)):
+            middle = "center" if isinstance(style, Ruled) else None
+            for name, value in (("horizontal", style.align), ("vertical", middle), ("wrapText", style.wrap)):
                 if value is not None:
                     child(entry, "alignment").set(name, str(value).lower())
                     entry.set("applyAlignment", "1")

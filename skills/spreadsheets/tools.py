@@ -3,6 +3,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from brain.formats.design.themes import ThemeName
 from brain.formats.files import copy
 from brain.formats.libreoffice import converted, scratch
 from skills.spreadsheets.specs import Hints, Sheet
@@ -100,10 +101,10 @@ async def jsonl(
 
 
 @tool(Effect.CONTAINED)
-async def spreadsheet_create(context: Context, path: WritePath, sheets: Sheets) -> str:
+async def spreadsheet_create(context: Context, path: WritePath, sheets: Sheets, theme: ThemeName = "blue") -> str:
     """Create an xlsx, csv or tsv file. columns is the header row. A formula is {"formula": "SUM(B2:B9)"}; text is never
     one."""
-    return await _work(context, "writing:write", path, None, sheets)
+    return await _work(context, "writing:write", path, None, sheets, theme)
 
 
 @tool(Effect.CONTAINED, outside="a spreadsheet")

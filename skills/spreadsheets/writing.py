@@ -1,26 +1,27 @@
 """Creating is changing an empty file. Nothing is saved unless every step succeeds."""
 
 import io
-import itertools
 import re
 from pathlib import Path
 
 import xlsxwriter  # type: ignore[import-untyped]
 
 from brain.errors import Problem
+from brain.formats.design.themes import DEFAULT, THEMES, WHITE, Theme
 from brain.formats.kinds import ZIP
 from brain.safety.files import open_resolved, replace_resolved
 from skills.spreadsheets.books import Book
 from skills.spreadsheets.caches import renew_charts
-from skills.spreadsheets.cells import letters, position, some, text_of
+from skills.spreadsheets.cells import letters, position, some
 from skills.spreadsheets.charts import add_chart
 from skills.spreadsheets.csv_writing import write_text
 from skills.spreadsheets.formulas import calculate, obstacle
+from skills.spreadsheets.looks import dress
 from skills.spreadsheets.package import Package, child
+from skills.spreadsheets.printing import fit_to_page, is_set_up, new_page
 from skills.spreadsheets.rows import change_rows
-from skills.spreadsheets.specs import Formula, Sheet, Style
+from skills.spreadsheets.specs import Sheet, Style
 from skills.spreadsheets.styles import Styles
-from skills.spreadsheets.values import kind_of
 from skills.spreadsheets.worksheet import Worksheet
 
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
@@ -28,7 +29,7 @@ _BOOK_ORDER = """fileVersion fileSharing workbookPr AlternateContent revisionPtr
     functionGroups externalReferences definedNames calcPr""".split()
 
 
-def write(path: Path, source: Path | None, sheets: list[Sheet]) -> str:
+def write(path: Path, source: Path | None, sheets: list[Sheet], theme: str = "blue") -> str:
     book, suffix = Book(source) if source else None, path.suffix.lower()
     if source and source.suffix.lower() != suffix:
         raise Problem(f"The changed copy is of the same kind as {source.name}, so end its name with {source.suffix}.")
@@ -37,7 +38,7 @@ def write(path: Path, source: Path | None, sheets: list[Sheet]) -> str:
     if book.text if book else suffix in (".csv", ".tsv"):
         content, notes = write_text(book, sheets, "\t" if suffix == ".tsv" else ",")
     elif book or suffix == ".xlsx":
-        content, notes = _write_workbook(path, book, sheets)
+        content, notes = _write_workbook(path, book, sheets, THEMES[theme])
     else:
         raise Problem(f"{path.name} must end in .xlsx, .csv or .tsv.")
     replace_resolved(path, content)
@@ -68,7 +69,7 @@ def _open(book: Book | None, sheets: list[Sheet]) -> Package:
     return Package(blank.getvalue())
 
 
-def _write_workbook(path: Path, book: Book | None, sheets: list[Sheet]) -> tuple[bytes, list[str]]:
+def _write_workbook(path: Path, book: Book | None, sheets: list[Sheet], theme: Theme) -> tuple[bytes, list[str]]:
     package, notes = _open(book, sheets), list[str]()
     kind = package.retype(_XLSX)  # The formula library takes no other, but leaves macros alone.
     reason = obstacle(path, package) if book else ""
@@ -105,11 +106,8 @@ def _write_workbook(path: Path, book: Book | None, sheets: list[Sheet]) -> tuple
     if book:
         renew_charts(package, computed)
     for spec in sheets:
-        if not book or spec.name not in book.names:
-            _fit(Worksheet(package, parts[spec.name], Styles(package)), computed, spec.name)
-        for chart in spec.charts:
-            at = add_chart(package, computed, spec.name, parts[spec.name], chart)
-            notes.append(f"{spec.name}: the {chart.type} chart is at {at}.")
+        if (new := not book or spec.name not in book.names) or spec.charts:
+            notes += _finish(package, computed, parts[spec.name], spec, theme, new=new)
     return package.content(), notes
 
 
@@ -122,10 +120,7 @@ def _fill(sheet: Worksheet, spec: Sheet) -> list[str]:
     last = 0
     if spec.columns:
         sheet.add_rows(1, 1, [list(spec.columns)])
-        sheet.style(Style(range=f"A1:{letters(len(spec.columns))}1", bold=True, color="FFFFFF", fill="1F3A5F"))
-        for column, value in enumerate(spec.rows[0] if spec.rows else [], 1):
-            if isinstance(value, Formula) or kind_of(value) == "date" or type(value) in (int, float):
-                sheet.style(Style(range=f"{letters(column)}1", align="right"))
+        sheet.style(Style(range=f"A1:{letters(len(spec.columns))}1", bold=True, color=WHITE, fill=DEFAULT.accent))
         sheet.freeze_header()
         last = 1
     sheet.add_rows(last + 1, 1, spec.rows)
@@ -142,10 +137,14 @@ def _set_cells(sheet: Worksheet, spec: Sheet) -> list[str]:
     )
 
 
-def _fit(sheet: Worksheet, book: Book, name: str) -> None:
-    rows = list(itertools.islice(book.grid(name).rows(), 1000))
-    # A title alone in its row runs over into the empty cells beside it.
-    rows = [row for row in rows if len(row) - row.count("") > 1] or rows
-    for column, cells in enumerate(zip(*rows, strict=True), 1):
-        longest = max(len(f"{cell:,.2f} €" if type(cell) is float else text_of(cell)) for cell in cells)
-        sheet.set_width(column, min(max(longest + 3, 9), 60), keep=True)
+def _finish(package: Package, book: Book, part: str, spec: Sheet, theme: Theme, *, new: bool) -> list[str]:
+    """Its look, its charts and its printed page."""
+    rows = list(book.grid(spec.name).rows())
+    if new:
+        new_page(package, part, spec.name, dress(Worksheet(package, part, Styles(package)), rows, spec, theme))
+    places = [(chart.type, add_chart(package, book, spec.name, part, chart, theme)) for chart in spec.charts]
+    notes = [f"{spec.name}: the {kind} chart is at {at}." for kind, at in places]
+    if not is_set_up(package.xml(part)):
+        fit_to_page(package, part, len(rows), len(rows[0]) if rows else 0)
+        notes += [f"{spec.name} is now scaled in print, so that no chart is cut."] * (not new)
+    return notes
