@@ -28,7 +28,7 @@ class Always(Enum):
 
 class Rule(NamedTuple):
     unasked: Unasked
-    always: Always = Always.CALL
+    always: Always | None = None
     counts: Cost = FREE  # towards the bounds, whenever it runs with no card
 
 

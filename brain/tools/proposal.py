@@ -87,11 +87,12 @@ class Proposal:
         # A file that was swapped while it was read, and swapped back, was not the clean one.
         after = await _survey(context, read) if any(found.digests for found in before) else before
         seen = [found if found == later else Found(found.source) for found, later in zip(before, after, strict=True)]
-        seen += [] if result.replaced else overwritten
         source = result.outside or self.tool.info.outside or await _source(context, seen)
+        inherited = "" if result.replaced else await _source(context, overwritten)
         if left:
-            await context.journal.step(_note_written, context, written, [] if source else left)
-        return replace(result, outside=source)
+            await context.journal.step(_note_written, context, written, [] if source or inherited else left)
+        # A tool that changes a file may quote what it held.
+        return replace(result, outside=source or ("" if self.tool.info.trusted else inherited))
 
     def _values(self, context: Context) -> dict[str, Any]:
         if self.tool.info.secrets != "fill" or not PLACEHOLDER.search(self.as_json):

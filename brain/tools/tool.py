@@ -67,7 +67,7 @@ class ToolInfo:
     in_groups: bool = False  # offered where other people can read the chat
     alone: bool = False  # never run beside other calls, although it only reads
     outside: str = ""  # every result is outside content, from this source
-    trusted: bool = False  # a plugin's results hold nobody else's words, so they are not outside content
+    trusted: bool = False  # its results hold nobody else's words, so they are not outside content
     remote: bool = False  # results come from a remote source, so their links may be fetched
     secrets: Literal["fill", "own", "keep"] = "fill"  # `{{secret:NAME}}` is filled in, left to the tool, or only text
     shows_writes: bool = False  # its arguments are the very text that it writes

@@ -28,7 +28,7 @@ async def file_read(context: Context, path: ReadPath, offset: int = 0, limit: in
     raise wrong_kind(path, kind)
 
 
-@tool(Effect.CONTAINED, core=True, shows_writes=True)
+@tool(Effect.CONTAINED, core=True, shows_writes=True, trusted=True)
 async def file_write(context: Context, path: WritePath, content: str, append: bool = False) -> Result:
     """Create or overwrite a text file."""
     return await writing.write(context, path, content, append)

@@ -90,6 +90,7 @@ CASES = [
     case("runs", need("fetch", author=Author.OUTSIDE), origin="clean"),
     case("runs+6b", need("query", words="ramen Lisbon")),
     case("scope", need("query", words="rAmen")),
+    case("call", need("outward", words="ramen", url=KNOWN)),
     # The bounds.
     case("runs+c", need("undoable"), spent=Cost(changes=9)),
     case("once past changes", need("undoable"), need("read", why="look"), spent=Cost(changes=10)),
@@ -136,6 +137,7 @@ def verdict_of(tx, module, needs, origin, grant, spent, columns):
 
 
 def in_words(verdict):
+    assert not (verdict.granted and (verdict.refusal or verdict.unmet))
     if verdict.refusal:
         return "refused"
     if not verdict.unmet:
@@ -220,4 +222,5 @@ async def test_the_cases_catch_any_change_to_a_line_of_the_gate(journal):
     assert await journal.step(survives, Path(gate.__file__).read_text())
     found = list(mutants())
     assert len(found) > 100
-    assert [name for name, source in found if await journal.step(survives, source)] == []
+    survivors = [name for name, source in found if await journal.step(survives, source)]
+    assert not survivors, "\n".join(survivors)
