@@ -118,17 +118,18 @@ def _draw(package: Package, book: Book, sheet: str, spec: Chart, theme: Theme, s
     return chart
 
 
+def closed_by_totals(rows: list[list[Any]]) -> bool:
+    """Rows are inserted into such a table, so a chart under it moves down."""
+    return 0 < len(rows) <= LONGEST_ABOVE and is_total(label_of(list(map(text_of, rows[-1]))), marked=True)
+
+
 def _free_cell(package: Package, book: Book, sheet: str, part: str) -> tuple[int, int]:
-    """Beside the cells, so that rows can be added, unless totals close a short table or it is too wide."""
-    lowest, rows = (
-        max((bottom for _, bottom, _ in drawn_cells(package, part)), default=0),
-        list(book.grid(sheet).rows()),
-    )
-    last = list(map(text_of, rows[-1])) if rows else []
-    closed = len(rows) <= LONGEST_ABOVE and is_total(label_of(last), marked=True)
-    if closed or sum(column_widths(package.xml(part), len(last))) > WIDEST_BESIDE:
+    """Beside the cells, so that rows can be added, unless totals close them or they are too wide."""
+    lowest = max((bottom for _, bottom, _ in drawn_cells(package, part)), default=0)
+    columns = len(rows[0]) if (rows := list(book.grid(sheet).rows())) else 0
+    if closed_by_totals(rows) or sum(column_widths(package.xml(part), columns)) > WIDEST_BESIDE:
         return max(lowest, len(rows) + 1) + 1, 1
-    return lowest + 1, len(last) + 2
+    return lowest + 1, columns + 2
 
 
 def add_chart(package: Package, book: Book, sheet: str, part: str, spec: Chart, theme: Theme = DEFAULT) -> str:

@@ -10,6 +10,7 @@ from brain.formats.design.direction import direction
 from brain.formats.design.tables import is_total
 from brain.formats.design.themes import HAIRLINE, WHITE, Theme
 from skills.spreadsheets.cells import column_number, letters, text_of
+from skills.spreadsheets.charts import closed_by_totals
 from skills.spreadsheets.package import child
 from skills.spreadsheets.printing import column_widths
 from skills.spreadsheets.specs import Formula, Sheet, Style
@@ -46,7 +47,9 @@ def dress(sheet: Worksheet, rows: Rows, spec: Sheet, theme: Theme) -> int:
         view.attrib.update({"rightToLeft": "1", "workbookViewId": "0"})
     if header := _header(rows, spec):
         _table(sheet, rows, header, spec, theme)
-    _fit(sheet, rows, bool(header) and not any(style.size or style.wrap for style in spec.styles))
+    # A table that stands over its chart is as wide.
+    least = 84 if spec.charts and closed_by_totals(rows) else 0
+    _fit(sheet, rows, least, bool(header) and not any(style.size or style.wrap for style in spec.styles))
     for style in spec.styles:
         sheet.style(style)
     return header
@@ -118,16 +121,20 @@ def _formats(sheet: Worksheet, names: list[str], body: Rows, header: int, spec: 
     return formats
 
 
-def _fit(sheet: Worksheet, rows: Rows, roomy: bool) -> None:
+def _fit(sheet: Worksheet, rows: Rows, least: float, roomy: bool) -> None:
     # A title alone in its row runs over into the empty cells beside it.
     numbered = dict(enumerate(rows, 1))
     numbered = {n: row for n, row in numbered.items() if len(row) - row.count("") > 1} or numbered
     measured = list(numbered.values())
+    wanted = []
     # Totals are the widest figures.
-    for column, cells in enumerate(zip(*measured[:MOST_MEASURED], measured[-1], strict=True), 1):
+    for cells in zip(*measured[:MOST_MEASURED], measured[-1], strict=True):
         texts = {f"{cell:,.2f} €" if type(cell) is float else text_of(cell) for cell in cells}
         needed = max(fitting.ems(line) for text in texts for line in text.split("\n")) / _DIGIT + 3
-        sheet.set_width(column, round(min(max(needed, 10), WIDEST), 1), keep=True)
+        wanted.append(min(max(needed, 10), WIDEST))
+    stretch = max(1, least / sum(wanted))
+    for column, width in enumerate(wanted, 1):
+        sheet.set_width(column, round(width * stretch, 1), keep=True)
     if len(rows) > MOST_RULED:
         return
     widths = column_widths(sheet.root, len(rows[0]))

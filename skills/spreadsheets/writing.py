@@ -141,7 +141,9 @@ def _finish(package: Package, book: Book, part: str, spec: Sheet, theme: Theme, 
     """Its look, its charts and its printed page."""
     rows = list(book.grid(spec.name).rows())
     if new:
-        new_page(package, part, spec.name, dress(Worksheet(package, part, Styles(package)), rows, spec, theme))
+        header = dress(Worksheet(package, part, Styles(package)), rows, spec, theme)
+        # A repeated row would bring along a strip of any chart beside it.
+        new_page(package, part, spec.name, 0 if spec.charts else header)
     places = [(chart.type, add_chart(package, book, spec.name, part, chart, theme)) for chart in spec.charts]
     notes = [f"{spec.name}: the {kind} chart is at {at}." for kind, at in places]
     if not is_set_up(package.xml(part)):
