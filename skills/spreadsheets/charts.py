@@ -148,7 +148,7 @@ def add_chart(package: Package, book: Book, sheet: str, part: str, spec: Chart, 
         chart = _draw(package, book, sheet, spec, theme, workbook)
         # Under a table, it is as wide as the table.
         table = sum(column_widths(package.xml(part), len(next(book.grid(sheet).rows(), [])))) * (at[1] == 1)
-        chart.set_size({"width": min(table - 1, 900) if table > WIDTH * 0.9 else WIDTH, "height": HEIGHT})
+        chart.set_size({"width": min(table, 900) if table > WIDTH * 0.9 else WIDTH, "height": HEIGHT})
         page.insert_chart(at[0] - 1, at[1] - 1, chart)
     scratch = Package(result.getvalue())
     _, link = package.add_part(drawing, "chart", "drawingml.chart", scratch.parts["xl/charts/chart1.xml"])

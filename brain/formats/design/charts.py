@@ -106,10 +106,10 @@ def from_table(kind: str, text: str) -> Chart:
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     title = re.sub(r"(?i)^(title:|#+)\s*", "", lines.pop(0)) if lines and "|" not in lines[0] else ""
     head, *rows = [[c.replace("\\|", "|") for c in cells_of(line)] for line in lines if not is_rule(line)] or [[]]
-    if len(head) < 2 or not rows or any(len(row) != len(head) for row in rows):
-        raise Problem("A chart block holds a title line, then a table such as: Month | Sales, and under it: Jan | 120.")
     if all(figures.read(cell) and not re.fullmatch(r"(19|20)\d\d", cell) for cell in head[1:]) and kind != "heatmap":
         head, rows = [""] * len(head), [head, *rows]
+    if len(head) < 2 or not rows or any(len(row) != len(head) for row in rows):
+        raise Problem("A chart block holds a title line, then a table such as: Month | Sales, and under it: Jan | 120.")
     read = {cell: figures.read(cell) for row in rows for cell in row[1:] if not figures.is_gap(cell)}
     units = {figure.unit for figure in read.values() if figure} - {""}
     for cell, figure in read.items():

@@ -27,7 +27,8 @@ def is_total(label: str, *, marked: bool = False) -> bool:
 
 
 def label_of(row: Sequence[str]) -> str:
-    return next((cell for cell in row if cell), "")
+    """The first cell with words, which may follow the row's number."""
+    return next((cell for cell in row if any(map(str.isalpha, cell))), "")
 
 
 class Table:
