@@ -9,12 +9,16 @@ from typing import Any, Generic, TypeVar
 log = logging.getLogger(__name__)
 K = TypeVar("K")
 T = TypeVar("T")
+MOST_FAILURES = 4  # of a lane, before it is reported
 
 
 class Tasks:
     def __init__(self) -> None:
         self._running: set[asyncio.Task[Any]] = set()
         self.closed = False
+        self.failing: dict[object, str] = {}
+        """The lanes whose work keeps failing, with their names."""
+        self.on_failing: Callable[[str], object] = lambda name: None
 
     def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)
@@ -67,19 +71,31 @@ class Lanes(Generic[K]):
 
     def _ended(self, key: K) -> None:
         del self._running[key]
+        self._tasks.failing.pop((self, key), None)
         if key in self._woken and not self._tasks.closed:
             self.wake(key)
 
     async def _run(self, key: K) -> None:
-        pauses = backoff()
+        pauses, failures = backoff(), 0
         while key in self._woken:
             self._woken.discard(key)
             try:
                 await self._work(key)
-            except Exception:
+            except Exception as error:
                 log.exception("Work for %s failed and will be tried again", key)
+                if (failures := failures + 1) == MOST_FAILURES:
+                    self._tasks.failing[self, key] = name = describe(self._work, error)
+                    self._tasks.on_failing(name)
                 self._woken.add(key)
                 await asyncio.sleep(next(pauses))
+            else:
+                failures = 0
+                self._tasks.failing.pop((self, key), None)
+
+
+def describe(work: Callable[..., object], error: Exception) -> str:
+    """Names what failed, and holds no text of the owner's."""
+    return f"{getattr(work, 'func', work).__module__} ({type(error).__name__})"
 
 
 def backoff(first: float = 0.5, longest: float = 30) -> Iterator[float]:

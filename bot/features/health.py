@@ -17,9 +17,9 @@ HEALTH_PORT = Setting("HEALTH_PORT", "A port on 127.0.0.1 for `/health` and `/me
 
 def install(brain: Brain) -> None:
     async def start() -> None:
+        await Mishaps(brain).start()
         if not brain.serving:
             return
-        await Mishaps(brain).start()
         await health.listen(brain)
         if port := brain.settings[HEALTH_PORT]:
             from bot.operations import endpoints

@@ -24,8 +24,10 @@ class Mishaps:
     async def start(self) -> None:
         journal = self._brain.journal
         self._chats = await journal.step(owners.direct_chats)
-        await journal.step(_tell_of_loss)
-        journal.on_broken = self._on_broken
+        if self._brain.serving:
+            await journal.step(_tell_of_loss)
+            journal.on_broken = self._brain.tasks.on_failing = self._on_broken
+            self._brain.tasks.failing = journal.broken  # Health reads them together.
         journal.on_fault = lambda: self._brain.tasks.start(self._tell_of_fault())
         if journal.fault:
             journal.on_fault()
@@ -42,7 +44,9 @@ class Mishaps:
         with contextlib.suppress(TimeoutError, Problem):  # The owners may be on the damaged page.
             self._chats = await asyncio.wait_for(brain.journal.step(owners.direct_chats), LOOK_SECONDS)
         text = phrase("I have stopped answering, so that nothing more is spent. {why}", why=brain.journal.fault)
-        firsts = {chat.channel: chat for chat in reversed(self._chats) if chat.channel in brain.channels}
+        firsts = {
+            chat.channel: chat for chat in reversed(self._chats) if chat.channel in brain.channels and brain.tends(chat)
+        }
         await asyncio.gather(*(self._send(chat, text) for chat in firsts.values()))
 
     async def _send(self, chat: Chat, text: str) -> None:

@@ -23,6 +23,7 @@ from brain.turns.control import Ended
 SLOTS = 3
 BATCH = 50
 LATE_SECONDS = 60
+SLOW_SECONDS = 900  # A run that began on time is late too if it ends after this, as it may after a crash or a card.
 CATCH_UP_SECONDS = 86400
 RETRY_SECONDS = (30, 120)
 MOST_FAILURES = 3
@@ -184,7 +185,8 @@ def on_ended(tx: Tx, ended: Ended, zone: Callable[[], tzinfo]) -> None:
     for run in runs_where(tx, "conversation = ? AND +state = 'running'", ended.conversation.id):
         job = jobs.get(tx, run.job)
         if ended.ending == "done":
-            run = replace(run, late=run.late or ended.turn.delay > LATE_SECONDS)
+            held_up = ended.turn.delay > LATE_SECONDS or (tx.now - run.due_at > SLOW_SECONDS and run.cause != "hand")
+            run = replace(run, late=run.late or held_up)
             tx.update("runs", run.id, late=run.late)
             _deliver(tx, job, run, ended, zone())
             _succeed(tx, job, run)

@@ -112,7 +112,7 @@ class Loop:
         if not (conversation := conversations.find(tx, conversation_id)):
             return None
         entries = conversations.waiting_entries(tx, conversation)
-        if self._journal.fault:
+        if self._journal.fault and outages.may_wait(self._brain, conversation):
             if conversation.kind == "chat" and entries:
                 outbox.add(tx, conversation.chat, phrase("This has to wait. {why}", why=self._journal.fault))
             return None
@@ -125,6 +125,8 @@ class Loop:
         if turn.state == "waiting":
             return None
         try:
+            if self._journal.fault:
+                raise Problem(self._journal.fault)
             model = chosen_model(tx, self._brain.settings, conversation.model)
         except Problem as problem:
             _fail(tx, turn, plain(problem))

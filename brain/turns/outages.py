@@ -31,7 +31,7 @@ def hold(tx: Tx, brain: "Brain", turn: Turn, model: str, outage: Outage, *, paid
     (wait,) = tx.all("SELECT * FROM outage_waits WHERE turn = ?", turn.id)
     # A request that costs each time, or that fails while others are answered, must not be tried for ever.
     suspicions = wait["suspicions"] + bool(paid or (wait["others_answered"] and not outage.wait))
-    if suspicions >= MOST_SUSPICIONS or not _may_wait(brain, [conversation, *above][-1]):
+    if suspicions >= MOST_SUSPICIONS or not may_wait(brain, [conversation, *above][-1]):
         again = phrase("{why} /retry tries again.", why=outage)
         control.fail_turn(tx, turn, again if conversation.kind == "chat" else phrase("{why}", why=outage))
         return
@@ -44,7 +44,7 @@ def hold(tx: Tx, brain: "Brain", turn: Turn, model: str, outage: Outage, *, paid
     tx.emit(ALARM_SET, retry_at)
 
 
-def _may_wait(brain: "Brain", top: Conversation) -> bool:
+def may_wait(brain: "Brain", top: Conversation) -> bool:
     channel = brain.channels.get(top.chat.channel)
     return brain.serving and not (channel and channel.capabilities.attended and not top.subject)
 

@@ -47,6 +47,9 @@ async def test_a_damaged_page_is_told_and_nothing_more_is_spent(stopped, table):
     assert not await is_healthy(server)
     await server.restart()
     await chat.expect("state.db is damaged")
+    if table != "outbox_conversation":
+        script = await server.run("chat", "hello")
+        assert script.returncode == 1 and "state.db is damaged" in script.stderr
     assert not await is_healthy(server)
     assert (
         server.rows("SELECT count(*) FROM usage") == [(len(server.model.requests),)] and not server.model.requests[1:]
@@ -85,6 +88,16 @@ async def test_a_job_whose_end_fails_says_so_and_runs_again(stopped):
     await answer(chat, "/jobs run 1", "Its result could not be delivered")
     server.rows("DROP TRIGGER broken")
     await answer(chat, "/jobs run 1", "pong-job")
+
+
+async def test_work_that_keeps_failing_is_told(stopped):
+    server, chat = stopped, stopped.chat()
+    await server.start()
+    break_writes(server, "INSERT ON turns")
+    await answer(chat, "ping-one", "A part of me has failed: brain.turns.loop")
+    assert not await is_healthy(server)
+    server.rows("DROP TRIGGER broken")
+    await chat.expect("pong-one")
 
 
 async def test_a_turn_that_cannot_be_ended_is_paid_for_once(stopped):
