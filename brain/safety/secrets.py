@@ -1,27 +1,26 @@
 """Secrets are known to the model by name only, and their values are masked wherever text is kept or sent."""
 
-import base64
-import json
+import contextlib
 import os
 import re
 import time
-from collections.abc import Callable, Collection, Iterator
-from urllib.parse import quote, quote_plus
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextvars import ContextVar
 
 from brain.errors import Problem
 from brain.home import Home, read_text, stamp, write_atomically
+from brain.safety.masks import Masks, field, is_guessable, label
 from brain.settings import SECRET_NAME, Settings
 
 # It must match a call's JSON wherever it matches its text, so it takes nothing that JSON would escape.
 PLACEHOLDER = re.compile(r"\{\{ *secret: *(\w+) *\}\}", re.IGNORECASE | re.ASCII)
 SHORTEST = 4
 LONGEST = 16_384
-# "ollama" or "unused" stands where a server wants no key, and is an ordinary word elsewhere.
-SHORTEST_CREDENTIAL = 8
 RECHECK_SECONDS = 0.1
 REPLACED_KEPT = 8
 _CREDENTIAL = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|_PASS)$")
 _URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s]+)@|[?&]password=([^&\s]+)")
+_in_use: ContextVar[dict[str, str] | None] = ContextVar("secrets in use", default=None)
 
 
 class Secrets:
@@ -29,7 +28,7 @@ class Secrets:
         self._home = home
         self._settings = settings
         self._hidden: dict[str, str] = {}
-        self._forms: list[tuple[str, str]] = []
+        self._masks = Masks()
         self._stamps: object = None
         self._checked = 0.0
         self.revision = 0
@@ -80,36 +79,39 @@ class Secrets:
 
     def mask(self, text: str) -> str:
         """Also replaces half an emoji, which JSON allows and UTF-8 does not."""
-        for form, label in self.forms():
-            if form in text:
-                text = text.replace(form, label)
+        text = self.masks().apply(text)
         return text if text.isascii() else text.encode(errors="replace").decode()
 
     def mask_unfinished(self, text: str) -> str:
-        """For text that is still growing: an end that may be the start of a secret is held back."""
-        text = self.mask(text)
-        held = [
-            size
-            for form, _ in self.forms()
-            for size in range(1, min(len(form), len(text) + 1))
-            if text.endswith(form[:size])
-        ]
-        return text[: len(text) - max(held, default=0)]
+        return self.masks().unfinished(self.mask(text))
 
     def forms(self) -> list[tuple[str, str]]:
         """Every spelling that is masked, with what replaces it, longest first."""
+        return list(self.masks().forms)
+
+    def masks(self) -> Masks:
         if time.monotonic() - self._checked > RECHECK_SECONDS:
             self._checked = time.monotonic()
             if self._stamps != (stamp(self._home.env), stamp(self._home.secrets)):
                 self._refresh()
-        return self._forms
+        return self._masks.plus(in_use) if (in_use := _in_use.get()) else self._masks
+
+    @contextlib.contextmanager
+    def using(self, names: Iterable[str]) -> Iterator[None]:
+        """Surrounds a call that the owner has let use these secrets. In it even a guessable value is masked."""
+        values = {self.value(name): name.upper() for name in names}
+        token = _in_use.set({value: name for value, name in values.items() if is_guessable(value)})
+        try:
+            yield
+        finally:
+            _in_use.reset(token)
 
     def _refresh(self) -> None:
         self._stamps = (stamp(self._home.env), stamp(self._home.secrets))
-        values = dict(self._credentials()) | self._hidden
-        values |= {read_text(self._home.secrets / name).strip(): name for name in self.names()}
-        forms = {form: f"[secret:{name}]" for value, name in values.items() for form in _spellings(value)}
-        self._forms = sorted(forms.items(), key=lambda item: -len(item[0]))
+        stored = {read_text(self._home.secrets / name).strip(): name for name in self.names()}
+        values = dict(self._credentials()) | self._hidden | stored
+        fields = tuple((field(name, value), label(name)) for value, name in stored.items() if value and is_guessable(value))
+        self._masks = Masks(fields=fields).plus({value: name for value, name in values.items() if not is_guessable(value)})
         self.revision += 1
 
     def _credentials(self) -> Iterator[tuple[str, str]]:
@@ -119,26 +121,4 @@ class Secrets:
             )
             if name.upper().endswith("_URLS"):  # such as private calendars, where the address is the key
                 found += re.findall(r"\w+://[^\s,;]+", value)
-            yield from ((secret, name) for secret in found if len(secret) >= SHORTEST_CREDENTIAL)
-
-
-def _spellings(value: str) -> set[str]:
-    if len(value) < SHORTEST:
-        return set()
-    raw = value.encode(errors="replace")
-    spellings = {
-        value,
-        json.dumps(value)[1:-1],
-        json.dumps(value, ensure_ascii=False)[1:-1],
-        quote(raw, safe=""),
-        quote_plus(raw),
-    }
-    # A key file is often printed line by line, with numbers in front.
-    spellings |= {line.strip() for line in value.splitlines() if len(line.strip()) >= 20 and "-----" not in line}
-    if len(raw) >= SHORTEST_CREDENTIAL:
-        spellings.add(raw.hex())
-        # Inside longer base64, a value takes one of three shapes, by where it starts.
-        for shift in range(3):
-            body = raw[shift:]
-            spellings.add(base64.b64encode(body[: len(body) // 3 * 3]).decode())
-    return spellings
+            yield from ((secret, name) for secret in found)

@@ -1,6 +1,7 @@
 """One shell command: how it is run, and how its end is put into words."""
 
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +31,11 @@ class Command:
     timeout: float | None
     network: bool
     host: bool
+
+    def output(self, limit: int, file: Callable[[], Path]) -> Output:
+        secrets, names = self.context.secrets, PLACEHOLDER.findall(self.text)
+        with secrets.using(names):
+            return Output(secrets.masks(), limit, file, careful=self.host or bool(names))
 
     async def run(self, output: Output, *, linger: bool = False) -> Finished:
         context = self.context

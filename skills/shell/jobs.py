@@ -50,7 +50,7 @@ class Jobs:
 
     async def start(self, command: Command) -> Job:
         context = command.context
-        job = Job(command, Output(context.secrets, SHOWN_TO_MODEL, lambda: context.output_file(".log")))
+        job = Job(command, command.output(SHOWN_TO_MODEL, lambda: context.output_file(".log")))
         await self._brain.journal.step(_record, job)
         return job
 

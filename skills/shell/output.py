@@ -2,27 +2,34 @@
 
 import codecs
 import contextlib
+import errno
 import re
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
-from brain.safety.secrets import Secrets
+from brain.safety.masks import Masks
+from brain.safety.sandbox import disk
 
 LARGEST_FILE = 20 * 2**20
 RAW_TAIL_BYTES = 2**19
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|[ -/]{0,4}[0-~])")
 _UNFINISHED = re.compile(r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}|\][^\x07\x1b\n]{0,2048}\x1b?|[ -/]{0,4})\Z")
 _LONGEST_ESCAPE = 2052
+_LONGEST_HELD = 2**14
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r\x07\x1b"))
 
 
 class Cleaner:
-    """Gives the same text however the bytes are cut into chunks."""
+    """Gives out whole lines, so that what has come so far never shows whether its end begins a secret.
 
-    def __init__(self, secrets: Secrets) -> None:
-        self._secrets = secrets
+    For a command that can reach secrets, `careful` also holds back as many lines as one of them has.
+    """
+
+    def __init__(self, masks: Masks, *, careful: bool = False) -> None:
+        self._masks = masks
+        self._lines = max((form.count("\n") + form.count("\r") for form, _ in masks.forms if careful), default=0)
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._escape = self._held = ""
 
@@ -31,39 +38,25 @@ class Cleaner:
         unfinished = None if last else _UNFINISHED.search(text, max(0, len(text) - _LONGEST_ESCAPE))
         text, self._escape = (text[: unfinished.start()], unfinished[0]) if unfinished else (text, "")
         text = self._held + _ESCAPE.sub("", text).replace("\x1b", "").replace("\x07", "")
-        cut = len(text) if last else self._safe_end(text)
+        cut = len(text) if last else self._masks.safe_cut(text, self._end_of_lines(text))
         self._held = text[cut:]
-        return self._secrets.mask(text[:cut])
+        return self._masks.apply(text[:cut])
 
-    def _safe_end(self, text: str) -> int:
-        """The latest place that is inside no secret, whole or begun."""
-        forms, cut = [form for form, _ in self._secrets.forms()], len(text)
-        floor = len(text) - 4 * max(map(len, forms), default=0)  # a value may overlap itself without end
-        while cut > floor:
-            earliest = min(_start_across(text, form, cut) for form in forms)
-            if earliest == cut:
-                break
-            cut = earliest
-        return cut
-
-
-def _start_across(text: str, form: str, cut: int) -> int:
-    at = max(0, cut - len(form) + 1)
-    while (at := text.find(form[0], at, cut)) >= 0:
-        if form.startswith(text[at : at + len(form)]):
-            return at
-        at += 1
-    return cut
+    def _end_of_lines(self, text: str) -> int:
+        end = len(text)
+        for _ in range(self._lines + 1):
+            end = max(0, text.rfind("\n", 0, end), text.rfind("\r", 0, end))
+        return max(end and end + 1, len(text) - max(_LONGEST_HELD, self._masks.longest))
 
 
 class Output:
     """Once the file is full, output is only counted, and its end kept, so that a flood costs little."""
 
-    def __init__(self, secrets: Secrets, limit: int, file: Callable[[], Path]) -> None:
-        self._secrets = secrets
+    def __init__(self, masks: Masks, limit: int, file: Callable[[], Path], *, careful: bool = False) -> None:
+        self._masks = masks
         self._limit = limit
         self._new_file = file
-        self._cleaner = Cleaner(secrets)
+        self._cleaner = Cleaner(masks, careful=careful)
         self._file: BinaryIO | None = None
         self._raw: deque[bytes] = deque()
         self._raw_bytes = self._cleaned = self._skipped = 0
@@ -108,15 +101,16 @@ class Output:
 
     def _after_a_gap(self, raw: bytes) -> str:
         """The start is dropped, since it may be the second half of a secret."""
-        longest = max((len(form) for form, _ in self._secrets.forms()), default=0)
-        return Cleaner(self._secrets).feed(raw, last=True)[longest:]
+        return Cleaner(self._masks).feed(raw, last=True)[max(_LONGEST_HELD, self._masks.longest) :]
 
     def _add(self, text: str) -> None:
         self._clipped |= len(self._tail) + len(text) > self._limit
         try:
             if self._clipped and not self._file and not self._trouble:
                 self.spill()
-            if self._file and not self._trouble:
+            if self._file and self.path and text and not self._trouble:
+                if disk.available(self.path.parent) - len(text) < disk.reserve(self.path.parent):
+                    raise OSError(errno.ENOSPC, "the disk is nearly full")
                 self._file.write(text.encode())
         except OSError as error:  # A full disk must not cost the command its result.
             self._trouble = error.strerror or str(error)

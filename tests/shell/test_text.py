@@ -51,7 +51,8 @@ def secrets(tmp_path_factory):
     secrets = Secrets(home, Settings(home))
     secrets.save("SHORT", "tiger-42")
     secrets.save("LONG", "tiger-42-stripe")
-    return secrets
+    secrets.save("LINES", "anna\nsunshine")
+    return secrets.masks()
 
 
 PIECES = {
@@ -59,13 +60,14 @@ PIECES = {
     "tiger-42-stripe": "[secret:LONG]",
     "tig\x1b[1;31mer-42\x1b[0m.": "[secret:SHORT].",
     "\x1b]8;;http://example.com\x1b\\link\x1b]0;title\x07\x1b(B": "link",
+    "anna\nsunshine": "[secret:LINES]",
     "tiger é😀\0\n": "tiger é😀\n",
 }
 
 
 @given(st.lists(st.sampled_from(list(PIECES))), st.integers(1, 40))
 def test_output_is_cleaned_alike_however_it_is_cut(secrets, pieces, size):
-    raw, cleaner = "".join(pieces).encode(), Cleaner(secrets)
+    raw, cleaner = "".join(pieces).encode(), Cleaner(secrets, careful=True)
     text = "".join(cleaner.feed(raw[at : at + size]) for at in range(0, len(raw), size)) + cleaner.feed(b"", last=True)
     assert text == "".join(map(PIECES.get, pieces))
 
