@@ -23,7 +23,11 @@ _UNFINISHED = re.compile(r"(?<![!-~])[!-~]{12,}\Z")
 def is_guessable(value: str) -> bool:
     """Such as a PIN or a word. `seq 9999` would show which line is masked, and the word is ordinary text elsewhere."""
     letters = re.sub(r"[-_ ]", "", value)
-    if letters.isalpha() and len(letters) <= LONGEST_WORD and letters in (letters.lower(), letters.upper(), letters.title()):
+    if (
+        letters.isalpha()
+        and len(letters) <= LONGEST_WORD
+        and letters in (letters.lower(), letters.upper(), letters.title())
+    ):
         return True
     alphabet = sum(size for kind, size in _ALPHABETS.items() if re.search(kind, value))
     return len(value) * math.log2(alphabet or 1) < LEAST_BITS
@@ -108,7 +112,11 @@ class Masks:
     def safe_cut(self, text: str, cut: int) -> int:
         """The cut, or an earlier one if a whole secret lies across it."""
         low = max(0, cut - 2 * self.longest - 200)
-        across = (low + start for start, end in self.spans(text[low : 2 * cut - low + self.longest]) if start < cut - low < end)
+        across = (
+            low + start
+            for start, end in self.spans(text[low : 2 * cut - low + self.longest])
+            if start < cut - low < end
+        )
         return next(across, cut)
 
     def over(self, blocks: Iterable[str]) -> Iterator[str]:

@@ -1,14 +1,17 @@
 """Exact replacement in a file's text, and diffs."""
 
+import bisect
 import difflib
 import itertools
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from brain.errors import Problem
 from brain.formats.decoding import BOM
 from brain.safety.files import open_resolved
+from brain.safety.masks import Masks
 from skills.filesystem.text import line_end
 
 LARGEST_BYTES = 32 * 2**20
@@ -17,7 +20,7 @@ _LINE_END = re.compile(r"\r\n|(?<!\r)\n|\r(?!\n)")
 
 @dataclass(frozen=True)
 class Edit:
-    before: str
+    before: str  # masked, as is the next
     after: str
     content: bytes
     count: int
@@ -31,29 +34,47 @@ def read_whole(path: Path) -> bytes:
     return content
 
 
-def plan_edit(path: Path, encoding: str, old: str, new: str, replace_all: bool) -> Edit:
+def plan_edit(path: Path, encoding: str, old: str, new: str, replace_all: bool, masks: Masks = Masks()) -> Edit:
     if not old or old == new:
         raise Problem("old_string must not be empty, nor the same as new_string. To add to the end, use file_write.")
     original = read_whole(path)
     before = _decode_exactly(original, encoding)
     # Models write LF whatever the file has.
     pattern = re.compile(f"(?:{_LINE_END.pattern})".join(map(re.escape, _LINE_END.split(old))))
-    if not (first := pattern.search(before)):
-        raise Problem(f"old_string is not in {path.name}, and nothing changed. {_why_missing(before, old)}")
-    if not replace_all and (second := pattern.search(before, first.start() + 1)):
+    hidden, shown = masks.spans(before), masks.apply(before, keep_lines=True)
+    if not (first := next(_matches(pattern, before, hidden), None)):
+        raise Problem(f"old_string is not in {path.name}, and nothing changed. {_why_missing(shown, old)}")
+    if not replace_all and (second := next(_matches(pattern, before, hidden, first.start() + 1), None)):
         lines = " and ".join(str(before.count("\n", 0, match.start()) + 1) for match in (first, second))
         raise Problem(
             f"old_string is in {path.name} more than once, first at lines {lines}, and nothing changed. "
             "Include more of the text around it, or set replace_all."
         )
     usual, lines_of_new = line_end(before), _LINE_END.split(new)
-
-    def replacement(match: re.Match[str]) -> str:
+    pieces, done = [], 0
+    for match in _matches(pattern, before, hidden):
         own = _LINE_END.search(match[0])
-        return (own[0] if own else usual).join(lines_of_new)
+        pieces.append(before[done : match.start()] + (own[0] if own else usual).join(lines_of_new))
+        done = match.end()
+    after = "".join(pieces) + before[done:]
+    return Edit(shown, masks.apply(after, keep_lines=True), encode(after, encoding), len(pieces))
 
-    after, count = pattern.subn(replacement, before)
-    return Edit(before, after, encode(after, encoding), count)
+
+def _matches(
+    pattern: re.Pattern[str], text: str, hidden: list[tuple[int, int]], start: int = 0
+) -> Iterator[re.Match[str]]:
+    """One that begins or ends inside a secret is none: it would confirm a guess, and the edit would undo the mask."""
+
+    def is_inside(place: int) -> bool:
+        last = bisect.bisect_left(hidden, (place, 0)) - 1
+        return last >= 0 and place < hidden[last][1]
+
+    while match := pattern.search(text, start):
+        if is_inside(match.start()) or is_inside(match.end()):
+            start = match.start() + 1
+        else:
+            yield match
+            start = match.end()
 
 
 def _decode_exactly(content: bytes, encoding: str) -> str:
@@ -83,6 +104,8 @@ def encode_like(text: str, sample: bytes, encoding: str) -> bytes:
 def _why_missing(text: str, old: str) -> str:
     if re.match(r"-?\d+: ", old):
         return "Leave out the line numbers that file_read shows."
+    if "[secret:" in old:
+        return "A mask is not the value: edit the text beside it, or write {{secret:NAME}} for a stored secret."
     if old.split() and "".join(old.split()) in "".join(text.split()):
         return "It is there with other spaces, tabs or line breaks: copy it exactly from file_read."
     return "Read the file again, and copy the text exactly."

@@ -3,15 +3,16 @@
 import itertools
 import math
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from brain.errors import Problem
 from brain.formats.decoding import guess_note
 from brain.safety.files import list_resolved, open_resolved
+from brain.safety.masks import Masks
 from brain.safety.paths import Paths
-from skills.filesystem.text import Text, whole_secrets
+from skills.filesystem.text import Text
 
 # The end of a larger file is numbered backwards, so that the rest of it need not be read.
 COUNTED_BYTES = 32 * 2**20
@@ -23,7 +24,7 @@ class Slice:
     limit: int | None
     column: int  # where in the first line to begin, from 1
     room: int  # in characters
-    secrets: Sequence[str] = ()
+    masks: Masks = Masks()
 
 
 def read_lines(path: Path, encoding: str, wanted: Slice) -> str:
@@ -34,16 +35,14 @@ def read_lines(path: Path, encoding: str, wanted: Slice) -> str:
             start, lines = text.count_back(-wanted.offset if text.size > COUNTED_BYTES else math.inf)
             skip = max(lines + wanted.offset, 0)
             first = wanted.offset if start else skip + 1
-        margin = max(map(len, wanted.secrets), default=0) + 2
-        lead = min(margin, wanted.column - 1)
-        window = _window(_after_lines(text.blocks(start), skip), wanted.column - 1 - lead, lead + wanted.room + margin)
-        if wanted.column > 1 and (len(window) <= lead or "\n" in window[:lead]):
+        window = _window(_after_lines(wanted.masks.over(text.blocks(start)), skip), wanted.column - 1, wanted.room + 2)
+        if wanted.column > 1 and not window:
             raise Problem(f"Line {first} has no column {wanted.column}. Leave column out.")
         if not window:
             _, lines = text.count_back(math.inf)
             return f"[The file ends at line {lines}.]" if lines else "[The file is empty.]"
     note = guess_note(encoding)
-    return _numbered(window, lead, first, wanted, text.size) + f"\n[{note}]" * bool(note)
+    return _numbered(window, first, wanted, text.size) + f"\n[{note}]" * bool(note)
 
 
 def _after_lines(blocks: Iterator[str], count: int) -> Iterator[str]:
@@ -67,16 +66,15 @@ def _window(blocks: Iterator[str], drop: int, size: int) -> str:
     return window
 
 
-def _numbered(window: str, lead: int, first: int, wanted: Slice, size: int) -> str:
-    start, _ = whole_secrets(window, lead, lead, wanted.secrets)
+def _numbered(window: str, first: int, wanted: Slice, size: int) -> str:
     shown: list[str] = []
     room = wanted.room
-    for number, line in enumerate(window[start:].removesuffix("\n").split("\n"), first):
+    for number, line in enumerate(window.removesuffix("\n").split("\n"), first):
         row = f"{number}: " + line.removesuffix("\r")
         if len(row) > room and not shown:
-            _, end = whole_secrets(window, start, start + room - len(f"{number}: "), wanted.secrets)
-            go_on = f"offset={number}, column={wanted.column + end - lead}"
-            return f"{number}: {window[start:end]}\n[The line goes on: read with {go_on}. Or use file_grep.]"
+            end = room - len(f"{number}: ")
+            go_on = f"offset={number}, column={wanted.column + end}"
+            return f"{number}: {window[:end]}\n[The line goes on: read with {go_on}. Or use file_grep.]"
         if len(row) > room or len(shown) == wanted.limit:
             shown.append(f"[More follows: read with offset={number}. The file has {size:,} bytes.]")
             break

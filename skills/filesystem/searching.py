@@ -5,14 +5,15 @@ import heapq
 import re
 import signal
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 from brain.errors import Problem
 from brain.formats.decoding import BLOCK, encoding_of
 from brain.safety.files import open_resolved
+from brain.safety.masks import Masks
 from brain.safety.paths import Paths
-from skills.filesystem.text import Text, whole_secrets
+from skills.filesystem.text import Text
 from skills.filesystem.walking import Walk
 
 SECONDS = 45
@@ -53,7 +54,7 @@ def find_text(
     ignored: bool,
     limit: int,
     room: int,
-    secrets: Sequence[str],
+    masks: Masks,
 ) -> str:
     try:
         regex = re.compile(pattern, re.MULTILINE | (re.IGNORECASE if ignore_case else 0))
@@ -62,7 +63,7 @@ def find_text(
     walk, shown, notes = Walk(paths, root, names, ignored), [], []
     last, count = None, 0
     try:
-        with contextlib.closing(_matches(walk, regex, secrets)) as matches:
+        with contextlib.closing(_matches(walk, regex, masks)) as matches:
             for path, row in matches:
                 row = row if path == last else f"{path}\n{row}"
                 last, room, count = path, room - len(row) - 1, count + 1
@@ -80,34 +81,35 @@ def _too_slow(*_: object) -> None:
     raise _Stuck("[Stopped: the pattern is too slow, so there may be more. Avoid nested repeats such as (a+)+.]")
 
 
-def _matches(walk: Walk, regex: re.Pattern[str], secrets: Sequence[str]) -> Generator[tuple[Path, str], None, None]:
+def _matches(walk: Walk, regex: re.Pattern[str], masks: Masks) -> Generator[tuple[Path, str], None, None]:
     deadline = time.monotonic() + SECONDS
     signal.signal(signal.SIGVTALRM, _too_slow)
     try:
-        for path, piece, first in _pieces_of_files(walk):
+        for path, piece, first in _pieces_of_files(walk, masks):
             if time.monotonic() > deadline:
                 raise _Stuck(_OUT_OF_TIME)
             signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS_PER_BLOCK)
-            yield from ((path, row) for row in _rows(regex, piece, first, secrets))
+            yield from ((path, row) for row in _rows(regex, piece, first))
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
-def _pieces_of_files(walk: Walk) -> Iterator[tuple[Path, str, int]]:
+def _pieces_of_files(walk: Walk, masks: Masks) -> Iterator[tuple[Path, str, int]]:
+    """Masked first, or a pattern could spell a secret out by what it does and does not match."""
     for path, _ in walk.files():
         try:
             with open_resolved(path) as file:
                 if encoding := encoding_of(file.read(BLOCK)):
-                    yield from ((path, *piece) for piece in _pieces(Text(file, encoding)))
+                    yield from ((path, *piece) for piece in _pieces(masks.over(Text(file, encoding).blocks())))
         except OSError:
             walk.unreadable += 1
 
 
-def _pieces(text: Text) -> Iterator[tuple[str, int]]:
+def _pieces(blocks: Iterator[str]) -> Iterator[tuple[str, int]]:
     """Whole lines, without the last line end, and the number of the first."""
     rest, number = "", 1
-    for block in text.blocks():
+    for block in blocks:
         block = rest + block
         piece, end, rest = (block.replace("\r\n", "\n") if "\r" in block else block).rpartition("\n")
         if end:
@@ -130,7 +132,7 @@ def _cannot_match(regex: re.Pattern[str], piece: str) -> bool:
     return not any(word in piece for word in words.split("|"))
 
 
-def _rows(regex: re.Pattern[str], piece: str, number: int, secrets: Sequence[str]) -> Iterator[str]:
+def _rows(regex: re.Pattern[str], piece: str, number: int) -> Iterator[str]:
     """Searching the piece whole is far quicker than line by line. A find is then checked in its own line."""
     if _cannot_match(regex, piece):
         return
@@ -142,5 +144,5 @@ def _rows(regex: re.Pattern[str], piece: str, number: int, secrets: Sequence[str
         if match := regex.search(line):
             number, counted = number + piece.count("\n", counted, start), start
             left = max(match.start() - WIDTH // 3, 0) if len(line) > WIDTH else 0
-            left, right = whole_secrets(line, left, left + WIDTH, secrets)
+            right = left + WIDTH
             yield f"{number}: {'…' * (left > 0)}{line[left:right]}{'…' * (right < len(line))}"

@@ -1,7 +1,7 @@
 """A file's bytes as text, a block at a time."""
 
 import codecs
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import BinaryIO
 
 from brain.formats.decoding import BLOCK, BOM
@@ -41,14 +41,3 @@ class Text:
             if lines > wanted:
                 break
         return start, lines
-
-
-def whole_secrets(text: str, start: int, end: int, secrets: Sequence[str]) -> tuple[int, int]:
-    """Widens a cut that would split a secret, since half of one is not masked."""
-    for secret in secrets:
-        reach = len(secret) - 1
-        if (found := text.find(secret, max(start - reach, 0), start + reach)) >= 0:
-            start = found
-        if (found := text.find(secret, max(end - reach, 0), end + reach)) >= 0:
-            end = found + len(secret)
-    return start, end

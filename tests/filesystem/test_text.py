@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from brain.errors import Problem
 from brain.formats.decoding import encoding_of
+from brain.safety.masks import Masks
 from skills.filesystem import editing, reading, searching, text
 from skills.filesystem.reading import Slice, read_lines
 
@@ -63,7 +64,7 @@ def test_following_the_notes_gives_the_whole_file(tmp_path_factory, lines, encod
         for pattern in ("^a", "é$", r"a\s+", "^$", "[^a]語", "aa|:a", "(?i)A", r"a\ :"):
             with path.open("rb") as file:
                 pieces = searching._pieces(text.Text(file, encoding))
-                rows = [row for piece in pieces for row in searching._rows(re.compile(pattern, re.M), *piece, ())]
+                rows = [row for piece in pieces for row in searching._rows(re.compile(pattern, re.M), *piece)]
             assert rows == [f"{n}: {line}" for n, line in enumerate(lines, 1) if re.search(pattern, line)]
 
 
@@ -81,6 +82,6 @@ def test_an_edit_keeps_damaged_bytes_and_mixed_line_ends_and_never_guesses(tmp_p
 def test_no_cut_splits_a_secret(tmp_path):
     path, secret = tmp_path / "a.txt", "SECRETVALUE"
     path.write_text("." * 50 + secret + "." * 50)
-    for column in range(1, 100):
-        page = read_lines(path, "utf-8", Slice(1, None, column, 30, [secret])).partition("\n")[0]
-        assert not re.search("[A-Z]", page.replace(secret, ""))
+    for column in range(1, 110):
+        page = read_lines(path, "utf-8", Slice(1, None, column, 30, Masks().plus({secret: "x"}))).partition("\n")[0]
+        assert not re.search("[A-Z]", page)
