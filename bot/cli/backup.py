@@ -3,11 +3,16 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from brain.errors import Problem
 from brain.home import Home
+from brain.phrases import shorten
+
+if TYPE_CHECKING:
+    from bot.operations.backup import Saved
 
 
 @click.command("backup")
@@ -26,14 +31,15 @@ def command(target: str) -> None:
         if target == "-":
             if sys.stdout.isatty():
                 raise Problem("A backup cannot go to a terminal. Name a file, or redirect the output.")
-            backup.write(home, sys.stdout.buffer)
+            saved = backup.write(home, sys.stdout.buffer)
             sys.stdout.buffer.flush()
+            _name_what_is_missing(saved)
             return
         path = _new_file(home, target)
         with tempfile.TemporaryDirectory(prefix=".backup-", dir=path.parent) as folder:
             with (draft := Path(folder, "draft")).open("wb") as file:
                 draft.chmod(0o600)
-                count = backup.write(home, file)
+                saved = backup.write(home, file)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)
@@ -41,9 +47,18 @@ def command(target: str) -> None:
         cure = "Check the permissions and the free space there. No backup was made."
         raise Problem(f"Cannot use {error.filename or target} ({error.strerror}). {cure}") from None
     click.echo(
-        f"Saved {count:,} files, {path.stat().st_size / 10**6:.1f} MB. Keep it private: it holds your keys.", err=True
+        f"Saved {saved.files:,} files, {path.stat().st_size / 10**6:.1f} MB. Keep it private: it holds your keys.",
+        err=True,
     )
     click.echo(path)
+    _name_what_is_missing(saved)
+
+
+def _name_what_is_missing(saved: "Saved") -> None:
+    for name, why in saved.left_out.items():
+        click.echo(f"Left out {shorten(repr(name)[1:-1], 300)}: {why}.", err=True)
+    if saved.lacks_a_part:
+        raise Problem("The rest is saved, but this backup lacks a part of the home. Keep your older ones.")
 
 
 def _new_file(home: Home, target: str) -> Path:

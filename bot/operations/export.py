@@ -30,23 +30,33 @@ def export(home: Home, folder: Path, formats: Collection[str], only: Collection[
     with snapshot(home.journal) as journal:
         if version(journal) > newest_version():
             raise Problem(f"{home.journal} was written by a newer Wolfeel. Upgrade Wolfeel.")
-        sql = "SELECT * FROM conversations WHERE id IN (SELECT conversation FROM messages) ORDER BY id"
-        rows = [row for row in journal.execute(sql) if not only or row["id"] in only]
-        if missing := set(only) - {row["id"] for row in rows}:
-            raise Problem(f"There is no conversation {min(missing)}. Export them all to see their numbers.")
-        if not rows:
-            raise Problem(_NOTHING)
-        folder.mkdir(parents=True, exist_ok=True)
-        for row in rows:
-            conversation = _conversation(journal, row, zone, mask)
-            words = re.sub(r"\W+", "-", conversation["title"].lower())[:40].strip("-")
-            name = f"{conversation['started'][:10]}-{row['id']}-{words}".rstrip("-")
-            if "json" in formats:
-                text = json.dumps(conversation, ensure_ascii=False, indent=2)
-                (folder / f"{name}.json").write_text(f"{text}\n", encoding="utf-8")
-            if "markdown" in formats:
-                (folder / f"{name}.md").write_text("\n\n".join(_blocks(conversation)) + "\n", encoding="utf-8")
-    return len(rows)
+        sql = "SELECT DISTINCT conversation FROM messages ORDER BY conversation"
+        numbers = [number for (number,) in journal.execute(sql) if not only or number in only]
+    if missing := set(only) - set(numbers):
+        raise Problem(f"There is no conversation {min(missing)}. Export them all to see their numbers.")
+    if not numbers:
+        raise Problem(_NOTHING)
+    folder.mkdir(parents=True, exist_ok=True)
+    written = 0
+    for number in numbers:
+        # One at a time, and never while writing: what is erased meanwhile stays in the log until the reader ends.
+        with snapshot(home.journal) as journal:
+            row = journal.execute("SELECT * FROM conversations WHERE id = ?", (number,)).fetchone()
+            conversation = row and _conversation(journal, row, zone, mask)
+        if conversation:
+            _write(conversation, folder, formats)
+            written += 1
+    return written
+
+
+def _write(conversation: Json, folder: Path, formats: Collection[str]) -> None:
+    words = re.sub(r"\W+", "-", conversation["title"].lower())[:40].strip("-")
+    name = f"{conversation['started'][:10]}-{conversation['id']}-{words}".rstrip("-")
+    if "json" in formats:
+        text = json.dumps(conversation, ensure_ascii=False, indent=2)
+        (folder / f"{name}.json").write_text(f"{text}\n", encoding="utf-8")
+    if "markdown" in formats:
+        (folder / f"{name}.md").write_text("\n\n".join(_blocks(conversation)) + "\n", encoding="utf-8")
 
 
 def _conversation(journal: sqlite3.Connection, row: sqlite3.Row, zone: tzinfo, mask: Callable[[str], str]) -> Json:

@@ -105,15 +105,16 @@ def _extract(tar: tarfile.TarFile, folder: Path) -> None:
         path = folder / member.name
         (path if member.isdir() else path.parent).mkdir(parents=True, exist_ok=True)
         if member.issym():
-            links.append((path, member.linkname))
+            links.append((path, member))
         elif data := tar.extractfile(member):
             with path.open("xb") as file:
                 shutil.copyfileobj(data, file)
             path.chmod(member.mode & 0o700 | 0o400)
             os.utime(path, (member.mtime, member.mtime))
     # Last, so that nothing is written through one.
-    for path, target in links:
-        path.symlink_to(target)
+    for path, link in links:
+        path.symlink_to(link.linkname)
+        os.utime(path, (link.mtime, link.mtime), follow_symlinks=False)
 
 
 def _adapt_journal(path: Path, places: dict[str, str], home: Home) -> None:

@@ -24,6 +24,7 @@ from brain.tasks import backoff
 log = logging.getLogger(__name__)
 P = ParamSpec("P")
 T = TypeVar("T")
+BUSY_SECONDS = 15
 _PASSING = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY)
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
@@ -164,6 +165,7 @@ class Journal(aiosqlite.Connection):
         self.on_fault: Callable[[], object] = lambda: None
         self.on_broken: Callable[[str], object] = lambda name: None
         self._path = path
+        self._scrubbing: asyncio.Task[None] | None = None
         self._damage_mark = path.with_name(f"{path.name}.damaged")
         self._event_loop: asyncio.AbstractEventLoop | None = None
         self.inside: dict[Event[Any], list[Callable[[Tx, Any], None]]] = defaultdict(list)
@@ -264,8 +266,30 @@ class Journal(aiosqlite.Connection):
             self.broken.pop(part, None)
 
     async def scrub(self) -> None:
-        """Empties the write-ahead log, where erased rows would otherwise linger."""
-        await self.execute_fetchall("PRAGMA wal_checkpoint(TRUNCATE)")
+        """Empties the write-ahead log, where erased rows would otherwise linger: now, or once its readers end."""
+        if not await self._empty_log() and (self._scrubbing is None or self._scrubbing.done()):
+            self._scrubbing = asyncio.create_task(self._scrub_later())
+
+    async def _scrub_later(self) -> None:
+        with contextlib.suppress(ValueError):  # The journal has been closed.
+            for pause in backoff(longest=2):
+                await asyncio.sleep(pause)
+                if await self._empty_log():
+                    return
+
+    async def _empty_log(self) -> bool:
+        """It never waits for a reader, since every step would wait behind it."""
+
+        def attempt() -> bool:
+            self._conn.execute("PRAGMA busy_timeout=0")
+            try:
+                return not self._conn.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            except sqlite3.OperationalError:
+                return False
+            finally:
+                self._conn.execute(f"PRAGMA busy_timeout={BUSY_SECONDS * 1000}")
+
+        return bool(await self._execute(attempt))  # type: ignore[no-untyped-call]
 
     def _announce(self, emitted: list[tuple[Event[Any], Any]]) -> None:
         for event, value in emitted:
@@ -281,7 +305,7 @@ def _code(error: Exception) -> int:
 def _open(path: Path) -> sqlite3.Connection:
     if not path.exists():
         os.close(os.open(path, os.O_CREAT, 0o600))
-    connection = sqlite3.connect(path, isolation_level=None, timeout=15, cached_statements=256)
+    connection = sqlite3.connect(path, isolation_level=None, timeout=BUSY_SECONDS, cached_statements=256)
     connection.row_factory = sqlite3.Row
     folder = os.open(path.parent, os.O_RDONLY)
     try:

@@ -49,7 +49,7 @@ def still_is(path: Path, state: str) -> bool:
         return bool(found) and state != ABSENT and digest(path) == state
     # A backup keeps whole seconds, and only the owner's permissions.
     restored = (wanted[0] & ~0o7077, wanted[1], wanted[2] // _SECOND * _SECOND)
-    return found == restored or kind(now) == kind(state) == stat.S_IFDIR
+    return (found and (found[0] & ~0o7077, *found[1:]) == restored) or kind(now) == kind(state) == stat.S_IFDIR
 
 
 def holds(path: Path, state: str, copy: Path | None) -> bool:
