@@ -1,30 +1,21 @@
-"""Reads a typed or spoken answer. Only a whole, plain answer counts: "yes but not yet" is none."""
+"""Reads a typed or spoken answer. It counts only if every word of it is known: "yes but not yet" is none."""
 
 import functools
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from brain.chat import answer_words as known
 from brain.chat.prompts import Option
 
-_WORDS = {
-    "yes": """yes, y, yeah, yep, yup, ok, okay, sure, approve, approved, allow, allow it, confirm, confirmed,
-        once, allow once, go ahead, do it, proceed, accept, of course, 👍, ✅, 👌, ✔, ☑, 🆗, +1, نعم, أجل, ايوه,
-        ايوا, أيوة, موافق, موافقة, أوافق, تمام, حسنا, طيب, اوكي, sí, vale, claro, de acuerdo, adelante, oui,
-        d'accord, vas-y, ja, jawohl, einverstanden, sim, va bene, certo, да, хорошо, давай, так, tak, evet, tamam,
-        ano, igen, kyllä, ναι, כן, بله, آره, हाँ, हां, जी हाँ, ठीक है, 是, 是的, 好, 好的, 可以, 同意, 批准, はい,
-        ええ, 네, 예, 응, ya, iya, có, vâng, ใช่, ตกลง""",
-    "always": """always, allow always, always allow, approve always, yes always, دائما, siempre, toujours, immer,
-        sempre, altijd, всегда, завжди, zawsze, her zaman, תמיד, همیشه, हमेशा, 总是, 始终, 常に, 항상, selalu""",
-    "no": """no, n, nope, nah, deny, denied, reject, decline, don't, do not, don't do it, cancel, 👎, ❌, ✖,
-        🚫, ⛔, لا, كلا, رفض, أرفض, non, nein, não, nee, nej, nei, нет, ні, nie, hayır, ne, nem, ei, όχι, לא, نه,
-        नहीं, 不, 不要, 不行, 否, 拒绝, いいえ, 아니요, 아니, tidak, không, ไม่""",
-}
-_COURTESIES = """please, pls, thanks, thank you, من فضلك, لو سمحت, شكرا, por favor, gracias, s'il vous plaît,
-    s'il te plaît, merci, bitte, danke, gerne, per favore, grazie, obrigado, obrigada, graag, пожалуйста, спасибо,
-    proszę, lütfen, בבקשה, תודה, धन्यवाद, 谢谢, お願いします, 감사합니다"""
-_NUMBERS = """one first واحد uno un eins um, two second اثنان اثنين dos deux zwei dois due, three third ثلاثة tres trois
-    drei tre, four fourth أربعة cuatro quatre vier quatro, five fifth خمسة cinco cinq fünf"""
+LONGEST = 400
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff"  # Thai, Japanese and Chinese
+_QUESTION = re.compile(r"[?؟¿‽❓❔]|[\u0370-\u03ff]\W*;")  # Greek asks with a semicolon.
+_HESITATION = re.compile(r"\.\.|。。|[:=]-?[(/\\]")
+_NO_LIST = re.compile(r"\d[.:/]\d|^\s*[-–−]|[-–−]\s*$")
+# What a choice may look like, with a letter for each kind of word: yes, only, all, but, except, and numbers.
+_ITEMS = r"n(?:&?n)*"
+_CHOICE = re.compile(rf"y*(?:(?:b?o)?y*(?P<these>{_ITEMS})o?|(?:a[bx]|(?<=y)x)(?P<others>{_ITEMS})|(?P<every>a))")
 
 
 def _simple(text: str) -> str:
@@ -39,31 +30,64 @@ def _simple(text: str) -> str:
     return " ".join("".join(kept).split())
 
 
-def _any_of(phrases: str) -> str:
-    return "|".join(sorted((re.escape(_simple(phrase)) for phrase in phrases.split(",")), key=len, reverse=True))
+def _spaced(words: str) -> str:
+    """Each emoji, and each character of a script without spaces, stands as a word."""
+    alone = (f" {c} " if unicodedata.category(c) == "So" else c for c in words)
+    return " ".join(re.sub(f"[{_UNSPACED}]", r" \g<0> ", "".join(alone)).split())
+
+
+def _glossary(lists: Sequence[tuple[str, str]]) -> dict[str, str]:
+    return {_spaced(_simple(phrase)): kind for kind, phrases in lists for phrase in phrases.split(",")}
 
 
 @functools.cache
-def _patterns() -> dict[str, re.Pattern[str]]:
-    # "Yes, go ahead" and "👍👍" say one thing twice. Words of different kinds make no answer.
-    lists = {meaning: _any_of(words) for meaning, words in _WORDS.items()}
-    return {meaning: re.compile(rf"(?:{words})(?: (?:{words})){{0,3}}") for meaning, words in lists.items()}
+def _answers(*, fuller: bool = True) -> dict[str, str]:
+    return _glossary([("", known.COURTESIES), *known.PLAIN.items(), *(known.FULLER.items() if fuller else ())])
 
 
-@functools.cache
-def _courtesy() -> re.Pattern[str]:
-    words = _any_of(_COURTESIES)
-    return re.compile(rf"^(?:{words}) | ?(?:{words})$")
+def _numbers(lists: str) -> dict[str, int]:
+    return {_simple(word): number for number, words in enumerate(lists.split(","), 1) for word in words.split()}
 
 
 @functools.cache
 def _number_words() -> dict[str, int]:
-    return {_simple(word): number for number, words in enumerate(_NUMBERS.split(","), 1) for word in words.split()}
+    return _numbers(known.CARDINALS) | _numbers(known.ORDINALS)
+
+
+@functools.cache
+def _choosing() -> dict[str, str]:
+    agreeing = {phrase: kind for phrase, kind in _answers().items() if kind in ("", "yes") and " all" not in phrase}
+    numbers = {_spaced(word): f"#{number}" for word, number in _numbers(known.CARDINALS).items()}
+    numbers |= {_spaced(word): f"@{number}" for word, number in _numbers(known.ORDINALS).items()}
+    return agreeing | _glossary(list(known.CHOOSING.items())) | numbers
+
+
+def _kinds(words: list[str], glossary: Mapping[str, str]) -> list[str]:
+    """What each phrase is, taking the longest first. A word that is not known stands for itself, after a "?"."""
+    found, at = [], 0
+    while at < len(words):
+        end = next((end for end in range(min(at + 12, len(words)), at, -1) if " ".join(words[at:end]) in glossary), 0)
+        found.append(glossary[" ".join(words[at:end])] if end else f"?{words[at]}")
+        at = end or at + 1
+    return [kind for kind in found if kind]
+
+
+def _meaning(text: str, *, fuller: bool = True) -> str | None:
+    """One thing may be said twice, as in "yes, go ahead". Words of different kinds make no answer."""
+    words = _simple(text)
+    kinds = set(_kinds(_spaced(words).split(), _answers(fuller=fuller)))
+    if kinds == {"no"}:
+        return None if re.search(known.DOUBLE_NEGATIVES, words) else "no"
+    if not kinds or kinds - {"yes", "always"} or _hesitates(text):
+        return None
+    # The comma makes "no, problem" and its like two things.
+    parts = {kind for part in re.split("[,.!،，]", text) for kind in _kinds(_spaced(_simple(part)).split(), _answers())}
+    return None if "no" in parts else "always" if "always" in kinds else "yes"
 
 
 def choose(text: str, options: Sequence[Option], *, numbered: bool = True) -> Option | None:
     """Unless `numbered`, a number picks no option by its position."""
-    if len(text) > 400:
+    if len(text) > LONGEST:
         return None
     # A label comes before a position, so that "2" picks the option that reads "2".
     for same in (str.strip, _simple):
@@ -72,31 +96,65 @@ def choose(text: str, options: Sequence[Option], *, numbered: bool = True) -> Op
             return labelled[0]
     if _asks(text):
         return None
-    words = _courtesy().sub("", _simple(text))
-    position = re.sub(r"^(?:option|number|the) | (?:one|option)$", "", words)
-    negative = text.lstrip().startswith("-")
-    number = int(position) if position.isdecimal() and not negative else _number_words().get(position)
-    if number is not None and numbered:
+    if numbered and (number := _position(text)) is not None:
         # Among "2", "4" and "6", a "3" is more likely a number than the third option.
         if any(option.label.strip().isdecimal() for option in options):
             return next((option for option in options if option.label.strip() == str(number)), None)
         return options[number - 1] if 1 <= number <= len(options) else None
-    said = _meaning(words)
-    return next((option for option in options if said and said == _meaning(_simple(option.value))), None)
+    said = _meaning(text)
+    return next((option for option in options if said and said == _meaning(option.value, fuller=False)), None)
+
+
+@functools.cache
+def _courtesy() -> re.Pattern[str]:
+    words = "|".join(sorted(map(_simple, known.COURTESIES.split(",")), key=len, reverse=True))
+    return re.compile(rf"^(?:{words}) | ?(?:{words})$")
+
+
+def _position(text: str) -> int | None:
+    position = re.sub(r"^(?:option|number|the) | (?:one|option)$", "", _courtesy().sub("", _simple(text)))
+    return (
+        int(position) if position.isdecimal() and not text.lstrip().startswith("-") else _number_words().get(position)
+    )
 
 
 def choose_some(text: str, count: int) -> frozenset[int] | None:
-    """Which of so many numbered calls the text plainly picks."""
-    picked = [word for word in _simple(text).split() if word != "and"]
-    if _asks(text) or "-" in text or not all(word.isdecimal() and 1 <= int(word[:4]) <= count for word in picked):
+    """Which of so many numbered calls the text plainly picks, as in "1 and 3", "only the first" or "all but 2"."""
+    if len(text) > LONGEST or _asks(text) or _hesitates(text) or _NO_LIST.search(text):
         return None
-    return frozenset(map(int, picked)) or None
+    marked = re.sub(r"(?<=\d)\s*[-–]\s*(?=\d)", " to ", re.sub(r"&|(?<=\w)[,،，、](?=\s*\d)", " and ", text))
+    # Arabic joins "and" to the next word, and Korean to the one before.
+    marked = re.sub(r"(?<!\w)و(?=ال|\d)|(?<=\d)[와과만]", r" \g<0> ", marked)
+    shape, items = _shape(_kinds(_spaced(_simple(marked)).split(), _choosing()), count)
+    every = frozenset(range(1, count + 1))
+    if not (match := _CHOICE.fullmatch(shape)) or not all(item and item <= every for item in items):
+        return None
+    named = frozenset().union(*items)
+    return (named if match["these"] else every - named) or None
+
+
+def _shape(kinds: list[str], count: int) -> tuple[str, list[frozenset[int]]]:
+    """Returns a letter for each kind of word, and the numbers that each item stands for."""
+    said = "".join(f"{kind} " for kind in kinds if kind != "the")
+    said = re.sub(r"(yes|do|only) and ", r"\1 ", said)  # It was a comma.
+    said = re.sub(rf"\ball [#?]{count} |\bboth " if count == 2 else rf"\ball [#?]{count} ", "all ", said)
+    said = re.sub(r"@1 [#?](\d) ", r"?1 to ?\1 ", said)  # the first two
+    said = re.sub(r"last [#?](\d) ", lambda last: f"?{count + 1 - int(last[1])} to ?{count} ", said)
+    said = re.sub(r"(@\d) #1 ", r"\1 ", said).replace("last ", f"@{count} ")  # the second one
+    # "Just one" may be a count, and "one second" or "just a second" is no choice.
+    if re.search(r"[#?]\d+ @", said) or (said.count("#") == 1 and not re.search("and|but|except|to", said)):
+        return "", []
+    letters = {"yes": "y", "do": "y", "only": "o", "all": "a", "but": "b", "except": "x", "and": "&"}
+    shape, items = "", []
+    for first, last, other in re.findall(r"[#@?](\d{1,3}) (?:to [#@?](\d{1,3}) )?|(\S+) ", said):
+        shape += letters.get(other, "!") if other else "n"
+        items += [] if other else [frozenset(range(int(first), int(last or first) + 1))]
+    return shape, items
 
 
 def _asks(text: str) -> bool:
-    return any(mark in text for mark in "?؟？¿")
+    return bool(_QUESTION.search(unicodedata.normalize("NFKC", text)))
 
 
-def _meaning(words: str) -> str | None:
-    spaced = " ".join("".join(f" {c} " if unicodedata.category(c) == "So" else c for c in words).split())
-    return next((meaning for meaning, pattern in _patterns().items() if pattern.fullmatch(spaced)), None)
+def _hesitates(text: str) -> bool:
+    return bool(_HESITATION.search(unicodedata.normalize("NFKC", text)))

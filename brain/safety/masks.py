@@ -129,3 +129,6 @@ class Masks:
                 yield self.apply(held[:cut], keep_lines=True)
                 held = held[cut:]
         yield self.apply(held, keep_lines=True)
+
+
+NO_MASKS = Masks()

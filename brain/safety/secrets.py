@@ -16,6 +16,7 @@ from brain.settings import SECRET_NAME, Settings
 PLACEHOLDER = re.compile(r"\{\{ *secret: *(\w+) *\}\}", re.IGNORECASE | re.ASCII)
 SHORTEST = 4
 LONGEST = 16_384
+SHORTEST_CREDENTIAL = 8  # of a setting that only its name marks as one
 RECHECK_SECONDS = 0.1
 REPLACED_KEPT = 8
 _CREDENTIAL = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|_PASS)$")
@@ -125,4 +126,4 @@ class Secrets:
             )
             if name.upper().endswith("_URLS"):  # such as private calendars, where the address is the key
                 found += re.findall(r"\w+://[^\s,;]+", value)
-            yield from ((secret, name) for secret in found)
+            yield from ((secret, name) for secret in found if len(secret) >= SHORTEST_CREDENTIAL)

@@ -79,7 +79,7 @@ class Proposal:
             values = self._values(context)
             async with changing(context, written):
                 overwritten = await _survey(context, [path for path in written if os.path.lexists(path)])
-                result = await self.tool.run(context, values)
+                result = await self._call(context, values)
                 left = await _survey(context, [path for path in written if os.path.lexists(path)])
         except Exception as error:
             result, left = Result(explain(error), failed=True), []
@@ -93,6 +93,16 @@ class Proposal:
             await context.journal.step(_note_written, context, written, [] if source or inherited else left)
         # A tool that changes a file may quote what it held.
         return replace(result, outside=source or ("" if self.tool.info.trusted else inherited))
+
+    async def _call(self, context: Context, values: dict[str, Any]) -> Result:
+        if self.tool.info.secrets == "keep" or not (names := PLACEHOLDER.findall(self.as_json)):
+            return await self.tool.run(context, values)
+        with context.secrets.using(names):
+            try:
+                result = await self.tool.run(context, values)
+            except Exception as error:
+                raise Problem(context.secrets.mask(explain(error))) from None
+            return replace(result, text=context.secrets.mask(result.text))
 
     def _values(self, context: Context) -> dict[str, Any]:
         if self.tool.info.secrets != "fill" or not PLACEHOLDER.search(self.as_json):
@@ -167,7 +177,7 @@ def _refuse_masks(context: Context, proposal: Proposal) -> None:
     """A model that writes back a file that it has read would put the mask in the place of the real value."""
     if proposal.arguments.of(Access.WRITE):
         text = proposal.as_json
-        if label := next((label for _, label in context.secrets.forms() if label in text), ""):
+        if label := next((label for label in context.secrets.masks().labels if label in text), ""):
             raise Problem(
                 f"Nothing was written: {label} is a mask, not the value. Leave that part as it is with file_edit, "
                 "or write {{secret:NAME}} for a stored secret."

@@ -11,7 +11,7 @@ from pathlib import Path
 from brain.errors import Problem
 from brain.formats.decoding import BOM
 from brain.safety.files import open_resolved
-from brain.safety.masks import Masks
+from brain.safety.masks import NO_MASKS, Masks
 from skills.filesystem.text import line_end
 
 LARGEST_BYTES = 32 * 2**20
@@ -34,7 +34,7 @@ def read_whole(path: Path) -> bytes:
     return content
 
 
-def plan_edit(path: Path, encoding: str, old: str, new: str, replace_all: bool, masks: Masks = Masks()) -> Edit:
+def plan_edit(path: Path, encoding: str, old: str, new: str, replace_all: bool, masks: Masks = NO_MASKS) -> Edit:
     if not old or old == new:
         raise Problem("old_string must not be empty, nor the same as new_string. To add to the end, use file_write.")
     original = read_whole(path)

@@ -10,7 +10,7 @@ from pathlib import Path
 from brain.errors import Problem
 from brain.formats.decoding import guess_note
 from brain.safety.files import list_resolved, open_resolved
-from brain.safety.masks import Masks
+from brain.safety.masks import NO_MASKS, Masks
 from brain.safety.paths import Paths
 from skills.filesystem.text import Text
 
@@ -24,7 +24,7 @@ class Slice:
     limit: int | None
     column: int  # where in the first line to begin, from 1
     room: int  # in characters
-    masks: Masks = Masks()
+    masks: Masks = NO_MASKS
 
 
 def read_lines(path: Path, encoding: str, wanted: Slice) -> str:

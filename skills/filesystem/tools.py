@@ -18,7 +18,7 @@ Limit = Annotated[int, Field(ge=1, le=1000)]
 async def file_read(context: Context, path: ReadPath, offset: int = 0, limit: int = 0, column: int = 0) -> Result | str:
     """Read a file's lines, an image or a folder. offset -20 is the last 20 lines."""
     room = context.output_limit - NOTE_ROOM
-    wanted = reading.Slice(offset or 1, limit if limit > 0 else None, max(column, 1), room, _secrets(context))
+    wanted = reading.Slice(offset or 1, limit if limit > 0 else None, max(column, 1), room, context.secrets.masks())
     if path.is_dir():
         return await asyncio.to_thread(reading.read_folder, context.paths, path, wanted)
     if encoding := await opening.encoding_in(await opening.sample_of(context, path)):
@@ -75,7 +75,7 @@ async def file_grep(
     the files. ignored includes what .gitignore names."""
     await asyncio.to_thread(opening.require, context, path)
     query = (re.escape(pattern) if literal else pattern, ignore_case, glob, ignored)
-    bounds = (limit, context.output_limit - NOTE_ROOM, _secrets(context))
+    bounds = (limit, context.output_limit - NOTE_ROOM, context.secrets.masks())
     return str(await context.work("skills.filesystem.searching:find_text", context.paths, path, *query, *bounds))
 
 
@@ -139,7 +139,3 @@ async def _discard_need(context: Context, turn: int | None) -> Need:
 async def _show(context: Context, path: Path, crop: Box | None = None, side: int = LONGEST_SIDE) -> Result:
     image, (width, height), (across, down) = await context.picture(path, crop, side)
     return Result(f"{path.name} is {width}x{height}. The view is {across}x{down}.", images=(image,))
-
-
-def _secrets(context: Context) -> list[str]:
-    return [form for form, _ in context.secrets.forms()]

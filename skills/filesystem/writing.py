@@ -80,9 +80,10 @@ async def _text_file(context: Context, path: Path) -> tuple[bytes, str]:
 
 async def _plan(context: Context, path: Path, old: str, new: str, replace_all: bool) -> editing.Edit:
     sample, encoding = await _text_file(context, path)
+    wanted = (path, encoding, old, new, replace_all, context.secrets.masks())
     if len(sample) > SMALL:
-        return await context.work(editing.plan_edit, path, encoding, old, new, replace_all)
-    return await asyncio.to_thread(editing.plan_edit, path, encoding, old, new, replace_all)
+        return await context.work(editing.plan_edit, *wanted)
+    return await asyncio.to_thread(editing.plan_edit, *wanted)
 
 
 async def _diff(context: Context, before: str, after: str, room: int) -> str:

@@ -12,7 +12,6 @@ from brain.safety.sandbox import programs
 from brain.safety.secrets import PLACEHOLDER
 from skills.shell.command import Command
 from skills.shell.jobs import SOURCE, Job, Jobs
-from skills.shell.output import Output
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, tool
 
 DEFAULT_SECONDS = 120
@@ -45,7 +44,7 @@ async def shell_exec(
             f"Started job {job.id}. Its output goes to {job.output.path}, and its end will be reported in this chat. "
             "shell_jobs() lists jobs; shell_stop(job) ends one."
         )
-    output = Output(context.secrets, max(200, context.output_limit - ROOM_FOR_NOTES), context.output_file)
+    output = planned.output(max(200, context.output_limit - ROOM_FOR_NOTES), context.output_file)
     finished = await planned.run(output)
     text, failed = output.text(), finished.status != 0 or finished.cut_short not in ("", "leftovers")
     hint = SANDBOX_HINT if failed and not host and _REFUSED.search(text) else ""
