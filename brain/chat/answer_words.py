@@ -25,9 +25,9 @@ _PRAISE = [f"{it}{seems} {good}" for it in ("", "that ", "it ") for seems in ("l
 
 FULLER = {
     "yes": f"""{", ".join(_ORDERS + _PRAISE)}, go for it, go on, go ahead and send it, go ahead with it, let's do it,
-        let's go, please do, yes go, ok go, yes send, ok send, yes do, ship it, lgtm, all good, good to go, perfect,
+        let's go, please do, ship it, lgtm, all good, good to go, perfect,
         great, fine, alright, all right, absolutely, definitely, certainly, sure thing, yea, yes to all, yes to both,
-        yes all, approve all, allow all, approve it, I approve, agreed, I agree, that's fine, that's good, that's great,
+        approve all, allow all, approve it, I approve, agreed, I agree, that's fine, that's good, that's great,
         that's perfect, that's right, that works, works for me, fine by me, no problem, sounds like a plan, 💯,
         أرسلها, أرسله, أرسل, ابعتها, ابعته, نفذ, نفذها, افعلها, ممتاز, يبدو جيدا, تبدو جيدة, أكيد, بالتأكيد, يلا, ماشي,
         توكل على الله, نعم للكل, نعم للجميع, موافق على الكل, لا مانع, لا بأس,
@@ -59,6 +59,7 @@ FULLER = {
         gửi đi, làm đi, được, đồng ý, ổn rồi, đồng ý tất cả,
         ส่งเลย, ทำเลย, โอเค, ได้เลย, ดูดี""",
     "always": "from now on",
+    "after a yes": "go, send, do, all, good",
     "no": f"""{", ".join(f"{negation} {order}" for negation in ("don't", "do not") for order in (*_DEEDS, *_ORDERS))},
         no way, not now, not yet, never mind, nevermind, forget it, leave it, skip it, cancel it, cancel that, no stop,
         rather not, I'd rather not, better not, absolutely not, of course not, none, none of them, no to all, deny all,

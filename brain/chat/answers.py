@@ -76,6 +76,8 @@ def _meaning(text: str, *, fuller: bool = True) -> str | None:
     """One thing may be said twice, as in "yes, go ahead". Words of different kinds make no answer."""
     words = _simple(text)
     kinds = set(_kinds(_spaced(words).split(), _answers(fuller=fuller)))
+    if "yes" in kinds:
+        kinds.discard("after a yes")
     if kinds == {"no"}:
         return None if re.search(known.DOUBLE_NEGATIVES, words) else "no"
     if not kinds or kinds - {"yes", "always"} or _hesitates(text):

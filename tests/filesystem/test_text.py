@@ -63,7 +63,7 @@ def test_following_the_notes_gives_the_whole_file(tmp_path_factory, lines, encod
             assert list(seen.values()) == expected
         for pattern in ("^a", "é$", r"a\s+", "^$", "[^a]語", "aa|:a", "(?i)A", r"a\ :"):
             with path.open("rb") as file:
-                pieces = searching._pieces(text.Text(file, encoding))
+                pieces = searching._pieces(text.Text(file, encoding).blocks())
                 rows = [row for piece in pieces for row in searching._rows(re.compile(pattern, re.M), *piece)]
             assert rows == [f"{n}: {line}" for n, line in enumerate(lines, 1) if re.search(pattern, line)]
 

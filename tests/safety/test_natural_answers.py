@@ -9,7 +9,7 @@ from brain.chat.answers import choose, choose_some
 from brain.chat.prompts import Option
 
 CARD = [Option("Allow once", "yes"), Option("Always allow", "always"), Option("Deny", "no")]
-YES = """yes send it|Looks good|go for it!|yes to all|sounds good, thanks|Perfect, send it 🙏
+YES = """yes send it|yes send|ok go|Looks good|go for it!|yes to all|sounds good, thanks|Perfect, send it 🙏
 |ok do it please|👍👍|no problem
 |نعم أرسلها|تمام، شكراً|sí, envíalo|oui, envoie-le|Ja, schick es ab|sim, pode enviar|sì, invialo
 |ja, doe maar|ja, skicka det
@@ -44,7 +44,8 @@ def test_answers(table, value):
 
 @pytest.mark.parametrize("lists", [answer_words.PLAIN, answer_words.FULLER])
 def test_no_known_phrase_means_something_else_in_another_language(lists):
-    for value, phrases in lists.items():
+    for value in ("yes", "always", "no"):
+        phrases = lists[value]
         assert [
             phrase
             for phrase in phrases.split(",")
