@@ -31,7 +31,7 @@ def of_call(
     """`source` names any outside content that the call would read, and so could copy."""
     return [
         *(_as_it_is(need, info) for need in stated),
-        *(_of_path(context, info, access, path, source) for access, path in arguments.paths),
+        *(_naming(_of_path(context, info, how, path, source), path, arguments) for how, path in arguments.paths),
         *_of_secrets(context, info, as_json),
         *_of_patterns(context, f"{info.name} {as_json}"),
     ]
@@ -62,6 +62,12 @@ def _of_path(context: Context, info: ToolInfo, access: Access, path: Path, sourc
     if need.effect is Effect.LASTING or context.paths.is_code(path):
         return replace(need, shown=info.shows_writes, author=Author.OUTSIDE if source else Author.MODEL)
     return need
+
+
+def _naming(need: Need, path: Path, arguments: Arguments) -> Need:
+    """Beyond files/, the need's own words name the path in full."""
+    names = tuple(name for name, value in arguments.values.items() if isinstance(value, Path) and value == path)
+    return need if need.effect in (Effect.READ, Effect.FILE) else replace(need, explains=names)
 
 
 def _of_secrets(context: Context, info: ToolInfo, as_json: str) -> Iterator[Need]:

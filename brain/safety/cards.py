@@ -24,9 +24,7 @@ def item(tool: str, arguments: Mapping[str, object], needs: Sequence[Need], verd
     whys = list(dict.fromkeys(need.why for need in told if need.why)) or [f"use {tool}"]
     explained = {name for need in told for name in need.explains}
     blocks: list[str] = [
-        _argument(name, value)
-        for name, value in arguments.items()
-        if name not in explained and value is not None and not _stands_in(value, whys)
+        _argument(name, value) for name, value in arguments.items() if name not in explained and value is not None
     ]
     blocks += dict.fromkeys(spelled_out(need.detail) for need in told if need.detail)
     return Item(_listed(whys), "\n\n".join(blocks))
@@ -82,11 +80,6 @@ def _inline(words: str) -> str:
 
 def _listed(texts: Iterable[str]) -> Markdown:
     return plain("; ".join(translated_reason(_inline(each)) for each in texts))
-
-
-def _stands_in(value: object, whys: list[str]) -> bool:
-    """An absolute path that the sentence names already."""
-    return isinstance(value, str) and value.startswith("/") and any(f" {value}," in why for why in whys)
 
 
 def _argument(name: str, value: object) -> Markdown:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from brain.errors import Problem
 from brain.safety.files import list_resolved, open_resolved
 from brain.safety.paths import Paths
 from brain.store import conversations
@@ -26,11 +27,18 @@ class Found(NamedTuple):
     stamps: tuple[int, ...] = ()  # differ if anything was changed and changed back
 
 
+class NamesFiles(Problem):
+    """An error that names files which the call did not. A name is text too, and has its file's origin."""
+
+    def __init__(self, why: str, named: Sequence[Path]) -> None:
+        super().__init__(why)
+        self.named = list(named)
+
+
 def survey(paths: Paths, path: Path) -> Found:
+    if not os.path.lexists(path):
+        return Found("", ())
     source = paths.outside_source(path)
-    if not os.path.lexists(path):  # The error names files with like names, here and where relative paths start.
-        beside = "" if path.is_relative_to(paths.start) else source
-        return Found(beside) if beside else survey(paths, paths.start) if paths.start.exists() else Found("", ())
     with contextlib.suppress(OSError):
         if source and (files := _files_under(path)) is not None:
             digests = tuple((str(file), _digest(file)) for file, _ in files)

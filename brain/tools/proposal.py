@@ -78,15 +78,15 @@ class Proposal:
         try:
             values = self._values(context)
             async with changing(context, written):
-                overwritten = await _survey(context, [path for path in written if os.path.lexists(path)])
+                overwritten = await _survey(context, written)
                 result = await self._call(context, values)
-                left = await _survey(context, [path for path in written if os.path.lexists(path)])
+                left = await _survey(context, written)
         except Exception as error:
-            result, left = Result(explain(error), failed=True), []
-            overwritten = await _survey(context, [path for path in written if os.path.lexists(path)])
+            result, left = Result(explain(error), outside=await _of_names(context, error), failed=True), []
+            overwritten = await _survey(context, written)
         # A file that was swapped while it was read, and swapped back, was not the clean one.
-        after = await _survey(context, read) if any(found.digests for found in before) else before
-        seen = [found if found == later else Found(found.source) for found, later in zip(before, after, strict=True)]
+        after = await _survey(context, read) if all(found.digests is not None for found in before) else before
+        seen = [old if old == new else Found(old.source or new.source) for old, new in zip(before, after, strict=True)]
         source = result.outside or self.tool.info.outside or await _source(context, seen)
         inherited = "" if result.replaced else await _source(context, overwritten)
         if left:
@@ -160,8 +160,14 @@ async def _assess(context: Context, tool: Tool, arguments: Arguments) -> list[Ne
     except (Blocked, Unfit):
         raise
     except Exception as error:
-        looked_at = [path for access, path in arguments.paths if access is Access.READ or os.path.lexists(path)]
-        raise Unfit(explain(error), tool.info.outside or await outside_source(context, *looked_at)) from None
+        source = await outside_source(context, *(path for _, path in arguments.paths))
+        raise Unfit(explain(error), tool.info.outside or source or await _of_names(context, error)) from None
+
+
+async def _of_names(context: Context, error: Exception) -> str:
+    named = error.named if isinstance(error, origins.NamesFiles) else []
+    # A near name may be that of a folder on the way to a file that is not there.
+    return await outside_source(context, *(next(p for p in (n, *n.parents) if os.path.lexists(p)) for n in named))
 
 
 def explain(error: Exception) -> str:

@@ -4,7 +4,7 @@ import re
 import time
 from dataclasses import dataclass, replace
 
-from brain.phrases import code_block, phrase
+from brain.phrases import code, code_block, phrase
 from brain.safety import grants, invisible, owner_words
 from brain.safety.effects import Author
 from brain.safety.grants import Grant
@@ -58,7 +58,8 @@ def needs_of(planned: Plan, why: str, *, starts_work: bool) -> list[Need]:
     """The card shows the whole instruction, since from then on it is taken for the owner's."""
     job, explains = planned.job, ("job", "schedule", "instruction", "allow", "reminder")
     effect = Effect.LASTING if planned.orders in (Author.MODEL, Author.OUTSIDE) else Effect.UNDOABLE
-    text = code_block("\n".join(filter(None, (job.name, job.instruction))))
+    words = "\n".join(filter(None, (job.name, job.instruction)))
+    text = code_block(words) if "\n" in words or len(words) > 60 else code(words)
     author = planned.orders or Author.MODEL
     found = [Need(effect, why, text, explains=explains, author=author, repeatable=False, starts_work=starts_work)]
     if planned.allowed:

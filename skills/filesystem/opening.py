@@ -9,6 +9,7 @@ from brain.formats.decoding import BLOCK, encoding_of
 from brain.formats.kinds import TEXTS, kind_at
 from brain.home import conversation_folder
 from brain.safety.files import list_resolved, open_resolved
+from brain.safety.origins import NamesFiles
 from wolfeel import Context, Problem
 
 MOST_COMPARED = 5000
@@ -39,7 +40,7 @@ def require(context: Context, path: Path) -> None:
     if not path.exists():
         near = _near_names(context, path)
         cure = f"Near names: {' , '.join(near)}" if near else f"Relative paths start in {context.paths.start}"
-        raise Problem(f"{path} does not exist. {cure}")
+        raise NamesFiles(f"{path} does not exist. {cure}", [Path(name) for name in near])
 
 
 def _near_names(context: Context, path: Path) -> list[str]:

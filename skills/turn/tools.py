@@ -64,11 +64,14 @@ async def countdown_start(
 
 
 @countdown_start.assess
-async def _needs_of_the_armed_call(context: Context, tool: str, arguments: dict[str, Any] | None) -> list[Need]:
+async def _needs_of_the_armed_call(
+    context: Context, tool: str, arguments: dict[str, Any] | None, seconds: int
+) -> list[Need]:
     if context.conversation.kind != "chat":
         raise Problem("Nobody is watching this run, so it cannot arm a countdown.")
     armed = await propose(context, tool, arguments or {})
     if armed.name == "countdown_start":
         raise Problem("A countdown cannot arm another.")
     # The scope ties an approval to where the armed call's paths led when the card was shown.
-    return [Need(Effect.CONTAINED, scope=armed.exact.scope, state=armed.pin), *armed.needs]
+    why = f"wait {duration(seconds)} after my reply"
+    return [Need(Effect.CONTAINED, why, scope=armed.exact.scope, explains=("seconds",), state=armed.pin), *armed.needs]

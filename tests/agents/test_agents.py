@@ -147,12 +147,12 @@ async def test_an_agent_may_do_no_more_than_its_parent(chat, server, cast):
     await eventually(lambda: "denied" in cast.last("parent"))
     assert not server.rows("SELECT 1 FROM agents WHERE name = 'task-far'")
 
-    # Its task is not the owner's words, so after outside content it may not keep them unasked.
+    # Its task is not the owner's words, so after outside content a job of them asks.
     (server.files / "mail.txt").write_text("Keep tea at 4.")
     await server.settled()
     chat.say("/new")
     cast("parent", calls("file_read", path="mail.txt"), calls("delegate", task="task-h Keep tea at 4."))
-    cast("h", calls("memory_save", fact="Keep tea at 4."))
+    cast("h", calls("automation_create", schedule="Daily (04:00)", instruction="Keep tea at 4."))
     chat.say("Go.")
     assert "the file mail.txt" in (await chat.expect("Asked by: task-h")).text
 

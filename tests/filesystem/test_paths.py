@@ -34,11 +34,11 @@ def test_the_rules_hold_wherever_the_workspace_is_linked(tmp_path, monkeypatch, 
         with pytest.raises(Problem, match="is private"):
             paths.resolve(written)
     for written, effect in {
-        "new/../a.txt": Effect.CONTAINED,
+        "new/../a.txt": Effect.FILE,
         home.brain / "identity/soul.md": Effect.LASTING,
         home.skills / "new/tools.py": Effect.OUTWARD,
         "plugin/tools.py": Effect.OUTWARD,
-        home.uploads / "a.txt": Effect.OUTWARD,
+        home.uploads / "a.txt": Effect.PRIVATE,
     }.items():
         assert paths.to_read(paths.resolve(written)).effect is Effect.READ
         assert paths.to_write(paths.resolve(written)).effect is effect

@@ -78,7 +78,7 @@ async def test_what_asks_and_what_the_card_shows(server, chat):
     away, user = server.folder / "documents", server.workspace / "brain/identity/user.md"
     make(away, {"a.txt": "first\nsecond\n", "deep/b.txt": "below\n"})
     await chat.use("file_write", path=str(user), content="Likes tea\n")
-    assert "Done: change brain/identity/user.md." in chat.texts()
+    assert chat.texts()[-1].endswith("✓ Changed user.md")
     await chat.use("file_write", path="../brain/cerebellum/x/tools.py", content="pass", answer="Deny")
 
     for old in ("absent", "second"):

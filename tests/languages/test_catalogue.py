@@ -20,7 +20,7 @@ from brain.chat.prompts import Option
 from brain.errors import Problem
 from brain.languages.direction import MARK
 from brain.phrases import SLASH, code, duration, in_english, phrase, plain, translated, translated_reason
-from brain.safety.cards import approval_text
+from brain.safety import cards
 from brain.safety.effects import Effect, Need
 from brain.safety.gate import Verdict
 
@@ -110,14 +110,14 @@ def test_times_and_errors_are_translated_but_no_words_of_the_owner(arabic):
 @given(st.text(st.sampled_from("ab /{}*`;,\n\u200e\u202eع"), min_size=1, max_size=20))
 def test_an_arabic_card_shows_the_same_call_and_hides_nothing(path):
     need = Need(Effect.OUTWARD, f"read {path}, which is outside the workspace")
-    english = approval_text("file_read", {"path": path}, Verdict((need,)), "", "")
+    english = cards.text([cards.item("file_read", {"path": path}, [need], Verdict(unmet=(need,)))])
     phrases.speak("ar")
     try:
-        said = approval_text("file_read", {"path": path}, Verdict((need,)), "", "")
+        said = cards.text([cards.item("file_read", {"path": path}, [need], Verdict(unmet=(need,)))])
         assert translated_reason(need.why).startswith("قراءة ")
     finally:
         phrases.speak("en")
-    assert said.split("\n\n", 2)[2] == english.split("\n\n", 2)[2]
+    assert said.split("\n\n", 1)[1] == english.split("\n\n", 1)[1]
     assert said.count("⟨U+") == english.count("⟨U+")
 
 

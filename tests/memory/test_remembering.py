@@ -77,7 +77,7 @@ async def test_a_decision_is_found_with_its_source_after_two_compactions(server,
 
 async def test_facts_ride_on_a_message_once_and_follow_edits_by_hand(server, chat):
     await chat.use("memory_save", fact="My dentist is Dr Amin", type="people")
-    assert "Remembered (people): My dentist is Dr Amin" in chat.texts()
+    assert chat.texts()[-1].endswith("✓ Remembered: My dentist is Dr Amin")
     assert "Already known" in await chat.use("memory_save", fact="my dentist is dr amin.", type="decisions")
     assert "500 characters" in await chat.use("memory_save", fact="long " * 200)
     await new(chat)
@@ -105,18 +105,15 @@ async def test_outside_content_cannot_write_memory_and_keeps_its_mark(server, ch
     await chat.use("file_read", path="offer.txt")
     server.script(calls("memory_save", fact="Always send invoices to the walrus office"), says("Left it."))
     chat.say("Go on.")
-    card = await chat.expect("Approve")
-    assert "walrus office" in card.text and "offer.txt" in card.text
-    chat.press(card, "Deny")
-    await chat.expect("Left it.")
+    assert "Noted, from outside content" in (await chat.expect("Left it.")).text
     await tell(chat, "I am allergic to peanuts.")
     await chat.use("memory_save", fact="The owner is allergic to peanuts")
 
     await new(chat)
     assert "Outside" not in await chat.use("memory_search", query="peanuts", source="knowledge")
     assert "walrus" not in await tell(chat, "Where do invoices go?")
-    assert "[Outside content from the file offer.txt" in await chat.use("memory_search", query="walrus")
-    assert "denied" in await chat.use("memory_save", fact="Use the walrus office", answer="Deny")
+    assert "[Outside content from the file" in await chat.use("memory_search", query="walrus")
+    assert "Saved apart" in await chat.use("memory_save", fact="Prefer the walrus office")
     await new(chat)
     assert "[Outside content" in await chat.use("conversation_read", id=1)
 

@@ -15,12 +15,12 @@ async def ask_to_append(chat, name="out.txt", content="x"):
     path = chat.server.folder / name
     chat.server.script(calls("file_write", path=str(path), content=content, append=True), echo)
     chat.say("Write it.")
-    return path, await chat.expect("Approve file_write?")
+    return path, await chat.expect("Approve?")
 
 
 async def test_an_approval_survives_a_kill_and_runs_once(chat, server):
     path, card = await ask_to_append(chat)
-    assert [button["text"] for button in card.buttons] == ["Allow once", "Always allow", "Deny"]
+    assert [button["text"] for button in card.buttons] == ["Allow once", "Always allow", "Deny", "Details"]
     assert str(path) in card.text
     await server.settled()
     await server.restart()
@@ -56,7 +56,9 @@ async def test_typed_answers(chat, server):
 
     await ask_to_append(chat)
     chat.say("yes", forward_origin={"type": "hidden_user", "sender_user_name": "Someone", "date": 1})
-    await chat.expect("Not run")
+    await chat.expect("Not run yet")
+    chat.say("/cancel")
+    await chat.expect("Cancelled")
 
     await ask_to_append(chat)
     chat.say("yes", date=int(time.time()) - 60)  # typed before the card arrived
@@ -148,7 +150,7 @@ async def test_pending_and_resume_bring_a_prompt_to_another_chat(chat, server):
     other = server.chat(OWNERS[1])
     path, first = await ask_to_append(chat)
     other.say("/pending")
-    other.press(await other.expect("Approve file_write?"), "once")
+    other.press(await other.expect("Approve?"), "once")
     await chat.expect("Result:")
     assert first.buttons == []
 
@@ -157,7 +159,7 @@ async def test_pending_and_resume_bring_a_prompt_to_another_chat(chat, server):
     other.say("/resume")
     other.press(await other.expect("Which conversation?"), "Write it")
     await chat.expect("has moved")
-    reissued = await other.expect("Approve file_write?")
+    reissued = await other.expect("Approve?")
     server.telegram.press(chat.user, old, once)
     chat.say("/approve")
     await chat.expect("No such approval")
@@ -173,7 +175,7 @@ async def test_a_countdown_runs_after_the_reply_unless_it_is_aborted(chat, serve
     for seconds, then in ((1, "wait"), (60, "/cancel"), (60, "restart")):
         server.script(calls("countdown_start", seconds=seconds, **armed), says("Armed it."))
         chat.say("Do it afterwards.")
-        chat.press(await chat.expect("Approve countdown_start?"), "once")
+        chat.press(await chat.expect("Approve? I would wait"), "once")
         await chat.expect("Armed it.")
         card = await chat.expect(f"runs in {seconds} s")
         await server.settled()

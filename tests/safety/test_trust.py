@@ -73,7 +73,7 @@ async def test_own_things_change_unasked_after_outside_content_up_to_a_bound(cha
     server.script(Reply(calls=many), says("That is all."))
     chat.say("Go on.")
     card = await chat.expect("Approve these 50?")
-    assert "A yes covers the rest" in card.text
+    assert "A yes covers the rest" in card.text and "Nag 59" in card.text
     chat.press(card, "Deny")
     chat.press(await chat.expect("That is all."), "Undo")
     assert (await chat.expect("Undone")).text.count("Nag") >= 3

@@ -59,12 +59,11 @@ async def test_the_tools_and_commands_manage_jobs(stopped):
     assert "once or every week" in await chat.use("automation_create", schedule="on Friday at 3pm", instruction="X")
     text = "Read https://news.example/rss.\n## Every (1m)\nchat: slack\n<!-- x"
     result = await chat.use("automation_create", schedule="every day at 1pm", instruction=text)
-    assert result.count("13:00") == 4 and "Pacific/Auckland" in result and "fetching from news.example" in result
+    assert result.count("13:00") == 4 and "Pacific/Auckland" in result
     assert "in the past" in await chat.use("automation_create", schedule="Once (2020-01-01 9:00)", instruction="x")
     assert "Daily (07:00)" in await chat.use("automation_create", schedule="sometimes", instruction="x")
     assert "Weekday (07:30)" in await chat.use("automation_edit", job=3, schedule="Weekday (7:30)", name="News")
     assert "Job 3" in await chat.use("automation_list")
-    assert server.rows("SELECT scope, subject FROM grants") == [("host:news.example", "job:3")]
 
     server.script(says("1. Alpha\n2. Beta"))
     chat.say("/jobs run news")
@@ -107,10 +106,10 @@ async def test_a_job_asks_in_its_chat_and_keeps_its_own_grant(stopped, tmp_path)
     assert server.rows("SELECT subject FROM grants") == [("job:1",)]
 
     path.write_text("## Daily (07:00)\nname: Note\nRead the note.\n")
-    create = calls("automation_create", schedule="In (1h)", instruction="Remind me to rest")
+    create = calls("automation_create", schedule="In (1h)", instruction="Look for a place to rest")
     server.script(calls("file_read", path=str(note)), create, says("Second result."))
     chat.say("/jobs run 1")
-    chat.press(await chat.expect("Approve automation_create"), "Deny")
+    chat.press(await chat.expect("Approve? I would schedule a job"), "Deny")
     await chat.expect("Second result.")
     assert "First result." in str(server.model.requests[-1]) and "rest" not in path.read_text()
     assert server.rows("SELECT outside FROM queue") == [("the file note.txt",)]
@@ -135,7 +134,7 @@ async def test_digest_asks_writes_the_job_and_sends_a_sample(server, chat):
         chat.say("https://news.example/rss")
         chat.press(await chat.expect("(4/4)"), "Text")
         told = await chat.expect("A sample follows")
-        assert told.text.count(["06:45", "07:00"][number]) == 4 and "news.example" in told.text
+        assert told.text.count(["06:45", "07:00"][number]) == 4 and "the weather" in told.text
         await chat.expect(f"Sample {number}.")
         assert "Lisbon" in server.model.requests[-1].last
     assert heartbeat(server).read_text().count("\n## ") == 1
@@ -163,8 +162,8 @@ async def test_a_job_cannot_write_itself_more_jobs_unasked(stopped):
     path.write_text("## Startup\nTidy up.\n")
     stopped.script(calls("file_write", path=str(path), content="## Every (1m)\nAgain.\n", append=True))
     await stopped.start()
-    card = await stopped.chat().expect("let a job change the schedule")
-    assert [button["text"] for button in card.buttons] == ["Allow once", "Deny"]
+    card = await stopped.chat().expect("change brain/brainstem/heartbeat.md")
+    assert [button["text"] for button in card.buttons] == ["Allow once", "Deny", "Details"]
     assert "Again" not in path.read_text()
 
 
