@@ -1,9 +1,16 @@
 """The wall clock, and whether to believe it. A jump counts only once it has lasted."""
 
+import asyncio
 import time
 
 JUMP_SECONDS = 300
 DOUBT_SECONDS = 10
+WILD_SECONDS = 2 * 86400  # A smaller jump is most likely a sleep, and a larger one a fault.
+
+
+def likeliest(wall: float, believed: float) -> float:
+    """The time for what cannot wait until a doubt is over."""
+    return believed if abs(wall - believed) > WILD_SECONDS else wall
 
 
 class Clock:
@@ -12,6 +19,7 @@ class Clock:
     def __init__(self) -> None:
         self._offset: float | None = None  # of the believed clock from the monotonic one
         self._doubted_at: float | None = None
+        self._was_wild = False
         self.steady_since = time.monotonic()
 
     def begin(self, last_seen: float) -> None:
@@ -23,9 +31,19 @@ class Clock:
         jump = 0 if self._offset is None else time.time() - time.monotonic() - self._offset
         if abs(jump) <= JUMP_SECONDS:
             return 0
-        if self._doubted_at is None:
-            self._doubted_at = time.monotonic()
+        wild = abs(jump) > WILD_SECONDS
+        if self._doubted_at is None or wild != self._was_wild:
+            self._doubted_at, self._was_wild = time.monotonic(), wild
         return jump
+
+    def now(self) -> float:
+        return likeliest(wall := time.time(), wall - self.jump())
+
+    async def calm(self) -> None:
+        """Waits while the clock is wildly off, so that nothing is planned by it."""
+        deadline = time.monotonic() + 2 * DOUBT_SECONDS
+        while abs(self.jump()) > WILD_SECONDS and time.monotonic() < deadline:
+            await asyncio.sleep(0.2)
 
     def verdict(self) -> float | None:
         """When a doubt ends: the jump that has lasted, or 0 if the clock came back. Follow it with `believe`."""

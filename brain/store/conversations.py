@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from brain.chat.channel import Chat
 from brain.models.messages import Note, Part, Text, dump_parts, load_parts
 from brain.phrases import shorten
+from brain.store.clock import likeliest
 from brain.store.database import NUMBERED, Event, Tx, record
 from brain.store.history import masked
 
@@ -96,8 +97,8 @@ def bind(tx: Tx, chat: Chat, conversation: int | None) -> None:
 
 def current(tx: Tx, chat: Chat, quoted: int | None = None) -> Conversation:
     """The conversation that a message in this chat joins. A long silence ends one, unless it is quoted."""
-    bound = bound_to(tx, chat)
-    if bound and (is_busy(tx, bound.id) or (bound.title and tx.now - bound.active_at < IDLE_SECONDS)):
+    bound, now = bound_to(tx, chat), likeliest(tx.now, tx.believed)
+    if bound and (is_busy(tx, bound.id) or (bound.title and now - bound.active_at < IDLE_SECONDS)):
         return bound
     old = find(tx, quoted)
     if old and old.kind == "chat" and old.chat == chat:
@@ -178,6 +179,6 @@ def _add(tx: Tx, chat: Chat, conversation: int | None, entry: Entry) -> None:
         "parts": dump_parts(masked(entry.parts, tx.mask)),
         "outside": tx.mask(entry.outside),
         "spoken": entry.spoken,
-        "written_at": entry.written_at or tx.now,
+        "written_at": entry.written_at or likeliest(tx.now, tx.believed),
     }
     tx.insert("queue", chat=chat.key, conversation=conversation, **values)

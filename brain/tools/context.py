@@ -3,7 +3,6 @@
 import asyncio
 import json
 import secrets
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -153,4 +152,4 @@ class Context:
             if notice:
                 outbox.add(tx, self.chat, notice, conversation=self.conversation.id)
 
-        return bool(self.wait_for(begin, time.time() + seconds))
+        return bool(self.wait_for(begin, self.journal.clock.now() + seconds))

@@ -1,7 +1,6 @@
 """Builds what the model reads. Between compactions a request only grows at its end, so that caches keep hitting."""
 
 import json
-import time
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -87,7 +86,7 @@ class Assembly:
 
     async def absorb(self, conversation: Conversation, turn: turns.Turn, entries: list[Entry], model: Model) -> None:
         """Takes in waiting entries, with the clock and whatever else has changed riding on them."""
-        now, zone = time.time(), owner_zone(self._brain.settings)
+        now, zone = self._brain.journal.clock.now(), owner_zone(self._brain.settings)
         notes, entries = [instructions.clock(now, zone)], instructions.dated(entries, now, zone)
         if conversation.prefix:
             sections, known = await self._sections(conversation, model), json.loads(conversation.told)

@@ -65,6 +65,7 @@ class Loop:
                     typing.close()
                     typing.enter_context(self._brain.courier.typing(step.conversation.chat))
                 turn = step.turn.id
+                await self._journal.clock.calm()
                 try:
                     await self._take(step)
                 except Exception as error:

@@ -1,7 +1,6 @@
 """The job that a call would leave in the schedule, and what the gate is told about it."""
 
 import re
-import time
 from dataclasses import dataclass, replace
 
 from brain.phrases import code, code_block, phrase
@@ -70,7 +69,7 @@ def needs_of(planned: Plan, why: str, *, starts_work: bool) -> list[Need]:
 
 
 def timed(context: Context, job: Job, typed: str) -> Job:
-    now, zone = time.time(), job.zone_or(context.use(Scheduler).zone())
+    now, zone = context.journal.clock.now(), job.zone_or(context.use(Scheduler).zone())
     schedule = timing.pinned(timing.parse(typed), now, zone)
     if re.fullmatch(r"Weekly \(\w+ \S+", schedule.heading) and not re.search("every|each|week|days", typed, re.I):
         raise Problem(f'"{typed}" may mean once or every week. Write Once (YYYY-MM-DD HH:MM) or {schedule.heading}.')

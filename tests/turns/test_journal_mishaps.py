@@ -1,35 +1,14 @@
 """A damaged journal, an emptied one, and features that fail at a turn's end."""
 
 import asyncio
-import contextlib
-import sqlite3
 
 import pytest
 
 from bot.operations import health
 from brain.home import Home
+from tests.support.damage import damage_page
 from tests.support.server import OWNER
 from tests.turns.helpers import answer, write_jobs
-
-
-def swap_page(server, table):
-    """Overwrites the table's first page, and returns a function that puts it back."""
-    path = server.home / "state.db"
-    with contextlib.closing(sqlite3.connect(path)) as journal:
-        journal.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        ((page,),) = journal.execute("SELECT rootpage FROM sqlite_master WHERE name = ?", (table,))
-        ((size,),) = journal.execute("PRAGMA page_size")
-
-    def write(data):
-        with path.open("r+b") as file:
-            file.seek((page - 1) * size)
-            old = file.read(size)
-            file.seek((page - 1) * size)
-            file.write(data)
-        return old
-
-    old = write(b"\xff" * size)
-    return lambda: write(old)
 
 
 async def is_healthy(server):
@@ -41,7 +20,7 @@ async def test_a_damaged_page_is_told_and_nothing_more_is_spent(stopped, table):
     server, chat = stopped, stopped.chat()
     await server.start()
     await server.stop()
-    mend = swap_page(server, table)
+    mend = damage_page(server, table)
     await server.start()
     await answer(chat, "ping-one", "state.db is damaged")
     assert not await is_healthy(server)

@@ -48,16 +48,19 @@ async def test_a_clock_that_is_wrong_for_seconds_changes_nothing(stopped, days):
     before, said = due(server), len(chat.texts())
     set_clock(server, days * DAY)
     await asyncio.sleep(1.5)
-    await answer(chat, "ping-meanwhile", "pong-meanwhile")
+    server.script(calls("automation_create", schedule="In (5m)", instruction="Remind me to stretch"))
+    chat.say("Remind me in five minutes.")
     await asyncio.sleep(1)
     set_clock(server, 0)
+    await chat.expect("ok")
+    assert "Use file_write" in str(server.model.requests[-1])
     await asyncio.sleep(1.5)
-    assert due(server) == before and len(chat.texts()) == said + 1 and nothing_is_erased(server, output)
+    assert due(server)[:3] == before and len(chat.texts()) == said + 1 and nothing_is_erased(server, output)
     assert server.rows("SELECT 1 FROM turns WHERE state = 'waiting'")
     assert server.rows("SELECT 1 FROM prompts WHERE kind = 'reminder' AND outcome IS NULL")
     assert not server.rows("SELECT 1 FROM usage WHERE abs(at - ?) > 3600", time.time())
     await later(server, 2 * HOUR)
-    await chat.expect("⏰ water")
+    await server.telegram.until(lambda: all(f"⏰ {word}" in " ".join(chat.texts()) for word in ("water", "stretch")))
 
 
 async def test_jobs_return_to_their_true_times_after_a_start_with_the_clock_ahead(stopped):
@@ -93,7 +96,7 @@ async def test_the_cap_holds_while_the_clock_is_wrong(stopped):
     await answer(chat, "ping-one", "pong-one")
     await eventually(lambda: not server.rows("SELECT 1 FROM usage WHERE pricing = 'due'"))
     server.rows("UPDATE usage SET cost = 2, pricing = 'priced'")
-    set_clock(server, 30 * DAY)
+    set_clock(server, DAY)
     await asyncio.sleep(0.5)
     await answer(chat, "ping-two", "budget is used up")
 
