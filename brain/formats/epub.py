@@ -64,6 +64,11 @@ def _body(content: bytes, name: str) -> Any:
         words = " ".join(word.text_content() for word in drawing.iter("text"))
         drawing.clear(keep_tail=True)
         drawing.tag, drawing.text = "p", f"(A picture in {name}) {words}"
+    for formula in body.xpath(".//*[@alttext]"):  # MathML's own words for itself
+        words = formula.get("alttext")
+        formula.clear(keep_tail=True)
+        formula.tag, formula.text = "span", words
+    etree.strip_attributes(body, "id", "class", "style", "xmlns")
     for link in body.iter("a"):  # Those between its own pages lead nowhere here.
         if ":" not in link.get("href", ""):
             link.tag = "span"

@@ -122,6 +122,8 @@ def read(text: str, name: str, start: datetime, end: datetime, reference: str = 
     a cancellation or an answer is the news, and what the list leaves out is said."""
     text = re.sub(r"\n[ \t]", "", re.sub(r"\r\n?", "\n", text))
     text = "\n".join(line.rstrip() for line in text.split("\n") if line.strip())
+    if sent and re.match("BEGIN:V(EVENT|TODO|JOURNAL)", text, re.IGNORECASE):
+        text = f"BEGIN:VCALENDAR\n{text}\nEND:VCALENDAR"
     if "BEGIN:VCALENDAR" not in text[:5000].upper():
         raise Problem("It is not an iCalendar (.ics) file. Use the calendar's iCal address or export, not its page.")
     agenda, series = Agenda(names=[name]), defaultdict(list)
@@ -133,7 +135,7 @@ def read(text: str, name: str, start: datetime, end: datetime, reference: str = 
         series[_value(block, "UID") or number].append(block)
     first, last, zone = f"{start - MARGIN:%Y%m%d}", f"{end + MARGIN:%Y%m%d}", _value(text, "X-WR-TIMEZONE")
     method, elsewhere = _value(text, "METHOD").upper() if sent else None, []
-    for blocks in series.values():
+    for blocks in (part for same in series.values() for part in _apart(same)):
         try:
             found = _expand(blocks, name, start, end, reference, zone, method) if _near(blocks, first, last) else []
             agenda.events += found
@@ -144,6 +146,14 @@ def read(text: str, name: str, start: datetime, end: datetime, reference: str = 
     if sent:
         agenda.faults += _left_out(text, elsewhere, method or "")
     return agenda
+
+
+def _apart(blocks: list[str]) -> list[list[str]]:
+    """Some exporters give all their events one UID. Versions of one event differ in SEQUENCE or RECURRENCE-ID."""
+    versions = {(_value(block, "SEQUENCE"), _value(block, "RECURRENCE-ID")) for block in blocks[1:] and blocks}
+    if len(versions) != 1:
+        return [blocks]
+    return [[block] for block in {(_value(b, "DTSTART"), _value(b, "SUMMARY")): b for b in blocks}.values()]
 
 
 def _left_out(text: str, elsewhere: list[str], method: str) -> list[str]:

@@ -26,7 +26,7 @@ from skills.spreadsheets.padding import formats_in, has_padding, padded
 LARGEST_MB, LARGEST_UNPACKED_MB = 100, 1000
 LARGEST_WITH_MERGES_MB = 2  # Finding merged cells takes a second pass, and larger files are exports without any.
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_NO_VALUE = re.compile(rb'(?<!t="str")><f[ >][^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+_NO_VALUE = re.compile(rb'(?<!t="str")><f[ >][^<]*</f>(?:<v ?/>|<v></v>)</c>|</f></c>')
 _ZERO = re.compile(rb"\A(?!.*</f><v>(?!0<)).*</f><v>0<", re.DOTALL)
 _STALE = re.compile(rb'calcCompleted="(0|false)"')
 _XLS_PASSWORD = re.compile(rb"\x09\x08\x10\0\0\x06\x05\0.{12}(\x86\0\0\0)?\x2f\0", re.DOTALL)  # BOF, then FILEPASS

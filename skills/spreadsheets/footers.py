@@ -81,7 +81,7 @@ def footer(rows: list[Row], totals: list[int], most: int) -> tuple[list[int], li
         apart = bool(gaps) and index >= gaps[0]
         named = any(kind_of(cell) == "text" and _SUMMARY.search(cell) for cell in row)
         if shape.breaks(row):
-            return named or (apart and _block_breaks(index))
+            return named or (apart and gaps[0] > 1 and "text" in map(kind_of, row) and _block_breaks(index))
         return named and apart and len(gaps) == 1 and not totals and not shape.proves(row)
 
     def _block_breaks(index: int) -> bool:

@@ -116,12 +116,13 @@ class Table:
     def _candidates(self) -> Iterator[Row]:
         """The rows that pass for data by themselves."""
         previous, named, last = self._first - 1, _extent(self._header), list[Any]()
+        repeatable = self._width > 1 and "text" in map(kind_of, self._header)
         rows: Iterator[Row] = itertools.chain(self._body(), [(0, [])])
         for (number, row), (following, next_row) in itertools.pairwise(rows):
             apart = number > previous + 1 or previous in self.aside
             previous = number
             label = row[0] or next(filter(None, row), "")
-            if row == self._header:
+            if row == self._header and repeatable:
                 self.aside[number] = "header again"
             elif number == self._first and self._header and _are_units(row, next_row):
                 self.aside[number] = "units"
