@@ -86,7 +86,7 @@ def compare(path, work, peer):
     if path.suffix == ".ics":
         return events(path, peer)
     if path.suffix == ".vcf":
-        text = vcard.as_lines(path.read_bytes())
+        text = vcard.read(path)
         lacking = [value for value in peer or () if re.sub(r"\W", "", value) not in re.sub(r"\W", "", text)]
         return None if peer is None else [f"lacks {lacking[:3]}"] * bool(lacking)
     if path.suffix == ".epub":

@@ -21,6 +21,10 @@ _OPTIONS: dict[str, Any] = {
     "sub_symbol": "<sub>",
 }
 _EXACT: dict[str, Any] = dict.fromkeys(("escape_asterisks", "escape_underscores", "escape_misc", "br_in_tables"), True)
+# The converter writes 18\.5, where our Markdown keeps the backslash. Code and the start of a line are passed over.
+_NEEDLESS_ESCAPE = re.compile(
+    r"^ *(`{3,})[\s\S]*?^ *\1|(`+).*?\2|^ *(?:\d+\\[.)](?!\d)|\\[-+=])|\\(?P<mark>[-.()+=])|\\.", re.MULTILINE
+)
 
 
 def parse_html(html: str) -> Any:
@@ -42,7 +46,8 @@ def to_markdown(root: Any, *, exact: bool = False) -> str:
         element.text = element.text and element.text.replace("\n", " ")
         element.tail = element.tail and element.tail.replace("\n", " ")
     options = html_to_markdown.ConversionOptions(**_OPTIONS | (_EXACT if exact else {}))
-    return (html_to_markdown.convert(lxml.html.tostring(root, encoding="unicode"), options).content or "").strip()
+    markdown = (html_to_markdown.convert(lxml.html.tostring(root, encoding="unicode"), options).content or "").strip()
+    return _NEEDLESS_ESCAPE.sub(lambda found: found["mark"] or found[0], markdown) if exact else markdown
 
 
 def fill_spans(table: Any, above: str = "↑", beside: str = "←") -> None:

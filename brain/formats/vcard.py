@@ -3,9 +3,11 @@
 import quopri
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from brain.errors import Problem
 from brain.formats.decoding import as_text
+from brain.formats.files import load
 
 Card = dict[str, list[str]]
 _NAMES = {
@@ -43,8 +45,8 @@ def contacts(data: bytes) -> list[Card]:
     return [_card(fields) for fields in cards]
 
 
-def as_lines(data: bytes) -> str:
-    cards = contacts(data)
+def read(path: Path) -> str:
+    cards = contacts(load(path))
     blocks = ("\n".join(f"{name}: {value}" for name, values in card.items() for value in values) for card in cards)
     return "\n\n".join([f"{len(cards):,} contact{'s' * (len(cards) != 1)}.", *blocks])
 

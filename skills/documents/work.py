@@ -65,7 +65,7 @@ def _markdown(source: Source, *, embed: bool) -> str:
 @functools.lru_cache(maxsize=2)
 def _shown(source: Source, form: str, _digest: int) -> str:
     if source[1] == "txt" and kind_at(source[0]) == "vcard":
-        return vcard.as_lines(load(source[0]))
+        return vcard.read(source[0])
     if source[1] == "txt" and form != "html":
         return clean(_decoded(source[0])[0])
     markdown = _markdown(source, embed=False)

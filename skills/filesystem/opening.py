@@ -32,6 +32,16 @@ async def encoding_in(sample: bytes) -> str | None:
     return await asyncio.to_thread(encoding_of, sample)
 
 
+async def contacts_in(context: Context, path: Path, room: int) -> str:
+    """A vCard as a phone shows it, since its own lines may be encoded. Empty for any other file."""
+    if path.suffix.lower() not in (".vcf", ".vcard") or b"VCARD" not in (await sample_of(context, path))[:99].upper():
+        return ""
+    text: str = await context.work("brain.formats.vcard:read", path)
+    shown = text if len(text) <= room else text[: text.rfind("\n\n", 0, room) + 1]
+    more = "More follow: document_read pages through them, and sql_query searches. " * (shown != text)
+    return f"{shown}\n[{more}offset=1 gives the file's own lines.]"
+
+
 async def binary_kind(context: Context, path: Path) -> str:
     return "binary" if (kind := await context.work(kind_at, path)) in TEXTS else kind
 

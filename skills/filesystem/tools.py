@@ -21,6 +21,8 @@ async def file_read(context: Context, path: ReadPath, offset: int = 0, limit: in
     wanted = reading.Slice(offset or 1, limit if limit > 0 else None, max(column, 1), room, context.secrets.masks())
     if path.is_dir():
         return await asyncio.to_thread(reading.read_folder, context.paths, path, wanted)
+    if not offset and not limit and (contacts := await opening.contacts_in(context, path, room)):
+        return contacts
     if encoding := await opening.encoding_in(await opening.sample_of(context, path)):
         return await asyncio.to_thread(reading.read_lines, path, encoding, wanted)
     if (kind := await opening.binary_kind(context, path)) == "image":

@@ -83,5 +83,5 @@ def csv_text(value: Cell, mark: str) -> str:
     if isinstance(value, float):
         return repr(value).removesuffix(".0").replace(".", mark)
     text = text_of(value)
-    runs = isinstance(value, str) and re.match(r"\s*[=+\-@].", text, re.DOTALL) and read_number(text, mark) is None
-    return f"'{text}" if runs else text
+    is_code = isinstance(value, str) and re.match(r"\s*[=+\-@].", text, re.DOTALL)
+    return f"'{text}" if is_code and all(read_number(text, either) is None for either in ".,") else text
