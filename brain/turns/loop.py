@@ -84,7 +84,7 @@ class Loop:
                 await calls.advance(self._brain, step.conversation, step.calls, _output_limit(step.model))
             else:
                 await self._ask_model(step)
-        except (TurnOver, budget.Halted):
+        except TurnOver:
             pass
         except Outage as outage:
             hold = partial(outages.hold, paid=bool(step.written), asked=bool(step.entries))
@@ -103,7 +103,8 @@ class Loop:
             with contextlib.suppress(TurnOver):
                 await self._journal.step(budget.hold, self._brain.settings, step.turn)
         except Problem as problem:
-            await self._journal.step(_fail, step.turn, plain(problem))
+            if not self._journal.fault:  # or the turn waits for the repair
+                await self._journal.step(_fail, step.turn, plain(problem))
         except Exception as error:
             log.exception("A turn failed")
             why = phrase("Something went wrong in me ({kind}). The log has the details.", kind=type(error).__name__)

@@ -59,10 +59,6 @@ class OverBudget(Problem):
         super().__init__("Today's budget is used up. /budget raises it; otherwise it starts again at midnight.")
 
 
-class Halted(Problem):
-    """No call was made, because the journal could not record it."""
-
-
 @dataclass(frozen=True)
 class Today:
     date: str
@@ -108,7 +104,7 @@ def today(tx: Tx, settings: Settings) -> Today:
 async def check(brain: "Brain", model: Model) -> None:
     """Raises `OverBudget` unless a call to the model may be made now."""
     if brain.journal.fault:
-        raise Halted(brain.journal.fault)
+        raise Problem(brain.journal.fault)
     if await is_free(model):
         return
     now = await brain.journal.step(today, brain.settings)
