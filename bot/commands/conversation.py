@@ -7,13 +7,14 @@ from brain.chat.prompts import Answer, Option
 from brain.core import Brain
 from brain.errors import Problem
 from brain.models.messages import Text
-from brain.phrases import duration, phrase, shorten, translated
+from brain.phrases import duration, phrase, plain, shorten, translated
 from brain.store import conversations
 from brain.store.conversations import Conversation, Entry
 from brain.store.database import Tx
 from brain.turns import control, rewinding
 
 MOST_LISTED = 8
+MOST_FACTS_NAMED = 12
 PICKERS = ("resume", "delete")
 
 
@@ -57,12 +58,24 @@ def delete(tx: Tx, order: Order) -> str | None:
     if len(found) > 1:
         return phrase("Several match. /resume shows their numbers, for /delete NUMBER.")
     outbox.add(tx, order.chat, _describe(tx, found[0]), conversation=found[0].id)
-    text = phrase("Erase conversation #{id}, with its messages and files? This cannot be undone.", id=found[0].id)
+    text: str = phrase("Erase conversation #{id}, with its messages and files? This cannot be undone.", id=found[0].id)
+    text = "\n\n".join(filter(None, (text, _facts_that_go(tx, order, found[0]))))
     options = [Option(phrase("Erase it"), "yes"), Option(phrase("Keep it"), "no")]
     withdraw_cards(tx, order.chat, PICKERS)
     here = conversations.current(tx, order.chat).id
     prompts.add(tx, order.chat, "delete", text, options, conversation=here, data=found[0].id)
     return None
+
+
+def _facts_that_go(tx: Tx, order: Order, conversation: Conversation) -> str:
+    from brain.memory.forgetting import facts_that_would_go
+    from brain.memory.layout import Layout
+
+    going = facts_that_would_go(tx, Layout(order.brain.home), conversations.family(tx, conversation.id))
+    # Each line names its conversation, so that this copy is erased with it.
+    lines = [f"- {plain(fact.shown)}" for fact in going[:MOST_FACTS_NAMED]]
+    lines += [phrase("- and {count} more", count=len(going) - MOST_FACTS_NAMED)] * (len(going) > MOST_FACTS_NAMED)
+    return "\n".join([phrase("I would also forget what I learned in it:"), *lines]) if lines else ""
 
 
 @command("undo", "Forget the last exchange", in_groups=True)

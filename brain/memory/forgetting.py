@@ -4,7 +4,7 @@ import contextlib
 import re
 import sqlite3
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +21,9 @@ from brain.store.database import Tx
 MOST_SHOWN = 8
 LARGEST_OUTPUT = 20 * 2**20
 _INSTRUCTIONS = "brainstem/heartbeat.md projects/*.md procedures/*.md identity/soul.md prefrontal/agents.md".split()
+_SAVES = """SELECT coalesce(json_extract(arguments, '$.fact'), json_extract(arguments, '$.arguments.fact')),
+    conversation FROM calls JOIN turns ON turns.id = turn
+    WHERE name IN ('memory_save', 'tool_call') AND outcome = 'ok' AND json_valid(arguments) ORDER BY calls.id"""
 _TYPED = re.compile(r"\n?^# .*\n((?:\+.*\n)+)", re.MULTILINE)  # an entry of the terminal's history
 
 
@@ -103,11 +106,39 @@ def forget_in_files(layout: Layout, files: list[Path], wanted: Phrase) -> None:
             replace_resolved(path.resolve(), wanted.redact(_read(path)).encode(errors="surrogateescape"))
 
 
-def erase_facts(layout: Layout, conversations: Collection[int]) -> None:
-    """A line that a person has changed is theirs, and stays."""
-    for folder in layout.fact_folders:
-        for path in pages(folder):
-            facts.remove(path, lambda fact: fact.conversation in conversations and not fact.by_hand)
+def erase_facts(layout: Layout, journal: sqlite3.Connection, conversations: Collection[int]) -> None:
+    """A line that a person has changed is theirs, and stays. So does a fact that another conversation asked to keep."""
+    keepers = _keepers(journal.execute(_SAVES).fetchall(), conversations)
+    for path in (path for folder in layout.fact_folders for path in pages(folder)):
+        own = [fact for fact in facts.read(path) if _is_from(fact, conversations)]
+        shared = [(fact, other) for fact in own if (other := keepers.get(knowledge.key(fact.text)))]
+        facts.add(path, [replace(fact, conversation=other) for fact, other in shared])
+        facts.remove(path, partial(_is_from, conversations=conversations))
+
+
+def facts_that_would_go(tx: Tx, layout: Layout, conversations: Collection[int]) -> list[Fact]:
+    known = knowledge.known(layout.knowledge) + knowledge.known(layout.outside)
+    own = [fact for fact in known if _is_from(fact, conversations)]
+    keepers = _keepers(tx.all(_SAVES), conversations) if own else {}
+    return [fact for fact in own if knowledge.key(fact.text) not in keepers]
+
+
+def _is_from(fact: Fact, conversations: Collection[int]) -> bool:
+    return fact.conversation in conversations and not fact.by_hand
+
+
+def _keepers(saves: list[sqlite3.Row], but: Collection[int]) -> dict[str, int]:
+    return {knowledge.key(str(fact)): conversation for fact, conversation in saves if conversation not in but}
+
+
+def outside_turn(journal: sqlite3.Connection, cells: list[Cell], turn: int | None) -> list[Cell]:
+    """Without what an open turn still needs: its own messages and calls."""
+    own = {
+        (table, row)
+        for table in ("messages", "calls")
+        for (row,) in journal.execute(f"SELECT id FROM {table} WHERE turn = ?", (turn,))
+    }
+    return [cell for cell in cells if (cell.table, cell.row) not in own]
 
 
 def erase_typed(tx: Tx, home: Home, conversation: int) -> None:

@@ -1,4 +1,4 @@
-"""Long-term knowledge. A fact leaves it only for `earlier/`, unless the owner has it forgotten."""
+"""Long-term knowledge. A fact leaves it only for `earlier/`, when another replaces it, or by being forgotten."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -11,14 +11,11 @@ from brain.memory.layout import Layout, pages
 from brain.safety import invisible
 
 LONGEST_FACT = 500
-MOST_FACTS = 200
-"""For each file, not counting those written by hand."""
 _FILLER = frozenset("the a an owner user s".split())
 
 
 class Saved(NamedTuple):
     new: bool
-    moved_out: list[Fact]
     replaced: list[Fact]
 
 
@@ -48,13 +45,11 @@ def save(layout: Layout, kind: str, fact: Fact, replaces: Collection[Fact] = ())
     if is_new:
         facts.add(path, [fact])
     _retire(layout, replaced := [old for old in replaces if not old.by_hand and key(old.text) != wanted])
-    moved_out = [old for old in facts.read(path) if not old.by_hand][:-MOST_FACTS]
-    _retire(layout, moved_out)
-    return Saved(is_new, moved_out, replaced)
+    return Saved(is_new, replaced)
 
 
 def save_outside(layout: Layout, kind: str, fact: Fact) -> bool:
-    """It replaces nothing, and crowds nothing out. Returns whether it is new."""
+    """It replaces nothing. Returns whether it is new."""
     if is_new := all(key(other.text) != key(fact.text) for other in known(layout.knowledge) + known(layout.outside)):
         facts.add(layout.outside / f"{kind}.md", [fact])
     return is_new

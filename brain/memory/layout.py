@@ -23,7 +23,7 @@ class Layout:
         self.home = home
         self.root = home.brain / "hippocampus"
         self.knowledge = self.root / "knowledge"
-        self.earlier = self.root / "earlier"  # facts that were replaced, or moved out to keep knowledge small
+        self.earlier = self.root / "earlier"  # facts that were replaced
         self.outside = self.root / "outside"  # facts that the model wrote after outside content; never recalled unasked
         self.episodes = self.root / "episodes"
         self.consolidated = self.root / "consolidated"

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from brain.errors import Problem
 from brain.memory import words
+from brain.memory.columns import HOLD_WORDS, ONLY_IN_ROWS
 from brain.models.messages import Text, load_parts
 from brain.phrases import shorten
 from brain.store import history
@@ -18,16 +19,8 @@ GONE = "[forgotten]"
 TITLE_LENGTH = 60
 REACH = 300
 """How far from the words a sentence is taken to go, in characters."""
-# Wherever a table has a column of one of these names, it holds what somebody said or a tool returned.
-_COLUMNS = frozenset(
-    """parts opaque title arguments result answers text reason body options outcome data summary address last_result
-    label command report phase phases outside last_outside error""".split()
-)
-# Other columns, with the rows in which they count. A job that is still in heartbeat.md must go on saying the same.
-_ALSO = {("agents", "name"): "1", ("jobs", "spec"): "gone_at IS NOT NULL"}
 _STRUCTURED = ("parts", "result", "body", "data", "spec")
 _KEPT_KEYS = frozenset("type id call_id name path mime chat sender kind".split())
-_KEPT_COLUMNS = {("calls", "outcome"), ("changes", "outcome"), ("prompts", "options"), ("outbox", "parts")}
 _MARKS = "[\u0640\u064b-\u0652\u0670]*"
 _ALEF = "[\u0622\u0623\u0625\u0627]"  # typed with or without its hamza
 _ACCENTS = "[\u0300-\u036f]*"
@@ -131,15 +124,13 @@ def find(journal: sqlite3.Connection, clue: str, change: Change) -> list[Cell]:
     like = "%" + re.sub("[^ -~]+", "%", clue) + "%"
     accented = _ACCENTED if re.fullmatch(r"\S*[A-Za-z]\S*", clue) else ()
     cells = []
-    for table, columns, has_rowid in _tables(journal):
-        place = f"{'rowid' if has_rowid else 'NULL'}, {'conversation' if 'conversation' in columns else 'NULL'}"
-        for column in sorted(columns):
-            rows = _ALSO.get((table, column))
-            if rows or (column in _COLUMNS and (table, column) not in _KEPT_COLUMNS):
-                holds = f"({column} LIKE ?{f' OR {column} GLOB ?' * len(accented)}) AND typeof({column}) = 'text'"
-                sql = f"SELECT {column}, {place} FROM {table} WHERE {holds} AND {rows or 1}"
-                found = (Cell(table, column, *row) for row in journal.execute(sql, (like, *accented)))
-                cells += [cell for cell in found if applied(change, cell) != cell.value]
+    for table, names in HOLD_WORDS.items():
+        for column in names.split():
+            holds = f"({column} LIKE ?{f' OR {column} GLOB ?' * len(accented)}) AND typeof({column}) = 'text'"
+            rows = ONLY_IN_ROWS.get((table, column), "1")
+            sql = f"SELECT {column}, {_place(journal, table)} FROM {table} WHERE {holds} AND {rows}"
+            found = (Cell(table, column, *row) for row in journal.execute(sql, (like, *accented)))
+            cells += [cell for cell in found if applied(change, cell) != cell.value]
     return cells
 
 
@@ -166,7 +157,8 @@ def _retitle(tx: Tx, conversation: int | None, old: str, new: str) -> None:
     tx.run("UPDATE conversations SET title = ? WHERE id = ? AND title = ?", after, conversation, before)
 
 
-def _tables(journal: sqlite3.Connection) -> Iterator[tuple[str, list[str], bool]]:
-    for table, sql in journal.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'").fetchall():
-        columns = [row[1] for row in journal.execute(f"PRAGMA table_info({table})")]
-        yield table, columns, "WITHOUT ROWID" not in sql
+def _place(journal: sqlite3.Connection, table: str) -> str:
+    """In SQL: a cell's row and conversation, where its table has them."""
+    (sql,) = journal.execute("SELECT sql FROM sqlite_master WHERE name = ?", (table,)).fetchone()
+    columns = [row[1] for row in journal.execute(f"PRAGMA table_info({table})")]
+    return f"{'NULL' if 'WITHOUT ROWID' in sql else 'rowid'}, {'conversation' if 'conversation' in columns else 'NULL'}"

@@ -107,11 +107,11 @@ class Memory:
         await self.run(lambda index: episodes.write(layout, index.journal, ended, zone))
         erased = {row["conversation"] for row in rows if row["task"] == "erased"}
         if erased:
-            await self.run(lambda _: forgetting.erase_facts(layout, erased))
+            await self.run(lambda index: forgetting.erase_facts(layout, index.journal, erased))
             await self._redact(*forgetting.without_quotes(erased))
-        forgotten = [row["words"] for row in rows if row["task"] == "forget"]
-        for words in forgotten:
-            await self._forget(Phrase(words))
+        forgotten = [row for row in rows if row["task"] == "forget"]
+        for row in forgotten:
+            await self._forget(Phrase(row["words"]), row["turn"])
         # Those steps, and the erasing itself, have left rows for the messages that they touched.
         last = await self.run(lambda index: self._follow(index, zone, scrub=bool(erased or forgotten)))
         done = "DELETE FROM memory_work WHERE id <= ? OR (id <= ? AND message IS NOT NULL)"
@@ -131,9 +131,10 @@ class Memory:
             forgetting.drop_backups(self.layout)
         return rows[-1]["id"] if rows else 0
 
-    async def _forget(self, wanted: Phrase) -> None:
+    async def _forget(self, wanted: Phrase, but_in_turn: int | None) -> None:
         reach = await self.run(lambda index: forgetting.survey(self.layout, index.journal, wanted))
-        await self._journal.step(redaction.rewrite, reach.cells, wanted.redact)
+        cells = await self.run(lambda index: forgetting.outside_turn(index.journal, reach.cells, but_in_turn))
+        await self._journal.step(redaction.rewrite, cells, wanted.redact)
         await self.run(lambda _: forgetting.forget_in_files(self.layout, reach.files, wanted))
 
     async def _redact(self, clue: str, change: Change) -> None:

@@ -14,6 +14,7 @@ from brain.memory.layout import Kind, kind_of, pages
 from brain.memory.search import Query
 from brain.memory.service import Memory
 from brain.phrases import in_english, phrase, shorten
+from brain.store import turns
 from brain.store.database import Tx
 from skills.memory import lines, saving
 from wolfeel import Context, Effect, Need, Problem, Result, tool
@@ -121,11 +122,20 @@ async def memory_forget(context: Context, text: str) -> Result:
     if not reach.is_wide:
         await context.say(reach.shown)
         await _let_it_be_sent(context)
-    await context.journal.step(Tx.insert, "memory_work", task="forget", words=text)
+    await context.journal.step(_order_forgetting, context.call.turn, text)
     await memory.settle()
     notice = phrase("Forgotten ({counts}). The messages on your own devices are yours to delete.", counts=reach.counts)
     with in_english():
-        return Result(f"Forgotten. Do not repeat it. {reach.remark}".strip(), notice=notice)
+        return Result(
+            f"Forgotten. Do not repeat it, and finish whatever else was asked. {reach.remark}".strip(), notice=notice
+        )
+
+
+def _order_forgetting(tx: Tx, turn: int, words: str) -> None:
+    """The request may go on after these words, so the turn's own copy of them goes when it ends."""
+    turns.require_open(tx, turn)
+    tx.insert("memory_work", task="forget", words=words, turn=turn)
+    tx.insert("forget_at_end", turn=turn, words=words)
 
 
 @memory_forget.assess
@@ -133,7 +143,13 @@ async def _forgets(context: Context, text: str) -> Need:
     reach = await _reach(context, text)
     # Nobody watches a job, so it always asks.
     asks = reach.is_wide or context.conversation.kind != "chat"
-    return Need(Effect.OUTWARD if asks else Effect.LASTING, "erase this for good", reach.shown, repeatable=False)
+    return Need(
+        Effect.OUTWARD if asks else Effect.LASTING,
+        "erase this for good",
+        reach.shown,
+        explains=("text",),
+        repeatable=False,
+    )
 
 
 async def _reach(context: Context, text: str) -> Reach:

@@ -1,7 +1,14 @@
 """Forgotten words are in no file of the home, whichever way they were forgotten."""
 
+import contextlib
 import signal
+import sqlite3
 
+from brain.chat.channel import Chat
+from brain.memory import columns, redaction
+from brain.memory.redaction import Phrase
+from brain.store import conversations
+from brain.store.database import Journal, Tx
 from tests.memory.test_remembering import hippocampus, new, tell
 from tests.support.server import calls, eventually, says
 
@@ -121,3 +128,50 @@ async def test_delete_and_undo_reach_memory(server, chat):
     assert "Nothing found" in await chat.use("memory_search", query="narwhal")
     assert "narwhal" not in episode.read_text()
     assert "herons" in await chat.use("memory_search", query="heron")
+
+
+async def test_a_turn_that_forgets_finishes_the_rest_of_the_request(server, chat):
+    await chat.use("memory_save", fact="The safe word is quokka")
+
+    def go_on(request):
+        assert "remind me to water the ferns" in str(request)
+        return calls("automation_create", schedule="In (1h)", instruction="Water the ferns", reminder=True)
+
+    server.script(calls("memory_forget", text="quokka"), go_on, says("Both done."))
+    chat.say("Forget quokka, and remind me to water the ferns")
+    assert "Water the ferns" in (await chat.expect("Both done.")).text
+    await gone(server, "okka")
+
+
+async def test_deleting_keeps_a_fact_that_another_conversation_asked_for_and_names_the_rest(server, chat):
+    for fact in ("I am allergic to nuts", "I keep a bilby"):
+        await chat.use("memory_save", fact=fact)
+    await new(chat)
+    assert "Already known" in await chat.use("memory_save", fact="I am allergic to nuts.")
+    chat.say("/delete 1")
+    card = await chat.expect("Erase conversation #1")
+    assert "bilby" in card.text and "nuts" not in card.text
+    chat.press(card, "Erase it")
+    await chat.expect("Erased")
+    await gone(server, "bilby")
+    (line,) = hippocampus(server, "knowledge/preferences.md").read_text().splitlines()[2:]
+    assert line.startswith("- I am allergic to nuts") and "conversation 2)" in line
+
+
+async def test_forgetting_knows_every_text_column_and_reaches_all_that_hold_words(tmp_path):
+    async with (journal := Journal(tmp_path / "state.db")):
+        sql = """SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c
+            WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite%' AND c.type NOT IN ('INTEGER', 'REAL')"""
+        there = sorted(map(tuple, await journal.step(Tx.all, sql)))
+        tables = (columns.HOLD_WORDS, columns.LEFT_ALONE)
+        assert there == sorted((table, name) for t in tables for table, names in t.items() for name in names.split())
+
+        def order_a_video(tx):
+            number = conversations.create(tx, Chat("test", "1")).id
+            tx.insert("videos", conversation=number, prompt="A quokka dances.", state="done", started_at=0)
+
+        await journal.step(order_a_video)
+    with contextlib.closing(sqlite3.connect(tmp_path / "state.db")) as reader:
+        assert [cell[:2] for cell in redaction.find(reader, "quokka", Phrase("quokka").redact)] == [
+            ("videos", "prompt")
+        ]

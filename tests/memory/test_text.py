@@ -82,14 +82,12 @@ def test_a_saved_fact_reads_back_and_leaves_the_rest_of_the_file(tmp_path_factor
     assert path.read_bytes() == there
 
 
-def test_knowledge_stays_within_its_size_and_loses_nothing(tmp_path):
+def test_no_fact_is_dropped_for_its_age(tmp_path):
     layout = Layout(Home(tmp_path))
     path = layout.knowledge / "people.md"
-    facts.add(path, [Fact("By hand"), *(Fact(f"Fact {n}", "2027-01-02", 1) for n in range(knowledge.MOST_FACTS + 1))])
-    path.write_text(path.read_text().replace("Fact 0", "Fact 0, edited"))
+    facts.add(path, [Fact(f"Fact {n}", "2027-01-02", 1) for n in range(2000)])
     knowledge.save(layout, "people", Fact("One more", "2027-01-02", 1))
-    assert [fact.text for fact in facts.read(path)[:3]] == ["By hand", "Fact 0, edited", "Fact 2"]
-    assert [fact.text for fact in knowledge.known(layout.earlier)] == ["Fact 1"]
+    assert len(facts.read(path)) == 2001 and not knowledge.known(layout.earlier)
     assert knowledge.key("Uses C") != knowledge.key("Uses C++")
 
 
