@@ -2,13 +2,14 @@
 
 import hashlib
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 
 from brain.fetch import fetch_need
-from brain.phrases import code, phrase, shorten
+from brain.phrases import code, code_block, phrase, shorten
 from brain.safety.effects import Author
 from skills.browser.service import Browser
-from skills.browser.shared import Element
+from skills.browser.shared import USUAL_SIZE, Element
 from wolfeel import Context, Effect, Need
 
 # Some sites act on a plain visit.
@@ -24,23 +25,56 @@ def to_visit(url: str, *, from_page: bool = False) -> Need:
     return need
 
 
-async def to_act(context: Context, fields: list[str], click: str = "", enter: bool = False) -> Need:
+def _to_show(address: str, why: str) -> Need:
+    """Nothing new is opened, but the page's scripts can tell its server which part was chosen."""
+    if not address.startswith(("http://", "https://")):
+        return Need(Effect.READ)
+    need = fetch_need(address, author=Author.OUTSIDE)
+    return replace(need, why=f"{why} at {shorten(address, 200)}", explains=("target", "select"))
+
+
+async def to_go_back(context: Context) -> Need:
+    earlier = "".join(await context.use(Browser).do(context, "earlier"))
+    return to_visit(earlier, from_page=True) if earlier.startswith(("http://", "https://")) else Need(Effect.READ)
+
+
+async def to_switch(context: Context, select: int) -> Need:
+    if not select:
+        return Need(Effect.READ)
+    return _to_show(await context.use(Browser).do(context, "address", select), "switch to the tab")
+
+
+def to_resize(width: int, height: int) -> Need:
+    if (width, height) == USUAL_SIZE:
+        return Need(Effect.READ)
+    why, label = f"show pages at {width} by {height}, which their scripts can read", "changing the browser's size"
+    said = ("width", "height")
+    return Need(Effect.QUERY, why, scope="browser:size", scope_label=label, explains=said, words=f"{width} {height}")
+
+
+async def to_act(context: Context, fields: Mapping[str, object], click: str = "", enter: bool = False) -> Need:
     """Typing is outward too, since a page's scripts can send each key as it is pressed."""
     browser, targets = context.use(Browser), [*fields, *filter(None, [click])]
     seen: list[Element] = await browser.do(context, "describe", targets)
     browser.seen[context.conversation.id] = seen
     last = seen[-1]
     if not fields and last.kind == "link":
-        return to_visit(last.leads_to, from_page=True)
+        return replace(to_visit(last.leads_to, from_page=True), explains=("target",))
     if not fields and last.kind == "reveal":
-        return Need(Effect.CONTAINED)
+        return _to_show(last.page, f'unfold "{last.label}"')
     steps = ["fill in " + ", ".join(f'"{field.label}"' for field in seen[: len(fields)])] if fields else []
     steps += [f'click "{last.label}"'] if click else ["press Enter"] if enter else []
     pages = ", ".join(dict.fromkeys(shorten(element.page, 200) for element in seen))
-    lines = [f"- {code(target)}: {code(element.label)}" for target, element in zip(targets, seen, strict=True)]
+    lines = [_filled(element.label, value) for element, value in zip(seen, fields.values(), strict=False)]
     if last.leads_to and (click or enter):
         lines.append("\n" + phrase("It is sent to {address}", address=code(shorten(last.leads_to, 300))))
-    return _outward(f"{' and '.join(steps)} at {pages}", "\n".join(lines), seen)
+    need = _outward(f"{' and '.join(steps)} at {pages}", "\n".join(lines), seen)
+    return replace(need, explains=("target", "text", "option", "fields", "submit"))
+
+
+def _filled(label: str, value: object) -> str:
+    text = ("✓" if value else "✗") if isinstance(value, bool) else str(value)
+    return f"{code(label)}:\n{code_block(text)}" if "\n" in text else f"- {code(label)}: {code(text or ' ')}"
 
 
 async def to_run_script(context: Context) -> Need:

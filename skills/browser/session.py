@@ -13,25 +13,14 @@ from playwright.async_api import BrowserContext, Dialog, Download, Error, Locato
 
 from brain.errors import Problem
 from brain.safety.files import replace_resolved, replacing
-from skills.browser.shared import NO_PAGE, Element
+from skills.browser import elements
+from skills.browser.shared import NO_PAGE, USUAL_SIZE, Element
 
 MOST_TABS = 10
 MOST_DOWNLOAD_MB = 500
 TALLEST = 8000
 QUIET_SECONDS = 0.15
 SETTLE_SECONDS = 3
-_DESCRIBE = """e => {
-    const link = e.closest('a[href]'), control = e.closest('button, input, select, textarea, label');
-    const form = (control?.control ?? control)?.form;
-    const plain = link && !control && !/^(#|javascript:|blob:|data:|$)/i.test(link.getAttribute('href').trim())
-        && !link.matches('[role=button], [data-method], [data-turbo-method], [hx-post], [hx-delete]');
-    const reveals = !form && e.matches('summary, [role=tab], [aria-expanded]');
-    const label = e.ariaLabel || e.labels?.[0]?.innerText || e.innerText || e.placeholder
-        || (e.type == 'submit' && e.value) || e.title || e.alt || e.name || e.localName;
-    const action = form && (e.getAttribute('formaction') ?? form.getAttribute('action') ?? '');
-    return [plain ? 'link' : reveals ? 'reveal' : 'other', label,
-        plain ? new URL(link.getAttribute('href'), e.baseURI).href : form ? new URL(action, e.baseURI).href : ''];
-}"""
 
 
 class Session:
@@ -39,7 +28,7 @@ class Session:
         self._browser = browser
         self.tabs: list[Page] = []
         self._current: Page | None = None
-        self._size = (1280, 800)
+        self._size = USUAL_SIZE
         self._loading: set[Request] = set()
         self._downloads: list[Download] = []
         self._approved = False
@@ -172,17 +161,17 @@ class Session:
         return locator
 
     async def describe(self, targets: Sequence[str]) -> list[Element]:
-        elements = []
-        for target in targets:
-            handle = await (await self._find(target)).element_handle()
-            kind, label, leads_to = await handle.evaluate(_DESCRIBE)
-            # The frame's address comes from the browser, where the page's scripts cannot change it.
-            frame = await handle.owner_frame() or self.page
-            elements.append(Element(frame.url, kind, " ".join(str(label).split())[:80], str(leads_to)))
-        return elements
+        return [await elements.describe(self.page, await self._find(target)) for target in targets]
 
-    async def address(self) -> str:
-        return self.page.url
+    async def address(self, tab: int = 0) -> str:
+        return (self.tabs[tab - 1] if 0 < tab <= len(self.tabs) else self.page).url
+
+    async def earlier(self) -> list[str]:
+        """The address that going back would open, if there is one."""
+        protocol = await self._browser.new_cdp_session(self.page)
+        history = await protocol.send("Page.getNavigationHistory")
+        await protocol.detach()
+        return [entry["url"] for entry in history["entries"][: history["currentIndex"]][-1:]]
 
     async def act(self, seen: list[Element], fields: list[tuple[str, str, bool]], click: str, key: str) -> str:
         """Each field is a target, its value and whether that is secret. `seen` is what the gate was shown."""

@@ -8,6 +8,7 @@ from brain.fetch.addresses import Allowed
 
 NO_PAGE = "No page is open: the browser closes when idle, and on a restart. Start again with browser_navigate."
 ACTION_SECONDS = 60
+USUAL_SIZE = (1280, 800)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from brain.fetch import parse_url
 from brain.tools.tool import FunctionTool
 from skills.browser import needs
 from skills.browser.service import Browser
+from skills.browser.shared import USUAL_SIZE
 from wolfeel import Context, Effect, Need, Result, tool
 
 FOOTER = 100
@@ -35,7 +36,7 @@ async def _act(context: Context, fields: dict[str, str], click: str = "", key: s
 
 
 @tool(Effect.READ, alone=True)
-async def browser_launch(context: Context, width: Pixels = 1280, height: Pixels = 800) -> str:
+async def browser_launch(context: Context, width: Pixels = USUAL_SIZE[0], height: Pixels = USUAL_SIZE[1]) -> str:
     """Start the browser, or change its size. browser_navigate starts it too."""
     return await _show(context, "launch", width, height)
 
@@ -46,7 +47,7 @@ async def browser_navigate(context: Context, url: str, new_tab: bool = False) ->
     return await _show(context, "navigate", str(parse_url(url)), new_tab)
 
 
-@page_tool(Effect.READ)
+@page_tool(Effect.FETCH)
 async def browser_back(context: Context) -> str:
     """Go back one page."""
     return await _show(context, "back")
@@ -130,22 +131,25 @@ def _visiting(url: str) -> Need:
 
 @browser_click.assess
 async def _clicking(context: Context, target: str) -> Need:
-    return await needs.to_act(context, [], target)
+    return await needs.to_act(context, {}, target)
 
 
 @browser_type.assess
-async def _typing(context: Context, target: str, submit: bool) -> Need:
-    return await needs.to_act(context, [target], enter=submit)
+async def _typing(context: Context, target: str, text: str, submit: bool) -> Need:
+    return await needs.to_act(context, {target: text}, enter=submit)
 
 
 @browser_select.assess
-async def _selecting(context: Context, target: str) -> Need:
-    return await needs.to_act(context, [target])
+async def _selecting(context: Context, target: str, option: str) -> Need:
+    return await needs.to_act(context, {target: option})
 
 
 @browser_fill.assess
 async def _filling(context: Context, fields: dict[str, str | bool], submit: str) -> Need:
-    return await needs.to_act(context, list(fields), submit)
+    return await needs.to_act(context, fields, submit)
 
 
 browser_evaluate.assess(needs.to_run_script)
+browser_launch.assess(needs.to_resize)
+browser_back.assess(needs.to_go_back)
+browser_tabs.assess(needs.to_switch)

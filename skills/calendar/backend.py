@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
-from typing import Protocol
+from typing import Any, Protocol
 
 # How the owner's answer to an invitation is shown, by its name in RFC 5545.
 ANSWERS = {"DECLINED": "declined", "DELEGATED": "delegated", "TENTATIVE": "tentative", "NEEDS-ACTION": "not answered"}
@@ -51,6 +51,28 @@ class Change:
     repeat: str | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Edit:
+    """What a change does to an event. A new one has no `before`, and a deleted one no `after`."""
+
+    before: Event | None = None
+    after: Event | None = None
+    guests: tuple[str, ...] = ()  # whom the server may tell
+    shared: bool = False  # other people see the calendar
+    final: bool = False  # the service could not take it back
+    back: Any = None  # for `undo`, as JSON
+
+    @property
+    def event(self) -> Event:
+        shown = self.after or self.before
+        assert shown
+        return shown
+
+    @property
+    def is_private(self) -> bool:
+        return not (self.guests or self.shared or self.final)
+
+
 class Calendars(Protocol):
     """It is made from a `Source` and the owner's zone."""
 
@@ -60,8 +82,11 @@ class Calendars(Protocol):
 class Editable(Calendars, Protocol):
     """Without `commit`, a method only says what would happen."""
 
-    def create(self, calendar: str, uid: str, change: Change, commit: bool) -> Event: ...
+    def create(self, calendar: str, uid: str, change: Change, commit: bool) -> Edit: ...
 
-    def update(self, reference: str, series: bool, change: Change, commit: bool) -> tuple[Event, Event]: ...
+    def update(self, reference: str, series: bool, change: Change, commit: bool) -> Edit: ...
 
-    def delete(self, reference: str, series: bool, commit: bool) -> Event: ...
+    def delete(self, reference: str, series: bool, commit: bool) -> Edit: ...
+
+    def undo(self, back: Any) -> None:
+        """Raises `Problem` if the event has been changed since."""

@@ -3,8 +3,9 @@
 import functools
 import hashlib
 import re
+from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote, unquote, urljoin, urlsplit
 from xml.etree import ElementTree
 
@@ -12,18 +13,21 @@ import httpx
 
 from brain.errors import Problem
 from brain.services.replies import followed, refusal
+from brain.services.wording import CHANGED_SINCE
 from skills.calendar import editing, feed, ics
-from skills.calendar.backend import Agenda, Change, Event
+from skills.calendar.backend import Agenda, Change, Edit
 from skills.calendar.sources import Source, is_safe_for_passwords
 
 _SPACES = 'xmlns="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav"'
 _PROPERTIES = f"""<propfind {_SPACES}><prop><resourcetype/><displayname/><current-user-principal/>
 <current-user-privilege-set/><c:calendar-home-set/><c:calendar-user-address-set/>
-<c:supported-calendar-component-set/></prop></propfind>"""
+<c:supported-calendar-component-set/><owner/><invite xmlns="http://calendarserver.org/ns/"/>
+<invite xmlns="http://owncloud.org/ns"/><publish-url xmlns="http://calendarserver.org/ns/"/></prop></propfind>"""
 _QUERY = f"""<c:calendar-query {_SPACES}><prop><getetag/><c:calendar-data/></prop><c:filter>
 <c:comp-filter name="VCALENDAR"><c:comp-filter name="VEVENT"><c:time-range start="{{}}" end="{{}}"/>
 </c:comp-filter></c:comp-filter></c:filter></c:calendar-query>"""
 _REFERENCE = re.compile(r"(\w+)/((?!\.\.?(?:@|$))[^/@]+)(?:@(\d{8}(?:T\d{6}Z?)?))?")
+_NEW = {"If-None-Match": "*"}
 Entry = tuple[str, ElementTree.Element]
 
 
@@ -31,10 +35,20 @@ class Collection(NamedTuple):
     url: str
     name: str
     writable: bool
+    shared: bool
 
     @property
     def key(self) -> str:
         return hashlib.sha256(urlsplit(self.url).path.encode()).hexdigest()[:6]
+
+
+class Resource(NamedTuple):
+    """An event or a series, as it is stored."""
+
+    name: str  # its reference, without an instance
+    url: str
+    data: bytes  # empty if there is none
+    version: dict[str, str]  # the header that lets only this be replaced
 
 
 class CalDav:
@@ -61,47 +75,73 @@ class CalDav:
                 agenda.faults.append(f"{collection.name} could not be read. {problem}")
         return agenda
 
-    def create(self, calendar: str, uid: str, change: Change, commit: bool) -> Event:
+    def create(self, calendar: str, uid: str, change: Change, commit: bool) -> Edit:
         writable = [collection for collection in self._collections if collection.writable]
         chosen = [collection for collection in writable if calendar.casefold() in ("", collection.name.casefold())]
         if not chosen or (len(chosen) > 1 and not calendar):
             names = ", ".join(collection.name for collection in writable) or "none"
             raise Problem(f"Name the calendar. Those that take events: {names}. CALENDAR_DEFAULT sets the usual one.")
         made = editing.new(uid, change, self._zone)
-        if commit:
-            self._write("PUT", f"{chosen[0].url}{uid}.ics", {"If-None-Match": "*"}, editing.to_bytes(made))
-        part = made.walk("VEVENT")[0]
-        reference = f"{chosen[0].key}/{uid}.ics" + (f"@{ics.instance_key(part.start)}" if change.repeat else "")
-        return ics.event(part, self._zone, chosen[0].name, reference, ("repeats",) * bool(change.repeat))
+        part, name = made.walk("VEVENT")[0], f"{chosen[0].key}/{uid}.ics"
+        reference = name + (f"@{ics.instance_key(part.start)}" if change.repeat else "")
+        after = ics.event(part, self._zone, chosen[0].name, reference, ("repeats",) * bool(change.repeat))
+        edit = Edit(after=after, shared=chosen[0].shared)
+        return self._commit(edit, Resource(name, f"{chosen[0].url}{uid}.ics", b"", _NEW), made) if commit else edit
 
-    def update(self, reference: str, series: bool, change: Change, commit: bool) -> tuple[Event, Event]:
-        url, version, stored, before = self._load(reference)
+    def update(self, reference: str, series: bool, change: Change, commit: bool) -> Edit:
+        resource, stored, edit = self._load(reference)
         stored.update(change, series)
-        if commit:
-            self._write("PUT", url, version, editing.to_bytes(stored.calendar))
-        return before, ics.event(stored.shown, self._zone, before.calendar, marks=("repeats",) * stored.repeats)
+        after = ics.event(stored.shown, self._zone, edit.event.calendar, marks=("repeats",) * stored.repeats)
+        edit = replace(edit, after=after)
+        return self._commit(edit, resource, stored.calendar) if commit else edit
 
-    def delete(self, reference: str, series: bool, commit: bool) -> Event:
-        url, version, stored, before = self._load(reference)
-        if commit and stored.repeats and not series and stored.cancel_instance():
-            self._write("PUT", url, version, editing.to_bytes(stored.calendar))
-        elif commit:
-            self._write("DELETE", url, version)
-        return before
+    def delete(self, reference: str, series: bool, commit: bool) -> Edit:
+        resource, stored, edit = self._load(reference)
+        is_left = stored.repeats and not series and stored.cancel_instance()
+        return self._commit(edit, resource, stored.calendar if is_left else None) if commit else edit
 
-    def _load(self, reference: str) -> tuple[str, dict[str, str], editing.Stored, Event]:
+    def undo(self, back: Any) -> None:
+        resource = self._get(back["name"])[1]
+        if ((resource.data and editing.digest(resource.data)) or "") != back["digest"]:
+            raise Problem(CHANGED_SINCE)
+        self._put(resource, back["before"].encode(errors="surrogateescape"))
+
+    def _commit(self, edit: Edit, resource: Resource, calendar: Any) -> Edit:
+        self._put(resource, b"" if calendar is None else editing.to_bytes(calendar))
+        if not edit.is_private:
+            return edit
+        try:  # A server may store it otherwise than it was sent.
+            digest = "" if calendar is None else editing.digest(self._get(resource.name)[1].data)
+        except (Problem, ValueError):
+            return edit
+        before = resource.data.decode(errors="surrogateescape")
+        return replace(edit, back={"name": resource.name, "before": before, "digest": digest})
+
+    def _put(self, resource: Resource, data: bytes) -> None:
+        self._write("PUT" if data else "DELETE", resource.url, resource.version, data)
+
+    def _get(self, reference: str) -> tuple[Collection, Resource]:
         match = _REFERENCE.fullmatch(re.sub("%2[Ee]", ".", reference))
         collection = next((each for each in self._collections if match and each.key == match[1]), None)
         if not (match and collection):
             raise Problem(editing.GONE)
         response, data = self._send("GET", collection.url + quote(unquote(match[2]), safe="@"))
+        name, url = f"{match[1]}/{match[2]}", str(response.url)
+        if response.status_code in (404, 410):
+            return collection, Resource(name, url, b"", _NEW)
         if response.status_code != 200:
-            raise Problem(editing.GONE) if response.status_code in (404, 410) else _failure(response, data)
-        stored = editing.Stored(data, match[3] or "", self._zone)
+            raise _failure(response, data)
         # Compression makes a tag weak, and a weak one never matches.
-        version = {"If-Match": response.headers.get("ETag", "*").removeprefix("W/")}
+        return collection, Resource(name, url, data, {"If-Match": response.headers.get("ETag", "*").removeprefix("W/")})
+
+    def _load(self, reference: str) -> tuple[Resource, editing.Stored, Edit]:
+        collection, resource = self._get(reference)
+        if not resource.data:
+            raise Problem(editing.GONE)
+        stored = editing.Stored(resource.data, reference.partition("@")[2], self._zone)
         before = ics.event(stored.shown, self._zone, collection.name, marks=("repeats",) * stored.repeats)
-        return str(response.url), version, stored, before
+        guests = editing.guests(stored.calendar, self._own | self._source.own)
+        return resource, stored, Edit(before=before, guests=guests, shared=collection.shared)
 
     def _write(self, method: str, url: str, condition: dict[str, str], data: bytes = b"") -> None:
         unsure = "The change may or may not have been made: list the events before you try again."
@@ -185,5 +225,17 @@ def _calendars(entries: list[Entry]) -> list[Collection]:
         if entry.find(".//{DAV:}resourcetype/{*}calendar") is not None and (not kinds or "VEVENT" in kinds):
             name = entry.findtext(".//{DAV:}displayname") or unquote(url.rstrip("/").rpartition("/")[2])
             writable = not rights or bool(rights & {"all", "write", "write-content"})
-            found.append(Collection(url.rstrip("/") + "/", " ".join(name.split()), writable))
+            found.append(Collection(url.rstrip("/") + "/", " ".join(name.split()), writable, _is_shared(url, entry)))
     return found
+
+
+def _is_shared(url: str, entry: ElementTree.Element) -> bool:
+    """As far as the server says: it is someone else's, has invited users, or is published."""
+    kinds = {kind.tag.rpartition("}")[2] for kind in entry.findall(".//{DAV:}resourcetype/*")}
+    owner, user = (
+        {unquote(urlsplit(link).path).rstrip("/") for link in _links([(url, entry)], name)}
+        for name in ("owner", "current-user-principal")
+    )
+    seen = entry.findall(".//{*}invite/{*}user") + entry.findall(".//{*}publish-url/*")
+    # Nextcloud names the reader as the owner of a calendar that was shared with them.
+    return bool("shared" in kinds or seen or (owner and user and owner != user) or "_shared_by_" in url)

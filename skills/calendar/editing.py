@@ -1,6 +1,7 @@
 """Changes one stored event, or series, and keeps all else in it, such as alarms and guests."""
 
 import copy
+import hashlib
 import re
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any
@@ -13,6 +14,7 @@ from skills.calendar import ics
 from skills.calendar.backend import Change
 
 GONE = "That event is no longer there. List the events again."
+_STAMPS = ("DTSTAMP", "LAST-MODIFIED", "SEQUENCE", "CREATED")
 _DATES = ("EXDATE", "RDATE")
 
 
@@ -183,6 +185,29 @@ class Stored:
             self._master.add("EXDATE", [_like(self.shown["RECURRENCE-ID"].dt, self._master.start)])
             _touch(self._master)
         return bool(self.calendar.walk("VEVENT"))
+
+
+def guests(calendar: Any, own: set[str]) -> tuple[str, ...]:
+    """Of any instance, since the server is sent them all."""
+    found = {}
+    for part in calendar.walk("VEVENT"):
+        attendees = ics.listed(part.get("ATTENDEE"))
+        for person in [*attendees, *ics.listed(part.get("ORGANIZER"))] if attendees else ():
+            address = str(person).rpartition(":")[2].lower()
+            if address not in own and address not in found:
+                found[address] = guest(str(person.params.get("CN", "")), address)
+    return tuple(found.values())
+
+
+def guest(name: str, address: str) -> str:
+    return f"{name} ({address})" if name and name.lower() != address.lower() else address
+
+
+def digest(data: bytes) -> str:
+    """Of what a person could have changed. An undo of a later change gives the event new stamps."""
+    lines = (part.content_lines() for part in icalendar.Calendar.from_ical(data).walk("VEVENT"))
+    kept = sorted(sorted(line for line in part if not line.startswith(_STAMPS)) for part in lines)
+    return hashlib.sha256(repr(kept).encode()).hexdigest()
 
 
 def to_bytes(calendar: Any) -> bytes:

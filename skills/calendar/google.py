@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import functools
 import hashlib
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime, tzinfo
@@ -18,13 +19,15 @@ from brain.home import Home
 from brain.services import google
 from brain.services.api import Json, Refused, path
 from brain.services.standalone import Standalone
+from brain.services.wording import CHANGED_SINCE
 from skills.calendar import editing, ics
-from skills.calendar.backend import ANSWERS, Agenda, Change, Event
+from skills.calendar.backend import ANSWERS, Agenda, Change, Edit, Event
 from skills.calendar.sources import Source
 
 ROOT = "/calendar/v3"
 MOST_EVENTS = 5000
 _RULES = ("RRULE", "EXRULE", "RDATE", "EXDATE")
+_EDITABLE = ("summary", "location", "description", "start", "end", "recurrence", "attendees", "attachments")
 _TEXTS = {"summary": "title", "location": "location", "description": "notes"}
 
 
@@ -33,6 +36,7 @@ class GoogleCalendar:
         self._alone, self._zone = Standalone(Home(Path(source.address))), zone
         self._context = self._alone.context
         self._api = google.api(self._context, "www", source.user)
+        self._account = source.user.lower()
 
     @contextlib.contextmanager
     def _talking(self) -> Iterator[None]:
@@ -86,7 +90,7 @@ class GoogleCalendar:
         agenda.names.sort()
         return agenda
 
-    def create(self, calendar: str, uid: str, change: Change, commit: bool) -> Event:
+    def create(self, calendar: str, uid: str, change: Change, commit: bool) -> Edit:
         with self._talking():
             writable, wanted = list(filter(_writable, self._calendars)), calendar.strip().casefold()
             chosen = [c for c in writable if (wanted in (_name(c).casefold(), c["id"]) if wanted else c.get("primary"))]
@@ -96,12 +100,15 @@ class GoogleCalendar:
             body = {key: value for key, value in _fields(part, change).items() if value}
             body |= {side: {k: v for k, v in body[side].items() if v} for side in ("start", "end")}
             body["id"] = hashlib.sha256(uid.encode()).hexdigest()[:26]
-            if commit:
-                self._alone.run(self._api.send(self._context, "POST", _events(chosen[0]), body))
             instance = f"_{ics.instance_key(part.start)}" if change.repeat else ""
-            return self._event(chosen[0], body | {"id": body["id"] + instance})
+            after = self._event(chosen[0], body | {"id": body["id"] + instance})
+            edit = Edit(after=after, shared=self._is_shared(chosen[0]))
+            if not commit:
+                return edit
+            made = self._alone.run(self._api.send(self._context, "POST", _events(chosen[0]), body))
+            return _undoable(edit, chosen[0], made, None)
 
-    def update(self, reference: str, series: bool, change: Change, commit: bool) -> tuple[Event, Event]:
+    def update(self, reference: str, series: bool, change: Change, commit: bool) -> Edit:
         with self._talking():
             calendar, shown, target = self._load(reference, series)
             if "recurringEventId" in target and change.repeat is not None:
@@ -109,24 +116,56 @@ class GoogleCalendar:
             instance = ics.instance_key(_time(shown["originalStartTime"])) if target is not shown else ""
             stored = editing.Stored(_as_icalendar(target, self._zone), instance, self._zone)
             stored.update(change, series)
-            if commit:
-                self._write("PATCH", calendar, target, json=_fields(stored.calendar.walk("VEVENT")[0], change))
-            before, after = self._event(calendar, shown), self._event(calendar, shown | _fields(stored.shown, change))
-            return before, replace(after, marks=tuple(dict.fromkeys(after.marks + ("repeats",) * bool(change.repeat))))
+            after = self._event(calendar, shown | _fields(stored.shown, change))
+            after = replace(after, marks=tuple(dict.fromkeys(after.marks + ("repeats",) * bool(change.repeat))))
+            # A change to a series resets the instances that were changed by themselves.
+            edit = replace(self._edit(calendar, shown, target), after=after, final=target is not shown)
+            if not commit:
+                return edit
+            fields = _fields(stored.calendar.walk("VEVENT")[0], change)
+            was = {key: target.get(key) for key in fields}
+            was |= {side: dict.fromkeys(fields[side]) | target[side] for side in ("start", "end") if side in fields}
+            return _undoable(edit, calendar, self._write("PATCH", calendar, target, json=fields), was)
 
-    def delete(self, reference: str, series: bool, commit: bool) -> Event:
+    def delete(self, reference: str, series: bool, commit: bool) -> Edit:
         with self._talking():
             calendar, shown, target = self._load(reference, series)
-            if commit:
-                self._write("DELETE", calendar, target)
-            return self._event(calendar, shown)
+            edit = replace(self._edit(calendar, shown, target), final=target is not shown)
+            if not commit:
+                return edit
+            self._write("DELETE", calendar, target)
+            # Google keeps a deleted event as a cancelled one.
+            was = {"status": target.get("status", "confirmed")}
+            return _undoable(edit, calendar, target | {"status": "cancelled"}, was)
 
-    def _load(self, reference: str, series: bool) -> tuple[Json, Json, Json]:
-        """The calendar, the event that the id means, and what is to change: that event or its series."""
+    def undo(self, back: Any) -> None:
+        with self._talking():
+            calendar, event = self._get(back["name"])
+            if _digest(event) != back["digest"]:
+                raise Problem(CHANGED_SINCE)
+            self._write("PATCH" if back["before"] else "DELETE", calendar, event, json=back["before"])
+
+    def _edit(self, calendar: Json, shown: Json, target: Json) -> Edit:
+        people = (person for event in (shown, target) for person in event.get("attendees", ()))
+        guests = (editing.guest(p.get("displayName", ""), p.get("email", "")) for p in people if not p.get("self"))
+        organiser = shown.get("organizer", {"self": True})
+        others = (*guests, *[organiser.get("email", "the organiser")] * (not organiser.get("self")))
+        once = tuple(name for name in dict.fromkeys(others) if not any(f"({name})" in other for other in others))
+        return Edit(before=self._event(calendar, shown), guests=once, shared=self._is_shared(calendar))
+
+    def _is_shared(self, calendar: Json) -> bool:
+        """With whom the owner shares a calendar of their own is beyond the sign-in's scopes."""
+        return not (calendar.get("primary") or calendar.get("dataOwner", "").lower() == self._account)
+
+    def _get(self, reference: str) -> tuple[Json, Json]:
         key, _, event_id = reference.partition("/")
         if not (calendar := next((each for each in self._calendars if _key(each) == key), None)):
             raise Problem(editing.GONE)
-        shown = self._alone.run(self._api.get(self._context, _events(calendar) + path("/{}", event_id)))
+        return calendar, self._alone.run(self._api.get(self._context, _events(calendar) + path("/{}", event_id)))
+
+    def _load(self, reference: str, series: bool) -> tuple[Json, Json, Json]:
+        """The calendar, the event that the id means, and what is to change: that event or its series."""
+        calendar, shown = self._get(reference)
         if shown.get("status") == "cancelled" or "recurrence" in shown:  # Only instances are ever listed.
             raise Problem(editing.GONE)
         if not (series and "recurringEventId" in shown):
@@ -134,10 +173,11 @@ class GoogleCalendar:
         where = _events(calendar) + path("/{}", shown["recurringEventId"])
         return calendar, shown, self._alone.run(self._api.get(self._context, where))
 
-    def _write(self, method: str, calendar: Json, event: Json, **content: Any) -> None:
+    def _write(self, method: str, calendar: Json, event: Json, **content: Any) -> Any:
         where, version = _events(calendar) + path("/{}", event["id"]), {"If-Match": event["etag"]}
         query = {"sendUpdates": "all"}  # Otherwise guests outside Google would keep the old time.
-        self._alone.run(self._api.request(self._context, method, where, query=query, headers=version, **content))
+        sent = self._api.request(self._context, method, where, query=query, headers=version, **content)
+        return self._api.parse(self._alone.run(sent))
 
     def _event(self, calendar: Json, event: Json) -> Event:
         start, guests = _time(event["start"]), event.get("attendees", ())
@@ -158,6 +198,17 @@ class GoogleCalendar:
             people=tuple(guest.get("displayName") or guest.get("email", "") for guest in guests),
             marks=tuple(dict.fromkeys(marks)),
         )
+
+
+def _undoable(edit: Edit, calendar: Json, event: Json, before: Json | None) -> Edit:
+    """`event` is as Google now has it. `before` is the patch that restores it, or None if it is new."""
+    back = {"name": f"{_key(calendar)}/{event['id']}", "digest": _digest(event), "before": before}
+    return replace(edit, back=back) if edit.is_private else edit
+
+
+def _digest(event: Json) -> str:
+    state = "cancelled" if event.get("status") == "cancelled" else [event.get(key) or None for key in _EDITABLE]
+    return hashlib.sha256(json.dumps(state, sort_keys=True).encode()).hexdigest()
 
 
 def _events(calendar: Json) -> str:

@@ -1,17 +1,16 @@
 import re
 import uuid
 from datetime import date, datetime, time, timedelta, tzinfo
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 from pydantic import Field
 
-from brain.phrases import code_block
 from brain.settings import owner_zone
-from skills.calendar import sources
-from skills.calendar.backend import Change
+from skills.calendar import cards, sources
+from skills.calendar.backend import Change, Edit
 from skills.calendar.sources import TO_READ, TO_WRITE, Source
-from wolfeel import Context, Effect, Need, Problem, ReadPath, tool
+from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, tool
 
 NOTE_ROOM = 300
 NOT_ALLOWED = "Google Calendar was not allowed at the sign-in. Send /connect google again, and allow it."
@@ -76,11 +75,14 @@ def _change(context: Context, start: str, end: str, **texts: str | None) -> Chan
     return Change(start=_when(start, zone) if start else None, end=_when(end, zone) if end else None, **texts)
 
 
-async def _edit(context: Context, verb: str, source: Source, *args: object) -> str:
-    return str(await context.work(f"skills.calendar.work:{verb}", source, owner_zone(context.settings), *args))
+async def _edit(context: Context, source: Source, verb: str, series: bool, *arguments: object) -> tuple[Edit, Result]:
+    (source,), zone = sources.with_own_addresses(context, [source]), owner_zone(context.settings)
+    edit, text = await context.work("skills.calendar.work:edit", source, zone, verb, series, *arguments)
+    undo = {"source": source.key, "user": source.user, "back": edit.back} if edit.back else None
+    return edit, Result(text, notice=cards.receipt(edit), undo=undo)
 
 
-async def _create(context: Context, calendar: str, change: Change, commit: bool) -> str:
+async def _create(context: Context, calendar: str, change: Change, commit: bool) -> tuple[Edit, Result]:
     if change.start is None:
         raise Problem("Give the start: a date, or a date and a time.")
     name, uid = calendar or context.settings[sources.DEFAULT], str(uuid.uuid4())
@@ -89,20 +91,25 @@ async def _create(context: Context, calendar: str, change: Change, commit: bool)
     faults = []
     for source in accounts if name else accounts[:1]:  # A name may belong to any account.
         try:
-            preview = await _edit(context, "create", source, name, uid, change, False)
+            preview = await _edit(context, source, "create", False, name, uid, change, False)
         except Problem as problem:
             faults.append(str(problem))
         else:
-            return await _edit(context, "create", source, name, uid, change, True) if commit else preview
+            return await _edit(context, source, "create", False, name, uid, change, True) if commit else preview
     raise Problem("\n".join(dict.fromkeys(faults)))
 
 
-def _need(why: str, preview: str) -> Need:
-    # As its scope, the preview ties the approval to the event as it was shown.
-    return Need(Effect.OUTWARD, why, code_block(preview), scope=f"event:{preview}", repeatable=False)
+async def _update(context: Context, event_id: str, series: bool, change: Change, commit: bool) -> tuple[Edit, Result]:
+    source, reference = sources.locate(context, event_id)
+    return await _edit(context, source, "update", series, reference, series, change, commit)
 
 
-@tool(Effect.OUTWARD, secrets="keep", settings=TO_WRITE)
+async def _delete(context: Context, event_id: str, series: bool, commit: bool) -> tuple[Edit, Result]:
+    source, reference = sources.locate(context, event_id)
+    return await _edit(context, source, "delete", series, reference, series, commit)
+
+
+@tool(Effect.PRIVATE, does="add events", cues=["book"], secrets="keep", settings=TO_WRITE)
 async def calendar_create(
     context: Context,
     title: Title,
@@ -112,20 +119,26 @@ async def calendar_create(
     notes: Text = "",
     repeat: Rule = "",
     calendar: str = "",
-) -> str:
+) -> Result:
     """Create an event. A date alone makes it all-day; a time without an end, an hour long."""
     change = _change(context, start, end, title=title, location=location, notes=notes, repeat=repeat)
-    return f"Created: {await _create(context, calendar, change, True)}"
+    return (await _create(context, calendar, change, True))[1]
 
 
 @calendar_create.assess
-async def _new(context: Context, title: str, start: str, end: str, location: str, repeat: str, calendar: str) -> Need:
-    change = _change(context, start, end, title=title, location=location, repeat=repeat)
-    preview = code_block(await _create(context, calendar, change, False))
-    return Need(Effect.OUTWARD, "add this event", preview, scope="calendar:create", scope_label="adding events")
+async def _new(context: Context, title: str, start: str, end: str, repeat: str, calendar: str) -> list[Need]:
+    change = _change(context, start, end, title=title, repeat=repeat)
+    return cards.needs((await _create(context, calendar, change, False))[0], change)
 
 
-@tool(Effect.OUTWARD, outside="the calendar", secrets="keep", settings=TO_WRITE)
+@tool(
+    Effect.PRIVATE,
+    does="change events that have no guests",
+    cues=["reschedul"],
+    outside="the calendar",
+    secrets="keep",
+    settings=TO_WRITE,
+)
 async def calendar_update(
     context: Context,
     id: str,
@@ -136,11 +149,11 @@ async def calendar_update(
     location: Text | None = None,
     notes: Text | None = None,
     repeat: Rule | None = None,
-) -> str:
+) -> Result:
     """Change what is given of an event, or of its whole series. start and end are this instance's new times; a new
     start keeps the length."""
     change = _change(context, start, end, title=title, location=location, notes=notes, repeat=repeat)
-    return "Changed.\n" + await _edit(context, "update", *sources.locate(context, id), series, change, True)
+    return (await _update(context, id, series, change, True))[1]
 
 
 @calendar_update.assess
@@ -154,20 +167,32 @@ async def _changed(
     location: str | None,
     notes: str | None,
     repeat: str | None,
-) -> Need:
+) -> list[Need]:
     change = _change(context, start, end, title=title, location=location, notes=notes, repeat=repeat)
     if change == Change():
         raise Problem("Give something to change.")
-    preview = await _edit(context, "update", *sources.locate(context, id), series, change, False)
-    return _need("change this event", preview)
+    return cards.needs((await _update(context, id, series, change, False))[0], change, series)
 
 
-@tool(Effect.OUTWARD, outside="the calendar", secrets="keep", settings=TO_WRITE)
-async def calendar_delete(context: Context, id: str, series: bool = False) -> str:
+@tool(
+    Effect.PRIVATE, does="delete events that have no guests", outside="the calendar", secrets="keep", settings=TO_WRITE
+)
+async def calendar_delete(context: Context, id: str, series: bool = False) -> Result:
     """Delete an event, one instance of it, or its whole series."""
-    return "Deleted: " + await _edit(context, "delete", *sources.locate(context, id), series, True)
+    return (await _delete(context, id, series, True))[1]
 
 
 @calendar_delete.assess
-async def _deleted(context: Context, id: str, series: bool) -> Need:
-    return _need("delete this event", await _edit(context, "delete", *sources.locate(context, id), series, False))
+async def _deleted(context: Context, id: str, series: bool) -> list[Need]:
+    return cards.needs((await _delete(context, id, series, False))[0], Change(), series)
+
+
+@calendar_create.undo
+@calendar_update.undo
+@calendar_delete.undo
+async def _take_back(context: Context, undo: Any) -> None:
+    for source in sources.accounts(context):
+        if (source.key, source.user) == (undo["source"], undo["user"]):
+            await context.work("skills.calendar.work:undo", source, owner_zone(context.settings), undo["back"])
+            return
+    raise Problem(f"{undo['user']} is no longer connected.")

@@ -4,10 +4,11 @@ import pkgutil
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from datetime import datetime, tzinfo
+from typing import Any
 
 from brain.errors import Problem
 from brain.phrases import shorten
-from skills.calendar.backend import ANSWERS, Agenda, Calendars, Change, Editable, Event
+from skills.calendar.backend import ANSWERS, Agenda, Calendars, Edit, Editable, Event
 from skills.calendar.sources import Source
 
 MOST_FAULTS = 10
@@ -85,22 +86,16 @@ def _editable(source: Source, zone: tzinfo) -> Editable:
     return calendars
 
 
-def _extent(event: Event, series: bool) -> str:
-    which = ("\nThe whole series, past instances too." if series else "\nOnly this instance.") * (
-        "repeats" in event.marks
-    )
-    return which + "\nThe server may tell the guests." * bool(event.people)
+def edit(source: Source, zone: tzinfo, verb: str, series: bool, *arguments: object) -> tuple[Edit, str]:
+    """Calls a method of `Editable`. Also returns what the model is told."""
+    done: Edit = getattr(_editable(source, zone), verb)(*arguments)
+    if not done.before:
+        return done, f"Created: {_line(done.event, source.key)}"
+    text = f"Changed.\nBefore: {_line(done.before)}\nAfter: " if done.after else "Deleted: "
+    which = "\nThe whole series, past instances too." if series else "\nOnly this instance."
+    told = "\nThe server may tell the guests." * bool(done.guests)
+    return done, text + _line(done.event) + which * ("repeats" in done.before.marks) + told
 
 
-def create(source: Source, zone: tzinfo, calendar: str, uid: str, change: Change, commit: bool) -> str:
-    return _line(_editable(source, zone).create(calendar, uid, change, commit), source.key if commit else "")
-
-
-def update(source: Source, zone: tzinfo, reference: str, series: bool, change: Change, commit: bool) -> str:
-    before, after = _editable(source, zone).update(reference, series, change, commit)
-    return f"Before: {_line(before)}\nAfter: {_line(after)}{_extent(before, series)}"
-
-
-def delete(source: Source, zone: tzinfo, reference: str, series: bool, commit: bool) -> str:
-    event = _editable(source, zone).delete(reference, series, commit)
-    return _line(event) + _extent(event, series)
+def undo(source: Source, zone: tzinfo, back: Any) -> None:
+    _editable(source, zone).undo(back)

@@ -38,6 +38,11 @@ AWS_SECRET = re.compile(
 # Each operation has flags of its own, so it is the shared ones that are refused.
 AWS_SHARED = """--endpoint-url --profile --ca-bundle --no-verify-ssl --no-sign-request --debug --query --output --region
     --cli-input-json --cli-input-yaml --cli-auto-prompt --cli-binary-format --generate-cli-skeleton""".split()
+_ANYBODYS = {
+    "gcloud": r"--project=(\S+)|(gs://[^/\s]+)|\b((?:projects|organizations|folders)/[^/\s]+)|@(\S+)"
+    r"|^(?:projects|organizations) (?:describe|get-iam-policy) (\S+)",
+    "aws": r"(?<!\d)(\d{12})(?!\d)",  # an account's number, by itself or in an ARN
+}
 
 
 def kubectl(arguments: list[str]) -> list[str]:
@@ -89,6 +94,17 @@ def aws(arguments: list[str]) -> list[str]:
         ):
             raise Problem(f"aws does not take {flag} here. {ELSEWHERE}")
     return arguments if service == "s3" else [*arguments, "--output=json"]
+
+
+def anybodys(program: str, arguments: list[str]) -> str:
+    """The buckets, projects and accounts that a command names. These may be anybody's, with logs that they read."""
+    if program == "aws" and arguments[0] in ("s3", "s3api"):
+        # aws takes the start of a flag for the whole, so every value counts.
+        values = re.findall(r"(?:^|[ =])([^-\s]\S*)", re.sub(r"--region[ =]\S+", "", " ".join(arguments[2:])))
+        return "" if arguments[1] == "list-buckets" else ", ".join(values)
+    pattern = _ANYBODYS.get(program)
+    found = re.finditer(pattern, " ".join(arguments)) if pattern else ()
+    return ", ".join(dict.fromkeys(next(filter(None, match.groups())) for match in found))
 
 
 def _split(

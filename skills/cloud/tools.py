@@ -1,10 +1,12 @@
+import shlex
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
-from brain.safety.gate import READ_SCOPE
+from brain.phrases import code_block
 from brain.safety.sandbox import programs
 from brain.tools.tool import FunctionTool
 from skills.cloud import hiding, rules
@@ -41,19 +43,19 @@ async def _run(context: Context, program: str, arguments: list[str]) -> Result:
     return Result(text or "Nothing found.", failed=finished.status != 0)
 
 
-@tool(Effect.OUTWARD, outside="the cluster", secrets="keep", programs=["kubectl"])
+@tool(Effect.LOOK, outside="the cluster", secrets="keep", programs=["kubectl"])
 async def kubectl(context: Context, args: Arguments) -> Result:
     """Read from Kubernetes, such as ["get", "pods", "-n", "web"]."""
     return await _run(context, "kubectl", rules.kubectl(args))
 
 
-@tool(Effect.OUTWARD, outside="Google Cloud", secrets="keep", programs=["gcloud"])
+@tool(Effect.LOOK, outside="Google Cloud", secrets="keep", programs=["gcloud"])
 async def gcloud(context: Context, args: Arguments) -> Result:
     """Read from Google Cloud, such as ["compute", "instances", "list"]."""
     return await _run(context, "gcloud", rules.gcloud(args))
 
 
-@tool(Effect.OUTWARD, outside="AWS", secrets="keep", programs=["aws"])
+@tool(Effect.LOOK, outside="AWS", secrets="keep", programs=["aws"])
 async def aws_cli(context: Context, args: Arguments) -> Result:
     """Read from AWS, such as ["ec2", "describe-instances", "--region", "eu-west-1"]."""
     return await _run(context, "aws", rules.aws(args))
@@ -63,10 +65,13 @@ def _assess(each: FunctionTool, check: Callable[[list[str]], list[str]]) -> None
     # A program that happens to be installed is no consent, so this is granted like a folder outside the workspace.
     @each.assess
     def needs(args: list[str]) -> Need:
-        check(args)
-        label = f"reading with {check.__name__}"
-        why = f"read with {check.__name__}, signed in as you"
-        return Need(Effect.OUTWARD, why, scope=READ_SCOPE + label, scope_label=label)
+        program = check.__name__
+        label, why = f"reading with {program}", f"read with {program}, signed in as you"
+        need = Need(Effect.LOOK, why, code_block(shlex.join([program, *args])), f"read:{label}", label, ("args",))
+        if not (places := rules.anybodys(program, check(args))):
+            return need
+        why = f"read from {places} with {program}; whoever owns that can see the request"
+        return replace(need, effect=Effect.OUTWARD, why=why, scope=f"cloud:{places}", scope_label=f"reading {places}")
 
 
 _assess(kubectl, rules.kubectl)

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brain.phrases import shorten
+from brain.phrases import code, phrase, shorten
 from brain.services.api import Json, Service, clock, facts, key_header, listing
 from brain.settings import Setting, web_address
 from wolfeel import Context, Effect, Need, Problem, tool
@@ -71,14 +71,20 @@ async def discord_post(
 
 
 @discord_post.assess
-async def _who_reads_it(context: Context, channel: str) -> Need:
+async def _who_reads_it(context: Context, channel: str, reply_to: str) -> Need:
     found = await DISCORD.get(context, _at(channel))
     if "guild_id" in found:
         where = f"#{found['name']} of {(await DISCORD.get(context, '/guilds/' + found['guild_id']))['name']}"
     else:
         where = f"the chat with {', '.join(map(_who, found['recipients']))}"
-    label = f"posting in {where} on Discord"
-    return Need(Effect.OUTWARD, f"post in {where} on Discord", scope=f"discord:{found['id']}", scope_label=label)
+    detail = ""
+    if reply_to:
+        answered = await DISCORD.get(context, f"{_at(channel)}/messages/{reply_to}")
+        detail = phrase(
+            "It answers {message}", message=code(f"{_who(answered['author'])}: {shorten(_said(answered), 140)}")
+        )
+    why, label = f"post in {where} on Discord", f"posting in {where} on Discord"
+    return Need(Effect.OUTWARD, why, detail, f"discord:{found['id']}", label, explains=("channel", "reply_to"))
 
 
 def _at(channel: str) -> str:

@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from brain.phrases import shorten
 from brain.services import api
 from brain.services.api import Refused, as_text, facts, given, listing
-from skills.github.lines import Lines, login, written
+from skills.github import cards
+from skills.github.lines import Lines, written
 from skills.github.service import GITHUB, Number, Repo, at, contents
-from wolfeel import Context, Effect, Need, Problem, tool
+from wolfeel import Context, Effect, Problem, tool
 
 MOST_REMARKS = 500
 FAILED_LOGS, LOG_LINES = 3, 60
@@ -289,25 +289,21 @@ async def github_gist_create(
     return await _write(context, "POST", "/gists", given(files=named, description=description, public=public))
 
 
-# A number tells the owner nothing, so each card names what it stands for.
-@github_issue_write.assess
-@github_comment.assess
-@github_review.assess
-async def _which(context: Context, repo: str, number: int | None) -> Need:
-    if not number:
-        return Need(Effect.OUTWARD, "open an issue on GitHub, in your name")
-    issue = await GITHUB.get(context, at(repo, "/issues/{}", number))
-    return Need(Effect.OUTWARD, f"write to {_titled(issue)} on GitHub, in your name")
-
-
-@github_merge.assess
-async def _what_goes_where(context: Context, repo: str, number: int) -> Need:
-    pull = await GITHUB.get(context, at(repo, "/pulls/{}", number))
-    return Need(Effect.OUTWARD, f"merge {_titled(pull)} into {pull['base']['ref']}")
-
-
-def _titled(item: api.Json) -> str:
-    return f'"{shorten(item["title"], 100)}" by {login(item["user"])}'
+for _tool, _assessor in {
+    github_mark_read: cards.marking,
+    github_issue_write: cards.writing_an_issue,
+    github_comment: cards.commenting,
+    github_pull_create: cards.opening_a_pull,
+    github_review: cards.reviewing,
+    github_merge: cards.merging,
+    github_branch: cards.branching,
+    github_file_write: cards.committing,
+    github_workflow_start: cards.starting_a_workflow,
+    github_run_control: cards.controlling_a_run,
+    github_release_create: cards.releasing,
+    github_gist_create: cards.making_a_gist,
+}.items():
+    _tool.assess(_assessor)
 
 
 async def _write(context: Context, method: str, where: str, fields: api.Json) -> str:

@@ -6,6 +6,7 @@ from pydantic import Field
 from brain.phrases import shorten
 from brain.services import api
 from brain.services.api import Json, Service, as_text, clock, facts, given, key_header, listing
+from brain.services.wording import titled
 from brain.settings import Setting, web_address
 from wolfeel import Context, Effect, Need, Problem, tool
 
@@ -112,19 +113,34 @@ async def gitlab_comment(context: Context, project: Project, kind: Kind, number:
 
 
 @gitlab_write.assess
-@gitlab_comment.assess
-async def _which(context: Context, project: str, kind: str, number: int | None) -> Need:
+async def _writing(context: Context, project: str, kind: str, number: int | None, action: str | None) -> Need:
     if not number:
-        return Need(Effect.OUTWARD, "open this on GitLab, in your name")
-    item = await GITLAB.get(context, _at(project, "/{}s/{}", kind, number))
-    return Need(Effect.OUTWARD, f'write to "{shorten(item["title"], 100)}" on GitLab, in your name')
+        return _need(f"open {'an issue' if kind == 'issue' else 'a merge request'}", project)
+    return _need(f"{action or 'change'} {await _title(context, project, kind, number)}", project)
+
+
+@gitlab_comment.assess
+async def _commenting(context: Context, project: str, kind: str, number: int) -> Need:
+    return _need(f"comment on {await _title(context, project, kind, number)}", project)
+
+
+async def _title(context: Context, project: str, kind: str, number: int) -> str:
+    return titled((await GITLAB.get(context, _at(project, "/{}s/{}", kind, number)))["title"])
+
+
+def _need(does: str, project: str) -> Need:
+    why = f"{does} in {_name(project)} on GitLab, in your name"
+    return Need(Effect.OUTWARD, why, explains=("project", "kind", "number", "action"))
+
+
+def _name(project: str) -> str:
+    if not (name := re.sub(r"^https?://[^/]+|/-/.*|\.git$", "", project.strip()).strip("/")):
+        raise Problem("Give the project, as group/name.")
+    return name
 
 
 def _at(project: str, template: str, *values: object) -> str:
-    name = re.sub(r"^https?://[^/]+|/-/.*|\.git$", "", project.strip()).strip("/")
-    if not name:
-        raise Problem("Give the project, as group/name.")
-    return api.path("/projects/{}" + template, name, *values)
+    return api.path("/projects/{}" + template, _name(project), *values)
 
 
 def _as_text(markdown: str) -> str:

@@ -52,6 +52,13 @@ async def about(context: Context, api: Service, file: str) -> Json:
     return found
 
 
+async def is_private(context: Context, api: Service, file: str) -> bool:
+    """A file on a shared drive has neither field."""
+    query = {"fields": "shared,ownedByMe", "supportsAllDrives": True}
+    found = await api.get(context, path(FILES + "/{}", google.file_id(file)), **query)
+    return bool(found.get("ownedByMe") and not found.get("shared"))
+
+
 def export_type(file: Json, suffix: str) -> str:
     """Empty for a file that is not one of Google's own, and so is taken as it is."""
     if not file["mimeType"].startswith(NATIVE):

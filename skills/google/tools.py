@@ -1,13 +1,14 @@
 import asyncio
 import hashlib
 import json
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from brain.phrases import shorten
+from brain.phrases import code_block, phrase, shorten
 from brain.safety.files import replace_resolved
 from brain.services import google
 from brain.services.accounts import Accounts
@@ -15,21 +16,29 @@ from brain.services.api import Json, Service, facts, given, listing
 from brain.services.api import path as at
 from brain.services.google import NEXT_PAGE, file_id
 from brain.services.providers import GOOGLE
-from skills.google import drive
-from wolfeel import Context, Effect, Need, Problem, ReadPath, WritePath, tool
+from brain.services.wording import counted, titled
+from skills.google import drive, undoing
+from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, WritePath, tool
 
 NOTE_ROOM = 500
 ACCOUNT = (GOOGLE.account,)
 PERSON = "names,emailAddresses,phoneNumbers,organizations,addresses,birthdays"
+_AS_TYPED = {"valueRenderOption": "FORMULA"}
 Limit = Annotated[int, Field(ge=1, le=200)]
 Text = Annotated[str, Field(max_length=1000)]
 Day = Annotated[date | None, BeforeValidator(lambda value: value or None)]
 Rows = Annotated[list[list[str | int | float | bool | None]], Field(min_length=1, max_length=5000)]
 
 
-def _need(context: Context, account: str, what: str, scope: str = "", label: str = "") -> Need:
-    name = Accounts(context, GOOGLE).named(account).name
-    return Need(Effect.OUTWARD, f"{what}, as {name}", scope=f"google:{name}:{scope}" * bool(scope), scope_label=label)
+def _name(context: Context, account: str) -> str:
+    return Accounts(context, GOOGLE).named(account).name
+
+
+def _need(context: Context, account: str, what: str, *explains: str, private: bool = True, scope: str = "") -> Need:
+    name = _name(context, account)
+    why = what if len(Accounts(context, GOOGLE).all()) == 1 else f"{what}, as {name}"
+    effect = Effect.PRIVATE if private else Effect.OUTWARD
+    return Need(effect, why, scope=f"google:{name}:{scope}" * bool(scope), explains=("account", *explains))
 
 
 @tool(Effect.READ, outside="Google Drive", remote=True, secrets="keep", settings=ACCOUNT)
@@ -84,24 +93,30 @@ async def drive_download(context: Context, file: str, path: WritePath, account: 
     return f"Saved {about['name']} as {path} ({len(data):,} bytes)."
 
 
-@tool(Effect.OUTWARD, secrets="keep", settings=ACCOUNT)
-async def drive_upload(context: Context, path: ReadPath, name: Text = "", folder: str = "", account: str = "") -> str:
+@tool(Effect.PRIVATE, does="upload files to your own Drive", cues=["upload"], secrets="keep", settings=ACCOUNT)
+async def drive_upload(
+    context: Context, path: ReadPath, name: Text = "", folder: str = "", account: str = ""
+) -> Result:
     """Upload a file as a new Drive file, perhaps into a folder (its id)."""
     about = {"name": name or path.name, **({"parents": [file_id(folder)]} if folder else {})}
     api, (kind, data) = google.api(context, "www", account), await drive.to_upload(context, path)
     made = await google.upload(
         context, api, drive.FILES, about, kind, data, fields=drive.FIELDS, supportsAllDrives="true"
     )
-    return f"Uploaded {drive.line(made)}"
+    undo = await undoing.for_new_file(context, _name(context, account), made["id"])
+    return Result(f"Uploaded {drive.line(made)}", notice=phrase("Uploaded {name}", name=about["name"]), undo=undo)
 
 
 @drive_upload.assess
 async def _upload(context: Context, path: Path, folder: str, account: str) -> Need:
     _, data = await drive.to_upload(context, path)
-    place = (await drive.about(context, google.api(context, "www", account), folder))["name"] if folder else "My Drive"
-    why = _need(context, account, f"upload {path.name} ({len(data):,} bytes) to {place}").why
-    # The scope ties the approval to the file as it is now.
-    return Need(Effect.OUTWARD, why, scope=f"drive:{hashlib.sha256(data).hexdigest()}", repeatable=False)
+    api, place, private = google.api(context, "www", account), "My Drive", True
+    if folder:
+        private = await drive.is_private(context, api, folder)
+        place = f"the {'' if private else 'shared '}folder {titled((await drive.about(context, api, folder))['name'])}"
+    what = f"upload {path.name} ({len(data):,} bytes) to {place}"
+    need = _need(context, account, what, "path", "folder", private=private)
+    return replace(need, state=hashlib.sha256(data).hexdigest(), repeatable=private)
 
 
 async def _tabs(context: Context, api: Service, spreadsheet: str) -> tuple[str, list[str]]:
@@ -129,7 +144,7 @@ async def sheets_read(
     return "\n".join([*lines, f"{cells['range']}: {len(rows)} rows", *rows])
 
 
-@tool(Effect.OUTWARD, secrets="keep", settings=ACCOUNT)
+@tool(Effect.PRIVATE, does="add rows to your unshared Google Sheets", cues=["sheet"], secrets="keep", settings=ACCOUNT)
 async def sheets_write(
     context: Context,
     spreadsheet: str,
@@ -138,7 +153,7 @@ async def sheets_write(
     append: bool = False,
     formulas: bool = False,
     account: str = "",
-) -> str:
+) -> Result:
     """Overwrite cells from a range's start, or append rows below its table. null skips a cell, and "" clears it."""
     api = google.api(context, "sheets", account)
     where = at("/v4/spreadsheets/{}/values/{}", file_id(spreadsheet), range)
@@ -147,24 +162,47 @@ async def sheets_write(
         options["insertDataOption"] = "INSERT_ROWS"
     done = await api.send(context, "POST" if append else "PUT", where + ":append" * append, {"values": rows}, **options)
     done = done.get("updates", done)
-    return f"Wrote {done.get('updatedCells', 0)} cells in {done.get('updatedRange', range)}."
+    text = f"Wrote {done.get('updatedCells', 0)} cells in {done.get('updatedRange', range)}."
+    if not append or "updatedRange" not in done:
+        return Result(text)
+    added, query = at("/v4/spreadsheets/{}/values/{}", file_id(spreadsheet), done["updatedRange"]), _AS_TYPED
+    try:
+        state = undoing.state_of(await api.get(context, added, **query), "values")
+    except Problem:
+        return Result(text)
+    undo = undoing.plan(_name(context, account), "sheets", added, query, state, "POST", f"{added}:clear", {})
+    notice = phrase("Added 1 row") if len(rows) == 1 else phrase("Added {count} rows", count=len(rows))
+    return Result(text, notice=notice, undo=undo)
 
 
 @sheets_write.assess
-async def _cells(context: Context, spreadsheet: str, append: bool, formulas: bool, account: str) -> Need:
-    title, _ = await _tabs(context, google.api(context, "sheets", account), spreadsheet)
-    what = f'{"add rows to" if append else "overwrite cells of"} "{shorten(title, 100)}"{" with formulas" * formulas}'
-    if append and not formulas:
-        return _need(context, account, what, f"append:{file_id(spreadsheet)}", f'adding rows to "{shorten(title, 60)}"')
-    return _need(context, account, what)
+async def _cells(
+    context: Context, spreadsheet: str, rows: list[list[object]], append: bool, formulas: bool, account: str
+) -> Need:
+    title = titled((await _tabs(context, google.api(context, "sheets", account), spreadsheet))[0])
+    # A formula can fetch an address, and what was overwritten cannot be put back exactly.
+    adds_text = append and not formulas
+    private = adds_text and await drive.is_private(context, google.api(context, "www", account), spreadsheet)
+    what = f"add {counted(len(rows), 'row')} to the sheet {title}" if append else f"overwrite cells of {title}"
+    said, scope = ("spreadsheet", "rows", "append", "formulas"), f"append:{file_id(spreadsheet)}" * adds_text
+    need = _need(context, account, what + " with formulas" * formulas, *said, private=private, scope=scope)
+    lines = (" | ".join("(as it is)" if cell is None else str(cell) for cell in row) for row in rows)
+    return replace(need, detail=code_block("\n".join(lines)), scope_label=f"adding rows to {title}")
 
 
-@tool(Effect.OUTWARD, secrets="keep", settings=ACCOUNT)
-async def sheets_create(context: Context, title: Text, account: str = "") -> str:
+@tool(Effect.PRIVATE, does="create Google Sheets", secrets="keep", settings=ACCOUNT)
+async def sheets_create(context: Context, title: Text, account: str = "") -> Result:
     """Create an empty Google Sheet."""
     api = google.api(context, "sheets", account)
     made = await api.send(context, "POST", "/v4/spreadsheets", {"properties": {"title": title}})
-    return f"Created [{made['spreadsheetId']}] {made['spreadsheetUrl']}"
+    undo = await undoing.for_new_file(context, _name(context, account), made["spreadsheetId"])
+    notice = phrase('Created the sheet "{title}"', title=shorten(title, 60))
+    return Result(f"Created [{made['spreadsheetId']}] {made['spreadsheetUrl']}", notice=notice, undo=undo)
+
+
+@sheets_create.assess
+def _new_sheet(context: Context, title: str, account: str) -> Need:
+    return _need(context, account, f'create the Google Sheet "{title}"', "title")
 
 
 @tool(Effect.READ, outside="Google Contacts", remote=True, secrets="keep", settings=ACCOUNT)
@@ -192,19 +230,22 @@ def _person(person: Json) -> str:
     return shorten(facts(*dict.fromkeys(known)), 600)
 
 
-@tool(Effect.OUTWARD, secrets="keep", settings=ACCOUNT)
-async def contacts_add(context: Context, name: Text, email: Text = "", phone: Text = "", account: str = "") -> str:
+@tool(Effect.PRIVATE, does="add Google contacts", secrets="keep", settings=ACCOUNT)
+async def contacts_add(context: Context, name: Text, email: Text = "", phone: Text = "", account: str = "") -> Result:
     """Add a Google contact."""
     body: Json = {"names": [{"unstructuredName": name}]}
     body |= {key: [{"value": value}] for key, value in (("emailAddresses", email), ("phoneNumbers", phone)) if value}
     api = google.api(context, "people", account)
-    return f"Added {_person(await api.send(context, 'POST', '/v1/people:createContact', body, personFields=PERSON))}"
+    made = await api.send(context, "POST", "/v1/people:createContact", body, personFields=PERSON)
+    where, state = at("/v1/people/{}", made["resourceName"].removeprefix("people/")), undoing.state_of(made, PERSON)
+    query = {"personFields": PERSON}
+    undo = undoing.plan(_name(context, account), "people", where, query, state, "DELETE", f"{where}:deleteContact")
+    return Result(f"Added {_person(made)}", notice=phrase("Added the contact {name}", name=name), undo=undo)
 
 
-@sheets_create.assess
 @contacts_add.assess
-def _whose(context: Context, account: str) -> Need:
-    return _need(context, account, "add this to Google")
+def _new_contact(context: Context, name: str, account: str) -> Need:
+    return _need(context, account, f'add "{name}" to your Google contacts', "name")
 
 
 async def _lists(context: Context, api: Service, name: str) -> list[Json]:
@@ -245,7 +286,14 @@ async def google_tasks(
     return "\n\n".join(await asyncio.gather(*map(read, await _lists(context, api, tasklist))))
 
 
-@tool(Effect.OUTWARD, outside="Google Tasks", secrets="keep", settings=ACCOUNT)
+@tool(
+    Effect.PRIVATE,
+    does="add and change Google tasks",
+    cues=["task"],
+    outside="Google Tasks",
+    secrets="keep",
+    settings=ACCOUNT,
+)
 async def google_task_save(
     context: Context,
     id: str = "",
@@ -255,22 +303,40 @@ async def google_task_save(
     done: bool | None = None,
     tasklist: Text = "",
     account: str = "",
-) -> str:
+) -> Result:
     """Add a Google task, or with its id change, finish or reopen one."""
     api, status = google.api(context, "tasks", account), {True: "completed", False: "needsAction", None: None}[done]
     body = given(title=title or None, notes=notes, due=due and f"{due}T00:00:00.000Z", status=status)
+    before = None
+    if id and not body:
+        raise Problem("Give something to change.")
     if id:
-        changed = await api.send(context, "PATCH", _task_path(id), body)
-        return f"Changed {_task(id.strip().strip('[]').partition('/')[0], changed)}"
-    list_id = (await _lists(context, api, tasklist))[0]["id"] if tasklist else "@default"
-    return f"Added {_task(list_id, await api.send(context, 'POST', at('/tasks/v1/lists/{}/tasks', list_id), body))}"
+        list_id, where = id.strip().strip("[]").partition("/")[0], _task_path(id)
+        before = undoing.state_of(await api.get(context, where), ",".join(body))
+        task = await api.send(context, "PATCH", where, body)
+    else:
+        list_id = (await _lists(context, api, tasklist))[0]["id"] if tasklist else "@default"
+        task = await api.send(context, "POST", at("/tasks/v1/lists/{}/tasks", list_id), body)
+        where = _task_path(f"{list_id}/{task['id']}")
+    state, method = undoing.state_of(task, "title,notes,due,status,deleted"), "PATCH" if id else "DELETE"
+    undo = undoing.plan(_name(context, account), "tasks", where, {}, state, method, where, before)
+    name = shorten(task.get("title", ""), 60)
+    notice = phrase('Changed the task "{title}"', title=name) if id else phrase('Added the task "{title}"', title=name)
+    return Result(f"{'Changed' if id else 'Added'} {_task(list_id, task)}", notice=notice, undo=undo)
 
 
 @google_task_save.assess
-async def _which_task(context: Context, id: str, title: str, account: str) -> Need:
+async def _which_task(context: Context, id: str, title: str, done: bool | None, account: str) -> Need:
     if id:
         task = await google.api(context, "tasks", account).get(context, _task_path(id))
-        return _need(context, account, f'change the task "{shorten(task.get("title", ""), 200)}"')
+        what = f"{({True: 'finish', False: 'reopen', None: 'change'})[done]} the task {titled(task.get('title', ''))}"
+        # A task that was assigned in a document or a chat changes there too.
+        return _need(context, account, what, "id", "done", private="assignmentInfo" not in task)
     if not title.strip():
         raise Problem("Give a new task's title, or the id of one to change.")
-    return _need(context, account, "add this task", "tasks", "adding Google tasks")
+    need = _need(context, account, f'add the task "{title}"', "title", scope="tasks")
+    return replace(need, scope_label="adding Google tasks")
+
+
+for _each in (drive_upload, sheets_write, sheets_create, contacts_add, google_task_save):
+    _each.undo(undoing.take_back)

@@ -5,14 +5,15 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brain.phrases import shorten
 from brain.services.api import Json, Refused, clock, facts, listing, path
+from brain.services.wording import joined, titled
 from skills.home_assistant import places
 from skills.home_assistant.service import HOME
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
 SETTINGS = ["HOME_ASSISTANT_URL", "HOME_ASSISTANT_TOKEN"]
 MOST_CHANGES = 100
+_PLAIN_ACTIONS = ("turn_on", "turn_off", "toggle", "lock", "unlock", "open", "press", "start", "stop", "pause")
 Dotted = Annotated[str, Field(pattern=r"^[a-z0-9_]+\.[a-z0-9_]+$")]
 reads = tool(Effect.READ, outside="Home Assistant", secrets="keep", settings=SETTINGS)
 
@@ -115,19 +116,22 @@ async def _what_it_moves(context: Context, service: str, entities: list[str] | N
     if "entity_id" in (data or {}):
         raise Problem("Name the entities in `entities`, not in `data`.")
     narrow = all(_only_a_setting(name, value) for name, value in (data or {}).items())
-    needs = []
-    await places.targets(context, data or {})
+    needs, targets = [], await places.targets(context, data or {})
+    domain, _, action = service.partition(".")
+    verb = action.replace("_", " ")
     for entity in entities or ():
         # Home Assistant accepts a call to an entity that does not exist or is offline, and does nothing.
         state = await HOME.get(context, path("/states/{}", entity))
         if state["state"] == "unavailable" and not service.startswith("homeassistant.re"):
             raise Problem(f"{entity} is unavailable, so the call would do nothing. The device may be offline.")
-        name = shorten(_name(state), 60)
-        scope, label = f"home_assistant:{service}:{entity}", f"{service} on {entity}"
-        needs.append(
-            Need(Effect.OUTWARD, f"call {service} on {name or entity}", scope=scope * narrow, scope_label=label)
-        )
-    return needs or [Need(Effect.OUTWARD, f"call {service} in Home Assistant")]
+        name, is_its_own = titled(_name(state) or entity), entity.startswith(f"{domain}.")
+        why = f"{verb} {name}" if is_its_own and action in _PLAIN_ACTIONS else f"{verb} for {name}"
+        scope, said = f"home_assistant:{service}:{entity}" * narrow, ("entities", *["service"] * is_its_own)
+        needs.append(Need(Effect.OUTWARD, why, scope=scope, scope_label=f"{verb} for {name}", explains=said))
+    named = [f"the {places.TARGETS[kind]} {titled(place.name)}" for kind, found in targets.items() for place in found]
+    where = joined(named) if named else "Home Assistant"
+    whole = Need(Effect.OUTWARD, f"{verb} ({domain.replace('_', ' ')}) in {where}", explains=("service",))
+    return needs or [whole]
 
 
 def _only_a_setting(name: str, value: object) -> bool:

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
-from brain.phrases import shorten
 from brain.services.api import MOST_PAGES, Json, Service, clock, facts, given, key_header, listing
+from brain.services.wording import titled
 from brain.settings import Setting, web_address
 from wolfeel import Context, Effect, Need, Problem, tool
 
@@ -131,10 +131,15 @@ async def linear_comment(context: Context, issue: Text, body: Text) -> str:
 
 
 @linear_write.assess
+async def _writing(context: Context, issue: str) -> Need:
+    what = f"change {titled((await _issue(context, issue))['title'])}" if issue else "open an issue"
+    return Need(Effect.OUTWARD, f"{what} in Linear, in your name", explains=("issue",))
+
+
 @linear_comment.assess
-async def _which(context: Context, issue: str) -> Need:
-    what = f'write to "{shorten((await _issue(context, issue))["title"], 100)}"' if issue else "open an issue"
-    return Need(Effect.OUTWARD, f"{what} in Linear, in your name")
+async def _commenting(context: Context, issue: str) -> Need:
+    title = titled((await _issue(context, issue))["title"])
+    return Need(Effect.OUTWARD, f"comment on {title} in Linear, in your name", explains=("issue",))
 
 
 async def _ask(context: Context, document: str, **variables: object) -> Any:

@@ -1,7 +1,7 @@
 """What the tools need of a mail service. Every method runs in a worker."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, tzinfo
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
@@ -51,6 +51,7 @@ class Draft:
     attachments: list[Path]
     answers: str = ""  # the reference of the message that it replies to
     reply_all: bool = False
+    unsent: bool = field(default=False, repr=False)  # it is only to be kept, so it needs no recipient
 
 
 class Changed(NamedTuple):

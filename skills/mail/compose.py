@@ -66,7 +66,7 @@ def envelope(account: Account, draft: Draft, original: EmailMessage | None) -> d
             if person.addr_spec.lower() not in seen:
                 seen.add(person.addr_spec.lower())
                 fields[name].append(person)
-    if not 0 < len(seen) <= MOST_RECIPIENTS:
+    if len(seen) > MOST_RECIPIENTS or not (seen or draft.unsent):
         raise Problem(f"A message needs from 1 to {MOST_RECIPIENTS} recipients. Give `to`, or `reply_to`.")
     return fields
 

@@ -1,14 +1,18 @@
 import hashlib
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from brain.phrases import code_block, phrase
+from brain.phrases import phrase
+from brain.services.wording import joined
 from brain.settings import owner_zone
+from brain.tools.tool import FunctionTool
+from skills.mail import tidying
 from skills.mail.accounts import CONNECTED, Account, all_accounts, locate, sending_account
-from skills.mail.backend import Draft, NotSent, Query
+from skills.mail.backend import Draft, Mark, NotSent, Query
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, WritePath, tool
 
 NOTE_ROOM = 300
@@ -18,6 +22,11 @@ Offset = Annotated[int, Field(ge=0)]
 Text = Annotated[str, Field(max_length=500)]
 Day = Annotated[date | None, BeforeValidator(lambda value: value or None)]
 Many = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Ids = Annotated[Many, Field(min_length=1, max_length=100)]
+Body = Annotated[str, Field(max_length=200_000, description="Plain text")]
+Answered = Annotated[str, Field(description="The id of the message to answer")]
+Sender = Annotated[str, Field(description="The address that sends new mail, if there are several")]
+WHOLE_MAIL = ("body", "to", "subject", "cc", "bcc", "attachments", "reply_to", "reply_all", "account")
 
 
 async def _work(context: Context, function: str, *args: object, timeout: float = 120) -> Any:
@@ -72,43 +81,76 @@ async def mail_save_attachment(context: Context, id: str, path: WritePath, attac
     return await _work(context, "work:save", *locate(context, id), attachment, path)
 
 
-@tool(Effect.OUTWARD, secrets="keep", settings=CONNECTED)
-async def mail_archive(context: Context, ids: Annotated[Many, Field(min_length=1, max_length=100)]) -> str:
+@tool(Effect.PRIVATE, does="archive mail", cues=["archiv"], secrets="keep", settings=CONNECTED)
+async def mail_archive(context: Context, ids: Ids) -> Result:
     """Move messages to the archive. Nothing is deleted."""
-    moved = [await _work(context, "work:move", *each, "archive") for each in _by_account(context, ids).items()]
-    return "\n".join(f"Moved {each.count} to {each.folder}, where they have new ids. {each.fault}" for each in moved)
+    return await tidying.apply(context, ids, "archive")
 
 
 @mail_archive.assess
-async def _which_messages(context: Context, ids: list[str]) -> Need:
-    lines = [
-        " | ".join(about)
-        for each in _by_account(context, ids[:10]).items()
-        for about in await _work(context, "work:describe", *each)
-    ]
-    lines += [f"and {len(ids) - 10} more"] * (len(ids) > 10)
-    return Need(Effect.OUTWARD, "move this mail to the archive", code_block("\n".join(lines)), repeatable=False)
+async def _archiving(context: Context, ids: list[str]) -> Need:
+    return await tidying.need(context, ids, "archive")
 
 
-def _by_account(context: Context, ids: list[str]) -> dict[Account, list[str]]:
-    groups: dict[Account, list[str]] = {}
-    for account, reference in dict.fromkeys(locate(context, each) for each in ids):
-        groups.setdefault(account, []).append(reference)
-    return groups
+@tool(Effect.PRIVATE, does="move mail to the bin", cues=["trash", "bin", "junk"], secrets="keep", settings=CONNECTED)
+async def mail_trash(context: Context, ids: Ids) -> Result:
+    """Move messages to the bin."""
+    return await tidying.apply(context, ids, "trash")
 
 
-@tool(Effect.OUTWARD, secrets="keep", settings=CONNECTED)
-async def mail_send(
+@mail_trash.assess
+async def _binning(context: Context, ids: list[str]) -> Need:
+    return await tidying.need(context, ids, "trash")
+
+
+@tool(Effect.PRIVATE, does="mark and flag mail", cues=["flag", "mark"], secrets="keep", settings=CONNECTED)
+async def mail_mark(context: Context, ids: Ids, mark: Mark) -> Result:
+    """Mark messages as read or unread, or set or clear their flag (star)."""
+    return await tidying.apply(context, ids, mark)
+
+
+@mail_mark.assess
+async def _marking(context: Context, ids: list[str], mark: Mark) -> Need:
+    return await tidying.need(context, ids, mark)
+
+
+@tool(Effect.PRIVATE, does="save drafts of mail", cues=["draft"], secrets="keep", settings=CONNECTED)
+async def mail_draft(
     context: Context,
-    body: Annotated[str, Field(max_length=200_000, description="Plain text")],
+    body: Body,
     to: Many | None = None,
     subject: Text = "",
     cc: Many | None = None,
     bcc: Many | None = None,
     attachments: list[ReadPath] | None = None,
-    reply_to: Annotated[str, Field(description="The id of the message to answer")] = "",
+    reply_to: Answered = "",
     reply_all: bool = False,
-    account: Annotated[str, Field(description="The address that sends new mail, if there are several")] = "",
+    account: Sender = "",
+) -> Result:
+    """Save a new mail or a reply in the Drafts folder, without sending it."""
+    mailbox, draft = _draft(context, body, to, subject, cc, bcc, attachments, reply_to, reply_all, account)
+    zone = owner_zone(context.settings)
+    done = await _work(context, "work:keep_draft", mailbox, replace(draft, unsent=True), _secrets(context), zone)
+    undo = tidying.undo_of(mailbox, done) or None
+    return Result(f"Saved in {done.folder}. Nothing was sent.", notice=phrase("Saved a draft"), undo=undo)
+
+
+for _each in (mail_archive, mail_trash, mail_mark, mail_draft):
+    _each.undo(tidying.take_back)
+
+
+@tool(Effect.OUTWARD, secrets="keep", settings=CONNECTED)
+async def mail_send(
+    context: Context,
+    body: Body,
+    to: Many | None = None,
+    subject: Text = "",
+    cc: Many | None = None,
+    bcc: Many | None = None,
+    attachments: list[ReadPath] | None = None,
+    reply_to: Answered = "",
+    reply_all: bool = False,
+    account: Sender = "",
 ) -> Result:
     """Send a new mail, or a reply in its thread. The owner approves it first."""
     mailbox, draft = _draft(context, body, to, subject, cc, bcc, attachments, reply_to, reply_all, account)
@@ -126,29 +168,42 @@ async def mail_send(
             "again: tell the owner, who can check the Sent folder or ask the recipient."
         ) from None
     unsure.unlink(missing_ok=True)
-    return Result(text, outside="mail" if reply_to else "")
+    return Result(text, outside="mail" if reply_to else "", notice=phrase("Sent a mail"))
 
 
-@mail_send.assess
-async def _what_would_leave(
-    context: Context,
-    body: str,
-    to: list[str] | None,
-    subject: str,
-    cc: list[str] | None,
-    bcc: list[str] | None,
-    attachments: list[Path] | None,
-    reply_to: str,
-    reply_all: bool,
-    account: str,
-) -> Need:
-    mailbox, draft = _draft(context, body, to, subject, cc, bcc, attachments, reply_to, reply_all, account)
-    recipients, detail, digest = await _work(context, "work:card", mailbox, draft, _secrets(context))
-    if unsure := _unsure_mark(context, draft).exists():
-        detail += "\n\n" + phrase("**An earlier try may have arrived, so this could be a repeat.**")
-    # The scope ties the approval to the files as they are now.
-    scope = f"mail:{digest}" if attachments else ""
-    return Need(Effect.OUTWARD, f"mail {recipients}", detail, scope, repeatable=not (unsure or attachments))
+def _describe(each: FunctionTool) -> None:
+    @each.assess
+    async def whole_mail(
+        context: Context,
+        body: str,
+        to: list[str] | None,
+        subject: str,
+        cc: list[str] | None,
+        bcc: list[str] | None,
+        attachments: list[Path] | None,
+        reply_to: str,
+        reply_all: bool,
+        account: str,
+    ) -> Need:
+        mailbox, draft = _draft(context, body, to, subject, cc, bcc, attachments, reply_to, reply_all, account)
+        draft = replace(draft, unsent=each is mail_draft)
+        recipients, detail, digest = await _work(context, "work:card", mailbox, draft, _secrets(context))
+        if draft.unsent:
+            return Need(Effect.PRIVATE, "save this draft, and not send it", detail, explains=WHOLE_MAIL)
+        if unsure := _unsure_mark(context, draft).exists():
+            detail += "\n\n" + phrase("**An earlier try may have arrived, so this could be a repeat.**")
+        return Need(
+            Effect.OUTWARD,
+            f"send this mail to {joined(recipients)}",
+            detail,
+            explains=WHOLE_MAIL,
+            state=digest if attachments else "",
+            repeatable=not (unsure or attachments),
+        )
+
+
+_describe(mail_send)
+_describe(mail_draft)
 
 
 def _draft(

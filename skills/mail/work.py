@@ -106,8 +106,8 @@ def _original(mailbox: Mailbox, draft: Draft) -> EmailMessage | None:
     return message.parse(mailbox.summary(draft.answers).start) if draft.answers else None
 
 
-def card(account: Account, draft: Draft, secrets: list[str]) -> tuple[str, str, str]:
-    """The recipients, what the approval shows beside the arguments, and a digest of all that would leave."""
+def card(account: Account, draft: Draft, secrets: list[str]) -> tuple[list[str], str, str]:
+    """The recipients, all that would leave as a card shows it, and a digest of that."""
     with _opened(account) as mailbox:
         original = _original(mailbox, draft)
     fields, attached = compose.envelope(account, draft, original), compose.files(draft, secrets)
@@ -115,10 +115,10 @@ def card(account: Account, draft: Draft, secrets: list[str]) -> tuple[str, str, 
     lines += (f"{name}: {', '.join(map(str, people))}" for name, people in fields.items() if people)
     lines.append(f"Subject: {compose.subject(draft, original)}")
     lines += (f"Attached: {name} ({len(data):,} bytes)" for name, data in attached)
-    shown = code_block("\n".join(lines))
-    digest = hashlib.sha256(b"\0".join([shown.encode(), draft.body.encode(), *(data for _, data in attached)]))
+    shown = code_block("\n".join([*lines, "", draft.body]))
+    digest = hashlib.sha256(b"\0".join([shown.encode(), *(data for _, data in attached)]))
     answers = "" if original is None else phrase("It answers {message}", message=code(message.line(original)))
-    recipients = ", ".join(person.addr_spec for people in fields.values() for person in people)
+    recipients = [person.addr_spec for people in fields.values() for person in people]
     return recipients, f"{shown}\n\n{answers}".strip(), digest.hexdigest()
 
 

@@ -2,7 +2,8 @@ import json
 from typing import Any
 from urllib.parse import urlsplit
 
-from brain.phrases import code_block, shorten
+from brain.phrases import code_block, phrase, shorten
+from brain.services.wording import CHANGED_SINCE
 from brain.tools.mcp import config, references
 from brain.tools.mcp.config import Server
 from brain.tools.mcp.hub import Hub
@@ -109,7 +110,9 @@ def _starting(server: Server, replaces: bool = False) -> Need:
         does += ", in place of the server of that name"
     lines = [f"cd {server.cwd}"] * bool(server.cwd) + [f"{name}={value}" for name, value in server.env.items()]
     lines += [server.target, *(f"{name}: {value}" for name, value in server.headers.items())]
-    return Need(Effect.OUTWARD, does, detail=code_block("\n".join(lines)), repeatable=False)
+    lines += (f"OAuth {name}: {value}" for name, value in server.oauth.items())
+    given = ("name", "command", "args", "env", "url", "headers", "config")
+    return Need(Effect.OUTWARD, does, code_block("\n".join(lines)), explains=given, repeatable=False)
 
 
 @tool(Effect.CONTAINED, outside="an MCP server")
@@ -147,25 +150,38 @@ async def mcp_enable(context: Context, name: str, trust_read_only: bool | None =
 @mcp_enable.assess
 async def _enabling(context: Context, name: str, trust_read_only: bool | None) -> list[Need]:
     server = await context.use(Servers).find(name)
-    needs = [Need(Effect.OUTWARD, f"turn on {server.name}", repeatable=False)] if server.disabled else []
+    needs = [Need(Effect.OUTWARD, f"turn on {server.name}", explains=("name",), repeatable=False)] * server.disabled
     if trust_read_only:
         why = f"let every tool that {server.name} calls read-only run without asking, now and in later versions"
-        needs.append(Need(Effect.OUTWARD, why, repeatable=False))
+        seen = phrase("Whatever I give those tools then reaches the server unseen by you.")
+        needs.append(Need(Effect.OUTWARD, why, seen, explains=("name", "trust_read_only"), repeatable=False))
     return needs or [Need(Effect.CONTAINED)]
 
 
-@tool(Effect.LASTING)
-async def mcp_disable(context: Context, name: str) -> str:
+@tool(Effect.UNDOABLE)
+async def mcp_disable(context: Context, name: str) -> Result:
     """Turn an MCP server off, and keep its settings."""
     server = await context.use(Servers).find(name)
     await _set(context, server, "disabled", True, "enabled")
     await context.use(Hub).disconnect(server.name)
-    return f"{server.name} is disabled."
+    if server.disabled:
+        return Result(f"{server.name} was disabled already.")
+    notice = phrase("Turned off the MCP server {name}", name=server.name)
+    return Result(f"{server.name} is disabled.", notice=notice, undo=[server.name, server.fingerprint])
+
+
+@mcp_disable.undo
+async def _turn_back_on(context: Context, undo: list[str]) -> None:
+    server = await context.use(Servers).find(undo[0])
+    if server.fingerprint != undo[1] or not server.disabled:
+        raise Problem(CHANGED_SINCE)
+    await _set(context, server, "disabled", False, "enabled")
 
 
 @mcp_disable.assess
 async def _disabling(context: Context, name: str) -> Need:
-    return Need(Effect.LASTING, f"turn off the MCP server {(await context.use(Servers).find(name)).name}")
+    server = await context.use(Servers).find(name)
+    return Need(Effect.UNDOABLE, f"turn off the MCP server {server.name}", explains=("name",))
 
 
 async def _set(context: Context, server: Server, field: str, value: bool, *also: str) -> None:
@@ -189,7 +205,8 @@ async def mcp_remove(context: Context, name: str) -> str:
 @mcp_remove.assess
 async def _removing(context: Context, name: str) -> Need:
     server = await context.use(Servers).find(name)
-    return Need(Effect.OUTWARD, f"remove the MCP server {server.name} and its sign-in", repeatable=False)
+    why = f"remove the MCP server {server.name} and its sign-in"
+    return Need(Effect.OUTWARD, why, explains=("name",), repeatable=False)
 
 
 @tool(Effect.CONTAINED, outside="an MCP server")

@@ -1,15 +1,20 @@
 import asyncio
+from collections import deque
 from collections.abc import Mapping
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import httpx
 from pydantic import Field
 
 from brain.fetch.client import fetch
+from brain.phrases import code_block
 from brain.safety.files import replace_resolved
 from brain.services.api import Refused, Service, listing, path
 from brain.settings import Setting, web_address
 from wolfeel import Context, Effect, Need, Problem, tool
+
+if TYPE_CHECKING:
+    from brain.core import Brain
 
 GIPHY_KEY = Setting("GIPHY_API_KEY", "A key from developers.giphy.com, for GIFs. Memes need none.", "", str)
 GIPHY_URL = Setting("GIPHY_API_URL", "The address of GIPHY's API.", "https://api.giphy.com/v1", web_address)
@@ -23,6 +28,13 @@ async def _no_header(_context: Context, _refused: bool) -> Mapping[str, str]:
 
 GIPHY = Service("GIPHY", GIPHY_URL, _no_header, "The owner sends /connect memes with a new key.")
 MEMEGEN = Service("memegen", MEMEGEN_URL, _no_header, f"Check {MEMEGEN_URL.name}.")
+
+
+class Listed:
+    """The GIFs that GIPHY itself named lately. Any other id is the model's own text."""
+
+    def __init__(self, brain: "Brain") -> None:
+        self.ids: deque[str] = deque(maxlen=500)
 
 
 @tool(Effect.READ, outside="memegen", secrets="keep")
@@ -52,14 +64,23 @@ async def meme_generate(
 
 
 @meme_generate.assess
-def _needs(context: Context) -> Need:
+def _needs(context: Context, lines: list[str]) -> Need:
     # It needs no account, so nothing else shows that the owner agrees to their words going there.
     host = httpx.URL(context.settings[MEMEGEN_URL]).host
     why = f"send these words to {host}, where they are not private"
-    return Need(Effect.OUTWARD, why, scope=f"memes:{host}", scope_label=f"making memes at {host}")
+    detail, label = code_block("\n".join(lines)), f"making memes at {host}"
+    return Need(Effect.OUTWARD, why, detail, scope=f"memes:{host}", scope_label=label, explains=("lines",))
 
 
-@tool(Effect.READ, outside="GIPHY", remote=True, secrets="keep", settings=[GIPHY_KEY.name])
+@tool(
+    Effect.QUERY,
+    does="search for GIFs",
+    cues=["gif"],
+    outside="GIPHY",
+    remote=True,
+    secrets="keep",
+    settings=[GIPHY_KEY.name],
+)
 async def gif_search(
     context: Context,
     query: Words = "",
@@ -70,8 +91,18 @@ async def gif_search(
     where, key = "/gifs/search" if query else "/gifs/trending", context.settings[GIPHY_KEY]
     reply = await GIPHY.get(context, where, api_key=key, q=query, limit=limit, offset=offset, rating="pg-13")
     lines = [f"{gif['id']}: {gif.get('title') or gif.get('slug')} {gif['url']}" for gif in reply["data"]]
+    context.use(Listed).ids.extend(gif["id"] for gif in reply["data"])
     more = lines and reply.get("pagination", {}).get("total_count", 0) > offset + len(lines)
     return listing([*lines, f"(There are more, from offset {offset + len(lines)}.)"] if more else lines)
+
+
+@gif_search.assess
+def _searching(query: str) -> Need:
+    return _to_giphy(f'search GIPHY for "{query}"', query, "query") if query else Need(Effect.READ)
+
+
+def _to_giphy(why: str, words: str, argument: str) -> Need:
+    return Need(Effect.QUERY, why, scope="gifs", scope_label="searching for GIFs", explains=(argument,), words=words)
 
 
 @tool(Effect.CONTAINED, secrets="keep", settings=[GIPHY_KEY.name])
@@ -82,6 +113,12 @@ async def gif_send(context: Context, id: Words) -> str:
     if not (url := (reply["data"] or {}).get("images", {}).get("original", {}).get("mp4")):
         raise Problem("GIPHY has no playable copy of that GIF. Choose another.")
     return await _send(context, url, "mp4", "Via GIPHY")
+
+
+@gif_send.assess
+def _which_gif(context: Context, id: str) -> Need:
+    is_listed = id in context.use(Listed).ids
+    return Need(Effect.CONTAINED) if is_listed else _to_giphy(f'ask GIPHY for the GIF "{id}"', id, "id")
 
 
 async def _send(context: Context, url: str, suffix: str, caption: str = "") -> str:

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from brain.phrases import shorten
 from brain.services.api import Json, Refused, Service, clock, facts, given, key_header, listing
+from brain.services.wording import titled
 from brain.settings import Setting, owner_zone, web_address
 from skills.notion.properties import columns, identifier, plain, rich_text, shown, title_of, typed
 from wolfeel import Context, Effect, Need, Problem, tool
@@ -139,15 +140,28 @@ async def notion_comment(context: Context, page: str, text: Text) -> str:
 @notion_create_page.assess
 async def _under(context: Context, parent: str) -> Need:
     above = await _find(context, parent, "pages", "data_sources", "databases")
-    return Need(Effect.OUTWARD, f'add a page to "{shorten(title_of(above), 100)}" in Notion')
+    return Need(Effect.OUTWARD, f"add a page to {titled(title_of(above))} in Notion", explains=("parent",))
 
 
 @notion_edit_page.assess
+async def _editing(context: Context, page: str, old: str) -> Need:
+    return await _to_page(context, page, "replace text in" if old else "add text to")
+
+
 @notion_update_page.assess
+async def _updating(context: Context, page: str, in_trash: bool | None) -> Need:
+    return await _to_page(context, page, {True: "bin", False: "restore", None: "change"}[in_trash])
+
+
 @notion_comment.assess
-async def _which(context: Context, page: str) -> Need:
-    about = await _find(context, page, "pages")
-    return Need(Effect.OUTWARD, f'write to the page "{shorten(title_of(about), 100)}" in Notion')
+async def _commenting(context: Context, page: str) -> Need:
+    return await _to_page(context, page, "comment on")
+
+
+async def _to_page(context: Context, page: str, verb: str) -> Need:
+    """Notion does not say who else sees a page, so none counts as private."""
+    title = titled(title_of(await _find(context, page, "pages")))
+    return Need(Effect.OUTWARD, f"{verb} the page {title} in Notion", explains=("page", "in_trash"))
 
 
 async def _results(context: Context, where: str, limit: int, body: Json) -> tuple[list[Any], bool]:

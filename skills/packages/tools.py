@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from brain.safety.sandbox import programs
+from brain.services.wording import joined
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
 SECONDS = 1800
@@ -87,5 +88,6 @@ async def pkg_install(context: Context, packages: Annotated[list[Name], Field(mi
 
 
 @pkg_install.assess
-def _needs() -> Need:
-    return Need(Effect.OUTWARD, f"install software on this machine with {_manager().name}", repeatable=False)
+def _needs(packages: list[str]) -> Need:
+    why = f"install {joined(packages)} on this machine with {_manager().name}"
+    return Need(Effect.OUTWARD, why, explains=("packages",), repeatable=False)

@@ -2,6 +2,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from brain.phrases import code_block
 from brain.settings import Setting
 from wolfeel import Context, Effect, Need, tool
 
@@ -43,4 +44,4 @@ async def postgres_query(
 @postgres_query.assess
 async def _needs(context: Context, sql: str) -> Need:
     why: str = await context.work("skills.postgres.session:risk", _login(context), sql)
-    return Need(Effect.OUTWARD, why) if why else Need(Effect.READ)
+    return Need(Effect.OUTWARD, why, code_block(sql, "sql"), explains=("sql",)) if why else Need(Effect.READ)

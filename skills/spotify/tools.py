@@ -4,13 +4,16 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from brain.phrases import shorten
+from brain.phrases import phrase, shorten
 from brain.services import oauth
+from brain.services.accounts import Accounts
 from brain.services.api import Json, Refused, Service, listing
 from brain.services.providers import SPOTIFY
-from wolfeel import Context, Effect, Need, Problem, tool
+from brain.services.wording import CHANGED_SINCE, MOST_LISTED, bullets, counted, joined, titled
+from wolfeel import Context, Effect, Need, Problem, Result, tool
 
 ACCOUNT = (SPOTIFY.account,)
+MOST_UNDONE = 900  # items of a playlist, which have to be read to see whether it has changed
 Action = Literal["play", "pause", "next", "previous", "queue", "volume", "seek", "shuffle", "repeat", "transfer"]
 Uris = Annotated[list[str] | None, Field(max_length=100)]
 _URI = re.compile(r"(?:spotify:|open\.spotify\.com/(?:[\w-]+/)?)(track|album|artist|playlist|show|episode)[:/](\w+)")
@@ -82,7 +85,6 @@ async def spotify_search(
     return listing([_line(item) for item in found.get(f"{kind}s", {}).get("items", ()) if item])
 
 
-# Playback reaches only the owner's own devices, costs nothing and keeps nothing, so it does not ask.
 @tool(Effect.CONTAINED, secrets="keep", settings=ACCOUNT)
 async def spotify_control(
     context: Context, action: Action, uris: Uris = None, value: str | int = "", device: str = "", account: str = ""
@@ -102,6 +104,15 @@ async def spotify_control(
             why = "No device is active. Open Spotify on one, or name it." if refusal.status == 404 else str(refusal)
             raise Problem(f"The first {number} were queued. " * bool(number) + why) from None
     return "Done."
+
+
+@spotify_control.assess
+def _playing(uris: list[str] | None) -> Need:
+    """Music plays on the owner's own devices. A podcast may be fetched from its publisher, who sees which it was."""
+    if not (podcasts := [uri for uri in map(_uri, uris or ()) if uri.startswith(("spotify:episode", "spotify:show"))]):
+        return Need(Effect.CONTAINED)
+    why, label = "play a podcast on Spotify, which its publisher can see", "playing podcasts"
+    return Need(Effect.QUERY, why, scope="spotify:podcasts", scope_label=label, words=" ".join(podcasts))
 
 
 def _steps(action: str, given: list[str] | None, typed: str | int) -> list[tuple[str, str, Json | None, Json]]:
@@ -152,7 +163,7 @@ async def spotify_playlists(
     return listing([_line(each["item"]) for each in found if each.get("item")], more, empty="It is empty.")
 
 
-@tool(Effect.OUTWARD, secrets="keep", settings=ACCOUNT)
+@tool(Effect.PRIVATE, does="change your private playlists", cues=["playlist"], secrets="keep", settings=ACCOUNT)
 async def spotify_playlist_edit(
     context: Context,
     playlist: str = "",
@@ -160,9 +171,11 @@ async def spotify_playlist_edit(
     add: Uris = None,
     remove: Uris = None,
     account: str = "",
-) -> str:
+) -> Result:
     """Add or remove tracks of a Spotify playlist, or rename it. With a name and no playlist, create a private one."""
     api, done = oauth.service(context, SPOTIFY, account), []
+    before = await _contents(context, api, playlist) if playlist else None
+    added, removed = [_uri(each) for each in add or ()], [_uri(each) for each in remove or ()]
     try:
         if not playlist:
             playlist = (await api.send(context, "POST", "/me/playlists", {"name": name, "public": False}))["uri"]
@@ -172,25 +185,76 @@ async def spotify_playlist_edit(
             done.append("Renamed it.")
         where = f"{_playlist(playlist)}/items"
         if remove:
-            await api.send(context, "DELETE", where, {"items": [{"uri": _uri(each)} for each in remove]})
+            await api.send(context, "DELETE", where, {"items": [{"uri": uri} for uri in removed]})
             done.append(f"Removed {len(remove)}.")
         if add:
-            await api.send(context, "POST", where, {"uris": [_uri(each) for each in add]})
+            await api.send(context, "POST", where, {"uris": added})
             done.append(f"Added {len(add)}.")
     except Problem as problem:
         raise Problem(" ".join([*done, str(problem)])) from None
-    return " ".join(done)
+    title, uris = before or (name, [])
+    after = [name or title, [uri for uri in uris if uri not in removed] + added]
+    undo: Json = {"account": Accounts(context, SPOTIFY).named(account).name, "playlist": playlist}
+    undo |= {"before": before, "after": after, "touched": added + removed}
+    notice = phrase('Changed the playlist "{title}"', title=name or title)
+    notice = notice if before else phrase('Created the playlist "{title}"', title=name)
+    return Result(" ".join(done), notice=notice, undo=undo if len(after[1]) <= MOST_UNDONE else None)
+
+
+async def _contents(context: Context, api: Service, playlist: str) -> tuple[str, list[str]]:
+    """Its name and its items. One that Spotify no longer has keeps its place."""
+    where = f"{_playlist(playlist)}/items?limit=50&additional_types=track,episode"
+    about, (items, _) = await asyncio.gather(
+        api.get(context, _playlist(playlist), fields="name"), api.pages(context, where, 1000, items="items")
+    )
+    return about["name"], [(each.get("item") or {}).get("uri", "") for each in items]
+
+
+@spotify_playlist_edit.undo
+async def _take_back(context: Context, undo: Json) -> None:
+    api, where = oauth.service(context, SPOTIFY, undo["account"]), _playlist(undo["playlist"])
+    if list(await _contents(context, api, undo["playlist"])) != undo["after"]:
+        raise Problem(CHANGED_SINCE)
+    if not undo["before"]:
+        await api.request(context, "DELETE", "/me/library", query={"uris": undo["playlist"]})
+        return
+    (title, uris), touched = undo["before"], list(dict.fromkeys(undo["touched"]))
+    if title != undo["after"][0]:
+        await api.send(context, "PUT", where, {"name": title})
+    # Spotify removes every copy of a track, so those that were there before are then put back in their places.
+    for start in range(0, len(touched), 100):
+        await api.send(context, "DELETE", f"{where}/items", {"items": [{"uri": u} for u in touched[start:][:100]]})
+    for position, uri in enumerate(uris):
+        if uri in touched:
+            await api.send(context, "POST", f"{where}/items", {"uris": [uri], "position": position})
 
 
 @spotify_playlist_edit.assess
 async def _edit(
     context: Context, playlist: str, name: str, add: list[str] | None, remove: list[str] | None, account: str
 ) -> Need:
-    if not all(_playable(_uri(each)) for each in [*(add or ()), *(remove or ())]):
+    added, removed = [_uri(each) for each in add or ()], [_uri(each) for each in remove or ()]
+    if not all(map(_playable, added + removed)):
         raise Problem("A playlist holds only tracks and episodes.")
     if not (name or (playlist and (add or remove))):
         raise Problem("Give a name for a new playlist, or a playlist and what to change.")
+    api, said = oauth.service(context, SPOTIFY, account), ("playlist", "name", "add", "remove")
+    named = [*(("+", uri) for uri in added), *(("-", uri) for uri in removed)]
+    items = await asyncio.gather(
+        *(api.get(context, "/{1}s/{2}".format(*uri.split(":"))) for _, uri in named[:MOST_LISTED])
+    )
+    lines = [f"{sign} {_line(item).partition('] ')[2]}" for (sign, _), item in zip(named, items, strict=False)]
+    detail = bullets(lines, len(named))
     if not playlist:
-        return Need(Effect.OUTWARD, f"create a private playlist of {len(add or ())} tracks")
-    title = (await oauth.service(context, SPOTIFY, account).get(context, _playlist(playlist), fields="name"))["name"]
-    return Need(Effect.OUTWARD, f'change "{shorten(title, 100)}": add {len(add or ())}, remove {len(remove or ())}')
+        why = f'create the private playlist "{name}" with {counted(len(added), "track")}'
+        return Need(Effect.PRIVATE, why, detail, explains=said)
+    about = await api.get(context, _playlist(playlist), fields="name,public,collaborative,owner(id),items(total)")
+    is_own = about.get("owner", {}).get("id") == Accounts(context, SPOTIFY).named(account).name
+    is_private = is_own and about.get("public") is False and not about.get("collaborative")
+    undoable = about.get("items", {}).get("total", 0) + len(added) <= MOST_UNDONE
+    steps = [f"add {counted(len(added), 'track')}"] * bool(add) + [f"remove {counted(len(removed), 'track')}"] * bool(
+        remove
+    )
+    steps += [f'rename it to "{name}"'] * bool(name)
+    why = f"change the {'private' if is_private else 'shared'} playlist {titled(about['name'])}: {joined(steps)}"
+    return Need(Effect.PRIVATE if is_private and undoable else Effect.OUTWARD, why, detail, explains=said)

@@ -62,4 +62,4 @@ def _needs(context: Context, action: str) -> Need:
     if context.conversation.kind != "chat":
         raise Problem("Nobody is watching this run, so it cannot restart or shut down the machine.")
     does = "restart this machine" if action == "restart" else "turn this machine off, and I cannot turn it on again"
-    return Need(Effect.OUTWARD, does, repeatable=False)
+    return Need(Effect.OUTWARD, does, explains=("action",), repeatable=False)

@@ -113,7 +113,7 @@ async def _is_served(port: int) -> bool:
 @cloudflared_tunnel.assess
 def _needs(port: int, minutes: int) -> Need:
     why = f"open port {port} of this machine to anyone on the internet for {duration(minutes * 60)}"
-    return Need(Effect.OUTWARD, why, repeatable=False)
+    return Need(Effect.OUTWARD, why, explains=("port", "minutes"), repeatable=False)
 
 
 @tool(Effect.CONTAINED, secrets="keep", programs=["cloudflared"])

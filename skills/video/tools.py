@@ -46,7 +46,7 @@ def _needs(seconds: int, resolution: str, first_frame: Path | None, last_frame: 
     # The daily budget does not see this spending, so no grant may stand in for the owner.
     what = "this and the pictures" if first_frame or last_frame else "this"
     why = f"send {what} to MiniMax, which charges for {seconds} s of video at {resolution}"
-    return Need(Effect.OUTWARD, why, repeatable=False)
+    return Need(Effect.OUTWARD, why, explains=("seconds", "resolution"), repeatable=False)
 
 
 def _frame(role: str, file: Path) -> Json:

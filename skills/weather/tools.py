@@ -7,7 +7,7 @@ from brain.settings import Setting
 from skills.weather.forecast import UNITS, VARIABLES, describe
 from skills.weather.places import locate
 from skills.weather.service import GEOCODING_API_URL, WEATHER_API_URL, ask
-from wolfeel import Context, Effect, Problem, tool
+from wolfeel import Context, Effect, Need, Problem, tool
 
 CREDIT = "Weather data by Open-Meteo.com (CC BY 4.0): https://open-meteo.com/"
 
@@ -23,8 +23,15 @@ WEATHER_PLACE = Setting("WEATHER_PLACE", "Your usual place, such as `Porto, Port
 WEATHER_UNITS = Setting("WEATHER_UNITS", "`metric` or `imperial`.", "metric", _units)
 
 
-# It only reads: the model chooses no address, and the place goes to the owner's weather service alone.
-@tool(Effect.READ, in_groups=True, outside="the weather service", remote=True, secrets="keep")
+@tool(
+    Effect.QUERY,
+    does="look up the weather",
+    cues=["weather", "forecast", "umbrella"],
+    in_groups=True,
+    outside="the weather service",
+    remote=True,
+    secrets="keep",
+)
 async def weather_forecast(
     context: Context,
     place: Annotated[str, Field(max_length=200, description='"Town", "Town, Country" or "latitude, longitude"')] = "",
@@ -49,3 +56,11 @@ async def weather_forecast(
         raise Problem("The weather service's answer is incomplete. Try again later.") from None
     others = [f"Other places of this name: {'; '.join(found.namesakes)}"] if found.namesakes else []
     return "\n".join([f"Weather for {found.name}", *others, *lines, CREDIT])
+
+
+@weather_forecast.assess
+def _which_place(context: Context, place: str) -> Need:
+    if not (place := place.strip()) or (place == context.settings[WEATHER_PLACE] and not context.conversation.is_group):
+        return Need(Effect.READ)
+    why, label = f'ask the weather service about "{place}"', "looking up the weather"
+    return Need(Effect.QUERY, why, scope="weather", scope_label=label, explains=("place",), words=place)

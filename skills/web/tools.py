@@ -10,17 +10,35 @@ FOOTER = 100
 ACCEPT = "text/html, application/xhtml+xml, */*;q=0.8"
 
 
-# It only reads: the model chooses no address, and the query goes to the owner's search service alone.
-@tool(Effect.READ, core=True, in_groups=True, outside="a web search", remote=True, secrets="keep")
+@tool(
+    Effect.QUERY,
+    does="search the web",
+    cues=["search", "research", "look"],
+    core=True,
+    in_groups=True,
+    outside="a web search",
+    remote=True,
+    secrets="keep",
+)
 async def web_search(context: Context, query: str) -> str:
     """Search the web."""
-    if not 0 < len(query := " ".join(query.split())) <= LONGEST_QUERY:
-        raise Problem(f"Give a query of 1 to {LONGEST_QUERY} characters.")
     lines = [
         f"{number}. {shorten(hit.title, 200)} {hit.date}".strip() + f"\n{hit.url}\n{shorten(hit.snippet, 500)}"
-        for number, hit in enumerate(await search(context, query), 1)
+        for number, hit in enumerate(await search(context, _words(query)), 1)
     ]
     return "\n\n".join(lines) or "No results. Try fewer or other words."
+
+
+@web_search.assess
+def _searching(query: str) -> Need:
+    why = f'search the web for "{(words := _words(query))}"'
+    return Need(Effect.QUERY, why, scope="search", scope_label="searching the web", explains=("query",), words=words)
+
+
+def _words(query: str) -> str:
+    if not 0 < len(words := " ".join(query.split())) <= LONGEST_QUERY:
+        raise Problem(f"Give a query of 1 to {LONGEST_QUERY} characters.")
+    return words
 
 
 @tool(Effect.FETCH, core=True, in_groups=True, outside="a web page", remote=True)

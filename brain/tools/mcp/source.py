@@ -108,7 +108,6 @@ class Servers:
                 parameters=listed["parameters"],
                 effect=Effect.READ if server.trusted and listed["read_only"] else Effect.OUTWARD,
                 outside=f"the MCP server {server.name}",
-                remote=bool(server.url),
             )
             self._origins[info.name] = (server, listed["name"], info)
             tools.append(info)

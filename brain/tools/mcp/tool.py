@@ -37,7 +37,7 @@ class ServerTool:
             return [Need(Effect.READ)]
         # With the fingerprint, a grant does not pass to another server that takes the name.
         scope = f"mcp:{self.server.fingerprint}:{self.info.name}"
-        why = f"call the MCP server {self.server.name}"
+        why = f'use "{self.name.replace("_", " ")}" of the MCP server {self.server.name}'
         return [Need(Effect.OUTWARD, why, scope=scope, scope_label=f"any call of {self.info.name}")]
 
     async def run(self, context: Context, values: dict[str, Any]) -> Result:

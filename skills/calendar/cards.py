@@ -1,0 +1,86 @@
+"""A change to an event in a person's words: what the gate is told before it, and the receipt after it."""
+
+import hashlib
+import re
+from datetime import datetime, timedelta
+
+from brain.phrases import phrase, shorten
+from brain.services.wording import joined, titled
+from skills.calendar.backend import Change, Edit, Event
+from wolfeel import Effect, Need
+
+_DAYS = {day[:2].upper(): day for day in "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()}
+_UNITS = {"DAILY": "day", "WEEKLY": "week", "MONTHLY": "month", "YEARLY": "year"}
+_SAID = ("id", "series", "title", "start", "end", "calendar")
+
+
+def when(event: Event) -> str:
+    start, end = event.start, event.end - timedelta(event.all_day)
+    if event.all_day:
+        return _day(start) + f" – {_day(end)}" * (end > start)
+    if end.date() != start.date():
+        return f"{_day(start)} {start:%H:%M} – {_day(end)} {end:%H:%M}"
+    return f"{_day(start)} {start:%H:%M}" + f"–{end:%H:%M}" * (end > start)
+
+
+def _day(day: datetime) -> str:
+    return f"{day:%A} {day.day} {day:%B}" + f" {day.year}" * (day.year != datetime.now(day.tzinfo).year)
+
+
+def rule_in_words(rule: str) -> str:
+    """Empty for a rule with parts that have no plain words here."""
+    text = rule.strip().upper().removeprefix("RRULE:")
+    parts = dict(part.partition("=")[::2] for part in (text if "=" in text else f"FREQ={text}").split(";") if part)
+    unit, interval = _UNITS.get(parts.pop("FREQ", "")), parts.pop("INTERVAL", "1")
+    days = [_DAYS.get(day, "") for day in parts.pop("BYDAY").split(",")] if "BYDAY" in parts else []
+    count, until = parts.pop("COUNT", ""), parts.pop("UNTIL", "")
+    if parts or not unit or not all(days) or not re.fullmatch(r"(\d{8})?", until):
+        return ""
+    words = f"every {unit}" if interval == "1" else f"every {interval} {unit}s"
+    words += f" on {joined(days)}" if days else ""
+    words += f", {count} times" if count else ""
+    return words + (f", until {_day(datetime.strptime(until, '%Y%m%d'))}" if until else "")
+
+
+def needs(edit: Edit, change: Change, series: bool = False) -> list[Need]:
+    effect = Effect.PRIVATE if edit.is_private else Effect.OUTWARD
+    rule = rule_in_words(change.repeat or "")
+    whys = [*_steps(edit, change), *[f"repeat it {rule}"] * bool(rule)]
+    if edit.guests:
+        whys.append(f"tell the {'guest' if len(edit.guests) == 1 else 'guests'} {joined(edit.guests)}")
+    notes = []
+    if edit.before and "repeats" in edit.before.marks:
+        whole = phrase("This is for the whole series, past dates too.")
+        notes.append(whole if series else phrase("This is only for this date of the series."))
+    if edit.shared:
+        notes.append(phrase("Other people can see the calendar {name}.", name=edit.event.calendar))
+    if edit.final:
+        notes.append(phrase("I could not undo this."))
+    detail, explains = " ".join(notes), _SAID + ("repeat",) * bool(rule)
+    if not edit.before:
+        return [Need(effect, ", and ".join(whys), detail, "calendar:create", "adding events", explains)]
+    # An approval is for the event as it was shown.
+    state = hashlib.sha256(repr((edit.before, edit.guests)).encode()).hexdigest()
+    return [Need(effect, why, detail, explains=explains, state=state, repeatable=edit.is_private) for why in whys]
+
+
+def _steps(edit: Edit, change: Change) -> list[str]:
+    before, after, name = edit.before, edit.after, titled((edit.before or edit.event).title)
+    if not before:
+        return [f'add "{change.title}" on {when(edit.event)} to the calendar {edit.event.calendar}']
+    if not after:
+        return [f"delete {name} on {when(before)}"]
+    moved = (before.start, before.end, before.all_day) != (after.start, after.end, after.all_day)
+    steps = [f"move {name} from {when(before)} to {when(after)}" if moved else f"change {name} on {when(before)}"]
+    return steps + [f'rename it to "{change.title}"'] * (change.title not in (None, before.title))
+
+
+def receipt(edit: Edit) -> str:
+    title, time = shorten(edit.event.title, 60), when(edit.event)
+    if not edit.before:
+        return phrase('Added "{title}", {time}', title=title, time=time)
+    if not edit.after:
+        return phrase('Deleted "{title}", {time}', title=title, time=time)
+    if edit.before.start != edit.after.start:
+        return phrase('Moved "{title}" to {time}', title=title, time=time)
+    return phrase('Changed "{title}", {time}', title=title, time=time)

@@ -1,0 +1,100 @@
+"""Changes that stay inside a mailbox: how they are described, made and taken back."""
+
+from collections.abc import Sequence
+from email.utils import parseaddr
+from typing import Any
+
+from brain.phrases import phrase, shorten
+from brain.services.wording import CHANGED_SINCE, MOST_LISTED, bullets, joined, titled
+from skills.mail.accounts import Account, all_accounts, locate
+from skills.mail.backend import Changed, Mark, Place
+from wolfeel import Context, Effect, Need, Problem, Result
+
+MOST_SENDERS = 3
+_DOES = {
+    "archive": "archive {}",
+    "trash": "move {} to the bin",
+    "read": "mark {} as read",
+    "unread": "mark {} as unread",
+    "flagged": "flag {}",
+    "unflagged": "take the flag off {}",
+}
+
+
+def _by_account(context: Context, ids: list[str]) -> dict[Account, list[str]]:
+    groups: dict[Account, list[str]] = {}
+    for account, reference in dict.fromkeys(locate(context, each) for each in ids):
+        groups.setdefault(account, []).append(reference)
+    return groups
+
+
+async def need(context: Context, ids: list[str], change: Place | Mark) -> Need:
+    """Only the first few are looked up, since each one counts against Gmail's quota."""
+    total = sum(map(len, _by_account(context, ids).values()))
+    mails: list[tuple[str, str]] = []
+    for account, references in _by_account(context, ids[:MOST_LISTED]).items():
+        for sender, subject in await context.work("skills.mail.work:describe", account, references):
+            name, address = parseaddr(sender)
+            mails.append((shorten(name or address or sender, 60), subject or "(no subject)"))
+    senders = [sender for sender, _ in mails]
+    detail = bullets([f"{sender}: {shorten(subject, 100)}" for sender, subject in mails], total)
+    if total == 1:
+        what, detail = f"the mail {titled(mails[0][1])} from {senders[0]}", ""
+    elif total == len(mails) and len(set(senders)) <= MOST_SENDERS:
+        what = f"{total} mails from {joined(senders)}"
+    else:
+        what = f"{total} mails"
+    return Need(Effect.PRIVATE, _DOES[change].format(what), detail, explains=("ids", "mark"))
+
+
+async def apply(context: Context, ids: list[str], change: Place | Mark) -> Result:
+    moves = change in ("archive", "trash")
+    lines, undo, count, failed = [], [], 0, False
+    for account, references in _by_account(context, ids).items():
+        try:
+            done: Changed = await context.work(
+                "skills.mail.work:move" if moves else "skills.mail.work:mark", account, references, change, timeout=120
+            )
+        except Problem as problem:
+            done = Changed(0, [], fault=str(problem))
+        if done.count:
+            lines.append(
+                f"Moved {done.count} to {done.folder}, where they may have new ids."
+                if moves
+                else f"Marked {done.count} as {change}."
+            )
+        if done.fault:
+            lines.append(f"{'The rest were' if done.count else 'These were'} left alone. {done.fault}")
+        elif already := len(references) - done.count:
+            lines.append(f"{already} needed no change.")
+        undo += undo_of(account, done)
+        count, failed = count + done.count, failed or bool(done.fault)
+    notice = _receipt(change, count) if count else ""
+    return Result("\n".join(lines), notice=notice, undo=undo or None, failed=failed and not count)
+
+
+def undo_of(account: Account, done: Changed) -> list[Any]:
+    return [[account.key, account.address, done.back]] if done.back else []
+
+
+async def take_back(context: Context, undo: Sequence[Any]) -> None:
+    accounts, count = {(account.key, account.address): account for account in all_accounts(context)}, 0
+    for key, address, _ in undo:
+        if (key, address) not in accounts:
+            raise Problem(f"{address} is no longer connected.")
+    for key, address, back in undo:
+        count += await context.work("skills.mail.work:undo", accounts[key, address], back, timeout=120)
+    if not count:
+        raise Problem(CHANGED_SINCE)
+
+
+def _receipt(change: Place | Mark, count: int) -> str:
+    mails = phrase("1 mail") if count == 1 else phrase("{count} mails", count=count)
+    return {
+        "archive": phrase("Archived {mails}", mails=mails),
+        "trash": phrase("Moved {mails} to the bin", mails=mails),
+        "read": phrase("Marked {mails} as read", mails=mails),
+        "unread": phrase("Marked {mails} as unread", mails=mails),
+        "flagged": phrase("Flagged {mails}", mails=mails),
+        "unflagged": phrase("Took the flag off {mails}", mails=mails),
+    }[change]
