@@ -77,7 +77,8 @@ def _change(context: Context, start: str, end: str, **texts: str | None) -> Chan
 
 async def _edit(context: Context, source: Source, verb: str, series: bool, *arguments: object) -> tuple[Edit, Result]:
     (source,), zone = sources.with_own_addresses(context, [source]), owner_zone(context.settings)
-    edit, text = await context.work("skills.calendar.work:edit", source, zone, verb, series, *arguments)
+    done: tuple[Edit, str] = await context.work("skills.calendar.work:edit", source, zone, verb, series, *arguments)
+    edit, text = done
     undo = {"source": source.key, "user": source.user, "back": edit.back} if edit.back else None
     return edit, Result(text, notice=cards.receipt(edit), undo=undo)
 

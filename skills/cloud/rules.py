@@ -39,9 +39,10 @@ AWS_SECRET = re.compile(
 AWS_SHARED = """--endpoint-url --profile --ca-bundle --no-verify-ssl --no-sign-request --debug --query --output --region
     --cli-input-json --cli-input-yaml --cli-auto-prompt --cli-binary-format --generate-cli-skeleton""".split()
 _ANYBODYS = {
-    "gcloud": r"--project=(\S+)|(gs://[^/\s]+)|\b((?:projects|organizations|folders)/[^/\s]+)|@(\S+)"
-    r"|^(?:projects|organizations) (?:describe|get-iam-policy) (\S+)",
-    "aws": r"(?<!\d)(\d{12})(?!\d)",  # an account's number, by itself or in an ARN
+    "gcloud": r"--project=(\S+)|(gs://[^/\s]+)|\b((?:projects|organizations|folders|billingAccounts)/[^/\s]+)|@(\S+)"
+    r"|^(?:projects|organizations|storage buckets) (?:describe|get-iam-policy) (\S+)",
+    # A bucket, whose flag may be cut short, or an account's number, by itself or in an ARN.
+    "aws": r"--b(?:u|uc|uck|ucke|ucket)?[ =](\S+)|(?<!\d)(\d{12})(?!\d)",
 }
 
 
@@ -96,15 +97,14 @@ def aws(arguments: list[str]) -> list[str]:
     return arguments if service == "s3" else [*arguments, "--output=json"]
 
 
-def anybodys(program: str, arguments: list[str]) -> str:
+def anybodys(program: str, arguments: list[str]) -> list[str]:
     """The buckets, projects and accounts that a command names. These may be anybody's, with logs that they read."""
-    if program == "aws" and arguments[0] in ("s3", "s3api"):
-        # aws takes the start of a flag for the whole, so every value counts.
-        values = re.findall(r"(?:^|[ =])([^-\s]\S*)", re.sub(r"--region[ =]\S+", "", " ".join(arguments[2:])))
-        return "" if arguments[1] == "list-buckets" else ", ".join(values)
-    pattern = _ANYBODYS.get(program)
-    found = re.finditer(pattern, " ".join(arguments)) if pattern else ()
-    return ", ".join(dict.fromkeys(next(filter(None, match.groups())) for match in found))
+    line = " ".join(arguments)
+    if arguments[:2] == ["s3", "ls"]:
+        paths = re.sub(r"--(?:region|page-size|request-payer)[ =]\S+", "", line).split()[2:]
+        return [path.removeprefix("s3://").partition("/")[0] for path in paths if not path.startswith("-")]
+    found = re.finditer(_ANYBODYS[program], line) if program in _ANYBODYS else ()
+    return list(dict.fromkeys(next(filter(None, match.groups())) for match in found))
 
 
 def _split(

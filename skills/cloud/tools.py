@@ -1,6 +1,5 @@
 import shlex
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -64,14 +63,16 @@ async def aws_cli(context: Context, args: Arguments) -> Result:
 def _assess(each: FunctionTool, check: Callable[[list[str]], list[str]]) -> None:
     # A program that happens to be installed is no consent, so this is granted like a folder outside the workspace.
     @each.assess
-    def needs(args: list[str]) -> Need:
+    def needs(args: list[str]) -> list[Need]:
         program = check.__name__
         label, why = f"reading with {program}", f"read with {program}, signed in as you"
         need = Need(Effect.LOOK, why, code_block(shlex.join([program, *args])), f"read:{label}", label, ("args",))
-        if not (places := rules.anybodys(program, check(args))):
-            return need
-        why = f"read from {places} with {program}; whoever owns that can see the request"
-        return replace(need, effect=Effect.OUTWARD, why=why, scope=f"cloud:{places}", scope_label=f"reading {places}")
+        return [need, *(_elsewhere(program, place) for place in rules.anybodys(program, check(args)))]
+
+
+def _elsewhere(program: str, place: str) -> Need:
+    why, label = f"ask {place}, whose owner can see the request", f"reading {place} with {program}"
+    return Need(Effect.LOOK, why, scope=f"read:{label}", scope_label=label)
 
 
 _assess(kubectl, rules.kubectl)

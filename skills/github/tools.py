@@ -289,21 +289,18 @@ async def github_gist_create(
     return await _write(context, "POST", "/gists", given(files=named, description=description, public=public))
 
 
-for _tool, _assessor in {
-    github_mark_read: cards.marking,
-    github_issue_write: cards.writing_an_issue,
-    github_comment: cards.commenting,
-    github_pull_create: cards.opening_a_pull,
-    github_review: cards.reviewing,
-    github_merge: cards.merging,
-    github_branch: cards.branching,
-    github_file_write: cards.committing,
-    github_workflow_start: cards.starting_a_workflow,
-    github_run_control: cards.controlling_a_run,
-    github_release_create: cards.releasing,
-    github_gist_create: cards.making_a_gist,
-}.items():
-    _tool.assess(_assessor)
+github_mark_read.assess(cards.marking)
+github_issue_write.assess(cards.writing_an_issue)
+github_comment.assess(cards.commenting)
+github_pull_create.assess(cards.opening_a_pull)
+github_review.assess(cards.reviewing)
+github_merge.assess(cards.merging)
+github_branch.assess(cards.branching)
+github_file_write.assess(cards.committing)
+github_workflow_start.assess(cards.starting_a_workflow)
+github_run_control.assess(cards.controlling_a_run)
+github_release_create.assess(cards.releasing)
+github_gist_create.assess(cards.making_a_gist)
 
 
 async def _write(context: Context, method: str, where: str, fields: api.Json) -> str:

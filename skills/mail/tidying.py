@@ -33,7 +33,8 @@ async def need(context: Context, ids: list[str], change: Place | Mark) -> Need:
     total = sum(map(len, _by_account(context, ids).values()))
     mails: list[tuple[str, str]] = []
     for account, references in _by_account(context, ids[:MOST_LISTED]).items():
-        for sender, subject in await context.work("skills.mail.work:describe", account, references):
+        found: list[tuple[str, str]] = await context.work("skills.mail.work:describe", account, references)
+        for sender, subject in found:
             name, address = parseaddr(sender)
             mails.append((shorten(name or address or sender, 60), subject or "(no subject)"))
     senders = [sender for sender, _ in mails]

@@ -61,3 +61,23 @@ def test_passwords_inside_descriptions_are_hidden():
         hiding.in_json('{\n "env": "leak",\nWARNING\n}')
     text = "  web:\n    Environment:\n      A:  leak\n          leak\n    Mounts: none\n"
     assert hiding.in_text(text) == "  web:\n    Environment: [hidden]\n    Mounts: none\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "places"),
+    [
+        ("aws s3 ls s3://theirs/private-words --region eu-west-1", ["theirs"]),
+        ("aws s3 ls", []),
+        ("aws s3api list-objects --buck theirs --prefix words", ["theirs"]),
+        ("aws sns list-tags-for-resource --resource-arn arn:aws:sns:eu-west-1:123456789012:words", ["123456789012"]),
+        ("aws ec2 describe-instances --region eu-west-1", []),
+        ("gcloud compute instances list --project theirs --filter words", ["theirs"]),
+        ("gcloud storage objects list gs://theirs/words", ["gs://theirs"]),
+        ("gcloud pubsub topics describe projects/theirs/topics/words", ["projects/theirs"]),
+        ("gcloud projects describe theirs", ["theirs"]),
+        ("kubectl get pods", []),
+    ],
+)
+def test_places_that_could_be_anybodys_are_named(command, places):
+    program, *arguments = command.split()
+    assert rules.anybodys(program, getattr(rules, program)(arguments)) == places
