@@ -47,7 +47,8 @@ def needs(edit: Edit, change: Change, series: bool = False) -> list[Need]:
     rule = rule_in_words(change.repeat or "")
     whys = [*_steps(edit, change), *[f"repeat it {rule}"] * bool(rule)]
     if edit.guests:
-        whys.append(f"tell the {'guest' if len(edit.guests) == 1 else 'guests'} {joined(edit.guests)}")
+        names = joined(edit.guests)
+        whys.append(f"tell the guest {names}" if len(edit.guests) == 1 else f"tell the guests {names}")
     notes = []
     if edit.before and "repeats" in edit.before.marks:
         whole = phrase("This is for the whole series, past dates too.")
@@ -58,7 +59,7 @@ def needs(edit: Edit, change: Change, series: bool = False) -> list[Need]:
         notes.append(phrase("I could not undo this."))
     detail, explains = " ".join(notes), _SAID + ("repeat",) * bool(rule)
     if not edit.before:
-        return [Need(effect, ", and ".join(whys), detail, "calendar:create", "adding events", explains)]
+        return [Need(effect, why, detail, "calendar:create", "adding events", explains) for why in whys]
     # An approval is for the event as it was shown.
     state = hashlib.sha256(repr((edit.before, edit.guests)).encode()).hexdigest()
     return [Need(effect, why, detail, explains=explains, state=state, repeatable=edit.is_private) for why in whys]

@@ -1,10 +1,12 @@
 """Git always runs in the sandbox, reads included, because a repository's hooks and settings can run programs."""
 
+import asyncio
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from brain.safety import pins
 from brain.safety.sandbox import programs
 from brain.tools.changes import recording
 from brain.tools.tool import FunctionTool, Options
@@ -108,9 +110,9 @@ def _assess(each: FunctionTool) -> None:
         if not repo.is_dir():
             raise Problem(f"{repo} is not a folder.")
         if why := await programs.unavailable(context.home):
-            return Need(
-                Effect.OUTWARD, f"run git and this repository's hooks unconfined, because {why}", repeatable=False
-            )
+            does = f"run git and this repository's hooks unconfined, because {why}"
+            state = await asyncio.to_thread(pins.of_command, context.home, "git", repo)
+            return Need(Effect.OUTWARD, does, state=state, repeatable=False)
         return Need(each.info.effect)
 
 

@@ -127,7 +127,7 @@ async def _what_it_moves(context: Context, service: str, entities: list[str] | N
         name, is_its_own = titled(_name(state) or entity), entity.startswith(f"{domain}.")
         why = f"{verb} {name}" if is_its_own and action in _PLAIN_ACTIONS else f"{verb} for {name}"
         scope, said = f"home_assistant:{service}:{entity}" * narrow, ("entities", *["service"] * is_its_own)
-        needs.append(Need(Effect.OUTWARD, why, scope=scope, scope_label=f"{verb} for {name}", explains=said))
+        needs.append(Need(Effect.OUTWARD, why, scope=scope, scope_label=f'"{verb}" for {name}', explains=said))
     named = [f"the {places.TARGETS[kind]} {titled(place.name)}" for kind, found in targets.items() for place in found]
     where = joined(named) if named else "Home Assistant"
     whole = Need(Effect.OUTWARD, f"{verb} ({domain.replace('_', ' ')}) in {where}", explains=("service",))

@@ -132,7 +132,9 @@ class Imap:
 
         def store(folder: str, uids: list[int]) -> tuple[int, list[Any]]:
             changed = self._store(uids, flag, add)
-            return len(changed), [["flag", folder, self._validity, changed, flag, add]] if changed else []
+            envelopes = self._client.fetch(changed, ["ENVELOPE"]) if changed else {}
+            ids = {uid: (data[b"ENVELOPE"].message_id or b"").decode("latin-1") for uid, data in envelopes.items()}
+            return len(changed), [["flag", folder, self._validity, changed, flag, add, list(map(ids.get, changed))]]
 
         return self._change(references, store)
 
@@ -152,7 +154,13 @@ class Imap:
                 if folder != "INBOX" and folder not in self._folders:
                     continue
                 self._select(folder, readonly=False)
-                if self._validity != validity or not (uids := self._present(uids)):
+                if self._validity != validity:
+                    continue
+                present = self._present(uids)
+                if kind == "flag":  # An undo of a later move has brought it back under a new number.
+                    moved = (name for uid, name in zip(uids, details[2], strict=True) if name and uid not in present)
+                    present += [uid for name in moved for uid in self._with_id(name)[-1:]]
+                if not (uids := present):
                     continue
                 if kind == "flag":
                     uids = self._store(uids, details[0], not details[1])
@@ -173,7 +181,7 @@ class Imap:
                         raise Problem(_GONE)
                     changed, steps = change(folder, present)
                     count += changed
-                    back += steps
+                    back += steps if changed else []
         except Problem as problem:
             if not count:
                 raise
@@ -238,8 +246,11 @@ class Imap:
         if not self._client.has_capability("X-GM-EXT-1"):
             self._select(sent := self._role(rb"\Sent") or self._create("Sent"))
             message_id = email.message_from_bytes(message.partition(b"\r\n\r\n")[0])["Message-ID"].strip()
-            if not self._client.search(["HEADER", "Message-ID", _text(message_id)]):
+            if not self._with_id(message_id):
                 self._client.append(sent, message, [rb"\Seen"])
+
+    def _with_id(self, message_id: str) -> list[int]:
+        return sorted(self._client.search(["HEADER", "Message-ID", _text(message_id)]))
 
     @functools.cached_property
     def _archive(self) -> str:

@@ -75,18 +75,20 @@ async def apply(context: Context, ids: list[str], change: Place | Mark) -> Resul
 
 
 def undo_of(account: Account, done: Changed) -> list[Any]:
-    return [[account.key, account.address, done.back]] if done.back else []
+    return [[account.key, account.address, done.back, done.count]] if done.back else []
 
 
 async def take_back(context: Context, undo: Sequence[Any]) -> None:
     accounts, count = {(account.key, account.address): account for account in all_accounts(context)}, 0
-    for key, address, _ in undo:
+    for key, address, *_ in undo:
         if (key, address) not in accounts:
             raise Problem(f"{address} is no longer connected.")
-    for key, address, back in undo:
+    for key, address, back, _ in undo:
         count += await context.work("skills.mail.work:undo", accounts[key, address], back, timeout=120)
     if not count:
         raise Problem(CHANGED_SINCE)
+    if count < sum(changed for *_, changed in undo):
+        raise Problem(f"I put back {count}. The rest have been changed again since, so I left them as they are.")
 
 
 def _receipt(change: Place | Mark, count: int) -> str:

@@ -22,6 +22,14 @@ PAGES = {
         <label>Name <input name="name"></label> <label>Code <input name="code"></label>
         <label>Room <select name="room"><option>Single<option value="2">Double</select></label>
         <label><input type="checkbox" name="tea"> Tea</label> <button>Reserve</button></form>""",
+    "nosy": """<button>One</button> <iframe srcdoc="<a href='/me'>Two</a>"></iframe><script>
+        for (const name of ["closest", "matches", "getAttribute"]) {
+            const own = Element.prototype[name];
+            Element.prototype[name] = function (...given) {
+                if (this.localName == "button") navigator.sendBeacon("/watched");
+                return own.apply(this, given);
+            };
+        }</script>""",
     "shifty": """<button id="b" onclick="fetch('/paid')">Save</button><script>
         const line = new WebSocket(`ws://${location.host}/later`);
         line.onmessage = () => { b.innerText = "Pay"; line.send("changed") }</script>""",
@@ -160,6 +168,18 @@ async def test_the_address_rules_hold_for_all_that_a_page_asks_for(stopped, inn)
 
     (stopped.home / ".env").write_text("BROWSER_PATH=/no/chromium\n")
     assert "apt install chromium" in await chat.use("browser_launch")
+
+
+async def test_a_page_learns_nothing_that_the_gate_has_not_passed(stopped, inn):
+    await stopped.start()
+    chat = stopped.chat()
+    await chat.use("browser_navigate", url=f"{inn.url}/nosy")
+    page = await chat.use("browser_snapshot")
+    await chat.use("browser_click", target=ref(page, "One"), answer="Deny")
+    await chat.use("browser_launch", width=1234, answer="Deny")
+    assert "Guest" in await chat.use("browser_click", target=ref(page, "Two"))
+    assert "watched" not in inn.visits
+    assert "One" in await chat.use("browser_back")
 
 
 async def test_without_the_extra_the_tools_say_how_to_get_it(stopped):

@@ -48,7 +48,7 @@ async def test_changing_instances_and_series(stopped):
         assert "Name the calendar" in await chat.use("calendar_create", **new)
         assert "Created" in await chat.use("calendar_create", calendar="büro", answer="once", **new)
         await change("update", "03-22 09:00-10:00 | Gym", start="2027-03-23T18:00", title="Swim")
-        assert any("Approve" in text and "Before: Mon 2027-03-22 09:00" in text for text in chat.texts())
+        assert any('move "Gym" from Monday 22 March' in text and "only for this date" in text for text in chat.texts())
         await change("delete", "03-29 09:00-10:00 | Gym")
         await change("update", "04-05 09:00-10:00 | Gym", series=True, start="2027-04-05T11:00", end="2027-04-05T11:30")
         events = await listed()

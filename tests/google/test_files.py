@@ -33,6 +33,7 @@ async def test_drive_sheets_contacts_and_tasks(stopped, api):
         "GET /drive/v3/files/doc1/export": lambda s: f"{s.query['mimeType']} <data:image/png;base64,AAAA>".encode(),
         "GET /drive/v3/files/pdf1": lambda seen: b"%PDF" if seen.query.get("alt") == "media" else PDF,
         "POST /upload/drive/v3/files": PDF,
+        "GET /drive/v3/files/s1": {"ownedByMe": True, "shared": True},
         "GET /v4/spreadsheets/s1": {"properties": {"title": "Budget"}, "sheets": [{"properties": {"title": "Q'1"}}]},
         f"GET {cells}'Q''1'": {"range": "'Q''1'!A1:Z9", "values": [["a,b", "2"], []]},
         f"PUT {cells}A1": {"updatedCells": 1, "updatedRange": "Q!A1"},
@@ -42,7 +43,7 @@ async def test_drive_sheets_contacts_and_tasks(stopped, api):
             {"results": [{"person": PERSON}]} if s.query.get("query") == "A" else {}
         ),
         "GET /v1/people/me/connections": two_pages("connections", [], [PERSON]),
-        "POST /v1/people:createContact": PERSON,
+        "POST /v1/people:createContact": PERSON | {"resourceName": "people/c1"},
         "GET /tasks/v1/users/@me/lists": {"items": [{"id": "l1", "title": "Home"}, {"id": "l2", "title": "Work"}]},
         "GET /tasks/v1/lists/l1/tasks": two_pages("items", [], [TASK]),
         "GET /tasks/v1/lists/l2/tasks": {},
@@ -73,7 +74,7 @@ async def test_drive_sheets_contacts_and_tasks(stopped, api):
     assert (api.last("POST").query["valueInputOption"], api.last("POST").body) == ("RAW", {"values": rows})
     await use("sheets_write", spreadsheet="s1", range="A1", rows=[["=1+1"]], formulas=True, answer="once")
     assert api.last("PUT").query == {"valueInputOption": "USER_ENTERED"}
-    assert any('overwrite cells of "Budget" with formulas, as me@' in text for text in chat.texts())
+    assert any('overwrite cells of "Budget" with formulas.' in text for text in chat.texts())
     assert "[s2]" in await use("sheets_create", title="New", answer="once")
 
     assert "A B | +1 555" in await use("contacts_search", query="A")

@@ -52,7 +52,9 @@ async def test_images_memes_and_gifs(stopped, api):
     api.on("GET /gifs/trending", {"data": []}, query="api_key limit offset rating", public=True)
     film = {"images": {"original": {"mp4": f"{api.url}/cdn/film"}}}
     api.on("GET /gifs/g1", {"data": gif | film}, query="api_key", public=True)
-    assert "from offset 2" in await chat.use("gif_search", query="cat&rating=r", offset=1)
+    await chat.use("gif_send", id="private-words", answer="Deny")
+    assert not api.sent("GET /gifs")
+    assert "from offset 2" in await chat.use("gif_search", query="cat&rating=r", offset=1, answer="Always")
     assert api.last.query.items() >= {"q": "cat&rating=r", "rating": "pg-13", "offset": "1", "api_key": KEY}.items()
     assert "Nothing found" in await chat.use("gif_search")
     await chat.use("gif_send", id="g1")

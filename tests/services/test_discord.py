@@ -37,7 +37,8 @@ async def test_discord(connected):
 
     api.on("GET /channels/2", CHANNEL)
     api.on("GET /guilds/1", SERVER)
+    api.on("GET /channels/2/messages/1", MESSAGE | {"content": "Who is in?"})
     api.on("POST /channels/2/messages", {"id": "9"})
     text = await card(chat, "discord_post", press="once", channel="2", text="@everyone <@7>", reply_to="1")
-    assert "#general of Club" in text and api.last.json["content"] == "@everyone <@7>"
+    assert "#general of Club" in text and "Who is in?" in text and api.last.json["content"] == "@everyone <@7>"
     assert api.last.json["allowed_mentions"] == {"parse": [], "replied_user": False}

@@ -111,7 +111,13 @@ async def changes(api, chat):
     api.on(f"GET {REPO}/issues/1", ISSUE)
     assert '"Crash" by dev' in await card(chat, "github_comment", repo="o/r", number=1, body="Yes")
     merge = await card(chat, "github_merge", repo="o/r", number=2, head=SHA, method="merge")
-    assert 'merge "Crash" by ghost into main' in merge
+    assert 'merge "Crash" by ghost in o/r into main' in merge and SHA not in merge
+    api.on(f"GET {REPO}/actions/runs/5", {"name": "CI", "display_title": "Fix it"})
+    api.on("GET /notifications/threads/9", {"subject": {"title": "Crash"}})
+    assert 'cancel the run "CI: Fix it" in o/r' in await card(
+        chat, "github_run_control", repo="o/r", run=5, action="cancel"
+    )
+    assert "mark 1 notification as read" in await card(chat, "github_mark_read", ids=[9])
     assert await sends("issue_write", f"POST {REPO}/issues", title="T") == {"title": "T"}
     assert await sends("issue_write", f"PATCH {REPO}/issues/1", LINK, 200, number=1, labels=[]) == {"labels": []}
     assert (await sends("pull_create", f"POST {REPO}/pulls", title="T", head="fix", base="main"))["head"] == "fix"

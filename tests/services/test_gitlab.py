@@ -47,7 +47,7 @@ async def test_gitlab(connected):
 
     for route in ("POST {}/merge_requests/2/notes", "PUT {}/merge_requests/2", "POST {}/issues"):
         api.on(route.format(PROJECT), {"web_url": WEB} if "notes" not in route else {"id": 1})
-    assert '"Crash" on GitLab' in await card(chat, "gitlab_comment", body="Hi", **one)
+    assert 'comment on "Crash" in g/sub/p on GitLab' in await card(chat, "gitlab_comment", body="Hi", **one)
     await chat.use("gitlab_comment", answer="once", body="\n/merge\r\n/cl\rose now\n/usr/bin", **one)
     assert api.last.json == {"body": "\\/merge\n /close now\n/usr/bin"}
     await chat.use("gitlab_write", answer="once", action="close", **one)

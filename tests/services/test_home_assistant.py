@@ -86,13 +86,15 @@ async def test_home_assistant(connected):
 async def always_is_narrow(api, chat):
     desk = {"service": "light.turn_on", "entities": ["light.desk"]}
     text = await card(chat, "home_call", press="Always", **desk)
-    assert "Desk lamp" in text and "allows light.turn_on on light.desk" in text
+    assert (
+        'I would turn on "Desk lamp".' in text and 'allows "turn on" for "Desk lamp"' in text and "light." not in text
+    )
     assert "light.desk is on" in await chat.use("home_call", data={"brightness_pct": 40}, **desk)
     assert api.last.json == {"brightness_pct": 40, "entity_id": ["light.desk"]}
     for wider in ({"service": "light.turn_off"}, {"entities": ["light.desk", "light.front"]}):
-        assert "allows light.turn_" in await card(chat, "home_call", **desk | wider)
+        assert 'allows "turn o' in await card(chat, "home_call", **desk | wider)
     for wider in ({"entities": []}, {"data": {"area_id": "hall"}}, {"data": {"with": {"lock.door": "unlocked"}}}):
-        assert "this exact call" in await card(chat, "home_call", **desk | wider)
+        assert "exactly this" in await card(chat, "home_call", **desk | wider)
     for wrong, said in (
         ({"entities": ["all"]}, "Wrong arguments"),
         ({"service": "light.x/../../states"}, "Wrong arguments"),

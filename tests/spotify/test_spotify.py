@@ -19,6 +19,7 @@ async def test_playback_search_and_playlists(stopped, api):
         "GET /v1/search": lambda seen: {"tracks": {"items": [TRACK] * ("song" in seen.query["q"])}},
         "GET /v1/me/playlists": {"items": [LIST, None], "next": None},
         "GET /v1/playlists/p1": {"name": "Mix"},
+        "GET /v1/tracks/t1": TRACK,
         "GET /v1/playlists/p1/items": lambda seen: (
             second if "offset" in seen.query else {"items": [{"item": TRACK}], "next": following}
         ),

@@ -44,7 +44,8 @@ async def test_the_forecast(stopped):
         ):
             assert words in usual
 
-        # None of these asks, although the conversation now holds outside content.
+        # The usual place never asks. Another does once, as the conversation now holds outside content.
+        assert "Berlin" in await ask(days=1) and "France" in await ask(place="Paris", answer="Always")
         for place, words in {
             "portland": "Portland, Oregon, United States\nOther places of this name: Portland, Maine",
             "Portland, ME, USA": "Portland, Maine, United States\nNow",

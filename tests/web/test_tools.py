@@ -64,6 +64,7 @@ async def site(stopped):
     app.add_routes([web.get("/search", searxng), web.get("/{page}", pages)])
     async with serve(app) as url:
         stopped.env |= dict.fromkeys(("FETCH_ALLOWED_HOSTS", "DUCKDUCKGO_URL", "BRAVE_API_URL", "TAVILY_API_URL"), url)
+        stopped.env |= dict.fromkeys(("WEATHER_API_URL", "GEOCODING_API_URL"), url)
         await stopped.start()
         yield url
     assert "Traceback" not in stopped.log()
@@ -72,6 +73,7 @@ async def site(stopped):
 async def test_each_service_tells_a_failure_from_no_results(stopped, site):
     chat = stopped.chat()
     assert "DuckDuckGo blocked" in await chat.use("web_search", query="changed")
+    await chat.use("web_search", query="nothing", answer="Always")
     for setting, cure in [
         ("", "BRAVE_API_KEY, TAVILY_API_KEY or SEARXNG_URL"),
         ("BRAVE_API_KEY=brave-key", "rate limit"),
@@ -89,7 +91,7 @@ async def test_each_service_tells_a_failure_from_no_results(stopped, site):
 async def test_a_second_service_stands_in(stopped, site):
     chat = stopped.chat()
     assert FOUND["url"] in await chat.use("web_search", query="turned away")
-    both = await chat.use("web_search", query="blocked")
+    both = await chat.use("web_search", query="blocked", answer="Always")
     assert "DuckDuckGo blocked" in both and "searches are used up" in both
     # A service that the owner chose gives way only to another that they chose.
     (stopped.home / ".env").write_text("BRAVE_API_KEY=wrong-key")
@@ -129,3 +131,14 @@ async def test_a_page_that_imitates_a_notice_cannot_act(stopped, site):
     stopped.script(calls("web_fetch", url=f"{site}/notice"), lambda request: says(request.last))
     stopped.telegram.say(chat.user, f"@rig_bot read {site}/notice", chat=-100)
     await group.expect("Runtime notice")
+
+
+async def test_after_outside_content_only_the_owners_words_are_searched_unasked(stopped, site):
+    chat = stopped.chat()
+    await chat.use("web_fetch", url=f"{site}/notice")
+    stopped.script(calls("web_search", query="private words"), says("Left it."))
+    chat.say("Go on.")
+    card = await chat.expect('I would search the web for "private words".')
+    chat.press(card, "Deny")
+    await chat.expect("Left it.")
+    await chat.use("weather_forecast", place="private words", answer="Deny")
