@@ -17,6 +17,7 @@ LONGEST_MATCHED = 1000
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _DURATION = re.compile(r"(\d+) (s|min|h|d)")
 _MOMENT = re.compile(r"([A-Z][a-z]{2}) ((?:\d{4}-\d\d-\d\d )?\d\d:\d\d)")
+_DAY = re.compile(r"\b([A-Z][a-z]{2})[a-z]*day (\d\d?) ([A-Z][a-z]+)")
 
 Shapes = list[tuple[list[str], str]]
 """English, as fixed words that alternate with the names of values, and its translation."""
@@ -29,6 +30,7 @@ class Catalogue:
         self._details: dict[str, str] = data["details"]
         self._units: dict[str, list[str]] = data["units"]
         self._weekdays: dict[str, str] = data["weekdays"]
+        self._months: dict[str, str] = data["months"]
         self._texts = _shapes(data["commands"] | data["texts"])
         self._reasons = _shapes(data["reasons"])
 
@@ -49,6 +51,10 @@ class Catalogue:
             return f"{found[1]} {few if 3 <= int(found[1][-2:]) <= 10 else many}"
         if all(moments := [_MOMENT.fullmatch(part) for part in english.split(", ")]):
             return "، ".join(f"{self._weekdays.get(m[1], m[1])} {mark_value(m[2])}" for m in moments if m)
+        if _DAY.match(english):
+            return _DAY.sub(
+                lambda m: f"{self._weekdays.get(m[1], m[1])} {m[2]} {self._months.get(m[3], m[3])}", english
+            )
         return self._match(english, self._texts)
 
     def reason(self, english: str) -> str:

@@ -5,6 +5,7 @@ from datetime import date
 
 import pytest
 
+from brain import phrases
 from skills.calendar.cards import rule_in_words
 from tests.services.undoing import step, undo
 from tests.support.calendar_servers import calendar_servers, vevent
@@ -62,3 +63,22 @@ def test_a_rule_in_words(rule, words):
 
 def test_a_rule_is_never_half_told():
     assert [rule_in_words(rule) for rule in ("FREQ=MONTHLY;BYDAY=-1FR", "FREQ=MONTHLY;BYSETPOS=1", "")] == [""] * 3
+
+
+def test_the_commonest_cards_are_in_arabic():
+    phrases.speak("ar")
+    try:
+        for why in (
+            'move "1" from Wednesday 4 January 09:00–10:00 to Friday 6 March 2040 – Saturday 7 March 2040',
+            'add "1" on Tuesday 6 January 15:00–16:00 to the calendar 2',
+            "tell the guest 1",
+            "move 3 mails from 1 to the bin",
+            'move the mail "1" from 2 to the bin',
+            'archive the mail "1" from 2',
+            "flag 30 mails",
+            "send this mail to 1",
+            'search the web for "1"',
+        ):
+            assert not re.search("[a-z]", phrases.translated_reason(why)), why
+    finally:
+        phrases.speak("en")
