@@ -34,6 +34,8 @@ def table(evidence, verdict):
         "Jobs and reminders delivered / reported missed": each(seen, "rung", "missed"),
         "SIGKILLs / full disks / clock jumps / cut sockets": each(faults, "kills", "disks", "jumps", "sockets"),
         "Outages of hours / messages marked late": f"{each(faults, 'outages')} / {each(seen, 'late')}",
+        "Outages of the model alone / answers marked late": f"{faults['provider outages']} / {seen['waited']}",
+        "Clock wrong by 30 days / pages damaged / met": each(faults, "flickers", "pages", "pages met"),
         "Topics closed / messages taken elsewhere": f"{each(faults, 'topics')} / {each(seen, 'detoured')}",
         "Platform 429 / 5xx / dropped": each(faults, *(("platform", kind) for kind in ("429", "5xx", "drop"))),
         "Model 429 / 5xx / cut streams": each(faults, *(("model", kind) for kind in ("429", "5xx", "cut"))),
@@ -61,10 +63,12 @@ def main():
         parser.add_argument(f"--{name.replace('_', '-')}", type=type(default), default=default, help=f"({default})")
     options = vars(parser.parse_args())
     seed, size = options.pop("seed"), Size(**options)
-    blows = max(1, size.full_disks, size.clock_jumps, size.outages)
+    blows = max(
+        1, size.full_disks, size.clock_jumps, size.outages, size.provider_outages, size.flickers, size.damaged_pages
+    )
     if not (3 <= size.chats <= 300 and size.messages >= 10 and size.kills >= blows):
         parser.error(
-            "It takes 3 to 300 chats, 10 messages or more, and a kill for each full disk, clock jump and outage."
+            "It takes 3 to 300 chats, 10 messages or more, and no fewer kills than there are of any other mishap."
         )
     if size.voice_notes and not can_hear():
         print("No voice notes: run tests/hearing with WOLFEEL_TEST_DOWNLOADS=1, and set WOLFEEL_TEST_CLIPS.")

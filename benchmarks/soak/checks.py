@@ -23,8 +23,9 @@ UNMARKED = "Unmarked repeats"
 UNAPPROVED = "Side effects without approval"
 UNTRUE = "Results that differ from what happened"
 BROKEN = "Exits unasked, or requests that a provider refuses"
+UNHEEDED = "Damage that is not told, or spending after it"
 GROWTH = "Growth of memory or open files"
-RULES = (LOST, MISROUTED, DISORDER, TWICE, UNMARKED, UNAPPROVED, UNTRUE, BROKEN, GROWTH)
+RULES = (LOST, MISROUTED, DISORDER, TWICE, UNMARKED, UNAPPROVED, UNTRUE, BROKEN, UNHEEDED, GROWTH)
 _WHICH = re.compile("^I am not sure that was meant for this|^More than one thing is waiting")
 _GAP = re.compile(r"cut off from WhatsApp without warning between .*?(\d\d:\d\d:\d\d) and .*?(\d\d:\d\d:\d\d)")
 
@@ -46,6 +47,7 @@ class Evidence:
     samples: list
     faults: Counter
     exits: int
+    unheeded: list
 
 
 class Verdict:
@@ -64,6 +66,7 @@ class Verdict:
         self._read_histories()
         self._watch_growth()
         self.violations[MISROUTED] += [f"sent to nobody's chat: {one.text}" for one in evidence.strays]
+        self.violations[UNHEEDED] += evidence.unheeded
         self.violations[BROKEN] += [*evidence.refused, *["the server ended by itself, or badly"] * evidence.exits]
 
     @property
@@ -80,6 +83,7 @@ class Verdict:
             text, marked = one.text, MARK in one.first
             self.seen["marked"] += marked
             self.seen["detoured"] += one.detoured
+            self.seen["waited"] += "Late: the model could not be reached" in text
             self.seen["late"] += "(Late: this was ready" in one.first
             self._read_notice(chat, one, order[-1].written_at if order else 0)
             if _WHICH.search(text):  # the open cards follow again, on purpose
@@ -88,7 +92,9 @@ class Verdict:
                 self.violations[MISROUTED].append(f"chat {chat} sent no voice note")
             answers = [(int(n), o) for n, o in re.findall(r"done-(\d+)-(\w+)", text.replace("voice", voice or ""))]
             cards = re.findall(r"(?:line|quiz)-(\d+)", text)
-            keys = [("answer", n) for n, _ in answers] + [("result", n) for n, _ in rung(text)]
+            keys = [("answer", n) for n, _ in answers] + [
+                ("missed" if o == "missed" else "result", n) for n, o in rung(text)
+            ]
             for key in keys + [("card", int(n)) for n in set(cards)]:
                 if self._messages[key[1]].chat != chat:
                     self.violations[MISROUTED].append(f"{key} came to chat {chat}")
@@ -141,12 +147,12 @@ class Verdict:
             if outcome == "ok" and result is None:
                 self.violations[LOST].append(f"{message.text} was confirmed, and never came")
             outcome = result if message.kind == "job" and result else "unknown"
-        possible = {"unknown", "failed", *["withdrawn"] * message.overtaken}
+        possible = {"unknown", "failed", *["withdrawn", "open"] * message.overtaken}
         match message.kind:
             case "question":
                 possible |= message.choices
             case "write" | "allow" | "deny" | "job":
-                wrote = {"ok", "unknown"}
+                wrote = {"ok", "unknown", *["open"] * message.overtaken}  # An open card may be approved later.
                 possible = wrote if lines else possible | {"missed", *["denied"] * ("Deny" in message.choices)}
             case _:
                 possible.add("ok")

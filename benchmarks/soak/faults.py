@@ -8,10 +8,13 @@ import psutil
 
 from brain.home import write_atomically
 from tests.support import slack_api, telegram_api
+from tests.support.damage import damage_page
 from tests.support.server import STRANGER
 
 HOUR = 3600
 JUMPS = (90, -90, -HOUR, -5 * HOUR, 4 * HOUR, 26 * HOUR)
+# Each is met at another step of a turn, and none by the start.
+PAGES = ("requests_conversation", "outbox_conversation", "messages_conversation", "sent_item", "memory_work", "audit")
 _WHATSAPP = {
     "429": "server returned error 429",
     "5xx": "server returned error 503",
@@ -25,7 +28,7 @@ class Faults:
         self.clock = server.folder / "clock"
         self._server, self._platforms, self._chance = server, platforms, chance
         self._offset = self._latest = 0
-        self.offline = False
+        self.offline = self.provider_down = False
         self._set_clock(0)
         platforms.telegram.fault, platforms.slack.api.fault = self._telegram, self._slack
         platforms.whatsapp.fault = lambda _: _WHATSAPP.get(self.draw("platform", *_WHATSAPP))
@@ -87,6 +90,21 @@ class Faults:
     def jump_clock(self, seconds):
         self.counts["jumps"] += 1
         self.pass_time(seconds)
+
+    @contextlib.contextmanager
+    def flicker(self):
+        """Ahead and behind by turns."""
+        self.counts["flickers"] += 1
+        write_atomically(self.clock, str(self._offset + (30 if self.counts["flickers"] % 2 else -30) * 24 * HOUR))
+        try:
+            yield
+        finally:
+            self._set_clock(self._offset)
+
+    def damage_a_page(self):
+        """Returns what mends it, as a new disk would."""
+        self.counts["pages"] += 1
+        return damage_page(self._server, self._chance.choice(PAGES))
 
     def pass_time(self, seconds):
         self._set_clock(self._offset + seconds)

@@ -5,6 +5,7 @@ It answers `msg-7-write` with `done-7-OUTCOME`, where the outcome is what it rea
 
 import json
 import re
+import time
 from collections import Counter
 
 from tests.support.model_api import Reply
@@ -14,6 +15,7 @@ _HEARD = re.compile(rf"msg-(\d+)-(\w+)|({SPOKEN})", re.I)
 _OUTCOMES = {
     "ok": "^Appended|^Saved",
     "unknown": "outcome is unknown",
+    "open": "The card stays open",
     "denied": "The owner denied",
     "withdrawn": "wrote a message instead|Answer: msg-|Answer: .*" + SPOKEN,
     "red": "Answer: red",
@@ -27,6 +29,7 @@ class Model:
         self.logs = {"inside": server.files / "log", "outside": server.folder / "elsewhere" / "log"}
         self.histories = set()  # the numbers of the messages that each conversation held, in its order
         self.heard = set()
+        self.asked_at = 0.0
         self._api, self._faults, self._failed = server.model, faults, Counter()
         server.model.script = self._reply
 
@@ -35,7 +38,8 @@ class Model:
 
     async def _reply(self, request):
         self._api.requests.clear()
-        if self._faults.offline:
+        self.asked_at = time.monotonic()
+        if self._faults.offline or self._faults.provider_down:
             return Reply(status=503)
         messages = request.body["messages"][1:]
         if not request.tools:  # the nightly consolidation

@@ -16,6 +16,9 @@ class Size:
     full_disks: int = 10
     clock_jumps: int = 30
     outages: int = 10  # of every platform and the model, for hours by the server's clock
+    provider_outages: int = 10  # of the model alone, as long
+    flickers: int = 10  # of the clock, by 30 days either way for two seconds
+    damaged_pages: int = 10
     voice_notes: int = 15
     calm: float = 0.3  # the share of the messages that go to the last process, which is never killed
     faults: float = 0.03  # the share of calls to a platform or the model that fail

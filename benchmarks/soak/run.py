@@ -12,7 +12,7 @@ import psutil
 
 from benchmarks.soak.checks import Evidence, Sample
 from benchmarks.soak.faults import HOUR, JUMPS, Faults
-from benchmarks.soak.model import Model
+from benchmarks.soak.model import MOST_FAULTS, Model
 from benchmarks.soak.people import People
 from benchmarks.soak.plan import in_topic, plan
 from benchmarks.soak.platforms import Platforms
@@ -24,6 +24,7 @@ TICK = 0.03
 START_SECONDS = 30
 STALL_SECONDS = 60  # with no answer at all, after which the run ends and the checks say what is missing
 SAMPLES = 30
+DAMAGED = "state.db is damaged"
 
 
 def can_hear():
@@ -49,10 +50,10 @@ class Run:
         audio = CLIP.read_bytes() if size.voice_notes else b""
         messages = plan(size, self._chance)
         self._people = People(messages, platforms, self._model, random.Random(f"people {seed}"), audio)
-        self._samples, self._exits = [], 0
+        self._samples, self._exits, self._unheeded = [], 0, []
         self._stormy = round(size.messages * (1 - size.calm))
         server.command = [sys.executable, "-P", str(Path(__file__).with_name("launcher.py")), str(self._faults.clock)]
-        del server.env["MODEL_RETRIES"]
+        server.env["MODEL_RETRIES"] = str(MOST_FAULTS)  # so that an outage outlasts them within a short life
         server.env |= {"HF_HUB_OFFLINE": "1", "STT_MODEL": "base"}
         if size.voice_notes:
             (server.home / "models").symlink_to(MODELS)
@@ -85,12 +86,24 @@ class Run:
         lives, share = range(size.kills), self._stormy / size.kills
         full, jumps = chance.sample(lives, size.full_disks), chance.sample(lives, size.clock_jumps)
         outages = chance.sample(lives, size.outages)
+        downs, flickers, pages = (
+            chance.sample(lives, count) for count in (size.provider_outages, size.flickers, size.damaged_pages)
+        )
         closing = {chat: chance.choice(lives) for chat in range(size.chats) if in_topic(chat)}
         await self._start()  # Slack is read back only as far as the first connection.
         for life in lives:
             roll, jump, linger = chance.random(), chance.choice(JUMPS), chance.random()
             await self._pass(10, lambda: people.backlog < size.chats * 2)
             await self._release(share * (life + 0.5), 0.3)
+            if life in flickers:
+                with self._faults.flicker():
+                    await self._release(share * (life + 0.52), 0.5)
+                    await self._pass(1.5)
+                await self._pass(0.5)
+            if life in downs:
+                await self._provider_outage(share * (life + 0.53))
+            if life in pages:
+                await self._damage(share * (life + 0.54))
             if life in jumps:
                 self._faults.jump_clock(jump)
             for chat in (chat for chat, when in closing.items() if when == life):
@@ -121,6 +134,37 @@ class Run:
             await self._pass(3)
         await self._pass(2)
 
+    async def _provider_outage(self, up_to):
+        self._faults.counts["provider outages"] += 1
+        self._faults.provider_down = True
+        await self._release(up_to, 0.3)
+        await self._pass(3)
+        await self._kill()
+        self._faults.pass_time(self._chance.randrange(1, 9) * HOUR)
+        await self._start()
+        await self._pass(3)
+        self._faults.provider_down = False
+
+    async def _damage(self, up_to):
+        def notices():
+            return sum(DAMAGED in one.text for chat in range(self._size.chats) for one in self._platforms.shown(chat))
+
+        await self._kill()
+        mend, before = self._faults.damage_a_page(), notices()
+        await self._start()
+        await self._release(up_to, 0.5)
+        met = (self._server.home / "state.db.damaged").exists
+        await self._pass(3, met)
+        if met():
+            self._faults.counts["pages met"] += 1
+            await self._pass(START_SECONDS, lambda: notices() > before)
+            await self._pass(3)
+            if notices() == before or self._model.asked_at > time.monotonic() - 1:
+                self._unheeded.append("the model was still called" if notices() > before else "nobody was told")
+        await self._kill()
+        mend()
+        await self._start()
+
     async def _kill_and_start(self, life, share, *, hurried=False):
         """A hurried start is not waited for, so the next kill may find the server still recovering."""
         await self._kill()
@@ -141,7 +185,7 @@ class Run:
                 return
             self._sample()
             # Conversations end as they do over days. One that went on for ever would grow until its compaction.
-            self._faults.pass_time(4 * HOUR)
+            self._faults.pass_time(4 * HOUR * (step % 3 == 0))
             self._progress(f"{size.kills} kills, {people.answered} answers")
         self._faults.rate = 0
         await self._while_answers_come(lambda: people.finished)
@@ -173,4 +217,5 @@ class Run:
             samples=self._samples,
             faults=self._faults.counts,
             exits=self._exits,
+            unheeded=self._unheeded,
         )

@@ -103,8 +103,10 @@ def _spoken(tx: Tx, run: Run, item: int, text: str) -> bool:
 
 
 def on_closed(tx: Tx, item: outbox.Item) -> None:
-    sql = "UPDATE runs SET delivery = ?, error = iif(error = '', ?, error) WHERE delivery = 'pending' AND item = ?"
-    tx.run(sql, "undelivered" if item.error else "delivered", item.error, item.id)
+    """A message that was taken to another chat has arrived, and the run keeps the reason."""
+    sql = """UPDATE runs SET delivery = ?, error = iif(error = '', ?, error)
+        WHERE delivery IN ('pending', 'undelivered') AND item = ?"""
+    tx.run(sql, "undelivered" if item.error else "delivered", item.error, item.stands_for or item.id)
 
 
 def list_misses(tx: Tx, zone: tzinfo) -> None:

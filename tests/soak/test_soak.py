@@ -13,7 +13,18 @@ from benchmarks.soak.platforms import Shown
 from benchmarks.soak.run import soak
 
 SHORT = Size(
-    messages=120, chats=24, kills=3, full_disks=1, clock_jumps=2, outages=1, voice_notes=0, calm=0.2, faults=0.05
+    messages=120,
+    chats=24,
+    kills=3,
+    full_disks=1,
+    clock_jumps=2,
+    outages=1,
+    provider_outages=1,
+    flickers=2,
+    damaged_pages=1,
+    voice_notes=0,
+    calm=0.2,
+    faults=0.05,
 )
 
 
@@ -42,6 +53,7 @@ def spoilers(message):
         checks.UNAPPROVED: unapprove,
         checks.UNTRUE: lambda evidence: evidence.lines.remove(line),
         checks.BROKEN: lambda evidence: evidence.refused.append("a tool call has no tool message after it"),
+        checks.UNHEEDED: lambda evidence: evidence.unheeded.append("nobody was told"),
         checks.GROWTH: lambda evidence: evidence.samples.extend(Sample(n * 100, 200 + n, 30) for n in range(90)),
     }
 
@@ -52,7 +64,8 @@ async def test_a_short_soak_breaks_no_rule_and_each_rule_can_be_broken(tmp_path)
     verdict = Verdict(evidence)
     assert not verdict.failures
     assert verdict.seen["answered"] + verdict.seen["gap"] >= SHORT.messages
-    assert [evidence.faults[blow] for blow in ("kills", "disks", "jumps", "outages", "topics")] == [4, 1, 2, 1, 4]
+    assert [evidence.faults[blow] for blow in ("kills", "disks", "jumps", "outages", "topics")] == [7, 1, 2, 1, 4]
+    assert [evidence.faults[blow] for blow in ("provider outages", "flickers", "pages")] == [1, 2, 1]
     assert verdict.seen["detoured"]
 
     texts = " ".join(one.text for shown in evidence.shown.values() for one in shown)
