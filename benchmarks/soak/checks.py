@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from benchmarks.soak.people import NOT_HEARD, STOPPED, rung
+from benchmarks.soak.people import NOT_HEARD, SHARED, STOPPED, rung
 from benchmarks.soak.plan import platform_of
 
 MARK = "(may be a repeat)"
@@ -91,7 +91,7 @@ class Verdict:
             if "done-voice" in text and voice is None:
                 self.violations[MISROUTED].append(f"chat {chat} sent no voice note")
             answers = [(int(n), o) for n, o in re.findall(r"done-(\d+)-(\w+)", text.replace("voice", voice or ""))]
-            cards = re.findall(r"(?:line|quiz)-(\d+)", text)
+            cards = [] if SHARED in text else re.findall(r"(?:line|quiz)-(\d+)", text)
             keys = [("answer", n) for n, _ in answers] + [
                 ("missed" if o == "missed" else "result", n) for n, o in rung(text)
             ]

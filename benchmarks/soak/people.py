@@ -11,6 +11,7 @@ PRESS_AGAIN_SECONDS = 2  # Slack drops a press that finds no connection
 DOUBT_SECONDS = 4
 STOPPED = re.compile("^I stopped working on")
 NOT_HEARD = re.compile("^I could not (fetch|transcribe)")
+SHARED = "Approve these"  # A card for several calls. Each then gets its own.
 _CARD = re.compile(r"(?:line|quiz|task)-(\d+)")
 
 
@@ -85,6 +86,7 @@ class Person:
         for card in self._cards:
             shown, message, pressed_at = card
             label = {"deny": "Deny", "question": ("red", "blue")[message.number % 2]}.get(message.kind, "Allow once")
+            label = "One by one" if SHARED in shown.text else label
             if time.monotonic() > pressed_at + PRESS_AGAIN_SECONDS and self._platforms.pick(self._chat, shown, label):
                 card[2] = time.monotonic()
                 message.choices.add(label)

@@ -19,7 +19,7 @@ from brain.errors import Problem
 from brain.store import numbering, reading
 from brain.store.clock import Clock
 from brain.store.migrate import migrate
-from brain.tasks import backoff
+from brain.tasks import backoff, describe
 
 log = logging.getLogger(__name__)
 P = ParamSpec("P")
@@ -226,7 +226,7 @@ class Journal(aiosqlite.Connection):
     def _damage(self, error: Exception) -> str:
         return (
             f"{self._path} is damaged ({error}). Stop me, check the disk, and run `wolfeel restore` with a backup; "
-            "docs/operations.md says what to do without one."
+            "docs/mishaps.md says what to do without one."
         )
 
     def halt(self, fault: str) -> None:
@@ -260,7 +260,7 @@ class Journal(aiosqlite.Connection):
                 raise
             log.exception("A hook failed")
             if part not in self.broken:
-                self.broken[part] = f"{getattr(part, 'func', part).__module__} ({type(error).__name__})"
+                self.broken[part] = describe(part, error)
                 self._soon(self.on_broken, self.broken[part])
         else:
             self.broken.pop(part, None)
