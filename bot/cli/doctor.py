@@ -8,14 +8,21 @@ from brain.errors import Problem
 from brain.home import Home
 from channels.terminal.text import harmless
 
+PRESS_SECONDS = 45
 _MARKS = {"ok": ("✓", "green"), "absent": ("-", None), "warning": ("!", "yellow"), "failure": ("✗", "red")}
 
 
 @click.command("doctor")
 @click.option("--health", is_flag=True, help="Only ask the running server whether it is healthy.")
+@click.option("--live", is_flag=True, help="Try each channel, model and account for real. It makes a few paid calls.")
+@click.option("--wait", type=click.IntRange(0, 600), help="With --live: seconds to wait for a press of the button.")
 @click.option("--json", "as_json", is_flag=True, help="One JSON object on each line.")
-def command(health: bool, as_json: bool) -> None:
+def command(health: bool, live: bool, wait: int | None, as_json: bool) -> None:
     """Check that everything would work, and say how to cure what would not."""
+    if (live and health) or (wait is not None and not live):
+        raise click.UsageError("--health goes alone, and --wait only with --live.")
+    if live:
+        sys.exit(asyncio.run(_try(Home.from_environment(), wait, as_json)))
     sys.exit(asyncio.run((_ask if health else _examine)(Home.from_environment(), as_json)))
 
 
@@ -31,6 +38,16 @@ async def _examine(home: Home, as_json: bool) -> int:
     if not as_json:
         click.echo(f"\n{failures} to cure, marked ✗." if failures else "\nWolfeel is ready.")
     return 1 if failures else 0
+
+
+async def _try(home: Home, wait: int | None, as_json: bool) -> int:
+    from bot.operations.doctor.live import report
+
+    if sys.stderr.isatty():
+        click.echo("Trying everything for real. Look in your chat, and press the button if one asks.", err=True)
+    found = await report.obtain(home, PRESS_SECONDS * sys.stdin.isatty() if wait is None else wait)
+    click.echo(json.dumps(found) if as_json else report.as_markdown(found))
+    return 1 if report.failures(found) else 0
 
 
 async def _ask(home: Home, as_json: bool) -> int:

@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import sqlite3
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
 from bot.channels import TERMINAL
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from brain.core import Brain
 
 JOURNAL_SECONDS, ANSWER_SECONDS = 4, 8
-SOCKET = "health.sock"
+SOCKET, LIVE_SOCKET = "health.sock", "live.sock"
 
 
 def faults(brain: "Brain") -> list[str]:
@@ -41,18 +42,33 @@ async def report(brain: "Brain") -> dict[str, Any]:
 
 
 async def listen(brain: "Brain") -> None:
-    async def answer(writer: asyncio.StreamWriter) -> None:
-        with contextlib.closing(writer):
-            wire.write(writer, "health", **await report(brain))
+    await _listen(brain, SOCKET, lambda _: report(brain))
+    one_at_a_time = asyncio.Lock()  # or each would count the other's model calls
 
-    def visit(_: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        brain.tasks.start(answer(writer))
+    async def live(reader: asyncio.StreamReader) -> dict[str, Any]:
+        from bot.operations.doctor.live.run import examine
+
+        if not (asked := await anext(wire.frames(reader), None)):
+            return {}
+        async with one_at_a_time:
+            return await examine(brain, int(asked["wait"]))
+
+    await _listen(brain, LIVE_SOCKET, live)
+
+
+async def _listen(brain: "Brain", name: str, find: Callable[[asyncio.StreamReader], Awaitable[dict[str, Any]]]) -> None:
+    async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with contextlib.closing(writer):
+            wire.write(writer, "health", **await find(reader))
+
+    def visit(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        brain.tasks.start(answer(reader, writer))
 
     async def stop() -> None:
         server.close()
         path.unlink(missing_ok=True)
 
-    path = brain.home.root / SOCKET
+    path = brain.home.root / name
     with contextlib.suppress(OSError):  # The terminal channel meets the same obstacle, and reports it.
         server = await asyncio.start_unix_server(visit, sock=wire.listening_socket(path))
         brain.on_stop.append(stop)

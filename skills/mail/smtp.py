@@ -4,6 +4,7 @@ import base64
 import contextlib
 import smtplib
 import ssl
+from collections.abc import Callable, Iterator
 
 from brain.errors import Problem
 from brain.http import tls_context
@@ -27,19 +28,37 @@ def unreachable(server: Server, error: OSError, setting: str) -> Problem:
     return Problem(f"{server.host}:{server.port} cannot be reached ({reason}). Check {setting}, or try again later.")
 
 
-def send(account: PasswordAccount, message: bytes, recipients: list[str]) -> str:
+@contextlib.contextmanager
+def _logged_in(
+    account: PasswordAccount, first: Callable[[smtplib.SMTP], None]
+) -> Iterator[tuple[Server, smtplib.SMTP]]:
+    """Whatever fails up to the end of `first` has sent nothing."""
     if not (server := account.smtp):
         raise NotSent("Set MAIL_SMTP_SERVER to the outgoing server on the provider's help page.")
     with contextlib.ExitStack() as stack:
         try:
             client = _connect(account, server, stack)
-            _address(client, account.address, recipients, len(message))
+            first(client)
         except smtplib.SMTPAuthenticationError as error:
             raise NotSent(str(account.refused(server, _said(error.smtp_code, error.smtp_error)))) from None
         except OSError as error:
             raise NotSent(f"{unreachable(server, error, 'MAIL_SMTP_SERVER')} Some hosts block mail ports.") from None
         except Problem as problem:
             raise NotSent(str(problem)) from None
+        yield server, client
+
+
+def log_in(account: PasswordAccount) -> None:
+    """Proves the server and the password, and sends nothing."""
+    with _logged_in(account, lambda _: None) as (_, client), contextlib.suppress(OSError):
+        client.putcmd("quit")
+
+
+def send(account: PasswordAccount, message: bytes, recipients: list[str]) -> str:
+    def address(client: smtplib.SMTP) -> None:
+        _address(client, account.address, recipients, len(message))
+
+    with _logged_in(account, address) as (server, client):
         if client.sock:
             client.sock.settimeout(SEND_SECONDS)
         try:

@@ -43,7 +43,7 @@ async def test_commands_get_both_and_no_private_key(private):
     await private.start()
     command = f'python -c "{COUNT}"; grep -c PRIVATE "$SSL_CERT_FILE"; grep -cFf - "$SSL_CERT_FILE"'
     own = private.authority.read_text().splitlines()[2]
-    result = await private.chat().use("shell_exec", command=f"{command} <<< '{own}'", network=True)
+    result = await private.chat().use("shell_exec", command=f"{command} <<< '{own}'", network=True, answer="Allow once")
     assert "trusted True\n0\n1" in result
 
 

@@ -67,6 +67,11 @@ async def channel(name: str, patient: Patient) -> AsyncIterator[Finding]:
         yield Finding("failure", f"The running server says: {state} If you have changed a setting, restart it.")
     else:
         yield Finding("ok", found)
+    if name == "whatsapp":
+        from channels.whatsapp import age
+
+        if (built := age.built_at()) and (days := int((time.time() - built) / age.DAY)) >= age.WARN_DAYS:
+            yield Finding("warning", f"The client is {days} days old, and will soon be refused. Run `{age.UPGRADE}`.")
 
 
 async def server(patient: Patient) -> AsyncIterator[Finding]:

@@ -1,0 +1,1 @@
+"""`wolfeel doctor --live`: tries everything for real, and reports it with nothing private."""

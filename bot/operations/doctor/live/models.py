@@ -1,0 +1,134 @@
+"""Has each model call a tool, call a hidden one, and look at a picture. No tool runs but the search for tools."""
+
+import random
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from bot.operations.doctor.live.rows import Row, Verdict, attempt, failure
+from brain.core import Brain
+from brain.errors import Problem
+from brain.models.client import Attempt
+from brain.models.local import choices
+from brain.models.messages import Image, Message, Part, Request, Text, ToolResult, ToolSchema
+from brain.models.providers import BUILT_IN, Model, Quirk, resolve
+from brain.tools.context import Context
+from brain.tools.proposal import Proposal, propose
+from brain.turns.choice import chosen_model
+from brain.usage import budget, meter, tokens
+
+PURPOSE = "doctor"
+HOSTED_SECONDS, LOCAL_SECONDS = 120, 600
+COLOURS = ("red", "green", "blue", "yellow")
+_SYSTEM = "You are an assistant under test. Do exactly what is asked, with the tools that you are given."
+# A model's name is shown only if it is made of these and of numbers, since it may be a path or a customer's name.
+_PUBLIC = re.compile(
+    r"(?:(?:claude|sonnet|opus|haiku|gpt|oss|terra|sol|luna|codex|gemini|gemma|flash|lite|pro|deepseek|grok|kimi|qwen"
+    r"|minimax|glm|mistral|llama|phi|smollm|anthropic|openai|google|meta|mini|nano|small|medium|large|plus|max|turbo"
+    r"|chat|coder|instruct|thinking|preview|latest|cloud|free|[akmorv]?\d{1,4}[bo]?|20\d{6})\d?(?:[-./:]|$))+",
+    re.IGNORECASE,
+)
+
+
+def label(model: Model) -> str:
+    server = model.provider.name or "OpenAI-compatible"
+    elsewhere = ", own address" * (bool(model.provider.base_url) and model.custom_address)
+    return f"Model {model.id} ({server}{elsewhere})" if _PUBLIC.fullmatch(model.id) else f"Model ({server}{elsewhere})"
+
+
+async def try_all(brain: Brain, context: Context, folder: Path) -> list[Row]:
+    """The one in use, and MODEL_NAME's if /model has chosen another."""
+    try:
+        models = dict.fromkeys([await brain.journal.step(chosen_model, brain.settings), resolve(brain.settings)])
+    except Problem as problem:
+        return [failure("Model", "settings", problem)]
+    return [row for model in models for row in await _Trial(brain, context, model).run(folder)]
+
+
+class _Trial:
+    def __init__(self, brain: Brain, context: Context, model: Model) -> None:
+        self._brain, self._context = brain, context
+        self._model = replace(model, retries=min(model.retries, 1))
+        self._history: list[Message] = []
+        self._pieces: list[str] = []
+        self._quirks = Quirk.NONE  # as the latest call found them
+
+    async def run(self, folder: Path) -> list[Row]:
+        model, part = self._model, label(self._model)
+        if model.provider is BUILT_IN and not (model.id and choices.named(model.id).weights(self._brain.home.models)):
+            return [Row(part, "tool call", "skipped", "it is not downloaded")]
+        seconds = LOCAL_SECONDS if model.local else HOSTED_SECONDS
+        rows = [await attempt(part, "streamed tool call", self._tool_call(), seconds)]
+        if len(self._history) > 1:  # It has answered, so the other calls are not wasted.
+            rows.append(await attempt(part, "hidden skill's call", self._hidden_call(), seconds))
+            rows.append(await attempt(part, "picture", self._picture(folder), seconds))
+        return rows
+
+    async def _tool_call(self) -> None:
+        word = f"heron{random.randrange(100, 1000)}"
+        asked = await self._begin(Text("Read note.txt with file_read, then quote it in a whole sentence."))
+        if (await self._checked(asked)).name != "file_read":
+            raise Verdict("failed", "it called the wrong tool")
+        if word not in (await self._go_on(asked, f"The word is {word}.")).text.lower():
+            raise Verdict("failed", "it did not use the tool's result")
+        if len(self._pieces) < 2:
+            raise Verdict("warning", "the answer came in one piece, so no preview shows")
+
+    async def _hidden_call(self) -> None:
+        if not any(skill.name == "weather" for skill in self._brain.registry.skills):
+            raise Verdict("skipped", "the weather skill is off")
+        request = 'Find the weather tool with tool_search, then call it through tool_call for the place "Lisbon".'
+        asked = await self._begin(Text(request))
+        if (await self._checked(asked)).name != "tool_search":
+            raise Verdict("failed", "it did not search for the tool")
+        # Its own words might find the owner's skills, which are nobody's business here.
+        found = await (await propose(self._context, "tool_search", {"query": "weather"})).run(self._context)
+        call = await self._checked(await self._go_on(asked, found.text.partition("\n\nAlso: ")[0]))
+        if call.name != "weather_forecast":
+            raise Verdict("failed", "it did not call the tool that it found")
+        if "lisbo" not in str(call.written.get("place")).lower():
+            raise Verdict("failed", "the call's arguments were lost")
+
+    async def _picture(self, folder: Path) -> None:
+        path, colours = folder / "halves.png", random.sample(COLOURS, 2)
+        await self._brain.workers.call(f"{__package__}.samples:halves", path, *colours)
+        question = Text("Name the two colours of this picture in English, the left one first. Use no tool.")
+        answer = await self._begin(Image(str(path), "image/png"), question)
+        if Quirk.NO_IMAGES in self._quirks:
+            raise Verdict("warning", "it takes no pictures")
+        if list(dict.fromkeys(re.findall("|".join(COLOURS), answer.text.lower()))) != colours:
+            raise Verdict("failed", "it did not see what the picture shows")
+
+    async def _checked(self, answer: Message) -> Proposal:
+        """Its first call, read as the loop would read it."""
+        if not answer.calls:
+            raise Verdict("failed", "it takes no tools" if Quirk.NO_TOOLS in self._quirks else "it called no tool")
+        try:
+            return await propose(self._context, answer.calls[0].name, answer.calls[0].arguments)
+        except Problem:
+            raise Verdict("failed", "the call's name or arguments do not fit") from None
+
+    async def _begin(self, *parts: Part) -> Message:
+        self._history = []
+        return await self._ask(Message("user", parts))
+
+    async def _go_on(self, answer: Message, result: str) -> Message:
+        return await self._ask(Message("tool", tuple(ToolResult(call.id, call.name, result) for call in answer.calls)))
+
+    async def _ask(self, message: Message) -> Message:
+        brain, attempts = self._brain, list[Attempt]()
+        self._history.append(message)
+        # The real list, since a provider may refuse any one schema in it.
+        tools = [ToolSchema(t.name, t.description, t.parameters) for t in brain.registry.core_tools(group=False)]
+        request = Request(system=_SYSTEM, messages=list(self._history), tools=tools, cache_key=PURPOSE)
+        await budget.check(brain, self._model)
+        self._pieces.clear()
+        try:
+            response = await brain.models.complete(
+                self._model, request, self._pieces.append, self._pieces.clear, attempts.append
+            )
+        finally:
+            await brain.journal.step(meter.record_attempts, None, attempts, tokens.in_request(request), PURPOSE)
+        self._quirks = attempts[-1].model.quirks
+        self._history.append(response.message)
+        return response.message
