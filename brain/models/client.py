@@ -223,6 +223,7 @@ def request_body(model: Model, request: Request) -> bytes:
 @contextlib.asynccontextmanager
 async def _progress_limit(draft: Draft, seconds: float) -> AsyncIterator[None]:
     """Raises TimeoutError once the model has written nothing for that long, whatever other bytes arrive."""
+    timer: asyncio.TimerHandle
 
     def check() -> None:
         nonlocal timer

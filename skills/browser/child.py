@@ -56,7 +56,7 @@ class Child:
                 call.profile,
                 executable_path=call.program,
                 args=FLAGS,
-                chromium_sandbox=os.geteuid() != 0,  # It cannot start with its sandbox as root.
+                chromium_sandbox=call.sandbox and os.geteuid() != 0,  # It cannot start with its sandbox as root.
                 proxy={"server": await self._proxy.start(), "bypass": "<-loopback>"},
                 env={name: value for name, value in os.environ.items() if name.startswith(ENVIRONMENT)},
                 service_workers="block",

@@ -5,7 +5,7 @@ import shutil
 from typing import TYPE_CHECKING, Any
 
 from brain.fetch import FETCH_ALLOWED_HOSTS
-from brain.settings import Setting, whole_number
+from brain.settings import Setting, whole_number, yes_or_no
 from brain.workers import Workers
 from skills.browser.shared import ACTION_SECONDS, Call
 from wolfeel import Context, Problem
@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from brain.core import Brain
 
 BROWSER_PATH = Setting("BROWSER_PATH", "Chromium or Chrome. Default: the first found on PATH.", "", str)
+BROWSER_SANDBOX = Setting(
+    "BROWSER_SANDBOX", "Chromium's own sandbox. Off in the Docker image, where it cannot start.", True, yes_or_no
+)
 BROWSER_IDLE_SECONDS = Setting("BROWSER_IDLE_SECONDS", "How long an unused browser stays open.", 900, whole_number)
 PROGRAMS = (
     *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable"),
@@ -31,7 +34,8 @@ class Browser:
     async def do(self, context: Context, action: str, *arguments: object) -> Any:
         downloads = context.paths.start / "downloads" / str(context.call.id)
         allowed = context.settings[FETCH_ALLOWED_HOSTS]
-        call = Call(context.conversation.id, _program(context), context.home.browser, allowed, downloads)
+        sandbox = context.settings[BROWSER_SANDBOX]
+        call = Call(context.conversation.id, _program(context), context.home.browser, allowed, downloads, sandbox)
         answer: tuple[Any, bool] = await self._child.call(
             "skills.browser.child:run", call, action, arguments, timeout=ACTION_SECONDS + 30
         )

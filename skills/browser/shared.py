@@ -18,6 +18,7 @@ class Call:
     profile: Path
     allowed: Allowed
     downloads: Path
+    sandbox: bool
 
 
 @dataclass(frozen=True)

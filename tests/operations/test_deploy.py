@@ -64,6 +64,13 @@ def test_the_container_is_not_root_and_publishes_no_port():
     assert not any("ports" in service for service in services.values())
 
 
+def test_the_image_names_what_the_browser_and_mcp_servers_need():
+    text = (DEPLOY / "Dockerfile").read_text()
+    words = " ".join(line for line in text.splitlines() if not line.startswith("#")).split()
+    assert {"'.[browser]'", "chromium", "BROWSER_SANDBOX=no", "uv", "/usr/local/bin/npx"} <= set(words)
+    assert "HOME=/data/cache/home" in words  # The root is read-only.
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="the stand-in is for systemctl")
 async def test_a_service_is_installed_runs_without_the_shells_settings_and_is_removed(stopped, tmp_path):
     (tools := tmp_path / "bin").mkdir()

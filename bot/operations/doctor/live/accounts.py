@@ -82,8 +82,8 @@ def _calendars(context: Context) -> Iterator[Trial]:
     now = datetime.now(owner_zone(context.settings))
     for number, source in enumerate([*sources.feeds(context.settings), *sources.accounts(context)], 1):
         kind = {"Feed": "ICS", "CalDav": "CalDAV"}.get(source.backend.partition(":")[2], "Google")
-        listing = context.work("skills.calendar.work:events", [source], now, now + timedelta(7), "", False, ROOM)
-        yield attempt(f"Calendar {number} ({kind})", "list a week", listing)
+        week = ([source], now, now + timedelta(7), "", False, ROOM)
+        yield attempt(f"Calendar {number} ({kind})", "list a week", context.work("skills.calendar.work:events", *week))
 
 
 def _services(context: Context) -> Iterator[Trial]:

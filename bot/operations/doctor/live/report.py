@@ -72,4 +72,5 @@ def _spent(report: Report) -> str:
     if not paid:
         return f"Model calls: {calls}{', none of them paid' * bool(calls)}."
     cost = "at no known price" if unpriced == paid else f"costing {'over ' * bool(unpriced)}{money(report['cost'])}"
-    return f"Model calls: {calls}, {'all' if paid == calls else paid} of them paid, {cost}. They count towards today's budget."
+    share = "all" if paid == calls else paid
+    return f"Model calls: {calls}, {share} of them paid, {cost}. They count towards today's budget."
