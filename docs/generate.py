@@ -61,6 +61,10 @@ def settings_page():
 Settings live in `.env` in the home folder, and real environment variables win over it. The home folder is
 `WOLFEEL_HOME`, which only the environment can set, or else `~/.wolfeel`. Keys and the model are read at each use; the
 channels' settings need a restart. Lists are separated by commas.
+[Proxies and certificates](network.md) have their own page.
+
+A name that looks like a misspelt setting is reported at the start and after an edit. If you save a bad value while the
+server runs, you are told, and the last good value holds until you correct it or restart.
 
 {table(["Name", "Meaning", "Default"], [(f"`{s.name}`", s.help, default(s)) for s in declared_settings().values()])}
 
