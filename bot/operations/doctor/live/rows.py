@@ -30,8 +30,8 @@ _CAUSES = (
     (r"which workspace", "the key needs a workspace"),
     (r"no credit|quota", "no credit or quota is left"),
     (r"not allowed at|(did|does) not allow|\blacks\b|\bscope|denies access|has not been used", "access is not granted"),
-    (r"\b401\b|unauthori[sz]ed|refused (the|access)\b.{0,12}(login|key|token|password|credential)|not accept|wants an api key"
-     r"|sign.in|authentication", "the key, password or sign-in is refused"),
+    (r"\b401\b|unauthori[sz]ed|refused (the|access)\b.{0,12}(login|key|token|password|credential)"
+     r"|not accept|wants an api key|sign.in|authentication", "the key, password or sign-in is refused"),
     (r"cannot be reached|could not connect|was not found\. check its spelling", "cannot be reached"),
     (r"no progress|silent|did not answer|timed out|did not finish", "no answer in time"),
     (r"limiting|asks to wait|pause|\b429\b", "rate limited"),
