@@ -69,9 +69,8 @@ def data_address(data: bytes) -> str:
 def fragment(tokens: list[Token], load: Loader | None) -> str:
     """HTML with its images inside it, so that opening it fetches nothing."""
     for token in tokens:
-        if token.nesting == 1 and token.tag and "dir" not in token.attrs:
-            token.attrs["dir"] = "auto" if token.level == 0 else ""
-            token.attrs = {name: value for name, value in token.attrs.items() if value != ""}
+        if token.nesting == 1 and token.tag and token.level == 0:
+            token.attrs.setdefault("dir", "auto")
         for child in token.children or ():
             if child.type == "image":
                 if loaded := load and load(str(child.attrs["src"])):

@@ -8,7 +8,7 @@ from pathlib import Path
 from markdown_it.token import Token
 
 from brain.formats.design import themes
-from brain.formats.design.components import Tile, words
+from brain.formats.design.components import Tile, way_of, words
 from brain.formats.design.direction import direction
 from brain.formats.design.document import Document, Head
 from brain.formats.design.tables import Table
@@ -77,9 +77,8 @@ def _tokens(document: Document) -> Iterator[Token]:
         elif id(following) in ids:
             token.attrs["id"] = ids[id(following)]
         if token.nesting == 1 and token.tag:
-            way = direction(words(following)) if following.type == "inline" else "auto" * (not token.level)
-            token.attrs["dir"] = way or ("rtl" if document.turned else "ltr") * (not token.level)
-            token.attrs = {name: value for name, value in token.attrs.items() if value}
+            way = way_of(following) if following.type == "inline" else token.meta.get("way", "")
+            token.attrs["dir"] = way or ("rtl" if document.turned else "ltr")
         yield Token("html_block", "", 0, content=f"{made}\n") if made else token
 
 

@@ -9,8 +9,8 @@ from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 from markdown_it.token import Token
 
-from brain.formats.design.components import words
-from brain.formats.design.direction import direction, runs
+from brain.formats.design.components import way_of
+from brain.formats.design.direction import runs
 from brain.formats.design.document import Document
 from brain.formats.embedding import Embedded
 from skills.documents.word_xml import element, shape, size_text
@@ -38,7 +38,7 @@ class Text:
     def write(
         self, paragraph: Any, inline: Token, room: int, *, bold: bool = False, colour: str = "", size: float = 0
     ) -> None:
-        if direction(words(inline)) == "rtl":
+        if way_of(inline) == "rtl":
             shape(paragraph._p, element("bidi"))
         active, parent = Counter({"strong": int(bold)}), paragraph._p
         for token in inline.children or ():

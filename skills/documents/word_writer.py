@@ -11,8 +11,7 @@ from docx.shared import Mm, Pt
 from docx.text.paragraph import Paragraph
 from markdown_it.token import Token
 
-from brain.formats.design.components import words
-from brain.formats.design.direction import direction
+from brain.formats.design.components import way_of, words
 from brain.formats.design.document import Document, Head
 from brain.formats.design.themes import HAIRLINE, paler
 from skills.documents.word_grids import Grids
@@ -108,13 +107,14 @@ class Writer:
         callout = next(filter(None, self._quotes), "")
         style = "quote" if self._quotes and not callout else "list paragraph" if self._lists else ""
         paragraph = self._paragraph(style := f"heading {level}" if level else style)
-        if self._document.turned and not direction(words(inline)):
+        if self._document.turned and not way_of(inline):
             shape(paragraph._p, element("bidi"))
         if callout:
             colour = self._document.theme.callout(callout)
             box = borders("pBdr", EDGES, paler(colour, 0.5), space=7), shading(paler(colour, 0.92))
-            gaps = element("spacing", before=200, after=240), element("ind", left=160, right=160)
-            shape(paragraph._p, element("keepLines"), *box, *gaps)
+            hanging = 360 * self._item
+            inset = element("ind", left=160 + hanging, right=160, hanging=hanging)
+            shape(paragraph._p, element("keepLines"), *box, element("spacing", before=200, after=240), inset)
         if self._item:
             depth = element("ilvl", val=min(len(self._lists) - 1, 8))
             shape(paragraph._p, element("numPr", depth, element("numId", val=self._lists[-1])))

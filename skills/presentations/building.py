@@ -205,7 +205,7 @@ class _Builder:
         room = width - 2 * inset
         scale = min(scale_to_fit(lines, room, height - 2 * inset, 8) for lines in cards)
         tallest = max(fitting.height([(x.text, x.size * scale + 1) for x in c], room) + 8 * len(c) for c in cards)
-        height = min(height, max(tallest + 2 * inset + 8, 170 * unit))
+        height = min(height, max(tallest + 2 * inset + 8, 120 * unit))
         top = box.top + (box.height - rows * height - GAP * (rows - 1)) / 3
         for index, lines in enumerate(cards):
             row, column = divmod(index, across)

@@ -76,7 +76,9 @@ def new_page(package: Package, part: str, name: str, header: int) -> None:
     child(sheet, "pageMargins", ORDER).attrib.update(margins)
     child(sheet, "pageSetup", ORDER).set("paperSize", "9")
     side = "R" if sheet.xpath("*/*[@rightToLeft='1']") else "L"
-    add(around := child(sheet, "headerFooter", ORDER), "oddHeader").text = f'&{side}&"Arial,Bold"&14&A'
+    add(
+        around := child(sheet, "headerFooter", ORDER), "oddHeader"
+    ).text = f'&{side}&14&"Arial,Bold"{name.replace("&", "&&")}'
     add(around, "oddFooter").text = "&C&9&P / &N"
     if header:
         names = child(

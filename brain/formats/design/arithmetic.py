@@ -67,12 +67,13 @@ def _products(table: Table, mark: str) -> Iterator[str]:
 
 def _sums(table: Table, column: Column, run: list[Decimal]) -> Iterator[str]:
     totals, every = list[Decimal](), sum(run, Decimal())
+    one_rate = sum(bool(_TAX.search(label_of(row))) for row in table.texts) == 1  # or each has its own base
     for index, value in enumerate(column):
         label = label_of(table.texts[index])
         if value is None:
             continue
         if index not in table.totals:
-            if totals and len(run) < _MOST_ADJUSTMENTS:
+            if totals and one_rate and len(run) < _MOST_ADJUSTMENTS:
                 yield from _tax(label, value, totals[-1], run)
             run.append(value)
             every += value

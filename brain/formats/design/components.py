@@ -46,6 +46,8 @@ def components(tokens: list[Token]) -> list[Token]:
     for index, token in enumerate(found):
         if token.type == "blockquote_open" and found[index + 1].type == "paragraph_open":
             _mark_callout(token, found[index + 2])
+        elif token.type in ("bullet_list_open", "ordered_list_open") and token.level <= 1:
+            _mark_list(found, index)
     return found
 
 
@@ -114,3 +116,16 @@ def _mark_callout(opening: Token, inline: Token) -> None:
         children[0].content = children[0].content[alert.end() :]
         if not children[0].content:
             del children[: 1 + (len(children) > 1 and children[1].tag == "br")]
+
+
+def _mark_list(tokens: list[Token], start: int) -> None:
+    """Its items all run one way, so that their bullets line up."""
+    end = next(index for index in range(start + 1, len(tokens)) if tokens[index].level == tokens[start].level)
+    way = "rtl" if runs_right_to_left(tokens[start:end]) else "ltr"
+    for token in tokens[start:end]:
+        token.meta["way"] = way
+
+
+def way_of(token: Token) -> str:
+    """The direction of an inline token's paragraph, or "" if it has no letters."""
+    return token.meta.get("way") or direction(words(token))

@@ -12,7 +12,7 @@ _FOREIGN = re.compile(r"([A-Za-z\u200e][ -~−]*\w%?|[A-Za-z])", re.ASCII)
 def direction(text: str) -> str:
     """That of most words, since a foreign name or address has more letters than an Arabic word. Empty if none."""
     ways = [right_to_left(word) for word in text.split() if any(map(str.isalpha, word))]
-    return "" if not ways else "rtl" if sum(ways) * 2 + ways[0] > len(ways) else "ltr"
+    return "" if not ways else "rtl" if sum(ways) * (4 if ways[0] and ways[-1] else 2) >= len(ways) else "ltr"
 
 
 def steady(text: str) -> str:

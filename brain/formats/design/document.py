@@ -47,7 +47,8 @@ class Document:
         headings = self.headings(1, 2, 3, 4, 5, 6)
         self.name = look.title or next((" ".join(words(inline).split()) for _, inline in headings), "")
         self.titled = bool(look.title) or (bool(headings) and headings[0][0] == 1)
-        self.notes = arithmetic.check([token.meta["table"] for token in self.body if token.type == "grid"])
+        tables = [token.meta["table"] for token in self.body if token.type == "grid"]
+        self.notes = arithmetic.check(tables) if look.layout != "invoice" else []
         self.notes += [f"A table may be wrong. {fault}" for fault in lint(markdown) if "do not show" in fault][:3]
         self.layout = look.layout or self._fitting_layout()
         self.head = self._take_head() if self.layout != "plain" else None

@@ -77,6 +77,7 @@ def number_format(values: Sequence[float], unit: str = "", *, short: bool = Fals
     scaled = [size / 1000**steps for size in sizes]
     places = decimals(scaled, 0 if max(scaled) >= (100 if steps else 1000) else 1 if steps and max(scaled) >= 10 else 2)
     before, after = affixes(unit)
+    places += places == 1 and bool(before) and not steps  # Money has two decimals or none.
     after = ("", "K", "M", "B", "T")[steps] + after
     digits = f"#,##0{'.' * bool(places)}{'0' * places}{',' * steps}"
     code = "".join((f'"{before}"' * bool(before), digits, f'"{after}"' * bool(after)))

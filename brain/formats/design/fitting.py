@@ -53,7 +53,7 @@ def columns(
         least.append((needed if unbroken else min(needed, _LONGEST_WORD)) + PADDING)
         most.append(max(least[-1], min(max(map(ems, {*lines, head})) * 1.12, _LONGEST_LINE) + PADDING) + 2 * unbroken)
     # Prose in a column one word wide is unreadable, so the letters shrink before that.
-    wanted = sum(max(low, min(high, 9)) for low, high in zip(least, most, strict=True))
+    wanted = sum(max(low, min(high, 9) * (not figure)) for low, high, figure in zip(least, most, figures, strict=True))
     size = max(smallest, min(size, int(2 * width / wanted) / 2))
     room = width / size
     widest = max((high for high, figure in zip(most, figures, strict=True) if figure), default=0)
@@ -67,6 +67,7 @@ def columns(
         scale = (room - short) / (sum(most) - short)
         shares = [high * scale if long else high for high, long in zip(most, prose, strict=True)]
     else:
-        spare = max(room - sum(least), 0) / (sum(most) - sum(least) or 1)
+        most = [low if figure else high for low, high, figure in zip(least, most, figures, strict=True)]
+        spare = min(max(room - sum(least), 0) / (sum(most) - sum(least) or 1), 1)
         shares = [low + (high - low) * spare for low, high in zip(least, most, strict=True)]
     return [width * share / sum(shares) for share in shares], size

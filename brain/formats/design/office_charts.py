@@ -32,7 +32,9 @@ def gap(groups: int) -> int:
 def labels(chart: Chart, width: float, height: float, sizes: Sequence[float]) -> tuple[str, float] | None:
     """The number format and font size at which each value's label stays within its own bar's room, if any."""
     count, abreast = len(chart.labels), len(chart.series)
-    if chart.kind not in ("column", "bar", "line") or (chart.kind == "line" and (abreast > 1 or count > 12)):
+    # A line that turns, or a second line, would run through the labels.
+    clear = chart.kind == "line" and abreast == 1 and sorted(chart.values) in (chart.values, chart.values[::-1])
+    if chart.kind not in ("column", "bar") and not clear:
         return None
     slots = count if abreast == 1 else count * (abreast + gap(count) / 100)
     for short in (max(map(abs, chart.values)) >= 1e6, True):

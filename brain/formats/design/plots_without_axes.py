@@ -93,7 +93,10 @@ def gauge(plot: Plot) -> None:
     axes.text(0, 0.2, plot.spell(reading), ha="center", fontsize=26, fontweight="bold", color=plot.colour(0))
     part = f" ({reading / target:.0%})" * (len(chart.values) == 2)
     axes.text(0, 0.13, wrap(chart.labels[0] + part, 24), ha="center", va="top")
-    ends = (figures.spell(0, chart.unit), "\n".join([plot.spell(target), *(wrap(n, 16) for n in chart.labels[1:])]))
+    ends = (
+        figures.spell(0, chart.unit),
+        "\n".join([figures.spell(target, chart.unit), *(wrap(n, 16) for n in chart.labels[1:])]),
+    )
     for x, text in zip((-0.87, 0.87), ends, strict=True):
         axes.text(x, -0.05, text, ha="center", va="top", color=f"#{MUTED}", fontsize=10)
     axes.set(xlim=(-1.15, 1.15), ylim=(-0.3, 1.05), aspect="equal", xticks=[], yticks=[])

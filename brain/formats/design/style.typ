@@ -21,7 +21,7 @@
 )
 // Fixed edges keep the scripts of different fonts on one baseline.
 #set text(font: fonts, size: 10.5pt, fill: ink, dir: direction, hyphenate: false, top-edge: 0.75em)
-#set par(leading: if turned { 0.9em } else { 0.72em }, spacing: 1.3em)
+#set par(leading: if turned { 0.9em } else { 0.72em }, spacing: if layout-name == "letter" { 1.8em } else { 1.3em })
 #set list(indent: 0.4em, spacing: 0.9em, marker: (text(accent)[•], text(accent)[–]))
 #set enum(indent: 0.4em, spacing: 0.9em)
 #set figure(numbering: none)

@@ -43,6 +43,7 @@ class Table:
         self.figures = [are_figures(row[column] for row in texts[1:]) for column in range(count)]
         self.figures[0] &= count == 1 or sides[0] == "right"  # years, or the rows' numbers
         # Digits line up on the right in any script. Writers put "left" for the ordinary side, whatever their script.
+        sides = [""] * count if set(sides) == {"left"} else sides
         start = "right" if self.turned else "left"
         self.sides = [
             side if side in ("center", "right") else "right" if figure and not side else start
@@ -63,6 +64,7 @@ class Table:
             self.closing.add(index)
         first = min(self.closing & self.totals, default=len(texts))
         self.closing = {index for index in self.closing if index >= first}
+        self.totals |= {index for index in self.closing if bold and bold[index]}
 
     def fit(self, width: float, size: float, smallest: float) -> tuple[list[float], float]:
         """The columns' widths and the font size, in points."""
