@@ -54,15 +54,22 @@ def _holders(page: Any, *kinds: str) -> list[Any]:
     return [shape for shape in page.placeholders if shape.placeholder_format.type.name in kinds]
 
 
+def _at_top(box: Box, page: Any) -> bool:
+    height: float = page.part.package.presentation_part.presentation.slide_height.pt
+    return box.top + box.height < height * 0.36
+
+
 def _layout(master: Any, *wanted: str) -> Any:
     """By its type or, since designers' layouts often have none, by the placeholders that it has."""
 
-    def rank(layout: Any) -> tuple[int, bool, int]:
+    def rank(layout: Any) -> tuple[bool, int, bool, int]:
         kind, others = layout.element.get("type"), len(list(layout.iter_cloneable_placeholders())) - 1
         centred = bool(_holders(layout, "CENTER_TITLE", "SUBTITLE"))
         unlike = abs(others - (wanted[0] != "titleOnly")) + 2 * (centred != ("title" in wanted))
         unlike += 2 * (wanted[0] == "obj" and not _holders(layout, *_BODIES))
-        return wanted.index(kind) if kind in wanted else len(wanted), not _holders(layout, *_TITLES), unlike
+        titles = _holders(layout, *_TITLES)
+        in_the_way = "title" not in wanted and not any(_at_top(box_of(title), layout) for title in titles)
+        return in_the_way, wanted.index(kind) if kind in wanted else len(wanted), not titles, unlike
 
     return min(master.slide_layouts, key=rank)
 
@@ -144,7 +151,12 @@ class _Builder:
 
     def _body(self, paths: Paths) -> None:
         spec = self._spec
-        box = self._room(box_of(self._fill(_TITLES, [spec.title], self._part(0.055, 0.155), 30)))
+        band, most = self._part(0.055, 0.155), 200
+        for title in _holders(self._slide, *_TITLES):
+            if not _at_top(box_of(title), self._slide):  # The deck has only layouts for covers.
+                place(title, band)
+                most = 30
+        box = self._room(box_of(self._fill(_TITLES, [spec.title], band, 30, most=most)))
         if spec.text:
             lead = box._replace(top=box.top - 14 * self._unit, height=54 * self._unit)
             self._fill((), [spec.text], lead, 18)
@@ -178,7 +190,7 @@ class _Builder:
         if chart.kind in ("pie", "donut") and (joined := len(chart.values) - len(chart.slices())):
             self._notes.append(f"the {joined + 1} smallest slices are joined as one.")
         if chart.kind in NATIVE:
-            return add_chart(self._slide, chart, box, self._turned)
+            return add_chart(self._slide, chart, box, self._turned, 14 * self._unit)
         from brain.formats.design.drawing import draw
 
         drawn = draw(chart, theme_of(self._master), (box.width / 110 / self._unit, 3.2))

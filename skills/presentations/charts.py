@@ -75,35 +75,40 @@ def _label(series: Any, code: str, size: float, position: Any, *, share: bool = 
     return labels
 
 
-def add_chart(slide: Any, chart: Chart, box: Box, turned: bool) -> None:
+def add_chart(slide: Any, chart: Chart, box: Box, turned: bool, size: float) -> None:
+    """`size` is that of its letters."""
     frame = slide.shapes.add_chart(XL_CHART_TYPE[NATIVE[chart.kind]], *box.lengths(), _data(chart))
     drawn, is_round = frame.chart, chart.kind in ("pie", "donut")
-    drawn.font.size, drawn.font.color.theme_color, drawn.has_title = Pt(18 if is_round else 14), COLOUR.TEXT_1, False
+    drawn.font.size, drawn.font.color.theme_color, drawn.has_title = (
+        Pt(size * (1.3 if is_round else 1)),
+        COLOUR.TEXT_1,
+        False,
+    )
     drawn.has_legend, drawn.plots[0].vary_by_categories = is_round or len(chart.series) > 1, is_round
     if drawn.has_legend:
         side = XL_LEGEND_POSITION.LEFT if turned else XL_LEGEND_POSITION.RIGHT
         drawn.legend.position = side if is_round else XL_LEGEND_POSITION.BOTTOM
         drawn.legend.include_in_layout = False
     if is_round:
-        _slices(drawn.plots[0], chart)
+        _slices(drawn.plots[0], chart, size)
     else:
-        _series(drawn.plots[0], chart, box)
-        _axes(drawn, chart, turned)
+        _series(drawn.plots[0], chart, box, size)
+        _axes(drawn, chart, turned, size * 6 / 7)
 
 
-def _slices(plot: Any, chart: Chart) -> None:
+def _slices(plot: Any, chart: Chart, size: float) -> None:
     series = plot.series[0]
     for index in range(len(chart.slices())):
         _colour((point := series.points[index]).format.fill, index)
         paint(point.format.line.fill, COLOUR.BACKGROUND_1)
     # A doughnut's labels can only lie on its ring.
     outside = XL_LABEL_POSITION.OUTSIDE_END if chart.kind == "pie" else None
-    font = _label(series, office_charts.SHARES, 16, outside, share=True).font
+    font = _label(series, office_charts.SHARES, size * 1.15, outside, share=True).font
     font.bold, font.color.theme_color = True, COLOUR.TEXT_1 if outside else COLOUR.BACKGROUND_1
 
 
-def _series(plot: Any, chart: Chart, box: Box) -> None:
-    fitted = office_charts.labels(chart, box.width, box.height, (14, 12))
+def _series(plot: Any, chart: Chart, box: Box, size: float) -> None:
+    fitted = office_charts.labels(chart, box.width, box.height, (size, size * 6 / 7, size * 11 / 14))
     for index, series in enumerate(plot.series):
         if chart.kind in ("line", "radar"):
             _colour(series.format.line.fill, index)
@@ -124,7 +129,7 @@ def _series(plot: Any, chart: Chart, box: Box) -> None:
             _label(series, *fitted, XL_LABEL_POSITION.ABOVE if chart.kind == "line" else XL_LABEL_POSITION.OUTSIDE_END)
 
 
-def _axes(drawn: Any, chart: Chart, turned: bool) -> None:
+def _axes(drawn: Any, chart: Chart, turned: bool, size: float) -> None:
     named, measured = drawn.category_axis, drawn.value_axis
     named.major_tick_mark = measured.major_tick_mark = XL_TICK_MARK.NONE
     measured.has_major_gridlines = True
@@ -139,7 +144,7 @@ def _axes(drawn: Any, chart: Chart, turned: bool) -> None:
         measured.minimum_scale = math.floor((low - spread * 0.15) / step) * step
     ticks = measured.tick_labels
     ticks.number_format, ticks.number_format_is_linked = office_charts.axis_format(chart), False
-    ticks.font.size = Pt(12)
+    ticks.font.size = Pt(size)
     if chart.kind != "radar":  # Names stay clear of bars that go below zero.
         named.tick_label_position = XL_TICK_LABEL_POSITION.LOW
     if chart.kind == "bar":
@@ -148,4 +153,4 @@ def _axes(drawn: Any, chart: Chart, turned: bool) -> None:
     if (measure := chart.measure()) and chart.kind != "radar":
         measured.axis_title.text_frame.text = clean(measure)
         for run in measured.axis_title.text_frame.paragraphs[0].runs:
-            run.font.size, run.font.bold = Pt(12), False
+            run.font.size, run.font.bold = Pt(size), False

@@ -51,7 +51,7 @@ def test_labels_are_formatted():
     assert texts([4.25, 3], "%") == ["4.25%", "3.00%"]
     assert texts([2_500_000, 0.004]) == ["2.5M", "0.004"]
     assert [figures.spell(value, short=True) for value in (999_999, -0.0, 12_345)] == ["1M", "0", "12.3K"]
-    assert figures.number_format([1.2e6, -4e5], "€", short=True) == ('"€"#,##0.0,,"M"', 6)
+    assert figures.number_format([1.2e6, -4e5], "€", short=True) == ('"€"#,##0.0,,"M"', "-€1.2M")
 
 
 @pytest.mark.parametrize(("kind", "count"), [("column", 3), ("column", 6), ("column", 12), ("horizontal_bar", 6)])

@@ -78,3 +78,10 @@ async def test_rendering_keeps_slide_numbers(server, chat):
     assert "Deep in a group" in pypdfium2.PdfDocument(server.files / "a.pdf")[1].get_textpage().get_text_range()
     [picture] = Home(server.home).pictures.rglob("*.png")
     assert Image.open(picture).size == (1280, 960)
+
+
+async def test_arranging_from_a_chat(server, chat):
+    foreign_deck(server.files / "a.pptx")
+    changes = {"delete": [1], "add": [{"layout": "title", "title": "First"}], "after": 0}
+    assert "is now new, 2." in await chat.use("presentation_modify", path="a.pptx", output="b.pptx", **changes)
+    assert "## Slide 1: First\n\n## Slide 2\nDeep" in await chat.use("presentation_read", path="b.pptx")

@@ -70,8 +70,8 @@ def spell(value: float, unit: str = "", places: int | None = None, *, short: boo
     return f"{'−' * bool(value < 0 and digits.strip('0.'))}{before}{digits}{mark}{after}"
 
 
-def number_format(values: Sequence[float], unit: str = "", *, short: bool = False) -> tuple[str, int]:
-    """The same for Office's own charts, with the length of the longest label. They scale every value alike."""
+def number_format(values: Sequence[float], unit: str = "", *, short: bool = False) -> tuple[str, str]:
+    """The same for Office's own charts, with the longest label. They scale every value alike."""
     sizes = [abs(value) for value in values if value] or [0]
     steps = next((4 - n for n, (size, _) in enumerate(_SCALES) if short and min(sizes) * 10 >= size <= max(sizes)), 0)
     scaled = [size / 1000**steps for size in sizes]
@@ -81,4 +81,4 @@ def number_format(values: Sequence[float], unit: str = "", *, short: bool = Fals
     after = ("", "K", "M", "B", "T")[steps] + after
     digits = f"#,##0{'.' * bool(places)}{'0' * places}{',' * steps}"
     code = "".join((f'"{before}"' * bool(before), digits, f'"{after}"' * bool(after)))
-    return code, len(f"{before}{max(scaled):,.{places}f}{after}") + any(value < 0 for value in values)
+    return code, "-" * (min(values) < 0) + f"{before}{max(scaled):,.{places}f}{after}"

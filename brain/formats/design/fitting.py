@@ -18,7 +18,7 @@ def _letter(letter: str) -> float:
         return 1
     if letter in "سشصض":
         return 1.25
-    return 0.31 if letter in "iljtfI.,:;'! ا" else 0.72 if letter.isupper() else 0.6
+    return 0.31 if letter in "iljtfI.,:;'!- ا" else 0.72 if letter.isupper() else 0.6
 
 
 def ems(text: str) -> float:

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from brain.formats.design import figures
+from brain.formats.design import figures, fitting
 from brain.formats.design.charts import Chart
 
 SHARES = '[<0.035]"";0%'  # the labels of thin slices would run together
-_DIGIT = 0.6  # ems
 
 
 def axis_format(chart: Chart) -> str:
@@ -38,10 +37,10 @@ def labels(chart: Chart, width: float, height: float, sizes: Sequence[float]) ->
         return None
     slots = count if abreast == 1 else count * (abreast + gap(count) / 100)
     for short in (max(map(abs, chart.values)) >= 1e6, True):
-        code, length = figures.number_format(chart.values, chart.unit, short=short)
+        code, longest = figures.number_format(chart.values, chart.unit, short=short)
         for size in sizes:
             room = (height - 6 * size) / slots if chart.kind == "bar" else (width - 8 * size) / slots
-            if room >= (size * 1.1 if chart.kind == "bar" else size * _DIGIT * (length + 1)):
+            if room >= (size * 1.1 if chart.kind == "bar" else size * (fitting.ems(longest) + 0.6)):
                 return code, size
     return None
 

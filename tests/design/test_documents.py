@@ -1,0 +1,162 @@
+import io
+import re
+
+import docx
+import lxml.html
+import pypdfium2
+import pytest
+from pypdfium2.raw import FPDF_PAGEOBJ_PATH
+
+from brain.errors import Problem
+from brain.formats.design import fitting, themes
+from brain.formats.design.direction import direction, steady
+from brain.formats.design.document import Document
+from brain.formats.design.look import MARGIN, Look
+from brain.formats.design.typesetting import pdf
+from skills.documents.web_writer import web_page
+from skills.documents.word_writer import new_word
+
+TABLES = "| A | B |\n|-|-|\n| x | 1 |\n\n| Item | Qty | Sum |\n|-|-|-|\n| Soap | 2 | 1,200.00 |\n| Tea | 10 | 7.50 |"
+RISKY = '#read("x") <script>a</script> &lt; 5*3=15 and 4*2=8 pkg/__init__.py'
+SECTIONS = "".join(f"## Part {name}\n\n{'Some plain words. ' * 150}\n\n" for name in "ABCD")
+LEFT = MARGIN * 72 / 25.4
+
+
+def document(markdown, **look):
+    return Document(markdown, Look(**look), lambda address: None)
+
+
+def pages(markdown, **look):
+    return pypdfium2.PdfDocument(pdf(document(markdown, **look)))
+
+
+def text(page):
+    return page.get_textpage().get_text_range()
+
+
+def edges(page, word):
+    """Its left and right."""
+    words = page.get_textpage()
+    start, count = words.search(word).get_next()
+    boxes = [words.get_charbox(index) for index in range(start, start + count)]
+    return min(box[0] for box in boxes), max(box[2] for box in boxes)
+
+
+def test_tables_span_the_text_and_figures_line_up():
+    page = pages(TABLES)[0]
+    rules = [shape.get_bounds() for shape in page.get_objects([FPDF_PAGEOBJ_PATH], max_depth=9)]
+    rules = [(left, right) for left, bottom, right, top in rules if top - bottom < 2]
+    assert len(rules) >= 3
+    assert all(edge == pytest.approx((LEFT, page.get_width() - LEFT), abs=1) for edge in rules)
+    assert edges(page, "1,200.00")[1] == pytest.approx(edges(page, "7.50")[1], abs=0.5)
+    word = new_word(document(TABLES))
+    for table in word.tables:
+        assert sum(column.width for column in table.columns) == pytest.approx(word._block_width, rel=0.001)
+    assert word.tables[1].columns[1].width == word.tables[1].columns[2].width
+
+
+def test_an_arabic_table_begins_on_the_right():
+    markdown = "| البند | المبلغ | الفرق |\n|-|-|-|\n| إيجار | 111 | -222 |"
+    page = pages(markdown)[0]
+    assert edges(page, "111")[0] > edges(page, "222")[1] > edges(page, "-")[1]
+    assert new_word(document(markdown)).element.xpath("//w:tblPr/w:bidiVisual")
+    assert '<html dir="rtl">' in web_page([document(markdown)])
+
+
+def test_numbers_keep_their_order_in_arabic():
+    assert steady("هاتف +966 11 000 0000 و -5") == "هاتف \u200e+966 11 000 0000 و \u200e-5"
+    assert steady("ב-5 ימים, 10-15") == "ב-5 ימים, 10-15"
+    texts = ("السادة Example Trading LLC المحترمين", "The word سلام is Arabic", "12")
+    assert list(map(direction, texts)) == ["rtl", "ltr", ""]
+
+
+def test_a_long_report_has_a_cover_true_contents_and_footers():
+    made = document(markdown := f"# Review\n\nFor the board\n\n{SECTIONS}", layout=None)
+    cover, *rest = map(text, pypdfium2.PdfDocument(pdf(made)))
+    assert 'layout="plain"' in made.told() and cover.startswith("Review\r\nFor the board")
+    listed = re.findall(r"(Part \w)\s*(\d)", cover)
+    assert len(listed) == 4 and all(name in rest[int(number) - 2] for name, number in listed)
+    assert rest[-1].endswith(f"Review {len(rest) + 1} / {len(rest) + 1}")
+    word = new_word(document(markdown, layout="report")).element
+    assert word.xpath("//w:hyperlink/@w:anchor") == word.xpath("//w:bookmarkStart/@w:name") != []
+    page = lxml.html.fromstring(web_page([made]))
+    assert [page.get_element_by_id(link[1:]).text for link in page.xpath("//nav/a/@href")] == [n for n, _ in listed]
+    assert document("# Short\n\n## A", layout=None).layout == "plain"
+
+
+def test_a_letter_has_its_sender_and_no_page_number():
+    assert text(pages("# Sender\n1 Road\n\nDear all", layout="letter")[0]) == "Sender\r\n1 Road\r\nDear all"
+    with pytest.raises(Problem, match="sender's name"):
+        document("Dear all", layout="letter")
+
+
+def test_text_stays_text_in_every_part():
+    markdown = f"# {RISKY}\n\n{RISKY}\n\n```tiles\n1 | {RISKY}\n```\n\n> [!TIP]\n> {RISKY}\n\n| a |\n|-|\n| {RISKY} |"
+    made = [document(markdown, layout="letter", header=RISKY) for _ in range(3)]
+    page = lxml.html.fromstring(web_page(made[:1]))
+    word = " ".join("".join(p.xpath(".//w:t/text()")) for p in new_word(made[1]).element.xpath("//w:p"))
+    assert not page.xpath("//script") and page.xpath("//blockquote[@class='callout']")
+    for shown in (page.body.text_content(), word, " ".join(text(pypdfium2.PdfDocument(pdf(made[2]))[0]).split())):
+        for piece in ('#read("x")', "<script>a</script>", "5*3=15 and 4*2=8", "__init__.py"):
+            assert shown.count(piece) >= 5
+        assert "[!TIP]" not in shown
+
+
+def test_a_chart_is_drawn_in_each_format_with_its_values_described():
+    markdown = '```chart column\nSales "up"\nMonth | Sum\nJan | $1,200\n```'
+    about = 'Sales "up" (column chart). Sum: Jan $1,200'
+    new_word(document(markdown)).save(saved := io.BytesIO())
+    assert docx.Document(saved).inline_shapes[0]._inline.docPr.get("descr") == about
+    assert lxml.html.fromstring(web_page([document(markdown)])).xpath("//img/@alt") == [about]
+    assert len(list(pages(markdown)[0].get_objects([FPDF_PAGEOBJ_PATH], max_depth=9))) > 10
+    with pytest.raises(Problem, match="one of: column"):
+        document("```chart cloud\na | 1\n```")
+
+
+def test_no_figure_is_broken_however_many_columns():
+    rows = [["Name", *"ABCDEFG"], ["Several words of prose that go on and on", *["-1,234,567.00"] * 7]]
+    widths, size = fitting.columns(rows, [False, *[True] * 7], 470, 9.5, 5)
+    assert sum(widths) == pytest.approx(470) and size < 9.5
+    assert min(widths[1:]) >= (fitting.ems("-1,234,567.00") + fitting.PADDING) * size
+
+
+@pytest.mark.parametrize("theme", themes.THEMES.values())
+def test_a_theme_is_legible(theme):
+    def light(colour):
+        parts = (((part / 255 + 0.055) / 1.055) ** 2.4 for part in bytes.fromhex(colour))
+        return sum(part * weight for part, weight in zip(parts, (0.2126, 0.7152, 0.0722), strict=True)) + 0.05
+
+    assert min(light(theme.tint) / light(ink) for ink in (theme.accent, themes.MUTED)) >= 4.5
+    assert len({theme.series(index) for index in range(20)}) == 20
+
+
+def faults(*rows, head="Item | Qty | Price | Amount"):
+    return document("\n".join([head, "-|" * head.count("|") + "-", *rows])).told()
+
+
+def test_wrong_arithmetic_is_named():
+    told = faults("A | 3 | $4.50 | $14.50", "Subtotal | | | $14.50", "VAT 20% | | | $3.90", "Total | | | $19.40")
+    for fault in (
+        "3 × 4.50 is 13.50",
+        "20% of 14.50 is 2.90",
+        "'Total' says 19.40, but the rows above it come to 18.40",
+    ):
+        assert fault in told
+    assert "come to 1,300.5" in faults("A | 1.200,50", "B | 100,00", "Summe | 1.400,50", head="Was | Betrag")
+    assert "come to 30" in faults("أ | 10", "ب | 20", "الإجمالي | 40", head="البند | المبلغ")
+    assert "the last do not show" in faults("a | b | c", head="A | B")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ("A | 100", "B | 50", "Subtotal | 150", "Discount | 15", "VAT 20% | 27", "Total | 162", "Balance due | 162"),
+        ("Pay | 900", "Gift | 100", "Total income | 1,000", "Rent | 700", "Total costs | 700", "Net total | 300"),
+        ("A | 1.200", "B | 900", "Total | 2.100"),
+        ("A | 0.3", "B | 0.3", "C | 0.3", "Total | 1.0"),
+        ("A | 10%", "B | 30%", "Total | 18%"),
+        ("Total Energies | 5", "B | 6", "C | 7"),
+    ],
+)
+def test_right_arithmetic_passes(rows):
+    assert faults(*rows, head="Item | Sum") == ""
