@@ -58,8 +58,10 @@ class Visible:
         text = self._pending + text
         unfinished = _UNFINISHED.search(text, max(0, len(text) - _LONGEST_TOKEN))
         self._sift(text, unfinished.start() if unfinished else len(text))
-        if self._json is None and not _BEFORE_JSON.fullmatch(start := "".join(self._parts).lstrip()):
-            self._json = bool(_JSON_START.match(start))
+        if self._json is None:
+            start = "".join(self._parts).lstrip()
+            if len(self._parts) > _LONGEST_TOKEN or not _BEFORE_JSON.fullmatch(start):
+                self._json = bool(_JSON_START.match(start))
         if self._json is False and not self._wary:
             self._flush()
 

@@ -66,7 +66,7 @@ def pieces(text):
 
 class Server:
     def __init__(self):
-        self.script = []  # then Say() for ever
+        self.script = []  # then Say() for ever; a function gets the request's body
         self.bodies, self.headers, self.paths, self.refused = [], [], [], []
         self.connections = set()
         self.missing = set()
@@ -107,6 +107,7 @@ class Server:
             self.refused.append(str(refusal))
             return web.json_response({"error": {"message": str(refusal)}}, status=400)
         step = self.script.pop(0) if self.script else Say()
+        step = step(self.bodies[-1].decode()) if callable(step) else step
         if isinstance(step, Say):
             return await _send(http, wire, step) if step.streams else web.json_response(wire.whole(step))
         if isinstance(step, Drip):

@@ -4,6 +4,7 @@ import os
 import socket
 import ssl
 
+import httpx
 import pytest
 import trustme
 from aiohttp import web
@@ -14,6 +15,7 @@ from brain.fetch import fetch
 from brain.fetch.client import own_tls_context
 from brain.home import Home
 from brain.settings import Settings
+from skills.browser.proxy import Proxy as BrowserProxy
 from tests.models.toy import toy_hub
 from tests.network.proxy import Proxy
 from tests.support.server import serve
@@ -112,6 +114,17 @@ async def test_a_fetch_asks_the_proxy_for_the_very_address_that_was_checked(
             await fetch(url, settings)
     finally:
         await site.close()
+
+
+async def test_so_does_the_browsers_way_out(monkeypatch, environment, proxy):
+    look_up = socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest, **more: look_up("127.0.0.1", *rest, **more))
+    environment["ALL_PROXY"] = f"socks5://{proxy.address}"
+    way_out = BrowserProxy()
+    way_out.allowed = [("page.test", None)]
+    async with serve(web.Application()) as url, httpx.AsyncClient(proxy=await way_out.start()) as browser:
+        assert (await browser.get(url.replace("127.0.0.1", "page.test"))).status_code == 404
+    assert proxy.hosts == ["127.0.0.1"]
 
 
 @pytest.mark.parametrize(

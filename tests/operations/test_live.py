@@ -7,14 +7,21 @@ import io
 import json
 import re
 
+import jsonschema
 import pytest
 from PIL import Image
 
+from bot.operations.doctor.live.accounts import READS
+from brain.home import Home
+from brain.safety.effects import Effect
+from brain.settings import Settings
+from brain.tools.registry import Registry
 from tests.mcp import helpers as mcp
+from tests.models.servers import KEY, Say, Server
 from tests.support.calendar_servers import FEED_KEY, calendar_servers, vevent
 from tests.support.mail_servers import mail_servers
 from tests.support.model_api import Reply
-from tests.support.server import OWNER, calls, says
+from tests.support.server import OWNER, calls, says, serve
 from tests.support.services import answer, loopback_api
 from tests.support.slack import slack_for
 from tests.support.voices import describe
@@ -23,11 +30,15 @@ from tests.support.whatsapp import whatsapp
 COLOURS = {(255, 0, 0): "red", (0, 128, 0): "green", (0, 0, 255): "blue", (255, 255, 0): "yellow"}
 
 
+def colours_of(encoded):
+    picture = Image.open(io.BytesIO(base64.b64decode(encoded)))
+    return " and ".join(COLOURS[picture.getpixel((x, 9))] for x in (9, picture.width - 9))
+
+
 async def able(request):
     """A model that answers each request from that request alone."""
     if found := re.search(r"image/png;base64,([^\"]+)", str(request)):
-        picture = Image.open(io.BytesIO(base64.b64decode(found[1])))
-        return says(" and ".join(COLOURS[picture.getpixel((x, 9))] for x in (9, picture.width - 9)))
+        return says(colours_of(found[1]))
     if "- weather_forecast:" in request.last:
         return calls("tool_call", name="weather_forecast", arguments={"place": "Lisbon"})
     if request.after_tool:
@@ -177,3 +188,30 @@ async def test_it_keeps_to_the_budget(stopped):
     stopped.env |= {"MODEL_NAME": "gpt-4o", "DAILY_BUDGET_USD": "0"}
     table, _ = await live(stopped)
     assert results(table, "Model") == {"streamed tool call": "skipped"} and not stopped.model.requests
+
+
+@pytest.mark.parametrize("name", ["anthropic/m", "openai/m", "ollama/m"])
+async def test_each_wire_format_takes_its_requests(stopped, name):
+    api = Server()
+    hidden = json.dumps({"name": "weather_forecast", "arguments": json.dumps({"place": "Lisbon"})})
+    api.script = [
+        Say("", [("a", "file_read", '{"path": "note.txt"}')], thinks=True),
+        lambda body: Say(re.search(r"The word is \w+", body)[0]),
+        Say("", [("b", "tool_search", '{"query": "weather"}')], thinks=True),
+        Say("", [("c", "tool_call", hidden)]),
+        lambda body: Say(colours_of(re.search(r'iVBOR[^"]+', body)[0])),
+    ]
+    del stopped.env["TELEGRAM_BOT_TOKEN"]
+    async with serve(api.app) as url:
+        stopped.env |= {"MODEL_NAME": name, "MODEL_BASE_URL": url, "MODEL_API_KEY": KEY}
+        table, _ = await live(stopped)
+    assert [result for result, _ in table.values()] == ["ok"] * 3 and not api.refused
+
+
+async def test_each_services_call_only_reads_and_fits_its_tool(tmp_path):
+    await (registry := Registry(home := Home(tmp_path), Settings(home))).refresh()
+    tools = {tool.name: tool for skill in registry.skills for tool in skill.tools}
+    for _, name, arguments in READS:
+        assert tools[name].effect == Effect.READ
+        jsonschema.validate(arguments, tools[name].parameters | {"additionalProperties": False})
+    await registry.own.close()
