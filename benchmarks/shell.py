@@ -6,11 +6,14 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 
 from brain.home import Home
 from brain.safety.sandbox import programs
+from brain.store.database import Journal, Tx
+from brain.tools import changes
 from tests.support.server import OWNERS, calls, eventually, prepared_server, says
 
 ROUNDS = 50
@@ -21,18 +24,44 @@ def spread(seconds):
     return f"median {statistics.median(seconds) * 1000:.1f} ms, worst {max(seconds) * 1000:.1f} ms"
 
 
+async def compare(context, command, rounds=ROUNDS, prepare=""):
+    """As a tool runs it: with what it changes kept, and entered in the journal."""
+    argv, bare, confined = ["bash", "-c", command], [], []
+    for _ in range(rounds):
+        context.call.turn += 1
+        for times in (bare, confined):
+            subprocess.run(["bash", "-c", prepare], cwd=context.home.files, check=True)
+            start = time.perf_counter()
+            if times is bare:
+                subprocess.run(argv, cwd=context.home.files, check=True)
+            else:
+                async with changes.recording(context) as record:
+                    assert (await programs.run(context.home, argv, record=record)).status == 0
+            times.append(time.perf_counter() - start)
+    added = (statistics.median(confined) - statistics.median(bare)) * 1000
+    print(f"  {command}: adds {added:.0f} ms (bare {spread(bare)}; sandboxed {spread(confined)})")
+
+
 async def overhead(folder):
     home = Home(folder / "plain")
     home.create()
-    argv, bare, confined = ["bash", "-c", "true"], [], []
-    for _ in range(ROUNDS):
+    async with Journal(home.journal) as journal:
+        row = {"chat": "", "kind": "chat", "is_group": 0, "created_at": 0, "active_at": 0}
+        conversation = SimpleNamespace(id=await journal.step(Tx.insert, "conversations", **row))
+        context = SimpleNamespace(home=home, journal=journal, conversation=conversation, call=SimpleNamespace(turn=0))
+        for count in (0, 10_000):
+            print(f"With {count:,} unchanged files:")
+            for number in range(count):
+                (file := home.files / f"old-{number // 100}/{number}.txt").parent.mkdir(exist_ok=True)
+                file.write_text("unchanged")
+            await compare(context, "true")
+            await compare(context, "date >> note.txt")
+        print("Changing 10,000 files:")
+        await compare(context, "cp -r old-* new", 3, prepare="rm -rf new; mkdir new")
+        await compare(context, "rm -r new", 3, prepare="mkdir -p new; cp -r old-* new")
         start = time.perf_counter()
-        subprocess.run(argv, check=True)
-        bare.append(time.perf_counter() - start)
-        start = time.perf_counter()
-        assert (await programs.run(home, argv)).status == 0
-        confined.append(time.perf_counter() - start)
-    print(f"bash -c true, bare: {spread(bare)}\nbash -c true, sandboxed: {spread(confined)}")
+        await changes.undo(home, journal, context.call.turn)
+        print(f"  undoing that: {time.perf_counter() - start:.1f} s")
 
 
 async def reply_time(server, chat):
