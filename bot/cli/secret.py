@@ -3,6 +3,7 @@ import sys
 import click
 
 from brain.home import Home
+from brain.safety.masks import is_guessable
 from brain.safety.secrets import Secrets
 from brain.settings import Settings
 
@@ -28,5 +29,7 @@ def command(name: str | None, value: str | None, delete: bool) -> None:
         value = value or (click.prompt("Value", hide_input=True) if sys.stdin.isatty() else sys.stdin.read())
         name = secrets.save(name, value)
         click.echo(f"Saved. The agent writes it as {{{{secret:{name}}}}}.")
+        if is_guessable(value.strip()):
+            click.echo("A short word or number cannot be masked everywhere: the agent sees it if a file holds it.")
         if settings.overrides_secret(name):
             click.echo(f"As a setting, it loses to the other value in {settings.place(name)}. Remove it there.")

@@ -7,6 +7,7 @@ from brain.chat.channel import Chat
 from brain.chat.commands import Order, command
 from brain.errors import Problem
 from brain.phrases import Markdown, code, phrase, plain
+from brain.safety.masks import is_guessable
 from brain.store import conversations
 from brain.store.database import Tx
 from brain.turns import control
@@ -41,6 +42,12 @@ def secret(tx: Tx, order: Order) -> str:
             "Saved {name}, but as a setting it loses to the other value in {place}. Remove it there.",
             name=code(name),
             place=order.brain.settings.place(name),
+        )
+    if is_guessable(unquoted.strip()):
+        return phrase(
+            "Saved {name}, and I ask you before each use. A short word or number cannot be hidden everywhere, so I "
+            "can see it if a file or a message holds it.",
+            name=code(name),
         )
     return phrase("Saved {name}. I see only its name, and ask you before each use.", name=code(name))
 

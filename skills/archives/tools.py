@@ -57,14 +57,14 @@ async def archive_extract(
     encoding: str = "",
 ) -> str:
     """Unpack an archive into a new folder, by default named after it. entries picks names, folders or globs."""
-    unnamed = [] if destination else [destination := _free_folder(context, path)]  # A named one is recorded already.
+    named, destination = destination, destination or _free_folder(context, path)
     if os.path.lexists(destination):
         raise Problem(f"{destination} exists, and nothing is overwritten. Name a new folder, or leave destination out.")
     # In the nearest folder that exists, so that a failure leaves no new parents behind.
     draft = next(folder for folder in destination.parents if folder.is_dir()) / f".{token_hex(6)}.tmp"
     try:
         job = (path, encoding, password, entries or [], draft, destination)
-        async with changing(context, unnamed):
+        async with changing(context, [] if named else [destination]):  # A named one is recorded already.
             return str(await context.work("skills.archives.extracting:extract", *job, timeout=SECONDS))
     finally:
         # Here, because a worker that is stopped cannot clean up.

@@ -6,6 +6,7 @@ import pytest
 
 from brain.errors import Problem
 from brain.tools import changes
+from tests.support.server import calls
 
 MB = 2**20
 FILLERS = [
@@ -74,3 +75,17 @@ async def test_files_on_another_disk_are_copied(bench, tmp_path):
     assert (await bench.bash("rm small big")).lacked_room
     await bench.undo()
     assert (bench.files / "small").read_text() == "kept" and (bench.files / "big").stat().st_size == 50 * MB
+
+
+async def test_the_chat_goes_on_after_a_job_has_tried_to_fill_the_disk(stopped, root):
+    stopped.env["WOLFEEL_HOME"] = str(root)
+    await stopped.start()
+    chat = stopped.chat()
+    await chat.use("shell_exec", command="sleep 60", background=True)
+    stopped.script(calls("shell_exec", command="while :; do yes >> big; done", background=True))
+    chat.say("Fill it.")
+    await chat.expect("the disk is nearly full")
+    chat.say("/cancel")
+    chat.say("ping-a")
+    await chat.expect("pong-a")
+    assert "No background job is running" in await chat.use("shell_jobs")

@@ -4,7 +4,7 @@ import errno
 import os
 import time
 
-SMALLEST_RESERVE, LARGEST_RESERVE = 64 * 2**20, 2**30
+SMALLEST_RESERVE, LARGEST_RESERVE = 64 * 2**20, 512 * 2**20
 RESERVED_INODES = 2000
 # A command that starts on a disk that is already short may use this much, so that it can look for the cause.
 _SLACK_BYTES, _SLACK_INODES = 2**20, 100

@@ -25,7 +25,7 @@ from brain.errors import Problem
 from brain.home import Home, conversation_folder, stamp
 from brain.safety.files import folder_descriptor
 from brain.safety.sandbox import disk
-from brain.safety.sandbox.keeper import Keeper, below, stamp_of
+from brain.safety.sandbox.keeper import Keeper, Stamp, below, stamp_of
 from brain.store.database import Journal
 from brain.tools.changes import rows, states
 from brain.tools.changes.rows import Change
@@ -218,7 +218,9 @@ def _read(home: Home, run: Path, final: bool) -> list[Change]:
             records = io.BytesIO(file.read())
     except FileNotFoundError:
         return []
-    begun, latest, left = [], {}, {}
+    begun: list[tuple[str, str, Stamp, float]] = []
+    latest: dict[str, int] = {}
+    left: dict[int, str] = {}
     with contextlib.suppress(EOFError, ValueError, TypeError):  # A power cut may leave half a record.
         while True:
             if isinstance(record := marshal.load(records), dict):

@@ -1,5 +1,6 @@
 """What lies at a path, as the journal spells it: "mode:size:time of change", or "absent"."""
 
+import errno
 import hashlib
 import os
 import stat
@@ -35,10 +36,8 @@ def present(path: Path) -> str:
     try:
         with folder_descriptor(path.parent) as folder:
             return spelled(stamp_of(status_of((folder, path.name, ""))))
-    except (FileNotFoundError, NotADirectoryError):
-        return ABSENT
-    except OSError:
-        return "unreadable"
+    except OSError as error:
+        return ABSENT if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP) else "unreadable"
 
 
 def still_is(path: Path, state: str) -> bool:
