@@ -13,7 +13,7 @@ from brain.memory.layout import Layout
 from brain.phrases import phrase
 from brain.schedule.nightly import every_night
 from brain.store.conversations import Conversation
-from brain.store.database import Tx
+from brain.store.database import Event, Tx
 from brain.turns.control import ENDED, ERASING, Ended
 
 if TYPE_CHECKING:
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 BATCH_SECONDS = 5
+REPLY_SECONDS = 0.5
+FORGETTING = Event[None]()
 
 
 class Hooks:
@@ -42,6 +44,10 @@ class Hooks:
         self._timer = None
         if not self._brain.tasks.closed:
             self.memory.wake()
+
+    def after_the_reply(self, _: None) -> None:
+        """Forgetting reaches the reply too, so that is given a moment to leave."""
+        asyncio.get_running_loop().call_later(REPLY_SECONDS, self.now)
 
     async def start(self) -> None:
         sql = "SELECT 1 FROM messages UNION ALL SELECT 1 FROM memory_work LIMIT 1"
@@ -90,6 +96,7 @@ def install(brain: Brain) -> None:
     hooks = brain.service(Hooks)
     brain.journal.during(ENDED, _log_turn)
     brain.journal.after(ENDED, hooks.soon)
+    brain.journal.after(FORGETTING, hooks.after_the_reply)
     brain.journal.during(ERASING, hooks.erasing)
     brain.journal.after(ERASING, hooks.now)
     brain.journal.during(ANSWERED, _on_answer)
@@ -105,6 +112,8 @@ def _is_urgent(tx: Tx, serving: bool) -> bool:
 
 
 def _log_turn(tx: Tx, ended: Ended) -> None:
+    if tx.one("SELECT 1 FROM memory_work WHERE task = 'forget'"):
+        tx.emit(FORGETTING, None)
     if ended.conversation.kind == "chat" and not ended.conversation.is_group:
         _add_work(tx, "ended", conversation=ended.conversation.id, turn=ended.turn.id)
 

@@ -51,6 +51,7 @@ LEFT_ALONE = {
     "outbox": "chat action media slot target state parts platform_id",  # parts last only while a message is sent
     "owners": "channel user chat",
     "pairing_codes": "digest",
+    "prefixes": "digest",
     "project_conversations": "project",
     "prompts": "code kind chat",
     "queue": "chat",
@@ -63,6 +64,7 @@ LEFT_ALONE = {
     "sent": "chat platform_id",
     "shell_jobs": "output",
     "summaries": "clipped",
+    "turns": "state",
     "usage": "subject model purpose pricing",
     "videos": "task state",
     "voice_notes": "chat",

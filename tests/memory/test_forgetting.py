@@ -75,6 +75,7 @@ async def test_forgetting_shows_what_goes_and_leaves_no_copy(server, chat):
 
     await chat.use("automation_create", schedule="every day at 9:00", instruction="Feed the numbat")
     assert "stay in brain/brainstem/heartbeat.md" in await chat.use("memory_forget", text="numbat")
+    await eventually(lambda: not server.rows("SELECT 1 FROM memory_work WHERE task = 'forget'"))
     assert "Feed the numbat" in server.rows("SELECT spec FROM jobs")[0][0]
     await chat.use("automation_delete", job="1")
     await chat.use("memory_forget", text="numbat")
