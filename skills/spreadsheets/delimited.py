@@ -80,7 +80,7 @@ class Delimited:
         for _, row in self.records():
             if '="' in (joined := "".join(row)) or "\0" in joined:  # ="007" is how exports protect a code
                 row = [re.sub(r'^="([^"]*)"$|\0', r"\1", cell) for cell in row]
-            yield row
+            yield [] if joined.startswith("```") and len(row) == 1 else row  # as a table is pasted from a chat
 
 
 def _reader(lines: Iterable[str], separator: str) -> Any:

@@ -21,6 +21,7 @@ _MARKUP = re.compile(
     r"\s*<(!|\?xml|(html|head|body|meta|table|div|style|title|link|h\d|p|b|br|font|Workbook)[\s>/])", re.I
 )
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*([\[{"\]]|[-\d.]+\s*[,\]]))')
+_AROUND = re.compile(r"^[ \t]*(```\w*\s*$|//.*)", re.MULTILINE)  # a chat's fence, or a line of comment
 _OFFICE = "{urn:schemas-microsoft-com:office:spreadsheet}"
 
 
@@ -35,6 +36,7 @@ def read_export(path: Path, encoding: str) -> Export | None:
     """None for any other text."""
     with open_file(path) as file:
         start = file.read(4096).decode(encoding, "ignore").removeprefix(BOM)
+    start = _AROUND.sub("", start)
     is_vcard = start.lstrip().upper().startswith("BEGIN:VCARD")
     if re.match(r"\s*MIME-Version:", start, re.IGNORECASE):
         raise Problem(f"{path.name} is a mail or a web archive. Use mail_file_read, or save it again as xlsx.")
@@ -48,7 +50,7 @@ def read_export(path: Path, encoding: str) -> Export | None:
         cards = [{name: "; ".join(values) for name, values in card.items()} for card in contacts(load(path))]
         return Export({path.stem: _records(cards)}, 1)
     if _JSON.match(start):
-        return _from_json(path, "".join(lines_of(path, encoding, 2**28)))
+        return _from_json(path, _AROUND.sub("", "".join(lines_of(path, encoding, 2**28))))
     label = re.search(r"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", start, re.IGNORECASE)
     text = as_text(load(path), label[1]) if label else "".join(lines_of(path, encoding, 2**28))
     return _from_office_xml(path, text) if re.search(r"<(\w+:)?Workbook\b", start) else _from_html(path, text)
@@ -193,6 +195,6 @@ def _records(records: list[dict[str, Any]]) -> Cells:
 def _cell(value: Any) -> Any:
     if isinstance(value, list | dict) or (type(value) is int and abs(value) >= 10**15):  # A float would round it.
         value = json.dumps(value, ensure_ascii=False)
-    if type(value) is str and not value.isascii():
-        return value.encode(errors="backslashreplace").decode()  # JSON can hold half a character
+    if type(value) is str and not (value.isascii() and value.isprintable()):
+        return value.replace("\0", "").encode(errors="backslashreplace").decode()  # JSON can hold half a character
     return "" if value is None else value

@@ -58,6 +58,22 @@ def _find_header(rows: list[Row]) -> tuple[int, bool]:
     return number, True
 
 
+def _joined_header(upper: list[Any], lower: list[Any], below: list[Any]) -> list[Any] | None:
+    """One name for each column, if the upper row only groups the columns that the lower one names."""
+    columns = list(itertools.zip_longest(upper, lower, below, fillvalue=""))
+    groups = list(itertools.accumulate((top for top, _, _ in columns), lambda left, top: top if top != "" else left))
+    # Some column has no name of its own above, and the lower row has a word over a figure.
+    grouped = any((top == "" or upper.count(top) > 1) and kind_of(name) == "text" for top, name, _ in columns) and any(
+        kind_of(name) == "text" and kind_of(cell) in ("number", "date") for _, name, cell in columns
+    )
+    if len(_filled(upper)) < 2 or len(_filled(lower)) < 2 or _is_data(lower) or _is_data(upper) or not grouped:
+        return None
+    return [
+        top if name == "" else f"{text_of(group)} {text_of(name)}" if lower.count(name) > 1 else name
+        for (top, name, _), group in zip(columns, groups, strict=True)
+    ]
+
+
 def _with_merged_labels(rows: Iterator[Row], grid: Grid) -> Iterator[Row]:
     """A label that is merged down several rows belongs to each. An amount does not, or it would be summed again."""
     starting: dict[int, list[tuple[int, int]]] = {}
@@ -80,12 +96,21 @@ class Table:
         given = grid.header_row if hints.header_row is None else hints.header_row
         top = list(itertools.islice(self._rows(), 60))
         start, headed = _find_header(top) if top and given is None else (given or 0, True)
+        cells, joined = dict(top), None
+        if headed and given is None:
+            own = cells.get(start, [])
+            needs_more = "" in own[: _extent(own)] or len(set(map(text_of, _filled(own)))) < len(_filled(own))
+            if joined := _joined_header(own, cells.get(start + 1, []), cells.get(start + 2, [])):
+                start += 1
+            elif needs_more:
+                joined = _joined_header(cells.get(start - 1, []), own, cells.get(start + 1, []))
         self.header_row = start if headed else 0
         self._first = start + headed
         self.above = list(itertools.takewhile(lambda row: row[0] < start, self._rows()))
         self._header = next((row for number, row in self._rows() if number >= start), []) if self.header_row else []
         if self.header_row and (not self._header or self.header_row != next(n for n, _ in self._rows() if n >= start)):
             raise Problem(f"Row {start} is empty, so it cannot be the header.")
+        self._header = joined or self._header
         self._width = len(_filled(self._header))
         self.count = 0
         self.first, self.last = self._first, self._first - 1  # of the rows of data

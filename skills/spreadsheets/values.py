@@ -164,6 +164,8 @@ class Column:
             self.sides |= {""} if of in (int, float) else set()
         # With their digits made alike, thousands of cells have a few shapes, and only those need parsing.
         shapes = "\0".join(texts).translate(_SHAPE).split("\0") if texts else []
+        if len(shapes) != len(texts):  # A cell holds the character that joined them.
+            shapes = [text.translate(_SHAPE) for text in texts]
         examples, undecided = dict(zip(shapes, texts, strict=True)), set()
         for shape, count in Counter(shapes).items():
             self.kinds[kind := kind_of(shape)] += count

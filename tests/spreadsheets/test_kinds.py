@@ -146,11 +146,18 @@ ROWS = "Date,Text,Amount\n2026-01-15,Rent,-900\n2026-01-16,Shop,-20\n"
         ROWS.replace("-900\n", "-900\n\n"),
         ROWS.replace("2026-01-16,Shop,-20", "Total,,-900\n2026-01-16,Shop,-20"),
         ROWS.replace("2026-01-16,Shop", ",Shop"),
+        f"Details,,Values\n{ROWS}",
+        f"```csv\n{ROWS}```\n",
         ROWS.replace("Shop", "Balance transfer fee"),
     ],
 )
 def test_rows_under_a_table_are_not_data(save, content):
     assert answer(save(content)) == "-920"
+
+
+def test_a_header_of_two_rows_names_each_column(save):
+    path = save("Shop,Plan,,Actual,\n,May,June,May,June\na,1,2,3,4\nb,5,6,7,8\n")
+    assert query(path, "SELECT * FROM data").startswith("Shop | Plan May | Plan June | Actual May | Actual June\na | 1")
 
 
 def test_what_is_left_out_or_in_doubt_is_said():
@@ -164,6 +171,7 @@ def test_what_is_left_out_or_in_doubt_is_said():
     [
         json.dumps({"page": 1, "items": [{"Amount": 10, "by": {"id": 1}}, {"Amount": "20"}]}, indent=2),
         '\ufeff{"Amount": 10}\n{"Amount": 20, "Text": "Total"}\n',
+        '```json\n// exported\n[{"Amount": 30, "Text": "a\\u0000"}]\n```',
         '[["Text", "Amount"], ["a", 10], ["b", 20]]',
         '{"Text": ["a", "b"], "Amount": [10, 20]}',
         '{"a": {"Amount": 10}, "b": {"Amount": 20}}',
