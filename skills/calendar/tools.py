@@ -67,7 +67,7 @@ async def calendar_file_read(context: Context, path: ReadPath, start: str = "", 
     zone = owner_zone(context.settings)
     start = start or str(_when(end, zone) - timedelta(365) if end else _when("today", zone) - timedelta(7))
     end = end or str(_when(start, zone) + timedelta(373))
-    return await _list(context, [sources.feed(path.name, str(path))], start, end, query, True)
+    return await _list(context, [sources.sent_file(path)], start, end, query, True)
 
 
 def _change(context: Context, start: str, end: str, **texts: str | None) -> Change:

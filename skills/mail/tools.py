@@ -244,7 +244,7 @@ def _secrets(context: Context) -> list[str]:
 async def mail_file_read(
     context: Context, path: ReadPath, number: Offset = 0, query: str = "", offset: Offset = 0
 ) -> Any:
-    """Read an .eml file, or list an .mbox file's messages (those with query's words) and read one by its number."""
+    """Read an .eml or .msg file, or list an .mbox file's messages (with query's words) and read one by its number."""
     return await _work(context, "files:read", path, number, query, *_view(context, offset))
 
 
@@ -252,5 +252,5 @@ async def mail_file_read(
 async def mail_file_attachment(
     context: Context, file: ReadPath, path: WritePath, attachment: Number = 1, number: Number = 1
 ) -> Any:
-    """Save an attachment of an .eml file, or of an .mbox file's message, as a new file."""
+    """Save an attachment of an .eml or .msg file, or of an .mbox file's message, as a new file."""
     return await _work(context, "files:save", file, number, attachment, path)
