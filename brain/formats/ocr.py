@@ -26,6 +26,7 @@ UNREADABLE = "[unreadable]"
 CAUTION = "may hold errors, so check figures that matter"
 _LIMITS = "only Latin letters (not Vietnamese), Chinese and Japanese are recognised"
 _CAUSES = f"It is blurred, handwritten, or in a script such as Arabic, Hebrew, Cyrillic or Korean: {_LIMITS}"
+_CHINESE = re.compile("[\u3400-\u9fff]")
 # The model knows some of these languages' letters, and silently drops the others.
 _HALF_KNOWN = re.compile("[ơưƠƯ\u1ea0-\u1ef9]|[\u0370-\u03ff]{3}")
 
@@ -94,6 +95,8 @@ def recognise(image: PIL.Image.Image, known: Sequence[Piece] = ()) -> Recognised
         pieces.append(Piece(text, along - half, along + half, down + height / 4, height * 0.75))
     if unread > 0.6 * whole:
         return Recognised(f"{UNREAD}there is writing that cannot be read. {_CAUSES}.]", False)
+    if not any(len(_CHINESE.findall(piece.text)) > 1 for piece in pieces):  # Alone, such a character is a smudge.
+        pieces = [piece for piece in pieces if not _CHINESE.fullmatch(piece.text)]
     if not (pieces := [piece for piece in pieces if piece.text]):
         return Recognised("", False)
     count = sum(piece.text == UNREADABLE for piece in pieces)
