@@ -1,8 +1,10 @@
 """A PDF's page as text or as a picture."""
 
+import array
 import contextlib
 import ctypes
 import itertools
+import operator
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -131,23 +133,30 @@ def survey(page: Any) -> Drawn:
 
 
 def _survey(objects: list[int], matrix: Any, pictures: list[Box], depth: int) -> int:
-    shapes, box = 0, (ctypes.c_float * 4)()
-    left, bottom, right, top = (ctypes.addressof(box) + 4 * at for at in range(4))
-    for item, kind in zip(objects, map(_object_kind, objects), strict=True):
-        if kind == _raw.FPDF_PAGEOBJ_TEXT:
-            _bounds(item, left, bottom, right, top)
-            if box[0] == box[2]:
-                _give_width(ctypes.cast(item, _raw.FPDF_PAGEOBJECT))
-        elif kind == _raw.FPDF_PAGEOBJ_IMAGE:
-            _bounds(item, left, bottom, right, top)
-            pictures.append(matrix.on_rect(*box))
-        elif kind == _raw.FPDF_PAGEOBJ_FORM and depth:
-            _raw.FPDFPageObj_GetMatrix(form := ctypes.cast(item, _raw.FPDF_PAGEOBJECT), own := _raw.FS_MATRIX())
-            inner = list(map(_form_object, itertools.repeat(item), range(_raw.FPDFFormObj_CountObjects(form))))
-            shapes += _survey(inner, pdfium.PdfMatrix.from_raw(own).multiply(matrix), pictures, depth - 1)
-        else:
-            shapes += 1
+    """Searching a book comes through here for every page, so the loops over all objects are left to `map`."""
+    kinds = list(map(_object_kind, objects))
+
+    def of_kind(kind: int) -> list[int]:
+        return list(itertools.compress(objects, map(kind.__eq__, kinds))) if kind in kinds else []
+
+    lefts, _, rights, _ = _all_bounds(texts := of_kind(_raw.FPDF_PAGEOBJ_TEXT))
+    for text in itertools.compress(texts, map(operator.eq, lefts, rights)):
+        _give_width(ctypes.cast(text, _raw.FPDF_PAGEOBJECT))
+    if images := of_kind(_raw.FPDF_PAGEOBJ_IMAGE):
+        pictures += itertools.starmap(matrix.on_rect, zip(*_all_bounds(images), strict=True))
+    shapes = kinds.count(_raw.FPDF_PAGEOBJ_PATH) + kinds.count(_raw.FPDF_PAGEOBJ_SHADING)
+    for item in of_kind(_raw.FPDF_PAGEOBJ_FORM) if depth else ():
+        _raw.FPDFPageObj_GetMatrix(form := ctypes.cast(item, _raw.FPDF_PAGEOBJECT), own := _raw.FS_MATRIX())
+        inner = list(map(_form_object, itertools.repeat(item), range(_raw.FPDFFormObj_CountObjects(form))))
+        shapes += _survey(inner, pdfium.PdfMatrix.from_raw(own).multiply(matrix), pictures, depth - 1)
     return shapes
+
+
+def _all_bounds(objects: list[int]) -> list["array.array[float]"]:
+    """Their left, bottom, right and top edges."""
+    sides = [array.array("f", bytes(4 * len(objects))) for _ in range(4)]
+    sum(map(_bounds, objects, *(itertools.count(side.buffer_info()[0], 4) for side in sides)))
+    return sides
 
 
 def _give_width(text: Any) -> None:

@@ -93,6 +93,8 @@ def _measured(letters: Any, text: str, start: int, end: int, *, spaces: bool) ->
             spaced = True
             continue
         _loose_box(page, at, box)
+        if spaces and box[0] == box[2] and letter.isspace():  # One with no width may be said to stand anywhere.
+            continue
         _origin(page, at, x_at, x_at + 8)
         if spaced or point[1] != level:
             _matrix(page, at, matrix)
@@ -112,18 +114,30 @@ def _measured(letters: Any, text: str, start: int, end: int, *, spaces: bool) ->
 
 def _as_seen(line: list[Glyph]) -> Iterator[Glyph]:
     """PDFium reverses such a line by letters, even the letters of one glyph, so its order is not used."""
+    groups = collections.defaultdict(list)
+    for glyph in line:
+        groups[glyph[1:4]].append(glyph)
     joined = []
-    for _, group in itertools.groupby(line, key=lambda glyph: glyph[1:4]):
-        first, *others = group
+    for first, *others in groups.values():
         text = first.text + "".join(glyph.text for glyph in others)
         if RIGHT_LETTER.search(text) and not re.fullmatch("ل[اأإآ]|ا?لله", text):
             text = text[::-1]
+        # A vowel mark's glyph may be labelled with its letter too, which has a glyph of its own.
+        if (
+            others
+            and (vowels := "".join(filter(unicodedata.combining, text)))
+            and first.right - first.left < first.size / 3
+        ):
+            near = (glyph.text for glyph in line if 0 < abs(glyph.left - first.left) < first.size / 2)
+            text = vowels if set(text) <= {*vowels, *near} else "".join(sorted(text, key=unicodedata.combining))
         joined.append(first._replace(text=text))
     marks = [glyph for glyph in joined if all(map(unicodedata.combining, glyph.text))]
     bases = sorted((glyph for glyph in joined if glyph not in marks), key=lambda glyph: glyph.left + glyph.right)
     for mark in marks if bases else ():
         at = min(range(len(bases)), key=lambda at: abs(bases[at].left + bases[at].right - mark.left - mark.right))
-        bases[at] = bases[at]._replace(text=bases[at].text + mark.text)
+        base = bases[at]
+        text = base.text + mark.text * (mark.text not in base.text)
+        bases[at] = base._replace(text=text, left=min(base.left, mark.left), right=max(base.right, mark.right))
     spaced, edge = True, -math.inf
     for glyph in bases:
         if not glyph.text.isspace():
@@ -140,12 +154,7 @@ def runs_downward(found: list[Glyph]) -> bool:
 
 def pieces(found: Iterable[Glyph]) -> dict[int, list[Piece]]:
     """For each angle, starting with that of the most text."""
-    runs: list[list[Glyph]] = []
-    for glyph in found:
-        if runs and _continues(runs[-1][-1], glyph):
-            runs[-1].append(glyph)
-        else:
-            runs.append([glyph])
+    runs = _untangled(_runs(found))
     page_is_right = right_to_left("".join(glyph.text for run in runs for glyph in run))
     by_angle = collections.defaultdict(list)
     for run in runs:
@@ -153,6 +162,49 @@ def pieces(found: Iterable[Glyph]) -> dict[int, list[Piece]]:
         right = max(glyph.right for glyph in run)
         by_angle[main.angle].append(Piece(_spelled(run, page_is_right), run[0].left, right, main.baseline, main.size))
     return dict(sorted(by_angle.items(), key=lambda item: -sum(len(piece.text) for piece in item[1])))
+
+
+def _runs(found: Iterable[Glyph]) -> list[list[Glyph]]:
+    runs: list[list[Glyph]] = []
+    for glyph in found:
+        if runs and _continues(runs[-1][-1], glyph):
+            runs[-1].append(glyph)
+        else:
+            runs.append([glyph])
+    return runs
+
+
+def _untangled(runs: list[list[Glyph]]) -> list[list[Glyph]]:
+    """A line may be drawn twice, or some of its letters later. Taken as drawn, "1.9" could read "19."."""
+    lines = collections.defaultdict(list)
+    for at, run in enumerate(runs):
+        lines[run[0].angle, round(run[0].baseline)].append(at)
+    for places in lines.values():
+        line = [glyph for at in sorted(places, key=lambda at: runs[at][0].left) for glyph in runs[at]]
+        if any(two.left < one.left - 0.1 * one.size for one, two in itertools.pairwise(line)) and (
+            woven := _woven(line)
+        ):
+            for at in places:
+                runs[at] = []
+            runs[places[0]] = woven
+    return [part for run in runs for part in _runs(run)]
+
+
+def _woven(line: list[Glyph]) -> list[Glyph]:
+    """The glyphs from left to right, each once. Empty if different words lie over one another."""
+    woven: list[Glyph] = []
+    for _, drawn in itertools.groupby(line, key=lambda glyph: glyph[1:4]):
+        first, *others = drawn
+        text = first.text + "".join(glyph.text for glyph in others)
+        woven.append(first._replace(text=text if text in ("ff", "tt") or len(set(text)) > 1 else first.text))
+    last, *rest = sorted(woven, key=lambda glyph: glyph.left)
+    woven, collisions = [last], 0
+    for glyph in rest:
+        last = woven[-1]
+        if glyph.text != last.text or glyph.left - last.left > 0.1 * last.size:
+            collisions += last.right - glyph.left > 0.6 * min(last.right - last.left, glyph.right - glyph.left)
+            woven.append(glyph._replace(spaced=glyph.left - last.right > 0.15 * last.size))
+    return woven if collisions < 2 else []
 
 
 def _continues(last: Glyph, glyph: Glyph) -> bool:

@@ -24,6 +24,7 @@ Masks = list[tuple[str, str]]  # each secret's form and label: one that a cut di
 SAMPLED_PAGES = 12
 SNIPPET_WORDS = 12
 FEW_PICTURES = 15  # pages with pictures that a search reads unasked
+LONG_BOOK = 200  # pages, past which it reads none unless most are scans
 RECOGNISED = "recognised (OCR), which may err: check figures that matter"
 CUT_SHORT = "The file is cut short (truncated), so parts may be missing."
 _MARKS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u00ad\u200b-\u200f]")
@@ -200,10 +201,11 @@ def _search_pictures(
 ) -> tuple[list[_Match], list[str]]:
     """`pictured` says of each page whether it is a scan. A long book's figures are read only when asked for."""
     scanned = sum(pictured.values())
-    scans_matter = scanned <= FEW_PICTURES or scanned * 2 >= count
+    few = FEW_PICTURES * (count <= LONG_BOOK)
+    scans_matter = scanned <= few or scanned * 2 >= count
     matches, skipped, illegible = [], [], []
     for number, whole in pictured.items():
-        if (len(pictured) <= FEW_PICTURES or (whole and scans_matter)) and not scans.out_of_time:
+        if (len(pictured) <= few or (whole and scans_matter)) and not scans.out_of_time:
             text: str | None = scans.text(number, whole=whole)
         else:
             text = scans.kept(number)
