@@ -59,10 +59,6 @@ def page_picture(document: Document, number: int, dpi: float, longest_side: int)
         return page.render(scale=min(dpi / 72, longest_side / max(page.get_size()))).to_pil()
 
 
-def page_text(document: Document, number: int, *, columns: bool = False) -> tuple[str, bool]:
-    return page_content(document, number, columns=columns)[:2]
-
-
 def page_content(document: Document, number: int, *, columns: bool = False) -> Content:
     """`columns` sets the text out as it stands on the page, which is slower."""
     progress()
@@ -162,9 +158,11 @@ def _all_bounds(objects: list[int]) -> list["array.array[float]"]:
 def _give_width(text: Any) -> None:
     """A letter whose font is neither embedded nor installed has no width, and is dropped. An outline gives it one."""
     if not _raw.FPDFFont_GetIsEmbedded(_raw.FPDFTextObj_GetFont(text)):
+        mode = _raw.FPDFTextObj_GetTextRenderMode(text)
         _raw.FPDFTextObj_SetTextRenderMode(text, _raw.FPDF_TEXTRENDERMODE_FILL_STROKE)
         _raw.FPDFPageObj_SetStrokeWidth(text, 1.0)
-        _raw.FPDFPageObj_Transform(text, 1, 0, 0, 1, 0, 0)
+        _raw.FPDFPageObj_Transform(text, 1, 0, 0, 1, 0, 0)  # This measures it again.
+        _raw.FPDFTextObj_SetTextRenderMode(text, mode)
 
 
 def _share(page: Any, boxes: list[Box]) -> float:

@@ -45,14 +45,14 @@ def read(body: bytes, url: str, content_type: str, folder: Path) -> str:
 def _pdf(body: bytes, saved: str) -> str:
     import pypdfium2  # type: ignore[import-untyped]
 
-    from brain.formats.pdf import open_pdf, page_text
+    from brain.formats.pdf import open_pdf, page_content
 
     pages, size = [], 0
     try:
         with contextlib.closing(open_pdf(body)) as document:
             for number in range(1, len(document) + 1):
-                text, scanned = page_text(document, number, columns=number <= LAID_OUT_PAGES)
-                note = "\n(This page is a scan or picture. See it with pdf_render_pages.)" * scanned
+                text, scanned, pictures, _ = page_content(document, number, columns=number <= LAID_OUT_PAGES)
+                note = "\n(This page is a scan or has pictures. pdf_read gives their text.)" * bool(scanned or pictures)
                 pages.append(f"## Page {number}\n{text}{note}".replace("\u00ad", ""))
                 if (size := size + len(text)) > MOST_CHARACTERS:
                     pages.append("Read the later pages with pdf_read.")

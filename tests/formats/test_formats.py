@@ -16,7 +16,7 @@ from pypdf.annotations import FreeText
 
 from brain.errors import Problem
 from brain.formats.html import parse_html, to_markdown
-from brain.formats.pdf import open_pdf, page_text
+from brain.formats.pdf import open_pdf, page_content
 from brain.home import Home
 from brain.pictures import open_image
 from brain.safety.paths import Paths
@@ -34,14 +34,14 @@ def sheet_text(path):
 
 def test_a_pdf_keeps_its_columns_and_what_was_filled_in(tmp_path):
     table = "#table(columns: (4cm,) * 3, [Item], [Debit], [Credit], [Rent], [12], [], [Pay], [], [30])"
-    head, rent, pay = page_text(open_pdf(book(table)), 1, columns=True)[0].split("\n")
+    head, rent, pay = page_content(open_pdf(book(table)), 1, columns=True)[0].split("\n")
     assert (rent.index("12"), pay.index("30")) == (head.index("Debit"), head.index("Credit"))
-    assert page_text(open_pdf(book("Area 10#super[6] m")), 1, columns=True)[0] == "Area 10^6 m"
+    assert page_content(open_pdf(book("Area 10#super[6] m")), 1, columns=True)[0] == "Area 10^6 m"
 
     (writer := form()).add_annotation(0, FreeText(text="No deposit", rect=(9, 200, 99, 250)))
     writer.write(path := tmp_path / "form.pdf")
     forms.fill(path, "", {"name": "Zoë"}, path)
-    assert page_text(open_pdf(path), 1)[0] == "[Field name: Zoë]\n[Typed on the page: No deposit]"
+    assert page_content(open_pdf(path), 1)[0] == "[Field name: Zoë]\n[Typed on the page: No deposit]"
 
 
 def test_a_pdf_takes_the_markdown_and_pictures_that_documents_do(tmp_path):

@@ -11,7 +11,7 @@ from pypdf.generic import BooleanObject, NameObject
 
 from brain.errors import Problem
 from brain.formats.layout import Piece
-from brain.formats.pdf import open_pdf, page_picture, page_text
+from brain.formats.pdf import open_pdf, page_content, page_picture
 from skills.pdf import forms
 from skills.pdf.widgets import _label
 
@@ -30,7 +30,7 @@ def test_fields_are_listed_and_filled_by_their_printed_labels(tmp_path):
         "/Yes",
     ]
     assert re.search(
-        r"Name +\[Łucja]\nCity +\[الرياض]\nReason\nI agree +☒", page_text(open_pdf(path), 1, columns=True)[0]
+        r"Name +\[Łucja]\nCity +\[الرياض]\nReason\nI agree +☒", page_content(open_pdf(path), 1, columns=True)[0]
     )
     for wrong, cause in [({"Reason": NOTE * 4}, "does not fit in 'Reason'"), ({"f1": "a", "Name": "b"}, "same field")]:
         with pytest.raises(Problem, match=cause):

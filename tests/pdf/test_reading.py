@@ -89,6 +89,31 @@ def test_a_right_to_left_table_starts_with_its_first_column(tmp_path):
     assert row.startswith("שכר דירה") and abs(row.index("1,200.50") - head.index("זכות")) < 5
 
 
+def drawn(path, content, *, over_a_scan=False):
+    """A page with these drawing commands, in which F1 is Helvetica."""
+    writer = pypdf.PdfWriter(FILES / "invoice-order.pdf")
+    (stream := pypdf.generic.StreamObject()).set_data(content.encode("latin-1"))
+    writer.pages[0].replace_contents(stream)
+    if over_a_scan:
+        PIL.Image.new("L", (595, 842), 255).save(scan := io.BytesIO(), "pdf")
+        writer.pages[0].merge_page(pypdf.PdfReader(scan).pages[0], over=False)
+    writer.write(path)
+    return path
+
+
+def test_a_line_that_is_drawn_twice_or_in_parts_is_read_once(tmp_path):
+    parts = [(60, "Rate 1"), (98.016 + 0, "9"), *((200 + n * 30, "x") for n in range(6)), (60, "Rate"), (94.68, ".")]
+    content = "".join(f"BT /F1 12 Tf {x + 0.7 * (word in '.9')} 700 Td ({word}) Tj ET " for x, word in parts)
+    assert re.search(r"]\nRate 1\.9 +x", read(drawn(tmp_path / "a.pdf", content), tmp_path))
+
+
+def test_text_that_may_be_wrong_or_unseen_is_named(tmp_path):
+    layer = f"BT 3 Tr /F1 9 Tf 20 700 Td ({'Tota1 2I.60 ' * 10}) Tj ET"
+    assert "text that its maker recognised" in read(drawn(tmp_path / "a.pdf", layer, over_a_scan=True), tmp_path)
+    beyond = "BT /F1 9 Tf 20 700 Td (Due 90) Tj 900 0 Td (Due 10) Tj ET"
+    assert re.search(r"Due 90\n\[Beyond the page's edges.*Due 10]", read(drawn(tmp_path / "b.pdf", beyond), tmp_path))
+
+
 def test_a_picture_among_text_is_read_and_searched(tmp_path):
     shown = read("receipt-with-text.pdf", tmp_path)
     assert "with 1 picture]\nExpense claim" in shown and shown.count("Expense claim") == 1

@@ -11,7 +11,7 @@ from brain.formats.design.document import Document
 from brain.formats.design.look import Look
 from brain.formats.design.typesetting import pdf
 from brain.formats.design.typst_markup import literal
-from brain.formats.pdf import page_text
+from brain.formats.pdf import page_content
 from skills.pdf.pages import select, spell
 
 FONTS = typst.Fonts(include_system_fonts=False)
@@ -65,4 +65,4 @@ def test_any_markdown_is_valid_typst(pieces):
 )
 def test_mixed_directions_are_read_in_order(way, line):
     document = typst.compile(f"#set text(dir: {way})\n#{literal(line)}".encode(), font_paths=FONTS)
-    assert page_text(pypdfium2.PdfDocument(document), 1) == (line, False)
+    assert page_content(pypdfium2.PdfDocument(document), 1).text == line
