@@ -68,7 +68,7 @@ def _body(content: bytes, name: str) -> Any:
         words = formula.get("alttext")
         formula.clear(keep_tail=True)
         formula.tag, formula.text = "span", words
-    etree.strip_attributes(body, "id", "class", "style", "xmlns")
+    etree.strip_attributes(body, "id", "class", "style", "title", "xmlns")
     for link in body.iter("a"):  # Those between its own pages lead nowhere here.
         if ":" not in link.get("href", ""):
             link.tag = "span"

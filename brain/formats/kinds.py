@@ -103,10 +103,10 @@ def identify(path: Path, *wanted: str) -> str:
 
 
 def _package_kind(package: zipfile.ZipFile) -> str:
-    names = package.namelist()
+    names = [name.replace("\\", "/") for name in package.namelist()]  # Some Windows programs write these.
 
     def start_of(name: str) -> bytes:
-        return package.open(name).read(2**20) if name in names else b""
+        return package.open(name).read(2**20) if name in package.NameToInfo else b""
 
     if any(entry.flag_bits & 1 for entry in package.infolist()):
         return "encrypted"

@@ -142,6 +142,12 @@ def line(message: EmailMessage) -> str:
     return f"{shorten(header(message, 'From'), 80)} | {shorten(header(message, 'Subject'), 140) or '(no subject)'}"
 
 
+def _why_no_text(message: EmailMessage) -> str:
+    kinds = (f"{part.get_content_type()} {part.get_filename()}" for part in attachments(message))
+    sealed = any(re.search(r"pkcs7-mime|pgp-encrypted|smime\.p7m", kind) for kind in kinds)
+    return "(Its text is sealed with S/MIME or PGP. Open it in a mail program.)" if sealed else "(no text)"
+
+
 def show(message: EmailMessage, zone: tzinfo, offset: int, room: int) -> str:
     values = {name: header(message, name) for name in ("From", "Reply-To", "To", "Cc", "Bcc", "Subject")}
     lines = [
@@ -150,7 +156,7 @@ def show(message: EmailMessage, zone: tzinfo, offset: int, room: int) -> str:
     for number, part in enumerate(attachments(message)[:50], 1):
         name, size = shorten(part.get_filename() or "unnamed", 100), len(content(part))
         lines.append(f"Attachment {number}: {name} ({part.get_content_type()}, {size:,} bytes)")
-    head, text = "\n".join(lines), body(message) or "(no text)"
+    head, text = "\n".join(lines), body(message) or _why_no_text(message)
     end = offset + max(room - len(head), 1000)
     more = f"\n[More follows: read with offset={end}]" if len(text) > end else ""
     return f"{head}\n\n{text[offset:end] or f'[The text ends at {len(text)}]'}{more}"

@@ -11,10 +11,11 @@ import olefile
 
 from brain.formats.decoding import as_text
 from brain.formats.media_types import media_type
+from skills.mail.message import parse, raw_header
 
 DEEPEST = 10
 CLASS, SUBJECT, SENT, DELIVERED, TEXT, RTF, HTML = 0x001A, 0x0037, 0x0039, 0x0E06, 0x1000, 0x1009, 0x1013
-STARTS, ENDS, RECIPIENT_KIND, NAME = 0x0060, 0x0061, 0x0C15, 0x3001
+STARTS, ENDS, HEADERS, RECIPIENT_KIND, NAME = 0x0060, 0x0061, 0x007D, 0x0C15, 0x3001
 ATTACHED, FILE_NAMES, FILE_TYPE, PAGES = 0x3701, (0x3707, 0x3704, NAME), 0x370E, (0x3FFD, 0x3FDE)
 _SENDER = (0x0042, 0x0C1A), (0x5D02, 0x0065, 0x5D01, 0x0C1F)  # its names, then its addresses
 _RECIPIENT = (NAME,), (0x39FE, 0x3003)
@@ -70,6 +71,7 @@ def as_mail(file: BinaryIO) -> bytes:
 
 def _raw(item: _Item, depth: int) -> bytes:
     mail, headers = EmailMessage(), {"From": item.person(*_SENDER), "Subject": item.line(SUBJECT)}
+    headers["Reply-To"] = raw_header(parse(item.text(HEADERS).encode()), "Reply-To")
     recipients = item.children("__recip_")
     for kind, name in enumerate(("To", "Cc", "Bcc"), 1):
         chosen = (other for other in recipients if other.numbers.get(RECIPIENT_KIND, 1) & 3 == kind)

@@ -44,6 +44,16 @@ class Grid:
     header_row: int | None = None  # where the format settles it, and every other row is data
 
 
+def repacked(content: bytes) -> bytes:
+    with (
+        zipfile.ZipFile(io.BytesIO(content)) as old,
+        zipfile.ZipFile(made := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as new,
+    ):
+        for name in dict.fromkeys(old.namelist()):
+            new.writestr(name.replace("\\", "/"), old.read(name))
+    return made.getvalue()
+
+
 class Book:
     def __init__(self, path: Path, content: bytes | None = None, *, encoding: str = "") -> None:
         """`content` is a workbook that is not saved yet."""
@@ -52,17 +62,17 @@ class Book:
         self.text: Delimited | None = None
         self.export: Export | None = None
         self.is_xlsx, self._content = False, content
-        self.computed: bytes | None = None  # the workbook with its values, if it was saved without
+        self._computed_content = b""
         self._padded, self._merges = b"", False  # the whole file, if it has such formats
         self.names, self.hidden = [path.stem], list[str]()
-        with io.BytesIO(content) if content else open_file(path) as file:
+        with self._file() as file:
             head, kind = file.read(4), kind_of(file)
         # The library reads some old workbooks that are not quite in order, and says what is wrong with the rest.
         if kind not in ("workbook", "compound", "damaged", "binary", *TEXTS):
             raise wrong_kind(path, kind)
         if head in (ZIP, COMPOUND):
-            with io.BytesIO(content) if content else open_file(path) as file, self._explained():
-                self._book = CalamineWorkbook.from_filelike(self._checked(file, head))
+            with self._explained():
+                self._book = self._open(head)
             sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
             self.names = [sheet.name for sheet in sheets]
             self.hidden = [sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible]
@@ -79,6 +89,27 @@ class Book:
         self.text = Delimited(path, found)
         if path.suffix.lower() in WORKBOOKS:
             self.notes.append(f"{path.name} is plain text in spite of its name, and is read as CSV.")
+
+    def _file(self) -> BinaryIO:
+        return io.BytesIO(self._content) if self._content else open_file(self.path)
+
+    def _open(self, head: bytes) -> CalamineWorkbook:
+        """Excel opens zips whose names have backslashes or whose headers disagree, so those are packed anew."""
+        with self._file() as file:
+            checked = self._checked(file, head)
+            with contextlib.suppress(*[CalamineError] * (head == ZIP)):
+                if head != ZIP or not any("\\" in name for name in zipfile.ZipFile(file).namelist()):
+                    checked.seek(0)
+                    return CalamineWorkbook.from_filelike(checked)
+            file.seek(0)
+            self._content = repacked(file.read())
+        self.notes.clear()
+        return CalamineWorkbook.from_filelike(self._checked(self._file(), head))
+
+    def content(self) -> bytes:
+        """With its values, if it was saved without."""
+        with self._file() as file:
+            return self._computed_content or file.read()
 
     def _checked(self, file: BinaryIO, head: bytes) -> BinaryIO:
         name = self.path.name
@@ -117,8 +148,8 @@ class Book:
         from skills.spreadsheets.engine import Uncomputable, recalculate
 
         try:
-            self.computed = recalculate(data)["bytes"]
-            return io.BytesIO(self.computed or data)
+            self._computed_content = recalculate(data)["bytes"]
+            return io.BytesIO(self._computed_content)
         except Uncomputable:
             self.notes.append("Some formulas have no stored value, and look empty or 0. Save the file in Excel.")
             return io.BytesIO(data)
@@ -127,7 +158,7 @@ class Book:
         """What a sheet holds beside its values. Formulas, comments and links are read only for `rows`."""
         if not self.is_xlsx:
             return Marks()
-        with io.BytesIO(self._content) if self._content else open_file(self.path) as file, self._explained():
+        with self._file() as file, self._explained():
             return marks_of(file, name, rows)
 
     @contextlib.contextmanager

@@ -50,7 +50,7 @@ def to_xlsx(source: Path, made: Path, encoding: str) -> tuple[str, list[str]]:
         content, notes = _from_text(book)
         save(made, content)
         return "", book.notes + notes
-    content = book.computed or load(source)
+    content = book.content()
     if book.is_xlsx and _is_plain(content):
         save(made, content)
         return "", book.notes
@@ -97,7 +97,7 @@ def _day(cell: Any) -> Any:
 def to_print(source: Path, ready: Path, sheet: str, to_look: bool) -> list[str]:
     """A copy that prints well. `to_look` adds the rows' numbers and the columns' letters, and lifts print areas."""
     book = Book(source)
-    package = Package(book.computed or load(source), changing=False)
+    package = Package(book.content(), changing=False)
     entries, notes = list(child(package.workbook, "sheets")), []
     if sheet:
         names = [entry.get("name") for entry in entries]

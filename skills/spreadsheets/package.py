@@ -39,7 +39,7 @@ def _unpacked(content: bytes, changing: bool) -> dict[str, bytes]:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if changing and sum(part.file_size for part in archive.infolist()) > LARGEST_MB << 20:
             raise Problem(f"The workbook unpacks to over {LARGEST_MB} MB, too much to change. Make a new one.")
-        return {name: archive.read(name) for name in archive.namelist()}
+        return {name.replace("\\", "/"): archive.read(name) for name in archive.namelist()}
 
 
 class Package:

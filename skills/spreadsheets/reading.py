@@ -13,7 +13,7 @@ from skills.spreadsheets.tables import Table
 
 GO_ON = "[More: call again with offset={}.]"
 MOST_ROWS = 3000  # on one page
-_VALUES_ONLY = "Only values are read from this format. For formulas, comments, links and hidden rows, make an xlsx copy"
+_VALUES_ONLY = "Only stored values are read here. For formulas, comments, links and hidden rows, make an xlsx copy"
 Line = tuple[int, str]
 
 

@@ -14,7 +14,7 @@ _CODES = (
     "EGP|QAR|KWD|BHD|OMR|JOD|MAD|NGN|KES|PKR|IDR|MYR|THB|PHP|VND|TWD|RMB|UAH|RON|BGN|ARS|CLP|COP"
 )
 # Ł is what the detector makes of £, where a Windows file has no other sign to go by.
-_UNIT = rf"(?:[A-Z]{{0,2}}\$|[€£Ł¥￥₹₽₩₺₪₫₴₦₱฿]|{_CODES}|kr\.?|zł|Kč|Fr\.|Rs\.?|Rp|ر\.س\.?|د\.إ\.?|ج\.م\.?)"
+_UNIT = rf"(?:[A-Z]{{0,2}}\$|[€£Ł¥￥₹₽₩₺₪₫₴₦₱฿]|{_CODES}|kr\.?|zł|Kč|Fr\.|Rs\.?|Rp|ر\.س\.?|د\.[إاك]\.?|ج\.م\.?)"
 _AFTER = r"[円元원]|руб\.?|грн\.?|лв\.?|ريال|درهم|جنيه|دينار|Ft|lei|TL|(?<=\s)(?:kg|km|kWh|lbs|pcs|ml|h|hrs|min)"
 _AMOUNT = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+−–△▲])?\s?(?P<before>{_UNIT})?\s*(?P<late>[-−(])?"
@@ -61,7 +61,9 @@ _DATES = [
         rf"(?P<m>{_WORD})\.? (?P<d>\d\d?){_NTH},? (?P<y>\d{{4}})",
     )
 ]
-_PLAIN = str.maketrans("０１２３４５６７８９．，－／：％٠١٢٣٤٥٦٧٨٩٫٬", "0123456789.,-/:%0123456789.,")
+_PLAIN = str.maketrans(
+    "０１２３４５６７８９．，－／：％٠١٢٣٤٥٦٧٨٩٫٬", "0123456789.,-/:%0123456789.,", "\u200e\u200f\u061c"
+)
 _SHAPE = str.maketrans("23456789", "11111111")
 _SHAPE |= {code: _SHAPE.get(plain, plain) for code, plain in _PLAIN.items()}
 CHOICES = {"number": (".", ","), "date": ("dmy", "mdy")}

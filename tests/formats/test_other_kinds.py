@@ -140,3 +140,8 @@ def test_an_outlook_message(tmp_path, body):
     path.write_bytes(path.read_bytes()[:600])
     with pytest.raises(Problem, match="damaged"):
         read(path)
+
+
+def test_an_encrypted_mail_is_not_called_empty(tmp_path):
+    (path := tmp_path / "a.eml").write_text("Subject: Hi\nContent-Type: application/pkcs7-mime\n\nAAAA\n")
+    assert "sealed with S/MIME" in read(path)

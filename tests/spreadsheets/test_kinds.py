@@ -2,7 +2,9 @@
 
 import contextlib
 import json
+import re
 import sqlite3
+import zipfile
 from datetime import time, timedelta
 from pathlib import Path
 
@@ -65,6 +67,7 @@ def test_sums(name, column, total):
         (["1,000元", "△250.5元"], "749.5"),
         (["1 200,50 руб.", "300 руб."], "1500.5"),
         (["$1,200", "$900"], "2100"),
+        (["د.ا.\u200f4.750", "د.ا.\u200f0.250"], "5"),
         (["12 kg", "0.5 kg"], "12.5"),
         (["7:45", "10:15", "-0:30"], "17.5"),
     ],
@@ -212,3 +215,13 @@ def test_links_text_boxes_and_what_is_hidden_are_shown(tmp_path):
     )
     assert "A text box says: Draft only" in text and hidden in text
     assert hidden in query(path, "SELECT sum(Amount) FROM data")
+
+
+def test_zips_that_excel_forgives(tmp_path):
+    with zipfile.ZipFile(FILES / "orders.xlsx") as old, zipfile.ZipFile(path := tmp_path / "a.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name.replace("/", "\\"), old.read(name))
+    assert read(path) == read(FILES / "orders.xlsx")
+    # Each part's own header now has another time than the list of parts.
+    path.write_bytes(re.sub(rb"(PK\3\4.{6})..", rb"\1AA", (FILES / "orders.xlsx").read_bytes(), flags=re.DOTALL))
+    assert read(path) == read(FILES / "orders.xlsx")
