@@ -71,7 +71,8 @@ class Grids:
     def parties(self, table: Table, rows: list[list[Token]]) -> Any:
         widths = [self._width // len(rows[0])] * len(rows[0])
         frame = self._frame(widths, table.turned, element("tblBorders"), 0)
-        for row, font in zip(rows, ({"colour": MUTED, "size": 9}, {"size": 10}), strict=True):
+        fonts: list[dict[str, Any]] = [{"colour": MUTED, "size": 9}, {"size": 10}]
+        for row, font in zip(rows, fonts, strict=True):
             frame.append(line := element("tr"))
             for inline, width in zip(row, widths, strict=True):
                 self._line(self._cell(line, width), inline, "right" if table.turned else "left", (0, 60), **font)

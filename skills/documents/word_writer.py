@@ -94,12 +94,12 @@ class Writer:
         """Links without page numbers, which only the program that lays out the pages knows."""
         entries = self._document.contents()
         top = min((level for level, _ in self._document.headings(1, 2, 3)), default=1)
+        levels = f"{top}-{top + any(depth for depth, _ in entries)}"
         for number, (depth, inline) in enumerate(entries, 1):
             paragraph = self._paragraph(f"toc {depth + 1}")
             shape(paragraph._p, element("bidi", val=int(self._document.turned)))
             self._text.write(paragraph, inline_of(words(inline)), self._width)
             link = element("hyperlink", *paragraph._p.r_lst, anchor=f"_Toc{number}")
-            levels = f"{top}-{top + max(depth for depth, _ in entries)}"
             start = field_start(f'TOC \\o "{levels}" \\h \\n') * (number == 1)
             paragraph._p.extend([*start, link, *[field_mark("end")] * (number == len(entries))])
 

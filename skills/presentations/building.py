@@ -85,7 +85,7 @@ class _Builder:
         self._turned = turned if not (way := direction(f"{spec.title} {spec.text}")) else way == "rtl"
         self._width, self._height = deck.slide_width.pt, deck.slide_height.pt
         self._unit = self._height / 540  # Sizes here are for a slide of that height.
-        wanted = ("title",) if spec.layout in ("title", "closing") else ("secHead", "title")
+        wanted: tuple[str, ...] = ("title",) if spec.layout in ("title", "closing") else ("secHead", "title")
         wanted = wanted if not needed else ("obj", "tx") if spec.bullets else ("titleOnly", "obj", "tx")
         self._slide = deck.slides.add_slide(_layout(master, *wanted))
 
@@ -115,7 +115,10 @@ class _Builder:
     def _fill(self, kinds: Sequence[str], texts: list[str], spare: Box, size: float, *, most: float = 200) -> Any:
         """A placeholder's text keeps the size that it inherits, unless it must shrink."""
         listed = bool(self._spec.bullets) and kinds == _BODIES
-        shape = next(iter(_holders(self._slide, *kinds)), None) or self._slide.shapes.add_textbox(*spare.lengths())
+        holders = _holders(self._slide, *kinds)
+        # A small one is meant for a caption.
+        holders = [shape for shape in holders if not listed or box_of(shape).height > self._height / 4]
+        shape = holders[0] if holders else self._slide.shapes.add_textbox(*spare.lengths())
         if listed and shape.is_placeholder:
             self._slide.shapes._spTree.append(shape._element)  # so that it is read after the lead line
             if spare != box_of(shape):
@@ -266,7 +269,7 @@ def _cell(cell: Any, line: Line, side: str, ground: Any) -> None:
     cell.vertical_anchor, paragraph = MSO_ANCHOR.MIDDLE, cell.text_frame.paragraphs[0]
     write(paragraph, line.text or " ", True)  # An empty cell would be as tall as the default letters.
     style(paragraph, line)
-    paragraph.alignment = PP_ALIGN[side.upper()]
+    paragraph.alignment = PP_ALIGN.RIGHT if side == "right" else PP_ALIGN.LEFT
     paint(cell.fill, ground) if line.bold else cell.fill.background()
     rule = '<a:solidFill><a:schemeClr val="bg2"><a:lumMod val="88000"/></a:schemeClr></a:solidFill>'
     cell._tc.tcPr.insert(0, parse_xml(f'<a:lnB {nsdecls("a")} w="9525">{rule}</a:lnB>'))

@@ -42,7 +42,7 @@ class _Points(_AsText, XyChartData):
 
 
 def _data(chart: Chart) -> Any:
-    data: Any = (_Points if chart.kind == "scatter" else _Categories)()  # type: ignore[no-untyped-call]
+    data: Any = (_Points if chart.kind == "scatter" else _Categories)()
     if chart.kind == "scatter":
         places = [figures.read(label) for label in chart.labels]
         if not all(places):
@@ -52,9 +52,9 @@ def _data(chart: Chart) -> Any:
             for x, y in ((x, y) for x, y in zip(places, values, strict=True) if x and y is not None):
                 series.add_data_point(float(x.value), y)
     elif chart.kind in ("pie", "donut"):
-        values, labels = zip(*chart.slices(), strict=True)
+        sizes, labels = zip(*chart.slices(), strict=True)
         data.categories = map(clean, labels)
-        data.add_series(clean(chart.series[0].name), values)
+        data.add_series(clean(chart.series[0].name), sizes)
     else:
         data.categories = map(clean, chart.labels)
         for name, _, values in chart.series:
@@ -63,7 +63,7 @@ def _data(chart: Chart) -> Any:
 
 
 def _colour(fill: Any, index: int) -> None:
-    paint(fill, COLOUR(COLOUR.ACCENT_1 + index % 6))
+    paint(fill, COLOUR[f"ACCENT_{index % 6 + 1}"])
     fill.fore_color.brightness = (0, 0.55, -0.4, 0.8)[index // 6 % 4]
 
 

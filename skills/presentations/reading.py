@@ -52,7 +52,7 @@ def _point(text: str, code: str, epoch: Any) -> str:
     """A chart stores a date as a count of days, and 12% as 0.12."""
     with contextlib.suppress(ValueError, OverflowError):
         if code and is_date_format(code):
-            return str(from_excel(float(text), epoch)).removesuffix(" 00:00:00")  # type: ignore[no-untyped-call]
+            return str(from_excel(float(text), epoch)).removesuffix(" 00:00:00")
         if code:
             percent = "%" in re.sub(r'"[^"]*"|\\.', "", code)
             return f"{float(text) * (100 if percent else 1):.12g}{'%' * percent}"

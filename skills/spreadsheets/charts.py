@@ -96,7 +96,7 @@ def _draw(package: Package, book: Book, sheet: str, spec: Chart, theme: Theme, s
     for reference, (_, values, _) in zip(spec.values, found, strict=True):
         if len(values) != len(label_values) or all(isinstance(value, str) for value in values):
             raise Problem(f"The chart needs numbers in {reference}, and as many as the labels in {spec.labels}.")
-    shown, turned = {}, direction(spec.title or " ".join(map(text_of, label_values))) == "rtl"
+    shown, turned = dict[str, Any](), direction(spec.title or " ".join(map(text_of, label_values))) == "rtl"
     if not is_round:
         axis, shown = _numbers(spec, label_values, [each[1] for each in found], _cell_format(package, found[0][0]))
         # Names stay clear of bars that go below zero, and lying bars run down in the table's order.

@@ -15,6 +15,7 @@ import xlsxwriter
 from pypdf.annotations import FreeText
 
 from brain.errors import Problem
+from brain.formats.design.look import Look
 from brain.formats.html import parse_html, to_markdown
 from brain.formats.pdf import open_pdf, page_content
 from brain.home import Home
@@ -48,7 +49,7 @@ def test_a_pdf_takes_the_markdown_and_pictures_that_documents_do(tmp_path):
     (home := Home(tmp_path)).files.mkdir(parents=True)
     shutil.copy(Path(__file__).parents[1] / "images" / "turned.heic", home.files)
     markdown = "Rent[^1], again[^1]\n\n<pagebreak>\n\n![](turned.heic)\n\n[^1]: Due monthly"
-    typeset.create(markdown, path := home.files / "a.pdf", "", "a4", False, Paths(home))
+    typeset.create(markdown, path := home.files / "a.pdf", Look(), Paths(home))
     first, second = pypdf.PdfReader(path).pages
     assert first.extract_text().count("Due monthly") == 1 and len(second.images) == 1
 

@@ -58,7 +58,7 @@ def _found(stream: Iterator[Token], turned: bool) -> Iterator[Token]:
             yield _grid(list(itertools.takewhile(lambda inner: inner.type != "table_close", stream)), turned)
         elif name == "tiles":
             yield Token("tiles", "", 0, level=token.level, meta={"tiles": _tiles(token.content)})
-        elif name == "chart" and (kind or "|" in token.content):
+        elif name == "chart" and (kind in charts.KINDS or "|" in token.content):
             if (kind := {"doughnut": "donut", "": "column"}.get(kind, kind)) not in charts.KINDS:
                 raise Problem(f"A chart block begins ```chart KIND, with one of: {', '.join(charts.KINDS)}.")
             yield Token("chart", "", 0, level=token.level, meta={"chart": charts.from_table(kind, token.content)})

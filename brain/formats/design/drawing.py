@@ -89,7 +89,8 @@ def _frame(plot: Plot) -> None:
         columns = max(1, min(len(names), 6, (plot.columns + 8) // (longest + 7)))
         style: Any = {"markerfirst": not turned, "handlelength": 1.2, "columnspacing": 1.4}
         if plot.chart.kind in ("pie", "donut") and plot.columns > 55:
-            figure.legend(handles, names, loc=f"outside {'left' if turned else 'right'} center", **style)
+            style["loc"] = f"outside {'left' if turned else 'right'} center"
+            figure.legend(handles, names, **style)
         else:
             one_row = turned and columns == len(names)
             figure.legend(handles, names, loc="outside lower center", ncols=columns, reverse=one_row, **style)

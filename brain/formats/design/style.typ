@@ -24,6 +24,9 @@
 #set par(leading: if turned { 0.9em } else { 0.72em }, spacing: if layout-name == "letter" { 1.8em } else { 1.3em })
 #set list(indent: 0.4em, spacing: 0.9em, marker: (text(accent)[•], text(accent)[–]))
 #set enum(indent: 0.4em, spacing: 0.9em)
+// A font's own raised digits are copied as plain ones, so that 10⁶ would be read as 106.
+#set super(typographic: false, size: 0.65em, baseline: -0.5em)
+#set sub(typographic: false, size: 0.65em, baseline: 0.2em)
 #set figure(numbering: none)
 #show figure.caption: set text(0.88em, muted)
 #show heading: set text(accent)
