@@ -128,7 +128,7 @@ async def test_a_private_playlist(stopped, api):
 
     api.routes = {
         "GET /v1/playlists/p1": about,
-        "GET /v1/playlists/p1/items": lambda _: {"items": [{"item": {"uri": uri}} for uri in uris]},
+        "GET /v1/playlists/p1/items": lambda _: {"items": [{"item": {"uri": uri, "name": "Song"}} for uri in uris]},
         "POST /v1/playlists/p1/items": add,
         "DELETE /v1/playlists/p1/items": remove,
         **{f"GET /v1/tracks/{name}": {"uri": f"spotify:track:{name}", "name": f"Song {name}"} for name in "ab"},
