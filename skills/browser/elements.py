@@ -50,7 +50,10 @@ async def _address(page: Page, element: Locator) -> str:
     if len(page.frames) == 1:
         return page.url
     root = await element.locator("xpath=ancestor-or-self::*[last()]").element_handle()
-    return (await root.owner_frame() or page).url
+    frame = await root.owner_frame() or page.main_frame
+    while frame.url.startswith("about:") and frame.parent_frame:  # One without an address is its parent's work.
+        frame = frame.parent_frame
+    return frame.url
 
 
 async def describe(page: Page, element: Locator) -> Element:

@@ -138,7 +138,11 @@ class Session:
     async def _outcome(self) -> str:
         await self._settle()
         await self._keep_downloads()
-        return await self.snapshot()
+        page, text = self.page, await self.snapshot()
+        if self.page is not page:  # A new tab was slow to open.
+            await self._settle()
+            return await self.snapshot()
+        return text
 
     async def snapshot(self) -> str:
         page = self.page
