@@ -59,7 +59,7 @@ def main(folder):
             x += drawn.width + GAP
         for index in range(3):
             sheet.paste(drawn := picture(deck[index], (HEIGHT - 2 * GAP) // 3), (x, y + index * (drawn.height + GAP)))
-    sheet.quantize(255, Image.Quantize.FASTOCTREE).save(HERE / "design.png", optimize=True)
+    sheet.quantize(256, Image.Quantize.MAXCOVERAGE).save(HERE / "design.png", optimize=True)
 
 
 if __name__ == "__main__":
