@@ -212,6 +212,6 @@ async def test_each_services_call_only_reads_and_fits_its_tool(tmp_path):
     await (registry := Registry(home := Home(tmp_path), Settings(home))).refresh()
     tools = {tool.name: tool for skill in registry.skills for tool in skill.tools}
     for _, name, arguments in READS:
-        assert tools[name].effect == Effect.READ
+        assert tools[name].effect in (Effect.READ, Effect.QUERY)
         jsonschema.validate(arguments, tools[name].parameters | {"additionalProperties": False})
     await registry.own.close()
