@@ -86,10 +86,22 @@ class Person:
         for card in self._cards:
             shown, message, pressed_at = card
             label = {"deny": "Deny", "question": ("red", "blue")[message.number % 2]}.get(message.kind, "Allow once")
+            if SHARED in shown.text and platform_of(self._chat) == "WhatsApp":
+                card[2] = pressed_at or self._answer_by_numbers(shown)
+                continue
             label = "One by one" if SHARED in shown.text else label
             if time.monotonic() > pressed_at + PRESS_AGAIN_SECONDS and self._platforms.pick(self._chat, shown, label):
                 card[2] = time.monotonic()
                 message.choices.add(label)
+
+    def _answer_by_numbers(self, shown):
+        """With no buttons, a shared card takes the numbers of the calls that may run."""
+        messages = [self._people.messages[int(number)] for number in _CARD.findall(shown.text)]
+        for message in messages:
+            message.choices.add("Deny" if message.kind == "deny" else "Allow once")
+        allowed = [str(place) for place, message in enumerate(messages, 1) if message.kind != "deny"]
+        self._platforms.reply(self._chat, shown, ", ".join(allowed) or "no")
+        return time.monotonic()
 
     def _may_write(self):
         asking = any(message.kind in ASKING for message in self.waiting)

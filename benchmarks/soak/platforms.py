@@ -96,11 +96,14 @@ class Platforms:
         else:
             self._chat(chat).send_voice(audio)
 
+    def reply(self, chat, card, text):
+        self._chat(chat).reply(card.sent, text)
+
     def pick(self, chat, card, label):
         """False if the card no longer offers it."""
         if platform_of(chat) == "WhatsApp":
             if offered := f". {label}" in card.text:
-                self._chat(chat).reply(card.sent, label)
+                self.reply(chat, card, label)
         elif offered := any(label in button["text"] for button in card.sent.buttons):
             self._chat(chat).press(card.sent, label)
         return offered

@@ -58,6 +58,7 @@ def spoilers(message):
     }
 
 
+@pytest.mark.timeout(400)  # It starts the server eight times.
 @pytest.mark.skipif(sys.platform != "linux", reason="limits the file size of a running process")
 async def test_a_short_soak_breaks_no_rule_and_each_rule_can_be_broken(tmp_path):
     evidence = await soak(tmp_path, SHORT, seed=1)
