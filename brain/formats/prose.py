@@ -110,9 +110,9 @@ def _flanks(source: str, start: int, end: int) -> tuple[bool, bool]:
     opens = not after.isspace() and after not in ",;)]}"
     closes = not before.isspace() and before not in "([{="
     if source[start] == "_" or end - start == 1:
-        starts_word = before.isspace() or before in "([{\"'>" or (not before.isascii() and _is_punctuation(before))
+        starts_word = before.isspace() or before in "([{\"'>" or not (before.isascii() or before.isalnum())
         ends_word = _ENDS_WORD.match(right) and not (source[start] == "_" and after.isalnum())
-        ends_path = before in "/\\" or (before == "." and _IN_PATH.search(left[-40:]))  # src/*, src/a.*
+        ends_path = before in "/\\" or (source[start] == "*" and _IN_PATH.search(left[-40:]))  # src/*, src/a.*
         return opens and starts_word and after not in "./=:", bool(closes and ends_word and not ends_path)
     if _is_operand(before, ")]") and _is_operand(after, "(-"):  # 2**3, but **A**pple and pre**fix**
         ends_start = (after.isalpha() or after == "(") and _BOLD_START_OF_WORD.search(left[-40:])

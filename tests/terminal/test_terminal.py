@@ -70,7 +70,7 @@ async def test_two_scripts_an_open_card_and_a_restart(server):
     await server.restart()
     done = await slow
     assert (done.returncode, done.stdout) == (0, "pong-slow.\n")
-    assert (await server.run("chat", "yes")).stdout == "Approved.\nok\n"
+    assert (await server.run("chat", "yes")).stdout == "Approved.\nok\n\n✓ Created x.txt (/revert 1 undoes it)\n"
     assert (server.folder / "x.txt").read_text() == "approved"
 
     server.script(held_until(release))

@@ -184,8 +184,8 @@ async def test_own_number(stopped):
         await chat.expect("Heard?")
         assert (chat.uploads[-1].kind, chat.uploads[-1].message.audioMessage.seconds) == ("voice", 3)
         await chat.expect("pong-typed.")
-        await chat.expect("is no owner")
         await stopped.settled()
+        assert any("is no owner" in text for text in chat.texts())
         assert len(requests) == count + 1
         assert "ping-echo" not in str(requests[-1])
         assert {sent.chat for sent in service.sent} == {OWNER}
