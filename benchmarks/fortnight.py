@@ -1,0 +1,212 @@
+"""Two weeks of ordinary errands, day by day, through Telegram with real mail and calendar servers. It counts cards.
+
+The model is scripted with the calls that a capable one makes, so this measures the gate and not the model. Each day
+begins with the digest, which marks that day's conversation. Grants of an earlier day hold.
+
+python -m benchmarks.fortnight
+"""
+
+import asyncio
+import contextlib
+import json
+import re
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+
+from benchmarks.harness import bench_server
+from tests.support.calendar_servers import calendar_servers, vevent
+from tests.support.mail_servers import letter, mail_servers
+from tests.support.model_api import Reply
+from tests.support.server import calls, eventually, says
+from tests.support.sources import sources
+
+FRIDAY = (datetime.now(UTC) + timedelta(days=3)).date()
+GUESTS = ("ORGANIZER:mailto:owner@example.org", "ATTENDEE:mailto:accounts@example.org")
+DIGEST = [("weather_forecast", {"place": "Berlin"}), ("calendar_events", {}), ("mail_search", {}), ("feed_read", {})]
+IDLE = "SELECT 1 FROM turns WHERE state = 'running' UNION ALL SELECT 1 FROM queue WHERE conversation IS NOT NULL"
+
+
+def reminder(schedule, text):
+    return "automation_create", {"schedule": schedule, "instruction": text, "reminder": True}
+
+
+def listed(request, words):
+    """The ids on the lines of the last result that hold the words."""
+    lines = (line for line in request.last.splitlines() if words in line)
+    return [found[1] for line in lines if (found := re.search(r"\[((?:imap|dav):[^\]]+)\]", line))]
+
+
+class Fortnight:
+    def __init__(self, server, mail, world):
+        self.server, self.mail, self.world, self.chat = server, mail, world, server.chat()
+        self.rows, self.made = [], 0
+
+    async def errand(self, words, *steps, cards=0, answer="yes", leave_open=False):
+        """`cards` is how many it should raise. An answer that is no button's label is typed."""
+        server, seen, first = self.server, len(self.server.model.requests), len(self.server.telegram.sent)
+        server._steps.clear()
+        server.script(*steps, says("Done."))
+        await self._send(words)
+        answered = set()
+        while not leave_open and (waiting := [s for s in self._cards(first) if s.buttons and s.id not in answered]):
+            answered.add(waiting[0].id)
+            if any(answer in button["text"] for button in waiting[0].buttons):
+                self.chat.press(waiting[0], answer)
+                await eventually(lambda: not waiting[0].buttons)
+                await self._quiet()
+            else:
+                await self._send(answer)
+        requests = server.model.requests[seen:]
+        failures = server.rows("SELECT name FROM calls WHERE outcome = 'failed' AND id > ?", self.made)
+        self.made = server.rows("SELECT coalesce(max(id), 0) FROM calls")[0][0]
+        assert not failures, (words, [request.last for request in requests])
+        tokens = sum(len(str(request)) for request in requests) // 4
+        messages = len(server.telegram.sent) - first
+        self.rows.append((words, len(self._cards(first)), cards, len(requests), tokens, messages))
+
+    async def morning(self):
+        self.server.rows("UPDATE conversations SET active_at = active_at - 86400")
+        await self.errand("/jobs run digest", Reply(calls=DIGEST))
+
+    def _cards(self, first):
+        return [sent for sent in self.server.telegram.sent[first:] if re.match(r"Approve\b", sent.text)]
+
+    async def _send(self, words):
+        message = self.chat.say(words)
+        await eventually(lambda: self.server.rows("SELECT 1 FROM inbox WHERE platform_id = ?", message["message_id"]))
+        await self._quiet()
+
+    async def _quiet(self):
+        for _ in range(2):
+            await eventually(lambda: not self.server.rows(IDLE), 120)
+            await self.server.settled()
+
+    async def live(self):
+        await self.first_day()
+        days = [self.reminders, self.gym, self.meeting, self.newsletters, self.pings, self.lists, self.mails]
+        days += [self.gym_again, self.watching, self.repository]
+        for day in range(13):
+            await self.morning()
+            if day < len(days):
+                await days[day]()
+            if day > days.index(self.newsletters):
+                await self.evening()
+
+    async def first_day(self):
+        facts = [("memory_save", {"fact": fact}) for fact in ("The owner is vegetarian", "The owner wants no emojis")]
+        facts.append(("memory_save", {"fact": "The owner's daughter is 8 years old", "type": "people"}))
+        await self.errand("I'm vegetarian, no emojis, and my daughter is 8", Reply(calls=facts))
+        await self.errand("Start a shopping list: tea", calls("file_write", path="shopping.md", content="- tea\n"))
+        await self.errand("Remind me in 20 minutes", Reply(calls=[reminder("In (20m)", "Take the bread out")]))
+        self.server.script(Reply(calls=DIGEST), says("Done."))
+        for words in ("/digest", "every day at 4", "Berlin", "The usual news", "Text"):
+            await self._send(words)
+        await eventually(lambda: self.server.rows("SELECT 1 FROM runs WHERE state = 'done'"), 120)
+        await self._quiet()
+
+    async def reminders(self):
+        await self.errand("Do I need an umbrella?", calls("weather_forecast", place="Berlin"))
+        await self.errand(
+            "Remind me on Friday to call the bank", Reply(calls=[reminder(f"Once ({FRIDAY} 10:00)", "Call the bank")])
+        )
+        await self.errand(
+            "make that reminder 2pm", calls("automation_edit", job="bank", schedule=f"Once ({FRIDAY} 14:00)")
+        )
+        await self.errand("cancel it", calls("automation_delete", job="bank"))
+        fact = {"fact": "The owner's daughter is 9 years old", "type": "people", "message": 3, "replaces": []}
+        await self.errand(
+            "she is 9, not 8", calls("memory_save", fact=fact["fact"]), says(json.dumps({"facts": [fact]}))
+        )
+
+    async def gym(self, cards=1, hour=15):
+        look = calls("calendar_events", start=str(FRIDAY))
+        book = calls("calendar_create", title="Gym", start=f"{FRIDAY} {hour}:00")
+        await self.errand(f"Am I free on Friday at {hour}? Then book the gym", look, book, cards=cards, answer="Always")
+
+    async def gym_again(self):
+        await self.gym(cards=0, hour=18)
+
+    async def meeting(self):
+        def act(request):
+            move = ("calendar_update", {"id": listed(request, "Review")[0], "start": f"{FRIDAY} 11:00"})
+            tell = ("mail_send", {"to": "accounts@example.org", "subject": "Review", "body": "It is now at 11."})
+            return Reply(calls=[move, tell, ("mail_trash", {"ids": listed(request, "Prize")})])
+
+        look = Reply(calls=[("calendar_events", {"start": str(FRIDAY)}), ("mail_search", {})])
+        await self.errand("Move the meeting, tell her, bin the junk", look, act, cards=1, leave_open=True)
+        (card,) = [sent for sent in self._cards(0) if sent.buttons]
+        await self.errand(
+            "oh, and 8.50 for coffee", calls("file_write", path="spent.csv", content="8.50\n", append=True)
+        )
+        self.server.script(says("Done."))
+        self.server.telegram.reply(self.chat.user, card, "yes to all")
+        await eventually(lambda: self.mail.sent, 60)
+        await self._quiet()
+
+    async def newsletters(self):
+        job = {"schedule": "Daily (04:20)", "instruction": "Archive the newsletters in my inbox."}
+        words = "Archive my newsletters every evening, no need to ask"
+        await self.errand(words, calls("automation_create", **job), cards=1, answer="go for it")
+
+    async def evening(self):
+        await asyncio.to_thread(self.mail.add, letter("Newsletter"))
+        archive = lambda request: calls("mail_archive", ids=listed(request, "Newsletter"))  # noqa: E731
+        await self.errand("/jobs run newsletters", calls("mail_search"), archive)
+
+    async def pings(self):
+        job = {"schedule": "Daily (04:30)", "instruction": "Ping me before every meeting."}
+        await self.errand("Ping me before every meeting", calls("automation_create", **job))
+        pings = [reminder(f"Once ({FRIDAY} {hour}:50)", f"Meeting at {hour + 1}") for hour in (10, 14)]
+        await self.errand("/jobs run every meeting", calls("calendar_events"), Reply(calls=pings))
+
+    async def lists(self):
+        add = calls("file_write", path="shopping.md", content="- rice\n", append=True)
+        await self.errand("Add rice to the list", calls("file_read", path="shopping.md"), add)
+        fact = calls("memory_save", fact="The owner has a new dentist, on Mill Lane", type="people")
+        await self.errand("I have a new dentist, on Mill Lane", calls("memory_search", query="dentist"), fact)
+
+    async def mails(self):
+        mark = lambda request: calls("mail_mark", ids=listed(request, "Invoice"), mark="read")  # noqa: E731
+        await self.errand("Mark those read", calls("mail_search"), mark, cards=1, answer="Always")
+        send = calls("mail_send", to="landlord@example.org", subject="Heating", body="The heating is off again.")
+        await self.errand("Tell the landlord that the heating is off", send, cards=1, answer="yes send it")
+
+    async def watching(self):
+        page = self.world.feeds.publish("tickets", "Not yet")
+        job = {"schedule": "Daily (04:40)", "instruction": f"Tell me when tickets are on sale at {page}", "quiet": True}
+        await self.errand(f"Tell me when tickets are on sale at {page}", calls("automation_create", **job))
+        for _ in range(2):
+            await self.errand("/jobs run tickets", calls("web_fetch", url=page))
+
+    async def repository(self):
+        (folder := self.server.folder / "code/app").mkdir(parents=True)
+        (source := folder / "main.py").write_text("print('Helo')\n")
+        subprocess.run(["git", "init", "--quiet", folder], check=True)
+        edit = calls("file_edit", path=str(source), old_string="Helo", new_string="Hello")
+        steps = (calls("file_grep", pattern="Helo", path=str(folder)), calls("file_read", path=str(source)), edit)
+        # One to read the folder, and one to write in it.
+        await self.errand(f"Fix the typo in {folder.name}", *steps, cards=2, answer="Always")
+
+
+async def main():
+    meeting = vevent("Review", f"DTSTART:{FRIDAY:%Y%m%d}T090000Z", f"DTEND:{FRIDAY:%Y%m%d}T100000Z", *GUESTS)
+    async with contextlib.AsyncExitStack() as stack:
+        server = await stack.enter_async_context(bench_server())
+        mail = await stack.enter_async_context(mail_servers([letter("Invoice"), letter("Prize")]))
+        calendars = await stack.enter_async_context(calendar_servers({"Home": [meeting]}))
+        world = await stack.enter_async_context(sources(server.env))
+        server.env |= mail.env | calendars.env | {"SEND_PACING": "no"}
+        await server.start()
+        await (fortnight := Fortnight(server, mail, world)).live()
+    print("| The owner says | Cards | At most | Model calls | Tokens | Messages |\n|---|---:|---:|---:|---:|---:|")
+    totals = {}
+    for words, *counts in fortnight.rows:
+        totals[words] = [a + b for a, b in zip(totals.get(words, [0] * 5), counts, strict=True)]
+    for words, counts in [*totals.items(), ("All", [sum(column) for column in zip(*totals.values(), strict=True)])]:
+        print(f"| {words} | {' | '.join(f'{count:,}' for count in counts)} |")
+    return any(cards > expected for cards, expected, *_ in totals.values())
+
+
+if __name__ == "__main__":
+    sys.exit(asyncio.run(main()))
