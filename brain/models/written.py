@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from brain.models.messages import ToolSchema
+from brain.models.messages import Json, ToolSchema
 
 _PREFIX = r"(?:[a-z]{1,12}:|[|｜]{1,2}DSML[|｜]{1,2})?"
 CALL_MARKER = (
@@ -78,7 +78,7 @@ def _from_tags(text: str, tools: Sequence[ToolSchema]) -> Written:
     calls, at = [], 0
     while invoke := _INVOKE.search(text, at):
         name, at, arguments = invoke[1] or invoke[2], invoke.end(), {}
-        schemas = next((tool.parameters.get("properties", {}) for tool in tools if tool.name == name), {})
+        schemas: Json = next((tool.parameters.get("properties", {}) for tool in tools if tool.name == name), {})
         while (parameter := _PARAMETER.match(text, at)) and (end := _END_OF_PARAMETER.search(text, parameter.end())):
             key, value = parameter[1] or parameter[2], text[parameter.end() : end.start()]
             arguments[key] = _typed(value.removeprefix("\n").removesuffix("\n"), schemas.get(key, {}))
@@ -89,7 +89,7 @@ def _from_tags(text: str, tools: Sequence[ToolSchema]) -> Written:
     return calls
 
 
-def _typed(value: str, schema: dict[str, Any]) -> Any:
+def _typed(value: str, schema: Json) -> Any:
     """Tags carry no types. With no schema only lists and objects are decoded, as tools read numbers from text."""
     if schema.get("type") == "string" or not (schema.get("type") or value.lstrip().startswith(("[", "{"))):
         return value
