@@ -110,7 +110,7 @@ async def _delete(context: Context, event_id: str, series: bool, commit: bool) -
     return await _edit(context, source, "delete", series, reference, series, commit)
 
 
-@tool(Effect.PRIVATE, does="add events", cues=["book"], secrets="keep", settings=TO_WRITE)
+@tool(Effect.PRIVATE, does="add events", secrets="keep", settings=TO_WRITE)
 async def calendar_create(
     context: Context,
     title: Title,

@@ -41,8 +41,9 @@ async def feed_read(
 
 @feed_read.assess
 def _hosts(context: Context, feeds: list[str] | None) -> list[Need]:
-    needs = [Need(Effect.READ)]
-    for source in _sources(context, feeds):
+    needs, sources = [Need(Effect.READ)], _sources(context, feeds)
+    # Reading the owner's whole list is no choice of the model's, however long the list is.
+    for source in sources if feeds else ():
         # What is no address is never fetched, and the result says so.
         with contextlib.suppress(Problem):
             needs.append(fetch_need(source.address, author=Author.OWNER if source.listed else Author.MODEL))

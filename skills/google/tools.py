@@ -144,7 +144,7 @@ async def sheets_read(
     return "\n".join([*lines, f"{cells['range']}: {len(rows)} rows", *rows])
 
 
-@tool(Effect.PRIVATE, does="add rows to your unshared Google Sheets", cues=["sheet"], secrets="keep", settings=ACCOUNT)
+@tool(Effect.PRIVATE, does="add rows to your unshared Google Sheets", secrets="keep", settings=ACCOUNT)
 async def sheets_write(
     context: Context,
     spreadsheet: str,
@@ -289,7 +289,6 @@ async def google_tasks(
 @tool(
     Effect.PRIVATE,
     does="add and change Google tasks",
-    cues=["task"],
     outside="Google Tasks",
     secrets="keep",
     settings=ACCOUNT,

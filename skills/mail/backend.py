@@ -54,7 +54,8 @@ class Draft:
     unsent: bool = field(default=False, repr=False)  # it is only to be kept, so it needs no recipient
 
 
-class Changed(NamedTuple):
+@dataclass(frozen=True)
+class Changed:
     count: int
     back: list[Any]  # for `undo`, as JSON; empty if nothing changed, or the server cannot undo it
     folder: str = ""  # where they went

@@ -5,6 +5,7 @@ import base64
 import html
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, time
 from typing import Any
 
@@ -94,11 +95,11 @@ class Gmail:
 
     def move(self, references: list[str], place: Place) -> Changed:
         if place == "archive":
-            return self._alone.run(self._relabel(references, "INBOX", False))._replace(folder="All Mail")
+            return replace(self._alone.run(self._relabel(references, "INBOX", False)), folder="All Mail")
         in_inbox = self._alone.run(self._labelled(references, "INBOX"))
         changed = self._alone.run(self._relabel(references, "TRASH", True))
         # The bin takes a message out of the inbox, and taking it out of the bin does not put it back there.
-        return changed._replace(back=[[*step, in_inbox] for step in changed.back], folder="Trash")
+        return replace(changed, back=[[*step, in_inbox] for step in changed.back], folder="Trash")
 
     def mark(self, references: list[str], mark: Mark) -> Changed:
         label = "UNREAD" if mark in ("read", "unread") else "STARRED"

@@ -7,6 +7,7 @@ import imaplib
 import itertools
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
@@ -125,7 +126,7 @@ class Imap:
             arrived = self._move(uids, target)
             return len(uids), [["move", target, *arrived, folder]] if arrived[1] else []
 
-        return self._change(references, move)._replace(folder=target)
+        return replace(self._change(references, move), folder=target)
 
     def mark(self, references: list[str], mark: Mark) -> Changed:
         flag, add = r"\Seen" if mark in ("read", "unread") else r"\Flagged", mark in ("read", "flagged")

@@ -92,7 +92,7 @@ async def _archiving(context: Context, ids: list[str]) -> Need:
     return await tidying.need(context, ids, "archive")
 
 
-@tool(Effect.PRIVATE, does="move mail to the bin", cues=["trash", "bin", "junk"], secrets="keep", settings=CONNECTED)
+@tool(Effect.PRIVATE, does="move mail to the bin", cues=["trash"], secrets="keep", settings=CONNECTED)
 async def mail_trash(context: Context, ids: Ids) -> Result:
     """Move messages to the bin."""
     return await tidying.apply(context, ids, "trash")
@@ -103,7 +103,7 @@ async def _binning(context: Context, ids: list[str]) -> Need:
     return await tidying.need(context, ids, "trash")
 
 
-@tool(Effect.PRIVATE, does="mark and flag mail", cues=["flag", "mark"], secrets="keep", settings=CONNECTED)
+@tool(Effect.PRIVATE, does="mark and flag mail", cues=["flag"], secrets="keep", settings=CONNECTED)
 async def mail_mark(context: Context, ids: Ids, mark: Mark) -> Result:
     """Mark messages as read or unread, or set or clear their flag (star)."""
     return await tidying.apply(context, ids, mark)

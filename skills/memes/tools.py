@@ -75,7 +75,6 @@ def _needs(context: Context, lines: list[str]) -> Need:
 @tool(
     Effect.QUERY,
     does="search for GIFs",
-    cues=["gif"],
     outside="GIPHY",
     remote=True,
     secrets="keep",

@@ -163,7 +163,7 @@ async def spotify_playlists(
     return listing([_line(each["item"]) for each in found if each.get("item")], more, empty="It is empty.")
 
 
-@tool(Effect.PRIVATE, does="change your private playlists", cues=["playlist"], secrets="keep", settings=ACCOUNT)
+@tool(Effect.PRIVATE, does="change your private playlists", secrets="keep", settings=ACCOUNT)
 async def spotify_playlist_edit(
     context: Context,
     playlist: str = "",

@@ -26,7 +26,6 @@ WEATHER_UNITS = Setting("WEATHER_UNITS", "`metric` or `imperial`.", "metric", _u
 @tool(
     Effect.QUERY,
     does="look up the weather",
-    cues=["weather", "forecast", "umbrella"],
     in_groups=True,
     outside="the weather service",
     remote=True,

@@ -13,7 +13,6 @@ ACCEPT = "text/html, application/xhtml+xml, */*;q=0.8"
 @tool(
     Effect.QUERY,
     does="search the web",
-    cues=["search", "research", "look"],
     core=True,
     in_groups=True,
     outside="a web search",

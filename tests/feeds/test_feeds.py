@@ -35,10 +35,9 @@ async def test_the_news_and_the_owners_list(stopped, feeds):
     assert again.count("\n- ") == 1 and "Post 12" in again
     assert "## Feed 2\nCould not be read. That is not a web address" in again and "example.org" not in again
 
-    # An address of the model's own asks, and "always" opens its host.
+    # An address of the model's own asks, and "always" opens that address alone.
     assert "Tides" in await chat.use("feed_read", feeds=feeds.publish("sea", "Tides"), answer="Always")
-    assert stopped.rows("SELECT scope FROM grants") == [("host:127.0.0.1",)]
-    assert "Stars" in await chat.use("feed_read", feeds=[feeds.publish("sky", "Stars")])
+    assert "Stars" in await chat.use("feed_read", feeds=[feeds.publish("sky", "Stars")], answer="once")
 
 
 async def test_items_count_as_seen_once_the_turn_ends_well_and_for_its_subject_alone(stopped, feeds):

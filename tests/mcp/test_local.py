@@ -8,6 +8,7 @@ import sys
 import psutil
 
 from tests.mcp.helpers import SMALL, begin, configure, notes, running, small
+from tests.services.undoing import step, undo
 from tests.support.server import OWNERS, calls, eventually
 
 
@@ -29,7 +30,7 @@ async def test_add_use_restart_and_remove(stopped):
     begin(chat, "mcp_add", config=json.dumps({"mcpServers": {"farm": entry}}))
     card = await chat.expect("Approve")
     assert f"{sys.executable} {SMALL}" in card.text and "the value of FLAVOUR, LLAMA_KEY, SIZE" in card.text
-    assert [button["text"] for button in card.buttons] == ["Allow once", "Deny"] and not notes(server)
+    assert [button["text"] for button in card.buttons] == ["Allow once", "Deny", "Details"] and not notes(server)
     chat.press(card, "Allow once")
     await chat.expect("farm works, with 10 tools")
     saved = (server.home / "mcp.json").read_text()
@@ -69,7 +70,9 @@ async def test_add_use_restart_and_remove(stopped):
     assert "no tool named" in await chat.use("mcp__farm__grown")
     await eventually(lambda: not running(server, "mcp.child") and not running(server, SMALL))
 
-    await chat.use("mcp_disable", name="farm", answer="Allow once")
+    _, reply = await step(chat, ("mcp_disable", {"name": "farm"}))
+    assert "Undone" in await undo(chat, reply) and "disabled" not in await chat.use("mcp_list")
+    await chat.use("mcp_disable", name="farm")
     assert "no tool named" in await chat.use("mcp__farm__peek")
     assert "disabled" in await chat.use("mcp_test", name="farm")
     await chat.use("mcp_remove", name="farm", answer="Allow once")
