@@ -4,6 +4,7 @@ import array
 import contextlib
 import ctypes
 import itertools
+import logging
 import operator
 import re
 import unicodedata
@@ -25,6 +26,7 @@ MANY_SHAPES = 150  # with few characters, these may be letters that were turned 
 SMALLEST_PICTURE = 0.01  # of the page
 _LIGATURES = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]+")
 _NO_LETTER = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd\uffff]")
+logging.getLogger("pypdfium2").setLevel(logging.ERROR)  # It remarks on every XFA form.
 _raw = pdfium.raw
 _POINTER = ctypes.c_void_p
 _page_object = quick(_raw.FPDFPage_GetObject, _POINTER, _POINTER, ctypes.c_int)

@@ -108,7 +108,10 @@ def _measured(letters: Any, text: str, start: int, end: int, *, spaces: bool) ->
             left, _, right, _ = framed((box[0], box[3], box[2], box[1]), angle)
             yield Glyph(letter, left, right, turned(point[0], level, angle)[1], size, angle, spaced)
         else:
-            yield Glyph(letter, box[0], box[2], -level, size, 0, spaced)
+            # A font's own raised digits stand on the line like any others, and only their ink is higher.
+            follows = not spaced and letter.isdigit() and text[at - 1].isdigit()
+            raised = follows and letters.get_charbox(at)[1] > max(level, letters.get_charbox(at - 1)[1]) + size / 4
+            yield Glyph(letter, box[0], box[2], -level - raised * size / 4, size, 0, spaced)
         spaced = False
 
 

@@ -1,5 +1,6 @@
 """Joins Word documents. Each keeps its sections, with their paper, margins, headers and footers."""
 
+import contextlib
 import copy
 from typing import Any
 
@@ -39,6 +40,24 @@ class _Composer(Composer):  # type: ignore[misc]
         for link in part.rels.values():
             if not link.is_external and link.target_part not in self._adopted:
                 self._adopt(link.target_part)
+
+    def retain_formatting_from_default_styles(self, source: Any) -> None:
+        with contextlib.suppress(KeyError):  # It cannot find a built-in style that a file spells with a capital.
+            super().retain_formatting_from_default_styles(source)
+        for settings in source.element.xpath("//w:pPr/w:sectPr"):
+            settings.getparent().append(settings)  # Word wants them last.
+
+    def add_images(self, source: Any, element: Any) -> None:
+        """The library takes only stored pictures, and not those that are linked."""
+        linked = []
+        for picture in element.iter("{*}blip"):
+            link = source.part.rels.get(picture.get(f"{R}embed") or picture.get(f"{R}link"))
+            if link and link.is_external:
+                picture.attrib.pop(f"{R}embed", None)
+                linked.append((picture, link))
+        super().add_images(source, element)
+        for picture, link in linked:
+            picture.set(f"{R}link", self.doc.part.relate_to(link.target_ref, link.reltype, is_external=True))
 
     def fix_section_types(self, source: Any) -> None:
         pass

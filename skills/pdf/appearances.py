@@ -19,7 +19,7 @@ from skills.pdf.carrying import entry
 from skills.pdf.widgets import Widget
 
 SMALLEST_POINTS = 5
-_MULTILINE, _PASSWORD, _COMB = 1 << 12, 1 << 13, 1 << 24
+_MULTILINE, _PASSWORD, _RADIO, _COMB = 1 << 12, 1 << 13, 1 << 15, 1 << 24
 # Text is made smaller until it fits. In a box for one line, it wraps only if it would become very small.
 _TYPST = f"""#set text(font: {FONTS}, hyphenate: false, top-edge: 0.8em, bottom-edge: -0.2em, overhang: false)
 #set par(leading: 0.15em)
@@ -80,16 +80,28 @@ def _call(number: int, widget: Widget, text: str, form: Any, strict: bool) -> st
 
 
 def draw_ticks(writer: PdfWriter, widget: Widget) -> None:
-    """For a button that names its states without a drawing of them, as LaTeX's do."""
-    states = widget.states or ["/Yes"]
-    if widget.states and all(isinstance(widget.own["/AP"]["/N"][state], StreamObject) for state in states):
+    """Where a tick has no drawing, as in LaTeX's forms, or is a letter of a font that a viewer may not have."""
+    looks = {state: entry(widget.own, "/AP", "/N", state) for state in widget.states or ["/Yes"]}
+    if not all(isinstance(look, StreamObject) for look in looks.values()):
+        drawings = dict.fromkeys(looks, _tick(widget, 0, 0, *_size(widget))) | {"/Off": b""}
+        made = {
+            NameObject(state): _look(writer, widget, drawn, DictionaryObject()) for state, drawn in drawings.items()
+        }
+        widget.own[NameObject("/AP")] = DictionaryObject({NameObject("/N"): DictionaryObject(made)})
         return
-    width, height = _size(widget)
-    side = min(width, height)
-    tick = f"{side} 0 0 {side} {(width - side) / 2} {(height - side) / 2} cm 0 G .12 w .2 .5 m .42 .25 l .8 .8 l S"
-    drawings = dict.fromkeys(states, tick.encode()) | {"/Off": b""}
-    looks = {NameObject(state): _look(writer, widget, drawn, DictionaryObject()) for state, drawn in drawings.items()}
-    widget.own[NameObject("/AP")] = DictionaryObject({NameObject("/N"): DictionaryObject(looks)})
+    for state, look in looks.items():
+        frame, letters = re.subn(rb"(?s)\bBT\b.*?\bET\b", b"", look.get_data())
+        if letters and "/BBox" in look:
+            plain = StreamObject()
+            plain.update({key: look.raw_get(key) for key in look if key not in ("/Filter", "/DecodeParms", "/Length")})
+            plain.set_data(b"q " + frame + b"\nQ " + _tick(widget, *map(float, look["/BBox"])))
+            widget.own["/AP"]["/N"][NameObject(state)] = writer._add_object(plain)
+
+
+def _tick(widget: Widget, left: float, bottom: float, right: float, top: float) -> bytes:
+    side = min(right - left, top - bottom)
+    mark = ".45 w .5 .5 m .5 .501 l" if widget.get("/Ff", 0) & _RADIO else ".12 w .22 .5 m .42 .26 l .78 .78 l"
+    return f"{side} 0 0 {side} {(left + right - side) / 2} {(bottom + top - side) / 2} cm 0 G 1 J {mark} S".encode()
 
 
 def _size(widget: Widget) -> tuple[float, float]:

@@ -115,8 +115,10 @@ def fill(path: Path, password: str, values: dict[str, Value], output: Path) -> s
         draw_texts(writer, texts, new)
         form[NameObject("/NeedAppearances")] = BooleanObject(False)
         form.pop("/XFA", None)  # It holds the old values.
-        sums = " Its calculated fields were not worked out again." * bool(form.get("/CO"))
-        return f"Filled {len(new)} fields. {save(writer, output, password, reader)}{sums}"
+        notes = " Its calculated fields were not worked out again." * bool(form.get("/CO"))
+        guessed = [f"{key} is {name}" for name, key in new.items() if key != repr(name)][:30]
+        notes += f" By their labels, {', '.join(guessed)}." * bool(guessed)
+        return f"Filled {len(new)} fields. {save(writer, output, password, reader)}{notes}"
 
 
 def _plain(text: str) -> str:
@@ -130,7 +132,9 @@ def _named(key: str, fields: dict[str, Field]) -> Field:
     for each in fields.values():
         for name in {_plain(name) for name in (each.name, *each.titles)}:
             known[name].append(each)
-    if len(found := known.get(_plain(key), [])) == 1:
+    found = known.get(_plain(key), [])
+    # A form's own description is surer than the nearest words.
+    if len(found := [each for each in found if _plain(str(each.get("/TU", ""))) == _plain(key)] or found) == 1:
         return found[0]
     if found:
         names = [each.name for each in found[:10]]

@@ -92,7 +92,7 @@ def _label(box: Box, pieces: list[Piece], boxes: list[Box], *, tick: bool) -> st
     def off(piece: Piece) -> float:
         return abs(piece.baseline - piece.size / 3 - middle)
 
-    level = [piece for piece in pieces if top - 2 < piece.baseline - piece.size / 3 < bottom + 2]
+    level = [piece for piece in pieces if top - 1 < piece.baseline - piece.size / 3 < bottom]
     over = [piece for piece in pieces if piece.left < right - 2 and piece.right > left + 2]
     # Each with how far off it is. A box's label is before it or above it, and a tick's is more often after it.
     before = [(left - piece.right + off(piece), piece) for piece in level if piece.left < left > piece.right - 6]
@@ -105,22 +105,32 @@ def _label(box: Box, pieces: list[Piece], boxes: list[Box], *, tick: bool) -> st
     first, then, upper, lower, within = (min(side, default=None) for side in (before, after, above, below, inside))
 
     def crossed(piece: Piece) -> bool:
-        """Whether another field lies between the label and this one."""
+        """Whether another field lies over the label, or between it and this one."""
         return any(
-            other != box and piece.right - 6 < other[0] < left and other[1] < middle < other[3] for other in boxes
+            other != box and piece.left < other[2] and other[0] < left - 2 and other[1] < middle < other[3]
+            for other in boxes
         )
 
     if tick and then and then[0] < 25 and not (first and first[0] < then[0] and not _follows_a_box(first[1], boxes)):
         return then[1].text
     if within and not tick:
         return within[1].text
-    if first and not crossed(first[1]) and not (upper and upper[0] < 8 and first[0] > 30 and upper[1].left < left + 9):
+    over_it = upper if upper and (upper[0] < 12 or _heads(upper[1], box, boxes)) else None
+    under_it = lower if lower and lower[0] < 6 and not _stands_on_a_box(lower[1], boxes) else None
+    closer = under_it or (upper and upper[0] < 8 and upper[1].left < left + 9)
+    if first and not crossed(first[1]) and not (closer and first[0] > 30):
         return first[1].text
-    if upper and (upper[0] < 12 or not (first or (lower and lower[0] < 8))):
-        return upper[1].text if upper[0] < 40 or _heads(upper[1], box, boxes) else ""
-    if first:  # a cell of a table
-        return " / ".join(side[1].text[:40] for side in (first, upper) if side)
-    return lower[1].text if lower and lower[0] < 8 else ""
+    if under_it and not (over_it and over_it[0] < under_it[0]):
+        return under_it[1].text
+    if first and over_it and over_it[0] >= 12:  # a cell of a table
+        return f"{first[1].text[:40]} / {over_it[1].text[:40]}"
+    return upper[1].text if upper and (over_it or (upper[0] < 30 and not first)) else ""
+
+
+def _stands_on_a_box(piece: Piece, boxes: list[Box]) -> bool:
+    return any(
+        left < piece.right and right > piece.left and -4 < top - piece.baseline < 6 for left, top, right, _ in boxes
+    )
 
 
 def _heads(piece: Piece, box: Box, boxes: list[Box]) -> bool:

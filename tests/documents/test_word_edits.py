@@ -137,6 +137,18 @@ def test_each_merged_file_keeps_its_own_headers(tmp_path):
     assert stored(output).count(b"\x89PNG") == 2
 
 
+def test_a_linked_picture_survives_a_merge(tmp_path):
+    document = docx.Document()
+    Image.new("RGB", (9, 9)).save(logo := io.BytesIO(), "png")
+    document.add_picture(logo)
+    link = document.part.relate_to("logo.png", docx.opc.constants.RELATIONSHIP_TYPE.IMAGE, is_external=True)
+    document.element.xpath("//a:blip")[0].embed = link
+    document.save(path := tmp_path / "a.docx")
+    work.combine(Paths(Home(tmp_path)), [(FILES / "merge-a.docx", "docx"), (path, "docx")], (path, "docx"))
+    joined = docx.Document(path)
+    assert joined.part.rels[joined.element.xpath("//a:blip/@r:link")[0]].target_ref == "logo.png"
+
+
 async def test_a_form_table_is_filled_from_a_chat(server, chat):
     shutil.copy(FILES / "form-table.docx", path := server.files / "a.docx")
     tables = [

@@ -43,6 +43,14 @@ def test_fields_are_listed_and_filled_by_their_printed_labels(tmp_path):
 def test_a_long_note_wraps_and_the_tick_shows_in_both_viewers(tmp_path, left_to_viewers):
     writer = pypdf.PdfWriter(FORM)
     writer.root_object["/AcroForm"][NameObject("/NeedAppearances")] = BooleanObject(left_to_viewers)
+    tick = writer.pages[0].annotations[3]["/AP"]["/N"]["/Yes"]
+    if left_to_viewers:  # as Acrobat draws it, in a font that is not there
+        tick.pop("/Filter", None)
+        writer.pages[0].annotations[3]["/AP"]["/N"][NameObject("/Yes")] = writer._add_object(
+            lettered := pypdf.generic.StreamObject()
+        )
+        lettered.update(tick)
+        lettered.set_data(b"BT /ZaDb 9 Tf 3 3 Td (4) Tj ET")
     writer.write(source := tmp_path / "form.pdf")
     pictures = []
     for ticked in (False, True):
@@ -51,15 +59,24 @@ def test_a_long_note_wraps_and_the_tick_shows_in_both_viewers(tmp_path, left_to_
         pictures.append((PIL.Image.open(tmp_path / "page.png").copy(), page_picture(open_pdf(path), 1, 72, 900)))
     for blank, ticked in zip(*pictures, strict=True):
         left, _, right, _ = PIL.ImageChops.difference(blank, ticked).getbbox()
-        assert 130 <= left < right - 4 <= 146
+        assert 129 <= left < right - 4 <= 146
+        assert ticked.convert("L").crop((134, 209, 143, 219)).getextrema()[0] < 120
     area = ["-x", "130", "-y", "0", "-W", "200", "-H", "300"]
     shown = subprocess.run(["pdftotext", *area, path, "-"], capture_output=True, text=True).stdout
     assert "€20" in shown and NOTE in " ".join(shown.split()) and NOTE not in shown
 
 
 def test_labels_above_after_and_in_tables():
-    words = {"Yes": (24, 20), "No": (74, 20), "Surname": (10, 48), "Price": (200, 100), "Tea": (10, 150)}
+    words = {
+        "Yes": (24, 20),
+        "No": (74, 20),
+        "Surname": (10, 48),
+        "Price": (200, 100),
+        "Tea": (10, 150),
+        "Date": (300, 57),
+    }
     pieces = [Piece(text, x, x + 5 * len(text), y, 10) for text, (x, y) in words.items()]
     boxes = [(10, 11, 20, 21), (60, 11, 70, 21), (10, 51, 150, 70), (100, 138, 190, 154), (195, 138, 290, 154)]
+    boxes += [(195, 105, 290, 121), (300, 30, 400, 46)]
     labels = [_label(box, pieces, boxes, tick=at < 2) for at, box in enumerate(boxes)]
-    assert labels == ["Yes", "No", "Surname", "Tea", "Tea / Price"]
+    assert labels == ["Yes", "No", "Surname", "Tea", "Tea / Price", "Price", "Date"]
