@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from docx.oxml.ns import qn
 from docx.table import _Cell
 from docx.text.paragraph import Paragraph
 from markdown_it.token import Token
@@ -42,8 +43,10 @@ class Grids:
         turned = direction(words(inline)) == "rtl"
         aligned = element("jc", val=_OPPOSITE.get(side, side) if turned else side)
         gaps = element("spacing", before=spacing[0], after=spacing[1], line=240, lineRule="auto")
-        shape(made, element("bidi", val=0), gaps, aligned)
-        self._text.write(Paragraph(made, _Cell(cell, self._body)), inline, cell.width - 220 * 635, **font)
+        made.append(element("pPr", element("bidi", val=0), gaps, aligned))
+        self._text.write(
+            Paragraph(made, _Cell(cell, self._body)), inline, (int(cell[0][0].get(qn("w:w"))) - 220) * 635, **font
+        )
         return made
 
     def table(self, table: Table, rows: list[list[Token]]) -> Any:

@@ -2,17 +2,21 @@
 
 from typing import Any
 
-from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
+from docx.oxml.parser import oxml_parser
+
+from skills.documents.numbering import W
 
 # Word refuses a file in which these are out of order.
 _ORDER = [qn(f"w:{name}") for name in """pStyle keepNext keepLines pageBreakBefore numPr pBdr shd tabs bidi spacing ind
     contextualSpacing jc outlineLvl rPr""".split()]  # fmt: skip
+_AFTER_SIZE = {qn(f"w:{name}") for name in ("u", "vertAlign", "rtl")}
+_PREFIX = {"w": W.strip("{}")}
 EDGES = ("top", "left", "bottom", "right")
 
 
 def element(name: str, /, *children: Any, **attributes: object) -> Any:
-    made = OxmlElement(f"w:{name}", {qn(f"w:{key}"): str(text) for key, text in attributes.items()})
+    made = oxml_parser.makeelement(W + name, {W + key: str(text) for key, text in attributes.items()}, _PREFIX)
     made.extend(children)
     return made
 
@@ -42,9 +46,7 @@ def field_start(instruction: str) -> list[Any]:
 
 
 def size_text(font: Any, points: float) -> None:
-    """Arabic and Hebrew have a size of their own."""
-    (properties := font.element.get_or_add_rPr())._remove_sz()
-    for other in properties.findall(qn("w:szCs")):
-        properties.remove(other)
-    properties.get_or_add_sz().set(qn("w:val"), str(round(points * 2)))
-    properties.sz.addnext(element("szCs", val=round(points * 2)))
+    """For a font that has no size yet. Arabic and Hebrew have one of their own."""
+    properties, sizes = font.element.get_or_add_rPr(), (element(name, val=round(points * 2)) for name in ("sz", "szCs"))
+    place = next((index for index, each in enumerate(properties) if each.tag in _AFTER_SIZE), len(properties))
+    properties[place:place] = sizes

@@ -13,6 +13,7 @@ from brain.formats.design.direction import direction, steady
 from brain.formats.design.document import Document
 from brain.formats.design.look import MARGIN, Look
 from brain.formats.design.typesetting import pdf
+from brain.formats.pdf import page_content
 from skills.documents.web_writer import web_page
 from skills.documents.word_writer import new_word
 
@@ -160,3 +161,13 @@ def test_wrong_arithmetic_is_named():
 )
 def test_right_arithmetic_passes(rows):
     assert faults(*rows, head="Item | Sum") == ""
+
+
+def test_what_is_taller_than_a_page_is_not_cut():
+    lines = "<br>".join(f"n{number}" for number in range(90))
+    for markdown in (f"| a |\n|-|\n| {lines} |", f"> [!NOTE]\n> {lines}"):
+        assert "n89" in text(pages(markdown)[1])
+
+
+def test_a_raised_digit_is_read_as_one():
+    assert page_content(pages("Area 10<sup>6</sup> m"), 1, columns=True)[0] == "Area 10^6 m"

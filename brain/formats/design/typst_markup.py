@@ -20,6 +20,7 @@ _WRAPPERS = {"strong": "strong", "em": "emph", "s": "strike", "blockquote": "quo
 _TAGS = {"sup": "super", "sub": "sub", "ins": "underline", "del": "strike", "s": "strike", "b": "strong", "i": "emph"}
 # A page break is refused inside a list or a table. With one column, this does the same.
 _BREAKS = {"br": "#linebreak()", "pagebreak": "#colbreak()"}
+_LEAVES = ("inline", "fence", "code_block", "grid", "tiles", "chart")
 _LINKS = ("http://", "https://", "mailto:", "tel:")
 # No taller than most of a page, and no wider than its place.
 _PICTURE = "layout(room => image({}, alt: {}, width: calc.min(room.width, {}pt, 0.6 * paper.at(1) * {:f})))"
@@ -40,6 +41,13 @@ def plain(text: str) -> str:
 
 def _words(node: Node) -> str:
     return "".join(part.content for part in node.walk() if part.type == "text")
+
+
+def _bulk(token: Token) -> int:
+    """About how many letters would take its room. What might not fit a page must be free to break, or it is cut."""
+    if token.meta.keys() & {"table", "tiles", "chart"} or any(child.type == "image" for child in token.children or ()):
+        return 2000
+    return len(token.content) + 80 * (token.content.count("<br") + token.content.count("\n"))
 
 
 def _flag(value: object) -> str:
@@ -145,7 +153,7 @@ class Converter:
                 return self._chart(node.meta["chart"])
             case "blockquote" if "callout" in node.meta:
                 colour = literal(self._document.theme.callout(node.meta["callout"]))
-                long = sum(1 + len(part.content) // 80 for part in node.walk() if part.type != "text") > 30
+                long = sum(_bulk(part.token) + 80 for part in node.walk() if part.token and part.type in _LEAVES) > 2000
                 return f"#callout(rgb({colour}), {_flag(long)})[{self._inside(node)}]"
             case "hr":
                 return "#rule"
@@ -206,7 +214,7 @@ class Converter:
                 parts += [f"{maker}(colspan: {len(row) - 1}, align: end, {label})", f"{maker}({row[-1]})"]
             else:
                 parts += [f"total({cell})" for cell in row] if index in table.totals else row
-        longest = [max(map(len, row)) for row in table.texts]
+        longest = [max(map(_bulk, row)) for row in rows]
         short, tall = len(rows) <= 8 and sum(longest) < 500, max(longest) * len(widths) > 1500
         shape = f"({''.join(f'{width:f}fr,' for width in widths)}), ({', '.join(table.sides)},), {size}pt"
         way = "rtl" if table.turned else "ltr"
