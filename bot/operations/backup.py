@@ -195,7 +195,7 @@ class _Padded:
         self._file = file
         self.fault = ""
 
-    def read(self, size: int, /) -> bytes:
+    def read(self, size: int = 0, /) -> bytes:
         try:
             data = b"" if self.fault else self._file.read(size)
         except OSError as error:

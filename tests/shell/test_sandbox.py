@@ -11,6 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import certifi
+import dotenv
 import psutil
 import pytest
 
@@ -227,7 +229,8 @@ async def test_it_works_for_other_users(home, user):
     if os.geteuid() or not new_enough:
         pytest.skip("needs root, and Python 3.11 or later in /usr/bin")
     with tempfile.TemporaryDirectory() as folder:
-        shutil.copytree(ROOT / "brain", f"{folder}/brain", ignore=shutil.ignore_patterns("__pycache__"))
+        for package in (ROOT / "brain", *(Path(needed.__file__).parent for needed in (certifi, dotenv))):
+            shutil.copytree(package, f"{folder}/{package.name}", ignore=shutil.ignore_patterns("__pycache__"))
         shutil.copytree(home.root, f"{folder}/home", ignore=shutil.ignore_patterns("cache"))
         subprocess.run(["chown", "-R", "54321", folder], check=True)
         script = """import asyncio, pathlib, sys

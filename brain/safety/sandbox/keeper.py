@@ -181,7 +181,7 @@ class Keeper:
         self._left[path] = before
         self._unsynced |= before is not None
 
-    def _append(self, record: object) -> None:
+    def _append(self, record: tuple[str, str, Stamp, float] | dict[str, Stamp]) -> None:
         data = marshal.dumps(record)
         if (written := os.write(self._log, data)) < len(data):
             os.ftruncate(self._log, os.fstat(self._log).st_size - written)

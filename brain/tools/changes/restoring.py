@@ -104,16 +104,15 @@ def put_back(home: Home, made: list[Change], *, moving: bool = False) -> dict[Pa
         except OSError as error:
             failed[change.path] = error.strerror or str(error)
 
-    for change in made:
-        if states.kind(change.outcome) == stat.S_IFDIR:
-            with contextlib.suppress(OSError):
-                _unlock(change)
-    for change in reversed(due):
-        with noting(change):
-            _clear(change)
-    for change in due:
-        with noting(change):
-            _place(change, by_name=change.path.is_relative_to(files), moving=moving)
+    with contextlib.ExitStack() as stack:
+        for folder in {change.path.parent for change in due if change.path.is_relative_to(files)}:
+            stack.enter_context(_unlocked(folder))
+        for change in reversed(due):
+            with noting(change):
+                _clear(change)
+        for change in due:
+            with noting(change):
+                _place(change, by_name=change.path.is_relative_to(files), moving=moving)
     for change in reversed(due):  # A folder's own mode comes last, since it may forbid writing.
         if states.kind(change.original) == stat.S_IFDIR and (was := states.numbers(change.original)):
             with noting(change):
@@ -121,10 +120,20 @@ def put_back(home: Home, made: list[Change], *, moving: bool = False) -> dict[Pa
     return failed
 
 
-def _unlock(change: Change) -> None:
-    """A folder that was moved may be one that forbids writing."""
-    if change.original == states.ABSENT and (left := states.numbers(change.outcome)) and ~left[0] & 0o700:
-        _set_folder_mode(change.path, left[0] | 0o700)
+@contextlib.contextmanager
+def _unlocked(folder: Path) -> Iterator[None]:
+    """A command can move a read-only folder, or write into a file in one."""
+    now = states.numbers(states.present(folder))
+    if not (now and stat.S_ISDIR(now[0]) and ~now[0] & 0o700):
+        yield
+        return
+    with contextlib.suppress(OSError):
+        _set_folder_mode(folder, now[0] | 0o700)
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            _set_folder_mode(folder, now[0])
 
 
 def _set_folder_mode(path: Path, mode: int) -> None:
