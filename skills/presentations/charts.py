@@ -63,7 +63,7 @@ def _data(chart: Chart) -> Any:
 
 
 def _colour(fill: Any, index: int) -> None:
-    paint(fill, COLOUR[f"ACCENT_{index % 6 + 1}"])
+    paint(fill, getattr(COLOUR, f"ACCENT_{index % 6 + 1}"))
     fill.fore_color.brightness = (0, 0.55, -0.4, 0.8)[index // 6 % 4]
 
 

@@ -21,7 +21,8 @@ def check(tables: Sequence[Table]) -> list[str]:
         before = tables[index - 1] if index else None
         # Wrong only if it is wrong with each decimal mark that its numbers allow.
         readings = [list(_faults(table, before, mark)) for mark in _marks(table)]
-        faults += min(readings or [[]], key=len)
+        readings.sort(key=len)
+        faults += readings[0] if readings else []
     told = "; ".join(faults[:MOST_NOTES])
     return [f"Check the arithmetic before sending, as it is printed as given: {told}."] * bool(faults)
 

@@ -36,9 +36,10 @@ def labels(chart: Chart, width: float, height: float, sizes: Sequence[float]) ->
     if chart.kind not in ("column", "bar") and not clear:
         return None
     slots = count if abreast == 1 else count * (abreast + gap(count) / 100)
-    for short in (max(map(abs, chart.values)) >= 1e6, True):
-        code, longest = figures.number_format(chart.values, chart.unit, short=short)
-        for size in sizes:
+    # Shorter numbers come before smaller letters.
+    for size in sizes:
+        for short in (max(map(abs, chart.values)) >= 1e6, True):
+            code, longest = figures.number_format(chart.values, chart.unit, short=short)
             room = (height - 6 * size) / slots if chart.kind == "bar" else (width - 8 * size) / slots
             if room >= (size * 1.1 if chart.kind == "bar" else size * (fitting.ems(longest) + 0.6)):
                 return code, size
