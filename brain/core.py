@@ -105,10 +105,13 @@ class Brain:
         create_starter_files(self.home)
         await self.journal
         await self.registry.refresh()
-        await self.journal.step(self._recover)
-        await self.runner.recover(crashed=self.crashed)
+        with self.journal.past_damage():
+            await self.journal.step(self._recover)
+        with self.journal.past_damage():
+            await self.runner.recover(crashed=self.crashed)
         for start in self.on_start:
-            await start()
+            with self.journal.past_damage():
+                await start()
 
     def _recover(self, tx: Tx) -> None:
         self.started_at, self.crashed = tx.now, bool(tx.recall(f"running.{self._only}"))
@@ -122,7 +125,8 @@ class Brain:
             await self.courier.finish_sends()
             await self.tasks.close()
             for stop in reversed(self.on_stop):
-                await stop()
+                with self.journal.past_damage():
+                    await stop()
             if self.started_at:
                 await self.journal.step(Tx.remember, f"running.{self._only}", "")
         finally:

@@ -18,19 +18,20 @@ LOOK_SECONDS = 2
 class Mishaps:
     def __init__(self, brain: Brain) -> None:
         self._brain = brain
-        self._chats: list[Chat] = []
+        self._chats = [channel.direct_chat(user) for channel in brain.channels.values() for user in channel.owners]
         self._told: set[str] = set()
 
     async def start(self) -> None:
         journal = self._brain.journal
-        self._chats = await journal.step(owners.direct_chats)
-        if self._brain.serving:
-            await journal.step(_tell_of_loss)
-            journal.on_broken = self._brain.tasks.on_failing = self._on_broken
-            self._brain.tasks.failing = journal.broken  # Health reads them together.
         journal.on_fault = lambda: self._brain.tasks.start(self._tell_of_fault())
         if journal.fault:
             journal.on_fault()
+        if self._brain.serving:
+            journal.on_broken = self._brain.tasks.on_failing = self._on_broken
+            self._brain.tasks.failing = journal.broken  # Health reads them together.
+            with journal.past_damage():
+                self._chats = await journal.step(owners.direct_chats)
+                await journal.step(_tell_of_loss)
 
     def _on_broken(self, name: str) -> None:
         if name not in self._told:

@@ -55,7 +55,7 @@ class Scheduler:
         self._zone: tzinfo = UTC
         self._timekeeper = Timekeeper(brain.journal)
         brain.journal.after(jobs.CHANGED, self._ticks.wake)
-        brain.journal.after(ENDED, lambda ended: ended.conversation.kind == "job" and self._ticks.wake(None))
+        brain.journal.after(ENDED, lambda ended: self._ticks.wake(None) if ended.conversation.kind == "job" else None)
         brain.journal.after(SETTLED, lambda _: self._ticks.wake(None))
         every_night(brain, "pruning", lambda: pruning.prune(brain))
 

@@ -251,6 +251,15 @@ class Journal(aiosqlite.Connection):
                 self._damage_mark.unlink()
 
     @contextlib.contextmanager
+    def past_damage(self) -> Iterator[None]:
+        """For a part's start or stop. A server that gave up at a damaged page could tell nobody."""
+        try:
+            yield
+        except Problem as problem:
+            if not isinstance(problem.__cause__, Damaged):
+                raise
+
+    @contextlib.contextmanager
     def containing(self, part: Callable[..., object]) -> Iterator[None]:
         """A failure of this feature's hook is logged and reported, and goes no further."""
         try:

@@ -41,6 +41,16 @@ async def test_a_damaged_page_is_told_and_nothing_more_is_spent(stopped, table):
     assert await is_healthy(server)
 
 
+@pytest.mark.parametrize("table", ["memory_work", "saved"])
+async def test_damage_that_the_start_meets_is_told_too(stopped, table):
+    await stopped.start()
+    await stopped.stop()
+    damage_page(stopped, table)
+    stopped.launch()
+    await stopped.chat().expect("state.db is damaged", 60)
+    assert not await is_healthy(stopped)
+
+
 def break_writes(server, event):
     server.rows(f"CREATE TRIGGER broken BEFORE {event} BEGIN SELECT RAISE(ABORT, 'broken'); END")
 
