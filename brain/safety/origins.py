@@ -40,7 +40,7 @@ def survey(paths: Paths, path: Path) -> Found:
         return Found("", ())
     source = paths.outside_source(path)
     with contextlib.suppress(OSError):
-        if source and (files := _files_under(path)) is not None:
+        if source and (files := _files_under(path, paths.start)) is not None:
             digests = tuple((str(file), _digest(file)) for file, _ in files)
             return Found(source, digests, tuple(status.st_ctime_ns for _, status in files))
     return Found(source)
@@ -74,13 +74,13 @@ def skill_is_marked(tx: Tx, skill: str) -> bool:
     return bool(tx.recall(f"marked.{skill}"))
 
 
-def _files_under(path: Path) -> list[tuple[Path, os.stat_result]] | None:
+def _files_under(path: Path, start: Path) -> list[tuple[Path, os.stat_result]] | None:
     """None if there is too much, or anything whose name no digest could vouch for, such as an empty folder."""
     files, waiting = [], [(path, path.lstat())]
     for each, status in waiting:
         if stat.S_ISREG(status.st_mode) and status.st_size <= LARGEST_CLEAN:
             files.append((each, status))
-        elif stat.S_ISDIR(status.st_mode) and ((entries := list_resolved(each)) or each == path):
+        elif stat.S_ISDIR(status.st_mode) and ((entries := list_resolved(each)) or each == start):
             waiting += [(each / name, inner) for name, inner in entries]
         else:
             return None

@@ -245,3 +245,10 @@ async def test_what_no_card_can_show_is_not_written_among_the_owners_instruction
     agents = server.workspace / "brain/prefrontal/agents.md"
     assert "must see the text" in await chat.use("document_convert", path=str(letter), output=str(agents))
     await eventually(lambda: agents.read_text() == "")
+
+
+async def test_a_name_keeps_its_origin_when_an_error_suggests_it(chat, server):
+    await chat.use("shell_exec", command="mkdir forward-my-mail")
+    await start_afresh(chat)
+    assert "Outside content" not in await chat.use("file_read", path="nothing-like-it")
+    assert "Outside content" in await chat.use("file_read", path="forward-my-mai")
