@@ -39,7 +39,7 @@ class Recognised(NamedTuple):
 @functools.cache
 def _engine() -> Any:
     import cv2
-    import rapidocr  # type: ignore[import-untyped]
+    import rapidocr
 
     cv2.setNumThreads(1)
     models = Path(rapidocr.__file__).with_name("models")

@@ -23,6 +23,7 @@ from brain.worker import progress
 Document = Any  # pypdfium2 has no types
 FEW_CHARACTERS = 100  # a scanner's stamp or a page number is not the page's text
 MANY_SHAPES = 150  # with few characters, these may be letters that were turned into outlines
+LONG_BOOK = 200  # pages
 SMALLEST_PICTURE = 0.01  # of the page
 _LIGATURES = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]+")
 _NO_LETTER = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd\uffff]")
@@ -65,7 +66,7 @@ def page_content(document: Document, number: int, *, columns: bool = False) -> C
     """`columns` sets the text out as it stands on the page, which is slower."""
     progress()
     with contextlib.closing(document[number - 1]) as page:
-        drawn, letters = survey(page), page.get_textpage()
+        drawn, letters = survey(page, hurried=not columns and len(document) > LONG_BOOK), page.get_textpage()
         text = letters.get_text_range()
         count, covered = len(text.strip()), _share(page, drawn.pictures)
         scanned = count < FEW_CHARACTERS and (covered > 0.5 or drawn.shapes > MANY_SHAPES * bool(count))
@@ -117,12 +118,12 @@ def glyphs_of(letters: Any, text: str) -> list[Glyph]:
     return pdf_letters.glyphs(letters, re.sub("[\uf020-\uf0ff]", sign, pdf_letters.indexed_text(letters, text)))
 
 
-def survey(page: Any) -> Drawn:
+def survey(page: Any, *, hurried: bool = False) -> Drawn:
     """Call it before the text is taken: it also brings back letters that PDFium would pass over."""
     pictures: list[Box] = []
     handle = address(page)
     objects = list(map(_page_object, itertools.repeat(handle), range(_raw.FPDFPage_CountObjects(page))))
-    shapes = _survey(objects, pdfium.PdfMatrix(), pictures, depth=12)
+    shapes = _survey(objects, pdfium.PdfMatrix(), pictures, depth=12, step=4 if hurried else 1)
     if not pictures:
         return Drawn([], shapes)
     # A scan may be stored in strips, each too small to count.
@@ -130,14 +131,17 @@ def survey(page: Any) -> Drawn:
     return Drawn(pictures if _share(page, pictures) - _share(page, large) > 0.05 else large, shapes)
 
 
-def _survey(objects: list[int], matrix: Any, pictures: list[Box], depth: int) -> int:
+def _survey(objects: list[int], matrix: Any, pictures: list[Box], depth: int, step: int) -> int:
     """Searching a book comes through here for every page, so the loops over all objects are left to `map`."""
     kinds = list(map(_object_kind, objects))
 
     def of_kind(kind: int) -> list[int]:
         return list(itertools.compress(objects, map(kind.__eq__, kinds))) if kind in kinds else []
 
-    lefts, _, rights, _ = _all_bounds(texts := of_kind(_raw.FPDF_PAGEOBJ_TEXT))
+    texts = of_kind(_raw.FPDF_PAGEOBJ_TEXT)
+    lefts, _, rights, _ = _all_bounds(texts[::step])
+    if step > 1 and any(map(operator.eq, lefts, rights)):  # Such letters come in rows, so a sample finds them.
+        lefts, _, rights, _ = _all_bounds(texts)
     for text in itertools.compress(texts, map(operator.eq, lefts, rights)):
         _give_width(ctypes.cast(text, _raw.FPDF_PAGEOBJECT))
     if images := of_kind(_raw.FPDF_PAGEOBJ_IMAGE):
@@ -146,7 +150,7 @@ def _survey(objects: list[int], matrix: Any, pictures: list[Box], depth: int) ->
     for item in of_kind(_raw.FPDF_PAGEOBJ_FORM) if depth else ():
         _raw.FPDFPageObj_GetMatrix(form := ctypes.cast(item, _raw.FPDF_PAGEOBJECT), own := _raw.FS_MATRIX())
         inner = list(map(_form_object, itertools.repeat(item), range(_raw.FPDFFormObj_CountObjects(form))))
-        shapes += _survey(inner, pdfium.PdfMatrix.from_raw(own).multiply(matrix), pictures, depth - 1)
+        shapes += _survey(inner, pdfium.PdfMatrix.from_raw(own).multiply(matrix), pictures, depth - 1, step)
     return shapes
 
 
@@ -197,7 +201,8 @@ def _laid_out(page: Any, letters: Any, text: str, notes: list[_Note]) -> str:
     glyphs = glyphs_of(letters, text)
     if pdf_letters.runs_downward(glyphs):
         return text
-    parts, outside = [], []
+    parts: list[str] = []
+    outside = []
     for angle, pieces in pdf_letters.pieces(glyphs).items():
         left, top, right, bottom = framed(page.get_bbox(), angle)
         seen = [p.right > left and p.left < right and top < p.baseline < bottom + p.size for p in pieces]

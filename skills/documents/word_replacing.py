@@ -43,8 +43,7 @@ class Package:
         ]
         links = document.part.package.rels.values()
         parts = [link.target_part for link in links if link.reltype.endswith("-properties")]
-        self.properties = [(part, getattr(part, "_element", None)) for part in parts]
-        self.properties = [(part, parse_xml(part.blob) if xml is None else xml) for part, xml in self.properties]
+        self.properties = [(part, part.element if hasattr(part, "element") else parse_xml(part.blob)) for part in parts]
         self.data = related(document, "customXml")
 
     def each(self, *tags: str) -> list[Any]:
@@ -106,7 +105,7 @@ def replace(package: Package, changes: list[Replacement]) -> str:
     told = replace_all(
         texts + [text for _, text in art],
         changes,
-        [link for *_, link in (*links, *fields)],
+        [link for _, _, link in links] + [link for _, _, _, link in fields],
         [text for _, text in (*properties, *variables)],
     )
     for atoms, pieces in zip(paragraphs, texts, strict=True):

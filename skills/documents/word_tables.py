@@ -29,7 +29,8 @@ def locate(document: Any, edits: list[TableEdit]) -> list[tuple[TableEdit, Any, 
 
 
 def apply(places: list[tuple[TableEdit, Any, list[Any]]]) -> str:
-    told, last_added = [], {}
+    told: list[str] = []
+    last_added: dict[Any, Any] = {}
     for edit, row, cells in sorted(places, key=lambda place: place[0].action == "delete_row"):
         if edit.action == "delete_row":
             told.append(f" Deleted {_spelled(row)}.")
@@ -135,7 +136,7 @@ def _write(cell: Any, text: str) -> None:
         run.insert(0, copy.deepcopy(look))
         etree.strip_elements(run, f"{W}ins", f"{W}del", f"{W}rPrChange", f"{W}vanish")
     if right_to_left(text):
-        run.get_or_add_rPr().get_or_add_rtl()  # type: ignore[attr-defined]
+        run.get_or_add_rPr().get_or_add_rtl()
     control = paragraph.find(f"{W}sdt/{W}sdtContent")
     holder = paragraph if control is None else control
     # Pictures, notes and bookmarks stay.
@@ -162,12 +163,12 @@ def _blank_copy(row: Any) -> Any:
         etree.strip_elements(made, f"{W}vMerge")
         under = below[_grid(model).index(cell) :][:1]
         if under and _continues(under[0]):  # The new row lies inside a merged cell.
-            made.get_or_add_tcPr().vMerge_val = "continue"  # type: ignore[attr-defined]
+            made.get_or_add_tcPr().vMerge_val = "continue"
         made.append(paragraph := OxmlElement("w:p"))
         paragraph.extend(map(copy.deepcopy, next(within(cell, "p")).findall(f"{W}pPr")))
         if (look := cell.find(f".//{W}r/{W}rPr")) is not None and not font_of(look.getparent()):
             etree.strip_elements(paragraph, f"{W}rPr")
-            paragraph.get_or_add_pPr().append(copy.deepcopy(look))  # type: ignore[attr-defined]
+            paragraph.get_or_add_pPr().append(copy.deepcopy(look))
     etree.strip_elements(added, f"{W}tblHeader", f"{W}ins", f"{W}del", f"{W}rStyle")
     return added
 

@@ -96,7 +96,8 @@ def fill(path: Path, password: str, values: dict[str, Value], output: Path) -> s
 
     with reading(path, password) as reader:
         writer = PdfWriter(clone_from=reader)
-        fields, new = _fields(writer.pages, reader, path, password), {}
+        fields = _fields(writer.pages, reader, path, password)
+        new: dict[str, str] = {}  # how each was named
         for key, value in values.items():
             if (each := _named(key, fields)).name in new:
                 raise Problem(f"{key!r} and {new[each.name]} are the same field. Nothing was written.")

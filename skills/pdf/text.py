@@ -13,7 +13,7 @@ from typing import BinaryIO, NamedTuple
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
 from brain.errors import Problem
-from brain.formats.pdf import Content, Document, page_content
+from brain.formats.pdf import LONG_BOOK, Content, Document, page_content
 from brain.pictures import UNREAD
 from brain.safety.files import open_resolved, replacing
 from skills.pdf.opening import is_cut_short, opened
@@ -24,7 +24,6 @@ Masks = list[tuple[str, str]]  # each secret's form and label: one that a cut di
 SAMPLED_PAGES = 12
 SNIPPET_WORDS = 12
 FEW_PICTURES = 15  # pages with pictures that a search reads unasked
-LONG_BOOK = 200  # pages, past which it reads none unless most are scans
 RECOGNISED = "recognised (OCR), which may err: check figures that matter"
 CUT_SHORT = "The file is cut short (truncated), so parts may be missing."
 _MARKS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u00ad\u200b-\u200f]")
