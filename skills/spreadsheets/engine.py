@@ -39,15 +39,20 @@ def recalculate(content: bytes) -> Any:
                 originals[part] = _reword(sheet, root, rewording)
     changed = {part: texts for part, texts in originals.items() if texts}
     index = {name: data for name, data in package.parts.items() if name.endswith((package.main, ".rels", "].xml"))}
+    # The library takes what Excel for the Mac adds here for a forgery.
+    extended = [e for e in package.workbook.findall("{*}extLst") if e.find(".//{*}workbookPr") is not None]
+    for extension in extended:
+        package.workbook.remove(extension)
     scratch = _add_scratch(package, rewording.scratch) if rewording.scratch else ""
     try:
-        given = package.content() if changed else content
+        given = package.content() if changed or extended else content
         result = formualizer.recalculate_xlsx_bytes(given, error_location_limit=10**6, rng_seed=secrets.randbits(32))
     except OSError as error:
         raise Uncomputable(CIRCULAR if "#CIRC" in str(error) else str(error).rpartition("feature: ")[2]) from None
-    if not changed:
+    if not changed and not extended:
         return result
     parts = Package(result["bytes"], changing=False).parts
+    parts[package.main] = index[package.main]
     if scratch:
         if parts.keys() != package.parts.keys():  # The lists of parts could not be put back.
             raise Uncomputable("a formula both spills and works on each cell of a long range")

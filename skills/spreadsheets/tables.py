@@ -1,6 +1,8 @@
 """Finds the table in a sheet: its header, its rows of data, and the rows that only sum or comment."""
 
+import gc
 import itertools
+import operator
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -119,7 +121,11 @@ class Table:
         self._doubtful_totals: list[int] = []
         self._uneven: list[int] = []
         self.columns = [Column() for _ in self._header]
-        self._survey()
+        gc.disable()  # Rows hold no cycles, and looking for some would take a quarter of the time.
+        try:
+            self._survey()
+        finally:
+            gc.enable()
         for column, head in itertools.zip_longest(self.columns, self._header):
             column.classify(text_of(head))
         proven = {choice for column in self.columns if column.kind != "text" for choice in column.proven}
@@ -127,16 +133,17 @@ class Table:
             column.settle({"number": hints.decimal, "date": hints.dates}, proven)
         self.names = self._name_columns()
 
-    def _rows(self) -> Iterator[Row]:
-        for number, row in enumerate(self._grid.rows(), 1):
+    def _rows(self, start: int = 1) -> Iterator[Row]:
+        for number, row in enumerate(itertools.islice(self._grid.rows(), start - 1, None), start):
             for cell in row:
                 if type(cell) is not str or cell.strip():
                     yield number, row
                     break
 
-    def _body(self) -> Iterator[Row]:
-        rows = itertools.dropwhile(lambda row: row[0] < self._first, self._rows())
-        return _with_merged_labels(rows, self._grid) if self._grid.merged else rows
+    def _body(self, offset: int = 0) -> Iterator[Row]:
+        if self._grid.merged:
+            return _with_merged_labels(self._rows(self._first), self._grid)
+        return self._rows(max(self._first, offset))
 
     def _candidates(self) -> Iterator[Row]:
         """The rows that pass for data by themselves."""
@@ -203,7 +210,7 @@ class Table:
         for chunk in filter(None, self._data()):
             self.first, self.last = self.first if self.count else chunk[0][0], chunk[-1][0]
             self.count += len(chunk)
-            for index, cells in enumerate(itertools.zip_longest(*(row for _, row in chunk), fillvalue="")):
+            for index, cells in enumerate(itertools.zip_longest(*map(operator.itemgetter(1), chunk), fillvalue="")):
                 if index == len(self.columns):
                     self.columns.append(Column())
                 self.columns[index].survey(cells)
@@ -225,7 +232,7 @@ class Table:
     def rows(self, offset: int = 0, *, to_show: bool = False) -> Iterator[Row]:
         """Data and the rest alike, with a value for each column by position."""
         converters = [column.show if to_show else column.convert for column in self.columns]
-        for number, row in self._body():
+        for number, row in self._body(offset):
             if number >= offset:
                 row += [""] * (len(converters) - len(row))
                 yield (

@@ -223,5 +223,5 @@ def test_zips_that_excel_forgives(tmp_path):
             new.writestr(name.replace("/", "\\"), old.read(name))
     assert read(path) == read(FILES / "orders.xlsx")
     # Each part's own header now has another time than the list of parts.
-    path.write_bytes(re.sub(rb"(PK\3\4.{6})..", rb"\1AA", (FILES / "orders.xlsx").read_bytes(), flags=re.DOTALL))
+    path.write_bytes(re.sub(rb"(PK\x03\x04.{6})..", rb"\1AA", (FILES / "orders.xlsx").read_bytes(), flags=re.DOTALL))
     assert read(path) == read(FILES / "orders.xlsx")

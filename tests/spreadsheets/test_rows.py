@@ -168,3 +168,12 @@ def test_a_range_keeps_the_rows_that_are_not_deleted(top, height, at, count):
     shift = Shift("s", at, -count)
     kept = [new for row in range(top, top + height + 1) if (new := shift.row(row))]
     assert shift.formula(f"A{top}:B{top + height}", "s") == (f"A{kept[0]}:B{kept[-1]}" if kept else "#REF!")
+
+
+def test_a_workbook_from_a_mac_is_computed_and_keeps_its_extensions(tmp_path):
+    extension = '<extLst><ext uri="{1}"><m:workbookPr xmlns:m="urn:mac" defaultImageDpi="32767"/></ext></extLst>'
+    with zipfile.ZipFile(FILES / "orders.xlsx") as old, zipfile.ZipFile(path := tmp_path / "a.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b"</workbook>", f"{extension}</workbook>".encode()))
+    change(path, {"rows": [["Tape", 4, 20]]})
+    assert values(path)["Summary"]["B1"].value == 180 and "defaultImageDpi" in part(path, "xl/workbook.xml")
