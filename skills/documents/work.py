@@ -174,7 +174,8 @@ def modify(
         raise Problem("after and tables are for Word files. Use file_edit to change the middle of this one.")
     text, encoding = _decoded(path)
     if form == "html":
-        data, told = _modify_html(text, changes, markup.fragment(parse(insert), pictures.load))
+        text, told = _modify_html(text, changes, markup.fragment(parse(insert), pictures.load))
+        data = text.encode(encoding, "xmlcharrefreplace")
     else:
         told = replace_all([pieces := [text]], changes)
         end = "\r\n" if "\r\n" in text else "\n"
@@ -188,7 +189,7 @@ def modify(
     return told
 
 
-def _modify_html(text: str, changes: list[Replacement], added: str) -> tuple[bytes, str]:
+def _modify_html(text: str, changes: list[Replacement], added: str) -> tuple[str, str]:
     from bs4 import BeautifulSoup
 
     soup = BeautifulSoup(text, "lxml")
@@ -205,7 +206,7 @@ def _modify_html(text: str, changes: list[Replacement], added: str) -> tuple[byt
             if string != piece:
                 string.replace_with(piece)
     (soup.body or soup).append(BeautifulSoup(added, "html.parser"))
-    return soup.encode("utf-8"), told
+    return soup.decode(eventual_encoding=None), told
 
 
 def _anchor(document: Any, after: str) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 import formualizer
 
 from skills.spreadsheets.cells import area_of, letters, position
-from skills.spreadsheets.package import Element, Package, add
+from skills.spreadsheets.package import Element, Package, add, formulas_in
 from skills.spreadsheets.references import copied, quoted
 from skills.spreadsheets.rewording import SCRATCH, Rewording, Uncomputable
 
@@ -61,7 +61,7 @@ def recalculate(content: bytes) -> Any:
         _forget_scratch(result, sum(map(len, rewording.scratch)))
     package = Package(parts, changing=False)
     for part, texts in changed.items():
-        for formula in package.xml(part).iterfind("{*}sheetData/*/*/{*}f"):
+        for formula in formulas_in(package.xml(part)):
             formula.text = texts.get(formula.getparent().get("r"), formula.text)
     return result | {"bytes": package.content()}
 
@@ -88,7 +88,7 @@ def _forget_scratch(result: Any, cells: int) -> None:
 
 def _reword(sheet: str, root: Element, rewording: Rewording) -> dict[str, str]:
     """Returns what it replaced, by address."""
-    formulas, originals = root.findall("{*}sheetData/*/*/{*}f"), {}
+    formulas, originals = formulas_in(root), {}
     rewording.sheet = sheet
     if any(entry.get("t") == "shared" and entry.text and rewording.spreads(entry.text) for entry in formulas):
         unshare(formulas)

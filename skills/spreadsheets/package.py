@@ -35,6 +35,11 @@ def child(parent: Element, tag: str, order: Sequence[str] = ()) -> Element:
     return found
 
 
+def formulas_in(sheet: Element) -> list[Element]:
+    """Those of its cells."""
+    return [formula for data in sheet.iterchildren("{*}sheetData") for formula in data.iter("{*}f")]
+
+
 def _unpacked(content: bytes, changing: bool) -> dict[str, bytes]:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if changing and sum(part.file_size for part in archive.infolist()) > LARGEST_MB << 20:

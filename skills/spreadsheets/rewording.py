@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import formualizer
 
 from skills.spreadsheets.cells import area_of, letters
-from skills.spreadsheets.references import parse, quoted, rewritten
+from skills.spreadsheets.references import Reference, parse, quoted, rewritten
 
 SCRATCH = "wolfeel_scratch"
 MOST_INLINE, MOST_CALLS = 100, 300_000  # calls that a workbook's ranges are spread into
@@ -109,6 +109,7 @@ class Rewording:
         self.sheet = self.table = ""  # that the formulas are in
         self.scratch: list[list[str]] = []  # the rows of a sheet of formulas that are too many to stand inside another
         self._cells = functools.lru_cache(32)(self._cells_of)
+        self._patterns = functools.lru_cache(1024)(self._pattern)
         self._placed: dict[tuple[str, str], str] = {}
 
     def spreads(self, formula: str) -> bool:
@@ -123,6 +124,22 @@ class Rewording:
     def of(self, formula: str) -> str:
         if not _WORTH_A_LOOK.search(formula):
             return formula
+        if ":" in formula or "{" in formula or any(name in formula.casefold() for name in self._named):
+            return self._reworded(formula)
+        # Thousands of formulas that are filled down differ only in their cells, which keep their order.
+        cells: list[Reference] = []
+
+        def noted(cell: Reference) -> str:
+            cells.append(cell)
+            return "A1"
+
+        pattern, given = self._patterns(self.table, rewritten(formula, noted)), iter(cells)
+        return re.sub(r"\0", lambda _: str(next(given)), pattern)
+
+    def _pattern(self, _table: str, formula: str) -> str:
+        return rewritten(self._reworded(formula), lambda _: "\0")
+
+    def _reworded(self, formula: str) -> str:
         try:
             items = _tree(formula)
         except (formualizer.TokenizerError, IndexError):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from brain.errors import Problem
 from skills.spreadsheets.cells import LAST_ROW, area_of, position, some
 from skills.spreadsheets.engine import unshare
-from skills.spreadsheets.package import Element, Package
+from skills.spreadsheets.package import Element, Package, formulas_in
 from skills.spreadsheets.references import Reference, copied, parse, rewritten
 
 _RULES = ("conditionalFormatting", "dataValidation")
@@ -45,6 +45,9 @@ class Shift:
 
     def formula(self, text: str, sheet: str, *, filled: bool = False) -> str:
         """`sheet` holds it. In a column that is filled down, a range such as D$2:D4 is meant to end where it does."""
+
+        if self.count > 0 and not self.moves and ":" not in text:  # Only ranges grow.
+            return text
 
         def moved(reference: Reference) -> object:
             if not reference.top or (reference.sheet or sheet).casefold() != self.sheet.casefold():
@@ -111,7 +114,7 @@ def _follow(element: Element, sheet: str, shift: Shift, *, filled: bool = False)
 
 
 def _formulas(root: Element, sheet: str, shift: Shift, lost: list[str]) -> list[str]:
-    formulas, own, followed = root.findall("{*}sheetData/*/*/{*}f"), sheet == shift.sheet, []
+    formulas, own, followed = formulas_in(root), sheet == shift.sheet, []
     if own or any(shift.sheet.replace("'", "''").casefold() in (entry.text or "").casefold() for entry in formulas):
         unshare(formulas)
     places = [position(formula.getparent().get("r", "A1")) for formula in formulas]
@@ -122,7 +125,7 @@ def _formulas(root: Element, sheet: str, shift: Shift, lost: list[str]) -> list[
             continue
         if _follow(formula, sheet, shift, filled=in_table and column in filled) and not own:
             followed.append(f"{sheet}!{address}")
-        if re.search(r"\bINDIRECT\(", formula.text or "", re.IGNORECASE):
+        if "INDIRECT(" in (formula.text or "").upper():
             lost.append(f"INDIRECT in {sheet}!{address}")
         if own and (block := formula.get("ref")):
             _move_block(formula, block, shift)
