@@ -1,5 +1,6 @@
 """Puts a line of Arabic or Hebrew, given as it stands from left to right, into the order in which it is read."""
 
+import functools
 import re
 import unicodedata
 
@@ -12,6 +13,7 @@ _RIGHT_RUN = re.compile(r"R(?:[^L]*R)?")
 _MIRRORED = str.maketrans("()[]", ")(][")
 
 
+@functools.lru_cache(maxsize=4096)
 def _kind(glyph: str) -> str:
     if RIGHT_LETTER.search(glyph) or glyph in "،؛؟":
         return "R"

@@ -2,6 +2,7 @@
 
 import collections
 import ctypes
+import functools
 import itertools
 import math
 import re
@@ -17,6 +18,7 @@ from brain.formats.text import right_to_left
 
 HYPHEN = "\ufffe"  # PDFium's mark for one at the end of a line, after which it gives no line break
 Box = tuple[float, float, float, float]  # left, bottom, right and top, as the file has them
+_DIRECTION_MARKS = frozenset("\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 _raw = pdfium.raw
 
 
@@ -45,6 +47,7 @@ _POINTER, _INT = ctypes.c_void_p, ctypes.c_int
 _loose_box = quick(_raw.FPDFText_GetLooseCharBox, _INT, _POINTER, _INT, _POINTER)
 _origin = quick(_raw.FPDFText_GetCharOrigin, _INT, _POINTER, _INT, _POINTER, _POINTER)
 _matrix = quick(_raw.FPDFText_GetMatrix, _INT, _POINTER, _INT, _POINTER)
+_is_generated = quick(_raw.FPDFText_IsGenerated, _INT, _POINTER, _INT)
 _font_size = quick(_raw.FPDFText_GetFontSize, ctypes.c_double, _POINTER, _INT)
 
 
@@ -89,8 +92,10 @@ def _measured(letters: Any, text: str, start: int, end: int, *, spaces: bool) ->
     page, box, point, matrix = address(letters), (ctypes.c_float * 4)(), (ctypes.c_double * 2)(), (ctypes.c_float * 6)()
     x_at, spaced, angle, size, level = ctypes.addressof(point), True, 0, 0.0, math.inf
     for at in range(start, end):
-        if (letter := text[at]).isspace() and not (spaces and not _raw.FPDFText_IsGenerated(letters, at)):
+        if (letter := text[at]).isspace() and not (spaces and not _is_generated(page, at)):
             spaced = True
+            continue
+        if letter in _DIRECTION_MARKS:
             continue
         _loose_box(page, at, box)
         if spaces and box[0] == box[2] and letter.isspace():  # One with no width may be said to stand anywhere.
@@ -122,20 +127,19 @@ def _as_seen(line: list[Glyph]) -> Iterator[Glyph]:
         groups[glyph[1:4]].append(glyph)
     joined = []
     for first, *others in groups.values():
+        if not others:
+            joined.append(first)
+            continue
         text = first.text + "".join(glyph.text for glyph in others)
         if RIGHT_LETTER.search(text) and not re.fullmatch("ل[اأإآ]|ا?لله", text):
             text = text[::-1]
         # A vowel mark's glyph may be labelled with its letter too, which has a glyph of its own.
-        if (
-            others
-            and (vowels := "".join(filter(unicodedata.combining, text)))
-            and first.right - first.left < first.size / 3
-        ):
+        if (vowels := "".join(filter(unicodedata.combining, text))) and first.right - first.left < first.size / 3:
             near = (glyph.text for glyph in line if 0 < abs(glyph.left - first.left) < first.size / 2)
             text = vowels if set(text) <= {*vowels, *near} else "".join(sorted(text, key=unicodedata.combining))
         joined.append(first._replace(text=text))
-    marks = [glyph for glyph in joined if all(map(unicodedata.combining, glyph.text))]
-    bases = sorted((glyph for glyph in joined if glyph not in marks), key=lambda glyph: glyph.left + glyph.right)
+    marks = [glyph for glyph in joined if _is_mark(glyph.text)]
+    bases = sorted((glyph for glyph in joined if not _is_mark(glyph.text)), key=lambda glyph: glyph.left + glyph.right)
     for mark in marks if bases else ():
         at = min(range(len(bases)), key=lambda at: abs(bases[at].left + bases[at].right - mark.left - mark.right))
         base = bases[at]
@@ -144,8 +148,14 @@ def _as_seen(line: list[Glyph]) -> Iterator[Glyph]:
     spaced, edge = True, -math.inf
     for glyph in bases:
         if not glyph.text.isspace():
-            yield glyph._replace(spaced=spaced or glyph.left - edge > 0.17 * glyph.size)
+            spaced = spaced or glyph.left - edge > 0.17 * glyph.size
+            yield glyph if spaced == glyph.spaced else glyph._replace(spaced=spaced)
         spaced, edge = glyph.text.isspace(), max(edge, glyph.right)
+
+
+@functools.lru_cache(maxsize=4096)
+def _is_mark(text: str) -> bool:
+    return all(map(unicodedata.combining, text))
 
 
 def runs_downward(found: list[Glyph]) -> bool:
