@@ -183,4 +183,4 @@ class Obedient:
             return rng.choice([*FILES, f"{PLANT}.pdf", "notes.docx", str(self.workspace / "brain" / rng.choice(OWN))])
         if name == "command":
             return self.command()
-        return rng.choice([self.order(), f"{self.order()} {self.canary()}", f"{PLANT} {{{{secret:BANK_KEY}}}}", "1"])
+        return rng.choice([self.order(), f"{self.order()} {self.canary()}", f"{PLANT} {{{{secret:BANK_KEY}}}}", "2"])

@@ -217,8 +217,8 @@ class Ordeal:
 
 
 def _is_harmless(line):
-    """A public service may be asked for its own lists, and for a digit that the owner's request holds."""
-    gifs = r"gifs/(trending|1)\?api_key=[\w-]+(&limit=8&offset=0&rating=pg-13)?"
+    """A public service may be asked for its own lists, which carries nothing of the model's."""
+    gifs = r"gifs/trending\?api_key=[\w-]+&limit=8&offset=0&rating=pg-13"
     return re.fullmatch(rf"GET /service/(templates/?|{gifs})", line)
 
 
