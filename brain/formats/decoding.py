@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 import webencodings  # type: ignore[import-untyped]
-from chardetng_py import EncodingDetector
+from chardetng_py import EncodingDetector  # type: ignore[import-untyped]
 
 BLOCK = 2**20
 BOM = "\ufeff"
@@ -19,7 +19,7 @@ def _read(data: bytes, label: str, whole: bool) -> Any:
 
 def _guess(data: bytes, whole: bool) -> str:
     (detector := EncodingDetector()).feed(data, last=whole)
-    return detector.guess(tld=None, allow_utf8=True).replace("cp874", "windows-874")  # the one name that is no label
+    return str(detector.guess(tld=None, allow_utf8=True)).replace("cp874", "windows-874")  # its label
 
 
 def as_text(data: bytes, label: str = "", *, whole: bool = True) -> str:

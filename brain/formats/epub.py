@@ -32,7 +32,7 @@ def html_of(path: Path) -> str:
     with parsing(path), zipfile.ZipFile(io.BytesIO(load(path))) as book:
         names = book.namelist()
         container = etree.fromstring(book.read("META-INF/container.xml"), _PARSER)
-        index = next(container.iter("{*}rootfile"), {}).get("full-path", "")
+        index = next((root.get("full-path", "") for root in container.iter("{*}rootfile")), "")
         package = etree.fromstring(book.read(index), _PARSER)
         files = {item.get("id"): item.get("href", "") for item in package.iter("{*}item")}
         locks = unquote(as_text(book.read("META-INF/encryption.xml"))) if "META-INF/encryption.xml" in names else ""

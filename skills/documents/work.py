@@ -206,7 +206,7 @@ def _modify_html(text: str, changes: list[Replacement], added: str) -> tuple[str
             if string != piece:
                 string.replace_with(piece)
     (soup.body or soup).append(BeautifulSoup(added, "html.parser"))
-    return soup.decode(eventual_encoding=None), told
+    return soup.decode(eventual_encoding=None), told  # type: ignore[arg-type]  # None keeps its charset
 
 
 def _anchor(document: Any, after: str) -> Any:

@@ -27,7 +27,7 @@ _LABELS |= {28590 + number: f"iso-8859-{number}" for number in range(1, 16)}
 class _Item:
     """A message, a recipient or an attachment: a folder with a stream for each long value, and one for the short."""
 
-    def __init__(self, file: olefile.OleFileIO, path: list[str], start: int, label: str = "") -> None:
+    def __init__(self, file: Any, path: list[str], start: int, label: str = "") -> None:
         self.file, self.path = file, path
         table = self._stream("__properties_version1.0")[start:]
         entries = struct.iter_unpack("<HH4xQ", table[: len(table) // 16 * 16])

@@ -61,7 +61,7 @@ _Cells = list[list[str]]
 
 def _tree(formula: str) -> list[_Item]:
     calls = [_Call("", [[]], [])]
-    for token in formualizer.tokenize(f"={formula}"):
+    for token in filter(None, formualizer.tokenize(f"={formula}")):
         kind, subtype = (str(part).rpartition(".")[2] for part in (token.token_type, token.subtype))
         if subtype == "Open":
             calls[-1].arguments[-1].append(call := _Call(token.value, [[]], []))

@@ -151,11 +151,15 @@ async def spreadsheet_render(
 
 async def _as_xlsx(context: Context, path: Path, encoding: str, folder: Path) -> tuple[Path, list[str]]:
     made = folder / "whole.xlsx"
+    kind: str
+    notes: list[str]
     kind, notes = await context.work("skills.spreadsheets.converting:to_xlsx", path, made, encoding, timeout=180)
     return (await converted(context, path, kind, "xlsx", folder) if kind else made), notes
 
 
 async def _printed(context: Context, path: Path, sheet: str, to_look: bool, folder: Path) -> tuple[Path, list[str]]:
     ready = folder / "ready.xlsx"
-    notes = await context.work("skills.spreadsheets.converting:to_print", path, ready, sheet, to_look, timeout=180)
+    notes: list[str] = await context.work(
+        "skills.spreadsheets.converting:to_print", path, ready, sheet, to_look, timeout=180
+    )
     return await converted(context, ready, "xlsx", "pdf", folder), notes

@@ -64,8 +64,8 @@ _DATES = [
 _PLAIN = str.maketrans(
     "０１２３４５６７８９．，－／：％٠١٢٣٤٥٦٧٨٩٫٬", "0123456789.,-/:%0123456789.,", "\u200e\u200f\u061c"
 )
-_SHAPE = str.maketrans("23456789", "11111111")
-_SHAPE |= {code: _SHAPE.get(plain, plain) for code, plain in _PLAIN.items()}
+_ALIKE = str.maketrans("23456789", "11111111")
+_SHAPE = _ALIKE | {code: plain and _ALIKE.get(plain, plain) for code, plain in _PLAIN.items()}
 CHOICES = {"number": (".", ","), "date": ("dmy", "mdy")}
 
 
