@@ -64,7 +64,7 @@ def _joined_header(upper: list[Any], lower: list[Any], below: list[Any]) -> list
     """One name for each column, if the upper row only groups the columns that the lower one names."""
     columns = list(itertools.zip_longest(upper, lower, below, fillvalue=""))
     tops: list[Any] = [top for top, _, _ in columns]
-    groups = list(itertools.accumulate(tops, lambda left, top: top if top != "" else left))
+    groups: list[Any] = list(itertools.accumulate(tops, lambda left, top: top if top != "" else left))
     # Some column has no name of its own above, and the lower row has a word over a figure.
     grouped = any((top == "" or upper.count(top) > 1) and kind_of(name) == "text" for top, name, _ in columns) and any(
         kind_of(name) == "text" and kind_of(cell) in ("number", "date") for _, name, cell in columns
