@@ -17,6 +17,7 @@ from brain.settings import Setting, whole_number
 from brain.store.database import Tx
 from brain.store.timekeeping import surely_past
 from brain.tools.changes import expiring
+from brain.turns import receipts
 
 log = logging.getLogger(__name__)
 DAY = 86400
@@ -67,6 +68,7 @@ async def sweep(brain: Brain) -> None:
             choose = _heard if parent == home.uploads else _at_rest
             old += await journal.step(choose, conversation, files, limit)
     await asyncio.to_thread(_remove, old)
+    await journal.step(receipts.show_overdue)
     await expiring.expire(home, journal, now)
     for draft in (*home.root.glob(".backup-*"), *home.root.glob(".restore-*")):  # of commands that were killed
         if draft.stat().st_mtime < now - DAY:

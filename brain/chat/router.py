@@ -95,10 +95,15 @@ def settle_by_text(tx: Tx, prompt: Prompt, option: Option, message: Incoming) ->
 
 
 def ask_which(tx: Tx, message: Incoming, candidates: list[Prompt]) -> None:
+    in_view = []
     if len(candidates) == 1:
         outbox.add(tx, message.chat, phrase("I am not sure that was meant for this, so nothing has happened yet."))
     else:
+        sql = "SELECT prompt FROM outbox WHERE chat = ? AND action = 'send' ORDER BY id DESC LIMIT ?"
+        in_view = tx.column(sql, message.chat.key, len(candidates))
         outbox.add(tx, message.chat, phrase("More than one thing is waiting. Reply to the one that you mean."))
+    if set(in_view) == {prompt.id for prompt in candidates}:
+        return
     for prompt in candidates[-5:]:
         # A card that is still on its way needs no second copy.
         if prompts.shown_at(tx, prompt, message.chat):

@@ -6,6 +6,7 @@ from brain.chat.channel import Button
 from brain.phrases import phrase
 
 _PRESSED = re.compile(r"undo:(\d{1,15})")
+_LEAD_IN = re.compile(r"^(?:(?:please|oops|whoops|oh|no|wait|sorry|actually)[ ,.!]+)+")
 
 
 def offer(text: str, receipt: int, max_buttons: int) -> tuple[str, tuple[Button, ...]]:
@@ -19,5 +20,5 @@ def pressed(data: str) -> int | None:
 
 
 def is_asked_for(words: str) -> bool:
-    said = words.casefold().strip(" .!").removeprefix("please ").removesuffix(" please")
+    said = _LEAD_IN.sub("", words.casefold().strip(" .!")).removesuffix(" please").rstrip(",")
     return len(said) < 30 and said in ("undo", "undo that", "undo it", "undo this", phrase("Undo").casefold())

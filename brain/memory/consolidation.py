@@ -31,9 +31,12 @@ MOST_CALLS = 6
 MOST_CHARACTERS = 40_000
 GIVE_UP_AFTER = 6
 """Unusable answers in a row after which their messages are passed over. A search still finds them."""
+# The owner pressed Undo on what was remembered from the message.
+_TAKEN_BACK = """EXISTS (SELECT 1 FROM receipt_turns JOIN receipts ON receipts.id = receipt JOIN calls USING (turn)
+    WHERE turn = messages.turn AND receipts.state = 'undone' AND calls.name = 'memory_save')"""
 # Wolffish has drawn its facts from imported messages already, and old words must not replace newer facts.
 _NEW = f"""{MESSAGES} WHERE messages.id > ? AND role = 'user' AND kind = 'chat' AND NOT is_group
-    AND messages.model != 'wolffish' ORDER BY messages.id"""
+    AND messages.model != 'wolffish' AND NOT {_TAKEN_BACK} ORDER BY messages.id"""
 INSTRUCTIONS = f"""You keep a personal agent's long-term memory. You get known facts and the owner's new messages.
 Answer with one JSON object and nothing else:
 {{"facts": [{{"fact": "...", "type": "...", "message": 3, "replaces": [7]}}],
@@ -73,7 +76,10 @@ async def consolidate(brain: "Brain", memory: "Memory") -> None:
 async def learn_now(brain: "Brain", memory: "Memory", conversation: Conversation, messages: list[Message]) -> Learned:
     """The same pass over a few messages, at once. Its model has read no outside content, so what it writes is clean."""
     model = await brain.journal.step(chosen_model, brain.settings, conversation.model)
-    said = [Said(each.id, conversation.id, str(memory.today), shorten(each.text, 1500)) for each in messages]
+    sql = f"SELECT id FROM messages WHERE conversation = ? AND id >= ? AND {_TAKEN_BACK}"
+    taken_back = await brain.journal.step(Tx.column, sql, conversation.id, messages[0].id)
+    standing = (each for each in messages if each.id not in taken_back)
+    said = [Said(each.id, conversation.id, str(memory.today), shorten(each.text, 1500)) for each in standing]
     known = await memory.run(lambda index: _relevant(index.layout, said, MOST_CHARACTERS // 10))
     question = Message("user", (Text(brain.secrets.mask(_question(known, said))),))
     request = Request(system=INSTRUCTIONS, messages=[question])

@@ -68,6 +68,8 @@ _OTHERWISE_UNASKED = (Effect.LASTING, Effect.FETCH, Effect.QUERY)
 
 
 def _meaning(grant: Grant) -> str:
+    if grant.scope.startswith("tool:"):
+        return f"me to {grant.label}"
     if not grant.scope.startswith("call:"):
         return grant.label
     return "exactly this, until the files that it uses change" if grant.pin else "exactly this"

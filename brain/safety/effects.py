@@ -54,3 +54,4 @@ class Need:
     repeatable: bool = True  # False where each time is a decision of its own, as with new code or a payment
     shown: bool = True  # False where no card could show what is written
     starts_work: bool = False  # it makes the model run later, unattended
+    comes_back: bool = True  # PRIVATE: its skill may later return the call's text, and cannot tell it from others'

@@ -66,7 +66,7 @@ def of_message(tx: Tx, conversation: int | None, *, by_model: bool = True) -> st
 
 
 def note_skill(tx: Tx, skill: str) -> None:
-    """A plugin that was given text after outside content may have kept it, and may return it at any later time."""
+    """A plugin or service that was given text after outside content may return it at any later time."""
     tx.remember(f"marked.{skill}", "yes")
 
 

@@ -28,6 +28,8 @@ class Paths:
         self._brain = home.brain.resolve()
         self._confined = [conversation_folder(f, n).resolve() for n in group for f in (home.uploads, home.tool_output)]
         self.start = self._confined[0] if group else home.files.resolve()
+        self.followed = ""
+        """Names a link in files/ that a path led through. A command may have made it, so its target is outside text."""
 
     @functools.cached_property
     def _open(self) -> list[Path]:
@@ -56,7 +58,9 @@ class Paths:
     def resolve(self, written: str | Path) -> Path:
         """The real path, with every link followed. Raises for what no approval can open."""
         try:
-            path = (self.start / os.path.expanduser(written)).resolve()  # noqa: PTH111 - Path's own raises
+            spelled = self.start / os.path.expanduser(written)  # noqa: PTH111 - Path's own raises
+            self.followed = self.followed or self._link_on_the_way(spelled)
+            path = spelled.resolve()
         except (OSError, RuntimeError, ValueError) as error:
             raise Problem(f"{str(written)!r} is not a usable path ({error}).") from None
         if self.is_private(path) or self.is_second_name(path):
@@ -64,6 +68,10 @@ class Paths:
             raise Problem(f"{written} is private, and cannot be opened {where}.")
         self._check_start(Path(written))
         return path
+
+    def _link_on_the_way(self, spelled: Path) -> str:
+        links = (step for step in (*reversed(spelled.parents), spelled) if os.path.islink(step))  # noqa: PTH114
+        return next((f"the link {link.name}" for link in links if self.in_files(link.parent.resolve())), "")
 
     def _check_start(self, written: Path) -> None:
         """Without this, a write to files/a.txt would quietly make files/files/a.txt."""

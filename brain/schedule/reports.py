@@ -34,7 +34,8 @@ def upcoming(job: Stored, zone: tzinfo, count: int) -> Markdown:
 
 
 def line(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
-    values = {"id": job.id, "title": job.spec.title, "schedule": job.schedule, "next": upcoming(job, zone, 1)}
+    title = job.spec.title.removesuffix(".")
+    values = {"id": job.id, "title": title, "schedule": job.schedule, "next": upcoming(job, zone, 1)}
     text = phrase("- **Job {id}**, {schedule}: {title}. {next}", **values)
     last = runs_where(tx, "job = ? ORDER BY id DESC LIMIT 1", job.id)
     return phrase("{job} Last: {run}.", job=text, run=outcome(tx, last[0])) if last else text
@@ -57,7 +58,7 @@ def summary(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
     manner = [phrase("It goes to {channel}.", channel=chat.channel.title())]
     manner += [phrase("It is also spoken.")] * spec.voice + [phrase("It is quiet unless there is news.")] * spec.quiet
     if allowed := tx.column("SELECT label FROM grants WHERE subject = ? ORDER BY id", job.subject):
-        manner.append(phrase("It is allowed {what}.", what="; ".join(allowed)))
+        manner.append(phrase("It is allowed: {what}.", what="; ".join(allowed)))
     return Markdown("\n".join([*lines, " ".join(manner)]))
 
 

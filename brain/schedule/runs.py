@@ -152,7 +152,9 @@ def _start(tx: Tx, run: Run, zone: tzinfo) -> None:
         again = Note(f"[That attempt failed: {run.error}\nCarry on with the job. Repeat nothing that is done.]")
         conversations.enqueue(tx, conversation, Entry((again,)))
     else:
-        chat, title = delivery.chat_of(tx, job.spec), tx.mask(job.spec.title)
+        # A title comes back with no mark, on cards and in reports.
+        title = phrase("Job {id}", id=job.id) if job.spec.outside else tx.mask(job.spec.title)
+        chat = delivery.chat_of(tx, job.spec)
         outside = job.last_outside or job.spec.outside
         conversation = conversations.create(tx, chat, "job", subject=job.subject, title=title, outside=outside)
         tx.update("runs", run.id, conversation=conversation.id)

@@ -6,6 +6,7 @@ import hashlib
 import json
 import logging
 import os
+import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -74,7 +75,7 @@ class Proposal:
     async def run(self, context: Context) -> Result:
         """Only for a call that has passed the gate. Whatever goes wrong becomes a failed result."""
         read, written = self.arguments.of(Access.READ), self.arguments.of(Access.WRITE)
-        before = await _survey(context, read)
+        began, before = time.time(), await _survey(context, read)
         try:
             values = self._values(context)
             async with changing(context, written):
@@ -87,10 +88,10 @@ class Proposal:
         # A file that was swapped while it was read, and swapped back, was not the clean one.
         after = await _survey(context, read) if all(found.digests is not None for found in before) else before
         seen = [old if old == new else Found(old.source or new.source) for old, new in zip(before, after, strict=True)]
-        source = result.outside or self.tool.info.outside or await _source(context, seen)
+        source = result.outside or self.tool.info.outside or context.paths.followed or await _source(context, seen)
         inherited = "" if result.replaced else await _source(context, overwritten)
         if left:
-            await context.journal.step(_note_written, context, written, [] if source or inherited else left)
+            await context.journal.step(_note_written, context, written, [] if source or inherited else left, began)
         # A tool that changes a file may quote what it held.
         return replace(result, outside=source or ("" if self.tool.info.trusted else inherited))
 
@@ -126,9 +127,8 @@ async def propose(context: Context, name: str, arguments: str | Json) -> Proposa
     proposal = Proposal(tool, written, parsed, await _assess(context, tool, parsed))
     _refuse_masks(context, proposal)
     copies = await outside_source(context, *parsed.of(Access.READ)) if parsed.of(Access.WRITE) else ""
-    needs = assessment.of_call(
-        context, tool.info, proposal.needs, parsed, proposal.as_json, tool.info.outside or copies
-    )
+    source = tool.info.outside or context.paths.followed or copies
+    needs = assessment.of_call(context, tool.info, proposal.needs, parsed, proposal.as_json, source)
     return replace(proposal, needs=needs, pin=await assessment.pin(context, needs, parsed))
 
 
@@ -147,8 +147,9 @@ async def _source(context: Context, found: list[Found]) -> str:
     return await context.journal.step(lambda tx: next(filter(None, (origins.source_of(tx, f) for f in found)), ""))
 
 
-def _note_written(tx: Tx, context: Context, paths: list[Path], from_clean_sources: list[Found]) -> None:
-    if not context.conversation.outside:
+def _note_written(tx: Tx, context: Context, paths: list[Path], from_clean_sources: list[Found], began: float) -> None:
+    # A command that ran meanwhile may have put its own text in the place of what the tool wrote.
+    if not (context.conversation.outside or pins.may_be_changing(tx, but=context.call.id, since=began)):
         origins.note_clean(tx, from_clean_sources)
     if any(pins.may_run(str(path)) and not context.paths.in_workspace(path) for path in paths):
         pins.note_code_written(tx)

@@ -53,6 +53,7 @@ class Result:
     ends_turn: bool = False
     undo: Any = None  # JSON that the tool's undo function gets, perhaps days later
     replaced: bool = False  # the files that it wrote hold nothing of what they held before
+    echoes: bool = False  # it may hold what the model stored at a remote source, so its links do not become known
 
 
 @dataclass(frozen=True, kw_only=True)

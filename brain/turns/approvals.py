@@ -24,7 +24,8 @@ from brain.turns.control import Ended
 LONGEST_CARD = 12_000
 STILL_OPEN = (
     "Not run yet: the owner wrote before answering its card. The card stays open, and this runs by itself if they "
-    "approve, so do not call it again. If their message cancels or changes it, call approval_withdraw first."
+    "approve, so do not call it again. If their message cancels or changes it, first tool_call approval_withdraw, "
+    "which needs no arguments."
 )
 _DECISIONS = {"yes": "approved once", "always": "approved always", "no": "denied", None: "withdrawn"}
 

@@ -97,7 +97,7 @@ async def _prepare(context: Context) -> Ready | None:
         return Ready(context, await propose(context, call.name, call.arguments))
     except Exception as error:
         outcome: turns.Outcome = "refused" if isinstance(error, Blocked) else "failed"
-        outside = error.outside if isinstance(error, Unfit) else ""
+        outside = (error.outside if isinstance(error, Unfit) else "") or context.paths.followed
         await context.journal.step(_refuse, context, outcome, explain(error), outside)
         return None
 
@@ -142,14 +142,15 @@ def _start(tx: Tx, ready: Ready) -> Passed:
             return Passed.MUST_ASK
         _record(tx, ready, "granted" if verdict.granted else "ran")
         allowances.spend(tx, conversation.id, verdict.cost)
+        if conversation.outside and any(need.effect is Effect.PRIVATE and need.comes_back for need in proposal.needs):
+            origins.note_skill(tx, _skill(ready))  # No card showed the text, and a service can respell an address.
         if tx.value("SELECT verbose FROM chats WHERE key = ?", conversation.chat.key):
             shown = code(shorten(f"{proposal.name} {proposal.as_json}", 200))
             outbox.add(tx, conversation.chat, shown, conversation=conversation.id)
     for need in proposal.needs:
         if need.effect is Effect.FETCH:
             links.note_fetched(tx, conversation.id, need.url, need.author)
-    if conversation.outside and not proposal.read_only:
-        _note_marked_text(tx, ready)
+    note_marked_text(tx, ready)
     tx.update("calls", call.id, state="started")
     return Passed.YES
 
@@ -176,13 +177,25 @@ def _fingerprint(proposal: Proposal) -> str:
     return f"{proposal.exact.scope} {proposal.pin}"
 
 
-def _note_marked_text(tx: Tx, ready: Ready) -> None:
+def note_marked_text(tx: Tx, ready: Ready) -> None:
     """What the call keeps where no mark can go with it."""
     context, proposal = ready
+    if proposal.read_only or not context.conversation.outside:
+        return
     if any(need.effect in (Effect.PRIVATE, Effect.OUTWARD) for need in proposal.needs) or _plugin(ready):
         links.note_stored(tx, context.conversation, proposal.written)
     if proposal.written and (plugin := _plugin(ready)):
         origins.note_skill(tx, plugin)
+
+
+def origin_of(tx: Tx, ready: Ready, result: Result) -> str:
+    plugin = _plugin(ready)
+    return result.outside or (f"the skill {plugin}" if plugin and origins.skill_is_marked(tx, plugin) else "")
+
+
+def _skill(ready: Ready) -> str:
+    skill = ready.context.use(Registry).skill_of(ready.proposal.name)
+    return skill.name if skill else ""
 
 
 def _plugin(ready: Ready) -> str:
@@ -263,10 +276,8 @@ def _finish(tx: Tx, ready: Ready, result: Result) -> None:
     context, proposal = ready
     if turns.get_call(tx, context.call.id).state != "started":
         return
-    plugin = _plugin(ready)
-    outside = result.outside or (f"the skill {plugin}" if plugin and origins.skill_is_marked(tx, plugin) else "")
-    text = _marked(tx, context, result.text or "(no output)", outside)
-    if proposal.tool.info.remote and not result.failed:
+    text = _marked(tx, context, result.text or "(no output)", origin_of(tx, ready, result))
+    if proposal.tool.info.remote and not (result.failed or result.echoes or origins.skill_is_marked(tx, _skill(ready))):
         links.add_returned(tx, context.conversation, result.text, proposal.written)
     add_to_receipt(tx, context, proposal, result)
     turns.finish_call(tx, context.call, "failed" if result.failed else "ok", text, result.images)

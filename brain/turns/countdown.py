@@ -98,6 +98,7 @@ def _fire(tx: Tx, armed: Armed, card: int) -> bool:
     delivered = tx.one("SELECT 1 FROM outbox WHERE prompt = ? AND state = 'sent'", card)
     if fires := bool(delivered and prompts.where(tx, "id = ?", card)):
         grants.audit(tx, armed.context.conversation, armed.proposal.name, armed.proposal.as_json, "ran", "countdown")
+        calls.note_marked_text(tx, calls.Ready(armed.context, armed.proposal))
     drop(tx, phrase("Started.") if fires else phrase("Aborted."), "id = ?", card)
     return fires
 
@@ -117,7 +118,8 @@ async def _run(armed: Armed) -> Result:
 
 def _report(tx: Tx, armed: Armed, result: Result) -> None:
     conversation, name = conversations.get(tx, armed.context.conversation.id), armed.proposal.name
-    text, outside = tx.mask(result.text)[-1500:], result.outside or conversation.outside
+    text = tx.mask(result.text)[-1500:]
+    outside = calls.origin_of(tx, calls.Ready(armed.context, armed.proposal), result) or conversation.outside
     said = phrase("{name} failed:", name=code(name)) if result.failed else phrase("{name} ran:", name=code(name))
     outbox.add(tx, conversation.chat, f"{said}\n{code_block(text)}", conversation=conversation.id)
     conversations.add_context(tx, conversation.chat, f"[The countdown ran {name}. Its result:]\n{text}", outside)

@@ -19,6 +19,8 @@ from brain.turns.control import Ended
 LONGEST = 500
 MOST_NAMED = 3
 LONGEST_REPLY_JOINED = 3000
+OVERDUE_SECONDS = 3600
+_TOLD_UP_TO = "receipts.overdue"
 
 UNDO_ASKED = Event[None]()
 
@@ -43,6 +45,18 @@ def after_its_end(tx: Tx, turn: int) -> None:
         owner = conversations.get(tx, conversations.root(tx, conversation))
         _owe(tx, owner, turn)
         _show_owed(tx, owner, None)
+
+
+def show_overdue(tx: Tx) -> None:
+    """A turn can wait for longer than copies are kept, so what it has changed by then is told before its end."""
+    since, until = float(tx.recall(_TOLD_UP_TO) or 0), tx.now - OVERDUE_SECONDS
+    sql = """SELECT id, conversation FROM turns INDEXED BY turns_open WHERE ended_at IS NULL AND EXISTS (
+        SELECT 1 FROM calls WHERE turn = turns.id AND calls.ended_at > ? AND calls.ended_at <= ?)"""
+    for turn, conversation in tx.all(sql, since, until):
+        owner = conversations.get(tx, conversations.root(tx, conversation))
+        _owe(tx, owner, turn)
+        _show_owed(tx, owner, None)
+    tx.remember(_TOLD_UP_TO, str(until))
 
 
 def latest(tx: Tx, chat: Chat) -> int | None:

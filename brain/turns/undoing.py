@@ -1,6 +1,7 @@
 """Takes back what a receipt lists. The request is a row, so it outlives a restart."""
 
 import json
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from brain.chat import outbox
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from brain.core import Brain
 
 OUTPUT_LIMIT = 2000
+FILES = "changes to files"
 
 
 class Line(NamedTuple):
@@ -29,6 +31,22 @@ class Line(NamedTuple):
     data: str | None
 
 
+@dataclass
+class Outcome:
+    undone: list[str] = field(default_factory=list)
+    refused: list[str] = field(default_factory=list)
+    stands: list[str] = field(default_factory=list)
+    # For the model, by the names of tools, since a receipt's own words may be outside content.
+    put_back: list[str] = field(default_factory=list)
+    left: list[str] = field(default_factory=list)
+
+    @property
+    def note(self) -> str:
+        put_back, left = (", ".join(dict.fromkeys(names)) for names in (self.put_back, self.left))
+        rest = f" Still in effect: {left}." if left else ""
+        return f"[The owner pressed Undo on an earlier turn. Taken back: {put_back}.{rest}]"
+
+
 async def undo_asked(brain: "Brain") -> None:
     sql = "SELECT id, chat FROM receipts WHERE state = 'undoing'"
     for receipt, chat in await brain.journal.step(Tx.all, sql):
@@ -37,25 +55,28 @@ async def undo_asked(brain: "Brain") -> None:
 
 
 async def _undo(brain: "Brain", receipt: int, chat: Chat) -> None:
-    undone: list[str] = []
-    refused: list[str] = []
-    stands: list[str] = []
+    done = Outcome()
     for turn in reversed(await brain.journal.step(receipts.turns_of, receipt)):
         try:
-            undone += receipts.of_files([await changes.undo(brain.home, brain.journal, turn)])
+            done.undone += receipts.of_files([await changes.undo(brain.home, brain.journal, turn)])
+            done.put_back.append(FILES)
         except changes.NothingKept:
             pass
         except Exception as error:
-            refused.append(_why_not_files(error))
+            done.refused.append(_why_not_files(error))
+            done.left.append(FILES)
         sql = "SELECT * FROM receipt_lines WHERE turn = ? ORDER BY call DESC"
         for line in (Line(**row) for row in await brain.journal.step(Tx.all, sql, turn)):
             if line.data is None:
-                stands.append(line.text)
+                done.stands.append(line.text)
+                done.left.append(line.tool)
             elif why := await _take_back(brain, line):
-                refused.append(phrase("Not undone: {what}. {why}", what=Markdown(line.text), why=why))
+                done.refused.append(phrase("Not undone: {what}. {why}", what=Markdown(line.text), why=why))
+                done.left.append(line.tool)
             else:
-                undone.append(line.text)
-    await brain.journal.step(_report, receipt, chat, undone, refused, stands)
+                done.undone.append(line.text)
+                done.put_back.append(line.tool)
+    await brain.journal.step(_report, receipt, chat, done)
 
 
 async def _take_back(brain: "Brain", line: Line) -> Problem | None:
@@ -85,7 +106,8 @@ def _why_not_files(error: Exception) -> Markdown:
     return plain(Problem(explain(error)))
 
 
-def _report(tx: Tx, receipt: int, chat: Chat, undone: list[str], refused: list[str], stands: list[str]) -> None:
+def _report(tx: Tx, receipt: int, chat: Chat, done: Outcome) -> None:
+    undone, refused, stands = done.undone, done.refused, done.stands
     if not (conversation := tx.value("SELECT conversation FROM receipts WHERE id = ?", receipt)):
         return
     tx.update("receipts", receipt, state="shown" if refused else "undone")
@@ -95,7 +117,7 @@ def _report(tx: Tx, receipt: int, chat: Chat, undone: list[str], refused: list[s
     nothing = phrase("Nothing of that is left to undo. It was put back already, or is too old.")
     outbox.add(tx, chat, "\n".join(lines) or nothing, conversation=conversation)
     if undone:
-        conversations.add_context(tx, chat, "[The owner pressed Undo, so an earlier turn's changes were put back.]")
+        conversations.add_context(tx, chat, done.note)
     # An edit takes the button away.
     for item in [] if refused else tx.all("SELECT id, chat, text FROM outbox WHERE receipt = ?", receipt):
         where = Chat.from_key(item["chat"])

@@ -17,9 +17,11 @@ _LAST_DAYS = {"today": 1, "day": 1, "": 7, "week": 7, "month": 30, "year": 365, 
 TOTALS = """count(*), sum(input), sum(output), sum(cache_read), sum(cache_write), total(cost),
     sum(pricing IN ('unknown', 'due'))"""
 """In SQL: the fields of a `Total`."""
-# A job goes by its run's title, and so do the agents that the run started.
+# A job goes by its run's title, and so do the agents that the run started, and theirs.
 _JOB = """iif(subject = '', purpose, coalesce((SELECT nullif(run.title, '') FROM conversations own
-    JOIN conversations run ON run.id = coalesce(own.parent, own.id) WHERE own.id = usage.conversation), subject))"""
+    LEFT JOIN conversations above ON above.id = own.parent
+    JOIN conversations run ON run.id = coalesce(above.parent, own.parent, own.id)
+    WHERE own.id = usage.conversation), subject))"""
 
 
 @dataclass

@@ -55,10 +55,11 @@ async def plan(context: Context, job: Job, old: Stored | None, allow: list[str] 
 
 def needs_of(planned: Plan, why: str, *, starts_work: bool) -> list[Need]:
     """The card shows the whole instruction, since from then on it is taken for the owner's."""
-    job, explains = planned.job, ("job", "schedule", "instruction", "allow", "reminder")
+    job, explains = planned.job, ("job", "schedule", "instruction", "allow", "reminder", "quiet")
     effect = Effect.LASTING if planned.orders in (Author.MODEL, Author.OUTSIDE) else Effect.UNDOABLE
     words = "\n".join(filter(None, (job.name, job.instruction)))
-    text = code_block(words) if "\n" in words or len(words) > 60 else code(words)
+    shown = code_block(words) if "\n" in words or len(words) > 60 else code(words)
+    text = f"{shown}\n\n{phrase('It is quiet unless there is news.')}" if job.quiet else shown
     author = planned.orders or Author.MODEL
     found = [Need(effect, why, text, explains=explains, author=author, repeatable=False, starts_work=starts_work)]
     if planned.allowed:

@@ -35,6 +35,8 @@ async def take_back(context: Context, change: Change) -> None:
     scheduler, before, after = context.use(Scheduler), change["before"], change["after"]
     await scheduler.reload()
     now = await context.journal.step(state, change["id"])
+    if after and not now and before and _was_used_up(context, before, after):
+        after = None
     if after and not now:
         raise Problem("It has run, or has been deleted, since.")
     if (now and (now["spec"], now["paused"])) != (after and (after["spec"], after["paused"])):
@@ -45,6 +47,13 @@ async def take_back(context: Context, change: Change) -> None:
         await context.journal.step(_restore, restored, before, scheduler)
     elif row:
         await scheduler.delete(row)
+
+
+def _was_used_up(context: Context, before: State, after: State) -> bool:
+    """Whether a job with times still to come was made a one-off, which goes once it has run."""
+    old, now = Job.load(before["spec"]), context.journal.clock.now()
+    due = old.schedule.first(now, old.zone_or(context.use(Scheduler).zone()))
+    return Job.load(after["spec"]).schedule.is_one_off and (due is None or due > now)
 
 
 def _restore(tx: Tx, job: Stored, before: State, scheduler: Scheduler) -> None:

@@ -16,7 +16,7 @@ from brain.store.database import Tx
 from brain.turns.choice import chosen_model
 from brain.usage import budget, outcomes, report
 from brain.usage.prices import Prices
-from wolfeel import Context, Effect, Result, tool
+from wolfeel import Context, Effect, tool
 
 MOST_DAYS_LISTED = 31
 MOST_CALLS_READ = 20_000
@@ -24,7 +24,7 @@ MOST_TOOLS_LISTED = 25
 
 
 @tool(Effect.READ)
-async def usage_report(context: Context, period: str = "today") -> Result:
+async def usage_report(context: Context, period: str = "today") -> str:
     """Your calls, tokens and cost, by model, job and day. Period: today, yesterday, week, month, all, 14d, 2027-01."""
     await context.use(Prices).settle()
     found = await context.journal.step(report.gather, owner_zone(context.settings), period)
@@ -32,9 +32,7 @@ async def usage_report(context: Context, period: str = "today") -> Result:
     with in_english():
         days = [f"- {day}: {total.describe()}" for day, total in found.days.items()]
         by_day = ["", "**By day**", *days] if 1 < len(days) <= MOST_DAYS_LISTED else []
-        text = "\n".join([today.describe(), found.describe(most=15), *by_day])
-    sql = "SELECT 1 FROM jobs WHERE json_extract(spec, '$.outside') != '' AND NOT is_reminder LIMIT 1"
-    return Result(text, outside="a job's name" if await context.journal.step(Tx.one, sql) else "")
+        return "\n".join([today.describe(), found.describe(most=15), *by_day])
 
 
 @tool(Effect.READ)

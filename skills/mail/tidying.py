@@ -45,7 +45,7 @@ async def need(context: Context, ids: list[str], change: Place | Mark) -> Need:
         what = f"{total} mails from {joined(senders)}"
     else:
         what = f"{total} mails"
-    return Need(Effect.PRIVATE, _DOES[change].format(what), detail, explains=("ids", "mark"))
+    return Need(Effect.PRIVATE, _DOES[change].format(what), detail, explains=("ids", "mark"), comes_back=False)
 
 
 async def apply(context: Context, ids: list[str], change: Place | Mark) -> Result:

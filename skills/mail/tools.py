@@ -50,7 +50,7 @@ async def mail_search(
     flagged: bool = False,
     folder: str = "",
     limit: Annotated[int, Field(ge=1, le=100)] = 20,
-) -> Any:
+) -> Result:
     """List mail, newest first. query is plain words or "a phrase", with no operators. A search for text covers every
     folder but spam and trash, and any other the inbox; folder may be a name, inbox, sent or all."""
     wanted = Query(
@@ -66,13 +66,15 @@ async def mail_search(
         folder=folder,
         limit=limit,
     )
-    return await _work(context, "work:search", all_accounts(context), wanted, context.output_limit - NOTE_ROOM)
+    text, has_own = await _work(context, "work:search", all_accounts(context), wanted, context.output_limit - NOTE_ROOM)
+    return Result(text, echoes=has_own)
 
 
 @tool(Effect.READ, outside="mail", remote=True, secrets="keep", settings=CONNECTED)
-async def mail_read(context: Context, id: str, offset: Offset = 0) -> Any:
+async def mail_read(context: Context, id: str, offset: Offset = 0) -> Result:
     """Read a message, and list its attachments. It stays unread."""
-    return await _work(context, "work:read", *locate(context, id), *_view(context, offset))
+    text, has_own = await _work(context, "work:read", *locate(context, id), *_view(context, offset))
+    return Result(text, echoes=has_own)
 
 
 @tool(Effect.CONTAINED, outside="mail", secrets="keep", settings=CONNECTED)
@@ -189,7 +191,8 @@ def _describe(each: FunctionTool) -> None:
         draft = replace(draft, unsent=each is mail_draft)
         recipients, detail, digest = await _work(context, "work:card", mailbox, draft, _secrets(context))
         if draft.unsent:
-            return Need(Effect.PRIVATE, "save this draft, and not send it", detail, explains=WHOLE_MAIL)
+            why = "save this draft, and not send it"
+            return Need(Effect.PRIVATE, why, detail, explains=WHOLE_MAIL, comes_back=False)  # `has_own` tells it apart
         if unsure := _unsure_mark(context, draft).exists():
             detail += "\n\n" + phrase("**An earlier try may have arrived, so this could be a repeat.**")
         return Need(

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import tzinfo
 from email.message import EmailMessage
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from brain.errors import Problem
 from brain.phrases import code, code_block, phrase, shorten
@@ -17,13 +17,18 @@ from skills.mail.accounts import Account
 from skills.mail.backend import Changed, Draft, Mailbox, Mark, NotSent, Place, Query, Summary
 
 
+class Shown(NamedTuple):
+    text: str
+    has_own: bool  # a message from the account itself, which may be a draft of the model's
+
+
 @contextlib.contextmanager
 def _opened(account: Account) -> Iterator[Mailbox]:
     with contextlib.closing(pkgutil.resolve_name(account.backend)(account)) as mailbox:
         yield mailbox
 
 
-def search(accounts: list[Account], query: Query, room: int) -> str:
+def search(accounts: list[Account], query: Query, room: int) -> Shown:
     total, faults, uncounted = 0, [], False
     found: list[tuple[Account, Summary]] = []
     for account in accounts:
@@ -38,20 +43,25 @@ def search(accounts: list[Account], query: Query, room: int) -> str:
             found += ((account, summary) for summary in newest)
     if len(faults) == len(accounts):
         raise Problem("\n".join(faults))
-    entries = []
+    entries, has_own = [], False
     for account, summary in sorted(found, key=lambda pair: pair[1].received, reverse=True)[: query.limit]:
-        entry = _entry(account, summary, query.zone)
+        # A preview is cut anywhere, and half a line of base64 cannot be decoded.
+        parsed = message.parse(re.sub(rb"(?<=\n)[A-Za-z0-9+/]+\Z", b"", summary.start))
+        entry = _entry(account, summary, parsed, query.zone)
         if (room := room - len(entry) - 1) < 0:
             break
         entries.append(entry)
+        has_own |= _is_own(account, parsed)
     more = f" The newest {len(entries)} follow; narrow the search for others." if total > len(entries) else ""
     counted = f"Found {'over ' * uncounted}{total:,}.{more}"
-    return "\n".join([*faults, counted if total else "No message matches.", *entries])
+    return Shown("\n".join([*faults, counted if total else "No message matches.", *entries]), has_own)
 
 
-def _entry(account: Account, summary: Summary, zone: tzinfo) -> str:
-    # A preview is cut anywhere, and half a line of base64 cannot be decoded.
-    parsed = message.parse(re.sub(rb"(?<=\n)[A-Za-z0-9+/]+\Z", b"", summary.start))
+def _is_own(account: Account, parsed: EmailMessage) -> bool:
+    return account.address.casefold() in message.header(parsed, "From").casefold()
+
+
+def _entry(account: Account, summary: Summary, parsed: EmailMessage, zone: tzinfo) -> str:
     marks = [*summary.marks, *["list"] * ("List-Unsubscribe" in parsed or "List-Id" in parsed)]
     try:
         marks += ["attachments"] * (parsed.get_content_type() == "multipart/mixed")
@@ -63,9 +73,10 @@ def _entry(account: Account, summary: Summary, zone: tzinfo) -> str:
     return f"[{account.key}:{summary.reference}] {head}\n  {preview}".rstrip()
 
 
-def read(account: Account, reference: str, zone: tzinfo, offset: int, room: int) -> str:
+def read(account: Account, reference: str, zone: tzinfo, offset: int, room: int) -> Shown:
     with _opened(account) as mailbox:
-        return message.show(message.parse(mailbox.fetch(reference)), zone, offset, room)
+        parsed = message.parse(mailbox.fetch(reference))
+    return Shown(message.show(parsed, zone, offset, room), _is_own(account, parsed))
 
 
 def save(account: Account, reference: str, number: int, path: Path) -> str:

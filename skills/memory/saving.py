@@ -24,10 +24,10 @@ async def save(context: Context, kind: str, text: str) -> Result:
         return await _save_clean(context, kind, text, "Saved.")
     said = await context.journal.step(owner_words.sentence_for, context.conversation, text)
     if 0 < len(said) <= knowledge.LONGEST_FACT:
-        return await _save_clean(context, kind, knowledge.tidy(said), "Saved, as the owner put it.")
+        return await _save_clean(context, kind, knowledge.tidy(said), f"Saved, as the owner put it: {said}")
     memory, learned = context.use(Memory), await _learn_from_the_owner(context, text)
     if any(_says(fact, text) for fact in learned.added):
-        return _kept(f"Saved as: {' '.join(learned.added)}", learned)
+        return _kept(f"Saved as: {'; '.join(learned.added)}", learned)
     fact = Fact(text, str(memory.today), context.conversation.id)
     new = await memory.run(lambda _: knowledge.save_outside(memory.layout, kind, fact))
     told = "Saved apart, as it follows outside content: memory_search finds it, and it is not recalled by itself."
@@ -63,7 +63,8 @@ def _says(fact: str, text: str) -> bool:
 
 
 def _kept(told: str, learned: Learned, apart: str = "") -> Result:
-    lines = [phrase("Remembered: {fact}", fact=shorten(fact, 160).rstrip(".")) for fact in learned.added]
+    listed = "; ".join(shorten(fact, 160).rstrip(".") for fact in learned.added)
+    lines = [phrase("Remembered: {fact}", fact=listed)] * bool(listed)
     lines += [phrase("Noted, from outside content: {fact}", fact=shorten(apart, 160))] * bool(apart)
     added = [*learned.added, *[apart] * bool(apart)]
     return Result(told, notice=" · ".join(lines), undo=[added, learned.replaced] if added else None)

@@ -37,7 +37,7 @@ async def relay(address, *, port=0, command=lambda line: None, reply=lambda line
 
 
 async def search(tmp_path, env):
-    return await asyncio.to_thread(work.search, [account_of(tmp_path, env)], Query(zone=UTC), 1000)
+    return (await asyncio.to_thread(work.search, [account_of(tmp_path, env)], Query(zone=UTC), 1000)).text
 
 
 async def test_netease_opens_no_folder_before_id(tmp_path):

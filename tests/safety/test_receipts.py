@@ -186,3 +186,29 @@ async def test_a_card_that_stayed_open_can_be_denied_withdrawn_or_replaced(chat,
     assert "Cards closed: 1" in await chat.use("approval_withdraw", tool="file_write")
     await server.settled()
     assert "Withdrawn" in third.text and not path.exists()
+
+
+async def test_a_yes_under_several_cards_does_not_bring_them_all_again(chat, server):
+    server.script(appending(server, "a", "b")[1])
+    chat.say("Both.")
+    chat.press(await chat.expect("Approve these 2?"), "One by one")
+    for _ in range(2):
+        await chat.expect("Approve?")
+    await server.settled()
+    chat.say("yes")
+    await chat.expect("More than one thing is waiting")
+    await server.settled()
+    assert sum(text.startswith("Approve?") for text in chat.texts()) == 2
+
+
+async def test_the_model_is_told_what_undo_left_standing(chat, server):
+    await chat.use("automation_create", schedule="Daily (07:00)", instruction="Stretch", reminder=True)
+    server.script(calls("automation_delete", job="1"), calls("file_write", path="a.txt", content="1"), says("Both."))
+    chat.say("Go on.")
+    receipt = await chat.expect("Both.")
+    (server.files / "a.txt").write_text("mine")
+    chat.press(receipt, "Undo")
+    await chat.expect("Undone")
+    chat.say("ping-a")
+    await chat.expect("pong-a")
+    assert "Taken back: automation_delete. Still in effect: changes to files." in server.model.requests[-1].last
