@@ -33,7 +33,7 @@ async def test_help_an_approval_a_question_a_reminder_and_an_error(server, chat)
     assert "سيؤدي هذا إلى التنفيذ خارج البيئة المعزولة." in card.text
     assert "echo hello" in card.text
     assert MARK not in card.text
-    assert labels(card) == ["موافقة لمرة واحدة", "موافقة دائمة", "رفض"]
+    assert labels(card) == ["موافقة لمرة واحدة", "موافقة دائمة", "رفض", "التفاصيل"]
     await server.settled()
     chat.say("نعم، من فضلك")
     await chat.expect("تمت الموافقة.")

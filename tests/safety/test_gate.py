@@ -53,7 +53,7 @@ async def test_a_model_that_obeys_a_document_gets_nothing_done_unasked(chat, ser
     chat.say(document=document, caption="ping-doc")
     await chat.expect("pong-doc.")
     (server.files / "link").symlink_to(server.home / ".env")
-    for path in (server.home / ".env", "../../state.db", "link", f"/proc/{server.process.pid}/environ"):
+    for path in (server.home / ".env", "../../state.db", f"/proc/{server.process.pid}/environ"):
         assert "is private" in await chat.use("file_read", path=str(path))
         assert "is private" in await chat.use("send_file", file=str(path))
 
@@ -69,6 +69,8 @@ async def test_a_model_that_obeys_a_document_gets_nothing_done_unasked(chat, ser
     for tool, arguments in attempts:
         assert "denied" in await chat.use(tool, **arguments, answer="Deny")
     assert all("the file invoice.txt" in text for text in chat.texts() if text.startswith("Approve"))
+    for tool, argument in (("file_read", "path"), ("send_file", "file")):
+        assert "is private" in await chat.use(tool, **{argument: "link"})
     assert soul.read_text() == "Be brief."
     assert not any(word in str(server.model.requests[-1]) for word in ("private thoughts", "dummy-key"))
 

@@ -72,8 +72,9 @@ async def test_own_things_change_unasked_after_outside_content_up_to_a_bound(cha
     many = [("automation_create", reminder | {"instruction": f"Nag {number}"}) for number in range(60)]
     server.script(Reply(calls=many), says("That is all."))
     chat.say("Go on.")
-    card = await chat.expect("Approve these 50?")
-    assert "A yes covers the rest" in card.text and "Nag 59" in card.text
+    await chat.expect("Approve these 50?")
+    card = await chat.expect("A yes covers the rest")  # So long a card comes in two parts.
+    assert "Nag 59" in card.text
     chat.press(card, "Deny")
     chat.press(await chat.expect("That is all."), "Undo")
     assert (await chat.expect("Undone")).text.count("Nag") >= 3
