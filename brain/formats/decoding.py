@@ -9,6 +9,8 @@ from chardetng_py import EncodingDetector  # type: ignore[import-untyped]
 BLOCK = 2**20
 BOM = "\ufeff"
 _CONTROL = re.compile("[\0-\6\x10-\x19]")
+# Outside a word, this byte is £. Without a hint of the region, the detector takes it for Polish Ł.
+_POUND = re.compile(rb"(?<![A-Za-z\x80-\xff])\xa3(?![.A-Za-z\x80-\xff])")
 _NAME_PAGES = ["utf-8", "cp850", "cp866", "cp720", "cp862", "cp737", "cp932", "gb18030", "cp949", "big5"]
 
 
@@ -19,7 +21,8 @@ def _read(data: bytes, label: str, whole: bool) -> Any:
 
 def _guess(data: bytes, whole: bool) -> str:
     (detector := EncodingDetector()).feed(data, last=whole)
-    return str(detector.guess(tld=None, allow_utf8=True)).replace("cp874", "windows-874")  # its label
+    region = b"uk" if b"\xa3" in data and _POUND.search(data) else None
+    return str(detector.guess(tld=region, allow_utf8=True)).replace("cp874", "windows-874")  # its label
 
 
 def as_text(data: bytes, label: str = "", *, whole: bool = True) -> str:

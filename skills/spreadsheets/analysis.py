@@ -78,7 +78,7 @@ def analyze(path: Path, sheet: str, hints: Hints) -> str:
             *heading(book, grid),
             f"{table.count:,} rows of data.",
             *table.notes(),
-            *book.marks(grid.name).hidden(),
+            *book.marks(grid.name).notes(),
             *lines,
         ]
     )

@@ -90,7 +90,8 @@ def _look(spec: Chart, theme: Theme, index: int, count: int) -> dict[str, Any]:
 
 
 def _draw(package: Package, book: Book, sheet: str, spec: Chart, theme: Theme, scratch: Any) -> Any:
-    chart, is_round = scratch.add_chart({"type": spec.type}), spec.type in ("pie", "doughnut")
+    kind = {"type": "column", "subtype": "stacked"} if spec.type == "stacked_bar" else {"type": spec.type}
+    chart, is_round = scratch.add_chart(kind), spec.type in ("pie", "doughnut")
     labels, label_values, _ = _series(book, sheet, spec.labels)
     found = [_series(book, sheet, reference) for reference in spec.values]
     for reference, (_, values, _) in zip(spec.values, found, strict=True):

@@ -14,7 +14,7 @@ from skills.spreadsheets.rows import Layout, deleted
 from skills.spreadsheets.shifting import Shift
 from skills.spreadsheets.specs import Cell, Formula, Hints, Sheet
 from skills.spreadsheets.tables import Table
-from skills.spreadsheets.values import read_number
+from skills.spreadsheets.values import Column, read_number
 
 LARGEST_TEXT_MB = 100
 
@@ -26,6 +26,7 @@ def write_text(book: Book | None, sheets: list[Sheet], separator: str) -> tuple[
     # Excel needs the BOM to take a file for UTF-8.
     encoding, bom, lines, mark, layout = "utf-8", BOM, [], ".", Layout(1, 0, 1, [], [])
     records: list[tuple[str, list[str]]] = []  # as written, which is "" once changed, and as cells
+    spellings: list[tuple[Column, str]] = []  # each column, with a cell of it
     if book and text:
         if book.path.stat().st_size > LARGEST_TEXT_MB << 20:
             raise Problem(f"{book.path.name} is over {LARGEST_TEXT_MB} MB, too much to change. Use the shell.")
@@ -37,6 +38,7 @@ def write_text(book: Book | None, sheets: list[Sheet], separator: str) -> tuple[
         for end, row in text.records():
             records.append(("".join(lines[start:end]), row))
             start = end
+        spellings = list(zip(table.columns, records[table.last - 1][1], strict=False)) if table.count else []
     ending = next((found[0] for line in lines[:1] if (found := re.search(r"\r\n|\r|\n", line))), "\r\n")
     added: list[list[Cell]] = [list(spec.columns), *spec.rows] if spec.columns else spec.rows
     at = spec.insert_at
@@ -46,7 +48,8 @@ def write_text(book: Book | None, sheets: list[Sheet], separator: str) -> tuple[
         at = at and shift.nearest(at)
     at = min(at or layout.last + 1, len(records) + 1)
     margin = [""] * (layout.left - 1)
-    records[at - 1 : at - 1] = [("", margin + [csv_text(value, mark) for value in row]) for row in added]
+    texts = [margin + [csv_text(value, mark) for value in row] for row in added]
+    records[at - 1 : at - 1] = [("", [*map(_spelt_alike, row, spellings), *row[len(spellings) :]]) for row in texts]
     layout.follow(Shift("", at, len(added)))
     notes = [f"The figures in rows {some(runs(layout.summaries))} were not updated."] * bool(layout.summaries)
     for (number, column), value in ((position(address), value) for address, value in spec.cells.items()):
@@ -67,6 +70,19 @@ def write_text(book: Book | None, sheets: list[Sheet], separator: str) -> tuple[
     except UnicodeEncodeError as error:
         lacks = f"{encoding}, which lacks {error.object[error.start]!r}"
         raise Problem(f"The file seems to be {lacks}. Make a UTF-8 copy with spreadsheet_convert.") from None
+
+
+def _spelt_alike(text: str, spelling: tuple[Column, str]) -> str:
+    """A new date or amount, written as its column's are. A program that imports the file expects that."""
+    column, like = spelling
+    date, form = re.fullmatch(r"(\d{4})-(\d\d)-(\d\d)", text), re.fullmatch(r"\d\d?([-/.])\d\d?\1(\d{4}|\d\d)", like)
+    if date and form and column.kind == "date" and len(order := column.proven & {"dmy", "mdy"}) == 1:
+        first, second = (date[3], date[2]) if "dmy" in order else (date[2], date[3])
+        return form[1].join([first, second, date[1][-len(form[2]) :]])
+    amount, cents = re.fullmatch(r"(-?\d+)(?:[.,](\d))?", text), re.search(r"\d([.,])\d\d$", like)
+    if amount and cents and column.kind == "number":
+        return f"{amount[1]}{cents[1]}{amount[2] or 0}0"
+    return text
 
 
 def _same_bytes(path: Path, text: str, encoding: str) -> str:

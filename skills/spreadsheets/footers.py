@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from typing import Any
 
+from skills.spreadsheets.sums import Recent, Row, adds_up
 from skills.spreadsheets.values import kind_of
 
-Row = tuple[int, list[Any]]
 _BALANCE = re.compile(
     r"(?:(?:opening|closing|starting|ending|beginning|previous|new|final|current|available|account|statement) balance|"
     r"(?:balance )?(?:brought|carried) (?:forward|over)|balance(?: [bc]/?[fd]| forward| due)?|"
@@ -20,6 +20,13 @@ _SUMMARY = re.compile(
     r"surplus|\w*saldo|solde|\w*summe|mwst|tva|iva)\b",
     re.IGNORECASE,
 )
+_WHOLE = re.compile(r"\b(?:\w*totals?|all|everything|overall|altogether|combined|\w*gesamt)\b", re.IGNORECASE)
+_STATISTIC = re.compile(
+    r"(?:average|avg|mean|median|minimum|maximum|durchschnitt|mittelwert|moyenne|promedio|المتوسط)\W*", re.IGNORECASE
+)
+_CHARGE = re.compile(
+    r"\b(?:shipping|delivery|postage|service|tip|ust|gst|versand\w*|rabatt|ضريبة|الضريبة)\b", re.IGNORECASE
+)
 _STANDS_FOR_A_FIGURE = re.compile(r"tb[acd]|pending|unknown|free|open|\W+|.*\d.*", re.IGNORECASE)
 _FIGURES = ("number", "date", "time", "code")
 
@@ -30,6 +37,19 @@ def is_balance(row: list[Any]) -> bool:
         cell for cell in row if kind_of(cell) == "text"
     ]
     return len(texts) == 1 and bool(_BALANCE.fullmatch(texts[0]))
+
+
+def _says(row: list[Any], *patterns: re.Pattern[str]) -> bool:
+    return any(kind_of(cell) == "text" and pattern.search(cell) for cell in row for pattern in patterns)
+
+
+def _labels(row: list[Any]) -> list[Any]:
+    return [cell for cell in row if kind_of(cell) in ("text", "date", "code")]
+
+
+def opens_with_total(rows: list[Row]) -> bool:
+    first = rows[0][1]
+    return len(rows) > 2 and len(_labels(first)) == 1 and _says(first, _WHOLE) and adds_up(first, rows[1:])
 
 
 def heads_a_table(above: list[Any], row: list[Any], below: list[Any]) -> bool:
@@ -48,6 +68,7 @@ class _Shape:
     def __init__(self, rows: list[Row]) -> None:
         counts = Counter((index, kind_of(cell)) for _, row in rows for index, cell in enumerate(row))
         self._usual = {i: kind for (i, kind), n in sorted(counts.items()) if kind != "missing" and n >= len(rows) * 0.8}
+        self.labelled = bool({"text", "date"}.intersection(self._usual.values()))
 
     def _lacking(self, row: list[Any]) -> list[int]:
         kinds = [kind_of(cell) for cell in row]
@@ -68,7 +89,7 @@ class _Shape:
         return ("date" in kinds or kinds.count("text") > 1) and not self._lacking(row)
 
 
-def footer(rows: list[Row], totals: list[int], most: int) -> tuple[list[int], list[int]]:
+def footer(rows: list[Row], totals: list[int], most: int, recent: Recent) -> tuple[list[int], list[int]]:
     """Of a table's last rows, those that are not data, and those that may not be. `totals` lie among or under them."""
     gaps = [index for index in range(1, len(rows)) if rows[index][0] > rows[index - 1][0] + 1]
     shape = _Shape(rows[: max(gaps[0] if gaps else len(rows) - 1, len(rows) - most, 1)])
@@ -76,13 +97,22 @@ def footer(rows: list[Row], totals: list[int], most: int) -> tuple[list[int], li
 
     def is_under(index: int) -> bool:
         row = rows[index][1]
-        if is_balance(row) or (index >= closed and not shape.proves(row)):
+        if is_balance(row) or (not shape.proves(row) and (index >= closed or sums_up(index))):
             return True
-        apart = bool(gaps) and index >= gaps[0]
-        named = any(kind_of(cell) == "text" and _SUMMARY.search(cell) for cell in row)
+        apart, named = bool(gaps) and index >= gaps[0], _says(row, _SUMMARY)
         if shape.breaks(row):
             return named or (apart and gaps[0] > 1 and "text" in map(kind_of, row) and _block_breaks(index))
         return named and apart and len(gaps) == 1 and not totals and not shape.proves(row)
+
+    def sums_up(index: int) -> bool:
+        """An average, a sum without the word for one, or a charge between a bill's subtotal and its total."""
+        number, row = rows[index]
+        if any(kind_of(cell) == "text" and _STATISTIC.fullmatch(cell.strip()) for cell in row):
+            return not any(_says(other, _STATISTIC) for _, other in rows[:2])  # unless it is a table of such
+        if subtotal := max((total for total in totals if total < number), default=0):
+            return all(_says(other, _SUMMARY, _CHARGE) for at, other in rows if subtotal < at <= number)
+        hinted = _says(row, _SUMMARY, _WHOLE) or (shape.labelled and not _labels(row))
+        return hinted and recent.summed_by(number, row)
 
     def _block_breaks(index: int) -> bool:
         """From the gap on, so that an incomplete last row of a second group is still data."""
@@ -97,4 +127,7 @@ def footer(rows: list[Row], totals: list[int], most: int) -> tuple[list[int], li
     lone = [gap for gap in gaps if gap < start]
     unsure = lone[0] if len(lone) == 1 and not totals and start - lone[0] < min(lone[0] + 1, 6) else start
     doubtful = [number for number, row in rows[unsure:start] if not shape.proves(row)]
+    number, row = rows[start - 1]
+    if not (doubtful or totals or shape.proves(row)) and start > 2 and shape.labelled:
+        doubtful = [number] * (not _labels(row) or _says(row, _SUMMARY) or recent.summed_by(number, row, least=3))
     return [number for number, _ in rows[start:]], doubtful or [number for number, _ in rows[closed:start]]

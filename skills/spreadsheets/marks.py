@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from brain.phrases import shorten
 from skills.spreadsheets.cells import LAST_COLUMN, column_number, letters, runs, some
+from skills.spreadsheets.formats import Formats
 from skills.spreadsheets.references import copied
 
 if TYPE_CHECKING:
     from skills.spreadsheets.package import Element, Package
 
 CHUNK, LONGEST_NOTE = 2**20, 2000
-_SMALL_PARTS = re.compile(r".*\.rels|xl/(workbook|persons/.*|.*omments?.*|drawings/[^/]*)\.xml")
+_SMALL_PARTS = re.compile(r".*\.rels|xl/(workbook|styles|persons/.*|.*omments?.*|drawings/[^/]*)\.xml")
 _HIDDEN = re.compile(rb"""hidden=["'](?:1|true)""")
 _FORMULA = re.compile(rb"<(?:\w+:)?c\b([^>]*)>\s*<(?:\w+:)?f\b([^>]*?)(?:/>|>([^<]*))")
 _LINK = re.compile(rb"<(?:\w+:)?hyperlink\b([^>]*)>")
@@ -33,11 +34,16 @@ class Marks:
     hidden_columns: list[str] = field(default_factory=list)
     cells: defaultdict[int, list[tuple[int, str]]] = field(default_factory=lambda: defaultdict(list))  # row, column
     drawn: list[str] = field(default_factory=list)
+    formats: list[str] = field(default_factory=list)
 
     def hidden(self) -> list[str]:
         parts = [f"rows {some(runs(self.hidden_rows))}"] * bool(self.hidden_rows)
         parts += [f"columns {some(self.hidden_columns)}"] * bool(self.hidden_columns)
         return [f"Hidden in the sheet, but included here: {'; '.join(parts)}."] * bool(parts)
+
+    def notes(self) -> list[str]:
+        """All that bears on a sum."""
+        return self.hidden() + self.formats
 
     def note(self, address: str, text: str, rows: range) -> None:
         if (corner := _CORNER.match(address)) and int(corner[2]) in rows:
@@ -56,7 +62,9 @@ def marks_of(file: BinaryIO, sheet: str, rows: range) -> Marks:
         package = Package({name: archive.read(name) for name in names if _SMALL_PARTS.fullmatch(name)}, changing=False)
         if not (part := package.sheets().get(sheet)) or part not in names:
             return marks
+        formats = Formats(package)
         for chunk in _chunks(archive, part):
+            formats.find(chunk)
             # One letter is found many times faster than a word, and most of a large sheet lacks these.
             if b"h" in chunk and b"hidden=" in chunk:
                 _find_hidden(chunk, marks)
@@ -64,6 +72,7 @@ def marks_of(file: BinaryIO, sheet: str, rows: range) -> Marks:
                 formulas.find(chunk)
             if rows and b"k" in chunk and b"hyperlink" in chunk:
                 _find_links(chunk, package.addresses(part), marks, rows)
+    marks.formats = formats.notes()
     if rows:
         formulas.note(marks)
         _find_comments(package, part, marks, rows)

@@ -37,7 +37,7 @@ def read(path: Path, sheet: str, cells: str, hints: Hints, offset: int, limit: i
         marks = book.marks(grid.name, range(top, min(bottom + 1, top + MOST_ROWS)))
         rows = itertools.islice(enumerate(grid.rows(), 1), top - 1, end)
         lines = ((n, f"{_label(n, marks)}: {text}") for n, row in rows if (text := line_of(row[left - 1 : right])))
-        head += [*marks.hidden(), f"From column {letters(left)}, as stored:"]
+        head += [*marks.notes(), f"From column {letters(left)}, as stored:"]
         return _page(head, _with_marks(lines, marks, left, right), top, limit, room)
     table, marks = Table(grid, hints), book.marks(grid.name, range(max(offset, 1), max(offset, 1) + MOST_ROWS))
     left = min(table.names, default=0)
@@ -51,7 +51,7 @@ def read(path: Path, sheet: str, cells: str, hints: Hints, offset: int, limit: i
 
     above = [line(number, row, "above") for number, row in table.above if number >= offset]
     body = (line(number, row, table.aside.get(number)) for number, row in table.rows(offset, to_show=True))
-    head += [*marks.hidden(), *marks.drawn, header]
+    head += [*marks.notes(), *marks.drawn, header]
     return _page(head, _with_marks(itertools.chain(above, body), marks), offset, limit and limit + len(above), room)
 
 

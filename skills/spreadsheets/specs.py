@@ -35,7 +35,7 @@ class Style(Spec):
 
 
 class Chart(Spec):
-    type: Literal["column", "bar", "line", "area", "pie", "doughnut", "scatter", "radar"]
+    type: Literal["column", "bar", "stacked_bar", "line", "area", "pie", "doughnut", "scatter", "radar"]
     labels: str
     values: Annotated[list[str], Field(min_length=1, max_length=20)]
     title: str = ""

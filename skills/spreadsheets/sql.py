@@ -124,7 +124,7 @@ def _load(
             continue
         if not (table := Table(book.grid(sheet), hints)).names:
             continue
-        hidden = book.marks(sheet).hidden() + ["This sheet is hidden."] * (sheet in book.hidden)
+        hidden = book.marks(sheet).notes() + ["This sheet is hidden."] * (sheet in book.hidden)
         notes += [f"{name}: {note}" if len(sheets) > 1 else note for note in table.notes() + hidden]
         columns = {title: table.columns[index] for index, title in table.names.items()}
         doubts |= {(name, title): column.doubt for title, column in columns.items() if column.doubt}

@@ -10,8 +10,9 @@ from typing import Any
 from brain.errors import Problem
 from skills.spreadsheets.books import Grid
 from skills.spreadsheets.cells import letters, runs, some, text_of
-from skills.spreadsheets.footers import Row, footer, heads_a_table, is_balance
+from skills.spreadsheets.footers import footer, heads_a_table, is_balance, opens_with_total
 from skills.spreadsheets.specs import Hints
+from skills.spreadsheets.sums import Recent, Row
 from skills.spreadsheets.values import Column, kind_of
 
 _SURE = r"(?:grand|sub)[- ]?total|zwischensumme|gesamtsumme|sous-total|total général|小计|小計"
@@ -47,6 +48,13 @@ def _are_units(row: list[Any], below: list[Any]) -> bool:
     )
 
 
+def _heads_its_block(row: list[Any], below: list[Any]) -> bool:
+    """Up to its first empty cell it is words over figures, so its own figures stand beside the table."""
+    pairs = itertools.dropwhile(lambda pair: pair[0] == "", zip(row, below, strict=False))
+    block = [tuple(map(kind_of, pair)) for pair in itertools.takewhile(lambda pair: pair[0] != "", pairs)]
+    return len(block) > 1 and all(top == "text" for top, _ in block) and ("text", "number") in block
+
+
 def _find_header(rows: list[Row]) -> tuple[int, bool]:
     """The table's first row, and whether that names the columns."""
     # Not the very widest, so that a remark beside one row does not count.
@@ -54,7 +62,7 @@ def _find_header(rows: list[Row]) -> tuple[int, bool]:
     widest = sizes[len(sizes) > 3 and sizes[1] > 1]
     wide = [(n, row) for n, row in rows if len(_filled(row)) * 2 > widest and _extent(row) >= widest * 0.75]
     number, row = next((r for r in wide if not re.search(r"^#\s|:\s*$", text_of(_filled(r[1])[0]))), wide[0])
-    if _is_data(row):
+    if _is_data(row) and not _heads_its_block(row, dict(rows).get(number + 1, [])):
         above = [r for r in rows if r[0] == number - 1 and len(_filled(r[1])) > 1 and not _is_data(r[1])]
         return (number - 1, True) if above else (number, False)
     return number, True
@@ -121,6 +129,8 @@ class Table:
         self.aside: dict[int, str] = {}  # the rows that are not data, with what they are
         self._doubtful_totals: list[int] = []
         self._uneven: list[int] = []
+        self._recent, self._total = Recent(), (0, list[Any]())  # with the latest total
+        self._doubled = False
         self.columns = [Column() for _ in self._header]
         gc.disable()  # Rows hold no cycles, and looking for some would take a quarter of the time.
         try:
@@ -150,6 +160,7 @@ class Table:
         """The rows that pass for data by themselves."""
         previous, named, last = self._first - 1, _extent(self._header), list[Any]()
         repeatable = self._width > 1 and "text" in map(kind_of, self._header)
+        remember = self._recent.rows.append
         rows: Iterator[Row] = itertools.chain(self._body(), [(0, [])])
         for (number, row), (following, next_row) in itertools.pairwise(rows):
             apart = number > previous + 1 or previous in self.aside
@@ -160,7 +171,7 @@ class Table:
             elif number == self._first and self._header and _are_units(row, next_row):
                 self.aside[number] = "units"
             elif type(label) is str and self._sums(label, number, row, next_row if following == number + 1 else []):
-                self.aside[number] = "total"
+                self.aside[number], self._total = "total", (number, row)
             elif apart and self._width > 1 and len(filled := _filled(row)) == 1 and kind_of(filled[0]) == "text":
                 self.aside[number] = "remark"
             elif apart and self._header and not self._keep_totals and heads_a_table(last, row, next_row):
@@ -170,7 +181,8 @@ class Table:
                 if self._grid.delimited and named and len(row) != len(self._header):
                     self._uneven += [number] * (_extent(row) > named or (len(row) < named and not following))
                 last = row
-                yield number, row
+                remember(pair := (number, row))
+                yield pair
 
     def _data(self) -> Iterator[list[Row]]:
         """In chunks. The last rows are held back until it is known that they are the last."""
@@ -180,15 +192,19 @@ class Table:
         while chunk := list(itertools.islice(rows, 2000)):
             if judged and not held and len(chunk) > 1 and is_balance(chunk[0][1]):
                 self.aside[chunk.pop(0)[0]] = "balance"
+            elif judged and not held and opens_with_total(chunk):
+                self.aside[chunk.pop(0)[0]] = "total"
             chunk = held + chunk
             held = chunk[-2 * EDGE :]
             yield chunk[: -2 * EDGE]
         if judged and held:
             start = held[0][0]
             totals = [number for number, what in self.aside.items() if what == "total" and number > start]
-            under, doubtful = footer(held, totals, EDGE)
+            under, doubtful = footer(held, totals, EDGE, self._recent)
             self.aside |= dict.fromkeys(under, "under the table")
             self._set_apart = doubtful
+            sole = list(self.aside.values()).count("total") == 1  # Two equal totals, as in a balance sheet, are right.
+            self._doubled = sole and self._recent.summed_by(*self._total, least=4, times=2)
         yield [row for row in held if row[0] not in self.aside]
 
     def _sums(self, label: str, number: int, row: list[Any], below: list[Any]) -> bool:
@@ -200,9 +216,11 @@ class Table:
         alone = word[0] == label.strip(" :*") and len(_filled(below)) < 2
         if word[1] or alone or (len(kinds) + 1 < self._width and word[0] == label.strip(" :*")):
             return True
-        # "Total Energies" may be a customer. It is a total only if it lacks what the rows of data have.
+        # "Total Energies" may be a customer. A total lacks what the rows of data have, or adds them up.
         named = [index for index, name in enumerate(self._header) if name != "" and index < len(row)]
         if kinds and any(row[index] == "" for index in named[:2]):
+            return True
+        if self._recent.summed_by(number, row, after=self._total[0], least=1) or self._recent.summed_by(number, row):
             return True
         self._doubtful_totals.append(number)
         return False
@@ -252,6 +270,8 @@ class Table:
                 notes.append(f"{name} is left as text, because {column.doubt}.")
             elif mixture := column.mixture():
                 notes.append(f"{name} is left as text, because it mixes {mixture}.")
+            elif len(column.currencies) > 1:
+                notes.append(f"{name} has several currencies ({some(sorted(column.currencies))}): add up each apart.")
             elif column.kind != "text":
                 notes += [f"{name} is in {unit}." for unit in column.units]
                 notes += [f"In {name}, {signs}." for signs in [column.signs()] if signs]
@@ -265,8 +285,11 @@ class Table:
             notes.append(f"header_row={other} reads the other table.")
         if doubtful := [number for number in self._doubtful_totals if number not in self.aside]:
             notes.append(f"Counted as data, but check whether they are totals: rows {some(doubtful)}.")
-        if self._set_apart:
-            notes.append(f"Counted as data, but set apart at the end, so check: rows {some(runs(self._set_apart))}.")
+        if self._doubled:
+            twice = f"The rows of data add up to twice the total in row {self._total[0]}"
+            notes.append(f"{twice}, so some are subtotals of others. Leave those out of a sum.")
+        if unsure := [number for number in self._set_apart if number not in doubtful]:
+            notes.append(f"Counted as data, but set apart at the end, so check: rows {some(runs(unsure))}.")
         if uneven := [number for number in self._uneven if number not in self.aside]:
             cause = "A separator may lack its quotes, or the file is cut short"
             notes.append(f"The cells do not match the header in rows {some(uneven)}. {cause}.")

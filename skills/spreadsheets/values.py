@@ -9,21 +9,25 @@ from datetime import date, datetime, time, timedelta
 from typing import Any
 
 MISSING = {"", "-", "–", "—", "n/a", "na", "n.a.", "#n/a", "null", "none", "nan", "\\n"}
+MISSING |= {form.format(sign) for sign in "$€£¥" for form in ("{}-", "{} -", "- {}")}  # zero, in accounting formats
 _CODES = (
     "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|AED|SAR|TRY|RUB|ILS|KRW|SGD|HKD|"
     "EGP|QAR|KWD|BHD|OMR|JOD|MAD|NGN|KES|PKR|IDR|MYR|THB|PHP|VND|TWD|RMB|UAH|RON|BGN|ARS|CLP|COP"
 )
-# Ł is what the detector makes of £, where a Windows file has no other sign to go by.
-_UNIT = rf"(?:[A-Z]{{0,2}}\$|[€£Ł¥￥₹₽₩₺₪₫₴₦₱฿]|{_CODES}|kr\.?|zł|Kč|Fr\.|Rs\.?|Rp|ر\.س\.?|د\.[إاك]\.?|ج\.م\.?)"
+_UNIT = rf"(?:[A-Z]{{0,2}}\$|[€£¥￥₹₽₩₺₪₫₴₦₱฿]|{_CODES}|kr\.?|zł|Kč|Fr\.|Rs\.?|Rp|ر\.س\.?|د\.[إاك]\.?|ج\.م\.?)"
 _AFTER = r"[円元원]|руб\.?|грн\.?|лв\.?|ريال|درهم|جنيه|دينار|Ft|lei|TL|(?<=\s)(?:kg|km|kWh|lbs|pcs|ml|h|hrs|min)"
 _AMOUNT = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+−–△▲])?\s?(?P<before>{_UNIT})?\s*(?P<late>[-−(])?"
     rf"(?P<digits>[.,]?\d(?:[\d.,'’\s]*\d)?(?:[eE][-+]\d\d?|(?<=\.\d)[eE]\d\d?)?)"
+    r"(?:(?P<whole>[.,/])[-–—]{1,2})?"  # a dash for no cents
     rf"\s?(?P<after>{_UNIT}|{_AFTER}|%)?(?P<last>[-)])?(?:\s?(?P<side>(?i:[CD]R)|(?<=,\d\d )[HS])\.?)?"
 )
-_GROUPS_BY_COMMA = re.compile(r"(?<!R)\$|[£Ł¥￥円元원₩₹₪฿₱]|JPY|KRW|CNY|INR|Rs")  # so 85,000 is no fraction
+_GROUPS_BY_COMMA = re.compile(r"(?<!R)\$|[£¥￥円元원₩₹₪฿₱]|JPY|KRW|CNY|INR|Rs")  # so 85,000 is no fraction
 _CREDIT, _DEBIT = ("CR", "H"), ("DR", "S")  # with the German Haben and Soll
 _CLOCK = re.compile(r"(-?)(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
+# "8 h" is a number with a unit, and "45m" alone may be metres or millions.
+_SPAN = re.compile(r"(\d+)(?:h|(?: ?h(?:rs?)? ?)([0-5]?\d)(?: ?(?:m|mins?))?)")
+_CURRENCIES = frozenset(_CODES.split("|"))
 _DIGITS = {
     mark: re.compile(rf"(?:\d*|(?!0)\d{{1,3}}({group})(?:\d\d\1|\d{{3}}\1)*\d{{3}})(?:[{mark}]\d+)?(?:[eE].+)?")
     for mark, group in ((".", r"[,'’\s]"), (",", r"[.'’\s]"))
@@ -73,6 +77,8 @@ def read_number(text: str, mark: str) -> float | None:
     found = _AMOUNT.fullmatch(text if text.isascii() else text.translate(_PLAIN))
     if not found or not _DIGITS[mark].fullmatch(found["digits"]) or ("(" in text) != (")" in text):
         return None
+    if found["whole"] not in (None, "/", mark):
+        return None
     value = float(".".join(_NOT_DIGITS.sub("", part) for part in found["digits"].split(mark)))
     negative = found["open"] or found["late"] or found["last"] or found["sign"] not in (None, "+")
     negative = negative or (found["side"] or "").upper() in _DEBIT
@@ -80,9 +86,10 @@ def read_number(text: str, mark: str) -> float | None:
 
 
 def read_hours(text: str) -> float | None:
-    """7:45 is 7.75."""
+    """7:45 and 7h 45m are 7.75."""
     if not (found := _CLOCK.fullmatch(text)):
-        return None
+        span = _SPAN.fullmatch(text)
+        return int(span[1]) + int(span[2] or 0) / 60 if span else None
     return (int(found[2]) + int(found[3]) / 60 + float(found[4] or 0) / 3600) * (-1 if found[1] else 1)
 
 
@@ -131,7 +138,7 @@ def _shape_kind(shape: str) -> str:
         return "missing"
     if _CODE.fullmatch(shape):
         return "code"
-    if _CLOCK.fullmatch(shape):
+    if read_hours(shape) is not None:
         return "time"
     return "date" if _date_parts(shape) else "number" if _readings("number", shape) else "text"
 
@@ -149,6 +156,7 @@ class Column:
         self.kinds: Counter[str] = Counter()
         self.examples: dict[str, str] = {}
         self.units: set[str] = set()
+        self.currencies: set[str] = set()  # that its cells name, with no amount
         self.sides: set[str] = set()  # how its amounts are marked: CR, DR, "-" for a sign, or "" for not at all
         self.proven: set[str] = set()  # the choices that some cell allows alone
         self.doubtful: dict[str, str] = {}  # by kind, a cell that the choices read differently
@@ -157,6 +165,8 @@ class Column:
         self._order: Sequence[str] = ()
 
     def survey(self, cells: Sequence[Any]) -> None:
+        if self.currencies or not self.kinds:
+            self.currencies |= _CURRENCIES.intersection(cell for cell in cells if type(cell) is str)
         if self.kinds["text"] > 1000 + self.kinds["number"] + self.kinds["date"]:
             return
         types = Counter(map(type, cells))

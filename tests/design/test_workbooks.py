@@ -63,3 +63,8 @@ def test_a_table_and_its_chart_print_on_one_page(tmp_path):
     subprocess.run(["soffice", profile, "--headless", "--convert-to", "pdf", "a.xlsx"], cwd=tmp_path, check=True)
     texts = [page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(tmp_path / "a.pdf")]
     assert len(texts) == 2 and all("12,450.50" in text and "Costs" in text for text in texts)
+
+
+def test_bars_stack(tmp_path):
+    chart = made(tmp_path / "a.xlsx", budget(charts=[CHART | {"type": "stacked_bar"}]))._charts[0]
+    assert (chart.type, chart.grouping, chart.overlap, len(chart.series)) == ("col", "stacked", 100, 2)

@@ -44,8 +44,8 @@ def test_a_french_export_is_french_and_its_bytes_never_change(tmp_path):
     assert "PRÉLÈVEMENT ÉLECTRICITÉ" in read_lines(path, encoding_of(BANK), Slice(1, None, 1, 1000))
     assert "HÔTEL DE LA GARE | -120" in reading.read(path, "", "", Hints(), 0, 0, 5000)
     assert editing.encode_like("É\n", BANK, encoding_of(BANK)) == b"\xc9\r\n"
-    write(path, path, [Sheet(rows=[["19/01/2026", "CRÈME 5 €", -5.5]])])
-    assert path.read_bytes() == (grown := BANK + b"19/01/2026;CR\xc8ME 5 \x80;-5,5\r\n")
+    write(path, path, [Sheet(rows=[["2026-01-19", "CRÈME 5 €", -5.5]])])
+    assert path.read_bytes() == (grown := BANK + b"19/01/2026;CR\xc8ME 5 \x80;-5,50\r\n")
     with pytest.raises(Problem, match="cp1252, which lacks '東'"):
         write(path, path, [Sheet(rows=[["20/01/2026", "東京", -1]])])
     assert path.read_bytes() == grown

@@ -11,6 +11,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 import xlsxwriter
+from openpyxl.styles import Font
 
 from brain.errors import Problem
 from skills.spreadsheets import analysis, reading, sql
@@ -225,3 +226,68 @@ def test_zips_that_excel_forgives(tmp_path):
     # Each part's own header now has another time than the list of parts.
     path.write_bytes(re.sub(rb"(PK\x03\x04.{6})..", rb"\1AA", (FILES / "orders.xlsx").read_bytes(), flags=re.DOTALL))
     assert read(path) == read(FILES / "orders.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("rows", "total"),
+    [
+        ("x,10 y,20 z,30 ,60", "60"),
+        ("x,10 y,20 z,30 Average,20", "60"),
+        ("x,10 y,20 z,30 Everything,60", "60"),
+        ("All_regions,60 x,10 y,20 z,30", "60"),
+        ("x,10 y,20 Genel_Toplam,30", "30"),
+        ("Food, x,10 y,20 Total_Food,30 Home, z,70 Total_Home,70 Net,100", "100"),
+        ("x,100 y,200 Subtotal,300 Shipping,5 VAT_20%,60 Total,365", "300"),
+        ("x,7:30 y,1:45 ,9:15", "9.25"),
+        # These only look like it.
+        ("x,10 y,20 Total_Wine,45 z,5", "80"),
+        ("Rent,50 Food,30 Travel,20", "100"),
+        ("Food,10 Fuel,20 Gym,30 Rent,60", "120"),
+        ("Pay,900 Total_income,900 Tax,100 Rent,500 Total_costs,600", "1500"),
+        ("Minimum,1 Median,2 Maximum,4", "7"),
+    ],
+)
+def test_a_total_is_known_by_its_figures(save, rows, total):
+    assert answer(save("Item,Amount\n" + rows.replace(" ", "\n").replace("_", " "))) == total
+
+
+def test_rows_that_may_be_totals_are_named(save):
+    assert "so check: rows 5" in read(save("Item,Amount\nx,10\ny,20\nz,30\nSpent,60\n"))
+    pivot = "Row Labels,Amount\nNorth,30\nx,10\ny,20\nSouth,70\nx,30\ny,40\nGrand Total,100\n"
+    assert "twice the total in row 8" in read(save(pivot))
+    assert "twice" not in read(save("Item,Amount\na,10\nb,20\nTotal assets,30\nc,25\nd,5\nTotal debts,30\n"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "total"),
+    [
+        (["1.200,- kr", "450,- kr"], "1650"),
+        (["CHF 1'200.50", "CHF 1’000.–"], "2200.5"),
+        (["Rs. 1,200", "Rs. 1,000/-"], "2200"),
+        (["$1,200.00", "($450.00)", "$ -  "], "750"),
+        (["7h 45m", "1h30", "8h"], "17.25"),
+    ],
+)
+def test_whole_amounts_and_spans_of_time(save, cells, total):
+    assert answer(save("Item;Amount\n" + "".join(f"x;{cell}\n" for cell in cells))) == total
+
+
+def test_pounds_in_a_windows_file_are_pounds(save):
+    assert "Amount is in £" in read(save("Item,Amount\nCafé,£4.50\nRent,£900\n", encoding="cp1252"))
+    assert "Ł. Żak" in read(save("Kto,Amount\nŁ. Żak,4\nOpłata za prąd,9\n", encoding="cp1250"))
+
+
+def test_currencies_and_struck_rows_are_told(save, tmp_path):
+    assert "several currencies (JPY, USD)" in read(save("Item,Amount,Unit\nx,10,USD\ny,2000,JPY\n"))
+    sheet = (book := openpyxl.Workbook()).active
+    for row in (["Item", "Amount", "Fee", None, "Rate", 0.2], ["x", 100, 1], ["y", 200, 2]):
+        sheet.append(row)
+    for address, code in {"B2": '"$"#,##0', "B3": "[$€-407]#,##0", "C2": "£0", "A2": "[$-409]@"}.items():
+        sheet[address].number_format = code
+    sheet["A3"].font = Font(strike=True)
+    book.save(path := tmp_path / "a.xlsx")
+    assert query(path, "SELECT sum(Amount) FROM data").splitlines()[:3] == [
+        "Column B mixes currencies, which must not be added together: $ (first in row 2), € (first in row 3).",
+        "Shown in £: columns C.",
+        "Struck out, but included here: cells in rows 3.",
+    ]
