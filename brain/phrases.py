@@ -12,6 +12,13 @@ if TYPE_CHECKING:
     from brain.languages.catalogue import Catalogue
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#]|(?<![^\W_])_|_(?![^\W_])")
+IN_A_PATH = (
+    r"(?:(?<=(?<![^\W_])[A-Za-z]:)|(?<=(?<!\.)\.\.)|(?<=[A-Za-z]%)|(?<=¯))\\[^\\\s]"  # C:\*, ..\*, %TEMP%\*, a shrug
+    r"|(?<=[^\W_])\\\*(?=\.\w)"  # logs\*.txt
+    r"|(?<![^\s(\"'])\\\\(?=[^\W_])"  # \\server
+)
+"""A backslash that looks like an escape, but is read as text. The character after it ends the match."""
+_MISREAD = re.compile(rf"{IN_A_PATH}|(\\.)")
 _COMMAND = re.compile(r"(?<![^\s(`])/(?=(?:[a-z]+|\{\w+\})(?![\w/]))")
 SLASH = "\u2063/"
 """Begins a command that the bot names. It is sent as whatever begins one on that channel."""
@@ -73,7 +80,8 @@ def translated_reason(why: str) -> str:
 
 def plain(value: object) -> Markdown:
     text = translated(str(value)) if isinstance(value, Problem) else str(value)
-    return Markdown(_MARKUP.sub(r"\\\g<0>", text))
+    escaped = _MARKUP.sub(r"\\\g<0>", text)
+    return Markdown(_MISREAD.sub(lambda escape: escape[1] or f"&#{ord(escape[0][-1])};", escaped))
 
 
 def code(text: str) -> Markdown:

@@ -14,6 +14,8 @@ from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from brain.phrases import IN_A_PATH
+
 InlineRule = Callable[[StateInline, bool], bool]
 BlockRule = Callable[[StateBlock, int, int, bool], bool]
 
@@ -26,16 +28,21 @@ _CODE_WORD = re.compile(
     r"|\*{4,}|_{4,}|\*+(?:[-./]\*+){2,}|\*{2,}-\*{2,}"  # masks and blanks
     r"|(?<=[A-Za-z0-9_)\]])\[(?=[^\[\]]*\]\((?!\w+:|\S*/))"  # handlers[0](event)
     r"|<(?=[\w.+-]+[:@])(?!https?://|mailto:)"  # <std::string>, Ann <ann@example.org>
+    r"|(?<=[A-Za-z])`(?=(?:[stdm]|re|ve|ll) )"  # it`s
 )
 _BOLD_START_OF_WORD = re.compile(r"(?<![\w*])\*\*[^\W_]+\Z")
 _BOLD_END_OF_WORD = re.compile(r"[^\W_]+\*\*(?![\w(-])")
 _IN_PATH = re.compile(r"[/\\]\w+\.\Z")
 _ENDS_WORD = re.compile(r"""[\s)\]}"'!?;<-]|[.,:](?![A-Za-z0-9/*])|[^\0-\x7f]|\Z""")
 _WORD_BEFORE, _WORD_AFTER = re.compile(r"[^\s`]*"), re.compile(r"(?:\\\S|[^\s`])*")
-_NO_ESCAPE = re.compile(r"(?<!\\)(?:\\\\)*\\[A-Za-z0-9.]")
+_NO_ESCAPE = re.compile(rf"(?<!\\)(?:\\\\)*\\[A-Za-z0-9.]|{IN_A_PATH}")
 _ESCAPE = re.compile(r"\\(?:[\\`*\[\]<>|~&#_]|\$(?=\d)|!(?=\\?\[))|(?<=\S)\\\n")
 _ESCAPED_START = re.compile(r"(?:\A|\n) *(?:\d+\\[.)]|\\[-+=])\Z")
-_NO_BLOCK = re.compile(r">(?:[=\d$€£]|>> )|\+ +[\d$€£]|\*(?: +[\d*][\d*/,-]*){4}(?: |$)")  # >= 5, + 12, a cron line
+_NO_BLOCK = re.compile(
+    r">(?:[=\d]|>> | ?[$€£]| \d(?!\d*[.)] ))"  # >= 5, > 5 kg, a Python prompt
+    r"|\+ +[\d$€£]|# of "  # + 12, # of guests
+    r"|\*(?: +[\d*][\d*/,-]*){4}(?: |$)"  # a cron line
+)
 _BREAK = re.compile(r" *<br ?/?> *", re.IGNORECASE)
 _BREAK_IN_PROSE = re.compile(r"(?<![\s(\"'])<br ?/?> *|<br ?/?>\Z", re.IGNORECASE)  # "the <br> tag" is no break
 
@@ -50,6 +57,7 @@ def keep_prose(parser: MarkdownIt) -> None:
     parser.block.ruler.at("list", _unless_prose(rules_block.list_block), {"alt": ends})
     parser.block.ruler.at("hr", _unless_prose(rules_block.hr), {"alt": [*ends, "list"]})
     parser.block.ruler.at("blockquote", _unless_prose(rules_block.blockquote), {"alt": [*ends, "list"]})
+    parser.block.ruler.at("heading", _unless_prose(rules_block.heading), {"alt": ends})
     parser.core.ruler.after("inline", "breaks", _breaks)
 
 
@@ -61,7 +69,7 @@ def _as_text(state: StateInline, end: int, silent: bool) -> bool:
 
 
 def _code_word(state: StateInline, silent: bool) -> bool:
-    found = _CODE_WORD.match(state.src, state.pos) if state.src[state.pos] in "_*[<" else None
+    found = _CODE_WORD.match(state.src, state.pos) if state.src[state.pos] in "_*[<`" else None
     return bool(found and _as_text(state, min(found.end(), state.posMax), silent))
 
 

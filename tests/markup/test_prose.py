@@ -66,6 +66,12 @@ handlers[0](event) and rows[i][j](k)
 vector<std::string>, <xs:element> and Ann <ann@example.org>
 card ****1234, ***-**-6789, f**k and s**t, ____ and ____
 x~~y and a~~b, ~5 or ~6
+C:\*.txt, D:\_old, C:\[a], logs\*.log, ..\* and %TEMP%\*
+\\server, (\\10.0.0.1) and \\wsl$
+¯\_(ツ)_/¯
+# of guests: 5
+> 5 kg costs more
+> $20
 >= 5
 >50% agree
 >>> print(1)
@@ -90,7 +96,7 @@ FOLDERS = st.lists(st.sampled_from(["src", "__pycache__", "_build", ".git", "*",
 FILES = st.sampled_from(["__init__.py", "*.txt", "test_*.py", "_config.yml", "a.*", ".env", "notes~"])
 PATHS = st.builds(
     lambda root, folders, file: root[-1].join([root[:-1], *folders, file]),
-    st.sampled_from(["pkg/", "~/", "./", "C:\\Users\\", "\\\\nas\\home\\"]),
+    st.sampled_from(["pkg/", "~/", "./", "C:\\", "..\\", "C:\\Users\\", "\\\\nas\\home\\"]),
     FOLDERS,
     FILES,
 )
@@ -109,7 +115,8 @@ def test_prose_arithmetic_paths_and_code_like_words_lose_no_character(text, writ
         assert shown(preview := " ".join(text.split()[:written]) + " …") == preview
 
 
-@given(st.text("aC1:./\\*_`[]()<>|~&#!$ ", max_size=14))
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from([*"as1:./\\*_`[]()<>|~&#!$%¯ ", " C:", "..", "*.a", " \\"]), max_size=12).map("".join))
 def test_a_value_in_one_of_our_own_messages_stays_text(value):
     assert on_telegram(f"a {plain(value)} z") == f"a {value} z"
 
@@ -130,6 +137,9 @@ def test_a_value_in_one_of_our_own_messages_stays_text(value):
         ("***both*** **_too_** *a **b***", "<b><i>both</i></b> <b><i>too</i></b> <i>a </i><b><i>b</i></b>"),
         ("**well**-known, **f**(x), *it*'s", "<b>well</b>-known, <b>f</b>(x), <i>it</i>'s"),
         ("one<br>two<br/>\nthree `a<br>b`", "one\ntwo\nthree <code>a&lt;br&gt;b</code>"),
+        ("2\\*3, my\\_file, C:\\\\Users and 50%\\*", "2*3, my_file, C:\\Users and 50%*"),
+        ("it`s `one`s and that`s all", "it`s <code>one</code>s and that`s all"),
+        ("> 1. one", "<blockquote>1. one</blockquote>"),
         ("1\\. costs \\$5", "1. costs $5"),
         ("see[1](https://a.org)", 'see<a href="https://a.org">1</a>'),
     ],
