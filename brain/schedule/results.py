@@ -2,13 +2,14 @@
 
 import re
 
-from brain.models.messages import Message
+from brain.models.messages import Message, ToolCall
 from brain.store import history
+from brain.store.conversations import Conversation
 from brain.store.database import Tx
 from brain.store.turns import Turn
 
 SILENCE = "NO_NEWS"
-SHORTEST_REPORT = 200  # "Let me look" and its like are shorter
+NOT_SENT = "Nothing was sent, since there is no news."
 _WORD = r"NO\\?[_ ]?(?:NEWS|REPLY)|HEARTBEAT\\?_OK|SILENT"
 _SILENT = re.compile(rf"[\W_]*(?:{_WORD})[\W_]*", re.I)
 _TOKEN = re.compile(
@@ -17,13 +18,23 @@ _TOKEN = re.compile(
     re.I | re.M | re.X,
 )
 # Beside the token, only these very words are known to be no news. Any others may be.
-_NOTHING = re.compile(
-    r"""[\W_]* (?:there(?:\ is|['’]s|\ are)\ )?
-    (?:no\ (?:news|changes?|updates?)|nothing(?:\ new|\ (?:has\ )?changed)?)
-    (?:\ to\ report)? (?:\ today|\ since\ (?:the\ )?last\ (?:time|check|run))? [\W_]*""",
-    re.I | re.X,
+_NO_NEWS_IN_WORDS = (
+    r"(?:there(?: is|['’]s| are) )?(?:no (?:news|changes?|updates?)|nothing(?: new| (?:has )?changed)?)"
+    r"(?: to report)?(?: today| since (?:the )?last (?:time|check|run))?",
+    r"لا (?:يوجد |توجد )?(?:شيء )?(?:جديد|(?:أخبار|تحديثات|تغييرات)(?: جديدة)?)",
+    r"nada (?:de )?(?:nuevo|novo)|sin (?:novedades|cambios)|sem novidades|niente di nuovo|nessuna novità",
+    r"rien (?:de nouveau|de neuf|à signaler)|nichts neues|keine (?:neuigkeiten|änderungen)",
+    r"ничего нового|без изменений|(?:没有|暂无)(?:新消息|更新|变化)",
+)
+_NOTHING = re.compile(rf"[\W_]*(?:{'|'.join(_NO_NEWS_IN_WORDS)})[\W_]*", re.I)
+# One sentence that only says what the call beside it will do.
+_ANNOUNCEMENT = re.compile(
+    r"(?:(?:ok|okay|now|next|first)\W+)*(?:let me|let['’]s|i['’]ll|i will|i need to)\b[^.!\n]*[.!]?"
+    r"|[^.!\n]*(?::|…|\.{3})",
+    re.I,
 )
 _CHANGES_A_JOB = re.compile(r"automation_(?:delete|edit)|heartbeat\.md")
+_LOOKS_UP_JOBS = re.compile(r"automation_(?:list|check)")
 
 
 def of(tx: Tx, turn: Turn, answer: str) -> str:
@@ -31,6 +42,11 @@ def of(tx: Tx, turn: Turn, answer: str) -> str:
     answer = without_token(answer)
     asides = [text for text in _asides(tx, turn, answer) if text not in answer]
     return "\n\n".join(filter(None, [*dict.fromkeys(asides), answer]))
+
+
+def for_sending(conversation: Conversation, text: str) -> str:
+    """What a tool may send of this text. A run can put the token there too."""
+    return without_token(text) if conversation.kind == "job" else text
 
 
 def without_token(text: str) -> str:
@@ -47,20 +63,25 @@ def _asides(tx: Tx, turn: Turn, answer: str) -> list[str]:
     """A model often writes its report, tidies up with a call, and ends with "Done"."""
     sql = "SELECT * FROM messages WHERE conversation = ? AND turn = ? AND role = 'assistant' ORDER BY id"
     steps = [step for row in tx.all(sql, turn.conversation, turn.id) if (step := history.from_row(tx, row)).calls]
-    reads = set(tx.column("SELECT call_id FROM calls WHERE turn = ? AND read_only AND name != 'tool_search'", turn.id))
+    reads = set(tx.column("SELECT call_id FROM calls WHERE turn = ? AND read_only", turn.id))
     sent = tx.column("SELECT text FROM outbox WHERE conversation = ? AND turn = ?", turn.conversation, turn.id)
-    last_read = max((place for place, step in enumerate(steps) if reads & {c.id for c in step.calls}), default=-1)
+    # Until its last look at the world, the model has nothing to report.
+    looks = ((place, call) for place, step in enumerate(steps) for call in step.calls if call.id in reads)
+    last_look = max((place for place, call in looks if not _prepares(call)), default=-1)
     found = []
     for place, step in enumerate(steps):
         text = without_token(step.text)
-        is_report = place > last_read and bool(answer) and len(text) >= max(SHORTEST_REPORT, len(answer))
-        if text not in sent and (is_report or _ends_the_job(steps[place : place + 2], reads)):
+        is_report = place > last_look and 0 < len(answer) <= len(text) and not _ANNOUNCEMENT.fullmatch(text)
+        if text not in sent and (is_report or _ends_the_job(steps[place:], reads)):
             found.append(text)
     return found
 
 
+def _prepares(call: ToolCall) -> bool:
+    return call.name == "tool_search" or bool(_LOOKS_UP_JOBS.search(f"{call.name} {call.arguments}"))
+
+
 def _ends_the_job(steps: list[Message], reads: set[str]) -> bool:
-    """Whether the first step changes a job, or only opens the tool with which the second does."""
-    opens = all(call.name == "tool_search" for call in steps[0].calls)
-    calls = (call for step in steps[: 1 + opens] for call in step.calls if call.id not in reads)
-    return any(_CHANGES_A_JOB.search(f"{call.name} {call.arguments}") for call in calls if call.name != "tool_search")
+    """Whether the first step that does more than prepare changes a job."""
+    calls = next((found for step in steps if (found := [c for c in step.calls if not _prepares(c)])), [])
+    return any(_CHANGES_A_JOB.search(f"{call.name} {call.arguments}") for call in calls if call.id not in reads)

@@ -5,6 +5,7 @@ from pydantic import Field
 from brain.chat import outbox, owners
 from brain.chat.channel import Chat
 from brain.core import Brain
+from brain.schedule import results
 from brain.store import conversations
 from brain.store.database import Tx
 from wolfeel import Context, Effect, Need, Problem, ReadPath, tool
@@ -22,6 +23,8 @@ async def send_message(
     target, _ = await context.journal.step(_target, context.chat, channel, to)
     if file:
         await context.send_file(file, to=target)
+    if not (text := results.for_sending(context.conversation, text)):
+        return "Sent." if file else results.NOT_SENT
 
     def send(tx: Tx) -> None:
         outbox.add(tx, target, text, conversation=context.conversation.id, turn=context.call.turn)

@@ -8,6 +8,7 @@ from pydantic import Field
 from brain.chat import outbox
 from brain.home import write_atomically
 from brain.phrases import duration
+from brain.schedule import results
 from brain.settings import owner_zone
 from brain.store import conversations
 from brain.store.database import Tx
@@ -22,6 +23,8 @@ MOST_LISTED = 50
 @tool(Effect.READ, in_groups=True, alone=True, secrets="keep")
 async def voice_respond(context: Context, text: Annotated[str, Field(pattern=r"\S")]) -> Result:
     """Give your whole reply as a voice note, with its text. This ends the turn."""
+    if not (text := results.for_sending(context.conversation, text)):
+        return Result(results.NOT_SENT)
 
     def reply(tx: Tx) -> None:
         # The model may have written these words beside the call, and a crash runs the call again.

@@ -27,6 +27,7 @@ async def test_a_reminder_for_a_topic_that_has_gone_arrives_and_its_buttons_work
     chat.press(card, "Done")
     await api.shows(OWNER, "Answered: Done")
     assert len(api.texts(GROUP)) == before
+    assert server.rows("SELECT delivery FROM runs") == [("delivered",)]
 
 
 async def test_a_file_and_a_question_follow_a_blocked_chat_and_no_other_owner_gets_them(stopped):

@@ -46,8 +46,30 @@ async def test_a_job_that_changes_itself_still_delivers(stopped, change):
     assert text.partition("\n\n✓")[0] == (NEWS if change == "pause" else f"{NEWS}\n\nThat is all.")
 
 
-async def test_a_report_beside_a_last_call_arrives_and_chatter_does_not(stopped):
-    server, chat, report = stopped, stopped.chat(), "Rain at noon. " * 20
+async def test_news_beside_a_look_at_the_jobs_arrives_when_the_job_then_ends_itself(stopped):
+    write_jobs(stopped, "## Daily (07:00)\nquiet: yes\nWatch the price.\n")
+    stopped.script(Reply(NEWS, [("automation_list", {})]), calls("automation_delete", job="1"), says("NO_NEWS"))
+    await stopped.start()
+    stopped.chat().say("/jobs run 1")
+    assert (await approve_any(stopped.chat(), NEWS)).startswith(NEWS)
+
+
+async def test_the_token_is_not_sent_through_a_tool(stopped):
+    write_jobs(stopped, "## Startup\nquiet: yes\nWatch the price.\n")
+    stopped.script(
+        calls("send_message", text="NO_NEWS"),
+        calls("voice_respond", text="Nothing new. NO_NEWS"),
+        calls("send_message", text=f"{NEWS}\n\nNO_NEWS"),
+        says("NO_NEWS"),
+    )
+    await stopped.start()
+    await eventually(lambda: stopped.rows("SELECT 1 FROM runs WHERE delivery = 'delivered'"))
+    assert stopped.chat().texts() == [NEWS]
+
+
+@pytest.mark.parametrize("report", [NEWS, "Rain at noon. " * 20])
+async def test_a_report_beside_a_last_call_arrives_and_chatter_does_not(stopped, report):
+    server, chat = stopped, stopped.chat()
     write_jobs(server, "## Startup\nReport.\n")
     write = ("file_write", {"path": "note", "content": "x"})
     server.script(Reply("Let me note that.", [write]), Reply(report, [write]), says("Done."))
