@@ -6,7 +6,8 @@ from brain.schedule import jobs
 from brain.schedule.delivery import runs_where
 from brain.store.database import Tx
 
-EARLY_SECONDS = 86400  # A reminder that came this much too soon comes again.
+EARLY_SECONDS = 86400  # A one-off that came this much too soon comes again.
+_AGAIN = "job = ? AND cause = 'snooze' AND first_at = ?"
 
 
 def follow(tx: Tx, jump: float, zone: tzinfo) -> None:
@@ -25,7 +26,6 @@ def follow(tx: Tx, jump: float, zone: tzinfo) -> None:
         if run.state in ("missed", "skipped"):
             tx.update("jobs", job.id, next_at=run.first_at)
             tx.run("DELETE FROM runs WHERE id = ?", run.id)
-        elif job.is_reminder and run.late and run.first_at > tx.now + EARLY_SECONDS:
+        elif run.first_at > tx.now + EARLY_SECONDS and not runs_where(tx, _AGAIN, job.id, run.first_at):
             times = dict.fromkeys(("first_at", "due_at", "start_at"), run.first_at)
             tx.insert("runs", job=job.id, cause="snooze", state="queued", **times)
-            tx.update("runs", run.id, late=False)

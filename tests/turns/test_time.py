@@ -77,6 +77,21 @@ async def test_jobs_return_to_their_true_times_after_a_start_with_the_clock_ahea
     assert nothing_is_erased(server, output)
 
 
+async def test_a_one_off_that_ran_days_early_runs_again_at_its_time(stopped):
+    server, chat = stopped, stopped.chat()
+    write_jobs(server, f"## {once(3 * DAY)}\nSay ping-birthday.\n")
+    set_clock(server, 0)
+    await server.start()
+    await eventually(lambda: due(server))
+    await later(server, 3 * DAY + HOUR)
+    await chat.expect("pong-birthday")
+    await eventually(lambda: not due(server))
+    await later(server, 0)
+    await eventually(lambda: server.rows("SELECT 1 FROM runs WHERE state = 'queued'"), 30)
+    await later(server, 3 * DAY + 30)
+    await chat.expect("pong-birthday")
+
+
 async def test_a_start_with_the_clock_behind_repeats_and_misses_nothing(stopped):
     server, chat = stopped, stopped.chat()
     await begin(server)
