@@ -11,10 +11,12 @@ from secrets import token_hex
 from typing import BinaryIO
 
 from brain.errors import Problem
+from brain.safety.sandbox import disk
 from brain.safety.secrets import Secrets
 
 _STEP = os.O_DIRECTORY | os.O_NOFOLLOW | getattr(os, "O_PATH", os.O_RDONLY)
 _OPEN_FILES = Path("/proc/self/fd")
+_SMALL_BYTES = 2**20  # A file may always grow by this much, so that a note can be edited on a short disk.
 
 
 @contextlib.contextmanager
@@ -96,6 +98,7 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
             with os.fdopen(descriptor, "wb") as draft:
                 yield draft
                 draft.flush()
+                _keep_reserve(descriptor, os.fstat(descriptor).st_size - (old.st_size if old else 0))
                 if old:
                     with contextlib.suppress(PermissionError):
                         os.fchown(descriptor, old.st_uid, old.st_gid)
@@ -107,6 +110,12 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
         finally:
             with contextlib.suppress(FileNotFoundError):
                 os.unlink(name, dir_fd=folder)
+
+
+def _keep_reserve(draft: int, growth: int) -> None:
+    """A tool's file may take half of the journal's reserve, and no more."""
+    if growth > _SMALL_BYTES and disk.available(draft) < disk.reserve(draft) // 2:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
 def replace_resolved(path: Path, content: bytes) -> None:

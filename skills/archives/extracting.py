@@ -9,10 +9,10 @@ from pathlib import Path
 
 from brain.errors import Problem
 from brain.safety.files import folder_descriptor
+from brain.safety.sandbox import disk
 from skills.archives.entries import BLOCK, Entry, check_limits, matches, note, open_archive
 
 MOST_LEVELS = 64
-SPARE_BYTES = 200 * 2**20  # the journal needs room too
 
 
 def extract(path: Path, encoding: str, password: str, wanted: list[str], draft: Path, destination: Path) -> str:
@@ -21,7 +21,7 @@ def extract(path: Path, encoding: str, password: str, wanted: list[str], draft: 
     skipped: list[str] = []
     size = clutter = 0
     with open_archive(path, encoding, password) as entries:
-        chosen = _checked(entries, wanted, shutil.disk_usage(draft.parent).free - SPARE_BYTES)
+        chosen = _checked(entries, wanted, disk.available(draft.parent) - disk.reserve(draft.parent))
         # A zip has an index, so it is refused before anything is written.
         for entry in list(chosen) if isinstance(entries, list) else chosen:
             if entry.is_clutter:

@@ -1,11 +1,14 @@
 """No command takes the disk from the journal. Each test fills a small tmpfs of its own."""
 
 import shutil
+import zipfile
 
 import pytest
 
 from brain.errors import Problem
+from brain.safety.files import replace_resolved
 from brain.tools import changes
+from skills.archives.extracting import extract
 from tests.support.server import calls
 
 MB = 2**20
@@ -59,6 +62,18 @@ async def test_below_the_reserve_a_command_can_look_and_remove_but_not_add(bench
     assert (finished.status, finished.output[:6]) == (0, b"50\tbig") and not list(bench.files.iterdir())
     await bench.undo()
     assert (bench.files / "big").stat().st_size == 50 * MB
+
+
+def test_no_tool_writes_or_unpacks_into_the_reserve(bench):
+    with pytest.raises(OSError, match="No space"):
+        replace_resolved(bench.files / "big", bytes(80 * MB))
+    with zipfile.ZipFile(archive := bench.files / "a.zip", "w", zipfile.ZIP_DEFLATED) as packed:
+        packed.writestr("big", bytes(50 * MB))
+        packed.writestr("small", bytes(2 * MB))
+    with pytest.raises(Problem, match="too little room"):
+        extract(archive, "", "", ["big"], bench.files / "draft", bench.files / "a")
+    extract(archive, "", "", ["small"], bench.files / "draft", bench.files / "a")
+    assert (bench.files / "a" / "small").exists() and free(bench) > 64 * MB
 
 
 async def test_a_host_command_is_ended_before_the_journal_stops(bench):

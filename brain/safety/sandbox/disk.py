@@ -11,13 +11,13 @@ _SLACK_BYTES, _SLACK_INODES = 2**20, 100
 _FASTEST_WRITING = 10 * 2**30  # bytes a second
 
 
-def reserve(folder: str | os.PathLike[str]) -> int:
+def reserve(folder: int | str | os.PathLike[str]) -> int:
     """A twentieth of the disk, within bounds."""
     status = os.statvfs(folder)
     return min(max(status.f_blocks * status.f_frsize // 20, SMALLEST_RESERVE), LARGEST_RESERVE)
 
 
-def available(folder: str | os.PathLike[str]) -> int:
+def available(folder: int | str | os.PathLike[str]) -> int:
     return _available(os.statvfs(folder))
 
 
