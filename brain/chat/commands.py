@@ -16,10 +16,17 @@ if TYPE_CHECKING:
 # Right-to-left keyboards and copied text put a direction mark in front.
 _COMMAND = re.compile(r"[\s\u200e\u200f]*/(\w+)(?:\s+(.*))?", re.DOTALL)
 _ALMOST_A_COMMAND = re.compile(r"\W{0,9}?/ ?(\w{1,99})[\s:=,]+\S")
-_FREE_TEXT = re.compile(r"message|task|words|VALUE|ADDRESS")  # in a command's usage
+_FREE_TEXT = re.compile(r"message|task|words")  # in a command's usage
+_PRIVATE = re.compile(r"VALUE|ADDRESS")  # which must not reach the model, whatever it looks like
 _COURTESY = re.compile(r"\W*(?:(?:please|pls|now|it|thanks|من فضلك|الآن)\b\W*)*", re.IGNORECASE)
 _SENTENCE = re.compile(
     r"(?:is|was|has|does|did|seems|looks|keeps)(?:n['’]t)?\s.*|.*\w\s*[?؟？]+", re.IGNORECASE | re.DOTALL
+)
+# "/plan is great" and "/memory is full, why?" are remarks, but "/new is it raining" asks something.
+_REMARK = re.compile(
+    r"(?:is|was|has|does|did|seems|looks|keeps)(?:n['’]t)?"
+    r"(?!\s+(?:it|this|that|there|the|my|our|he|she|i|we|you|they|any\w*)\b)(?:\s[^?؟,.!]*)?(?:[,.!].*)?",
+    re.IGNORECASE | re.DOTALL,
 )
 MOST_WORDS = 8  # of a name, a place or a phone number
 
@@ -62,8 +69,10 @@ class Command:
 
     def takes(self, argument: str) -> bool:
         """Whether these words after its name can be meant for it. "/home is full, why?" is a sentence."""
-        if _FREE_TEXT.search(self.usage) or _COURTESY.fullmatch(argument):
+        if _PRIVATE.search(self.usage) or _COURTESY.fullmatch(argument):
             return True
+        if _FREE_TEXT.search(self.usage):
+            return not _REMARK.fullmatch(argument)
         if self.name == "start":  # Telegram's pairing link adds a code.
             return len(argument.split()) == 1
         return bool(self.usage) and len(argument.split()) <= MOST_WORDS and not _SENTENCE.fullmatch(argument)

@@ -96,7 +96,7 @@ class Assembly:
         else:
             prefix = await self.prefix(conversation, model)
         if conversation.planning:
-            notes.append("[Plan mode: only tools that read will run. Find out what you need, then present a plan.]")
+            notes.append(instructions.PLANNING.text)
         words = "\n".join(part.text for entry in entries for part in entry.parts if isinstance(part, Text))
         for annotate in self.annotators:
             with self._brain.journal.containing(annotate):

@@ -16,6 +16,7 @@ from brain.tools.registry import Registry
 LONGEST_FILE = 20_000
 STALE_SECONDS = 600
 _WRITTEN, _LATER = "[What follows was written earlier, on ", "[Time has passed. It is now "
+PLANNING = Note("[Plan mode: only tools that read will run. Find out what you need, then present a plan.]")
 _CLOCK = re.compile(r"\[\S+ \d{4}-\d\d-\d\d \d\d:\d\d ")
 _CHANGE = re.compile(r'\["[^"\n]+" has changed\. It now reads:\]\n')
 

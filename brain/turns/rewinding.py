@@ -24,8 +24,11 @@ def retry(tx: Tx, conversation: Conversation) -> None:
     if not _acted(tx, conversation, rows):
         _remove(tx, conversation, rows)
         for row in filter(_is_a_message, rows):
-            entry = Entry(load_parts(row["parts"]), spoken=spoken, written_at=row["created_at"])
-            conversations.enqueue(tx, conversation, entry)
+            # The time and plan mode are told afresh, as they are now.
+            parts = (
+                p for p in load_parts(row["parts"]) if not (instructions.is_clock(p) or p == instructions.PLANNING)
+            )
+            conversations.enqueue(tx, conversation, Entry(tuple(parts), spoken=spoken, written_at=row["created_at"]))
         return
     done = max(row["id"] for row in rows if row["role"] == "tool")
     _remove(tx, conversation, [row for row in rows if row["id"] > done and not _is_a_message(row)])

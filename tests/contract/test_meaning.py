@@ -68,9 +68,11 @@ def test_which_words_a_command_takes():
         return bool(commands.read(Incoming(chat=Chat("telegram", "1"), id="1", sender="1", sent_at=0, text=text)))
 
     sentences = """/home is full, why?|/home ممتلئ|/local has no space|/run is mounted noexec|/model is slow
-        |/usage of my disk went up, why?|/homes fills up|/start the car|/undo what you did to my calendar"""
+        |/usage of my disk went up, why?|/homes fills up|/start the car|/undo what you did to my calendar
+        |/plan is great|/new doesn't work. Why?|/memory is full, why?|/resume keeps failing"""
     orders = """/home|/home !|/stop please|/cancel it now|/start CODE|/new is this right?|/model gpt-5|/modle gpt-5
-        |/timezone New York|/link whatsapp +44 7700 900 123|/memory what do I like?|/approve ABCD always"""
+        |/timezone New York|/link whatsapp +44 7700 900 123|/memory what do I like?|/approve ABCD always
+        |/new is it raining|/new is Lisbon warm?|/plan a trip to Rome|/secret is hunter2, no?"""
     assert [text for text in sentences.split("|") if is_command(text.strip())] == []
     assert [text for text in orders.split("|") if not is_command(text.strip())] == []
 

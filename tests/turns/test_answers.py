@@ -42,6 +42,14 @@ async def test_retry_shows_the_model_what_was_done(chat, server):
     assert not server.rows("SELECT 1 FROM messages")
 
 
+async def test_retry_tells_the_time_and_the_mode_as_they_are_now(chat, server):
+    await answer(chat, "/plan ping-one", "Shall I carry")
+    await answer(chat, "/plan off", "off")
+    await answer(chat, "/retry", "pong-one")
+    last = server.model.requests[-1].last
+    assert last.count(" UTC]") == 1 and "only tools that read" not in last
+
+
 async def test_the_model_knows_when_a_message_was_written_and_that_time_has_passed(stopped, tmp_path):
     server, chat, written = stopped, stopped.chat(), int(time.time()) - 20 * HOUR
     chat.say("Remind me tomorrow, ping-old", date=written)
