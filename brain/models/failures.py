@@ -152,7 +152,8 @@ class Failure(Exception):
         # Providers quote part of a key that they refuse.
         if self.detail and not self._bad_key:
             detail = self.detail.replace(model.key, "[key]") if len(model.key) > 5 else self.detail
-            sentence += f" It said: {shorten(detail, 300)}"
+            said = shorten(detail, 300)
+            sentence += f" It said: {said}" if said.endswith(tuple(".!?…。")) else f" It said: {said}."
         if self._filtered:
             return Filtered(sentence)
         if self._no_workspace:

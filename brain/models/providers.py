@@ -85,6 +85,8 @@ PROVIDERS = {row.name: row for row in _ROWS}
 COMPATIBLE = Provider("", "The model server", _CHAT, "", (), "")
 BUILT_IN = Provider("local", "The local model", _CHAT, "", (), "", 8192, Quirk.NO_IMAGES | Quirk.MAY_LOOP)
 # These never run on one's own hardware, so a nearby address that serves them is a proxy to a paid service.
+# Their templates open the reasoning. The first answer shows whether this server passes it on as text.
+_THINKS_FIRST = re.compile(r"deepseek-r1|qwq|thinking|minimax-m\d|nemotron", re.IGNORECASE)
 _HOSTED_ONLY = re.compile(r"claude|gemini|grok|gpt-\d|\bo\d\b|[:-]cloud$", re.IGNORECASE)
 SELF_HOSTED: dict[tuple[str, str], bool] = {}
 """What `hosting.is_free` has learned of each model at a nearby address."""
@@ -214,7 +216,7 @@ def _resolve(settings: Settings, name: str) -> Model:
         key_setting=key_setting,
         context_tokens=(own and settings[MODEL_CONTEXT_TOKENS]) or provider.context_tokens,
         local=local,
-        quirks=provider.quirks,
+        quirks=provider.quirks | (Quirk.BEGINS_IN_REASONING if _THINKS_FIRST.search(model_id) else Quirk.NONE),
         retries=settings[MODEL_RETRIES],
         silence=settings[MODEL_TIMEOUT] or (LOCAL_SILENCE if local else 600),
         workspace=settings[ANTHROPIC_WORKSPACE_ID] if provider.name == "anthropic" else "",

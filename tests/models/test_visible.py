@@ -70,6 +70,14 @@ async def test_a_model_that_began_in_reasoning_once_is_not_previewed_before_its_
     assert api.preview == ["Pla", "in."]
 
 
+async def test_nor_is_one_whose_name_says_that_it_will(api):
+    api.use("DeepSeek-R1-Distill-Qwen-7B")
+    api.script, shown = [Say("Private musing.</think>Yes.")], []
+    request = Request(system="", messages=[Message("user", (Text("Hello"),))])
+    await api.models.complete(api.model, request, shown.append)
+    assert "".join(shown) == "Yes."
+
+
 @pytest.mark.parametrize(
     "call",
     [

@@ -51,7 +51,7 @@ def _start(choice: Choice, weights: Path, folder: Path) -> tuple[Any, str]:
     params.enable_reasoning, params.default_template_kwargs = 0, {"enable_thinking": "false"}
     params.sampling.temp, params.sampling.top_p = 0.7, 0.8
     if not choice.file:
-        params.chat_template, params.sampling.temp = TEMPLATE.read_text(), 0
+        params.chat_template, params.sampling.temp = TEMPLATE.read_text("utf-8"), 0
     return xllamacpp.Server(params), key
 
 
