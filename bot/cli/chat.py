@@ -116,6 +116,10 @@ def _piped_text(*, wanted: bool) -> str:
             click.echo("Going on without standard input, which is silent. Add - to wait for it.", err=True)
             return ""
     data = sys.stdin.buffer.read(4 * MOST_CHARACTERS + 4)
-    if b"\0" in data:
-        raise Problem("Standard input is not UTF-8 text. Save it as a file, and attach that with --file.")
-    return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").strip()
+    if not data:
+        return ""
+    from brain.formats.decoding import decode
+
+    if (text := decode(data)) is None:
+        raise Problem("Standard input is not text. Save it as a file, and attach that with --file.")
+    return text.replace("\r\n", "\n").strip()

@@ -52,4 +52,6 @@ def command(text: tuple[str, ...], output: Path | None, voice: str, speed: float
 def _piped() -> str:
     if sys.stdin.isatty():
         raise Problem('Give the text to speak, as in: wolfeel say "Good morning"')
-    return sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
+    from brain.formats.decoding import as_text
+
+    return as_text(sys.stdin.buffer.read())

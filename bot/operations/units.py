@@ -21,10 +21,10 @@ def systemd_unit(installation: Installation, *, system_user: str = "") -> str:
     """For the user's own service manager, or with `system_user` for the system's."""
     if re.search(r"""["'\\]""", installation.program) or not "".join(installation).isprintable():
         raise Problem("systemd takes no quote, backslash or line break in these paths. Install Wolfeel elsewhere.")
-    stricter = (_TEMPLATES / "system.conf").read_text().format(user=system_user)
+    stricter = (_TEMPLATES / "system.conf").read_text("utf-8").format(user=system_user)
     return (
         (_TEMPLATES / "wolfeel.service")
-        .read_text()
+        .read_text("utf-8")
         .format(
             program=_quoted(installation.program),
             home=_quoted(f"WOLFEEL_HOME={installation.home}"),

@@ -62,7 +62,7 @@ class Connectable:
         found |= {setting.name: setting for setting in (self.provider.client if self.provider else ())}
         folder = self.skill.folder if self.skill.built_in else None
         for path in sorted(folder.glob("*.py")) if folder else ():
-            if re.search(r"\bSetting[(\[]", source := path.read_text()):
+            if re.search(r"\bSetting[(\[]", source := path.read_text("utf-8")):
                 declared = vars(importlib.import_module(f"skills.{path.parent.name}.{path.stem}")).values()
                 settings = (each for each in declared if isinstance(each, Setting))
                 found |= {each.name: each for each in settings if each.name in found or f'"{each.name}"' in source}

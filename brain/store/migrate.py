@@ -14,7 +14,7 @@ def migrate(connection: sqlite3.Connection, path: Path) -> None:
     (version,) = connection.execute("PRAGMA user_version").fetchone()
     if version > max(migrations):
         raise Problem(f"{path} was written by a newer Wolfeel, and has been left as it is. Upgrade Wolfeel.")
-    due = [migrations[number].read_text() for number in sorted(migrations) if number > version]
+    due = [migrations[number].read_text("utf-8") for number in sorted(migrations) if number > version]
     if not due:
         return
     if version:

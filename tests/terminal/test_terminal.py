@@ -1,6 +1,7 @@
 import asyncio
 import io
 import re
+import subprocess
 from pathlib import Path
 
 from hypothesis import given
@@ -11,7 +12,7 @@ from brain.phrases import plain
 from channels.terminal.markdown import render
 from channels.terminal.text import unescaped
 from tests.support.model_api import Reply, pong
-from tests.support.server import calls, eventually, says
+from tests.support.server import WOLFEEL, calls, eventually, says
 from tests.support.terminal import attached, in_pty
 
 
@@ -57,6 +58,14 @@ async def test_a_script_gets_its_answer_and_nothing_else(server):
     await server.run("chat", "/delete")
     assert "Erased" in (await server.run("chat", "1")).stdout
     assert not list((server.home / "downloads").iterdir())
+
+
+async def test_piped_text_is_read_as_a_file_would_be(server):
+    words = "Grüße aus Köln, schöne Straße"
+    for encoding in ("cp1252", "utf-16"):
+        options = {"input": words.encode(encoding), "env": server.env, "capture_output": True}
+        await asyncio.to_thread(subprocess.run, [WOLFEEL, "chat"], **options)
+        assert server.model.requests.pop().last.endswith(words)
 
 
 async def test_two_scripts_an_open_card_and_a_restart(server):
