@@ -11,7 +11,7 @@ from brain.schedule.jobs import Stored
 from brain.schedule.timing import show
 from brain.store import turns
 from brain.store.database import Tx
-from brain.turns import outages
+from brain.turns import outages, receipts
 
 MOST_RUNS = 10
 MOST_LINES = 30
@@ -92,7 +92,11 @@ def _day_and_time(tx: Tx, at: float, zone: tzinfo) -> Markdown:
 def history(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
     zone = job.spec.zone_or(zone)
     runs = runs_where(tx, "job = ? ORDER BY id DESC LIMIT ?", job.id, MOST_RUNS)
-    lines = [phrase("- {time}: {outcome}", time=show(run.due_at, zone), outcome=outcome(tx, run)) for run in runs]
+    lines = []
+    for run in runs:
+        line: str = phrase("- {time}: {outcome}", time=show(run.due_at, zone), outcome=outcome(tx, run))
+        number = receipts.of_changed_files(tx, run.conversation)
+        lines.append(f"{line} {phrase('(/revert {number} undoes it)', number=number)}" if number else line)
     return Markdown("\n".join(lines) or phrase("It has not run yet."))
 
 

@@ -63,7 +63,13 @@ class Proposal:
         """Stands for this call and no other. It changes if a path comes to lead somewhere else."""
         leads_to = [str(path) for _, path in self.arguments.paths] + [need.scope for need in self.needs]
         digest = hashlib.sha256(json.dumps([self.name, self.written, leads_to], sort_keys=True).encode()).hexdigest()
-        return Grant(f"call:{digest}", shorten(f"{self.name} {self.as_json}", 200), pin=self.pin)
+        return Grant(f"call:{digest}", shorten(self._in_words(), 200), pin=self.pin)
+
+    def _in_words(self) -> str:
+        does = "; ".join(dict.fromkeys(need.why for need in self.needs if need.why)) or f"use {self.name}"
+        explained = {name for need in self.needs for name in need.explains}
+        rest = ", ".join(str(value) for name, value in self.written.items() if name not in explained)
+        return f"{does}: {rest}" if rest else does
 
     @property
     def read_only(self) -> bool:

@@ -66,8 +66,9 @@ def latest(tx: Tx, chat: Chat) -> int | None:
 
 
 def ask_to_undo(tx: Tx, receipt: int | None, chat: Chat) -> None:
-    """Only in a chat that was shown it, since the answer says what was undone."""
-    sql = "SELECT state FROM receipts WHERE id = ?1 AND EXISTS (SELECT 1 FROM outbox WHERE receipt = ?1 AND chat = ?2)"
+    """Only in its own chat, or one that was shown it, since the answer says what was undone."""
+    sql = """SELECT state FROM receipts WHERE id = ?1 AND (
+        (chat = ?2 AND state != 'owed') OR EXISTS (SELECT 1 FROM outbox WHERE receipt = ?1 AND chat = ?2))"""
     if (state := tx.value(sql, receipt, chat.key)) is None:
         outbox.add(tx, chat, phrase("There is no such change to undo in this chat."))
     elif state == "undone":
@@ -75,6 +76,14 @@ def ask_to_undo(tx: Tx, receipt: int | None, chat: Chat) -> None:
     else:
         tx.run("UPDATE receipts SET state = 'undoing', chat = ? WHERE id = ?", chat.key, receipt)
         tx.emit(UNDO_ASKED, None)
+
+
+def of_changed_files(tx: Tx, conversation: int | None) -> int | None:
+    """For a job's run, whose receipt may never have been sent."""
+    sql = """SELECT max(id) FROM receipts JOIN receipt_turns ON receipt = id WHERE conversation = ? AND state = 'shown'
+        AND EXISTS (SELECT 1 FROM changes WHERE changes.turn = receipt_turns.turn)"""
+    number: int | None = tx.value(sql, conversation)
+    return number
 
 
 def turns_of(tx: Tx, receipt: int) -> list[int]:

@@ -50,7 +50,7 @@ async def test_help_an_approval_a_question_a_reminder_and_an_error(server, chat)
     chat.say("/new")
     await chat.expect("محادثة جديدة.")
     await chat.use("automation_create", schedule="Daily (07:00)", instruction="Summarise the news")
-    assert any("كل يوم (07:00)" in text and "بتوقيت UTC" in text for text in chat.texts())
+    assert any("✓ المهمة 1، كل يوم (07:00)" in text for text in chat.texts())
     for_model = await chat.use("automation_list")
     assert "Next: " in for_model
     assert not ARABIC_LETTER.search(for_model)

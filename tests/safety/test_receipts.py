@@ -97,6 +97,11 @@ async def test_a_quiet_job_tells_only_of_older_files_that_it_has_not_written_bef
         await eventually(lambda: server.rows("SELECT 1 FROM runs WHERE id = ? AND state = 'done'", number))  # noqa: B023
     await chat.expect("✓ Changed mine.txt")
     assert not [text for text in chat.texts() if "state.txt" in text]
+    chat.say("/jobs 1")
+    await chat.expect("no news (/revert 3 undoes it)")
+    chat.say("/revert 3")
+    await chat.expect("Undone")
+    assert (server.files / "state.txt").read_text() == "1"
 
 
 @pytest.mark.parametrize("channel", ["whatsapp", "terminal"])

@@ -229,6 +229,12 @@ async def test_a_grant_for_a_command_lapses_when_what_it_would_run_changes(chat,
         await chat.use("shell_exec", **run)
 
 
+async def test_a_grant_for_a_call_is_listed_in_words(chat, server):
+    await chat.use("shell_exec", command="echo hello", host=True, answer="Always")
+    chat.say("/grants")
+    await chat.expect("#1: run outside the sandbox: echo hello\n")
+
+
 async def test_a_trusted_folder_holds_after_outside_content_but_not_for_what_runs_later(chat, server):
     (folder := server.folder / "notes").mkdir()
     await read_a_document(chat)
