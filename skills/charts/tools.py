@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
@@ -29,11 +29,13 @@ async def chart_create(
     y_label: Text = "",
     unit: Annotated[str, Field(max_length=20)] = "",
     theme: ThemeName = "blue",
+    decimal: Literal[".", ","] = ".",
 ) -> str:
     """Draw a chart as a PNG for a phone. labels are the categories, ISO dates or x values, one for each value of a
-    series; null is a gap. y_label names the values, however the bars lie. unit is such as $, % or kg."""
+    series; null is a gap. y_label names the values, however the bars lie. unit is such as $, % or kg. decimal is the
+    mark that the reader's language uses."""
     if output.suffix.lower() != ".png":
         raise Problem("A chart is a PNG, so end output with .png.")
     rows = [charts.Series(each.name, each.x or labels or [], each.values) for each in series]
-    chart = charts.Chart(kind, rows, title, x_label, y_label, unit)
+    chart = charts.Chart(kind, rows, title, x_label, y_label, unit, decimal)
     return str(await context.work("skills.charts.work:create", output, chart, theme))

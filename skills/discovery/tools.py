@@ -23,6 +23,11 @@ async def tool_search(context: Context, query: str) -> Result:
         return Result(f"No skill matches. These are installed:\n{registry.index(group=group)}")
     best, *others = found
     blocks = [_describe(registry, best, group, query, context.output_limit)]
+    # A guide alone would cost the model a second search, for the tools that it is about.
+    worker = next((skill for skill in others if skill.built_in and skill.tools), None)
+    if worker and best.built_in and not best.tools:
+        others.remove(worker)
+        blocks.append(_describe(registry, worker, group, query, context.output_limit - len(blocks[0])))
     for skill in others:
         tools = registry.offered(skill, group=group)
         names = ", ".join(info.name for info in (rank_tools(tools, query)[:8] if len(tools) > 8 else tools))

@@ -1,3 +1,4 @@
+import contextlib
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -14,6 +15,7 @@ from skills.documents.table_edit import TableEdit
 from wolfeel import Context, Effect, Problem, ReadPath, WritePath, tool
 
 WORK = "skills.documents.work:"
+CONTENTS = "skills.documents.word_contents:"
 OWN = {".docx": "docx", ".html": "html", ".htm": "html", ".md": "md", ".markdown": "md", ".txt": "txt"}
 BY_LIBREOFFICE = ("doc", "odt", "rtf", "strict docx")
 Paper = Literal["a4", "letter"]
@@ -52,6 +54,8 @@ async def document_create(
             raise Problem(f"A {path.suffix} file has no pages. Put the header and footer in the content.")
         look = Look(theme, layout, paper, header=header, footer=footer)
         told: str = await context.work(WORK + "create", context.paths, target, content, look)
+        if target[1] == "docx":
+            told += await _number_contents(context, target[0], folder)
         return f"{await _finish(context, target[0], path, folder, target[1])}{told}"
 
 
@@ -78,7 +82,8 @@ async def invoice_create(
     paper: Paper = "a4",
 ) -> str:
     """Make an invoice or quote (pdf, docx or html), and work out its totals. seller and buyer are a name, then address
-    and tax number on further lines. currency is a code, such as EUR. notes say how to pay. language is like en-GB."""
+    and tax number on further lines. currency is a code, such as EUR. date and due are ISO dates. notes say how to
+    pay. language is like en-GB."""
     terms = Terms(currency, tax_percent, tax_included, discount_percent, paid)
     bill = Invoice(seller, buyer, items, terms, number, date, due, notes, title, language, logo)
     with scratch(context) as folder:
@@ -130,6 +135,16 @@ async def document_merge(
 ) -> str:
     """Join documents of any of these formats, in order."""
     return await _combine(context, paths, output)
+
+
+async def _number_contents(context: Context, path: Path, folder: Path) -> str:
+    """Only a word processor knows where its pages break."""
+    if not await context.work(CONTENTS + "has_contents", path):
+        return ""
+    with contextlib.suppress(Problem):
+        if await context.work(CONTENTS + "number", path, await converted(context, path, "docx", "pdf", folder)):
+            return ""
+    return " Its contents are links without page numbers, which LibreOffice did not give. A PDF's have them."
 
 
 async def _combine(context: Context, paths: list[Path], output: Path) -> str:

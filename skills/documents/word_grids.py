@@ -12,11 +12,12 @@ from brain.formats.design.components import Tile, tile_size, tiles_across, words
 from brain.formats.design.direction import direction
 from brain.formats.design.document import Document
 from brain.formats.design.tables import Table
-from brain.formats.design.themes import HAIRLINE, MUTED, WHITE
+from brain.formats.design.themes import HAIRLINE, MUTED, WHITE, paler
 from skills.documents.word_text import Text, inline_of
 from skills.documents.word_xml import borders, element, shading, shape
 
 MOST_COLUMNS = 63  # Word's own limit
+CALLOUT_PADDING = 220
 _OPPOSITE = {"left": "right", "right": "left"}
 
 
@@ -26,8 +27,9 @@ class Grids:
     def __init__(self, document: Document, body: Any, text: Text, width: int) -> None:
         self._document, self._body, self._text, self._width = document, body, text, width
 
-    def _frame(self, widths: list[int], turned: bool, lines: Any, padding: int) -> Any:
-        margins = element("tblCellMar", *(element(edge, w=padding, type="dxa") for edge in ("left", "right")))
+    def _frame(self, widths: list[int], turned: bool, lines: Any, padding: int, above: int = 0) -> Any:
+        edges = {"top": above, "left": padding, "right": padding}
+        margins = element("tblCellMar", *(element(edge, w=size, type="dxa") for edge, size in edges.items()))
         settings = [element("tblW", w=sum(widths), type="dxa"), lines, element("tblLayout", type="fixed"), margins]
         columns = element("tblGrid", *(element("gridCol", w=width) for width in widths))
         return element("tbl", element("tblPr", *[element("bidiVisual")] * turned, *settings), columns)
@@ -80,6 +82,14 @@ class Grids:
             for inline, width in zip(row, widths, strict=True):
                 self._line(self._cell(line, width), inline, "right" if table.turned else "left", (0, 60), **font)
         return frame
+
+    def callout(self, kind: str, *, whole: bool) -> tuple[Any, Any]:
+        """A table and its one cell. Paragraphs with borders would part wherever their indents differ."""
+        colour = self._document.theme.callout(kind)
+        bar = borders("tblBorders", ("left",), colour, 24)
+        frame = self._frame([self._width], self._document.turned, bar, CALLOUT_PADDING, above=140)
+        frame.append(row := element("tr", element("trPr", *[element("cantSplit")] * whole)))
+        return frame, self._cell(row, self._width, paler(colour, 0.92))
 
     def tiles(self, tiles: list[Tile]) -> Any:
         across, theme, turned = tiles_across(len(tiles)), self._document.theme, self._document.turned

@@ -65,7 +65,8 @@ def _styles(styles: Any, document: Document) -> None:
         for depth in (1, 2):
             entry = styles.add_style(f"toc {depth}", WD_STYLE_TYPE.PARAGRAPH, builtin=True)
             _style(entry, 12 - depth, INK if depth == 1 else MUTED, 5, 5)
-            shape(entry.element, element("ind", left=300 * (depth - 1)))
+            dotted = element("tab", val="right", leader="dot", pos=round(document.look.width * 20))
+            shape(entry.element, element("tabs", dotted), element("ind", left=300 * (depth - 1)))
     else:
         _style(title, 26 if layout == "invoice" else 19, accent, 0, 2, bold=True)
         _style(subtitle, 11 if layout == "invoice" else 9.5, MUTED, 0, 20)

@@ -1,5 +1,7 @@
 """A document in Word, in real styles and lists so that it stays easy to edit."""
 
+import itertools
+from collections.abc import Iterator
 from typing import Any
 
 from docx.opc.constants import RELATIONSHIP_TYPE
@@ -13,11 +15,13 @@ from markdown_it.token import Token
 
 from brain.formats.design.components import way_of, words
 from brain.formats.design.document import Document, Head
-from brain.formats.design.themes import HAIRLINE, paler
-from skills.documents.word_grids import Grids
+from brain.formats.design.themes import HAIRLINE
+from skills.documents.word_grids import CALLOUT_PADDING, Grids
 from skills.documents.word_styles import blank
 from skills.documents.word_text import Text, add_picture, inline_of
-from skills.documents.word_xml import EDGES, borders, element, field_mark, field_start, shading, shape
+from skills.documents.word_xml import borders, element, field_mark, field_start, shape
+
+LONGEST_UNBROKEN = 1200  # characters of a callout that stays on one page
 
 
 def new_word(document: Document) -> Any:
@@ -36,13 +40,15 @@ class Writer:
         self._grids = Grids(document, word._body, self._text, self._width // 635)
         self._marks = {id(inline): number for number, (_, inline) in enumerate(document.contents(), 1)}
         self._lists: list[int] = []
-        self._quotes: list[str] = []  # each one's kind of callout, or ""
+        self._quotes = 0
         self._item, self._note, self._number = False, "", 0
 
     def write(self) -> None:
         if self._document.head:
             self._head(self._document.head)
-        stream, parties = iter(self._document.body), self._document.layout == "invoice"
+        self._blocks(iter(self._document.body), parties=self._document.layout == "invoice")
+
+    def _blocks(self, stream: Iterator[Token], *, parties: bool = False) -> None:
         for token in stream:
             if token.type == "grid":
                 self._grid((self._grids.parties if parties else self._grids.table)(**token.meta))
@@ -61,9 +67,10 @@ class Writer:
                 shape(self._paragraph()._p, borders("pBdr", ("bottom",), HAIRLINE))
             elif token.tag in ("ul", "ol"):
                 self._lists = [*self._lists, self._new_list(token)] if token.nesting == 1 else self._lists[:-1]
+            elif "callout" in token.meta:
+                self._callout(token, stream)
             elif token.tag == "blockquote":
-                opened = [*self._quotes, token.meta.get("callout", "")]
-                self._quotes = opened if token.nesting == 1 else self._quotes[:-1]
+                self._quotes += token.nesting
             elif token.type == "footnote_open":
                 self._note = f"{token.meta['id'] + 1}. "
             self._item |= token.type == "list_item_open"
@@ -78,6 +85,19 @@ class Writer:
         self._anchor.addprevious(table)
         shape(self._paragraph()._p, element("spacing", after=0, line=260, lineRule="exact"))
 
+    def _callout(self, opening: Token, stream: Iterator[Token]) -> None:
+        inside = list(itertools.takewhile(lambda token: token.level > opening.level, stream))
+        short = sum(len(token.content) for token in inside) < LONGEST_UNBROKEN
+        frame, cell = self._grids.callout(opening.meta["callout"], whole=short)
+        self._grid(frame)
+        outside = self._anchor, self._width, self._grids
+        self._anchor, self._width = element("p"), self._width - 2 * CALLOUT_PADDING * 635
+        self._grids = Grids(self._document, self._word._body, self._text, self._width // 635)
+        cell.append(self._anchor)
+        self._blocks(iter(inside))
+        cell.remove(self._anchor)
+        self._anchor, self._width, self._grids = outside
+
     def _head(self, head: Head) -> None:
         document, way = self._document, element("bidi", val=int(self._document.turned))
         if head.logo and (logo := document.load(head.logo)):
@@ -91,7 +111,7 @@ class Writer:
             self._paragraph().add_run()._r.append(element("br", type="page"))
 
     def _contents(self) -> None:
-        """Links without page numbers, which only the program that lays out the pages knows."""
+        """Links. Their page numbers come once the pages are laid out: see word_contents."""
         entries = self._document.contents()
         top = min((level for level, _ in self._document.headings(1, 2, 3)), default=1)
         levels = f"{top}-{top + any(depth for depth, _ in entries)}"
@@ -104,17 +124,10 @@ class Writer:
             paragraph._p.extend([*start, link, *[field_mark("end")] * (number == len(entries))])
 
     def _block(self, inline: Token, level: int) -> None:
-        callout = next(filter(None, self._quotes), "")
-        style = "quote" if self._quotes and not callout else "list paragraph" if self._lists else ""
+        style = "quote" if self._quotes else "list paragraph" if self._lists else ""
         paragraph = self._paragraph(style := f"heading {level}" if level else style)
         if self._document.turned and not way_of(inline):
             shape(paragraph._p, element("bidi"))
-        if callout:
-            colour = self._document.theme.callout(callout)
-            box = borders("pBdr", EDGES, paler(colour, 0.5), space=7), shading(paler(colour, 0.92))
-            hanging = 360 * self._item
-            inset = element("ind", left=160 + hanging, right=160, hanging=hanging)
-            shape(paragraph._p, element("keepLines"), *box, element("spacing", before=200, after=240), inset)
         if self._item:
             depth = element("ilvl", val=min(len(self._lists) - 1, 8))
             shape(paragraph._p, element("numPr", depth, element("numId", val=self._lists[-1])))

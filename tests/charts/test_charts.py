@@ -82,7 +82,7 @@ def test_a_chart_is_read_from_a_table_or_refused():
     chart = charts.from_table("line", "Sales\n| Month | A |\n|-|-|\n| Jan | $1,200.5 |\n| Feb | (3) |\n| Mar | |")
     assert chart == Chart("line", [Series("A", MONTHS[:3], [1200.5, -3, None])], "Sales", unit="$")
     assert charts.from_table("pie", "Rent | 5\nFood | 3").values == [5, 3]
-    for unclear in ("1,5", "1.200", "1.2M", "€4", "many"):
+    for unclear in ("1,5,2", "1.200", "1.2M", "€4", "many"):
         with pytest.raises(Problem, match="unclear"):
             charts.from_table("bar", f"Month | A\nJan | {unclear}\nFeb | £2")
 

@@ -1,5 +1,6 @@
 import io
 import re
+import shutil
 
 import docx
 import lxml.html
@@ -171,3 +172,36 @@ def test_what_is_taller_than_a_page_is_not_cut():
 
 def test_a_raised_digit_is_read_as_one():
     assert page_content(pages("Area 10<sup>6</sup> m"), 1, columns=True)[0] == "Area 10^6 m"
+
+
+def test_a_callout_in_word_is_one_box_whatever_it_holds():
+    word = new_word(document("> [!NOTE]\n> Decide:\n> - one\n> - two\n>\n> > Quoted\n\nAfter"))
+    (box,) = word.tables
+    inside = [(each.text, each.style.name) for each in box.cell(0, 0).paragraphs]
+    assert inside == [("Decide:", "Normal"), ("one", "List Paragraph"), ("two", "List Paragraph"), ("Quoted", "Quote")]
+    assert (word.paragraphs[-1].text, word.paragraphs[-1].style.name) == ("After", "Normal")
+
+
+def test_a_chart_has_its_documents_decimal_mark():
+    def labels(prose, *cells):
+        body = document(f"{prose}\n\n```chart column\nA | {cells[0]}\nB | {cells[1]}\n```").body
+        return body[-1].meta["chart"].description().partition(". ")[2].replace("\xa0", " ")
+
+    assert labels("Plain.", "30,5 %", "31 %") == "A 30,5%; B 31%"
+    assert labels("Um 12,5 % mehr.", "1.200 €", "900 €") == "A 1.200 €; B 900 €"
+    assert labels("Um 12,5 % mehr.", "1200.5", "3") == "A 1.200,5; B 3"
+    assert labels("See 1,2 and 3, for $1,200.50.", "1,200", "3") == "A 1,200; B 3"
+    with pytest.raises(Problem, match="unclear"):
+        labels("Um 12,5 % mehr.", "1,200", "3")
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+async def test_contents_in_word_have_their_pages(server, chat):
+    content = "# Title\n\nFor all\n\n## Same\n\na\n\n<pagebreak>\n\n## Same\n\nb\n\n<pagebreak>\n\n## خاتمة *2*\n\nc"
+    told = await chat.use("document_create", path="r.docx", content=content, layout="report")
+    entries = [each.text for each in docx.Document(server.files / "r.docx").paragraphs if each.style.name == "toc 1"]
+    assert entries == ["Same\t2", "Same\t3", "خاتمة 2\t4"] and "without page numbers" not in told
+
+
+async def test_a_search_that_finds_a_guide_also_gives_the_tools(chat):
+    assert "- pdf_create: " in await chat.use("tool_search", query="create a report PDF")

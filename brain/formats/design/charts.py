@@ -33,6 +33,7 @@ class Chart:
     x_label: str = ""
     y_label: str = ""
     unit: str = ""
+    mark: str = "."  # the decimal mark of its labels
 
     def __post_init__(self) -> None:
         most = MOST_ROWS if self.kind == "heatmap" else MOST_SERIES
@@ -76,6 +77,9 @@ class Chart:
     def right_to_left(self) -> bool:
         return right_to_left(self.title or self.words)
 
+    def spell(self, value: float, places: int | None = None, *, short: bool = False) -> str:
+        return figures.spell(value, self.unit, places, short=short, mark=self.mark)
+
     def measure(self) -> str:
         """What the values are of, with their unit unless each label carries it."""
         name = self.y_label or (self.series[0].name if len(self.series) == 1 else "")
@@ -96,25 +100,31 @@ class Chart:
         """For those who cannot see the picture."""
         told = [f"{self.title} ({self.kind} chart)".strip()]
         for name, labels, values in self.series:
-            pairs = (f"{a} {figures.spell(b, self.unit)}" for a, b in zip(labels, values, strict=True) if b is not None)
+            pairs = (f"{a} {self.spell(b)}" for a, b in zip(labels, values, strict=True) if b is not None)
             told.append(f"{name}: {'; '.join(pairs)}".removeprefix(": "))
         return whole if len(whole := ". ".join(told)) <= 3000 else f"{whole[:3000]}…"
 
 
-def from_table(kind: str, text: str) -> Chart:
-    """A title, if any, then a table whose first column holds the labels, and each other one a series."""
+def from_table(kind: str, text: str, mark: str = ".") -> Chart:
+    """A title, if any, then a table whose first column holds the labels, and each other one a series. `mark` is the
+    decimal mark of the text around it."""
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     title = re.sub(r"(?i)^(title:|#+)\s*", "", lines.pop(0)) if lines and "|" not in lines[0] else ""
     head, *rows = [[c.replace("\\|", "|") for c in cells_of(line)] for line in lines if not is_rule(line)] or [[]]
-    if all(figures.read(cell) and not re.fullmatch(r"(19|20)\d\d", cell) for cell in head[1:]) and kind != "heatmap":
+    if all(_marks(cell) and not re.fullmatch(r"(19|20)\d\d", cell) for cell in head[1:]) and kind != "heatmap":
         head, rows = [""] * len(head), [head, *rows]
     if len(head) < 2 or not rows or any(len(row) != len(head) for row in rows):
         raise Problem("A chart block holds a title line, then a table such as: Month | Sales, and under it: Jan | 120.")
-    read = {cell: figures.read(cell) for row in rows for cell in row[1:] if not figures.is_gap(cell)}
+    cells = [cell for row in rows for cell in row[1:] if not figures.is_gap(cell)]
+    proven = {marks for marks in map(_marks, cells) if len(marks) == 1}
+    written = next(iter(proven)) if len(proven) == 1 else mark
+    read = {cell: figures.read(cell, written) for cell in cells}
+    # Three decimals that end in 0 are more likely thousands.
+    thousands = rf"\D*[1-9]\d{{0,2}}[{written}]\d\d0\D*"
     units = {figure.unit for figure in read.values() if figure} - {""}
     for cell, figure in read.items():
         scaled = figure and re.search(r"(?i)(^|\W)(k|m|b|bn|mn)$", figure.unit)
-        if not figure or scaled or len(units) > 1 or re.fullmatch(r"\D*[1-9]\d{0,2}\.\d\d0\D*", cell):
+        if not figure or scaled or len(units) > 1 or re.fullmatch(thousands, cell):
             raise Problem(f"The chart's value {cell[:40]!r} is unclear. Write plain numbers, such as 1200 or 1.5.")
     labels = [row[0] for row in rows]
     series = [
@@ -123,4 +133,10 @@ def from_table(kind: str, text: str) -> Chart:
     ]
     if kind == "heatmap":  # which lies as its table does
         series = [Series(label, head[1:], [each.values[n] for each in series]) for n, label in enumerate(labels)]
-    return Chart(kind, series, title, head[0] * (kind == "scatter"), unit=next(iter(units), ""))
+    unit, mark = next(iter(units), ""), "," if written == "," else mark
+    return Chart(kind, series, title, head[0] * (kind == "scatter"), unit=unit, mark=mark)
+
+
+def _marks(cell: str) -> str:
+    """The decimal marks with which it is a number."""
+    return "".join(mark for mark in ".," if figures.read(cell, mark))

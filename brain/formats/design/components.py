@@ -12,7 +12,7 @@ from typing import NamedTuple
 from markdown_it.token import Token
 
 from brain.errors import Problem
-from brain.formats.design import charts, fitting
+from brain.formats.design import charts, figures, fitting
 from brain.formats.design.direction import direction, steadied, steady
 from brain.formats.design.tables import Table
 from brain.formats.pipe_tables import cells_of, is_rule
@@ -42,7 +42,9 @@ def runs_right_to_left(tokens: list[Token]) -> bool:
 def components(tokens: list[Token]) -> list[Token]:
     """A second pass changes nothing."""
     turned = runs_right_to_left(tokens)
-    found = list(_found(iter(tokens), turned))
+    charted = any(token.type == "fence" for token in tokens)
+    mark = figures.decimal_mark("\n".join(token.content for token in tokens)) if charted else "."
+    found = list(_found(iter(tokens), turned, mark))
     for index, token in enumerate(found):
         if token.type == "blockquote_open" and found[index + 1].type == "paragraph_open":
             _mark_callout(token, found[index + 2])
@@ -51,7 +53,7 @@ def components(tokens: list[Token]) -> list[Token]:
     return found
 
 
-def _found(stream: Iterator[Token], turned: bool) -> Iterator[Token]:
+def _found(stream: Iterator[Token], turned: bool, mark: str) -> Iterator[Token]:
     for token in stream:
         name, _, kind = " ".join(token.info.lower().split()).partition(" ") if token.type == "fence" else ("", "", "")
         if token.type == "table_open":
@@ -61,7 +63,8 @@ def _found(stream: Iterator[Token], turned: bool) -> Iterator[Token]:
         elif name == "chart" and (kind in charts.KINDS or "|" in token.content):
             if (kind := {"doughnut": "donut", "": "column"}.get(kind, kind)) not in charts.KINDS:
                 raise Problem(f"A chart block begins ```chart KIND, with one of: {', '.join(charts.KINDS)}.")
-            yield Token("chart", "", 0, level=token.level, meta={"chart": charts.from_table(kind, token.content)})
+            chart = charts.from_table(kind, token.content, mark)
+            yield Token("chart", "", 0, level=token.level, meta={"chart": chart})
         else:
             yield _with_steady_numbers(token, turned) if token.type == "inline" else token
 

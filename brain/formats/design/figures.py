@@ -12,6 +12,9 @@ _FIGURE = re.compile(
     r"(?P<digits>\d+(?:[.,']\d+| \d{3}(?!\d))*) ?"
     rf"(?P<after>%|{_SYMBOL}|[^\W\d_][^\s\d()]{{0,5}})?\)?"
 )
+_SWAPPED = str.maketrans(".,", ",.")
+# With its unit or its thousands, so that a date, a section's number or a list of numbers does not count.
+_FRACTION = re.compile(r"(?:[$€£] ?|\d[., ]\d\d)\d+([.,])\d\d?(?![\d.,]*\d)|\d([.,])\d\d?\s?[%€]")
 _EMPTY = ("", "-", "—", "n/a", "null")
 _SCALES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "K"))
 
@@ -47,6 +50,12 @@ def read(text: str, mark: str = ".") -> Figure | None:
     return Figure(value, (found["before"] or "").strip() + (found["after"] or ""))
 
 
+def decimal_mark(text: str) -> str:
+    """The one that most of a text's amounts and percentages have."""
+    marks = [one or other for one, other in _FRACTION.findall(text)]
+    return "," if marks.count(",") > marks.count(".") else "."
+
+
 def affixes(unit: str) -> tuple[str, str]:
     """What stands before and after each label. A word is too long for that, and names the axis instead."""
     return (unit, "") if re.fullmatch(_SYMBOL, unit) else ("", "%" * (unit == "%"))
@@ -59,15 +68,19 @@ def decimals(values: Iterable[float], most: int = 2) -> int:
     return next((n for n in range(most) if all(abs(round(v, n) - v) <= v * 1e-12 for v in known)), most)
 
 
-def spell(value: float, unit: str = "", places: int | None = None, *, short: bool = False) -> str:
+def spell(value: float, unit: str = "", places: int | None = None, *, short: bool = False, mark: str = ".") -> str:
     """1,250,000 or, if short, 1.25M. Without `places` no digit is dropped but by shortening."""
-    size, mark = next(((size, mark) for size, mark in _SCALES if short and abs(value) >= size * 0.9995), (1, ""))
-    if mark:
+    size, scale = next(((size, scale) for size, scale in _SCALES if short and abs(value) >= size * 0.9995), (1, ""))
+    if scale:
         digits = f"{float(f'{abs(value) / size:.3g}'):,.10g}"
     else:
         digits = f"{abs(value):,.12g}" if places is None else f"{abs(value):,.{places}f}"
     before, after = affixes(unit)
-    return f"{'−' * bool(value < 0 and digits.strip('0.'))}{before}{digits}{mark}{after}"
+    sign = "−" * bool(value < 0 and digits.strip("0."))
+    if mark == ",":
+        digits = digits.translate(_SWAPPED)
+        before, after = ("", "\xa0€") if unit == "€" else (before, after)
+    return f"{sign}{before}{digits}{scale}{after}"
 
 
 def number_format(values: Sequence[float], unit: str = "", *, short: bool = False) -> tuple[str, str]:

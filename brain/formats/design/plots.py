@@ -36,7 +36,7 @@ class Plot:
         if math.isnan(value):
             return "–"
         places = None if value and not round(value, self._places) else self._places
-        return figures.spell(value, self.chart.unit, places, short=short or self._large)
+        return self.chart.spell(value, places, short=short or self._large)
 
     def name_ticks(self, labels: list[str], columns: int) -> None:
         """As many as fit without touching."""

@@ -36,7 +36,7 @@ def _measure(plot: Plot, *, lying: bool = False) -> None:
     def tick(value: float, _: int) -> str:
         ticks = measured.get_majorticklocs()
         short = max(abs(ticks)) >= 10_000 and all(float(f"{each:.3g}") == each for each in ticks)
-        return figures.spell(value, chart.unit, short=short)
+        return chart.spell(value, short=short)
 
     measured.set_major_formatter(tick)
     measured.set_tick_params(labelcolor=f"#{MUTED}", labelsize=10)
@@ -149,5 +149,7 @@ def _scale_ticks(plot: Plot, scale: list[float] | list[datetime] | None, labels:
     else:
         numbers = np.array(scale)
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=not (numbers % 1).any()))
-        # A year takes no comma.
-        axis.set_major_formatter(lambda value, _: f"{value:.10g}" if numbers.max() < 10_000 else figures.spell(value))
+        grouped, mark = numbers.max() >= 10_000, plot.chart.mark  # A year is not.
+        axis.set_major_formatter(
+            lambda value, _: figures.spell(value, mark=mark) if grouped else f"{value:.10g}".replace(".", mark)
+        )

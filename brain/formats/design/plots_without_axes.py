@@ -57,7 +57,7 @@ def heatmap(plot: Plot) -> None:
         ink = "white" if norm(value) > (0.8 if signed else 0.6) else f"#{INK}"
         axes.text(column, row, plot.spell(value, short=short), ha="center", va="center", fontsize=9.5, color=ink)
     if not written:
-        plot.figure.colorbar(mesh, format=lambda value, _: figures.spell(value, chart.unit)).outline.set_visible(False)
+        plot.figure.colorbar(mesh, format=lambda value, _: chart.spell(value)).outline.set_visible(False)
     _bare(plot)
 
 
@@ -73,7 +73,7 @@ def radar(plot: Plot) -> None:
             axes.fill(angles, around, color=colour, alpha=0.12)
     rings = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(min(0, *chart.values), max(0, *chart.values))
     axes.set_ylim(rings[0], rings[-1])
-    axes.set_yticks(rings[1:], [figures.spell(ring, chart.unit, short=True) for ring in rings[1:]], fontsize=8.5)
+    axes.set_yticks(rings[1:], [chart.spell(ring, short=True) for ring in rings[1:]], fontsize=8.5)
     axes.tick_params(axis="y", labelcolor=f"#{MUTED}")
     axes.set_rlabel_position(180 / len(chart.labels))
     axes.set_xticks(angles[:-1], [wrap(label, 14, 3) for label in chart.labels])
@@ -94,8 +94,8 @@ def gauge(plot: Plot) -> None:
     part = f" ({reading / target:.0%})" * (len(chart.values) == 2)
     axes.text(0, 0.13, wrap(chart.labels[0] + part, 24), ha="center", va="top")
     ends = (
-        figures.spell(0, chart.unit),
-        "\n".join([figures.spell(target, chart.unit), *(wrap(n, 16) for n in chart.labels[1:])]),
+        chart.spell(0),
+        "\n".join([chart.spell(target), *(wrap(n, 16) for n in chart.labels[1:])]),
     )
     for x, text in zip((-0.87, 0.87), ends, strict=True):
         axes.text(x, -0.05, text, ha="center", va="top", color=f"#{MUTED}", fontsize=10)
@@ -111,9 +111,10 @@ def funnel(plot: Plot) -> None:
     sizes, turned = np.nan_to_num(values) / np.nanmax(values), plot.chart.right_to_left
     colours = [f"#{paler(plot.theme.accent, 0.55 * n / len(values))}" for n in range(len(values))]
     axes.barh(range(len(values)), sizes, 0.82, -sizes / 2, color=colours)
+    mark = plot.chart.mark
     for row, value in enumerate(values):
         share = value / values[0] if row and values[0] else np.nan
-        of_first = "" if np.isnan(share) else f"  ({share:.{1 if share < 0.1 else 0}%})"
+        of_first = "" if np.isnan(share) else f"  ({share:.{1 if share < 0.1 else 0}%})".replace(".", mark)
         axes.text(0.54, row, plot.spell(value) + of_first, ha="right" if turned else "left", va="center")
     axes.set(xlim=(-0.52, 0.54 + 30 / plot.columns), xticks=[])
     plot.name_rows(plot.chart.labels, 0.46)
