@@ -17,7 +17,7 @@ IN_A_PATH = (
     r"|(?<=[^\W_])\\\*(?=\.\w)"  # logs\*.txt
     r"|(?<![^\s(\"'])\\\\(?=[^\W_])"  # \\server
 )
-"""A backslash that looks like an escape, but is read as text. The character after it ends the match."""
+"""A backslash that looks like an escape, but is read as text, with the character after it."""
 _MISREAD = re.compile(rf"{IN_A_PATH}|(\\.)")
 _COMMAND = re.compile(r"(?<![^\s(`])/(?=(?:[a-z]+|\{\w+\})(?![\w/]))")
 SLASH = "\u2063/"
@@ -81,6 +81,7 @@ def translated_reason(why: str) -> str:
 def plain(value: object) -> Markdown:
     text = translated(str(value)) if isinstance(value, Problem) else str(value)
     escaped = _MARKUP.sub(r"\\\g<0>", text)
+    # Where an escape would be read as a path's backslash, a character reference takes its place.
     return Markdown(_MISREAD.sub(lambda escape: escape[1] or f"&#{ord(escape[0][-1])};", escaped))
 
 

@@ -3,7 +3,7 @@
 import re
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_CODE_OR_ESCAPE = re.compile(r"(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)|\\([\\`*\[\]<>|~&#_])", re.DOTALL)
+_CODE_OR_ESCAPE = re.compile(r"(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)|\\([\\`*\[\]<>|~&#_])|&#(\d{2,3});", re.DOTALL)
 
 
 def harmless(text: str) -> str:
@@ -12,5 +12,5 @@ def harmless(text: str) -> str:
 
 
 def unescaped(markdown: str) -> str:
-    """One of the bot's own sentences, without the backslashes that kept its values from being read as markup."""
-    return _CODE_OR_ESCAPE.sub(lambda match: match[2] or match[0], markdown)
+    """One of the bot's own sentences, without the escapes that kept its values from being read as markup."""
+    return _CODE_OR_ESCAPE.sub(lambda match: chr(int(match[3])) if match[3] else match[2] or match[0], markdown)

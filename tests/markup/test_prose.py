@@ -121,6 +121,12 @@ def test_a_value_in_one_of_our_own_messages_stays_text(value):
     assert on_telegram(f"a {plain(value)} z") == f"a {value} z"
 
 
+@EVERY
+def test_so_does_one_whose_escapes_would_look_like_a_path(shown):
+    value = r"C:*.txt, \server, a*.py and ..[1]"
+    assert shown(plain(value)) == value
+
+
 @pytest.mark.parametrize(
     ("markdown", "written"),
     [

@@ -140,7 +140,7 @@ def test_rendered_text_holds_no_codes_but_colours(text):
     assert not re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", re.sub(r"\x1b\[[\d;]*m", "", shown))
 
 
-@given(st.text("\\`*[]<>|~&#_ a"))
+@given(st.lists(st.sampled_from([*"\\`*[]<>|~&#_ a", " C:", "..", "#42;"])).map("".join))
 def test_the_bots_own_values_are_printed_as_they_were(text):
     assert unescaped(plain(text)) == text
 
