@@ -102,7 +102,8 @@ def history(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
 
 def moved(tx: Tx, numbers: list[int], zone: tzinfo) -> Markdown:
     """What a change of the owner's zone has done to these jobs."""
-    changed, blocks = [job for number in numbers if (job := jobs.get(tx, number)).next_at], []
+    due = (job for number in numbers if (job := jobs.get(tx, number)).next_at)
+    changed, blocks = [job for job in due if job.spec.schedule.kind != "every"], []
     for heading, one_off in ((phrase("These now follow it:"), False), (phrase("These keep their moment:"), True)):
         if some := [job for job in changed if job.spec.schedule.is_one_off == one_off]:
             blocks.append(f"{heading}\n{lines(tx, some, zone)}")

@@ -107,8 +107,14 @@ def _unfinished(tx: Tx, job: Stored) -> Run | None:
     """A reminder is unfinished until it has left, so that a channel that was down gets one card, not a heap."""
     unsent = "+delivery = 'pending' AND +state = 'done'" if job.is_reminder else "+state IN ('queued', 'running')"
     found = runs_where(tx, f"job = ? AND {unsent}", job.id)
-    # A run that waits for the owner holds up no later one. A restart is no later time, and may come in a loop.
-    return next((run for run in found if job.schedule == "Startup" or not cards.of_run(tx, run)), None)
+    return next((run for run in found if _stands_for_later_runs(tx, job, run)), None)
+
+
+def _stands_for_later_runs(tx: Tx, job: Stored, run: Run) -> bool:
+    """One that waits on a card does not. But restarts may come in a loop, so it stands for those of its first hours."""
+    if not (asked := cards.of_run(tx, run)):
+        return True
+    return job.schedule == "Startup" and tx.now - asked[0].created_at < cards.RENEW_SECONDS
 
 
 def _queue(tx: Tx, job: Stored, times: list[float], zone: tzinfo) -> None:

@@ -107,6 +107,18 @@ async def test_an_unanswered_card_holds_up_no_later_run_and_gets_no_twin(stopped
     assert "Answer: buy" in runs[-1]
 
 
+async def test_a_startup_job_that_waits_on_a_card_runs_again_at_the_next_days_start(stopped):
+    server, chat = stopped, stopped.chat()
+    write_jobs(server, "## Startup\nWatch the price.\n")
+    server.script(calls("ask_user", questions=QUESTION))
+    await server.start()
+    await chat.expect("Shall I buy?")
+    await later(server, HOUR)
+    await eventually(lambda: server.rows("SELECT occurrences FROM runs") == [(2,)])
+    await later(server, 21 * HOUR)
+    await eventually(lambda: server.rows("SELECT 1 FROM runs WHERE delivery = 'delivered'"))
+
+
 async def test_many_jobs_are_paused_resumed_and_deleted_at_once(stopped):
     server, chat = stopped, stopped.chat()
     path = write_jobs(server, "".join(f"## Daily (07:00)\nReminder: thing {n}\n" for n in (1, 2, 3, 4, 5, 6, 6)))

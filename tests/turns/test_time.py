@@ -120,14 +120,16 @@ async def test_a_new_zone_moves_daily_jobs_and_no_one_off(stopped):
     server, chat, london, tokyo = stopped, stopped.chat(), ZoneInfo("Europe/London"), ZoneInfo("Asia/Tokyo")
     del server.env["TIMEZONE"]
     (server.home / ".env").write_text("TIMEZONE=Europe/London\n")
-    path = write_jobs(server, f"## {once(3 * DAY, london)}\nReminder: dentist\n## Daily (07:00)\nReminder: pills\n")
+    repeating = "## Daily (07:00)\nReminder: pills\n## Every (2h)\nReminder: water\n"
+    path = write_jobs(server, f"## {once(3 * DAY, london)}\nReminder: dentist\n{repeating}")
     await server.start()
-    ((_, moment), _) = await eventually(lambda: due(server))
+    ((_, moment), *_) = await eventually(lambda: due(server))
 
     def written(zone):
         return f"Once ({datetime.fromtimestamp(moment, zone):%Y-%m-%d %H:%M})"
 
     text = await answer(chat, "/timezone New York", "America/New_York")
+    assert "water" not in text
     following, keeping = text.split("These keep their moment")
     assert "pills" in following and "dentist" in keeping and written(ZoneInfo("America/New_York")) in keeping
     (server.home / ".env").write_text("TIMEZONE=Asia/Tokyo\n")
