@@ -69,6 +69,14 @@ def shown(atom: Any) -> str:
     return UNKNOWN if "\ue000" <= sign <= "\uf8ff" else sign
 
 
+def _lifted(run: Any) -> list[str]:
+    """An exponent that is raised by hand, as files made from PDFs have it. A long or slight lift only aligns words."""
+    lift = value(run, "rPr", "position")
+    if not lift.removeprefix("-").isdecimal() or abs(int(lift)) < 5 or len(run.findtext(f"{W}t", "").strip()) > 3:
+        return []
+    return ["subscript" if lift.startswith("-") else "superscript"]
+
+
 def _marked(text: str, marks: tuple[str, ...]) -> str:
     if not marks or not (core := text.strip()):
         return text
@@ -209,6 +217,7 @@ class Reader:
             elif name == "r":
                 on = [(_name(item), item.get(f"{W}val")) for item in child.iterfind(f"{W}rPr/*")]
                 names = [how if what == "vertAlign" else what for what, how in on if how not in ("0", "false", "off")]
+                names += _lifted(child) if "position" in names else []
                 if "vanish" in names and (hidden := self._inline(child)):
                     yield f"[Hidden: {hidden}]", None
                 else:
@@ -241,6 +250,9 @@ class Reader:
             return f" [Text box: {self._line(element)}] "
         if name == "oMath":
             return f"[Equation, without its layout: {markup.escape(' '.join(element.itertext('{*}t')))}]"
+        if name == "ruby":
+            base, reading = ("".join(map(self._inline, element.iterfind(W + part))) for part in ("rubyBase", "rt"))
+            return f"{base}({reading})"
         if name == "checkBox":
             return "☒" if (value(element, "checked") or value(element, "default")) in ("1", "true") else "☐"
         if name == "ddList":

@@ -7,11 +7,14 @@ from docx.oxml import OxmlElement
 from lxml import etree  # type: ignore[import-untyped]
 
 from brain.errors import Problem
+from brain.formats.design.tables import is_subtotal, is_total, label_of
 from brain.formats.text import clean, right_to_left
 from skills.documents.numbering import W, value
 from skills.documents.table_edit import TableEdit
 from skills.documents.word_reader import font_of, within
 from skills.documents.word_replacing import text_of
+
+LONGEST_CLOSE = 5  # rows
 
 
 def locate(document: Any, edits: list[TableEdit]) -> list[tuple[TableEdit, Any, list[Any]]]:
@@ -31,6 +34,10 @@ def locate(document: Any, edits: list[TableEdit]) -> list[tuple[TableEdit, Any, 
 def apply(places: list[tuple[TableEdit, Any, list[Any]]]) -> str:
     told: list[str] = []
     last_added: dict[Any, Any] = {}
+    tables = dict.fromkeys(next(row.iterancestors(f"{W}tbl")) for _, row, _ in places)
+    totals = [row for table in tables for row in _totals(list(within(table, "tr")))[-1:]]
+    changed = [row for edit, row, _ in places if edit.action != "add_row"]
+    stale = "".join(f" The total {_spelled(row)} is as it was: check it." for row in totals if row not in changed)
     for edit, row, cells in sorted(places, key=lambda place: place[0].action == "delete_row"):
         if edit.action == "delete_row":
             told.append(f" Deleted {_spelled(row)}.")
@@ -44,7 +51,7 @@ def apply(places: list[tuple[TableEdit, Any, list[Any]]]) -> str:
         for cell, text in zip(cells, edit.values, strict=False):
             _write(cell, text)
         told.append(f" {'Added' if edit.action == 'add_row' else 'Now'} {_spelled(row)}.")
-    return "".join(told[:20]) + f" And {len(told) - 20} more." * (len(told) > 20)
+    return "".join(told[:20]) + f" And {len(told) - 20} more." * (len(told) > 20) + stale
 
 
 def _refusal(cause: str) -> Problem:
@@ -80,9 +87,20 @@ def _row(tables: list[Any], edit: TableEdit) -> tuple[Any, Any]:
     if edit.row is None and edit.action != "add_row":
         raise _refusal(f"{edit.action} needs row")
     rows = list(within(tables[0], "tr"))
-    if not 1 <= (number := len(rows) if edit.row is None else int(edit.row)) <= len(rows):
+    if not 1 <= (number := len(rows) - len(_totals(rows)) if edit.row is None else int(edit.row)) <= len(rows):
         raise _refusal(f"there is no row {number}: the rows are numbered 1 to {len(rows)}")
     return rows[number - 1], None
+
+
+def _totals(rows: list[Any]) -> list[Any]:
+    """The rows that close a table: from its subtotal, through any tax, to its total."""
+    last = rows[1:][-LONGEST_CLOSE:]
+    labels = [label_of([text_of(cell).strip() for cell in within(row, "tc")]) for row in last]
+    if not labels or not is_total(labels[-1]):
+        return []
+    # Several subtotals belong to groups of rows.
+    starts = [index for index, label in enumerate(labels[:-1]) if is_subtotal(label)]
+    return last[starts[0] :] if len(starts) == 1 and not is_subtotal(labels[-1]) else last[-1:]
 
 
 def _grid(row: Any) -> list[Any]:

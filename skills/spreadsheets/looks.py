@@ -116,7 +116,9 @@ def _formats(sheet: Worksheet, names: list[str], body: Rows, header: int, spec: 
     # Sums of money stand side by side with the same decimals.
     cents = any(0 < places[column] <= 2 for column in large)
     for column, count in places.items():
-        count = max(count, 2) if cents and column in large else count
+        terms = first.get(column, "").upper()
+        difference = not re.search(r"[/(]", terms) and large.intersection(map(column_number, _REFERENCE.findall(terms)))
+        count = max(count, 2) if cents and (column in large or difference) else count
         formats[column] = f"#,##0{'.' * bool(count)}{'0' * count}"
     return formats
 

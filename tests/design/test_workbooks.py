@@ -68,3 +68,9 @@ def test_a_table_and_its_chart_print_on_one_page(tmp_path):
 def test_bars_stack(tmp_path):
     chart = made(tmp_path / "a.xlsx", budget(charts=[CHART | {"type": "stacked_bar"}]))._charts[0]
     assert (chart.type, chart.grouping, chart.overlap, len(chart.series)) == ("col", "stacked", 100, 2)
+
+
+def test_a_small_difference_of_money_has_its_cents(tmp_path):
+    rows = [["Food", 1500, 1720.5, {"formula": "B2-C2"}]]
+    sheet = made(tmp_path / "a.xlsx", Sheet(columns=["Item", "Plan", "Actual", "Left"], rows=rows))
+    assert {cell.number_format for cell in sheet[2][1:]} == {"#,##0.00"}

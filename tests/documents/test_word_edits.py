@@ -183,3 +183,21 @@ def test_rows_keep_their_look_and_their_merged_cells(edit, tmp_path):
     for cause, wrong in refused.items():
         with pytest.raises(Problem, match=cause):
             edit(path, {}, wrong)
+
+
+def test_a_new_row_goes_above_the_totals(edit, tmp_path):
+    rows = [("Item", "Sum"), ("Pen", "10"), ("Subtotal", "10"), ("VAT", "2"), ("Total", "12")]
+    table = (document := docx.Document()).add_table(len(rows), 2)
+    for row, texts in zip(table.rows, rows, strict=True):
+        row.cells[0].text, row.cells[1].text = texts
+    document.save(path := tmp_path / "a.docx")
+    output, told = edit(path, {}, {"action": "add_row", "values": ["Ink", "5"]})
+    assert "| Pen | 10 |\n| Ink | 5 |\n| Subtotal" in read(output) and "| Total | 12 | is as it was" in told
+    assert "as it was" not in edit(path, {}, {"row": "Total", "values": ["18"]})[1]
+
+
+def test_raised_digits_and_readings_stay_apart(tmp_path):
+    raised = '<w:r><w:t>10</w:t></w:r><w:r><w:rPr><w:position w:val="6"/></w:rPr><w:t>3</w:t></w:r>'
+    ruby = "<w:ruby><w:rt><w:r><w:t>かん</w:t></w:r></w:rt><w:rubyBase><w:r><w:t>漢</w:t></w:r></w:rubyBase></w:ruby>"
+    path = with_body(tmp_path / "a.docx", f"<w:p>{raised}</w:p><w:p><w:r>{ruby}</w:r></w:p>")
+    assert read(path) == "10<sup>3</sup>\n\n漢(かん)"
