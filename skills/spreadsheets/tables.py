@@ -40,6 +40,12 @@ def _is_data(row: list[Any]) -> bool:
     return figures * 4 > len(_filled(row)) or (figures > 0 and len(row) < 8)
 
 
+def _cut_number(row: list[str]) -> tuple[int, str] | None:
+    """In a row with too many cells, the place and text of a number that its own comma has parted."""
+    pairs = enumerate(map(",".join, itertools.pairwise(row)))
+    return next((pair for pair in pairs if re.fullmatch(r"-?[$€£]?\d{1,3},\d{3}\.\d\d", pair[1])), None)
+
+
 def _are_units(row: list[Any], below: list[Any]) -> bool:
     """Such as kg and $: short words, each above a figure."""
     pairs = [(cell, under) for cell, under in zip(row, below, strict=False) if kind_of(cell) != "missing"]
@@ -131,6 +137,7 @@ class Table:
         self._uneven: list[int] = []
         self._recent, self._total = Recent(), (0, list[Any]())  # with the latest total
         self._doubled = False
+        self._cut: dict[int, str] = {}  # by column, why its numbers cannot be trusted
         self.columns = [Column() for _ in self._header]
         gc.disable()  # Rows hold no cycles, and looking for some would take a quarter of the time.
         try:
@@ -142,6 +149,9 @@ class Table:
         proven = {choice for column in self.columns if column.kind != "text" for choice in column.proven}
         for column in self.columns:
             column.settle({"number": hints.decimal, "date": hints.dates}, proven)
+        for index, cause in self._cut.items():
+            if index < len(self.columns) and (column := self.columns[index]).kind == "number":
+                column.kind, column.doubt = "text", f"{cause}. Mend that line with file_edit"
         self.names = self._name_columns()
 
     def _rows(self, start: int = 1) -> Iterator[Row]:
@@ -180,6 +190,8 @@ class Table:
             else:
                 if self._grid.delimited and named and len(row) != len(self._header):
                     self._uneven += [number] * (_extent(row) > named or (len(row) < named and not following))
+                    if _extent(row) > named and (cut := _cut_number(row)):
+                        self._cut.setdefault(cut[0], f"in row {number}, {cut[1]} lacks its quotes, and fills two cells")
                 last = row
                 remember(pair := (number, row))
                 yield pair

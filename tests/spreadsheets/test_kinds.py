@@ -291,3 +291,9 @@ def test_currencies_and_struck_rows_are_told(save, tmp_path):
         "Shown in £: columns C.",
         "Struck out, but included here: cells in rows 3.",
     ]
+
+
+def test_a_number_that_its_comma_parts_is_not_summed(save):
+    with pytest.raises(Problem, match=r"in row 2, 1,200\.00 lacks its quotes"):
+        answer(save("Item,Amount\nx,1,200.00\ny,20.00\nz,5.00\n"))
+    assert answer(save("Item,Amount\nx,1.00,paid late\ny,20.00\nz,5.00\n")) == "26"
