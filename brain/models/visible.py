@@ -6,13 +6,14 @@ from collections.abc import Callable
 from brain.models.written import CALL_MARKER, is_call
 
 _NAME = r"(?:[a-z]{1,12}:)?(?:think|thinking|thought|reasoning)"
-_OPENING = rf"<{_NAME}>|\[THINK\]|◁think▷|<\|channel>thought"
-_CLOSING = rf"</{_NAME}>|\[/THINK\]|◁/think▷|<channel\|>"
+_OPENING = rf"<{_NAME}>|\[THINK\]|◁think▷|<\|channel>thought|<\|channel\|>analysis"
+_CLOSING = rf"</{_NAME}>|\[/THINK\]|◁/think▷|<channel\|>|<\|channel\|>final<\|message\|>"
 _END_OF_REASONING = re.compile(_CLOSING)
 _TOKEN = re.compile(rf"(?P<ticks>`+)|(?P<line>\n)|(?P<open>{_OPENING})|(?P<close>{_CLOSING})|(?P<call>{CALL_MARKER})")
 # The end of a piece that the next one may turn into a token. A closing tag also waits for what follows it.
 _UNFINISHED = re.compile(
-    rf"(?:`+|(?:{_CLOSING}) ?|\](?:<(?:\][a-z]*(?:\[>?)?)?)?|<\|channel>[a-z]*|[<\[◁][^\s<>\]]*)\Z"
+    rf"(?:`+|(?:{_CLOSING}) ?|\](?:<(?:\][a-z]*(?:\[>?)?)?)?|[<\[◁][^\s<>\]]*"
+    r"|<\|channel\|?>[a-z]*(?:<[|a-z]*)?)\Z"
 )
 _LONGEST_TOKEN = 48
 _JSON_START = re.compile(r"(?:```(?:json)?\s*)?(?:\[\s*)?\{")

@@ -12,6 +12,7 @@ _MARKS = {"bold": "*", "italic": "_", "strike": "~"}
 _HAIR_SPACE = "\u200a"
 _OPENING_MARK = re.compile(r"""(?<![^\s("'\[])[*_~`](?=\S)""")
 _INNER_MARK = re.compile(r"""(?<=[^\s("'\[])(?<![^\W_])[*_~](?=\S)""")  # after punctuation, as in pkg/__init__.py
+_QUOTE_MARK = re.compile(r"^>(?= )", re.MULTILINE)  # as in "> 5 kg", which is no quotation
 _CLOSING_MARK = re.compile(r"(?<=\S)[*_~`](?![^\W_])")
 
 
@@ -26,6 +27,7 @@ def _write(block: Block) -> str:
     if block.kind == "code":
         return f"```\n{_unfenced(block.head + block.text)}\n```"
     text = block.lead("    ") + _inline(emboldened(block.spans) if block.heading else block.spans)
+    text = _QUOTE_MARK.sub(_INVISIBLE + ">", text)
     return "> " + text.replace("\n", "\n> ") if block.quoted else text
 
 

@@ -27,6 +27,7 @@ def on_telegram(markdown):
 
 def on_whatsapp(markdown):
     written = "\n".join(whatsapp.render(markdown, 4000))
+    written = re.sub("(?m)^> ", "", written)  # It becomes a bar beside the line.
     pieces = re.split(r"(https://\S+)", written)
     shown = (piece if piece.startswith("https://") else PHONE.sub(lambda m: m[1] or m[3], piece) for piece in pieces)
     return "".join(shown).replace("\u2060", "")

@@ -31,6 +31,8 @@ def in_pieces(content, seed):
         ("[THINK]Hm.[/THINK]Yes.", "Yes."),
         ("◁think▷Hm.◁/think▷Yes.", "Yes."),
         ("<|channel>thought\nHm.<channel|>Yes.", "Yes."),
+        ("<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>Yes.", "Yes."),
+        ("<|channel|>final<|message|>Yes.", "Yes."),
         ("One.\n<think>Hm.</think>Two.", "One.\nTwo."),
         ("</think>Yes.", "Yes."),
         ("Hm, so.</think>Yes.", "Yes."),
