@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
-from brain.formats import pdf_letters
+from brain.formats import pdf_letters, pdf_ligatures, pdf_marks
 from brain.formats.bidi import RIGHT_LETTER
 from brain.formats.layout import Piece, arrange
 from brain.formats.pdf_letters import HYPHEN, Box, Glyph, address, framed, quick
@@ -48,6 +48,7 @@ class Drawn(NamedTuple):
 
     pictures: list[Box]
     shapes: int
+    groups: list[tuple[list[int], Any]]  # all of its objects, by the matrix that places them
 
 
 def open_pdf(source: object, password: str = "") -> Document:
@@ -66,17 +67,23 @@ def page_content(document: Document, number: int, *, columns: bool = False) -> C
     """`columns` sets the text out as it stands on the page, which is slower."""
     progress()
     with contextlib.closing(document[number - 1]) as page:
-        drawn, letters = survey(page, hurried=not columns and len(document) > LONG_BOOK), page.get_textpage()
+        hurried = not columns and len(document) > LONG_BOOK
+        drawn, letters = survey(page, hurried=hurried), page.get_textpage()
         text = letters.get_text_range()
+        if not (hurried and "fi" in text):
+            text = pdf_ligatures.restored(letters, text)
         count, covered = len(text.strip()), _share(page, drawn.pictures)
         scanned = count < FEW_CHARACTERS and (covered > 0.5 or drawn.shapes > MANY_SHAPES * bool(count))
         scanned |= bool(drawn.pictures and not count)
         recognised = covered > 0.5 and not scanned and _is_unseen(letters)
         notes = list(_annotations(document, page))
+        if buttons := [note.box for note in notes if note.button and not hurried]:
+            for caption, box in pdf_marks.captions(document, number, letters, buttons):
+                notes.append(_Note(f"[On a button or box: {legible(caption)}]", _short(caption), box))
         if is_garbled(text):
             text, scanned = "", True
         elif columns:
-            text = _laid_out(page, letters, text, notes)
+            text = _laid_out(page, letters, text, notes, drawn)
         elif not text.isascii() and RIGHT_LETTER.search(text):
             found = pdf_letters.pieces(glyphs_of(letters, text))
             text = "\n".join(map(_in_drawn_order, found.values()))
@@ -105,7 +112,7 @@ def is_garbled(text: str) -> bool:
 def legible(text: str) -> str:
     if text.isascii() and text.replace("\n", "").isprintable():
         return text
-    text = _LIGATURES.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+    text = _LIGATURES.sub(lambda match: unicodedata.normalize("NFKC", match[0]), pdf_ligatures.spelled(text))
     return _NO_LETTER.sub("\ufffd", text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
 
 
@@ -121,19 +128,21 @@ def glyphs_of(letters: Any, text: str) -> list[Glyph]:
 def survey(page: Any, *, hurried: bool = False) -> Drawn:
     """Call it before the text is taken: it also brings back letters that PDFium would pass over."""
     pictures: list[Box] = []
+    groups: list[tuple[list[int], Any]] = []
     handle = address(page)
     objects = list(map(_page_object, itertools.repeat(handle), range(_raw.FPDFPage_CountObjects(page))))
-    shapes = _survey(objects, pdfium.PdfMatrix(), pictures, depth=12, step=4 if hurried else 1)
+    shapes = _survey(objects, pdfium.PdfMatrix(), pictures, groups, depth=12, step=4 if hurried else 1)
     if not pictures:
-        return Drawn([], shapes)
+        return Drawn([], shapes, groups)
     # A scan may be stored in strips, each too small to count.
     large = [box for box in pictures if _share(page, [box]) >= SMALLEST_PICTURE]
-    return Drawn(pictures if _share(page, pictures) - _share(page, large) > 0.05 else large, shapes)
+    return Drawn(pictures if _share(page, pictures) - _share(page, large) > 0.05 else large, shapes, groups)
 
 
-def _survey(objects: list[int], matrix: Any, pictures: list[Box], depth: int, step: int) -> int:
+def _survey(objects: list[int], matrix: Any, pictures: list[Box], groups: list[Any], depth: int, step: int) -> int:
     """Searching a book comes through here for every page, so the loops over all objects are left to `map`."""
     kinds = list(map(_object_kind, objects))
+    groups.append((objects, matrix))
 
     def of_kind(kind: int) -> list[int]:
         return list(itertools.compress(objects, map(kind.__eq__, kinds))) if kind in kinds else []
@@ -150,8 +159,15 @@ def _survey(objects: list[int], matrix: Any, pictures: list[Box], depth: int, st
     for item in of_kind(_raw.FPDF_PAGEOBJ_FORM) if depth else ():
         _raw.FPDFPageObj_GetMatrix(form := ctypes.cast(item, _raw.FPDF_PAGEOBJECT), own := _raw.FS_MATRIX())
         inner = list(map(_form_object, itertools.repeat(item), range(_raw.FPDFFormObj_CountObjects(form))))
-        shapes += _survey(inner, pdfium.PdfMatrix.from_raw(own).multiply(matrix), pictures, depth - 1, step)
+        shapes += _survey(inner, pdfium.PdfMatrix.from_raw(own).multiply(matrix), pictures, groups, depth - 1, step)
     return shapes
+
+
+def _small_paths(drawn: Drawn) -> Iterator[tuple[int, Any, Box]]:
+    for objects, matrix in drawn.groups:
+        paths = [item for item in objects if _object_kind(item) == _raw.FPDF_PAGEOBJ_PATH]
+        boxes = itertools.starmap(matrix.on_rect, zip(*_all_bounds(paths), strict=True))
+        yield from ((path, matrix, box) for path, box in zip(paths, boxes, strict=True) if pdf_marks.is_small(box))
 
 
 def _all_bounds(objects: list[int]) -> list["array.array[float]"]:
@@ -195,22 +211,25 @@ class _Note(NamedTuple):
     line: str  # for the end of the page
     placed: str  # for its place on the page
     box: Box
+    button: bool = False
 
 
-def _laid_out(page: Any, letters: Any, text: str, notes: list[_Note]) -> str:
+def _laid_out(page: Any, letters: Any, text: str, notes: list[_Note], drawn: Drawn) -> str:
     glyphs = glyphs_of(letters, text)
     if pdf_letters.runs_downward(glyphs):
         return text
     parts: list[str] = []
-    outside = []
-    for angle, pieces in pdf_letters.pieces(glyphs).items():
+    outside, by_angle = [], pdf_letters.pieces(glyphs)
+    paths = list(_small_paths(drawn)) if by_angle else []
+    marks = [_Note("", sign, box) for sign, box in pdf_marks.marks(paths, next(iter(by_angle), 0))]
+    for angle, pieces in by_angle.items():
         left, top, right, bottom = framed(page.get_bbox(), angle)
         seen = [p.right > left and p.left < right and top < p.baseline < bottom + p.size for p in pieces]
         outside += [piece.text for piece, shown in zip(pieces, seen, strict=True) if not shown]
-        placed = [_piece(note, angle) for note in notes if note.placed and not parts]
+        placed = [_piece(note, angle) for note in notes + marks if note.placed and not parts]
         parts.append(arrange([*itertools.compress(pieces, seen), *placed]))
     beyond = f"[Beyond the page's edges, where nobody sees it: {' '.join(outside)}]" * bool(outside)
-    return "\n".join(filter(None, [*parts, beyond]))
+    return "\n".join(filter(None, [*parts, beyond, pdf_marks.NOTE * bool(marks)]))
 
 
 def _piece(note: _Note, angle: int) -> Piece:
@@ -229,7 +248,11 @@ def _annotations(document: Document, page: Any) -> Iterator[_Note]:
             box = (rect.left, rect.bottom, rect.right, rect.top)
             if kind == _raw.FPDF_ANNOT_WIDGET and (form := document.formenv):
                 line, placed = _field(form, note)
-                yield _Note(line, "" if _raw.FPDFAnnot_GetFlags(note) & _raw.FPDF_ANNOT_FLAG_HIDDEN else placed, box)
+                placed *= not _raw.FPDFAnnot_GetFlags(note) & _raw.FPDF_ANNOT_FLAG_HIDDEN
+                button = _raw.FPDFAnnot_GetFormFieldType(form, note) == _raw.FPDF_FORMFIELD_PUSHBUTTON
+                yield _Note(line, placed, box, button)
+            elif kind == _raw.FPDF_ANNOT_WIDGET:  # Its page was cut out of a form, and only its face is left.
+                yield _Note("", "", box, button=True)
             elif words := _string(_raw.FPDFAnnot_GetStringValue, note, b"Contents"):
                 typed = kind == _raw.FPDF_ANNOT_FREETEXT
                 yield _Note(f"[{'Typed on the page' if typed else 'Comment'}: {words}]", _short(words) * typed, box)

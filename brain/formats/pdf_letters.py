@@ -44,7 +44,7 @@ def address(handle: Any) -> int:
 
 
 _POINTER, _INT = ctypes.c_void_p, ctypes.c_int
-_loose_box = quick(_raw.FPDFText_GetLooseCharBox, _INT, _POINTER, _INT, _POINTER)
+loose_box = quick(_raw.FPDFText_GetLooseCharBox, _INT, _POINTER, _INT, _POINTER)
 _origin = quick(_raw.FPDFText_GetCharOrigin, _INT, _POINTER, _INT, _POINTER, _POINTER)
 _matrix = quick(_raw.FPDFText_GetMatrix, _INT, _POINTER, _INT, _POINTER)
 _is_generated = quick(_raw.FPDFText_IsGenerated, _INT, _POINTER, _INT)
@@ -97,7 +97,7 @@ def _measured(letters: Any, text: str, start: int, end: int, *, spaces: bool) ->
             continue
         if letter in _DIRECTION_MARKS:
             continue
-        _loose_box(page, at, box)
+        loose_box(page, at, box)
         if spaces and box[0] == box[2] and letter.isspace():  # One with no width may be said to stand anywhere.
             continue
         _origin(page, at, x_at, x_at + 8)

@@ -1,0 +1,87 @@
+"""What a page shows although its stored text does not say so."""
+
+import re
+
+import pypdf
+import pytest
+from pypdf.generic import ArrayObject, DictionaryObject, NameObject, NumberObject, StreamObject, TextStringObject
+
+from brain.formats.pdf import legible
+from tests.pdf.test_reading import drawn, read, search, typeset
+
+WORDS = "The first official letter, a flat fee and a different tariff in the final file"
+
+
+def misnamed(folder, end):
+    """Its font names each ligature by the letter at one end."""
+    writer = pypdf.PdfWriter(typeset(folder / "right.pdf", WORDS + " of Tim"))
+    for font in writer.pages[0]["/Resources"]["/Font"].values():
+        names = font.get_object()["/ToUnicode"]
+        names.set_data(
+            re.sub(rb"<(?=\w{8})(\w{4})\w*(\w{4})>(?=\n)", rb"<\2>" if end else rb"<\1>", names.get_data()),
+        )
+    writer.write(folder / "wrong.pdf")
+    return folder / "wrong.pdf"
+
+
+def test_ligatures_named_by_their_last_letter_are_read_and_found(tmp_path):
+    path = misnamed(tmp_path, end=True)
+    assert "irst oicial" in pypdf.PdfReader(path).pages[0].extract_text()
+    assert WORDS in read(path, tmp_path) and WORDS in read(tmp_path / "right.pdf", tmp_path)
+    assert "1 matches" in search(path, "first official", tmp_path)
+
+
+def test_ligatures_named_by_their_first_letter_are_marked(tmp_path):
+    shown = read(misnamed(tmp_path, end=False), tmp_path)
+    assert "The f\ufffdrst" in shown and "a sign that its font does not name" in shown
+
+
+def test_small_capitals_and_other_sizes_are_not_ligatures(tmp_path):
+    source = "little hill of #smallcaps[little hill of] #text(24pt)[little hill of] #scale(x: 200%, reflow: true)[hill]"
+    assert read(typeset(tmp_path / "a.pdf", source), tmp_path).split()[4:] == ["little", "hill", "of"] * 3 + ["hill"]
+
+
+def test_calibris_ligatures_are_spelled_only_inside_words():
+    assert legible("informaƟon aŌer leƩer Ɵme Ōsaka Ʃ") == "information after letter time Ōsaka Ʃ"
+
+
+@pytest.mark.parametrize("in_a_form", [True, False])
+def test_a_buttons_caption_is_read(tmp_path, in_a_form):
+    def entries(**values):
+        return {NameObject(f"/{key}"): value for key, value in values.items()}
+
+    writer = pypdf.PdfWriter(drawn(tmp_path / "a.pdf", "BT /F1 12 Tf 20 700 Td (Next step) Tj ET"))
+    box = ArrayObject(map(NumberObject, (200, 690, 300, 715)))
+    (face := StreamObject()).set_data(b"BT /F1 12 Tf 205 700 Td (Pay 40 now) Tj ET")
+    face.update(entries(Subtype=NameObject("/Form"), BBox=box, Resources=writer.pages[0]["/Resources"]))
+    kind = entries(Subtype=NameObject("/Widget"), FT=NameObject("/Btn"), Ff=NumberObject(1 << 16), F=NumberObject(4))
+    look = entries(Rect=box, T=TextStringObject("b"), AP=DictionaryObject(entries(N=writer._add_object(face))))
+    button = writer.add_annotation(0, DictionaryObject(kind | look))
+    if in_a_form:
+        form = DictionaryObject(entries(Fields=ArrayObject([button.indirect_reference])))
+        writer.root_object.update(entries(AcroForm=form))
+    writer.write(path := tmp_path / "b.pdf")
+    assert re.search(r"Next step +\[Pay 40 now]", read(path, tmp_path))
+    assert "1 matches" in search(path, "pay 40", tmp_path)
+
+
+BOXES = "BT /F1 12 Tf 36 700 Td (Yes) Tj 60 0 Td (No) Tj ET 20 699 10 10 re S 80 699 10 10 re S "
+
+
+@pytest.mark.parametrize(
+    ("mark", "sign"),
+    [
+        ("81 704 m 84 700 l 89 708 l S", "✓"),
+        ("81 704 m 84 700 l 90 708 l 89 709 l 84 702.5 l 82 705 l f", "✓"),
+        ("80 699 m 90 709 l S 80 709 m 90 699 l S", "☒"),
+        ("82 701 6 6 re f", "☒"),
+    ],
+)
+def test_a_tick_that_is_drawn_stands_in_its_box(tmp_path, mark, sign):
+    shown = read(drawn(tmp_path / "a.pdf", BOXES + mark), tmp_path)
+    assert re.search(rf"☐ +Yes +{sign} +No\n.*drawn as shapes", shown)
+
+
+def test_empty_boxes_arrows_and_a_charts_markers_are_not_ticks(tmp_path):
+    others = "200 708 m 205 700 l 210 708 l S 300 704 m 304 700 l 308 704 l 304 708 l B 400 704 m 403 700 l 409 708 l f"
+    assert read(drawn(tmp_path / "a.pdf", BOXES + others), tmp_path).split()[4:] == ["Yes", "No"]
