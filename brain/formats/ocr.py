@@ -1,65 +1,49 @@
-"""Recognises the text in a picture with RapidOCR, whose package brings its models. Call it in a worker."""
+"""Recognises the text in a picture with RapidOCR's models. Call it in a worker."""
 
-import functools
 import itertools
 import math
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 import PIL.Image
 
+from brain.formats import tesseract
 from brain.formats.layout import Piece, arrange
+from brain.formats.ocr_models import Line, find_lines, read_line
 from brain.pictures import UNREAD, on_white, open_image, upright
 from brain.worker import progress
 
 SEARCHED_PIXELS = 750_000  # Lines are found in a small copy, and read from the original.
 SMALLEST_LINE = 11  # pixels in that copy; below it, a larger one is searched
+FAINTEST = 20  # levels of grey between writing and paper, once both are blurred
 LINE_HEIGHT = 48  # as the model takes it
-NARROWED = 0.9  # A long line reads as well when it is narrowed this much, and sooner.
+LETTER_WIDTH = 11.5  # pixels on average. A line that is narrowed to this reads as well, and sooner.
+NARROWEST = 0.7
 SURE = 0.8
+SURE_TO_TURN = 0.93  # Upside down, Hebrew is a fair likeness of Latin.
 UNREADABLE = "[unreadable]"
 CAUTION = "may hold errors, so check figures that matter"
-_LIMITS = "only Latin letters (not Vietnamese), Chinese and Japanese are recognised"
-_CAUSES = f"It is blurred, handwritten, or in a script such as Arabic, Hebrew, Cyrillic or Korean: {_LIMITS}"
+_LIMITS = (
+    "only Latin letters (not Vietnamese), Chinese and Japanese are recognised, "
+    "and Arabic, Hebrew, Cyrillic and Greek where Tesseract is installed with their data"
+)
+_CAUSES = f"It is blurred, handwritten, or in another script: {_LIMITS}"
 _CHINESE = re.compile("[\u3400-\u9fff]")
 # The model knows some of these languages' letters, and silently drops the others.
-_HALF_KNOWN = re.compile("[ơưƠƯ\u1ea0-\u1ef9]|[\u0370-\u03ff]{3}")
+_HALF_KNOWN = re.compile("[ơưƠƯ\u1ea0-\u1ef9]|[\u0370-\u03ff]{3}|[A-Za-z]κ")
+_FIGURE = re.compile(r"\d+(?:[.,:/-]\d+)*")
+_LIKE_CYRILLIC = frozenset("ABCEHKMOPTXYacekmnoprtuxy")  # what the model makes of Cyrillic letters
 
 
 class Recognised(NamedTuple):
     text: str  # with a last line on what could not be read; empty if there is no writing
     legible: bool
-
-
-@functools.cache
-def _engine() -> Any:
-    import cv2
-    import rapidocr
-
-    cv2.setNumThreads(1)
-    models = Path(rapidocr.__file__).with_name("models")
-    settings = {
-        # With the files named, it never tries to download any.
-        "Det.model_path": str(models / "PP-OCRv6_det_small.onnx"),
-        "Rec.model_path": str(models / "PP-OCRv6_rec_small.onnx"),
-        "Det.limit_type": "max",
-        "Det.limit_side_len": 10_000,
-        "Det.max_candidates": 5000,
-        "Rec.rec_batch_num": 1,  # A batch is padded to its longest line.
-        "Rec.rec_img_shape": [3, LINE_HEIGHT, 2 * LINE_HEIGHT],
-        "Global.use_preprocess_img": False,
-        "Global.use_vertical_padding": False,
-        "Global.return_word_box": True,
-        "Global.log_level": "critical",
-        "EngineConfig.onnxruntime.intra_op_num_threads": 1,
-        "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
-    }
-    return rapidocr.RapidOCR(params=settings)
 
 
 def read_file(source: Path) -> str:
@@ -83,7 +67,8 @@ def recognise(image: PIL.Image.Image, known: Sequence[Piece] = ()) -> Recognised
     pixels = _pixels(image)
     slant = _slant(boxes)
     pieces, unread, whole = [], 0.0, 0.0
-    for box, text in _read_all(pixels, _joined(boxes)):
+    boxes = _joined(boxes)
+    for box, text in zip(boxes, _read_all(pixels, boxes), strict=True):
         width, height = _sides(box)
         if text == UNREADABLE and width < 2 * height:  # a speck, an icon or a tick
             continue
@@ -99,10 +84,15 @@ def recognise(image: PIL.Image.Image, known: Sequence[Piece] = ()) -> Recognised
         pieces = [piece for piece in pieces if not _CHINESE.fullmatch(piece.text)]
     if not (pieces := [piece for piece in pieces if piece.text]):
         return Recognised("", False)
-    count = sum(piece.text == UNREADABLE for piece in pieces)
-    warning = f"\n{UNREAD}{count} of {len(pieces)} lines could not be read, and the rest may be wrong. {_CAUSES}.]"
+    count = sum(UNREADABLE in piece.text for piece in pieces)
+    warning = (
+        f"\n{UNREAD}{count} of {len(pieces)} lines could not be read in full, and the rest may be wrong. {_CAUSES}.]"
+    )
+    if not count:
+        alike = _may_be_cyrillic("".join(piece.text for piece in pieces))
+        warning = "\n[These letters may be Cyrillic ones that look like Latin.]" * alike
     beside = [_slanted(piece, slant) for piece in known]
-    return Recognised(arrange(_in_points(pieces + beside), ordered=False) + warning * bool(count), True)
+    return Recognised(arrange(_in_points(pieces + beside), ordered=False) + warning, True)
 
 
 def _pixels(image: PIL.Image.Image) -> Any:
@@ -122,10 +112,22 @@ def _find(image: PIL.Image.Image) -> list[Any]:
 def _find_at(image: PIL.Image.Image, scale: float) -> list[Any]:
     size = (max(round(image.width * scale), 1), max(round(image.height * scale), 1))
     small = _pixels(image.resize(size, PIL.Image.Resampling.BILINEAR, reducing_gap=2))
+    left, top, width, height = _marked_part(small)
+    if not width:
+        return []
+    small = small[top : top + height, left : left + width]
     # Text that touches an edge is missed, and the model takes sides that are multiples of 32.
-    padded = np.pad(small, [(16, 16 + -side % 32) for side in size[::-1]] + [(0, 0)], mode="edge")
-    found = _engine()(padded, use_det=True, use_cls=False, use_rec=False)
-    return [] if found.boxes is None else [(box.astype(np.float32) - 16) / scale for box in found.boxes]
+    padded = np.pad(small, [(16, 16 + -side % 32) for side in small.shape[:2]] + [(0, 0)], mode="edge")
+    return [(box - 16 + (left, top)) / scale for box in find_lines(padded)]
+
+
+def _marked_part(pixels: Any) -> tuple[int, int, int, int]:
+    """Its left, top, width and height. Blank margins would take as long to search as writing."""
+    smooth = cv2.blur(pixels, (5, 5))
+    contrast = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
+    marked = (np.maximum.reduce(cv2.split(contrast)) > FAINTEST).astype(np.uint8)
+    left, top, width, height = cv2.boundingRect(cv2.dilate(marked, np.ones((17, 17), np.uint8)))
+    return left, top, width, height
 
 
 def _sides(box: Any) -> tuple[float, float]:
@@ -146,10 +148,10 @@ def _turn(pixels: Any, boxes: list[Any]) -> int:
 
     def sureness(quarters: int) -> float:
         strips = [_strip(pixels, np.roll(box, -quarters, axis=0))[:, : 5 * LINE_HEIGHT] for box in longest]
-        return float(np.mean(_engine().recognize_txt(strips).scores))
+        return float(np.mean([read_line(strip).sureness for strip in strips]))
 
     first = sureness(tall)
-    return 90 * (tall + 2 * (first < 0.95 and sureness(tall + 2) > first + 0.05))
+    return 90 * (tall + 2 * (first < 0.95 and sureness(tall + 2) > max(first + 0.05, SURE_TO_TURN)))
 
 
 def _joined(boxes: list[Any]) -> list[Any]:
@@ -181,46 +183,68 @@ def _slanted(piece: Piece, slant: float) -> Piece:
     return piece._replace(baseline=piece.baseline - piece.left * math.sin(slant))
 
 
-def _strip(pixels: Any, box: Any) -> Any:
-    import cv2
-
+def _strip(pixels: Any, box: Any, narrowed: float = 1) -> Any:
     width, height = map(round, _sides(box))
     corners = np.array([(0, 0), (width, 0), (width, height), (0, height)], np.float32)
     warp = cv2.getPerspectiveTransform(box.astype(np.float32), corners)
     strip = cv2.warpPerspective(pixels, warp, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     if height > 2 * width:  # a label that runs up the page
         strip, width, height = np.ascontiguousarray(np.rot90(strip, -1)), height, width
-    size = (
-        min(max(round(width * LINE_HEIGHT / height * (NARROWED if width > 12 * height else 1)), 1), 200 * LINE_HEIGHT),
-        LINE_HEIGHT,
-    )
+    size = (min(max(round(width * LINE_HEIGHT / height * narrowed), 1), 200 * LINE_HEIGHT), LINE_HEIGHT)
     return cv2.resize(strip, size, interpolation=cv2.INTER_AREA if height > LINE_HEIGHT else cv2.INTER_CUBIC)
 
 
-def _read_all(pixels: Any, boxes: list[Any]) -> Iterator[tuple[Any, str]]:
-    """A line for each core wastes less than all cores on each line."""
+def _read_all(pixels: Any, boxes: list[Any]) -> list[str]:
+    narrowed, texts = _narrowing(pixels, boxes), []
+    # A line for each core wastes less than all cores on each line.
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-        for pair in zip(boxes, pool.map(lambda box: _read(_strip(pixels, box)), boxes), strict=True):
+        for text in pool.map(lambda box: _read(pixels, box, narrowed), boxes):
             progress()
-            yield pair
+            texts.append(text)
+    long = [at for at, box in enumerate(boxes) if _sides(box)[0] >= 2 * _sides(box)[1]]
+    if any(texts[at] == UNREADABLE for at in long) and tesseract.languages():
+        doubted = [at for at, text in enumerate(texts) if text in ("", UNREADABLE) or _may_be_cyrillic(text)]
+        strips = [_strip(pixels, boxes[at]) for at in doubted]
+        for at, strip, text in zip(doubted, strips, tesseract.read_lines(strips), strict=True):
+            progress()
+            texts[at] = _with_figures_checked(text, strip) or texts[at]
+    return texts
 
 
-def _read(strip: Any) -> str:
-    result = _engine().recognize_txt([strip])
-    text, words = " ".join(result.txts[0].split()), result.word_results[0]
-    doubted = sum(chance < 0.6 for chance in words.confs) > len(words.confs) / 4
-    if not text:
+def _with_figures_checked(text: str, strip: Any) -> str:
+    """Tesseract makes "١70١" of "١٢٥٠", and is sure of it. A figure stands only if both engines read it alike."""
+    own = _FIGURE.findall(read_line(strip).text) if _FIGURE.search(text) else []
+    return _FIGURE.sub(lambda figure: figure[0] if figure[0] in own else UNREADABLE, text)
+
+
+def _narrowing(pixels: Any, boxes: list[Any]) -> float:
+    """By the start of a line of middling length."""
+    box = sorted(boxes, key=lambda box: _sides(box)[0])[len(boxes) * 2 // 3]
+    line = read_line(strip := _strip(pixels, box)[:, : 12 * LINE_HEIGHT])
+    if len(line.text) < 6 or line.sureness < 0.9 or _CHINESE.search(line.text):
+        return 1
+    return float(np.clip(LETTER_WIDTH * len(line.text) / strip.shape[1], NARROWEST, 1))
+
+
+def _read(pixels: Any, box: Any, narrowed: float) -> str:
+    line = read_line(strip := _strip(pixels, box, narrowed))
+    crowded = strip.shape[1] < 0.88 * LETTER_WIDTH * len(line.text)
+    if narrowed < 0.95 and (crowded or line.sureness < 0.9):  # It is in another type than the rest.
+        line = read_line(strip := _strip(pixels, box))
+    if not line.text:
         return UNREADABLE * _has_writing(strip)
-    if result.scores[0] < SURE or doubted or _HALF_KNOWN.search(text) or _skips_writing(strip, words):
-        return UNREADABLE
-    return text
+    doubted = line.sureness < SURE or (line.chances < 0.6).mean() > 0.25
+    return UNREADABLE if doubted or _HALF_KNOWN.search(line.text) or _skips_writing(strip, line) else line.text
 
 
-def _skips_writing(strip: Any, words: Any) -> bool:
+def _may_be_cyrillic(text: str) -> bool:
+    letters = "".join(filter(str.isalpha, text))
+    return len(letters) > 2 and set(letters) <= _LIKE_CYRILLIC
+
+
+def _skips_writing(strip: Any, line: Line) -> bool:
     """Given an unknown script, the model reads the digits, sure of each, and passes over the rest."""
-    step = strip.shape[1] / words.line_txt_len
-    places = [-LINE_HEIGHT / 4, *((column + 0.5) * step for word in words.word_cols for column in word)]
-    gaps = itertools.pairwise([*places, strip.shape[1] + LINE_HEIGHT / 4])
+    gaps = itertools.pairwise([-LINE_HEIGHT / 4, *line.places, strip.shape[1] + LINE_HEIGHT / 4])
     margin = LINE_HEIGHT * 0.45
     inner = (strip[:, round(start + margin) : max(round(end - margin), 0)] for start, end in gaps)
     return any(part.shape[1] > LINE_HEIGHT * 0.6 and _has_writing(part) for part in inner)

@@ -11,6 +11,7 @@ import typst
 from hypothesis import given
 from hypothesis import strategies as st
 
+from brain.formats import tesseract
 from brain.formats.layout import Piece, arrange
 from brain.formats.ocr import recognise
 from skills.pdf import editing, scans, text
@@ -19,6 +20,14 @@ from tests.support.server import says
 FILES = Path(__file__).parent / "files"
 FONTS = typst.Fonts(include_system_fonts=False)
 RECEIPT = r"CORNER CAFE\nLunch +18.40\nCoffee +3.20\nTOTAL +21.60"
+
+
+@pytest.fixture
+def without_tesseract(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    tesseract.languages.cache_clear()
+    yield
+    tesseract.languages.cache_clear()
 
 
 def read(path, folder):
@@ -148,13 +157,40 @@ def test_what_is_typed_over_a_scanned_form_stands_beside_its_label(tmp_path):
         "Το συνολικό ποσό είναι 21,60 ευρώ",
     ],
 )
-def test_a_script_that_cannot_be_read_is_refused(tmp_path, words):
+def test_a_script_that_cannot_be_read_is_refused(tmp_path, without_tesseract, words):
     page = "#set page(width: 10cm, height: auto, margin: 5mm)\n"
     found = recognise(picture_of(typeset(tmp_path / "a.pdf", page + words)))
     assert re.fullmatch(r"\[Warning: there is writing that cannot be read\..*]", found.text)
     english = "Please pay this invoice within thirty days of its date.\n\n" * 3
     mixed = recognise(picture_of(typeset(tmp_path / "a.pdf", page + english + words))).text
     assert re.match(r"(Please pay this invoice .*\n){3}(\[unreadable]\s+)+\[Warning: ", mixed)
+
+
+def recognised(folder, source):
+    page = "#set page(width: 12cm, height: auto, margin: 5mm)\n"
+    return recognise(picture_of(typeset(folder / "a.pdf", page + source))).text
+
+
+def test_a_lone_word_that_may_be_cyrillic_is_doubted(tmp_path, without_tesseract):
+    assert "may be Cyrillic" in recognised(tmp_path, "МОСКВА")
+    assert recognised(tmp_path, "LONDON") == "LONDON"
+
+
+def test_tesseract_reads_other_scripts_but_no_figure_alone(tmp_path):
+    if not {"rus", "heb"} <= set(tesseract.languages()):
+        pytest.skip("needs tesseract-ocr-rus and tesseract-ocr-heb")
+    lines = ["Сумма к оплате: 1500 рублей", "Номер", "Please pay within thirty days"]
+    assert recognised(tmp_path, "\n\n".join(lines)).split("\n") == lines
+    assert recognised(tmp_path, "#set text(dir: rtl)\nחוזה שכירות דירה") == "חוזה שכירות דירה"
+    assert recognised(tmp_path, "Tổng số tiền phải trả là 500 đồng").startswith("[Warning")
+    assert not re.search(r"\d", recognised(tmp_path, "#set text(dir: rtl)\nالمبلغ ١٢٥٠ ريال فقط").split("[Warning")[0])
+
+
+def test_faint_and_small_type_are_read_beside_wide_type(tmp_path):
+    wide = '#text(font: "DejaVu Sans Mono")[Account 4512 statement for March 2026]\n\n' * 4
+    small = "All little bills will still fall to the official till"
+    shown = recognised(tmp_path, f"{wide}{small}\n#v(3cm)\n#text(fill: luma(175))[Copy only]")
+    assert [line.strip() for line in shown.split("\n")[-2:]] == [small, "Copy only"]
 
 
 def test_a_long_scan_says_what_is_left_to_search(tmp_path, monkeypatch):
