@@ -5,14 +5,15 @@ import copy
 from typing import Any
 
 from docx.enum.section import WD_SECTION
+from docx.opc.oxml import serialize_part_xml
 from docx.opc.packuri import PackURI
 from docxcompose.composer import Composer  # type: ignore[import-untyped]
 from lxml import etree  # type: ignore[import-untyped]
 
-from brain.errors import Problem
 from skills.documents.numbering import W
-from skills.documents.word_reader import R
+from skills.documents.word_reader import R, related
 
+_PARAGRAPH_ID = "{http://schemas.microsoft.com/office/word/2010/wordml}paraId"
 _MARGINALS = [f"{page}{kind}" for page in ("", "first_page_", "even_page_") for kind in ("header", "footer")]
 
 
@@ -31,6 +32,38 @@ class _Composer(Composer):  # type: ignore[misc]
                 self._adopt(link.target_part)
             reference.set(f"{R}id", self.doc.part.relate_to(link.target_part, link.reltype))
 
+    def _take_notes(self, source: Any, kind: str) -> None:
+        """Comments or endnotes, which the library drops. They are numbered on from those that are there."""
+        marks = list(source.element.iter(*(f"{W}{kind}{mark}" for mark in ("Reference", "RangeStart", "RangeEnd"))))
+        if not marks or not (found := related(source, f"{kind}s")):
+            return
+        part, notes = found[0]
+        added = [note for note in notes.iterfind(W + kind) if note.get(f"{W}type", "normal") == "normal"]
+        own_part, own = next(iter(related(self.doc, f"{kind}s")), (part, notes))
+        if own_part is part:
+            self._adopt(part)
+            self.doc.part.relate_to(part, f"{R[1:-1]}/{kind}s")
+        else:
+            shift = max((int(note.get(f"{W}id")) for note in own.iterfind(W + kind)), default=0) + 1
+            for element in marks + added:
+                element.set(f"{W}id", str(int(element.get(f"{W}id")) + shift))
+            own.extend(added)
+        for note in added:
+            self.add_styles(source, note)
+            for element in note.iter():
+                element.attrib.pop(_PARAGRAPH_ID, None)  # The first file's threads of replies go by these.
+                for name in [name for name in element.attrib if name.startswith(R) and own_part is not part]:
+                    element.set(name, self._relink(part.rels[element.get(name)], own_part))
+        if not hasattr(own_part, "element"):
+            own_part._blob = serialize_part_xml(own)
+
+    def _relink(self, link: Any, part: Any) -> str:
+        if link.is_external:
+            return str(part.relate_to(link.target_ref, link.reltype, is_external=True))
+        if link.target_part not in self._adopted:
+            self._adopt(link.target_part)
+        return str(part.relate_to(link.target_part, link.reltype))
+
     def _adopt(self, part: Any) -> None:
         self._adopted.add(part)
         part.partname = PackURI(f"{part.partname.baseURI}/joined{len(self._adopted)}-{part.partname.filename}")
@@ -46,6 +79,9 @@ class _Composer(Composer):  # type: ignore[misc]
             super().retain_formatting_from_default_styles(source)
         for settings in source.element.xpath("//w:pPr/w:sectPr"):
             settings.getparent().append(settings)  # Word wants them last.
+        # By now the library knows the file's styles, and has copied nothing.
+        self._take_notes(source, "comment")
+        self._take_notes(source, "endnote")
 
     def add_images(self, source: Any, element: Any) -> None:
         """The library takes only stored pictures, and not those that are linked."""
@@ -75,11 +111,7 @@ def merged(documents: list[tuple[Any, bool]]) -> Any:
         document.element.body.get_or_add_sectPr()
         if alternating:
             _alternate(document)
-    for number, (document, laid_out) in enumerate(others, 2):
-        if document.element.xpath("//w:commentReference | //w:endnoteReference"):
-            raise Problem(
-                f"File {number} has comments or endnotes, which a merge would lose. Put it first, or merge PDFs."
-            )
+    for document, laid_out in others:
         # Its bound fields would show the first file's title and data.
         etree.strip_elements(document.element, "{*}dataBinding")
         composer.preserve_styles = laid_out

@@ -29,6 +29,9 @@ from skills.documents.word_reader import Reader, open_word, shown
 from skills.documents.word_writer import Writer, new_word
 
 LARGEST_TEXT_MB = 20
+UNREAD_PICTURES = (
+    "[Pictures: {}. Text in them is not shown. To read it, make a PDF with document_convert, and use pdf_read.]"
+)
 Source = tuple[Path, str]  # a file and its format: docx, html, md or txt
 _BLOCKS = "p div li td th h1 h2 h3 h4 h5 h6 pre blockquote title body dt dd caption".split()
 
@@ -69,6 +72,8 @@ def _shown(source: Source, form: str, _digest: int) -> str:
     if source[1] == "txt" and form != "html":
         return clean(_decoded(source[0])[0])
     markdown = _markdown(source, embed=False)
+    if source[1] == "docx" and (count := markdown.count("](embedded)")):
+        markdown = f"{UNREAD_PICTURES.format(count)}\n\n{markdown}"
     if form == "html":
         return markup.fragment(parse(markdown), None)
     return markup.to_text(markdown) if form == "text" else markdown

@@ -19,6 +19,7 @@ from skills.presentations.master import blank
 from skills.presentations.slides import Changes, Slide
 
 MOST_FAULTS, RENDERED_WIDTH = 40, 1280
+UNREAD_PICTURES = "[Text in pictures is not shown. To read it, use presentation_render, or pdf_read on its PDF.]"
 
 
 def _open(path: Path) -> Any:
@@ -42,6 +43,8 @@ def read(path: Path, numbers: list[int], offset: int, room: int, secrets: Sequen
     with parsing(path):
         deck = _open(path)
         lines = list(reading.Reader(deck).lines(_chosen(len(deck.slides), numbers)))
+    if any("[Picture: " in line for line in lines):
+        lines.insert(1, UNREAD_PICTURES)
     return page("\n".join(lines), offset, room, secrets)
 
 
