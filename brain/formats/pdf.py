@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
-from brain.formats import pdf_letters, pdf_ligatures, pdf_marks
+from brain.formats import pdf_leftward, pdf_letters, pdf_ligatures, pdf_marks
 from brain.formats.bidi import RIGHT_LETTER
 from brain.formats.layout import Piece, arrange
 from brain.formats.pdf_letters import HYPHEN, Box, Glyph, address, framed, quick
@@ -85,8 +85,7 @@ def page_content(document: Document, number: int, *, columns: bool = False) -> C
         elif columns:
             text = _laid_out(page, letters, text, notes, drawn)
         elif not text.isascii() and RIGHT_LETTER.search(text):
-            found = pdf_letters.pieces(glyphs_of(letters, text))
-            text = "\n".join(map(_in_drawn_order, found.values()))
+            text = pdf_leftward.searchable(letters, _with_signs(letters, text))
     # A word that is hyphenated at a line's end is one word to search for.
     text = legible(text.replace(HYPHEN, "-" if columns else "\u00ad").replace("\r\n", "\n")).rstrip().lstrip("\n")
     added = [*dict.fromkeys(note.line for note in notes), _doubts(text) if columns else ""]
@@ -117,12 +116,16 @@ def legible(text: str) -> str:
 
 
 def glyphs_of(letters: Any, text: str) -> list[Glyph]:
+    return pdf_letters.glyphs(letters, _with_signs(letters, text))
+
+
+def _with_signs(letters: Any, text: str) -> str:
     def sign(match: re.Match[str]) -> str:
         _raw.FPDFText_GetFontInfo(letters, match.start(), name := ctypes.create_string_buffer(128), 128, None)
         font = re.search(rb"Symbol|Wingdings(?!.?[23])|$", name.value)
         return shown if len(shown := as_shown(match[0], font[0].decode() if font else "")) == 1 else match[0]
 
-    return pdf_letters.glyphs(letters, re.sub("[\uf020-\uf0ff]", sign, pdf_letters.indexed_text(letters, text)))
+    return re.sub("[\uf020-\uf0ff]", sign, pdf_letters.indexed_text(letters, text))
 
 
 def survey(page: Any, *, hurried: bool = False) -> Drawn:
@@ -199,12 +202,6 @@ def _is_unseen(letters: Any) -> bool:
     sample = filter(None, (_raw.FPDFText_GetTextObject(letters, at) for at in range(0, count, count // 20 + 1)))
     modes = [_raw.FPDFTextObj_GetTextRenderMode(item) for item in sample]
     return modes.count(_raw.FPDF_TEXTRENDERMODE_INVISIBLE) > len(modes) / 2
-
-
-def _in_drawn_order(pieces: list[Piece]) -> str:
-    lines = (list(line) for _, line in itertools.groupby(pieces, key=lambda piece: round(piece.baseline)))
-    backward = (line[::-1] if any(RIGHT_LETTER.search(piece.text) for piece in line) else line for line in lines)
-    return "\n".join(" ".join(piece.text for piece in line) for line in backward)
 
 
 class _Note(NamedTuple):

@@ -1,5 +1,6 @@
 """Where each letter of a PDF's page stands, and the pieces of text that the letters make."""
 
+import array
 import collections
 import ctypes
 import functools
@@ -7,7 +8,7 @@ import itertools
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
@@ -44,7 +45,7 @@ def address(handle: Any) -> int:
 
 
 _POINTER, _INT = ctypes.c_void_p, ctypes.c_int
-loose_box = quick(_raw.FPDFText_GetLooseCharBox, _INT, _POINTER, _INT, _POINTER)
+_loose_box = quick(_raw.FPDFText_GetLooseCharBox, _INT, _POINTER, _INT, _POINTER)
 _origin = quick(_raw.FPDFText_GetCharOrigin, _INT, _POINTER, _INT, _POINTER, _POINTER)
 _matrix = quick(_raw.FPDFText_GetMatrix, _INT, _POINTER, _INT, _POINTER)
 _is_generated = quick(_raw.FPDFText_IsGenerated, _INT, _POINTER, _INT)
@@ -67,6 +68,13 @@ def framed(box: Box, angle: int) -> Box:
     """Left, top, right and bottom, for a reader of lines of that angle."""
     across, down = zip(*(turned(x, y, angle) for x in box[::2] for y in box[1::2]), strict=True)
     return min(across), min(down), max(across), max(down)
+
+
+def loose_boxes(letters: Any, indexes: Sequence[int]) -> "array.array[float]":
+    """The left, top, right and bottom of each, in one row."""
+    boxes = array.array("f", bytes(16 * len(indexes)))
+    sum(map(_loose_box, itertools.repeat(address(letters)), indexes, itertools.count(boxes.buffer_info()[0], 16)))
+    return boxes
 
 
 def indexed_text(letters: Any, text: str) -> str:
@@ -97,7 +105,7 @@ def _measured(letters: Any, text: str, start: int, end: int, *, spaces: bool) ->
             continue
         if letter in _DIRECTION_MARKS:
             continue
-        loose_box(page, at, box)
+        _loose_box(page, at, box)
         if spaces and box[0] == box[2] and letter.isspace():  # One with no width may be said to stand anywhere.
             continue
         _origin(page, at, x_at, x_at + 8)
@@ -120,6 +128,12 @@ def _measured(letters: Any, text: str, start: int, end: int, *, spaces: bool) ->
         spaced = False
 
 
+def turned_round(ligature: str) -> str:
+    """PDFium reverses the letters of one glyph, unless the file already has them reversed."""
+    backward = RIGHT_LETTER.search(ligature) and not re.fullmatch("ل[اأإآ]|ا?لله", ligature)
+    return ligature[::-1] if backward else ligature
+
+
 def _as_seen(line: list[Glyph]) -> Iterator[Glyph]:
     """PDFium reverses such a line by letters, even the letters of one glyph, so its order is not used."""
     groups = collections.defaultdict(list)
@@ -130,9 +144,7 @@ def _as_seen(line: list[Glyph]) -> Iterator[Glyph]:
         if not others:
             joined.append(first)
             continue
-        text = first.text + "".join(glyph.text for glyph in others)
-        if RIGHT_LETTER.search(text) and not re.fullmatch("ل[اأإآ]|ا?لله", text):
-            text = text[::-1]
+        text = turned_round(first.text + "".join(glyph.text for glyph in others))
         # A vowel mark's glyph may be labelled with its letter too, which has a glyph of its own.
         if (vowels := "".join(filter(unicodedata.combining, text))) and first.right - first.left < first.size / 3:
             near = (glyph.text for glyph in line if 0 < abs(glyph.left - first.left) < first.size / 2)
@@ -165,10 +177,10 @@ def runs_downward(found: list[Glyph]) -> bool:
     return sum(steps) > max(len(found) / 2, 10)
 
 
-def pieces(found: Iterable[Glyph]) -> dict[int, list[Piece]]:
+def pieces(found: Iterable[Glyph], page_is_right: bool = False) -> dict[int, list[Piece]]:
     """For each angle, starting with that of the most text."""
     runs = _untangled(_runs(found))
-    page_is_right = right_to_left("".join(glyph.text for run in runs for glyph in run))
+    page_is_right = page_is_right or right_to_left("".join(glyph.text for run in runs for glyph in run))
     by_angle = collections.defaultdict(list)
     for run in runs:
         main = sorted(run, key=lambda glyph: glyph.size)[len(run) * 3 // 4]

@@ -1,15 +1,13 @@
 """Puts back the letters of ligatures that a font names wrongly, as when "first" comes out as "irst"."""
 
-import array
 import ctypes
-import itertools
 import operator
 import re
 from typing import Any
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
-from brain.formats.pdf_letters import address, indexed_text, loose_box
+from brain.formats.pdf_letters import indexed_text, loose_boxes
 
 # Each ligature stays one character, at its index in the page, until the text is set out.
 _TH, _F_AND_ANOTHER = "\ufdd0", "\ufdd1"
@@ -48,8 +46,7 @@ def restored(letters: Any, text: str) -> str:
 def _too_wide(letters: Any, text: str) -> dict[int, float]:
     """By index, how many times as wide each is as the same letter in the same font and size."""
     places = [match.start() for match in _SUSPECT.finditer(text)]
-    boxes = array.array("f", bytes(16 * len(places)))
-    sum(map(loose_box, itertools.repeat(address(letters)), places, itertools.count(boxes.buffer_info()[0], 16)))
+    boxes = loose_boxes(letters, places)
     sides = (map(round, map(operator.sub, boxes[far::4], boxes[near::4])) for far, near in ((2, 0), (1, 3)))
     looks = list(zip(map(text.__getitem__, places), *sides, strict=True))
     # One of each look is measured closely.

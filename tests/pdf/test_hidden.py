@@ -6,7 +6,7 @@ import pypdf
 import pytest
 from pypdf.generic import ArrayObject, DictionaryObject, NameObject, NumberObject, StreamObject, TextStringObject
 
-from brain.formats.pdf import legible
+from brain.formats.pdf import legible, open_pdf, page_content
 from tests.pdf.test_reading import drawn, read, search, typeset
 
 WORDS = "The first official letter, a flat fee and a different tariff in the final file"
@@ -85,3 +85,9 @@ def test_a_tick_that_is_drawn_stands_in_its_box(tmp_path, mark, sign):
 def test_empty_boxes_arrows_and_a_charts_markers_are_not_ticks(tmp_path):
     others = "200 708 m 205 700 l 210 708 l S 300 704 m 304 700 l 308 704 l 304 708 l B 400 704 m 403 700 l 409 708 l f"
     assert read(drawn(tmp_path / "a.pdf", BOXES + others), tmp_path).split()[4:] == ["Yes", "No"]
+
+
+@pytest.mark.parametrize("line", ["السلام عليكم من خلال الإنترنت", "دفع 21.60 ريال لشركة Acme Ltd في 2023، ثم غادر"])
+def test_search_has_arabic_in_the_order_that_it_is_read(tmp_path, line):
+    path = typeset(tmp_path / "a.pdf", f"#set text(dir: rtl)\nאחת שתיים\n\n{line}\n\nשלוש")
+    assert page_content(open_pdf(path), 1).text == f"אחת שתיים\n{line}\nשלוש"
