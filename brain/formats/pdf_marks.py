@@ -67,7 +67,8 @@ def _shape(handle: int, outer: Any, box: Box, angle: int) -> Shape | None:
     points = []
     for index in range(count):
         _raw.FPDFPathSegment_GetPoint(_raw.FPDFPath_GetPathSegment(path, index), x, y)
-        points.append(turned(*matrix.on_point(x.value, y.value), angle))
+        across, up = matrix.on_point(x.value, y.value)
+        points.append(turned(across, up, angle))
     (left, right), (top, bottom) = ((min(side), max(side)) for side in zip(*points, strict=True))
     if min(right - left, bottom - top) < 2:
         return None
