@@ -21,9 +21,11 @@ from skills.mail import message
 from skills.mail.backend import LARGEST_MESSAGE
 
 LISTED = 40
-_SEPARATOR = re.compile(rb"From \S+ +.*\d\d?:\d\d.*\s*")
+_SEPARATOR = re.compile(rb"From [^:\s]\S* +.*\d\d?:\d\d.*\s*")
 _ENVELOPE = re.compile(rb">?From +[^:\s]")  # which some programs leave above a single message, with or without a date
 _HEADER = re.compile(rb"^(from|to|subject|date|message-id|received|content-type):", re.IGNORECASE | re.MULTILINE)
+_SPACED_NAME = re.compile(rb"(?<![^\r\n])([!-9;-~]+)[ \t]+:")  # obsolete, but valid (RFC 5322, section 4.5)
+_BODY = re.compile(rb"\n\r?\n|\r\r|\Z")
 
 
 def _lines(file: BinaryIO) -> Iterator[bytes]:
@@ -35,6 +37,12 @@ def _lines(file: BinaryIO) -> Iterator[bytes]:
     text = io.TextIOWrapper(file, encoding if wide else "latin-1", "replace", newline="")
     while line := text.readline(LARGEST_MESSAGE + 1):
         yield line.encode("utf-8" if wide else "latin-1")
+
+
+def _tidied(raw: bytes | bytearray) -> bytes:
+    """The parser takes a header with a space before its colon for the start of the body."""
+    end = next(_BODY.finditer(raw)).start()
+    return _SPACED_NAME.sub(rb"\1:", raw[:end]) + raw[end:]
 
 
 def _messages(path: Path) -> Iterator[bytes]:
@@ -54,13 +62,14 @@ def _messages(path: Path) -> Iterator[bytes]:
             first = next(lines, b"")
         for line in lines if mbox else chain([first], lines):
             if mbox and line.startswith(b"From ") and _SEPARATOR.fullmatch(line):
-                yield bytes(current)
+                yield _tidied(current)
                 current.clear()
             elif len(current) <= LARGEST_MESSAGE:
                 current += line[1:] if mbox and line[:1] == b">" and line.lstrip(b">")[:5] == b"From " else line
-        if not mbox and not (re.match(rb"[!-9;-~]+:", first) and _HEADER.search(current.replace(b"\r", b"\n"))):
+        last = _tidied(current)
+        if not mbox and not (re.match(rb"[!-9;-~]+:", last) and _HEADER.search(last.replace(b"\r", b"\n"))):
             raise Problem(f"{path.name} does not begin like a mail. Save the message as .eml, or export it as .mbox.")
-        yield bytes(current)
+        yield last
 
 
 def _numbered(path: Path, number: int) -> EmailMessage:

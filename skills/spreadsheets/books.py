@@ -21,6 +21,7 @@ from skills.spreadsheets.cells import some
 from skills.spreadsheets.delimited import Delimited, encoding_in
 from skills.spreadsheets.exports import Export, read_export
 from skills.spreadsheets.marks import Marks, marks_of
+from skills.spreadsheets.omissions import UNCOMPUTED, Cells, loses_spaces, marked, uncomputed_cells, with_spaces
 from skills.spreadsheets.padding import formats_in, has_padding, padded
 
 LARGEST_MB, LARGEST_UNPACKED_MB = 100, 1000
@@ -63,6 +64,7 @@ class Book:
         self.export: Export | None = None
         self.is_xlsx, self._content = False, content
         self._computed_content = b""
+        self._uncomputed: dict[int, Cells] = {}
         self._padded, self._merges = b"", False  # the whole file, if it has such formats
         self.names, self.hidden = [path.stem], list[str]()
         with self._file() as file:
@@ -121,6 +123,10 @@ class Book:
             data = file.read()
             if "EncryptedPackage".encode("utf-16-le") in data or _XLS_PASSWORD.search(data):
                 raise PasswordError
+            self._uncomputed = uncomputed_cells(data)
+            if self._uncomputed:
+                cure = "To compute them, make an xlsx copy with spreadsheet_convert"
+                self.notes.append(f"{name} stores no values for its formulas, which read as {UNCOMPUTED}. {cure}.")
             return io.BytesIO(data)
         with zipfile.ZipFile(file) as archive:
             parts = archive.infolist()
@@ -140,7 +146,10 @@ class Book:
                 lacking = (_NO_VALUE, _ZERO) if b'fullCalcOnLoad="1"' in main else (_NO_VALUE,)
                 sheets = (archive.open(part).read(2**20) for part in parts if "worksheets/" in part.filename)
                 uncomputed = any(b"</f>" in sheet and sign.search(sheet) for sheet in sheets for sign in lacking)
+            spaced = loses_spaces(archive)
         file.seek(0)
+        if spaced:
+            file = io.BytesIO(with_spaces(file.read()))
         return self._computed(file.read()) if uncomputed else file
 
     def _computed(self, data: bytes) -> BinaryIO:
@@ -197,6 +206,7 @@ class Book:
             sheet = self._book.get_sheet_by_name(found, load_merged_cells=self._merges)
             spans = (sheet.merged_cell_ranges or []) if self._merges else []
         formats = formats_in(self._padded, found) if self._padded else {}
+        uncomputed = self._uncomputed.get(self._book.sheet_names.index(found))
 
         def rows() -> Iterator[list[Any]]:
             # The library gives the empty rows above the first cell, but not the empty columns before it.
@@ -204,6 +214,7 @@ class Book:
             every = sheet.iter_rows(preserve_errors=True)
             whole: Iterator[list[Any]]
             whole = (list(itertools.chain(margin, row)) for row in every) if margin else iter(every)
+            whole = marked(whole, uncomputed) if uncomputed else whole
             return padded(whole, formats) if formats else whole
 
         return Grid(found, rows, merged=[(top + 1, end + 1, left) for (top, left), (end, _) in spans if end > top])

@@ -106,6 +106,11 @@ def test_a_mail_under_an_envelope_line(tmp_path, first):
     assert read(path) == "Subject: Hello\n\nFrom here on"
 
 
+def test_headers_with_a_space_before_the_colon(tmp_path):
+    (path := tmp_path / "a.eml").write_bytes(b"From : a@example.com\r\nSubject\t: At 10:30\r\n\r\nNote : kept\r\n")
+    assert read(path) == "From: a@example.com\nSubject: At 10:30\n\nNote : kept"
+
+
 def item(start, numbers=(), **values):
     """Values are named by their property tags, such as x0037."""
     table = bytes(start) + b"".join(struct.pack("<HH4xQ", *entry) for entry in numbers)
