@@ -23,7 +23,8 @@ SEARCHED_PIXELS = 750_000  # Lines are found in a small copy, and read from the 
 SMALLEST_LINE = 11  # pixels in that copy; below it, a larger one is searched
 FAINTEST = 20  # levels of grey between writing and paper, once both are blurred
 LINE_HEIGHT = 48  # as the model takes it
-LETTER_WIDTH = 11.5  # pixels on average. A line that is narrowed to this reads as well, and sooner.
+LETTER_WIDTH = 12.4  # pixels on average. A line that is narrowed to this reads as well, and sooner.
+FIGURE_WIDTH = 15  # The model needs a gap between like digits, or "8,000" becomes "8,00".
 NARROWEST = 0.7
 SURE = 0.8
 SURE_TO_TURN = 0.93  # Upside down, Hebrew is a fair likeness of Latin.
@@ -228,9 +229,11 @@ def _narrowing(pixels: Any, boxes: list[Any]) -> float:
 
 def _read(pixels: Any, box: Any, narrowed: float) -> str:
     line = read_line(strip := _strip(pixels, box, narrowed))
-    crowded = strip.shape[1] < 0.88 * LETTER_WIDTH * len(line.text)
-    if narrowed < 0.95 and (crowded or line.sureness < 0.9):  # It is in another type than the rest.
-        line = read_line(strip := _strip(pixels, box))
+    needed = (FIGURE_WIDTH if re.search(r"\d\d", line.text) else LETTER_WIDTH) * len(line.text) / strip.shape[1]
+    if line.sureness < 0.9 and narrowed < 0.95:  # It is in another type than the rest.
+        line = read_line(strip := _strip(pixels, box, max(narrowed * needed, 1)))
+    elif needed > 1.15:
+        line = read_line(strip := _strip(pixels, box, narrowed * needed))
     if not line.text:
         return UNREADABLE * _has_writing(strip)
     doubted = line.sureness < SURE or (line.chances < 0.6).mean() > 0.25

@@ -193,6 +193,14 @@ def test_faint_and_small_type_are_read_beside_wide_type(tmp_path):
     assert [line.strip() for line in shown.split("\n")[-2:]] == [small, "Copy only"]
 
 
+def test_like_digits_are_not_run_together_in_a_line_of_narrow_letters(tmp_path):
+    lines = [
+        f"It will fill all {figure} little lists if it is still filled till then"
+        for figure in ("8,000", "1100", "10007")
+    ]
+    assert re.findall(r"\d[\d,]*", recognised(tmp_path, "\n\n".join(lines))) == ["8,000", "1100", "10007"]
+
+
 def test_a_long_scan_says_what_is_left_to_search(tmp_path, monkeypatch):
     (receipt := PIL.Image.open(FILES / "receipt.png")).save(tmp_path / "a.pdf", save_all=True, append_images=[receipt])
     monkeypatch.setattr(scans, "SECONDS", 0)
