@@ -1,15 +1,17 @@
 """A summary of each column."""
 
+import functools
 import math
 import statistics
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import date
 from pathlib import Path
 from typing import Any
 
 from skills.spreadsheets.books import Book
 from skills.spreadsheets.cells import line_of, text_of
+from skills.spreadsheets.currencies import Money
 from skills.spreadsheets.reading import heading
 from skills.spreadsheets.specs import Hints
 from skills.spreadsheets.tables import Table
@@ -19,8 +21,8 @@ MOST_DISTINCT = 50_000
 
 
 class _Summary:
-    def __init__(self, kind: str) -> None:
-        self._kind = kind
+    def __init__(self, kind: str, *, adds: bool) -> None:
+        self._kind, self._adds = kind, adds
         self._numbers = array("d")
         self._others: Counter[str] = Counter()
         self._span: list[str] = []
@@ -45,7 +47,9 @@ class _Summary:
 
     def __str__(self) -> str:
         parts = []
-        if numbers := self._numbers:
+        if (numbers := self._numbers) and not self._adds:
+            parts.append(f"{len(numbers):,} numbers")
+        elif numbers:
             mean = statistics.fmean(numbers)
             figures = {"sum": math.fsum(numbers), "mean": mean, "median": statistics.median(numbers)}
             figures |= {"min": min(numbers), "max": max(numbers)}
@@ -68,17 +72,20 @@ class _Summary:
 def analyze(path: Path, sheet: str, hints: Hints) -> str:
     book = Book(path, encoding=hints.encoding)
     table = Table(grid := book.grid(sheet), hints)
-    summaries = [_Summary(table.columns[index].kind) for index in table.names]
-    for record in table.records():
-        for summary, value in zip(summaries, record, strict=True):
-            summary.add(value)
-    lines = (f"{name}: {summary}" for name, summary in zip(table.names.values(), summaries, strict=True))
-    return "\n".join(
-        [
-            *heading(book, grid),
-            f"{table.count:,} rows of data.",
-            *table.notes(),
-            *book.marks(grid.name).notes(),
-            *lines,
-        ]
+    money = Money(table, marks := book.marks(grid.name), hints)
+    names = list(money.columns)
+    currencies = [names.index(money.mixed[name]) if name in money.mixed else None for name in names]
+    # A column in several currencies has a summary for each.
+    summaries = [
+        defaultdict[str, _Summary](functools.partial(_Summary, column.kind, adds=not table.unsummable))
+        for column in money.columns.values()
+    ]
+    for record in money.records():
+        for each, value, by in zip(summaries, record, currencies, strict=True):
+            each["" if by is None else f" in {text_of(record[by]).upper() or 'no currency'}"].add(value)
+    lines = (
+        f"{name}{currency}: {summary}"
+        for name, each in zip(names, summaries, strict=True)
+        for currency, summary in each.items() or [("", "")]
     )
+    return "\n".join([*heading(book, grid), f"{table.count:,} rows of data.", *money.notes(), *marks.notes(), *lines])

@@ -9,8 +9,9 @@ from typing import Any
 
 from skills.spreadsheets.values import read_hours
 
+SUMS = ("sum", "total", "avg")
 _OPEN, _CLOSE = "as_number(", "/*checked*/)"
-_TOKEN = re.compile(
+TOKEN = re.compile(
     r"""\s+|--.*|/\*[\s\S]*?\*/|'(?:[^']|'')*'|(?:(?:"(?:[^"]|"")*"|`[^`]*`|\[[^\]]*\]|[^\W\d]\w*)\.?)+"""
     r"""|[\d.]+(?:e[-+]?\d+)?|->>?|[<>]=|<>|<<|>>|\|\||.""",
     re.IGNORECASE,
@@ -26,6 +27,10 @@ _KEYWORDS = (
 )
 
 
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
 def unchecked(name: str) -> str:
     """A result's column as the query spelt it."""
     return name.replace(_OPEN, "").replace(_CLOSE, "")
@@ -37,8 +42,11 @@ class Arithmetic:
         self.note = self.refusal = ""
         database.create_function("as_number", 1, self._number, deterministic=True)
         database.create_collation("hours", _by_hours)
-        for name in ("sum", "total", "avg"):
-            database.create_window_function(name, 1, _adder(name, self._number))
+        for name in SUMS:
+            database.create_window_function(name, 1, self.adder(name))
+
+    def adder(self, name: str) -> Any:
+        return _adder(name, self._number)
 
     def watch(self, columns: Iterable[str]) -> None:
         """Columns that may hold text."""
@@ -65,11 +73,11 @@ class Arithmetic:
 
     def checked(self, query: str) -> str:
         """With a check around each operand that may be text. Sums check for themselves."""
-        tokens = _TOKEN.findall(query)
+        tokens = TOKEN.findall(query)
         places = [place for place, token in enumerate(tokens) if not token.isspace() and token[:2] not in ("--", "/*")]
         words = [tokens[place].casefold() for place in places] + ["", ""]
-        aliases = {_name(words[n + 1]) for n, word in enumerate(words[:-2]) if word == "as"} - {"(", ""}
-        closing = _brackets(words)
+        aliases = {name_of(words[n + 1]) for n, word in enumerate(words[:-2]) if word == "as"} - {"(", ""}
+        closing = brackets(words)
         for first, word in enumerate(words[:-2]):
             last = closing.get(first + 1, first)
             if word == "cast" and last > first:
@@ -79,7 +87,7 @@ class Arithmetic:
                 passes = word in _PASS_TEXT_ON and words[last + 1] not in ("over", "filter")
                 span = (first, last) if passes and _is_operand(words, first, last) else None
             else:
-                watched = word not in _KEYWORDS and word[0] != "'" and _name(word) in self._watched | aliases
+                watched = word not in _KEYWORDS and word[0] != "'" and name_of(word) in self._watched | aliases
                 span = (first, last) if watched and not word[0].isdigit() and _is_operand(words, first, last) else None
             if span:
                 tokens[places[span[0]]] = _OPEN + tokens[places[span[0]]]
@@ -87,12 +95,12 @@ class Arithmetic:
         return "".join(tokens)
 
 
-def _name(word: str) -> str:
+def name_of(word: str) -> str:
     found = _LAST_NAME.search(word)
     return found[found.lastindex or 0].replace('""', '"') if found else word
 
 
-def _brackets(words: list[str]) -> dict[int, int]:
+def brackets(words: list[str]) -> dict[int, int]:
     """Where each one closes."""
     opened, closing = list[int](), dict[int, int]()
     for place, word in enumerate(words):

@@ -18,7 +18,7 @@ class Formats:
     def __init__(self, package: "Package") -> None:
         self._currencies: dict[bytes, str] = {}  # by style
         self._striking: set[bytes] = set()
-        self._found: defaultdict[str, dict[str, int]] = defaultdict(dict)  # by column, each currency's first row
+        self.found: defaultdict[str, dict[int, str]] = defaultdict(dict)  # the currencies, by column and row
         self._struck: dict[int, None] = {}
         if _STYLES in package.parts:
             self._read_styles(package)
@@ -42,7 +42,7 @@ class Formats:
     def find(self, chunk: bytes) -> None:
         for column, row, style in self._cell.findall(chunk) if self._cell else ():
             if currency := self._currencies.get(style):
-                self._found[column.decode()].setdefault(currency, int(row))
+                self.found[column.decode()][int(row)] = currency
             if style in self._striking:
                 self._struck[int(row)] = None
         if not self._striking and len(set(self._currencies.values())) < 2:
@@ -50,10 +50,13 @@ class Formats:
 
     def notes(self) -> list[str]:
         notes, plain = [], defaultdict[str, list[str]](list)
-        for column in sorted(self._found, key=column_number):
-            if len(found := self._found[column]) > 1:
+        for column in sorted(self.found, key=column_number):
+            found: dict[str, int] = {}
+            for row, currency in self.found[column].items():
+                found.setdefault(currency, row)
+            if len(found) > 1:
                 listed = some([f"{currency} (first in row {row})" for currency, row in found.items()])
-                notes.append(f"Column {column} mixes currencies, which must not be added together: {listed}.")
+                notes.append(f"Column {column} mixes currencies: {listed}.")
             else:
                 plain[next(iter(found))].append(column)
         notes += [f"Shown in {currency}: columns {some(columns)}." for currency, columns in plain.items()]

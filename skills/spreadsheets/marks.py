@@ -35,6 +35,7 @@ class Marks:
     cells: defaultdict[int, list[tuple[int, str]]] = field(default_factory=lambda: defaultdict(list))  # row, column
     drawn: list[str] = field(default_factory=list)
     formats: list[str] = field(default_factory=list)
+    currencies: dict[str, dict[int, str]] = field(default_factory=dict)  # by column and row, where the formats differ
 
     def hidden(self) -> list[str]:
         parts = [f"rows {some(runs(self.hidden_rows))}"] * bool(self.hidden_rows)
@@ -72,7 +73,7 @@ def marks_of(file: BinaryIO, sheet: str, rows: range) -> Marks:
                 formulas.find(chunk)
             if rows and b"k" in chunk and b"hyperlink" in chunk:
                 _find_links(chunk, package.addresses(part), marks, rows)
-    marks.formats = formats.notes()
+    marks.formats, marks.currencies = formats.notes(), formats.found
     if rows:
         formulas.note(marks)
         _find_comments(package, part, marks, rows)

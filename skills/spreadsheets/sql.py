@@ -13,9 +13,11 @@ from pathlib import Path
 from brain.errors import Problem
 from brain.formats.kinds import kind_at
 from brain.safety.files import open_resolved
-from skills.spreadsheets.arithmetic import Arithmetic, unchecked
+from skills.spreadsheets.arithmetic import Arithmetic, quoted, unchecked
 from skills.spreadsheets.books import Book
 from skills.spreadsheets.cells import line_of, page, text_of
+from skills.spreadsheets.currencies import Money
+from skills.spreadsheets.mixing import Mixing, unguarded
 from skills.spreadsheets.specs import Hints
 from skills.spreadsheets.tables import Table
 
@@ -36,7 +38,8 @@ def run(paths: list[Path], query: str, hints: Hints, seconds: float, room: int) 
     with contextlib.closing(_copy(paths[0]) if is_database else sqlite3.connect("")) as database:
         database.text_factory = lambda data: data.decode(errors="replace")
         arithmetic = Arithmetic(database)
-        listed = [] if is_database else _load(database, paths, query, hints, notes, doubts, arithmetic)
+        mixing = Mixing(database, arithmetic)
+        listed = [] if is_database else _load(database, paths, query, hints, notes, doubts, arithmetic, mixing)
         if is_database:
             arithmetic.watch_tables()
         schema = "\n".join(listed or (" ".join(sql.split()) for (sql,) in database.execute(_SCHEMA)))
@@ -44,10 +47,10 @@ def run(paths: list[Path], query: str, hints: Hints, seconds: float, room: int) 
             return "\n".join([*notes, schema or "It has no tables."])
         refusals = _restrict(database, doubts, time.monotonic() + seconds)
         try:
-            cursor = database.execute(arithmetic.checked(query))
+            cursor = database.execute(arithmetic.checked(mixing.guarded(query)))
             if not cursor.description:
                 raise Problem(_READ_ONLY)
-            head = [*notes, line_of(unchecked(column[0]) for column in cursor.description)]
+            head = [*notes, line_of(unguarded(unchecked(column[0])) for column in cursor.description)]
             lines = enumerate(map(line_of, cursor))
             shown = page(head, lines, 0, room, "[Only the first {0} rows. Narrow the query, or page with OFFSET.]")
             return arithmetic.note + shown
@@ -92,10 +95,6 @@ def _copy_files(path: Path, folder: Path) -> bool:
         return os.fstat(main.fileno()).st_mtime_ns == before.st_mtime_ns
 
 
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
 def _load(
     database: sqlite3.Connection,
     paths: list[Path],
@@ -104,6 +103,7 @@ def _load(
     notes: list[str],
     doubts: dict[tuple[str, str], str],
     arithmetic: Arithmetic,
+    mixing: Mixing,
 ) -> list[str]:
     """Fills the tables that the query names, and returns a line about each table."""
     sheets: dict[str, tuple[Book, str]] = {}
@@ -124,22 +124,25 @@ def _load(
             continue
         if not (table := Table(book.grid(sheet), hints)).names:
             continue
-        hidden = book.marks(sheet).notes() + ["This sheet is hidden."] * (sheet in book.hidden)
-        notes += [f"{name}: {note}" if len(sheets) > 1 else note for note in table.notes() + hidden]
-        columns = {title: table.columns[index] for index, title in table.names.items()}
+        money = Money(table, marks := book.marks(sheet), hints)
+        hidden = marks.notes() + ["This sheet is hidden."] * (sheet in book.hidden)
+        notes += [f"{name}: {note}" if len(sheets) > 1 else note for note in money.notes() + hidden]
+        columns = money.columns
+        mixing.currencies |= {title.casefold(): by for title, by in money.mixed.items()}
+        mixing.unsummable |= {title.casefold(): table.unsummable for title in columns if table.unsummable}
         doubts |= {(name, title): column.doubt for title, column in columns.items() if column.doubt}
         # REAL for whole numbers too, or 1 / 2 would be 0.
-        types = ", ".join(f"{_quoted(t)} {_TYPES.get(c.kind, 'TEXT')}" for t, c in columns.items())
+        types = ", ".join(f"{quoted(t)} {_TYPES.get(c.kind, 'TEXT')}" for t, c in columns.items())
         arithmetic.watch(t for t, c in columns.items() if not c.only_numbers())
         listed.append(f"{name} ({types}): {table.count:,} rows")
-        database.execute(f"CREATE TABLE {_quoted(name)} ({types})")
+        database.execute(f"CREATE TABLE {quoted(name)} ({types})")
         if query.strip():
             plain = [(float, int, type(None)) if c.kind == "number" else (type(None),) for c in columns.values()]
             rows = (
                 [v if type(v) in kept else text_of(v) for v, kept in zip(r, plain, strict=True)]
-                for r in table.records()
+                for r in money.records()
             )
-            database.executemany(f"INSERT INTO {_quoted(name)} VALUES ({', '.join('?' * len(columns))})", rows)
+            database.executemany(f"INSERT INTO {quoted(name)} VALUES ({', '.join('?' * len(columns))})", rows)
     database.commit()
     return listed
 

@@ -4,7 +4,7 @@ import gc
 import itertools
 import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 from brain.errors import Problem
@@ -12,7 +12,7 @@ from skills.spreadsheets.books import Grid
 from skills.spreadsheets.cells import letters, runs, some, text_of
 from skills.spreadsheets.footers import footer, heads_a_table, is_balance, opens_with_total
 from skills.spreadsheets.specs import Hints
-from skills.spreadsheets.sums import Recent, Row
+from skills.spreadsheets.sums import MOST_ROWS, Recent, Row, subtotals
 from skills.spreadsheets.values import Column, kind_of
 
 _SURE = r"(?:grand|sub)[- ]?total|zwischensumme|gesamtsumme|sous-total|total général|小计|小計"
@@ -21,6 +21,7 @@ _WORDS = (
     r"المجموع|الإجمالي"
 )
 _TOTAL = re.compile(rf"\b(?:({_SURE})|{_WORDS})\b", re.IGNORECASE)
+_PIVOT = re.compile(r"row labels|zeilenbeschriftungen|étiquettes de lignes|etiquetas de fila", re.IGNORECASE)
 _OTHER = "another table"
 EDGE = 30  # rows at a table's end that may be its footer
 
@@ -136,7 +137,7 @@ class Table:
         self._doubtful_totals: list[int] = []
         self._uneven: list[int] = []
         self._recent, self._total = Recent(), (0, list[Any]())  # with the latest total
-        self._doubled = False
+        self.unsummable = ""  # why a sum of its rows would be wrong
         self._cut: dict[int, str] = {}  # by column, why its numbers cannot be trusted
         self.columns = [Column() for _ in self._header]
         gc.disable()  # Rows hold no cycles, and looking for some would take a quarter of the time.
@@ -215,9 +216,25 @@ class Table:
             under, doubtful = footer(held, totals, EDGE, self._recent)
             self.aside |= dict.fromkeys(under, "under the table")
             self._set_apart = doubtful
-            sole = list(self.aside.values()).count("total") == 1  # Two equal totals, as in a balance sheet, are right.
-            self._doubled = sole and self._recent.summed_by(*self._total, least=4, times=2)
+            self._find_subtotals(start)
         yield [row for row in held if row[0] not in self.aside]
+
+    def _find_subtotals(self, uncounted: int) -> None:
+        """The rows before `uncounted` have passed for data already."""
+        totals, (at, total) = list(self.aside.values()).count("total"), self._total
+        pivot = any(_PIVOT.fullmatch(text_of(name)) for name in self._header)
+        if len(self._recent.rows) == MOST_ROWS:
+            cause = f"It is a pivot table of over {MOST_ROWS:,} rows, whose subtotals cannot be told" * pivot
+        elif totals == 1 or (pivot and not totals):  # Two equal totals, as in a balance sheet, are right.
+            rows = [row for row in self._recent.rows if row[0] not in self.aside and (not at or row[0] < at)]
+            found = subtotals(rows, total or None)
+            self.aside |= dict.fromkeys(found or (), "subtotal")
+            self.count -= sum(number < uncounted for number in found or ())
+            cause = f"The rows add up to a multiple of the total in row {at}, so some are subtotals" * (found is None)
+        else:
+            return
+        if cause:
+            self.unsummable = f"{cause}. To sum them, pass keep_totals, and leave all totals out with WHERE."
 
     def _sums(self, label: str, number: int, row: list[Any], below: list[Any]) -> bool:
         if self._keep_totals or not (word := _TOTAL.search(label)):
@@ -274,16 +291,16 @@ class Table:
     def records(self) -> Iterator[list[Any]]:
         return ([row[index] for index in self.names] for number, row in self.rows() if number not in self.aside)
 
-    def notes(self) -> list[str]:
+    def notes(self, but: Container[int] = ()) -> list[str]:
         notes = []
         for index, name in self.names.items():
             column = self.columns[index]
+            if index in but:
+                continue
             if column.doubt:
                 notes.append(f"{name} is left as text, because {column.doubt}.")
             elif mixture := column.mixture():
                 notes.append(f"{name} is left as text, because it mixes {mixture}.")
-            elif len(column.currencies) > 1:
-                notes.append(f"{name} has several currencies ({some(sorted(column.currencies))}): add up each apart.")
             elif column.kind != "text":
                 notes += [f"{name} is in {unit}." for unit in column.units]
                 notes += [f"In {name}, {signs}." for signs in [column.signs()] if signs]
@@ -297,9 +314,7 @@ class Table:
             notes.append(f"header_row={other} reads the other table.")
         if doubtful := [number for number in self._doubtful_totals if number not in self.aside]:
             notes.append(f"Counted as data, but check whether they are totals: rows {some(doubtful)}.")
-        if self._doubled:
-            twice = f"The rows of data add up to twice the total in row {self._total[0]}"
-            notes.append(f"{twice}, so some are subtotals of others. Leave those out of a sum.")
+        notes += [self.unsummable] * bool(self.unsummable)
         if unsure := [number for number in self._set_apart if number not in doubtful]:
             notes.append(f"Counted as data, but set apart at the end, so check: rows {some(runs(unsure))}.")
         if uneven := [number for number in self._uneven if number not in self.aside]:

@@ -15,7 +15,8 @@ _CODES = (
     "EGP|QAR|KWD|BHD|OMR|JOD|MAD|NGN|KES|PKR|IDR|MYR|THB|PHP|VND|TWD|RMB|UAH|RON|BGN|ARS|CLP|COP"
 )
 _UNIT = rf"(?:[A-Z]{{0,2}}\$|[€£¥￥₹₽₩₺₪₫₴₦₱฿]|{_CODES}|kr\.?|zł|Kč|Fr\.|Rs\.?|Rp|ر\.س\.?|د\.[إاك]\.?|ج\.م\.?)"
-_AFTER = r"[円元원]|руб\.?|грн\.?|лв\.?|ريال|درهم|جنيه|دينار|Ft|lei|TL|(?<=\s)(?:kg|km|kWh|lbs|pcs|ml|h|hrs|min)"
+_SIGN_AFTER = r"[円元원]|руб\.?|грн\.?|лв\.?|ريال|درهم|جنيه|دينار|Ft|lei|TL"
+_AFTER = rf"{_SIGN_AFTER}|(?<=\s)(?:kg|km|kWh|lbs|pcs|ml|h|hrs|min)"
 _AMOUNT = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+−–△▲])?\s?(?P<before>{_UNIT})?\s*(?P<late>[-−(])?"
     rf"(?P<digits>[.,]?\d(?:[\d.,'’\s]*\d)?(?:[eE][-+]\d\d?|(?<=\.\d)[eE]\d\d?)?)"
@@ -27,7 +28,8 @@ _CREDIT, _DEBIT = ("CR", "H"), ("DR", "S")  # with the German Haben and Soll
 _CLOCK = re.compile(r"(-?)(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 # "8 h" is a number with a unit, and "45m" alone may be metres or millions.
 _SPAN = re.compile(r"(\d+)(?:h|(?: ?h(?:rs?)? ?)([0-5]?\d)(?: ?(?:m|mins?))?)")
-_CURRENCIES = frozenset(_CODES.split("|"))
+_CURRENCY = re.compile(f"{_UNIT}|{_SIGN_AFTER}", re.IGNORECASE)
+MOST_LABELS = 200
 _DIGITS = {
     mark: re.compile(rf"(?:\d*|(?!0)\d{{1,3}}({group})(?:\d\d\1|\d{{3}}\1)*\d{{3}})(?:[{mark}]\d+)?(?:[eE].+)?")
     for mark, group in ((".", r"[,'’\s]"), (",", r"[.'’\s]"))
@@ -83,6 +85,15 @@ def read_number(text: str, mark: str) -> float | None:
     negative = found["open"] or found["late"] or found["last"] or found["sign"] not in (None, "+")
     negative = negative or (found["side"] or "").upper() in _DEBIT
     return (-value if negative else value) / (100 if found["after"] == "%" else 1)
+
+
+def is_currency(text: str) -> bool:
+    return bool(_CURRENCY.fullmatch(text))
+
+
+def currency_in(text: str) -> str | None:
+    found = _AMOUNT.fullmatch(text.translate(_PLAIN))
+    return found["before"] or found["after"] if found else None
 
 
 def read_hours(text: str) -> float | None:
@@ -156,7 +167,7 @@ class Column:
         self.kinds: Counter[str] = Counter()
         self.examples: dict[str, str] = {}
         self.units: set[str] = set()
-        self.currencies: set[str] = set()  # that its cells name, with no amount
+        self._labels: set[str] | None = set()  # its distinct cells, while they are few
         self.sides: set[str] = set()  # how its amounts are marked: CR, DR, "-" for a sign, or "" for not at all
         self.proven: set[str] = set()  # the choices that some cell allows alone
         self.doubtful: dict[str, str] = {}  # by kind, a cell that the choices read differently
@@ -165,8 +176,9 @@ class Column:
         self._order: Sequence[str] = ()
 
     def survey(self, cells: Sequence[Any]) -> None:
-        if self.currencies or not self.kinds:
-            self.currencies |= _CURRENCIES.intersection(cell for cell in cells if type(cell) is str)
+        if self._labels is not None:
+            self._labels.update(cell for cell in cells if type(cell) is str)
+            self._labels = self._labels if len(self._labels) <= MOST_LABELS else None
         if self.kinds["text"] > 1000 + self.kinds["number"] + self.kinds["date"]:
             return
         types = Counter(map(type, cells))
@@ -209,6 +221,11 @@ class Column:
         kind = max((*CHOICES, "time"), key=self.kinds.__getitem__)
         if self.kinds[kind] > self.kinds["text"] and not (kind == "number" and self.kinds["code"]):
             self.kind = "text" if self.mixture() else kind
+
+    def labels(self) -> set[str]:
+        """Its distinct texts in upper case, if they are few."""
+        texts = (self._labels or ()) if self.kind == "text" else ()
+        return {text.strip().upper() for text in texts if text.strip().lower() not in MISSING}
 
     def only_numbers(self) -> bool:
         return self.kind == "number" and self.kinds.total() == self.kinds["number"] + self.kinds["missing"]

@@ -253,9 +253,7 @@ def test_a_total_is_known_by_its_figures(save, rows, total):
 
 def test_rows_that_may_be_totals_are_named(save):
     assert "so check: rows 5" in read(save("Item,Amount\nx,10\ny,20\nz,30\nSpent,60\n"))
-    pivot = "Row Labels,Amount\nNorth,30\nx,10\ny,20\nSouth,70\nx,30\ny,40\nGrand Total,100\n"
-    assert "twice the total in row 8" in read(save(pivot))
-    assert "twice" not in read(save("Item,Amount\na,10\nb,20\nTotal assets,30\nc,25\nd,5\nTotal debts,30\n"))
+    assert "subtotal" not in read(save("Item,Amount\na,10\nb,20\nTotal assets,30\nc,25\nd,5\nTotal debts,30\n"))
 
 
 @pytest.mark.parametrize(
@@ -277,8 +275,7 @@ def test_pounds_in_a_windows_file_are_pounds(save):
     assert "Ł. Żak" in read(save("Kto,Amount\nŁ. Żak,4\nOpłata za prąd,9\n", encoding="cp1250"))
 
 
-def test_currencies_and_struck_rows_are_told(save, tmp_path):
-    assert "several currencies (JPY, USD)" in read(save("Item,Amount,Unit\nx,10,USD\ny,2000,JPY\n"))
+def test_currencies_and_struck_rows_are_told(tmp_path):
     sheet = (book := openpyxl.Workbook()).active
     for row in (["Item", "Amount", "Fee", None, "Rate", 0.2], ["x", 100, 1], ["y", 200, 2]):
         sheet.append(row)
@@ -286,8 +283,9 @@ def test_currencies_and_struck_rows_are_told(save, tmp_path):
         sheet[address].number_format = code
     sheet["A3"].font = Font(strike=True)
     book.save(path := tmp_path / "a.xlsx")
-    assert query(path, "SELECT sum(Amount) FROM data").splitlines()[:3] == [
-        "Column B mixes currencies, which must not be added together: $ (first in row 2), € (first in row 3).",
+    assert query(path, "SELECT sum(Fee) FROM data").splitlines()[:4] == [
+        "Amount has several currencies, which Amount_currency tells apart.",
+        "Column B mixes currencies: $ (first in row 2), € (first in row 3).",
         "Shown in £: columns C.",
         "Struck out, but included here: cells in rows 3.",
     ]

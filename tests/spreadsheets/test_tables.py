@@ -66,8 +66,8 @@ def test_what_is_ambiguous_is_never_guessed(save):
 
 def test_codes_mixed_money_and_customers_called_total_keep_their_meaning(save):
     path = save("who,card,price\nTotal Energies,1234567890123456789,$5\nB,42,€7\n")
-    assert query(path).endswith("Total Energies | 1234567890123456789 | $5\nB | 42 | €7")
-    assert "mixes $, €" in query(path)
+    assert query(path).endswith("Total Energies | 1234567890123456789 | 5 | $\nB | 42 | 7 | €")
+    assert "mixes $, €" in read(path)
     assert query(save("amount\n1,5\n2,25\n"), "SELECT sum(amount) FROM data").endswith("\n3.75")
     assert query(save("a,1\nb,2\n"), "SELECT sum(B) / 2 FROM data").endswith("\n1.5")
 
