@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from brain.errors import Problem
 
 LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
+_PLAIN_CELL = re.compile(r"([A-Z]{1,2})([1-9][0-9]{0,5})")
 _CORNER = re.compile(r"([A-Z]{0,3})([1-9]\d{0,8})?")
 _ESCAPES = str.maketrans({"|": "\\|", "\n": "\\n", "\r": ""})
 
@@ -45,6 +46,9 @@ def area_of(text: str) -> Area:
 
 
 def position(address: str) -> tuple[int, int]:
+    # As files spell it, which is asked for each formula.
+    if (plain := _PLAIN_CELL.fullmatch(address)) is not None:
+        return int(plain[2]), column_number(plain[1])
     area = area_of(address)
     if area[:2] != area[2:] or area.top > LAST_ROW:
         raise Problem(f"{address!r} is not one cell. Write it like B2.")

@@ -33,10 +33,11 @@ def recalculate(content: bytes) -> Any:
     rewording, originals = Rewording(_ranges_by_name(package)), dict[str, dict[str, str]]()
     for sheet, part in package.sheets().items():
         if part and re.search(rb"</(\w+:)?f>", package.parts.get(part, b"")):
-            with package.visiting(part) as root:
-                tables = [package.xml(name).get("displayName") for name in package.linked(part, "table").values()]
-                rewording.table = tables[0] if len(tables) == 1 else ""
-                originals[part] = _reword(sheet, root, rewording)
+            tables = [package.xml(name).get("displayName") for name in package.linked(part, "table").values()]
+            rewording.table = tables[0] if len(tables) == 1 else ""
+            originals[part] = _reword(sheet, package.xml(part), rewording)
+            if not originals[part]:
+                package.close(part)
     changed = {part: texts for part, texts in originals.items() if texts}
     index = {name: data for name, data in package.parts.items() if name.endswith((package.main, ".rels", "].xml"))}
     # The library takes what Excel for the Mac adds here for a forgery.
@@ -95,11 +96,11 @@ def _reword(sheet: str, root: Element, rewording: Rewording) -> dict[str, str]:
     for formula in formulas:
         if (text := formula.text) and (address := formula.getparent().get("r")):
             try:
-                formula.text = rewording.of(text)
+                reworded = rewording.of(text)
             except Uncomputable as error:
                 raise Uncomputable(f"in {sheet}!{address}, {error}") from None
-            if formula.text != text:
-                originals[address] = text
+            if reworded != text:
+                formula.text, originals[address] = reworded, text
     return originals
 
 

@@ -48,10 +48,10 @@ def stored_form(text: str, address: str) -> str:
 
 def obstacle(path: Path, package: Package) -> str:
     """Why the library cannot be trusted with a workbook. Before any change, it must agree with the stored values."""
-    if not (formulas := package.formulas()):
+    if not package.has_formulas():
         return ""
     try:
-        result = recalculate(content := package.content())
+        result = recalculate(content := package.content(packed=False))
     except Uncomputable as error:
         return str(error)
     # IFERROR would hide that a function is unknown.
@@ -60,7 +60,8 @@ def obstacle(path: Path, package: Package) -> str:
     )
     if not result["cache_cells_changed"]:
         return unknown
-    theirs, ours, volatile = Book(path, content), Book(path, result["bytes"]), any(map(_VOLATILE.search, formulas))
+    theirs, ours = Book(path, content), Book(path, result["bytes"])
+    volatile = any(map(_VOLATILE.search, package.formulas()))
     for name in theirs.names:
         for number, rows in enumerate(zip(theirs.grid(name).rows(), ours.grid(name).rows(), strict=False), 1):
             for column, (old, new) in enumerate(zip(*rows, strict=False), 1):
@@ -75,7 +76,7 @@ def obstacle(path: Path, package: Package) -> str:
 def calculate(package: Package, reason: str) -> tuple[bytes, list[str]]:
     """The workbook with its values, and what to tell the model. `reason` is from `obstacle`."""
     content = package.content()
-    if not package.formulas():
+    if not package.has_formulas():
         return content, []
     if not reason:
         try:

@@ -9,6 +9,7 @@ from skills.spreadsheets.arithmetic import SUMS, TOKEN, Arithmetic, brackets, na
 from skills.spreadsheets.currencies import RATE
 
 _ADDED = re.compile(r"/\*currency\*/.*?/\*end\*/", re.DOTALL)
+_NAME = re.compile(r'[^\W\d]|["`\[]')
 _FILTERS = ("=", "is", "like")
 
 
@@ -58,12 +59,18 @@ class Mixing:
 
     def _with_aliases(self, words: list[str], names: list[str], closing: dict[int, int]) -> dict[str, str]:
         amounts, opening = dict(self.currencies), {last: first for first, last in closing.items()}
-        for end in (place for place, word in enumerate(words[:-1]) if word == "as"):
+        for end in range(1, len(words) - 1):
+            # With or without AS, an alias is a name that follows an operand and ends a result's column.
+            before = words[end - 1]
+            if words[end + 1] not in (",", "from", ")") or not _NAME.match(words[end]) or words[end] == "end":
+                continue
+            if before in ("select", "distinct") or not (before == ")" or before[0].isdigit() or _NAME.match(before)):
+                continue
             start = end - 1
             while start > 0 and words[start] not in (",", "(", "select", "from", "join"):
                 start = opening.get(start, start) - 1
             if words[start] in (",", "select") and (at := _unconverted(names, range(start, end), amounts)) is not None:
-                amounts[names[end + 1]] = amounts[names[at]]
+                amounts[names[end]] = amounts[names[at]]
         return amounts
 
     def _compiles(self, query: str) -> bool:

@@ -71,7 +71,11 @@ class Package:
         before = None if known else etree.tostring(root)
         yield root
         if before is not None and before == etree.tostring(root):
-            del self._trees[name]
+            self.close(name)
+
+    def close(self, name: str) -> None:
+        """The part keeps its bytes, whatever was done to its tree."""
+        del self._trees[name]
 
     def is_open(self, name: str) -> bool:
         """If so, its bytes may be out of date."""
@@ -145,11 +149,17 @@ class Package:
         entry.set("ContentType", content_type)
         return before
 
+    def has_formulas(self) -> bool:
+        return any(next(self.xml(part).iter("{*}f"), None) is not None for part in self.sheets().values() if part)
+
     def formulas(self) -> list[str]:
         return [entry.text or "" for part in self.sheets().values() if part for entry in self.xml(part).iter("{*}f")]
 
-    def content(self) -> bytes:
-        with zipfile.ZipFile(result := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    def content(self, *, packed: bool = True) -> bytes:
+        """Packing is wasted on a copy that is only read."""
+        with zipfile.ZipFile(
+            result := io.BytesIO(), "w", zipfile.ZIP_DEFLATED if packed else zipfile.ZIP_STORED
+        ) as archive:
             for name, data in self.parts.items():
                 if name in self._trees:
                     data = etree.tostring(self._trees[name], xml_declaration=True, encoding="UTF-8", standalone=True)

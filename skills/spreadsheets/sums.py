@@ -39,14 +39,20 @@ def subtotals(rows: list[Row], total: list[Any] | None) -> list[int] | None:
     if len(rows) < 4 or (total and adds_up(total, rows) and not adds_up(total, rows, 2)):
         return []
     depths = [depth for depth in range(DEEPEST, 0, -1) if not total or adds_up(total, rows, depth + 1)]
-    for depth, mark, index in itertools.product(depths, ".,", range(len(total or rows[0][1]))):
-        figures = [(number, _figure(row[index], mark) if index < len(row) else 0) for number, row in rows]
-        figures = [pair for pair in figures if pair[1]]
-        # They stand above their rows or below.
-        found = _groups(figures, depth) or _groups(figures[::-1], depth)
-        # Without a total, rows that only repeat a figure prove nothing.
-        if found and (total or len(found) < (len(figures) - len(found)) * depth):
-            return found
+    places = [index for index, cell in enumerate(total or rows[0][1]) if not total or kind_of(cell) == "number"]
+    for depth in depths:
+        best: list[int] = []
+        for mark, index in itertools.product(".,", places):
+            figures = [(number, _figure(row[index], mark) if index < len(row) else 0) for number, row in rows]
+            figures = [pair for pair in figures if pair[1]]
+            # They stand above their rows or below.
+            found = _groups(figures, depth) or _groups(figures[::-1], depth)
+            # Without a total, rows that only repeat a figure prove nothing.
+            if total or len(found) < (len(figures) - len(found)) * depth:
+                best = max(best, found, key=len)  # A column with gaps shows only some of the groups.
+        heads = set(best)
+        if best and (not total or adds_up(total, [row for row in rows if row[0] not in heads])):
+            return best
     return None if total and depths else []
 
 

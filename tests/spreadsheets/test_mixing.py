@@ -39,6 +39,7 @@ def test_a_sum_across_currencies_is_refused(mixed):
         "SELECT sum(Qty * Amount) FROM data",
         "SELECT sum(Amount) OVER (ORDER BY Item) FROM data",
         "SELECT sum(x) FROM (SELECT Amount AS x FROM data)",
+        f"SELECT sum(x) FROM (SELECT sum(Amount) x FROM data GROUP BY {by})",
         f"WITH t AS (SELECT {by}, sum(Amount) AS x FROM data GROUP BY 1) SELECT sum(x) FROM t",
         f"SELECT sum(Amount) FROM data WHERE {by} IN ('$', '€')",
     ):
@@ -88,6 +89,11 @@ def test_a_pivot_tables_subtotals_are_left_out(tmp_path, rows):
     path = saved(tmp_path, "Row Labels,Amount\n" + rows.replace(" ", "\n").replace("_", " "))
     assert answer(path) == "100"
     assert analysis.analyze(path, "", Hints()).startswith(f"{answer(path, 'count(*)')} rows of data")
+
+
+def test_subtotals_in_a_pivot_table_with_gaps(tmp_path):
+    rows = "Row Labels,Blue,Red,Amount\nA,,2,2\nx,,2,2\nB,7,5,12\nx,4,,4\ny,3,5,8\nGrand Total,7,7,14\n"
+    assert answer(saved(tmp_path, rows), "sum(Blue), sum(Red), sum(Amount)") == "7 | 7 | 14"
 
 
 def test_subtotals_that_cannot_be_told_are_refused(tmp_path):
