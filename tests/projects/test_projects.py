@@ -18,7 +18,7 @@ async def test_a_project_briefs_its_conversations(chat, server):
     assert "not there" in await chat.use("project_create", title="Kitchen", files=["gone.txt"]) and not page.exists()
     await chat.use("project_create", title="Kitchen", icon="🏠", instructions="Quote in euros.")
     assert page.read_text() == "# Kitchen\nicon: 🏠\n\nQuote in euros.\n"
-    assert 'Done: create the project "Kitchen".' in chat.texts()
+    assert chat.texts()[-1].endswith("✓ Created kitchen.md")
     assert "has that name" in await chat.use("project_create", title="kitchen!")
     await chat.use("project_add_files", project="kitchen", files=["plan.txt", "plan.txt"])
     (server.files / "plan.txt").write_text("pine")
