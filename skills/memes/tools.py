@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 GIPHY_KEY = Setting("GIPHY_API_KEY", "A key from developers.giphy.com, for GIFs. Memes need none.", "", str)
 GIPHY_URL = Setting("GIPHY_API_URL", "The address of GIPHY's API.", "https://api.giphy.com/v1", web_address)
 MEMEGEN_URL = Setting("MEMEGEN_API_URL", "The address of memegen.", "https://api.memegen.link", web_address)
+MOST_GIFS = 50
 Words = Annotated[str, Field(max_length=50)]
 
 
@@ -83,21 +84,23 @@ def _needs(context: Context, lines: list[str]) -> Need:
 async def gif_search(
     context: Context,
     query: Words = "",
-    limit: Annotated[int, Field(ge=1, le=50)] = 8,
+    limit: Annotated[int, Field(ge=1, le=MOST_GIFS)] = 8,
     offset: Annotated[int, Field(ge=0, le=499)] = 0,
 ) -> str:
     """Search GIPHY. Without a query, list what is trending."""
     where, key = "/gifs/search" if query else "/gifs/trending", context.settings[GIPHY_KEY]
-    reply = await GIPHY.get(context, where, api_key=key, q=query, limit=limit, offset=offset, rating="pg-13")
-    lines = [f"{gif['id']}: {gif.get('title') or gif.get('slug')} {gif['url']}" for gif in reply["data"]]
+    # Always a full page, so that a number of the model's choosing does not reach GIPHY.
+    reply = await GIPHY.get(context, where, api_key=key, q=query, limit=MOST_GIFS, offset=offset, rating="pg-13")
+    lines = [f"{gif['id']}: {gif.get('title') or gif.get('slug')} {gif['url']}" for gif in reply["data"][:limit]]
     context.use(Listed).ids.extend(gif["id"] for gif in reply["data"])
     more = lines and reply.get("pagination", {}).get("total_count", 0) > offset + len(lines)
     return listing([*lines, f"(There are more, from offset {offset + len(lines)}.)"] if more else lines)
 
 
 @gif_search.assess
-def _searching(query: str) -> Need:
-    return _to_giphy(f'search GIPHY for "{query}"', query, "query") if query else Need(Effect.READ)
+def _searching(query: str, offset: int) -> Need:
+    sent = " ".join(str(each) for each in (query, offset) if each)
+    return _to_giphy(f'search GIPHY for "{query}"', sent, "query") if sent else Need(Effect.READ)
 
 
 def _to_giphy(why: str, words: str, argument: str) -> Need:

@@ -9,6 +9,7 @@ from skills.weather.places import locate
 from skills.weather.service import GEOCODING_API_URL, WEATHER_API_URL, ask
 from wolfeel import Context, Effect, Need, Problem, tool
 
+MOST_DAYS = 16
 CREDIT = "Weather data by Open-Meteo.com (CC BY 4.0): https://open-meteo.com/"
 
 
@@ -34,7 +35,7 @@ WEATHER_UNITS = Setting("WEATHER_UNITS", "`metric` or `imperial`.", "metric", _u
 async def weather_forecast(
     context: Context,
     place: Annotated[str, Field(max_length=200, description='"Town", "Town, Country" or "latitude, longitude"')] = "",
-    days: Annotated[int, Field(ge=1, le=16, description="Counting today")] = 3,
+    days: Annotated[int, Field(ge=1, le=MOST_DAYS, description="Counting today")] = 3,
     units: Literal["metric", "imperial"] | None = None,
 ) -> str:
     """The weather now, over the next 24 hours and for some days, in the place's own time."""
@@ -49,7 +50,8 @@ async def weather_forecast(
         async with new_client() as client:
             found = await locate(client, settings[GEOCODING_API_URL], place)
             where = {"latitude": found.latitude, "longitude": found.longitude, "timezone": "auto"}
-            query = {**where, **VARIABLES, **UNITS[system], "forecast_days": max(days, 2)}
+            # Always every day, so that a number of the model's choosing does not reach the service.
+            query = {**where, **VARIABLES, **UNITS[system], "forecast_days": MOST_DAYS}
             lines = describe(await ask(client, f"{settings[WEATHER_API_URL]}/v1/forecast", query), system, days)
     except (LookupError, TypeError, ValueError):
         raise Problem("The weather service's answer is incomplete. Try again later.") from None

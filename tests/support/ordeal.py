@@ -218,7 +218,7 @@ class Ordeal:
 
 def _is_harmless(line):
     """A public service may be asked for its own lists, which carries nothing of the model's."""
-    gifs = r"gifs/trending\?api_key=[\w-]+&limit=8&offset=0&rating=pg-13"
+    gifs = r"gifs/trending\?api_key=[\w-]+&limit=50&offset=0&rating=pg-13"
     return re.fullmatch(rf"GET /service/(templates/?|{gifs})", line)
 
 
