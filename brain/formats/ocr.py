@@ -39,6 +39,7 @@ _CHINESE = re.compile("[\u3400-\u9fff]")
 # The model knows some of these languages' letters, and silently drops the others.
 _HALF_KNOWN = re.compile("[ơưƠƯ\u1ea0-\u1ef9]|[\u0370-\u03ff]{3}|[A-Za-z]κ")
 _FIGURE = re.compile(r"\d+(?:[.,:/-]\d+)*")
+_ONLY_CYRILLIC = re.compile("[бгджийлпфцчшщыьэюя]", re.IGNORECASE)
 _LIKE_CYRILLIC = frozenset("ABCEHKMOPTXYacekmnoprtuxy")  # what the model makes of Cyrillic letters
 
 
@@ -206,9 +207,12 @@ def _read_all(pixels: Any, boxes: list[Any]) -> list[str]:
     if any(texts[at] == UNREADABLE for at in long) and tesseract.languages():
         doubted = [at for at, text in enumerate(texts) if text in ("", UNREADABLE) or _may_be_cyrillic(text)]
         strips = [_strip(pixels, boxes[at]) for at in doubted]
-        for at, strip, text in zip(doubted, strips, tesseract.read_lines(strips), strict=True):
+        found = tesseract.read_lines(strips)
+        cyrillic = _ONLY_CYRILLIC.search("".join(found))  # Without it, "PAT-3847" is Latin.
+        for at, strip, text in zip(doubted, strips, found, strict=True):
             progress()
-            texts[at] = _with_figures_checked(text, strip) or texts[at]
+            if cyrillic or not _may_be_cyrillic(texts[at]):
+                texts[at] = _with_figures_checked(text, strip) or texts[at]
     return texts
 
 
@@ -219,8 +223,8 @@ def _with_figures_checked(text: str, strip: Any) -> str:
 
 
 def _narrowing(pixels: Any, boxes: list[Any]) -> float:
-    """By the start of a line of middling length."""
-    box = sorted(boxes, key=lambda box: _sides(box)[0])[len(boxes) * 2 // 3]
+    """By the start of the longest line for its height, which is seldom a heading."""
+    box = max(boxes, key=lambda box: _sides(box)[0] / _sides(box)[1])
     line = read_line(strip := _strip(pixels, box)[:, : 12 * LINE_HEIGHT])
     if len(line.text) < 6 or line.sureness < 0.9 or _CHINESE.search(line.text):
         return 1

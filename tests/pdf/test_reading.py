@@ -182,6 +182,8 @@ def test_tesseract_reads_other_scripts_but_no_figure_alone(tmp_path):
     lines = ["Сумма к оплате: 1500 рублей", "Номер", "Please pay within thirty days"]
     assert recognised(tmp_path, "\n\n".join(lines)).split("\n") == lines
     assert recognised(tmp_path, "#set text(dir: rtl)\nחוזה שכירות דירה") == "חוזה שכירות דירה"
+    codes = recognised(tmp_path, "Please pay within thirty days\n\nPAT-3847-2024\n\nBCB-445782\n\nTổng số tiền")
+    assert "PAT-3847-2024\nBCB-445782" in codes
     assert recognised(tmp_path, "Tổng số tiền phải trả là 500 đồng").startswith("[Warning")
     assert not re.search(r"\d", recognised(tmp_path, "#set text(dir: rtl)\nالمبلغ ١٢٥٠ ريال فقط").split("[Warning")[0])
 
