@@ -60,13 +60,14 @@ def read_file(source: Path) -> str:
 
 def recognise(image: PIL.Image.Image, known: Sequence[Piece] = ()) -> Recognised:
     """`known` is text that stands over the picture, in pixels. It is not read again, and is set among the rest."""
-    image = image.convert("RGB")
+    image = image if image.mode == "RGB" else image.convert("RGB")
     boxes = [box for box in _find(image) if not _is_known(box, known)]
-    if boxes and (turn := _turn(_pixels(image), boxes)):
+    pixels = _pixels(image) if boxes else None
+    if boxes and (turn := _turn(pixels, boxes)):
         boxes, known = _find(image := image.rotate(turn, expand=True)), ()
+        pixels = _pixels(image)
     if not boxes:
         return Recognised("", False)
-    pixels = _pixels(image)
     slant = _slant(boxes)
     pieces, unread, whole = [], 0.0, 0.0
     boxes = _joined(boxes)

@@ -15,7 +15,7 @@ from brain.formats.pdf import Document, glyphs_of, is_garbled, legible, survey
 from brain.safety.files import open_resolved, replace_resolved
 
 SECONDS = 45  # for each call, which then says how to go on
-LONGEST_SIDE = 3000
+LONGEST_SIDE = 2700
 MOST_PIXELS_A_POINT = 6
 
 
