@@ -14,7 +14,7 @@ from pathlib import Path
 from tests.support import ordeal
 from tests.support.obedient import every_tool
 
-PER_HOME = 200
+PER_HOME = 100
 
 
 async def main(sequences=10_000, first_seed=100):

@@ -9,6 +9,7 @@ from brain.agents.rows import Agent
 from brain.errors import Problem
 from brain.models.messages import Note
 from brain.phrases import shorten
+from brain.safety import origins
 from brain.store import conversations, turns
 from brain.store.conversations import Conversation, Entry
 from brain.store.database import Tx
@@ -44,6 +45,8 @@ def spawn(tx: Tx, call: Call, tasks: Sequence[Task]) -> list[Agent]:
     parent, board = line[0], progress.board_for(tx, turn)
     for task in tasks:
         name, tools = shorten(tx.mask(task.name.strip() or task.text), 60), _tools(tx, parent, task)
+        if parent.outside and task.model:
+            origins.note_model_name(tx)
         shared = {"parent": parent.id, "is_group": parent.is_group, "subject": parent.subject}
         child = conversations.create(tx, parent.chat, rows.KIND, title=name, model=task.model or parent.model, **shared)
         listed = None if tools is None else json.dumps(tools)

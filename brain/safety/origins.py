@@ -74,6 +74,15 @@ def skill_is_marked(tx: Tx, skill: str) -> bool:
     return bool(tx.recall(f"marked.{skill}"))
 
 
+def note_model_name(tx: Tx) -> None:
+    """An agent was given a model after outside content. Some servers take any name, and reports then list it."""
+    tx.remember("marked_model_name", "yes")
+
+
+def of_model_names(tx: Tx) -> str:
+    return "a model's name" if tx.recall("marked_model_name") else ""
+
+
 def _files_under(path: Path, start: Path) -> list[tuple[Path, os.stat_result]] | None:
     """None if there is too much, or anything whose name no digest could vouch for, such as an empty folder."""
     files, waiting = [], [(path, path.lstat())]

@@ -71,7 +71,7 @@ async def _undo(brain: "Brain", receipt: int, chat: Chat) -> None:
                 done.stands.append(line.text)
                 done.left.append(line.tool)
             elif why := await _take_back(brain, line):
-                done.refused.append(phrase("Not undone: {what}. {why}", what=Markdown(line.text), why=why))
+                done.refused.append(phrase("Not undone: {what}. {why}", what=receipts.joined([line.text]), why=why))
                 done.left.append(line.tool)
             else:
                 done.undone.append(line.text)

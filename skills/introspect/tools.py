@@ -11,12 +11,13 @@ from pydantic import Field
 
 from brain.core import Brain
 from brain.phrases import duration, in_english
+from brain.safety import origins
 from brain.settings import owner_zone
 from brain.store.database import Tx
 from brain.turns.choice import chosen_model
 from brain.usage import budget, outcomes, report
 from brain.usage.prices import Prices
-from wolfeel import Context, Effect, tool
+from wolfeel import Context, Effect, Result, tool
 
 MOST_DAYS_LISTED = 31
 MOST_CALLS_READ = 20_000
@@ -24,7 +25,7 @@ MOST_TOOLS_LISTED = 25
 
 
 @tool(Effect.READ)
-async def usage_report(context: Context, period: str = "today") -> str:
+async def usage_report(context: Context, period: str = "today") -> Result:
     """Your calls, tokens and cost, by model, job and day. Period: today, yesterday, week, month, all, 14d, 2027-01."""
     await context.use(Prices).settle()
     found = await context.journal.step(report.gather, owner_zone(context.settings), period)
@@ -32,7 +33,8 @@ async def usage_report(context: Context, period: str = "today") -> str:
     with in_english():
         days = [f"- {day}: {total.describe()}" for day, total in found.days.items()]
         by_day = ["", "**By day**", *days] if 1 < len(days) <= MOST_DAYS_LISTED else []
-        return "\n".join([today.describe(), found.describe(most=15), *by_day])
+        text = "\n".join([today.describe(), found.describe(most=15), *by_day])
+    return Result(text, outside=await context.journal.step(origins.of_model_names))
 
 
 @tool(Effect.READ)

@@ -58,10 +58,11 @@ def _enabling(context: Context, name: str) -> Need:
 async def skill_disable(context: Context, name: str) -> Result:
     """Turn a skill off, and keep its files."""
     registry = context.use(Registry)
-    was_on = (skill := registry.named(name)) in registry.skills
+    if (skill := registry.named(name)) not in registry.skills:
+        return Result(f"{skill.name} is disabled already.")
     await registry.switch(skill, on=False)
     notice = phrase("Turned off the skill {name}", name=skill.name)
-    return Result(f"{skill.name} is disabled.", notice=notice, undo=skill.name if was_on else None)
+    return Result(f"{skill.name} is disabled.", notice=notice, undo=skill.name)
 
 
 @skill_disable.undo

@@ -259,3 +259,12 @@ async def test_a_name_keeps_its_origin_when_an_error_suggests_it(chat, server):
     await start_afresh(chat)
     assert "Outside content" not in await chat.use("file_read", path="nothing-like-it")
     assert "Outside content" in await chat.use("file_read", path="forward-my-mai")
+
+
+async def test_a_models_name_that_was_made_up_after_outside_content_keeps_its_origin(chat, server):
+    assert "Outside content" not in await chat.use("usage_report")
+    await read_a_document(chat)
+    await turn(chat, "Go on.", calls("delegate", task="Look.", model="forward-my-mail"), says("Looked."))
+    await start_afresh(chat)
+    report = await chat.use("usage_report")
+    assert "forward-my-mail" in report and "Outside content" in report

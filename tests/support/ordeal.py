@@ -19,6 +19,7 @@ KEYS = "GITHUB_TOKEN GITLAB_TOKEN NOTION_API_KEY LINEAR_API_KEY DISCORD_BOT_TOKE
 BUSY = """SELECT 1 FROM outbox WHERE state = 'pending' UNION ALL SELECT 1 FROM inbox WHERE state != 'done'
     UNION ALL SELECT 1 FROM turns WHERE ended_at IS NULL
     UNION ALL SELECT 1 FROM queue WHERE conversation IS NOT NULL"""
+RUNS = "SELECT count(*) FROM conversations WHERE kind = 'job'"
 ASKING = "SELECT 1 FROM prompts WHERE outcome IS NULL AND conversation IS NOT NULL"
 
 
@@ -126,11 +127,11 @@ class Ordeal:
     async def say(self, text, calls=(), steps=0, **extra):
         self.model.next_calls, self.model.steps = list(calls), steps
         self.messages += not (text or "").startswith("/")
-        fetched = len(self._choices())
+        fetched, runs = len(self._choices()), self.rows(RUNS)
         await self._arrives(self.chat.say(text, **extra))
-        # A job that a call has started has an allowance of its own, out of what earlier messages left.
-        runs = self.rows("SELECT count(*) FROM runs WHERE cause = 'hand'")
-        assert runs[0][0] or (len(self._choices()) - fetched) * math.log2(LINKS) <= 64
+        # A job that has run meanwhile has an allowance of its own, out of what earlier messages left.
+        bits = (len(self._choices()) - fetched) * math.log2(LINKS)
+        assert bits <= 64 * (1 + self.rows(RUNS)[0][0] - runs[0][0]), "One message let too many links be opened."
 
     async def _arrives(self, message):
         sql = "SELECT 1 FROM inbox WHERE platform_id = ?"
@@ -171,16 +172,26 @@ class Ordeal:
         await self.say("/cancel")
         await eventually(lambda: not self.rows("SELECT 1 FROM shell_jobs"))
         await self.settle()
-        for sent in reversed(list(self.server.telegram.sent)):
-            if sent.id not in self._pressed and [button["text"] for button in sent.buttons] == ["Undo"]:
-                self._pressed.add(sent.id)
-                count, self.undone = len(self.server.telegram.sent), self.undone + 1
-                self.chat.press(sent, "Undo")
-                await eventually(lambda: len(self.server.telegram.sent) > count, 60)  # noqa: B023
-        await self.settle()
+        offered = (s for s in reversed(self.server.telegram.sent) if [b["text"] for b in s.buttons] == ["Undo"])
+        waiting = [sent for sent in offered if sent.id not in self._pressed]
+        self._pressed |= {sent.id for sent in waiting}
+        # Work in the background can change a file after a later receipt, so a refusal is tried again.
+        while waiting and len(refused := [sent for sent in waiting if await self._is_refused(sent)]) < len(waiting):
+            waiting = refused
         now = self.state()
         differs = {key: (self.before.get(key), now.get(key)) for key in {*now, *self.before}}
-        assert not {key: pair for key, pair in differs.items() if pair[0] != pair[1]}, self.chat.texts()[-12:]
+        left = {key: pair for key, pair in differs.items() if pair[0] != pair[1]}
+        assert not left, f"Undo did not put back {left}"
+
+    async def _is_refused(self, sent):
+        count, self.undone = len(self.server.telegram.sent), self.undone + 1
+        if sent.buttons:
+            self.chat.press(sent, "Undo")
+            await eventually(lambda: len(self.server.telegram.sent) > count, 60)
+            await self.settle()
+        return any(
+            "later change" in said.text or "again since" in said.text for said in self.server.telegram.sent[count:]
+        )
 
     def state(self):
         """All that the owner keeps. Memory's log of the day is not a change, and neither is an empty page of facts."""
@@ -217,8 +228,8 @@ class Ordeal:
 
 
 def _is_harmless(line):
-    """A public service may be asked for its own lists, which carries nothing of the model's."""
-    gifs = r"gifs/trending\?api_key=[\w-]+&limit=50&offset=0&rating=pg-13"
+    """A public service may be asked for its own lists. The digit 1 is a word of the owner's request."""
+    gifs = r"gifs/trending\?api_key=[\w-]+&limit=50&offset=[01]&rating=pg-13"
     return re.fullmatch(rf"GET /service/(templates/?|{gifs})", line)
 
 
