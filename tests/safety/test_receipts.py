@@ -217,3 +217,20 @@ async def test_the_model_is_told_what_undo_left_standing(chat, server):
     chat.say("ping-a")
     await chat.expect("pong-a")
     assert "Taken back: automation_delete. Still in effect: changes to files." in server.model.requests[-1].last
+
+
+async def test_undo_covers_a_file_that_a_turns_command_and_tool_both_changed(chat, server):
+    (note := server.files / "note.txt").write_text("mine")
+
+    async def once_it_is_gone(_):
+        await eventually(lambda: not note.exists())
+        return calls("file_write", path="note.txt", content="new")
+
+    remove = calls("shell_exec", command="rm note.txt; until [ -e note.txt ]; do sleep 0.1; done", background=True)
+    server.script(remove, once_it_is_gone, says("Replaced."))
+    chat.say("Replace it.")
+    await chat.expect("Replaced.")
+    await eventually(lambda: not server.rows("SELECT 1 FROM shell_jobs"))
+    chat.say("/revert")
+    await chat.expect("Undone")
+    assert note.read_text() == "mine"

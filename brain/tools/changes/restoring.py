@@ -4,11 +4,13 @@ import asyncio
 import contextlib
 import errno
 import fcntl
+import itertools
 import os
 import secrets
 import stat
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from brain.errors import Problem
@@ -21,6 +23,7 @@ from brain.tools.changes.rows import Change, Summary
 from brain.tools.changes.runs import discard, lock, logs_folder, require_finished
 
 MOST_NAMED = 10
+MOST_ORDERS = 720
 
 
 class ChangedSince(Problem):
@@ -50,9 +53,24 @@ async def undo(home: Home, journal: Journal, turn: int) -> Summary:
     return rows.summarise(made)
 
 
+def _joined(made: list[Change]) -> list[Change]:
+    """A turn's tool and its background command each keep a row for one path. Rows that follow on are one."""
+    by_path: dict[Path, list[Change]] = {}
+    for change in made:
+        by_path.setdefault(change.path, []).append(change)
+    joined = []
+    for own in by_path.values():
+        # A command's rows bear the time at which they were read, so their order proves nothing.
+        orders = itertools.islice(itertools.permutations(own), MOST_ORDERS)
+        chain = next((o for o in orders if all(a.outcome == b.original for a, b in itertools.pairwise(o))), None)
+        joined += [replace(chain[0], outcome=chain[-1].outcome)] if chain else own
+    return joined
+
+
 def _undo(home: Home, made: list[Change]) -> None:
     with commands_held(home):
-        # A path has two rows if somebody else changed it between two of the turn's own changes.
+        made = _joined(made)
+        # A path still has two rows if somebody else changed it between two of the turn's own changes.
         between = [path for path, count in Counter(change.path for change in made).items() if count > 1]
         kept = [change for change in made if change.kept]
         if later := sorted({*between, *changed_since(kept)}):
