@@ -1,6 +1,5 @@
 """A job has one open card at most. Its later runs go on meanwhile, without the calls that would need another."""
 
-from brain.agents.rows import lineage
 from brain.chat import prompts
 from brain.chat.prompts import Prompt
 from brain.schedule.delivery import Run, runs_where
@@ -26,7 +25,7 @@ def on_suspended(tx: Tx, call: int) -> None:
         return
     if not (new := prompts.where(tx, "conversation = ? AND call IS NOT NULL", turn["conversation"])):
         return
-    for run in runs_where(tx, "conversation = ?", lineage(tx, turn["conversation"])[-1].id):
+    for run in runs_where(tx, "conversation = ?", conversations.root(tx, turn["conversation"])):
         for other in runs_where(tx, "job = ? AND id != ? AND +state = 'running'", run.job, run.id):
             if not (old := of_run(tx, other)) or not other.conversation:
                 continue

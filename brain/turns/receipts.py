@@ -42,9 +42,7 @@ def on_ended(tx: Tx, ended: Ended) -> None:
 def after_its_end(tx: Tx, turn: int) -> None:
     """A background command or a countdown has changed more, so the turn's receipt is given anew."""
     if conversation := tx.value("SELECT conversation FROM turns WHERE id = ? AND ended_at IS NOT NULL", turn):
-        owner = conversations.get(tx, conversations.root(tx, conversation))
-        _owe(tx, owner, turn)
-        _show_owed(tx, owner, None)
+        _show_alone(tx, conversation, turn)
 
 
 def show_overdue(tx: Tx) -> None:
@@ -53,9 +51,7 @@ def show_overdue(tx: Tx) -> None:
     sql = """SELECT id, conversation FROM turns INDEXED BY turns_open WHERE ended_at IS NULL AND EXISTS (
         SELECT 1 FROM calls WHERE turn = turns.id AND calls.ended_at > ? AND calls.ended_at <= ?)"""
     for turn, conversation in tx.all(sql, since, until):
-        owner = conversations.get(tx, conversations.root(tx, conversation))
-        _owe(tx, owner, turn)
-        _show_owed(tx, owner, None)
+        _show_alone(tx, conversation, turn)
     tx.remember(_TOLD_UP_TO, str(until))
 
 
@@ -110,6 +106,12 @@ def joined(lines: Sequence[str]) -> Markdown:
             break
         shown.append(line.removesuffix("."))
     return Markdown(" · ".join(shown))
+
+
+def _show_alone(tx: Tx, conversation: int, turn: int) -> None:
+    owner = conversations.get(tx, conversations.root(tx, conversation))
+    _owe(tx, owner, turn)
+    _show_owed(tx, owner, None)
 
 
 def _owe(tx: Tx, owner: Conversation, turn: int) -> None:
