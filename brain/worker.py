@@ -54,7 +54,9 @@ def serve(memory_mb: int) -> None:
     threading.Thread(target=_listen, args=(requests, waiting), daemon=True).start()
     while True:
         try:
-            function, args = pickle.loads(waiting.get())
+            request = waiting.get()
+            _reply("started", None)
+            function, args = pickle.loads(request)
             _reply("result", (pkgutil.resolve_name(function) if isinstance(function, str) else function)(*args))
         except Problem as problem:
             _reply("failure", problem)

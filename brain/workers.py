@@ -10,7 +10,7 @@ import os
 import pickle
 import signal
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from brain.errors import Problem
@@ -42,21 +42,17 @@ class Workers:
 
         `timeout` restarts with each `worker.progress(...)` that the function reports.
         """
+        request = pack((function, args))
         async with self._slots:
-            child = await self._take()
-            try:
-                failure, value = await self._exchange(child, pack((function, args)), timeout, on_progress)
-            except TimeoutError:
-                _kill(child)
-                raise Problem(f"The work was stopped, because it made no progress for {timeout:.0f} s.") from None
-            except (asyncio.IncompleteReadError, ConnectionError):
-                _kill(child)
-                raise Problem("The helper process crashed. The input may be damaged or too large.") from None
-            except BaseException:
-                _kill(child)
-                raise
+            child = await self._start(request, timeout)
+            with _killed_on_failure(child, timeout):
+                kind, value = await _receive(child, timeout)
+                while kind == "progress":
+                    if on_progress:
+                        on_progress(value)
+                    kind, value = await _receive(child, timeout)
             self._idle[child] = asyncio.get_running_loop().call_later(self._idle_seconds, self._retire, child)
-        if failure:
+        if kind == "failure":
             raise value
         result: T = value
         return result
@@ -67,13 +63,14 @@ class Workers:
         for child in children:
             await child.wait()
 
-    async def _take(self) -> asyncio.subprocess.Process:
+    async def _start(self, request: bytes, timeout: float) -> asyncio.subprocess.Process:
+        """Returns a child that has confirmed the request. One that died while idle never does, and is replaced."""
         while self._idle:
             child, timer = self._idle.popitem()
             timer.cancel()
-            if child.returncode is None:
-                return child
-        return await asyncio.create_subprocess_exec(
+            with contextlib.suppress(Problem):
+                return await _hand_over(child, request, timeout)
+        child = await asyncio.create_subprocess_exec(
             *(sys.executable, "-I", "-c", f"from brain.worker import serve; serve({self._memory_mb})"),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
@@ -81,28 +78,41 @@ class Workers:
             env=os.environ | self._env,
             start_new_session=True,
         )
-
-    async def _exchange(
-        self,
-        child: asyncio.subprocess.Process,
-        request: bytes,
-        timeout: float,
-        on_progress: Callable[[Any], None] | None,
-    ) -> tuple[bool, Any]:
-        assert child.stdin and child.stdout
-        child.stdin.write(request)
-        while True:
-            async with asyncio.timeout(timeout):
-                (size,) = LENGTH.unpack(await child.stdout.readexactly(LENGTH.size))
-                kind, value = pickle.loads(await child.stdout.readexactly(size))
-            if kind != "progress":
-                return kind == "failure", value
-            if on_progress:
-                on_progress(value)
+        return await _hand_over(child, request, timeout)
 
     def _retire(self, child: asyncio.subprocess.Process) -> None:
         self._idle.pop(child).cancel()
         _kill(child)
+
+
+async def _hand_over(child: asyncio.subprocess.Process, request: bytes, timeout: float) -> asyncio.subprocess.Process:
+    assert child.stdin
+    with _killed_on_failure(child, timeout):
+        child.stdin.write(request)
+        await _receive(child, timeout)
+    return child
+
+
+async def _receive(child: asyncio.subprocess.Process, timeout: float) -> Any:
+    assert child.stdout
+    async with asyncio.timeout(timeout):
+        (size,) = LENGTH.unpack(await child.stdout.readexactly(LENGTH.size))
+        return pickle.loads(await child.stdout.readexactly(size))
+
+
+@contextlib.contextmanager
+def _killed_on_failure(child: asyncio.subprocess.Process, timeout: float) -> Iterator[None]:
+    try:
+        yield
+    except TimeoutError:
+        _kill(child)
+        raise Problem(f"The work was stopped, because it made no progress for {timeout:.0f} s.") from None
+    except (asyncio.IncompleteReadError, ConnectionError):
+        _kill(child)
+        raise Problem("The helper process crashed. The input may be damaged or too large.") from None
+    except BaseException:
+        _kill(child)
+        raise
 
 
 def _kill(child: asyncio.subprocess.Process) -> None:
