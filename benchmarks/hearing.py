@@ -18,17 +18,17 @@ import jiwer
 import numpy as np
 from opencc import OpenCC
 
-from brain.downloads import show_in_terminal
-from brain.home import Home
-from brain.voice.hearing.audio import RATE
-from brain.voice.hearing.checkpoints import prepare
-from brain.voice.hearing.options import WORKER_ENV, Options
-from brain.workers import Workers
+from brain.core.base.downloads import show_in_terminal
+from brain.core.base.home import Home
+from brain.core.base.workers import Workers
+from brain.features.voice.hearing.audio import RATE
+from brain.features.voice.hearing.checkpoints import prepare
+from brain.features.voice.hearing.options import WORKER_ENV, Options
 from tests.hearing.sounds import samples_of, write
 from tests.support.server import OWNERS, eventually, prepared_server, says
 
 SIMPLIFIED = OpenCC("t2s")
-TRANSCRIBE = "brain.voice.hearing.transcriber:transcribe"
+TRANSCRIBE = "brain.features.voice.hearing.transcriber:transcribe"
 # A forwarded note gets no spoken reply, which would be measured too.
 FORWARDED = {"type": "hidden_user", "sender_user_name": "A podcast", "date": 1}
 

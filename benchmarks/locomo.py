@@ -16,12 +16,12 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 
 from benchmarks.harness import print_table
-from brain.home import Home
-from brain.memory.index import Index
-from brain.memory.layout import Layout
-from brain.memory.search import Query, search
-from brain.models.messages import Text, dump_parts
-from brain.store.migrate import migrate
+from brain.core.base.home import Home
+from brain.core.base.messages import Text, dump_parts
+from brain.core.store.migrate import migrate
+from brain.features.memory.index import Index
+from brain.features.memory.layout import Layout
+from brain.features.memory.search import Query, search
 
 RETURNED = 10
 

@@ -15,12 +15,12 @@ import time
 from datetime import UTC, date, timedelta
 
 from benchmarks.harness import bench_server, median_trip, memory_mb, print_table, round_trip
-from brain.home import Home
-from brain.memory import facts
-from brain.memory.index import Index
-from brain.memory.layout import KINDS, Layout
-from brain.memory.search import Query, search
-from brain.models.messages import Text, dump_parts
+from brain.core.base.home import Home
+from brain.core.base.messages import Text, dump_parts
+from brain.features.memory import facts
+from brain.features.memory.index import Index
+from brain.features.memory.layout import KINDS, Layout
+from brain.features.memory.search import Query, search
 from tests.support.server import OWNER, OWNERS
 
 DAYS = 5 * 365

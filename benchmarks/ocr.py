@@ -80,7 +80,7 @@ def errors(truth, text):
 
 
 def main():
-    from brain.formats.ocr import recognise
+    from brain.toolkit.formats.ocr import recognise
     from skills.pdf.scans import recognise_page
 
     seed, table = int(sys.argv[1]) if sys.argv[1:] else 1, {}

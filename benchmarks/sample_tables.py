@@ -19,8 +19,8 @@ import openpyxl
 from openpyxl.utils.datetime import to_excel
 
 from benchmarks.samples import ROOM, convert, differences, run
-from brain.errors import Problem
-from brain.formats import epub, vcard
+from brain.core.base.errors import Problem
+from brain.toolkit.formats import epub, vcard
 from skills.calendar import ics
 from skills.documents import work as documents
 from skills.mail import files as mail

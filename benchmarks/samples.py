@@ -14,8 +14,8 @@ import tempfile
 import unicodedata
 from pathlib import Path
 
-from brain.errors import Problem
-from brain.formats.kinds import identify, kind_at
+from brain.core.base.errors import Problem
+from brain.toolkit.formats.kinds import identify, kind_at
 from skills.documents import work as documents
 from skills.pdf import text as pdf
 from skills.presentations import work as decks

@@ -10,10 +10,10 @@ from types import SimpleNamespace
 
 import psutil
 
-from brain.home import Home
-from brain.safety.sandbox import programs
-from brain.store.database import Journal, Tx
-from brain.tools import changes
+from brain.core.base.home import Home
+from brain.core.safety.sandbox import programs
+from brain.core.store.database import Journal, Tx
+from brain.core.tools import changes
 from tests.support.server import OWNERS, calls, eventually, prepared_server, says
 
 ROUNDS = 50

@@ -7,9 +7,9 @@ import time
 
 from benchmarks import skill_set
 from benchmarks.harness import bench_server, median_trip, memory_mb, print_table, round_trip
-from brain.home import Home
-from brain.settings import Settings
-from brain.tools.registry import Registry
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.core.tools.registry import Registry
 from tests.support.server import OWNER, calls, says
 
 PLUGIN = 'from wolfeel import tool\n@tool("read")\ndef echo(text: str) -> str:\n    return text\n'

@@ -14,7 +14,7 @@ import av
 import numpy as np
 
 from benchmarks.harness import bench_server, median_trip, memory_mb, print_table, round_trip
-from brain.voice.speaking.script import sentences
+from brain.features.voice.speaking.script import sentences
 from tests.support.model_api import Reply, pong
 from tests.support.server import OWNERS, eventually
 from tests.support.voices import CLIPS, MODELS, give_voice, voices_folder, weights
@@ -45,7 +45,7 @@ class Stock:
 
     def likeness(self):
         """How far below stock's samples their difference from ours lies, in decibels, for the worst sentence."""
-        from brain.voice.speaking.model import Model
+        from brain.features.voice.speaking.model import Model
 
         model, found = Model(weights(), MODELS), []
         for sentence in sentences(REPLY):

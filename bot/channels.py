@@ -4,10 +4,10 @@ import pkgutil
 from collections.abc import Callable
 from typing import NamedTuple
 
-from brain.chat.channel import Channel
-from brain.errors import Problem
-from brain.home import Home
-from brain.settings import Settings
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.core.chat.channel import Channel
 
 TERMINAL = "terminal"
 

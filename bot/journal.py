@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Callable
 from typing import Concatenate, ParamSpec, TypeVar
 
-from brain.home import Home
-from brain.safety.secrets import Secrets
-from brain.settings import Settings
-from brain.store.database import Journal, Tx
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.core.safety.secrets import Secrets
+from brain.core.store.database import Journal, Tx
 
 P = ParamSpec("P")
 T = TypeVar("T")

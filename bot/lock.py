@@ -6,8 +6,8 @@ import fcntl
 import time
 from collections.abc import AsyncIterator, Iterator
 
-from brain.errors import Problem
-from brain.home import Home
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
 
 CHAT_SECONDS = 10
 

@@ -4,8 +4,8 @@ import logging
 import logging.handlers
 from collections.abc import Callable
 
-from brain.home import Home
-from brain.settings import Setting, Settings
+from brain.core.base.home import Home
+from brain.core.base.settings import Setting, Settings
 
 
 def _level(text: str) -> str:

@@ -15,14 +15,14 @@ from bot.commands import all_commands
 from bot.features import install_features
 from bot.lock import hold_lock, hold_server_lock
 from bot.logs import start_logging
-from brain.chat import outbox, owners
-from brain.core import Brain
-from brain.errors import Problem
-from brain.home import Home
-from brain.models.providers import resolve
-from brain.phrases import phrase
-from brain.settings import TIMEZONE, Settings
-from brain.store.database import Tx
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.phrases import phrase
+from brain.core.base.settings import TIMEZONE, Settings
+from brain.core.brain import Brain
+from brain.core.chat import outbox, owners
+from brain.core.models.providers import resolve
+from brain.core.store.database import Tx
 
 log = logging.getLogger(__name__)
 

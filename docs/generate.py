@@ -8,8 +8,8 @@ import click
 from bot.cli import wolfeel
 from bot.commands import all_commands
 from bot.operations.declared import declared_settings
-from brain.models.providers import PROVIDERS
-from brain.tools.skill_file import read_skill
+from brain.core.models.providers import PROVIDERS
+from brain.core.tools.skill_file import read_skill
 
 ROOT = Path(__file__).resolve().parents[1]
 GENERATED = "<!-- Written by docs/generate.py from the code. -->"

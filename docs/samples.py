@@ -12,9 +12,9 @@ from pathlib import Path
 import pypdfium2
 from PIL import Image, ImageOps
 
-from brain.formats.design.look import Look
-from brain.home import Home
-from brain.safety.paths import Paths
+from brain.core.base.home import Home
+from brain.core.safety.paths import Paths
+from brain.toolkit.formats.design.look import Look
 from skills.documents import work
 from skills.documents.invoice import Invoice, Item, Terms
 from skills.presentations import work as decks

@@ -3,18 +3,18 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from brain.errors import Problem
-from brain.safety.effects import Effect, Need
-from brain.tools.tool import ReadPath, Result, WritePath, tool
+from brain.core.base.errors import Problem
+from brain.core.safety.effects import Effect, Need
+from brain.core.tools.tool import ReadPath, Result, WritePath, tool
 
 __all__ = ["Context", "Effect", "Need", "Option", "Problem", "ReadPath", "Result", "WritePath", "tool"]
 
 if TYPE_CHECKING:
-    from brain.chat.prompts import Option
-    from brain.tools.context import Context
+    from brain.core.chat.prompts import Option
+    from brain.core.tools.context import Context
 else:
     # These two bring much of the server with them. In a plugin's process, the host supplies its own Context.
     def __getattr__(name):
-        if module := {"Context": "brain.tools.context", "Option": "brain.chat.prompts"}.get(name):
+        if module := {"Context": "brain.core.tools.context", "Option": "brain.core.chat.prompts"}.get(name):
             return getattr(importlib.import_module(module), name)
         raise AttributeError(f"module 'wolfeel' has no attribute {name!r}")

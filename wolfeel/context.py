@@ -5,11 +5,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 
 if TYPE_CHECKING:
-    from brain.chat.prompts import Option
-    from brain.safety.paths import Paths
+    from brain.core.chat.prompts import Option
+    from brain.core.safety.paths import Paths
 
 Request = Callable[[str, dict[str, Any]], Awaitable[Any]]
 
@@ -44,8 +44,8 @@ class Context:
 
     @functools.cached_property
     def paths(self) -> "Paths":
-        from brain.home import Home
-        from brain.safety.paths import Paths
+        from brain.core.base.home import Home
+        from brain.core.safety.paths import Paths
 
         return Paths(Home(Path(self._plugin["home"])), *self._call.get("confined_to", ()))
 

@@ -1,4 +1,4 @@
-"""The process that runs one Python plugin. `brain.tools.plugins.child` describes the messages."""
+"""The process that runs one Python plugin. `brain.features.plugins.child` describes the messages."""
 
 import asyncio
 import contextlib
@@ -21,9 +21,9 @@ from types import ModuleType
 from typing import Any
 
 import wolfeel
-from brain.errors import Problem
-from brain.safety.effects import Effect
-from brain.tools.tool import FunctionTool
+from brain.core.base.errors import Problem
+from brain.core.safety.effects import Effect
+from brain.core.tools.tool import FunctionTool
 from wolfeel.context import Context
 
 MOST_STAND_INS = 100

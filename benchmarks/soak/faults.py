@@ -6,7 +6,7 @@ from collections import Counter
 
 import psutil
 
-from brain.home import write_atomically
+from brain.core.base.home import write_atomically
 from tests.support import slack_api, telegram_api
 from tests.support.damage import damage_page
 from tests.support.server import STRANGER

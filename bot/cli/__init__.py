@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 
 _ONLINE = (None, "serve", "chat", "setup", "link")
 
@@ -37,9 +37,9 @@ class Subcommands(click.Group):
 @click.pass_context
 def wolfeel(context: click.Context) -> None:
     """Your personal agent. With no command: set it up if needed, then run it."""
-    from brain import network
-    from brain.home import Home
-    from brain.settings import Settings
+    from brain.core.base import network
+    from brain.core.base.home import Home
+    from brain.core.base.settings import Settings
 
     with contextlib.suppress(OSError):  # The command says why .env cannot be read.
         network.adopt(Settings(Home.from_environment()))

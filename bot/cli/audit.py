@@ -4,10 +4,10 @@ from datetime import datetime
 import click
 
 from bot.journal import in_journal
-from brain.home import Home
-from brain.safety.invisible import spelled_out
-from brain.settings import Settings, owner_zone
-from brain.store.database import Tx
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings, owner_zone
+from brain.core.safety.invisible import spelled_out
+from brain.core.store.database import Tx
 
 
 @click.command("audit")

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from brain.errors import Problem
-from brain.home import Home
-from brain.phrases import shorten
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.phrases import shorten
 
 if TYPE_CHECKING:
     from bot.operations.backup import Saved

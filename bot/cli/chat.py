@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 import click
 
 from bot.lock import AlreadyRunning, hold_lock
-from brain.errors import Problem
-from brain.home import Home
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
 from channels.terminal.link import MOST_CHARACTERS, Link
 from channels.terminal.script import Script
 from channels.terminal.seats import take_seat
@@ -92,7 +92,7 @@ class OwnBrain:
             with hold_lock(self._home):
                 pass  # Asked first, because the imports are slow.
             from bot.server import running
-            from brain.settings import Settings
+            from brain.core.base.settings import Settings
             from channels.terminal.channel import TerminalChannel
 
             brain = await self._stack.enter_async_context(running(self._home, Settings(self._home), only="terminal"))
@@ -118,7 +118,7 @@ def _piped_text(*, wanted: bool) -> str:
     data = sys.stdin.buffer.read(4 * MOST_CHARACTERS + 4)
     if not data:
         return ""
-    from brain.formats.decoding import decode
+    from brain.toolkit.formats.decoding import decode
 
     if (text := decode(data)) is None:
         raise Problem("Standard input is not text. Save it as a file, and attach that with --file.")

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 from click.shell_completion import get_completion_class
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 
 
 @click.command("completion")

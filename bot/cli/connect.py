@@ -9,13 +9,14 @@ from urllib.parse import parse_qs, urlsplit
 
 import click
 
-from brain.errors import Problem
-from brain.home import Home
-from brain.services import connecting, oauth
-from brain.services.connecting import Connectable, is_credential
-from brain.services.standalone import Standalone
-from brain.signin import WAIT_SECONDS, SignIns
-from brain.tools.registry import Registry
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.tools.registry import Registry
+from brain.features.connections import connecting
+from brain.features.connections.connecting import Connectable, is_credential
+from brain.toolkit.services import oauth
+from brain.toolkit.services.standalone import Standalone
+from brain.toolkit.signin import WAIT_SECONDS, SignIns
 
 
 @click.command("connect")

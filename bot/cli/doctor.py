@@ -4,8 +4,8 @@ import sys
 
 import click
 
-from brain.errors import Problem
-from brain.home import Home
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
 from channels.terminal.text import harmless
 
 PRESS_SECONDS = 45

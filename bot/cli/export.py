@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from brain.errors import Problem
-from brain.home import Home
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
 
 FORMATS = ("markdown", "json")
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from brain.home import Home
+from brain.core.base.home import Home
 
 
 @click.command("import")

@@ -8,14 +8,14 @@ from typing import Any
 import click
 
 from bot.journal import in_journal
-from brain.home import Home
-from brain.safety.invisible import spelled_out
-from brain.schedule import heartbeat, jobs, reports
-from brain.schedule.delivery import runs_where
-from brain.schedule.job import Job
-from brain.schedule.timing import show
-from brain.settings import Settings, owner_zone
-from brain.store.database import Tx
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings, owner_zone
+from brain.core.safety.invisible import spelled_out
+from brain.core.store.database import Tx
+from brain.features.schedule import heartbeat, jobs, reports
+from brain.features.schedule.delivery import runs_where
+from brain.features.schedule.job import Job
+from brain.features.schedule.timing import show
 
 
 @click.command("jobs")

@@ -1,7 +1,7 @@
 import click
 
-from brain.home import Home
-from brain.settings import Settings
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
 
 
 @click.group("link")

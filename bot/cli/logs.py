@@ -8,10 +8,10 @@ from typing import BinaryIO
 
 import click
 
-from brain.errors import Problem
-from brain.home import Home
-from brain.safety.secrets import Secrets
-from brain.settings import Settings
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.core.safety.secrets import Secrets
 from channels.terminal.text import harmless
 
 POLL_SECONDS = 0.2

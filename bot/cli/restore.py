@@ -3,8 +3,8 @@ from typing import IO
 
 import click
 
-from brain.errors import Problem
-from brain.home import Home
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
 
 
 @click.command("restore")

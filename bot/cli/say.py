@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from brain.errors import Problem
-from brain.home import Home
-from brain.settings import Settings
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
 
 CONTAINERS = {".ogg": "ogg", ".opus": "ogg", ".oga": "ogg", ".mp3": "mp3", ".wav": "wav"}
 
@@ -20,9 +20,9 @@ CONTAINERS = {".ogg": "ogg", ".opus": "ogg", ".oga": "ogg", ".mp3": "mp3", ".wav
 def command(text: tuple[str, ...], output: Path | None, voice: str, speed: float | None, list_voices: bool) -> None:
     """Speak TEXT, or what is piped in, into an audio file, and print the file's path."""
     from bot.journal import in_journal
-    from brain.downloads import show_in_terminal
-    from brain.voice.speaking import preferences, voices
-    from brain.voice.speaking.speech import whole_file
+    from brain.core.base.downloads import show_in_terminal
+    from brain.features.voice.speaking import preferences, voices
+    from brain.features.voice.speaking.speech import whole_file
 
     home = Home.from_environment()
     settings = Settings(home)
@@ -38,7 +38,7 @@ def command(text: tuple[str, ...], output: Path | None, voice: str, speed: float
     chosen = in_journal(home, preferences.load) if home.journal.exists() else preferences.Preferences()
     manner = voices.manner_of(home, settings, voice or chosen.voice, chosen.speed if speed is None else speed)
 
-    from brain.voice.speaking import engine
+    from brain.features.voice.speaking import engine
 
     audio = engine.record(speech, manner, show_in_terminal).required()
     try:
@@ -52,6 +52,6 @@ def command(text: tuple[str, ...], output: Path | None, voice: str, speed: float
 def _piped() -> str:
     if sys.stdin.isatty():
         raise Problem('Give the text to speak, as in: wolfeel say "Good morning"')
-    from brain.formats.decoding import as_text
+    from brain.toolkit.formats.decoding import as_text
 
     return as_text(sys.stdin.buffer.read())

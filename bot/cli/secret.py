@@ -2,10 +2,10 @@ import sys
 
 import click
 
-from brain.home import Home
-from brain.safety.masks import is_guessable
-from brain.safety.secrets import Secrets
-from brain.settings import Settings
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.core.safety.masks import is_guessable
+from brain.core.safety.secrets import Secrets
 
 
 @click.command("secret")

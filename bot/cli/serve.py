@@ -3,8 +3,8 @@ import gc
 
 import click
 
-from brain.home import Home
-from brain.settings import Settings
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
 
 
 @click.command("serve")

@@ -5,8 +5,8 @@ import time
 
 import click
 
-from brain.errors import Problem
-from brain.home import Home
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
 
 START_SECONDS = 20
 

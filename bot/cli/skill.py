@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from brain.errors import Problem
-from brain.home import Home, write_atomically
-from brain.settings import Settings
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home, write_atomically
+from brain.core.base.settings import Settings
 
 if TYPE_CHECKING:
-    from brain.tools.registry import Registry
+    from brain.core.tools.registry import Registry
 
 SKILL_MD = """---
 name: "{name}"
@@ -40,7 +40,7 @@ def command() -> None:
 @command.command("list")
 def list_() -> None:
     """List the skills, and what is wrong with any."""
-    from brain.tools.plugins import overview
+    from brain.features.plugins import overview
 
     async def show(home: Home, registry: "Registry") -> None:
         click.echo("\n".join(overview.lines(registry)))
@@ -53,7 +53,7 @@ def list_() -> None:
 @click.option("--no-code", is_flag=True, help="Instructions only.")
 def new(name: str, no_code: bool) -> None:
     """Start a skill that already works."""
-    from brain.tools.plugins.installing import folder_name
+    from brain.features.plugins.installing import folder_name
 
     (home := Home.from_environment()).create()
     if (folder := home.skills / (name := folder_name(name))).exists():
@@ -71,8 +71,8 @@ def new(name: str, no_code: bool) -> None:
 @click.option("--replace", is_flag=True, help="Replace a skill that is already there.")
 def add(source: str, only: tuple[str, ...], replace: bool) -> None:
     """Add the skills in a folder, a zip file or a git repository. Their code will run with your rights."""
-    from brain.tools.plugins import installing
-    from brain.tools.skill_file import read_skill
+    from brain.core.tools.skill_file import read_skill
+    from brain.features.plugins import installing
 
     (home := Home.from_environment()).create()
     failures = []
@@ -144,7 +144,7 @@ async def _in_terminal(method: str, arguments: dict[str, Any]) -> Any:
 
 
 def _with_registry(work: Callable[[Home, "Registry"], Awaitable[None]]) -> None:
-    from brain.tools.registry import Registry
+    from brain.core.tools.registry import Registry
 
     async def run() -> None:
         registry = Registry(home, Settings(home))

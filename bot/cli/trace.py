@@ -6,13 +6,13 @@ from datetime import datetime
 import click
 
 from bot.journal import in_journal
-from brain.errors import Problem
-from brain.home import Home
-from brain.models.client import request_body
-from brain.models.providers import Quirk, resolve
-from brain.settings import Settings, owner_zone
-from brain.store.database import Tx
-from brain.turns import assembly, compaction_view
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings, owner_zone
+from brain.core.models.client import request_body
+from brain.core.models.providers import Quirk, resolve
+from brain.core.store.database import Tx
+from brain.core.turns import assembly, compaction_view
 
 MOST_LISTED = 30
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from brain.downloads import Download, show_in_terminal
-from brain.home import Home
-from brain.settings import Settings
-from brain.voice.hearing.options import STT_TIMEOUT, WORKER_ENV, Options, Position, Transcript, options_from
-from brain.workers import Workers
+from brain.core.base.downloads import Download, show_in_terminal
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.core.base.workers import Workers
+from brain.features.voice.hearing.options import STT_TIMEOUT, WORKER_ENV, Options, Position, Transcript, options_from
 
 
 @click.command("transcribe")
@@ -35,7 +35,7 @@ def command(file: Path, language: str, model: str, as_json: bool) -> None:
 async def _transcribe(file: Path, options: Options, timeout: int) -> Transcript:
     workers = Workers(env=WORKER_ENV)
     try:
-        function = "brain.voice.hearing.transcriber:transcribe"
+        function = "brain.features.voice.hearing.transcriber:transcribe"
         return await workers.call(function, file, options, timeout=timeout, on_progress=_show)
     finally:
         _show(Position(0, 0))

@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 
-from brain.chat.commands import Command
+from brain.core.chat.commands import Command
 
 # These modules lead the table; the others follow by name.
 FIRST = ("basics", "approvals", "conversation")

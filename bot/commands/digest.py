@@ -1,8 +1,8 @@
-from brain.chat.commands import Order, command
-from brain.schedule.digest import begin
-from brain.store.database import Tx
+from brain.core.chat.commands import Invocation, command
+from brain.core.store.database import Tx
+from brain.features.schedule.digest import begin
 
 
 @command("digest", "Set up a morning digest: weather, calendar, mail and news")
-def digest(tx: Tx, order: Order) -> None:
-    begin(tx, order.chat)
+def digest(tx: Tx, invocation: Invocation) -> None:
+    begin(tx, invocation.chat)

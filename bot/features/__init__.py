@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 
-from brain.core import Brain
+from brain.core.brain import Brain
 
 
 def install_features(brain: Brain) -> None:

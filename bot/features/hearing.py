@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from brain.core import Brain
-from brain.voice.hearing import notes
+from brain.core.brain import Brain
+from brain.features.voice.hearing import notes
 
 
 def install(brain: Brain) -> None:

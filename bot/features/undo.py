@@ -1,9 +1,9 @@
 """Receipts and their Undo. A receipt joins the turn's answer, so this comes after the features that send one."""
 
-from brain.core import Brain
-from brain.tasks import Lanes
-from brain.tools import changes
-from brain.turns import control, receipts, undoing
+from brain.core.base.tasks import Lanes
+from brain.core.brain import Brain
+from brain.core.tools import changes
+from brain.core.turns import control, receipts, undoing
 
 
 def install(brain: Brain) -> None:

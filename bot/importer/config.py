@@ -8,9 +8,9 @@ from bot.importer import markdown, mcp
 from bot.importer.keys import Keys, looks_secret
 from bot.importer.run import Run
 from bot.importer.source import Record, Unusable, checked
-from brain.models.providers import MODEL_API_KEY, MODEL_BASE_URL, MODEL_NAME, OLLAMA_HOST, PROVIDERS
-from brain.voice.hearing.options import STT_LANGUAGE, STT_MODEL
-from brain.voice.speaking.voices import TTS_VOICE
+from brain.core.models.providers import MODEL_API_KEY, MODEL_BASE_URL, MODEL_NAME, OLLAMA_HOST, PROVIDERS
+from brain.features.voice.hearing.options import STT_LANGUAGE, STT_MODEL
+from brain.features.voice.speaking.voices import TTS_VOICE
 from channels.telegram.settings import TELEGRAM_ALLOWED_USERS, TELEGRAM_BOT_TOKEN
 from channels.whatsapp.settings import WHATSAPP_ALLOWED_USERS
 

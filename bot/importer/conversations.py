@@ -5,20 +5,21 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from brain.core.base.chats import Chat
+
 from bot.importer import files, transcript
 from bot.importer.projects import uploads_of
 from bot.importer.run import Run, item, record
 from bot.importer.source import Unusable, checked
 from bot.importer.transcript import Attached, Transcript
 from bot.journal import in_journal
-from brain.chat import owners
-from brain.chat.channel import Chat
-from brain.home import Home, conversation_folder
-from brain.models.messages import Message, Note, Part, Text, dump_parts
-from brain.phrases import shorten
-from brain.projects import projects
-from brain.store import conversations
-from brain.store.database import Tx
+from brain.core.base.home import Home, conversation_folder
+from brain.core.base.messages import Message, Note, Part, Text, dump_parts
+from brain.core.base.phrases import shorten
+from brain.core.chat import owners
+from brain.core.store import conversations
+from brain.core.store.database import Tx
+from brain.features.projects import projects
 from channels.terminal.seats import MAIN
 
 _FOLDER = "brain/conversations"

@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 from bot.importer.run import Run, item
 from bot.importer.source import Unusable
-from brain.safety.files import open_resolved, replacing
+from brain.core.safety.files import open_resolved, replacing
 
 DEEPEST = 100
 _MEDIA = ("files", "uploads", "voice", "speech", "screenshots")

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from bot.importer import files
 from bot.importer.run import Run, item
-from brain.home import stamp
-from brain.schedule import heartbeat
-from brain.schedule.heartbeat import Fault, Placed
-from brain.schedule.job import Job
-from brain.settings import owner_zone
+from brain.core.base.home import stamp
+from brain.core.base.settings import owner_zone
+from brain.features.schedule import heartbeat
+from brain.features.schedule.heartbeat import Fault, Placed
+from brain.features.schedule.job import Job
 
 NAME = "brain/brainstem/heartbeat.md"
 _COMMENT = re.compile(r"<!--((?:(?!<!--).)*?)-->", re.S)

@@ -5,8 +5,8 @@ import unicodedata
 from typing import Any
 
 from bot.importer.run import Run, item
-from brain.safety.secrets import LONGEST, SHORTEST, SHORTEST_CREDENTIAL
-from brain.settings import Setting
+from brain.core.base.settings import Setting
+from brain.core.safety.secrets import LONGEST, SHORTEST, SHORTEST_CREDENTIAL
 
 # A secret also serves as the setting of its name, and a Variable must not change how Wolfeel runs.
 _OUR_SETTINGS = re.compile(

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from bot.importer import files
 from bot.importer.run import Run, item
-from brain.home import read_text
-from brain.memory import facts
-from brain.turns.instructions import LONGEST_FILE, STARTERS
+from brain.core.base.home import read_text
+from brain.core.turns.instructions import LONGEST_FILE, STARTERS
+from brain.features.memory import facts
 
 _COMMENT = re.compile(r"(?:(?<![ \t])[ \t]+)?<!--(?:(?!<!--).)*?-->", re.S)
 _UNFILLED = re.compile(r"^[ \t]*[-*] [^:\n]+:[ \t]*<!--[^\n>]*-->[ \t]*(?:\n(?![ \t]+\S)|\Z)", re.M)

@@ -8,7 +8,7 @@ from pydantic import Field
 from bot.importer.keys import Keys, looks_secret
 from bot.importer.run import Run, item
 from bot.importer.source import Record, checked
-from brain.tools.mcp.config import ConfigFile, server_from
+from brain.features.mcp.config import ConfigFile, server_from
 
 _SCHEME = re.compile(r"(?:(?:Bearer|Basic|Token) )?", re.IGNORECASE)
 

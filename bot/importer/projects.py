@@ -9,9 +9,9 @@ from pydantic import AliasChoices, Field
 from bot.importer import files
 from bot.importer.run import Run, item
 from bot.importer.source import Record, Unusable, checked
-from brain.home import write_atomically
-from brain.projects import procedures, projects
-from brain.projects.pages import LONGEST_TEXT, Page, Shelf, slug
+from brain.core.base.home import write_atomically
+from brain.features.projects import procedures, projects
+from brain.features.projects.pages import LONGEST_TEXT, Page, Shelf, slug
 
 
 class _File(Record):

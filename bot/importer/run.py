@@ -11,13 +11,13 @@ from typing import Any
 
 from bot.importer.source import Source, Unusable
 from bot.journal import in_journal
-from brain.errors import Problem
-from brain.home import Home
-from brain.safety.invisible import spelled_out
-from brain.safety.secrets import Secrets
-from brain.settings import Settings
-from brain.store.database import Tx
-from brain.store.reading import snapshot
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.core.safety.invisible import spelled_out
+from brain.core.safety.secrets import Secrets
+from brain.core.store.database import Tx
+from brain.core.store.reading import snapshot
 
 
 def item(*identity: object) -> str:

@@ -9,7 +9,7 @@ import skills as built_in
 from bot.importer import files
 from bot.importer.run import Run, item
 from bot.importer.source import Unusable
-from brain.tools.skill_file import read_skill_text
+from brain.core.tools.skill_file import read_skill_text
 
 _FOLDER = "brain/cerebellum"
 _INSTALLED = ("node_modules", "__pycache__", ".venv", ".git")

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from bot.importer import config, conversations, files, jobs, markdown, projects, skills
 from bot.importer.run import Run
 from bot.importer.source import Source
-from brain.errors import Problem
-from brain.home import Home
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
 
 _TAKEN = {
     "": "config.json config.json.bak .lock brain files uploads",

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from bot.importer.source import Record
-from brain.models.messages import Message, Text, ToolCall, ToolResult
+from brain.core.base.messages import Message, Text, ToolCall, ToolResult
 
 LONGEST_RESULT = 50_000
 Segment = dict[str, Any]

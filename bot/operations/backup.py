@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import IO
 
 from bot.operations import archive, relocation
-from brain.home import Home, stamp
-from brain.safety.sandbox import disk
-from brain.store.reading import snapshot, verify
+from brain.core.base.home import Home, stamp
+from brain.core.safety.sandbox import disk
+from brain.core.store.reading import snapshot, verify
 
 _SQLITE = b"SQLite format 3\0"
 _SIDE_FILES = ("-wal", "-shm", "-journal")

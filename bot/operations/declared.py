@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from brain.models.providers import PROVIDERS
-from brain.settings import Setting
+from brain.core.base.settings import Setting
+from brain.core.models.providers import PROVIDERS
 
 _PROGRAM = Path(__file__).resolve().parents[2]
 _DECLARATION = re.compile(rb"Setting(\[.*\])?\(")

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Mapping
 from aiohttp import web
 
 from bot.operations.health import report
-from brain.core import Brain
-from brain.errors import Problem
-from brain.store.database import Tx
+from brain.core.base.errors import Problem
+from brain.core.brain import Brain
+from brain.core.store.database import Tx
 
 # Each query gives a value, or pairs of a label and a value.
 _FROM_JOURNAL = (

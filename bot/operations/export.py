@@ -8,14 +8,14 @@ from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Any
 
-from brain.errors import Problem
-from brain.home import Home
-from brain.models.messages import dump_parts, load_parts
-from brain.phrases import code, plain, shorten
-from brain.safety.secrets import Secrets
-from brain.settings import Settings, owner_zone
-from brain.store.history import masked
-from brain.store.reading import newest_version, snapshot, version
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.messages import dump_parts, load_parts
+from brain.core.base.phrases import code, plain, shorten
+from brain.core.base.settings import Settings, owner_zone
+from brain.core.safety.secrets import Secrets
+from brain.core.store.history import masked
+from brain.core.store.reading import newest_version, snapshot, version
 
 Json = dict[str, Any]
 _NOTHING = "There are no conversations to export yet."

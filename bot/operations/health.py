@@ -9,11 +9,11 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
 from bot.channels import TERMINAL
-from brain.home import Home
+from brain.core.base.home import Home
 from channels.terminal import wire
 
 if TYPE_CHECKING:
-    from brain.core import Brain
+    from brain.core.brain import Brain
 
 JOURNAL_SECONDS, ANSWER_SECONDS = 4, 8
 SOCKET, LIVE_SOCKET = "health.sock", "live.sock"

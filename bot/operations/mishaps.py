@@ -3,14 +3,16 @@
 import asyncio
 import contextlib
 
-from brain.chat import outbox, owners
-from brain.chat.channel import Chat, MaybeSent, Outgoing, SendLater, Undeliverable
-from brain.core import Brain
-from brain.errors import Problem
-from brain.phrases import phrase
-from brain.store import numbering
-from brain.store.database import Tx
-from brain.tasks import backoff
+from brain.core.base.chats import Chat
+
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import phrase
+from brain.core.base.tasks import backoff
+from brain.core.brain import Brain
+from brain.core.chat import outbox, owners
+from brain.core.chat.channel import MaybeSent, Outgoing, SendLater, Undeliverable
+from brain.core.store import numbering
+from brain.core.store.database import Tx
 
 LOOK_SECONDS = 2
 

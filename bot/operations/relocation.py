@@ -6,7 +6,7 @@ import re
 import sqlite3
 from collections.abc import Callable
 
-from brain.home import Home
+from brain.core.base.home import Home
 
 _FOLDERS = "workspace workspace/brain workspace/files workspace/uploads workspace/tool-output pictures spool downloads"
 _JSON_COLUMNS = "messages.parts queue.parts calls.arguments calls.result outbox.media inbox.body prefixes.body"

@@ -15,9 +15,9 @@ from typing import IO, NamedTuple
 
 from bot.lock import AlreadyRunning, hold_lock
 from bot.operations import archive, relocation
-from brain.errors import Problem
-from brain.home import Home
-from brain.store.reading import newest_version, verify, version
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.store.reading import newest_version, verify, version
 
 _UNCHANGED = "Nothing was changed."
 _NEWER = f"This backup was made by a newer Wolfeel. Upgrade Wolfeel, and restore it then. {_UNCHANGED}"

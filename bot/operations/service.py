@@ -12,10 +12,10 @@ from pathlib import Path
 from bot.channels import PLATFORMS, TERMINAL
 from bot.operations import units
 from bot.operations.declared import declared_settings
-from brain.errors import Problem
-from brain.home import Home, write_atomically
-from brain.models.providers import resolve
-from brain.settings import Settings
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home, write_atomically
+from brain.core.base.settings import Settings
+from brain.core.models.providers import resolve
 
 
 class Systemd:

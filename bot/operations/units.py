@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 
 LABEL = "org.wolfeel.agent"
 _TEMPLATES = Path(__file__).with_name("templates")

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 import click
 
-from brain.home import Home
-from brain.settings import Settings
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
 from channels.terminal.text import harmless
 
 

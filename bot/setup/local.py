@@ -3,10 +3,10 @@
 import asyncio
 
 from bot.setup.guide import Guide, ask, say, warn
-from brain.downloads import Download, show_in_terminal
-from brain.errors import Problem
-from brain.models.local import choices, runtime
-from brain.models.local.choices import Choice
+from brain.core.base.downloads import Download, show_in_terminal
+from brain.core.base.errors import Problem
+from brain.core.models.local import choices, runtime
+from brain.core.models.local.choices import Choice
 
 LABEL = "A model inside Wolfeel: private, free and with no account, but slower and weaker"
 

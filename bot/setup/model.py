@@ -7,13 +7,13 @@ from functools import partial
 
 from bot.setup import local
 from bot.setup.guide import Guide, ask, chosen, done, heading, say, show_choices, warn
-from brain.errors import Problem
-from brain.models.client import Models
-from brain.models.errors import NeedsWorkspace
-from brain.models.hosting import is_free
-from brain.models.messages import Message, Request, Text
-from brain.models.providers import BUILT_IN, PROVIDERS, Model, Provider, resolve
-from brain.settings import Settings
+from brain.core.base.errors import Problem
+from brain.core.base.messages import Message, Request, Text
+from brain.core.base.settings import Settings
+from brain.core.models.client import Models
+from brain.core.models.errors import NeedsWorkspace
+from brain.core.models.hosting import is_free
+from brain.core.models.providers import BUILT_IN, PROVIDERS, Model, Provider, resolve
 
 Values = dict[str, str]
 NAME, ADDRESS, KEY = "MODEL_NAME", "MODEL_BASE_URL", "MODEL_API_KEY"
@@ -163,7 +163,7 @@ def _with_address(guide: Guide, address: str) -> Values:
 
 def _listed(guide: Guide, values: Values) -> list[str]:
     """The models that one server offers. No other is asked."""
-    from brain.models.catalog import offered
+    from brain.core.models.catalog import offered
 
     try:
         model = resolve(Trial(guide, values))

@@ -1,7 +1,7 @@
 """WhatsApp and Slack, offered in the guided set-up."""
 
 from bot.setup.guide import Guide, ask, chosen, heading, show_choices, warn
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 
 CHOICES = ("No, that is all", "WhatsApp", "Slack")
 

@@ -5,17 +5,19 @@ import contextlib
 import re
 from collections.abc import Mapping
 
+from brain.core.base.chats import Chat
+
 from bot.journal import in_journal
 from bot.setup.guide import Guide, ask, done, heading, say, warn
-from brain.chat import owners
-from brain.chat.channel import Channel, Chat, Incoming, MaybeSent, Outgoing, SendLater, Undeliverable
-from brain.errors import Problem
-from brain.home import Home
-from brain.phrases import phrase
-from brain.safety.secrets import Secrets
-from brain.settings import Setting, Settings
-from brain.store import conversations
-from brain.store.database import Journal, Tx
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.phrases import phrase
+from brain.core.base.settings import Setting, Settings
+from brain.core.chat import owners
+from brain.core.chat.channel import Channel, Incoming, MaybeSent, Outgoing, SendLater, Undeliverable
+from brain.core.safety.secrets import Secrets
+from brain.core.store import conversations
+from brain.core.store.database import Journal, Tx
 from channels.slack.manifest import create_app_link
 from channels.slack.settings import SLACK_ALLOWED_USERS, SLACK_API_URL, SLACK_APP_TOKEN, SLACK_BOT_TOKEN
 

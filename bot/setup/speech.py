@@ -6,13 +6,13 @@ import sys
 
 from bot.journal import in_journal
 from bot.setup.guide import Guide, ask, done, heading, say, warn
-from brain.downloads import Download, show_in_terminal
-from brain.errors import Problem
-from brain.store.database import Tx
-from brain.voice.hearing import checkpoints
-from brain.voice.hearing.options import WORKER_ENV, options_from
-from brain.voice.speaking.voices import manner_of
-from brain.workers import Workers
+from brain.core.base.downloads import Download, show_in_terminal
+from brain.core.base.errors import Problem
+from brain.core.base.workers import Workers
+from brain.core.store.database import Tx
+from brain.features.voice.hearing import checkpoints
+from brain.features.voice.hearing.options import WORKER_ENV, options_from
+from brain.features.voice.speaking.voices import manner_of
 
 OFFERED = "setup.speech_offered"
 
@@ -36,8 +36,8 @@ def run(guide: Guide) -> None:
     say("They are heard and spoken on this machine. The usual models take 620 MB to download, now or at first use.")
     with contextlib.suppress(EOFError):
         if ask("Download them now (yes or no)", "no").lower().startswith("y"):
-            asyncio.run(_get_ready("brain.voice.hearing.transcriber", hearing, "Wolfeel can hear."))
-            asyncio.run(_get_ready("brain.voice.speaking.engine", speaking, "Wolfeel can speak."))
+            asyncio.run(_get_ready("brain.features.voice.hearing.transcriber", hearing, "Wolfeel can hear."))
+            asyncio.run(_get_ready("brain.features.voice.speaking.engine", speaking, "Wolfeel can speak."))
         in_journal(guide.home, Tx.remember, OFFERED, "yes")
 
 

@@ -13,9 +13,9 @@ from bot.lock import AlreadyRunning
 from bot.server import serve
 from bot.setup import model, others, speech, telegram, zone
 from bot.setup.guide import Guide, done, say, warn
-from brain.errors import Problem
-from brain.home import Home, read_text
-from brain.settings import Settings
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home, read_text
+from brain.core.base.settings import Settings
 
 
 class Step(Protocol):

@@ -6,9 +6,9 @@ import time
 from bot.channels import PLATFORMS, TERMINAL
 from bot.journal import in_journal
 from bot.setup.guide import Guide, ask, done, heading, say, warn
-from brain.chat import owners
-from brain.errors import Problem
-from brain.store.database import Tx
+from brain.core.base.errors import Problem
+from brain.core.chat import owners
+from brain.core.store.database import Tx
 from channels.telegram.settings import TELEGRAM_ALLOWED_USERS, TELEGRAM_API_URL, TELEGRAM_BOT_TOKEN
 
 SKIPPED = "setup.telegram.skipped"

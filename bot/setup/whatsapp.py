@@ -8,8 +8,8 @@ import click
 
 from bot.lock import AlreadyRunning, hold_lock
 from bot.setup.guide import ask, done, say, warn
-from brain.home import Home
-from brain.settings import Settings
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
 from channels.whatsapp.settings import WHATSAPP_ALLOWED_USERS, phone_numbers
 
 

@@ -3,8 +3,8 @@
 from datetime import datetime
 
 from bot.setup.guide import Guide, ask, done, heading, warn
-from brain.errors import Problem
-from brain.settings import TIMEZONE, owner_zone, time_zone
+from brain.core.base.errors import Problem
+from brain.core.base.settings import TIMEZONE, owner_zone, time_zone
 
 
 def gap(guide: Guide) -> str:

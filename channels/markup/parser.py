@@ -11,7 +11,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_block.table import escapedSplit, getLine, table
 from markdown_it.token import Token
 
-from brain.formats.prose import keep_prose
+from brain.toolkit.formats.prose import keep_prose
 from channels.markup.blocks import Block, Span, text_of
 
 MAX_NESTING = 40

@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Sequence
 
-from brain import phrases
+from brain.core.base import phrases
 from channels.markup.blocks import Block, Row, Span, between, parted, utf16_length, write_spans
 from channels.markup.split import Dialect, messages
 

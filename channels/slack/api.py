@@ -14,9 +14,9 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from yarl import URL
 
-from brain.chat.channel import ChatGone, MaybeSent, SendLater, Undeliverable
-from brain.errors import Problem
-from brain.http import tls_context
+from brain.core.base.errors import Problem
+from brain.core.base.http import tls_context
+from brain.core.chat.channel import ChatGone, MaybeSent, SendLater, Undeliverable
 from channels.slack import network
 from channels.slack.manifest import NEEDED_SCOPES
 from channels.slack.settings import APP_TOKEN_PAGE, BOT_TOKEN_PAGE

@@ -7,10 +7,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from brain.chat.channel import Attachment, Button, Capabilities, Chat, Host, Outgoing
-from brain.errors import Problem
-from brain.home import Home
-from brain.settings import Settings
+from brain.core.base.chats import Chat
+
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.core.chat.channel import Attachment, Button, Capabilities, Host, Outgoing
 from channels.markup import slack as markup
 from channels.slack import files
 from channels.slack.api import Api, BadToken, Json, Refused

@@ -11,8 +11,8 @@ from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.response import BoltResponse
 
-from brain.chat.channel import Host, MaybeSent, SendLater
-from brain.tasks import Tasks, backoff
+from brain.core.base.tasks import Tasks, backoff
+from brain.core.chat.channel import Host, MaybeSent, SendLater
 from channels.slack import network
 from channels.slack.api import QUIET, Api, Json
 from channels.slack.events import Translator

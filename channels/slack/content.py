@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from brain.chat.channel import PICTURE_TYPES, Attachment, MediaKind
+from brain.core.chat.channel import PICTURE_TYPES, Attachment, MediaKind
 from channels.slack.api import Json
 
 MENTION = re.compile(r"<@(\w+)(?:\|[^<>]*)?>")

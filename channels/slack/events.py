@@ -7,7 +7,9 @@ import time
 from collections import OrderedDict
 from dataclasses import replace
 
-from brain.chat.channel import Chat, Host, Incoming, Quote
+from brain.core.base.chats import Chat
+
+from brain.core.chat.channel import Host, Incoming, Quote
 from channels.slack import content
 from channels.slack.api import FAILURES, Api, Json, Refused
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import aiohttp
 from yarl import URL
 
-from brain.chat.channel import Attachment, Media, SendLater, Undeliverable
-from brain.errors import Problem
+from brain.core.base.errors import Problem
+from brain.core.chat.channel import Attachment, Media, SendLater, Undeliverable
 from channels.slack.api import Api, nothing_sent, translated
 
 MAX_BYTES = 2**30  # Slack's own limit

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from decimal import Decimal
 from typing import Any
 
-from brain.chat.channel import SendLater
+from brain.core.chat.channel import SendLater
 from channels.slack.api import Api, Json, Refused
 
 PAGE = 200

@@ -7,9 +7,9 @@ import time
 from collections import defaultdict
 from collections.abc import Awaitable, Iterator, Sequence
 
-from brain.chat.channel import Host, Incoming, MaybeSent, SendLater
-from brain.phrases import phrase
-from brain.tasks import backoff
+from brain.core.base.phrases import phrase
+from brain.core.base.tasks import backoff
+from brain.core.chat.channel import Host, Incoming, MaybeSent, SendLater
 from channels.slack import history
 from channels.slack.api import FAILURES, Api, Json, Refused
 from channels.slack.events import LOOKUP_SECONDS, Translator

@@ -4,8 +4,8 @@ from typing import Any
 
 import aiohttp
 
-from brain.http import tls_context
-from brain.proxies import proxy_for
+from brain.core.base.http import tls_context
+from brain.core.base.proxies import proxy_for
 
 
 def http_proxy(url: str) -> str | None:

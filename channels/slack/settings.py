@@ -2,7 +2,7 @@
 
 import re
 
-from brain.settings import Setting, comma_list, web_address
+from brain.core.base.settings import Setting, comma_list, web_address
 
 BOT_TOKEN_PAGE = "Copy the Bot User OAuth Token from Install App at api.slack.com/apps"
 APP_TOKEN_PAGE = "Make one with the scope connections:write under Basic Information, App-Level Tokens"

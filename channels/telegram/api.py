@@ -8,8 +8,8 @@ from typing import Any
 
 import httpx
 
-from brain.chat.channel import ChatGone, ChatMoved, MaybeSent, SendLater, Unfit
-from brain.http import tls_context
+from brain.core.base.http import tls_context
+from brain.core.chat.channel import ChatGone, ChatMoved, MaybeSent, MessageRejected, SendLater
 from channels.telegram.library import Bot, HTTPXRequest, error
 
 Json = dict[str, Any]
@@ -21,7 +21,7 @@ _GONE = re.compile(
 )
 
 
-class Refused(Unfit):
+class Refused(MessageRejected):
     """Telegram will not take this request as it is."""
 
     def about(self, *words: str) -> bool:

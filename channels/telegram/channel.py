@@ -4,11 +4,16 @@ import asyncio
 from pathlib import Path
 from typing import Any
 
-from brain.chat.channel import (
+from brain.core.base.chats import Chat
+
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.media_types import BYTES, media_type
+from brain.core.base.settings import Settings
+from brain.core.chat.channel import (
     Attachment,
     Button,
     Capabilities,
-    Chat,
     Host,
     MaybeSent,
     Media,
@@ -16,10 +21,6 @@ from brain.chat.channel import (
     SendLater,
     Undeliverable,
 )
-from brain.errors import Problem
-from brain.formats.media_types import BYTES, media_type
-from brain.home import Home
-from brain.settings import Settings
 from channels.markup import telegram as markup
 from channels.telegram.api import Api, BadToken, Json, Refused
 from channels.telegram.library import InputFile

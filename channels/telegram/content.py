@@ -1,6 +1,6 @@
 """What a Telegram message holds, as text and attachments."""
 
-from brain.chat.channel import PICTURE_TYPES, Attachment, MediaKind
+from brain.core.chat.channel import PICTURE_TYPES, Attachment, MediaKind
 from channels.telegram import rich
 from channels.telegram.api import Json
 

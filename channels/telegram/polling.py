@@ -6,10 +6,10 @@ import logging
 import re
 import time
 
-from brain.chat.channel import Host, Incoming, MaybeSent, SendLater, Undeliverable
-from brain.errors import Problem
-from brain.phrases import duration, phrase
-from brain.tasks import Tasks, backoff
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import duration, phrase
+from brain.core.base.tasks import Tasks, backoff
+from brain.core.chat.channel import Host, Incoming, MaybeSent, SendLater, Undeliverable
 from channels.telegram.api import Api, BadToken, Conflict, Json
 from channels.telegram.updates import KINDS, Translator
 

@@ -2,7 +2,7 @@
 
 import re
 
-from brain.settings import Setting, comma_list, web_address
+from brain.core.base.settings import Setting, comma_list, web_address
 
 
 def bot_token(text: str) -> str:

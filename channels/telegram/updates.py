@@ -6,7 +6,9 @@ import time
 import zlib
 from collections import OrderedDict, deque
 
-from brain.chat.channel import Chat, Incoming, Quote
+from brain.core.base.chats import Chat
+
+from brain.core.chat.channel import Incoming, Quote
 from channels.markup.blocks import utf16_length
 from channels.telegram import content, rich
 from channels.telegram.api import Json

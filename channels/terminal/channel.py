@@ -7,10 +7,16 @@ import shutil
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from brain.chat.channel import (
+from brain.core.base.chats import Chat
+
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home, conversation_folder
+from brain.core.base.media_types import media_type
+from brain.core.base.settings import Settings
+from brain.core.base.tasks import sleep_until_set
+from brain.core.chat.channel import (
     Attachment,
     Capabilities,
-    Chat,
     Host,
     Incoming,
     MaybeSent,
@@ -21,12 +27,7 @@ from brain.chat.channel import (
     Outgoing,
     Undeliverable,
 )
-from brain.chat.router import CLOCK_GRAIN
-from brain.errors import Problem
-from brain.formats.media_types import media_type
-from brain.home import Home, conversation_folder
-from brain.settings import Settings
-from brain.tasks import sleep_until_set
+from brain.core.turns.router import CLOCK_GRAIN
 from channels.terminal import seats, wire
 
 log = logging.getLogger(__name__)

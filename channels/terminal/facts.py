@@ -3,8 +3,8 @@
 import contextlib
 import sqlite3
 
-from brain.home import Home
-from brain.store.reading import snapshot
+from brain.core.base.home import Home
+from brain.core.store.reading import snapshot
 
 
 def asking_chats(home: Home) -> list[str]:

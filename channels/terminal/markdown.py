@@ -5,7 +5,7 @@ from rich.console import Console
 from rich.markdown import Markdown
 from rich.segment import Segment, Segments
 
-from brain.formats.prose import keep_prose
+from brain.toolkit.formats.prose import keep_prose
 from channels.terminal.text import harmless
 
 DRAFT_CHARACTERS = 4000

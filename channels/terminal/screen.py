@@ -16,10 +16,10 @@ from prompt_toolkit.history import FileHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from rich.console import Console
 
-from brain.chat.commands import may_hold_secret
-from brain.errors import Problem
-from brain.home import Home
-from brain.signin import is_hand_back
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.chat.commands import may_hold_secret
+from brain.toolkit.signin import is_hand_back
 from channels.terminal.link import Link
 from channels.terminal.markdown import render, render_tail
 from channels.terminal.text import harmless

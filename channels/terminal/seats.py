@@ -9,7 +9,7 @@ import itertools
 from collections.abc import Iterator
 from typing import IO
 
-from brain.home import Home
+from brain.core.base.home import Home
 from channels.terminal import facts
 
 MAIN = "main"

@@ -8,8 +8,8 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
-from brain.chat.channel import Host
-from brain.phrases import code, phrase
+from brain.core.base.phrases import code, phrase
+from brain.core.chat.channel import Host
 
 WARN_DAYS = 115
 DAY = 86400

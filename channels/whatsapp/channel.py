@@ -4,10 +4,14 @@ import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from brain.chat.channel import (
+from brain.core.base.chats import Chat
+
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.core.chat.channel import (
     Attachment,
     Capabilities,
-    Chat,
     ChatGone,
     Host,
     MaybeSent,
@@ -16,9 +20,6 @@ from brain.chat.channel import (
     SendLater,
     Undeliverable,
 )
-from brain.errors import Problem
-from brain.home import Home
-from brain.settings import Settings
 from channels.markup import whatsapp as markup
 from channels.whatsapp import age
 from channels.whatsapp.connection import Connection

@@ -7,10 +7,10 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from brain.chat.channel import ChatGone, Host, MaybeSent, SendLater
-from brain.home import stamp
-from brain.phrases import duration
-from brain.tasks import backoff
+from brain.core.base.home import stamp
+from brain.core.base.phrases import duration
+from brain.core.base.tasks import backoff
+from brain.core.chat.channel import ChatGone, Host, MaybeSent, SendLater
 from channels.whatsapp import folder as files
 from channels.whatsapp.age import UPGRADE
 from channels.whatsapp.process import FAILURES, Child, Json, running_child

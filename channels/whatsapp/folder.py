@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from brain.home import read_text, write_atomically
+from brain.core.base.home import read_text, write_atomically
 
 # The child is asked this often whether it lives, so this is also how well the moment of a crash is known.
 PULSE_SECONDS = 20

@@ -7,10 +7,12 @@ import re
 from datetime import datetime
 from pathlib import Path
 
-from brain.chat.channel import Attachment, Chat, Host, Incoming, Quote
-from brain.phrases import phrase
-from brain.settings import Settings, owner_zone
-from brain.tasks import Lanes, Tasks
+from brain.core.base.chats import Chat
+
+from brain.core.base.phrases import phrase
+from brain.core.base.settings import Settings, owner_zone
+from brain.core.base.tasks import Lanes, Tasks
+from brain.core.chat.channel import Attachment, Host, Incoming, Quote
 from channels.whatsapp.connection import Connection
 from channels.whatsapp.folder import PULSE_SECONDS, Folder, RecentIds
 from channels.whatsapp.process import FAILURES, Json

@@ -7,8 +7,8 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
 
-from brain.errors import Problem
-from brain.home import Home, write_atomically
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home, write_atomically
 from channels.whatsapp.connection import trouble_of
 from channels.whatsapp.folder import Folder
 from channels.whatsapp.process import FAILURES, Child, running_child

@@ -14,8 +14,8 @@ import sys
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
-from brain.chat.channel import ChatGone, MaybeSent, SendLater, Undeliverable
-from brain.tasks import Tasks
+from brain.core.base.tasks import Tasks
+from brain.core.chat.channel import ChatGone, MaybeSent, SendLater, Undeliverable
 from channels.whatsapp.folder import Folder
 
 log = logging.getLogger(__name__)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from brain.settings import Setting, comma_list
+from brain.core.base.settings import Setting, comma_list
 
 # Without a "+", this many digits may as well be a national number, which abroad is a stranger's.
 LONGEST_NATIONAL = 10

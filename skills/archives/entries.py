@@ -15,10 +15,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any, Literal, NamedTuple
 
-from brain.errors import Problem
-from brain.formats.decoding import as_text, code_page_of
-from brain.formats.files import open_file
-from brain.formats.kinds import kind_of, wrong_kind
+from brain.core.base.errors import Problem
+from brain.toolkit.formats.decoding import as_text, code_page_of
+from brain.toolkit.formats.files import open_file
+from brain.toolkit.formats.kinds import kind_of, wrong_kind
 
 MOST_ENTRIES = 100_000
 MOST_BYTES = 4 * 2**30

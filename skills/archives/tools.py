@@ -10,8 +10,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brain.safety.files import folder_descriptor
-from brain.tools.changes import changing
+from brain.core.safety.files import folder_descriptor
+from brain.core.tools.changes import changing
 from wolfeel import Context, Effect, Need, Problem, ReadPath, WritePath, tool
 
 SECONDS = 600

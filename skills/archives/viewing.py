@@ -5,8 +5,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from brain.errors import Problem
-from brain.formats.decoding import decode
+from brain.core.base.errors import Problem
+from brain.toolkit.formats.decoding import decode
 from skills.archives.entries import Entry, matches, note, open_archive, tidy
 
 MOST_TEXT_BYTES = 32 * 2**20

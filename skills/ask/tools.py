@@ -2,7 +2,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema
 
-from brain.phrases import Markdown, phrase
+from brain.core.base.phrases import Markdown, phrase
 from wolfeel import Context, Effect, Option, tool
 
 

@@ -3,17 +3,17 @@
 import re
 from dataclasses import dataclass, replace
 
-from brain.phrases import code, code_block, phrase
-from brain.safety import grants, invisible, owner_words
-from brain.safety.effects import Author
-from brain.safety.grants import Grant
-from brain.schedule import heartbeat, needs, runs, timing
-from brain.schedule.job import Job
-from brain.schedule.jobs import Stored
-from brain.schedule.scheduler import Scheduler
-from brain.settings import time_zone
-from brain.store.database import Tx
-from brain.tools.registry import Registry
+from brain.core.base.phrases import code, code_block, phrase
+from brain.core.base.settings import time_zone
+from brain.core.safety import grants, invisible, owner_words
+from brain.core.safety.effects import Author
+from brain.core.safety.grants import Grant
+from brain.core.store.database import Tx
+from brain.core.tools.registry import Registry
+from brain.features.schedule import heartbeat, needs, runs, timing
+from brain.features.schedule.job import Job
+from brain.features.schedule.jobs import Stored
+from brain.features.schedule.scheduler import Scheduler
 from wolfeel import Context, Effect, Need, Problem
 
 RESTATED = 2 / 3

@@ -3,14 +3,14 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from brain.core import Brain
-from brain.phrases import in_english, phrase
-from brain.safety import grants
-from brain.schedule import delivery, heartbeat, jobs, reports, runs, timing
-from brain.schedule.job import Job
-from brain.schedule.jobs import Stored
-from brain.schedule.scheduler import Scheduler, describe_faults, known_faults
-from brain.store.database import Tx
+from brain.core.base.phrases import in_english, phrase
+from brain.core.brain import Brain
+from brain.core.safety import grants
+from brain.core.store.database import Tx
+from brain.features.schedule import delivery, heartbeat, jobs, reports, runs, timing
+from brain.features.schedule.job import Job
+from brain.features.schedule.jobs import Stored
+from brain.features.schedule.scheduler import Scheduler, describe_faults, known_faults
 from skills.automations import planning, undoing
 from skills.automations.planning import Plan
 from wolfeel import Context, Effect, Need, Problem, Result, tool

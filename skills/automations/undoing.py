@@ -2,13 +2,13 @@
 
 from typing import Any, TypedDict
 
-from brain.safety import grants
-from brain.safety.grants import Grant
-from brain.schedule import jobs
-from brain.schedule.job import Job
-from brain.schedule.jobs import Stored
-from brain.schedule.scheduler import Scheduler
-from brain.store.database import Tx
+from brain.core.safety import grants
+from brain.core.safety.grants import Grant
+from brain.core.store.database import Tx
+from brain.features.schedule import jobs
+from brain.features.schedule.job import Job
+from brain.features.schedule.jobs import Stored
+from brain.features.schedule.scheduler import Scheduler
 from wolfeel import Context, Problem
 
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from playwright.async_api import BrowserContext, Error, async_playwright
 
-from brain.errors import Problem
-from brain.home import read_text, write_atomically
+from brain.core.base.errors import Problem
+from brain.core.base.home import read_text, write_atomically
 from skills.browser.proxy import Proxy
 from skills.browser.session import Session
 from skills.browser.shared import ACTION_SECONDS, NO_PAGE, Call

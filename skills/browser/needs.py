@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from brain.fetch import fetch_need
-from brain.phrases import code, code_block, phrase, shorten
-from brain.safety.effects import Author
+from brain.core.base.phrases import code, code_block, phrase, shorten
+from brain.core.safety.effects import Author
+from brain.toolkit.fetch import fetch_need
 from skills.browser.service import Browser
 from skills.browser.shared import USUAL_SIZE, Element
 from wolfeel import Context, Effect, Need

@@ -5,10 +5,10 @@ import contextlib
 import ipaddress
 from collections import deque
 
-from brain.errors import Problem
-from brain.fetch.addresses import Allowed, checked_addresses, parse_url
-from brain.proxies import proxy_for_pages
-from brain.tunnels import tunnel
+from brain.core.base.errors import Problem
+from brain.core.base.proxies import proxy_for_pages
+from brain.toolkit.fetch.addresses import Allowed, checked_addresses, parse_url
+from brain.toolkit.fetch.tunnels import tunnel
 
 CONNECT_SECONDS = 6
 _GRANTED, _REFUSED = (bytes([5, code, 0, 1, 0, 0, 0, 0, 0, 0]) for code in (0, 2))

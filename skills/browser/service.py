@@ -4,14 +4,14 @@ import importlib.util
 import shutil
 from typing import TYPE_CHECKING, Any
 
-from brain.fetch import FETCH_ALLOWED_HOSTS
-from brain.settings import Setting, whole_number, yes_or_no
-from brain.workers import Workers
+from brain.core.base.settings import Setting, whole_number, yes_or_no
+from brain.core.base.workers import Workers
+from brain.toolkit.fetch import FETCH_ALLOWED_HOSTS
 from skills.browser.shared import ACTION_SECONDS, Call
 from wolfeel import Context, Problem
 
 if TYPE_CHECKING:
-    from brain.core import Brain
+    from brain.core.brain import Brain
 
 BROWSER_PATH = Setting("BROWSER_PATH", "Chromium or Chrome. Default: the first found on PATH.", "", str)
 BROWSER_SANDBOX = Setting(

@@ -11,8 +11,8 @@ from urllib.parse import urljoin
 
 from playwright.async_api import BrowserContext, Dialog, Download, Error, Locator, Page, Request, Response
 
-from brain.errors import Problem
-from brain.safety.files import replace_resolved, replacing
+from brain.core.base.errors import Problem
+from brain.core.safety.files import replace_resolved, replacing
 from skills.browser import elements
 from skills.browser.shared import NO_PAGE, USUAL_SIZE, Element
 

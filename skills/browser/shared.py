@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from brain.fetch.addresses import Allowed
+from brain.toolkit.fetch.addresses import Allowed
 
 NO_PAGE = "No page is open: the browser closes when idle, and on a restart. Start again with browser_navigate."
 ACTION_SECONDS = 60

@@ -3,8 +3,8 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from brain.fetch import parse_url
-from brain.tools.tool import FunctionTool
+from brain.core.tools.tool import FunctionTool
+from brain.toolkit.fetch import parse_url
 from skills.browser import needs
 from skills.browser.service import Browser
 from skills.browser.shared import USUAL_SIZE

@@ -11,9 +11,9 @@ from xml.etree import ElementTree
 
 import httpx
 
-from brain.errors import Problem
-from brain.services.replies import followed, refusal
-from brain.services.wording import CHANGED_SINCE
+from brain.core.base.errors import Problem
+from brain.toolkit.services.replies import followed, refusal
+from brain.toolkit.services.wording import CHANGED_SINCE
 from skills.calendar import editing, feed, ics
 from skills.calendar.backend import Agenda, Change, Edit
 from skills.calendar.sources import Source, is_safe_for_passwords

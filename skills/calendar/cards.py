@@ -4,8 +4,8 @@ import hashlib
 import re
 from datetime import datetime, timedelta
 
-from brain.phrases import phrase, shorten
-from brain.services.wording import joined, titled
+from brain.core.base.phrases import phrase, shorten
+from brain.toolkit.services.wording import joined, titled
 from skills.calendar.backend import Change, Edit, Event
 from wolfeel import Effect, Need
 

@@ -9,7 +9,7 @@ from typing import Any
 import icalendar
 from dateutil.rrule import rrulestr  # type: ignore[import-untyped]
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.calendar import ics
 from skills.calendar.backend import Change
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import httpx
 
-from brain.errors import Problem
-from brain.fetch.identity import BROWSER_LIKE
-from brain.http import tls_context
-from brain.safety.files import open_resolved
+from brain.core.base.errors import Problem
+from brain.core.base.http import tls_context
+from brain.core.safety.files import open_resolved
+from brain.toolkit.fetch.identity import BROWSER_LIKE
 from skills.calendar import ics
 from skills.calendar.backend import Agenda
 from skills.calendar.sources import Source

@@ -14,12 +14,12 @@ from zoneinfo import ZoneInfo
 
 import icalendar
 
-from brain.errors import Problem
-from brain.home import Home
-from brain.services import google
-from brain.services.api import Json, Refused, path
-from brain.services.standalone import Standalone
-from brain.services.wording import CHANGED_SINCE
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.toolkit.services import google
+from brain.toolkit.services.api import Json, Refused, path
+from brain.toolkit.services.standalone import Standalone
+from brain.toolkit.services.wording import CHANGED_SINCE
 from skills.calendar import editing, ics
 from skills.calendar.backend import ANSWERS, Agenda, Change, Edit, Event
 from skills.calendar.sources import Source

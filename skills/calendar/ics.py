@@ -12,9 +12,9 @@ import icalendar
 import recurring_ical_events
 from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 
-from brain.errors import Problem
-from brain.formats.decoding import as_text
-from brain.phrases import shorten
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import shorten
+from brain.toolkit.formats.decoding import as_text
 from skills.calendar.backend import Agenda, Event
 
 MARGIN = timedelta(2)  # more than any two zones differ by

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from brain.errors import Problem
-from brain.services.accounts import Accounts
-from brain.services.providers import CALENDAR_SCOPE, GOOGLE
-from brain.settings import Setting, Settings, web_address
+from brain.core.base.errors import Problem
+from brain.core.base.settings import Setting, Settings, web_address
+from brain.toolkit.services.accounts import Accounts
+from brain.toolkit.services.providers import CALENDAR_SCOPE, GOOGLE
 
 if TYPE_CHECKING:
-    from brain.tools.context import Context
+    from brain.core.tools.context import Context
 
 
 def _feeds(text: str) -> tuple[tuple[str, str], ...]:

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field
 
-from brain.settings import owner_zone
+from brain.core.base.settings import owner_zone
 from skills.calendar import cards, sources
 from skills.calendar.backend import Change, Edit
 from skills.calendar.sources import TO_READ, TO_WRITE, Source

@@ -6,8 +6,8 @@ from dataclasses import replace
 from datetime import datetime, tzinfo
 from typing import Any
 
-from brain.errors import Problem
-from brain.phrases import shorten
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import shorten
 from skills.calendar.backend import ANSWERS, Agenda, Calendars, Edit, Editable, Event
 from skills.calendar.sources import Source
 

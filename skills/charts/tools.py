@@ -2,8 +2,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
-from brain.formats.design import charts
-from brain.formats.design.themes import ThemeName
+from brain.toolkit.formats.design import charts
+from brain.toolkit.formats.design.themes import ThemeName
 from wolfeel import Context, Effect, Problem, WritePath, tool
 
 Text = Annotated[str, Field(max_length=200)]

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from brain.formats.design.charts import Chart
-from brain.formats.design.drawing import draw
-from brain.formats.design.themes import THEMES
-from brain.formats.files import save
+from brain.toolkit.formats.design.charts import Chart
+from brain.toolkit.formats.design.drawing import draw
+from brain.toolkit.formats.design.themes import THEMES
+from brain.toolkit.formats.files import save
 
 
 def create(output: Path, chart: Chart, theme: str) -> str:

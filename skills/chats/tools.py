@@ -1,13 +1,13 @@
 from typing import Annotated
 
+from brain.core.base.chats import Chat
 from pydantic import Field
 
-from brain.chat import outbox, owners
-from brain.chat.channel import Chat
-from brain.core import Brain
-from brain.schedule import results
-from brain.store import conversations
-from brain.store.database import Tx
+from brain.core.brain import Brain
+from brain.core.chat import outbox, owners
+from brain.core.store import conversations
+from brain.core.store.database import Tx
+from brain.toolkit import results
 from wolfeel import Context, Effect, Need, Problem, ReadPath, tool
 
 

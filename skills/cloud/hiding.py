@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 
 HIDDEN = "[hidden]"
 _FIELD = re.compile(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 
 ELSEWHERE = "For anything else, use shell_exec with host=true, which asks the owner."
 

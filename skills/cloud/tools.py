@@ -5,9 +5,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brain.phrases import code_block
-from brain.safety.sandbox import programs
-from brain.tools.tool import FunctionTool
+from brain.core.base.phrases import code_block
+from brain.core.safety.sandbox import programs
+from brain.core.tools.tool import FunctionTool
 from skills.cloud import hiding, rules
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 

@@ -3,9 +3,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brain.phrases import code, phrase, shorten
-from brain.services.api import Json, Service, clock, facts, key_header, listing
-from brain.settings import Setting, web_address
+from brain.core.base.phrases import code, phrase, shorten
+from brain.core.base.settings import Setting, web_address
+from brain.toolkit.services.api import Json, Service, clock, facts, key_header, listing
 from wolfeel import Context, Effect, Need, Problem, tool
 
 DISCORD_BOT_TOKEN = Setting(

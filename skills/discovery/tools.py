@@ -1,12 +1,12 @@
 import json
 from typing import Any
 
-from brain.phrases import shorten
-from brain.tools.catalogue import instructions
-from brain.tools.registry import Registry
-from brain.tools.search import rank_tools
-from brain.tools.skill import Skill
-from brain.tools.tool import ToolInfo
+from brain.core.base.phrases import shorten
+from brain.core.tools.catalogue import instructions
+from brain.core.tools.registry import Registry
+from brain.core.tools.search import rank_tools
+from brain.core.tools.skill import Skill
+from brain.core.tools.tool import ToolInfo
 from wolfeel import Context, Effect, Problem, Result, tool
 
 WHOLE_SKILL = 14_000  # characters of schemas

@@ -10,8 +10,8 @@ from urllib.parse import quote
 
 from babel import Locale, UnknownLocaleError, dates, numbers
 
-from brain.errors import Problem
-from brain.formats.design.direction import direction
+from brain.core.base.errors import Problem
+from brain.toolkit.formats.design.direction import direction
 from skills.documents.invoice import Invoice, Sums, exact
 
 _WORDS = tomllib.loads(Path(__file__).with_name("invoice_words.toml").read_text("utf-8"))

@@ -9,11 +9,11 @@ from urllib.parse import unquote
 
 from markdown_it.token import Token
 
-from brain.errors import Problem
-from brain.formats.design.document import Loader
-from brain.formats.embedding import embeddable, named_picture
-from brain.formats.markdown import PARSER, parse
-from brain.safety.paths import Paths
+from brain.core.base.errors import Problem
+from brain.core.safety.paths import Paths
+from brain.toolkit.formats.design.document import Loader
+from brain.toolkit.formats.embedding import embeddable, named_picture
+from brain.toolkit.formats.markdown import PARSER, parse
 
 _SPECIAL = re.compile(r"[\\`*]|(?<![^\W_])_(?=_{0,200}[^\s_])|~(?=~)|<(?=[A-Za-z/])|&(?=#?\w+;)|\[(?=\^)|\](?=[(:])")
 
@@ -53,7 +53,7 @@ def from_text(text: str) -> str:
 
 
 def from_html(source: str, *, embed: bool) -> str:
-    from brain.formats.html import parse_html, to_markdown
+    from brain.toolkit.formats.html import parse_html, to_markdown
 
     root = parse_html(source)
     for image in () if embed else root.xpath('//img[starts-with(@src, "data:")]'):

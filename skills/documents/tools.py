@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field, FiniteFloat
 
-from brain.formats.design.look import Layout, Look
-from brain.formats.design.themes import ThemeName
-from brain.formats.files import copy
-from brain.formats.kinds import identify
-from brain.formats.libreoffice import converted, scratch
-from brain.formats.replacing import Replacement
+from brain.toolkit.formats.design.look import Layout, Look
+from brain.toolkit.formats.design.themes import ThemeName
+from brain.toolkit.formats.files import copy
+from brain.toolkit.formats.kinds import identify
+from brain.toolkit.formats.libreoffice import converted, scratch
+from brain.toolkit.formats.replacing import Replacement
 from skills.documents.invoice import Invoice, Item, Percent, Terms
 from skills.documents.table_edit import TableEdit
 from wolfeel import Context, Effect, Problem, ReadPath, WritePath, tool
@@ -97,7 +97,7 @@ async def invoice_create(
 @tool(Effect.READ, in_groups=True, secrets="keep")
 async def markdown_table(context: Context, text: str, operation: Literal["format", "lint"] = "format") -> str:
     """format lines up the columns of the Markdown tables in text; lint lists their faults by line."""
-    return str(await context.work(f"brain.formats.pipe_tables:{operation}_report", text))
+    return str(await context.work(f"brain.toolkit.formats.pipe_tables:{operation}_report", text))
 
 
 @tool(Effect.CONTAINED)
@@ -166,7 +166,7 @@ async def _source(context: Context, path: Path, folder: Path) -> tuple[Path, str
     if (kind := await _kind(context, path)) in BY_LIBREOFFICE:
         return await converted(context, path, kind, "docx", folder), "docx"
     if kind == "epub":
-        return await context.work("brain.formats.epub:unpack", path, folder), "html"
+        return await context.work("brain.toolkit.formats.epub:unpack", path, folder), "html"
     return path, await context.work(WORK + "text_format", path) if kind == "text" else kind
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from markdown_it.token import Token
 
-from brain.formats.design import themes
-from brain.formats.design.components import Tile, way_of, words
-from brain.formats.design.direction import direction
-from brain.formats.design.document import Document, Head
-from brain.formats.design.tables import Table
+from brain.toolkit.formats.design import themes
+from brain.toolkit.formats.design.components import Tile, way_of, words
+from brain.toolkit.formats.design.direction import direction
+from brain.toolkit.formats.design.document import Document, Head
+from brain.toolkit.formats.design.tables import Table
 from skills.documents.markup import data_address, fragment
 
 

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from brain.formats.files import load, save
+from brain.toolkit.formats.files import load, save
 from skills.documents.numbering import W
 from skills.documents.word_reader import open_word
 from skills.documents.word_xml import element, field_mark, field_start
@@ -26,7 +26,7 @@ def has_contents(path: Path) -> bool:
 
 def number(path: Path, printed: Path) -> bool:
     """False, with the file unchanged, unless each heading is found in the PDF's outline."""
-    from brain.formats.pdf import open_pdf
+    from brain.toolkit.formats.pdf import open_pdf
 
     word = open_word(path)
     with contextlib.closing(open_pdf(load(printed))) as pdf:

@@ -7,12 +7,12 @@ from docx.table import _Cell
 from docx.text.paragraph import Paragraph
 from markdown_it.token import Token
 
-from brain.errors import Problem
-from brain.formats.design.components import Tile, tile_size, tiles_across, words
-from brain.formats.design.direction import direction
-from brain.formats.design.document import Document
-from brain.formats.design.tables import Table
-from brain.formats.design.themes import HAIRLINE, MUTED, WHITE, paler
+from brain.core.base.errors import Problem
+from brain.toolkit.formats.design.components import Tile, tile_size, tiles_across, words
+from brain.toolkit.formats.design.direction import direction
+from brain.toolkit.formats.design.document import Document
+from brain.toolkit.formats.design.tables import Table
+from brain.toolkit.formats.design.themes import HAIRLINE, MUTED, WHITE, paler
 from skills.documents.word_text import Text, inline_of
 from skills.documents.word_xml import borders, element, shading, shape
 

@@ -14,8 +14,8 @@ from docx.package import Package
 from docx.parts.document import DocumentPart
 from lxml import etree  # type: ignore[import-untyped]
 
-from brain.formats.files import load, parsing
-from brain.formats.symbols import UNKNOWN, as_shown, is_symbolic
+from brain.toolkit.formats.files import load, parsing
+from brain.toolkit.formats.symbols import UNKNOWN, as_shown, is_symbolic
 from skills.documents import markup
 from skills.documents.numbering import Numbering, W, value
 

@@ -9,7 +9,7 @@ from docx.opc.oxml import serialize_part_xml
 from docx.oxml import OxmlElement, parse_xml
 from lxml import etree  # type: ignore[import-untyped]
 
-from brain.formats.replacing import Link, Replacement, replace_all, still_held
+from brain.toolkit.formats.replacing import Link, Replacement, replace_all, still_held
 from skills.documents.numbering import W
 from skills.documents.word_reader import CHARACTERS, R, font_of, related, shown
 

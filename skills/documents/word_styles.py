@@ -7,11 +7,11 @@ from docx.enum.style import WD_STYLE_TYPE
 from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 
-from brain.formats.design.direction import direction, runs, steadied
-from brain.formats.design.document import Document, cover_size
-from brain.formats.design.look import MARGIN
-from brain.formats.design.themes import HAIRLINE, INK, MUTED, WHITE
-from brain.formats.text import clean
+from brain.toolkit.formats.design.direction import direction, runs, steadied
+from brain.toolkit.formats.design.document import Document, cover_size
+from brain.toolkit.formats.design.look import MARGIN
+from brain.toolkit.formats.design.themes import HAIRLINE, INK, MUTED, WHITE
+from brain.toolkit.formats.text import clean
 from skills.documents.word_xml import EDGES, borders, element, field_mark, field_start, shading, shape, size_text
 
 FONT = "Arial"  # on every Windows and Mac, with Arabic and Hebrew

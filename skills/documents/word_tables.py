@@ -6,9 +6,9 @@ from typing import Any
 from docx.oxml import OxmlElement
 from lxml import etree  # type: ignore[import-untyped]
 
-from brain.errors import Problem
-from brain.formats.design.tables import is_subtotal, is_total, label_of
-from brain.formats.text import clean, right_to_left
+from brain.core.base.errors import Problem
+from brain.toolkit.formats.design.tables import is_subtotal, is_total, label_of
+from brain.toolkit.formats.text import clean, right_to_left
 from skills.documents.numbering import W, value
 from skills.documents.table_edit import TableEdit
 from skills.documents.word_reader import font_of, within

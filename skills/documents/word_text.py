@@ -9,10 +9,10 @@ from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 from markdown_it.token import Token
 
-from brain.formats.design.components import way_of
-from brain.formats.design.direction import runs
-from brain.formats.design.document import Document
-from brain.formats.embedding import Embedded
+from brain.toolkit.formats.design.components import way_of
+from brain.toolkit.formats.design.direction import runs
+from brain.toolkit.formats.design.document import Document
+from brain.toolkit.formats.embedding import Embedded
 from skills.documents.word_xml import element, shape, size_text
 
 _FONTS = {"strong": "bold", "em": "italic", "s": "strike", "del": "strike", "ins": "underline", "a": "underline"}

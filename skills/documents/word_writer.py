@@ -13,9 +13,9 @@ from docx.shared import Mm, Pt
 from docx.text.paragraph import Paragraph
 from markdown_it.token import Token
 
-from brain.formats.design.components import way_of, words
-from brain.formats.design.document import Document, Head
-from brain.formats.design.themes import HAIRLINE
+from brain.toolkit.formats.design.components import way_of, words
+from brain.toolkit.formats.design.document import Document, Head
+from brain.toolkit.formats.design.themes import HAIRLINE
 from skills.documents.word_grids import CALLOUT_PADDING, Grids
 from skills.documents.word_styles import blank
 from skills.documents.word_text import Text, add_picture, inline_of

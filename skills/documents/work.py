@@ -8,18 +8,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from brain.errors import Problem
-from brain.formats import vcard
-from brain.formats.decoding import BOM, encoding_of
-from brain.formats.design.document import Document
-from brain.formats.design.look import Look
-from brain.formats.files import load, parsing, save
-from brain.formats.kinds import kind_at
-from brain.formats.markdown import parse
-from brain.formats.paging import page
-from brain.formats.replacing import Link, Replacement, occurs, replace_all
-from brain.formats.text import clean
-from brain.safety.paths import Paths
+from brain.core.base.errors import Problem
+from brain.core.safety.paths import Paths
+from brain.toolkit.formats import vcard
+from brain.toolkit.formats.decoding import BOM, encoding_of
+from brain.toolkit.formats.design.document import Document
+from brain.toolkit.formats.design.look import Look
+from brain.toolkit.formats.files import load, parsing, save
+from brain.toolkit.formats.kinds import kind_at
+from brain.toolkit.formats.markdown import parse
+from brain.toolkit.formats.paging import page
+from brain.toolkit.formats.replacing import Link, Replacement, occurs, replace_all
+from brain.toolkit.formats.text import clean
 from skills.documents import markup, word_replacing, word_tables
 from skills.documents.invoice import Invoice
 from skills.documents.numbering import W
@@ -97,7 +97,7 @@ def _render(parts: list[tuple[str, markup.Pictures]], form: str, look: Look) -> 
         return clean("\n".join(texts)).encode(), ""
     documents = [Document(text, look, pictures.load) for text, pictures in parts]
     if form == "pdf":
-        from brain.formats.design.typesetting import pdf
+        from brain.toolkit.formats.design.typesetting import pdf
 
         data = pdf(documents[0])
     else:

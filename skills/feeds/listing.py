@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from brain.home import Home, read_text
-from brain.settings import Setting, Settings, comma_list
+from brain.core.base.home import Home, read_text
+from brain.core.base.settings import Setting, Settings, comma_list
 
 WELL_KNOWN = {
     "BBC World": "https://feeds.bbci.co.uk/news/world/rss.xml",

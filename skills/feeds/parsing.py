@@ -10,8 +10,8 @@ from urllib.parse import urljoin
 
 import feedparser  # type: ignore[import-untyped]
 
-from brain.formats.decoding import as_text
-from brain.phrases import shorten
+from brain.core.base.phrases import shorten
+from brain.toolkit.formats.decoding import as_text
 from skills.feeds.items import Feed, Item, Page
 from skills.feeds.seen import digest
 

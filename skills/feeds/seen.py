@@ -2,9 +2,9 @@
 
 import hashlib
 
-from brain.store import conversations, turns
-from brain.store.conversations import Conversation
-from brain.store.database import Tx
+from brain.core.store import conversations, turns
+from brain.core.store.conversations import Conversation
+from brain.core.store.database import Tx
 
 MOST_ITEMS = 2000
 MOST_FEEDS = 1000

@@ -3,9 +3,9 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from brain.fetch import fetch_need
-from brain.safety.effects import Author
-from brain.settings import owner_zone
+from brain.core.base.settings import owner_zone
+from brain.core.safety.effects import Author
+from brain.toolkit.fetch import fetch_need
 from skills.feeds import seen
 from skills.feeds.listing import Source, choose
 from skills.feeds.reading import read_all, section

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brain.safety.sandbox import programs
-from brain.tools.changes import recording
+from brain.core.safety.sandbox import programs
+from brain.core.tools.changes import recording
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, tool
 
 SOURCE = "ffmpeg's output"

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from brain.errors import Problem
-from brain.formats.decoding import BOM
-from brain.safety.files import open_resolved
-from brain.safety.masks import NO_MASKS, Masks
+from brain.core.base.errors import Problem
+from brain.core.safety.files import open_resolved
+from brain.core.safety.masks import NO_MASKS, Masks
+from brain.toolkit.formats.decoding import BOM
 from skills.filesystem.text import line_end
 
 LARGEST_BYTES = 32 * 2**20

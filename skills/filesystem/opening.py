@@ -5,11 +5,11 @@ import contextlib
 import difflib
 from pathlib import Path
 
-from brain.formats.decoding import BLOCK, encoding_of
-from brain.formats.kinds import TEXTS, kind_at
-from brain.home import conversation_folder
-from brain.safety.files import list_resolved, open_resolved
-from brain.safety.origins import NamesFiles
+from brain.core.base.home import conversation_folder
+from brain.core.safety.files import list_resolved, open_resolved
+from brain.core.safety.origins import NamesFiles
+from brain.toolkit.formats.decoding import BLOCK, encoding_of
+from brain.toolkit.formats.kinds import TEXTS, kind_at
 from wolfeel import Context, Problem
 
 MOST_COMPARED = 5000
@@ -36,7 +36,7 @@ async def contacts_in(context: Context, path: Path, room: int) -> str:
     """A vCard as a phone shows it, since its own lines may be encoded. Empty for any other file."""
     if path.suffix.lower() not in (".vcf", ".vcard") or b"VCARD" not in (await sample_of(context, path))[:99].upper():
         return ""
-    text: str = await context.work("brain.formats.vcard:read", path)
+    text: str = await context.work("brain.toolkit.formats.vcard:read", path)
     shown = text if len(text) <= room else text[: text.rfind("\n\n", 0, room) + 1]
     more = "More follow: document_read pages through them, and sql_query searches. " * (shown != text)
     return f"{shown}\n[{more}offset=1 gives the file's own lines.]"

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from brain.errors import Problem
-from brain.formats.decoding import guess_note
-from brain.safety.files import list_resolved, open_resolved
-from brain.safety.masks import NO_MASKS, Masks
-from brain.safety.paths import Paths
+from brain.core.base.errors import Problem
+from brain.core.safety.files import list_resolved, open_resolved
+from brain.core.safety.masks import NO_MASKS, Masks
+from brain.core.safety.paths import Paths
+from brain.toolkit.formats.decoding import guess_note
 from skills.filesystem.text import Text
 
 # The end of a larger file is numbered backwards, so that the rest of it need not be read.

@@ -7,10 +7,10 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from brain.settings import owner_zone
-from brain.tools.changes import changing, expiring, restoring, rows, states
-from brain.tools.changes.rows import Change
-from brain.tools.changes.runs import recover, require_finished
+from brain.core.base.settings import owner_zone
+from brain.core.tools.changes import changing, expiring, restoring, rows, states
+from brain.core.tools.changes.rows import Change
+from brain.core.tools.changes.runs import recover, require_finished
 from wolfeel import Context, Effect, Need, Problem, Result
 
 NOTHING = "This conversation has changed nothing that is still kept. Commands with host=true are not recorded."

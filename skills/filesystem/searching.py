@@ -8,11 +8,11 @@ import time
 from collections.abc import Generator, Iterator
 from pathlib import Path
 
-from brain.errors import Problem
-from brain.formats.decoding import BLOCK, encoding_of
-from brain.safety.files import open_resolved
-from brain.safety.masks import Masks
-from brain.safety.paths import Paths
+from brain.core.base.errors import Problem
+from brain.core.safety.files import open_resolved
+from brain.core.safety.masks import Masks
+from brain.core.safety.paths import Paths
+from brain.toolkit.formats.decoding import BLOCK, encoding_of
 from skills.filesystem.text import Text
 from skills.filesystem.walking import Walk
 

@@ -6,9 +6,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from brain import pictures
-from brain.formats.media_types import media_type
-from brain.safety.sandbox import programs
+from brain.core.base.media_types import media_type
+from brain.core.safety.sandbox import programs
+from brain.toolkit import pictures
 from wolfeel import Context, Problem
 
 PICTURE_SIDE = 4096

@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from brain.formats.decoding import BLOCK, BOM
+from brain.toolkit.formats.decoding import BLOCK, BOM
 
 
 def line_end(text: str) -> str:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brain.formats.kinds import wrong_kind
-from brain.pictures import LONGEST_SIDE, Box
+from brain.toolkit.formats.kinds import wrong_kind
+from brain.toolkit.pictures import LONGEST_SIDE, Box
 from skills.filesystem import opening, reading, reverting, shrinking, writing
 from wolfeel import Context, Effect, Need, ReadPath, Result, WritePath, tool
 

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from brain.safety import pins
-from brain.safety.sandbox import programs
-from brain.tools.changes import recording
-from brain.tools.tool import FunctionTool, Options
+from brain.core.safety import pins
+from brain.core.safety.sandbox import programs
+from brain.core.tools.changes import recording
+from brain.core.tools.tool import FunctionTool, Options
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, tool
 
 OPTIONS: Options = {"outside": "a git repository", "secrets": "keep", "programs": ["git"]}

@@ -3,9 +3,9 @@
 import asyncio
 from typing import Any
 
-from brain.phrases import code, code_block
-from brain.services.api import Json
-from brain.services.wording import MOST_LISTED, bullets, counted, titled
+from brain.core.base.phrases import code, code_block
+from brain.toolkit.services.api import Json
+from brain.toolkit.services.wording import MOST_LISTED, bullets, counted, titled
 from skills.github.lines import login
 from skills.github.service import GITHUB, at
 from wolfeel import Context, Effect, Need

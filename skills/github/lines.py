@@ -1,7 +1,7 @@
 """One line for each kind of thing that GitHub lists."""
 
-from brain.phrases import shorten
-from brain.services.api import Json, clock, facts
+from brain.core.base.phrases import shorten
+from brain.toolkit.services.api import Json, clock, facts
 from wolfeel import Context
 
 

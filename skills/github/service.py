@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brain.services.api import Service, key_header, path
-from brain.settings import Setting, web_address
+from brain.core.base.settings import Setting, web_address
+from brain.toolkit.services.api import Service, key_header, path
 from wolfeel import Problem
 
 GITHUB_TOKEN = Setting("GITHUB_TOKEN", "A personal access token, from https://github.com/settings/tokens.", "", str)

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from brain.services import api
-from brain.services.api import Refused, as_text, facts, given, listing
+from brain.toolkit.services import api
+from brain.toolkit.services.api import Refused, as_text, facts, given, listing
 from skills.github import cards
 from skills.github.lines import Lines, written
 from skills.github.service import GITHUB, Number, Repo, at, contents

@@ -3,11 +3,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from brain.phrases import shorten
-from brain.services import api
-from brain.services.api import Json, Service, as_text, clock, facts, given, key_header, listing
-from brain.services.wording import titled
-from brain.settings import Setting, web_address
+from brain.core.base.phrases import shorten
+from brain.core.base.settings import Setting, web_address
+from brain.toolkit.services import api
+from brain.toolkit.services.api import Json, Service, as_text, clock, facts, given, key_header, listing
+from brain.toolkit.services.wording import titled
 from wolfeel import Context, Effect, Need, Problem, tool
 
 

@@ -4,11 +4,11 @@ import asyncio
 import re
 from pathlib import Path
 
-from brain.formats.decoding import as_text
-from brain.formats.media_types import BYTES, media_type
-from brain.safety.files import open_resolved
-from brain.services import google
-from brain.services.api import Json, Service, facts, path
+from brain.core.base.media_types import BYTES, media_type
+from brain.core.safety.files import open_resolved
+from brain.toolkit.formats.decoding import as_text
+from brain.toolkit.services import google
+from brain.toolkit.services.api import Json, Service, facts, path
 from wolfeel import Context, Problem
 
 FILES = "/drive/v3/files"

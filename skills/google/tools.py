@@ -8,15 +8,15 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from brain.phrases import code_block, phrase, shorten
-from brain.safety.files import replace_resolved
-from brain.services import google
-from brain.services.accounts import Accounts
-from brain.services.api import Json, Service, facts, given, listing
-from brain.services.api import path as at
-from brain.services.google import NEXT_PAGE, file_id
-from brain.services.providers import GOOGLE
-from brain.services.wording import counted, titled
+from brain.core.base.phrases import code_block, phrase, shorten
+from brain.core.safety.files import replace_resolved
+from brain.toolkit.services import google
+from brain.toolkit.services.accounts import Accounts
+from brain.toolkit.services.api import Json, Service, facts, given, listing
+from brain.toolkit.services.api import path as at
+from brain.toolkit.services.google import NEXT_PAGE, file_id
+from brain.toolkit.services.providers import GOOGLE
+from brain.toolkit.services.wording import counted, titled
 from skills.google import drive, undoing
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, WritePath, tool
 

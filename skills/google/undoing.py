@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from brain.services import google
-from brain.services.api import Json, Refused, path
-from brain.services.wording import CHANGED_SINCE
+from brain.toolkit.services import google
+from brain.toolkit.services.api import Json, Refused, path
+from brain.toolkit.services.wording import CHANGED_SINCE
 from skills.google import drive
 from wolfeel import Context, Problem
 

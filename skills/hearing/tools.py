@@ -1,8 +1,8 @@
 from contextlib import AbstractAsyncContextManager
 from functools import partial
 
-from brain.voice.hearing import progress
-from brain.voice.hearing.listener import Listener, OnProgress
+from brain.features.voice.hearing import progress
+from brain.features.voice.hearing.listener import Listener, OnProgress
 from wolfeel import Context, Effect, ReadPath, Result, tool
 
 NO_SPEECH = "Nobody speaks in this file."

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from brain.services.api import Json, Refused
+from brain.toolkit.services.api import Json, Refused
 from skills.home_assistant.service import HOME, HOME_ASSISTANT_TOKEN
 from wolfeel import Context, Problem
 
 if TYPE_CHECKING:
-    from brain.core import Brain
+    from brain.core.brain import Brain
 
 UNKNOWN = "Rooms, floors, labels and devices are known only with an administrator's token and a recent Home Assistant."
 _EACH = "[{%% for id in %s %%}{{ [id, %s, %s] | tojson }}{{ '' if loop.last else ',' }}{%% endfor %%}]"

@@ -1,5 +1,5 @@
-from brain.services.api import Service, key_header
-from brain.settings import Setting, web_address
+from brain.core.base.settings import Setting, web_address
+from brain.toolkit.services.api import Service, key_header
 
 
 def _address(text: str) -> str:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brain.services.api import Json, Refused, clock, facts, listing, path
-from brain.services.wording import joined, titled
+from brain.toolkit.services.api import Json, Refused, clock, facts, listing, path
+from brain.toolkit.services.wording import joined, titled
 from skills.home_assistant import places
 from skills.home_assistant.service import HOME
 from wolfeel import Context, Effect, Need, Problem, Result, tool

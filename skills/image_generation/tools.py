@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 import httpx
 from pydantic import Field
 
-from brain.safety.files import replace_resolved
-from brain.services.api import Service
-from brain.settings import Setting, web_address
+from brain.core.base.settings import Setting, web_address
+from brain.core.safety.files import replace_resolved
+from brain.toolkit.services.api import Service
 from wolfeel import Context, Effect, Need, Problem, tool
 
 KEY = Setting("IMAGE_API_KEY", "The key for making images. Default: OPENAI_API_KEY.", "", str)

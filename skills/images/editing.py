@@ -8,9 +8,9 @@ from typing import Any
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
-from brain import pictures
-from brain.errors import Problem
-from brain.safety.files import replacing
+from brain.core.base.errors import Problem
+from brain.core.safety.files import replacing
+from brain.toolkit import pictures
 
 MOST_PIXELS = 150_000_000
 _ENDINGS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".tif", ".tiff", ".bmp", ".avif")

@@ -9,14 +9,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brain.core import Brain
-from brain.phrases import duration, in_english
-from brain.safety import origins
-from brain.settings import owner_zone
-from brain.store.database import Tx
-from brain.turns.choice import chosen_model
-from brain.usage import budget, outcomes, report
-from brain.usage.prices import Prices
+from brain.core.base.phrases import duration, in_english
+from brain.core.base.settings import owner_zone
+from brain.core.brain import Brain
+from brain.core.safety import origins
+from brain.core.store.database import Tx
+from brain.core.turns.choice import chosen_model
+from brain.features.usage import budget, outcomes, report
+from brain.features.usage.prices import Prices
 from wolfeel import Context, Effect, Result, tool
 
 MOST_DAYS_LISTED = 31

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
-from brain.services.api import MOST_PAGES, Json, Service, clock, facts, given, key_header, listing
-from brain.services.wording import titled
-from brain.settings import Setting, web_address
+from brain.core.base.settings import Setting, web_address
+from brain.toolkit.services.api import MOST_PAGES, Json, Service, clock, facts, given, key_header, listing
+from brain.toolkit.services.wording import titled
 from wolfeel import Context, Effect, Need, Problem, tool
 
 LINEAR_API_KEY = Setting("LINEAR_API_KEY", "A personal API key, from Settings, Security & access.", "", str)

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
-from brain.errors import Problem
-from brain.home import Home
-from brain.services.accounts import Accounts
-from brain.services.providers import GMAIL_SCOPE, GOOGLE
-from brain.settings import Setting, Settings
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.settings import Setting, Settings
+from brain.toolkit.services.accounts import Accounts
+from brain.toolkit.services.providers import GMAIL_SCOPE, GOOGLE
 
 if TYPE_CHECKING:
-    from brain.tools.context import Context
+    from brain.core.tools.context import Context
 
 
 class Server(NamedTuple):

@@ -6,7 +6,7 @@ from datetime import date, datetime, tzinfo
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 
 LARGEST_MESSAGE = 64 * 2**20
 Place = Literal["archive", "trash"]

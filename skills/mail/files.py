@@ -11,12 +11,12 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
-from brain import worker
-from brain.errors import Problem
-from brain.formats.decoding import encoding_of
-from brain.formats.files import load, open_file, parsing
-from brain.formats.kinds import TEXTS, kind_of, wrong_kind
-from brain.safety.files import replace_resolved
+from brain.core.base import worker
+from brain.core.base.errors import Problem
+from brain.core.safety.files import replace_resolved
+from brain.toolkit.formats.decoding import encoding_of
+from brain.toolkit.formats.files import load, open_file, parsing
+from brain.toolkit.formats.kinds import TEXTS, kind_of, wrong_kind
 from skills.mail import message
 from skills.mail.backend import LARGEST_MESSAGE
 

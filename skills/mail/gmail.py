@@ -9,11 +9,11 @@ from dataclasses import replace
 from datetime import UTC, datetime, time
 from typing import Any
 
-from brain.errors import Problem
-from brain.services import google
-from brain.services.api import Refused, path
-from brain.services.oauth import NoToken
-from brain.services.standalone import Standalone
+from brain.core.base.errors import Problem
+from brain.toolkit.services import google
+from brain.toolkit.services.api import Refused, path
+from brain.toolkit.services.oauth import NoToken
+from brain.toolkit.services.standalone import Standalone
 from skills.mail.accounts import GoogleAccount
 from skills.mail.backend import Changed, Found, Mark, NotSent, Place, Query, Summary
 from skills.mail.compose import with_bcc

@@ -15,8 +15,8 @@ from imapclient import IMAPClient, SocketTimeout  # type: ignore[import-untyped]
 from imapclient.exceptions import IMAPClientError, LoginError  # type: ignore[import-untyped]
 from imapclient.imapclient import _literal  # type: ignore[import-untyped]
 
-from brain.errors import Problem
-from brain.http import tls_context
+from brain.core.base.errors import Problem
+from brain.core.base.http import tls_context
 from skills.mail import smtp
 from skills.mail.accounts import PasswordAccount
 from skills.mail.backend import LARGEST_MESSAGE, Changed, Found, Mark, Place, Query, Summary

@@ -12,9 +12,9 @@ from email.parser import BytesParser
 from email.utils import parsedate_to_datetime
 from typing import Any, cast
 
-from brain.errors import Problem
-from brain.formats.decoding import as_text
-from brain.phrases import shorten
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import shorten
+from brain.toolkit.formats.decoding import as_text
 
 _SAYS_NOTHING = ("us-ascii", "ascii", "utf-8")  # Programs write these by default, whatever the bytes are.
 _PADDING = re.compile("[\u00ad\u034f\u200b\ufeff]|(?<!\\w)\u200c")

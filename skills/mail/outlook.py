@@ -9,8 +9,8 @@ from typing import Any, BinaryIO
 
 import olefile
 
-from brain.formats.decoding import as_text
-from brain.formats.media_types import media_type
+from brain.core.base.media_types import media_type
+from brain.toolkit.formats.decoding import as_text
 from skills.mail.message import parse, raw_header
 
 DEEPEST = 10

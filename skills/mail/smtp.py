@@ -6,8 +6,8 @@ import smtplib
 import ssl
 from collections.abc import Callable, Iterator
 
-from brain.errors import Problem
-from brain.http import tls_context
+from brain.core.base.errors import Problem
+from brain.core.base.http import tls_context
 from skills.mail.accounts import PasswordAccount, Server
 from skills.mail.backend import NotSent
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from email.utils import parseaddr
 from typing import Any
 
-from brain.phrases import phrase, shorten
-from brain.services.wording import CHANGED_SINCE, MOST_LISTED, bullets, joined, titled
+from brain.core.base.phrases import phrase, shorten
+from brain.toolkit.services.wording import CHANGED_SINCE, MOST_LISTED, bullets, joined, titled
 from skills.mail.accounts import Account, all_accounts, locate
 from skills.mail.backend import Changed, Mark, Place
 from wolfeel import Context, Effect, Need, Problem, Result

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from brain.phrases import phrase
-from brain.services.wording import joined
-from brain.settings import owner_zone
-from brain.tools.tool import FunctionTool
+from brain.core.base.phrases import phrase
+from brain.core.base.settings import owner_zone
+from brain.core.tools.tool import FunctionTool
+from brain.toolkit.services.wording import joined
 from skills.mail import tidying
 from skills.mail.accounts import CONNECTED, Account, all_accounts, locate, sending_account
 from skills.mail.backend import Draft, Mark, NotSent, Query

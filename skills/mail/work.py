@@ -10,8 +10,8 @@ from email.message import EmailMessage
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from brain.errors import Problem
-from brain.phrases import code, code_block, phrase, shorten
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import code, code_block, phrase, shorten
 from skills.mail import compose, files, message
 from skills.mail.accounts import Account
 from skills.mail.backend import Changed, Draft, Mailbox, Mark, NotSent, Place, Query, Summary

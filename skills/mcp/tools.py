@@ -2,12 +2,12 @@ import json
 from typing import Any
 from urllib.parse import urlsplit
 
-from brain.phrases import code_block, phrase, shorten
-from brain.services.wording import CHANGED_SINCE
-from brain.tools.mcp import config, references
-from brain.tools.mcp.config import Server
-from brain.tools.mcp.hub import Hub
-from brain.tools.mcp.source import Servers, tool_name
+from brain.core.base.phrases import code_block, phrase, shorten
+from brain.features.mcp import config, references
+from brain.features.mcp.config import Server
+from brain.features.mcp.hub import Hub
+from brain.features.mcp.source import Servers, tool_name
+from brain.toolkit.services.wording import CHANGED_SINCE
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
 MOST_NAMED = 60

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 import httpx
 from pydantic import Field
 
-from brain.fetch.client import fetch
-from brain.phrases import code_block
-from brain.safety.files import replace_resolved
-from brain.services.api import Refused, Service, listing, path
-from brain.settings import Setting, web_address
+from brain.core.base.phrases import code_block
+from brain.core.base.settings import Setting, web_address
+from brain.core.safety.files import replace_resolved
+from brain.toolkit.fetch.client import fetch
+from brain.toolkit.services.api import Refused, Service, listing, path
 from wolfeel import Context, Effect, Need, Problem, tool
 
 if TYPE_CHECKING:
-    from brain.core import Brain
+    from brain.core.brain import Brain
 
 GIPHY_KEY = Setting("GIPHY_API_KEY", "A key from developers.giphy.com, for GIFs. Memes need none.", "", str)
 GIPHY_URL = Setting("GIPHY_API_URL", "The address of GIPHY's API.", "https://api.giphy.com/v1", web_address)

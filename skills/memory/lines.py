@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from brain.memory import words
-from brain.memory.search import Hit
+from brain.core.base import words
+from brain.features.memory.search import Hit
 
 SNIPPET = 400
 

@@ -2,16 +2,17 @@
 
 import contextlib
 
-from brain.core import Brain
-from brain.memory import consolidation, knowledge, words
-from brain.memory.consolidation import Learned
-from brain.memory.facts import Fact
-from brain.memory.service import Memory
-from brain.models.errors import ModelError
-from brain.phrases import phrase, shorten
-from brain.safety import owner_words
-from brain.store.database import Tx
-from brain.usage.budget import OverBudget
+from brain.core.base import words
+from brain.core.base.phrases import phrase, shorten
+from brain.core.brain import Brain
+from brain.core.models.errors import ModelError
+from brain.core.safety import owner_words
+from brain.core.store.database import Tx
+from brain.features.memory import consolidation, knowledge
+from brain.features.memory.consolidation import Learned
+from brain.features.memory.facts import Fact
+from brain.features.memory.service import Memory
+from brain.features.usage.budget import OverBudget
 from wolfeel import Context, Result
 
 MESSAGES_READ = 3

@@ -4,7 +4,7 @@ import re
 from datetime import datetime, tzinfo
 from typing import Any
 
-from brain.services.api import Json
+from brain.toolkit.services.api import Json
 from wolfeel import Problem
 
 LONGEST_RUN = 2000  # Notion counts UTF-16 units, of which a character takes up to two

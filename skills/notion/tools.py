@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from brain.phrases import shorten
-from brain.services.api import Json, Refused, Service, clock, facts, given, key_header, listing
-from brain.services.wording import titled
-from brain.settings import Setting, owner_zone, web_address
+from brain.core.base.phrases import shorten
+from brain.core.base.settings import Setting, owner_zone, web_address
+from brain.toolkit.services.api import Json, Refused, Service, clock, facts, given, key_header, listing
+from brain.toolkit.services.wording import titled
 from skills.notion.properties import columns, identifier, plain, rich_text, shown, title_of, typed
 from wolfeel import Context, Effect, Need, Problem, tool
 

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from brain.safety.sandbox import programs
-from brain.services.wording import joined
+from brain.core.safety.sandbox import programs
+from brain.toolkit.services.wording import joined
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
 SECONDS = 1800

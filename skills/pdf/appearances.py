@@ -11,10 +11,10 @@ import typst
 from pypdf import PdfReader, PdfWriter
 from pypdf.generic import ArrayObject, DictionaryObject, FloatObject, NameObject, StreamObject
 
-from brain.errors import Problem
-from brain.formats.design.direction import direction
-from brain.formats.design.typesetting import FONT_CURE, FONTS, compiled, without_glyph
-from brain.formats.design.typst_markup import literal
+from brain.core.base.errors import Problem
+from brain.toolkit.formats.design.direction import direction
+from brain.toolkit.formats.design.typesetting import FONT_CURE, FONTS, compiled, without_glyph
+from brain.toolkit.formats.design.typst_markup import literal
 from skills.pdf.carrying import entry
 from skills.pdf.widgets import Widget
 

@@ -10,10 +10,10 @@ from pypdf import PageObject, PdfReader, PdfWriter, Transformation
 from pypdf.errors import PyPdfError
 from pypdf.generic import NameObject
 
-from brain.errors import Problem
-from brain.formats.kinds import kind_at
-from brain.safety.files import replacing
-from brain.worker import progress
+from brain.core.base.errors import Problem
+from brain.core.base.worker import progress
+from brain.core.safety.files import replacing
+from brain.toolkit.formats.kinds import kind_at
 from skills.pdf.carrying import carry
 from skills.pdf.opening import is_cut_short, opened
 from skills.pdf.pages import select

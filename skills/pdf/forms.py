@@ -9,7 +9,7 @@ from typing import Any
 from pypdf import PdfReader, PdfWriter
 from pypdf.generic import ArrayObject, BooleanObject, NameObject, TextStringObject
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.pdf.editing import reading, save
 from skills.pdf.opening import opened
 from skills.pdf.widgets import Widget, printed_labels, widgets_of

@@ -8,10 +8,10 @@ from typing import BinaryIO
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
-from brain.errors import Problem
-from brain.formats.files import open_file
-from brain.formats.kinds import kind_of, wrong_kind
-from brain.formats.pdf import Document, open_pdf
+from brain.core.base.errors import Problem
+from brain.toolkit.formats.files import open_file
+from brain.toolkit.formats.kinds import kind_of, wrong_kind
+from brain.toolkit.formats.pdf import Document, open_pdf
 from skills.pdf.pages import MOST_PAGES
 
 

@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Iterable
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 
 MOST_PAGES = 50_000
 _END = r"\d{1,9}|last|end"

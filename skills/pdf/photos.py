@@ -6,8 +6,8 @@ from pathlib import Path
 import PIL.ImageSequence
 from pypdf import PaperSize, PdfReader, PdfWriter, Transformation
 
-from brain.errors import Problem
-from brain.pictures import on_white, open_image, upright
+from brain.core.base.errors import Problem
+from brain.toolkit.pictures import on_white, open_image, upright
 
 LONGEST_SIDE = 3508  # A4 at 300 dots an inch
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
-from brain.errors import Problem
-from brain.formats.pdf import Document, page_picture
-from brain.safety.files import replace_resolved, replacing
-from brain.worker import progress
+from brain.core.base.errors import Problem
+from brain.core.base.worker import progress
+from brain.core.safety.files import replace_resolved, replacing
+from brain.toolkit.formats.pdf import Document, page_picture
 from skills.pdf.opening import opened
 from skills.pdf.pages import select, spell
 

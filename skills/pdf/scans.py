@@ -9,10 +9,10 @@ from typing import BinaryIO
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
-from brain.formats import pdf_letters
-from brain.formats.layout import Piece
-from brain.formats.pdf import Document, glyphs_of, is_garbled, legible, survey
-from brain.safety.files import open_resolved, replace_resolved
+from brain.core.safety.files import open_resolved, replace_resolved
+from brain.toolkit.formats import pdf_letters
+from brain.toolkit.formats.layout import Piece
+from brain.toolkit.formats.pdf import Document, glyphs_of, is_garbled, legible, survey
 
 SECONDS = 45  # for each call, which then says how to go on
 LONGEST_SIDE = 2700
@@ -56,7 +56,7 @@ class Scans:
 
 
 def recognise_page(document: Document, number: int, *, whole: bool) -> str:
-    from brain.formats.ocr import recognise
+    from brain.toolkit.formats.ocr import recognise
 
     with contextlib.closing(document[number - 1]) as page:
         drawn, angle, letters = survey(page), page.get_rotation(), page.get_textpage()

@@ -12,10 +12,10 @@ from typing import BinaryIO, NamedTuple
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
-from brain.errors import Problem
-from brain.formats.pdf import LONG_BOOK, Content, Document, page_content
-from brain.pictures import UNREAD
-from brain.safety.files import open_resolved, replacing
+from brain.core.base.errors import Problem
+from brain.core.safety.files import open_resolved, replacing
+from brain.toolkit.formats.pdf import LONG_BOOK, Content, Document, page_content
+from brain.toolkit.pictures import UNREAD
 from skills.pdf.opening import is_cut_short, opened
 from skills.pdf.pages import select, spell
 from skills.pdf.scans import Scans, version_of

@@ -3,10 +3,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from brain.chat.sight import set_words
-from brain.formats.design.look import Layout, Look
-from brain.formats.design.themes import ThemeName
-from brain.models.messages import Image
+from brain.core.base.messages import Image
+from brain.features.sight.sight import set_words
+from brain.toolkit.formats.design.look import Layout, Look
+from brain.toolkit.formats.design.themes import ThemeName
 from skills.pdf.pages import spell
 from wolfeel import Context, Effect, Problem, ReadPath, Result, WritePath, tool
 

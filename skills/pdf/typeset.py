@@ -6,17 +6,17 @@ from urllib.parse import unquote
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
-from brain.errors import Problem
-from brain.formats.decoding import decode
-from brain.formats.design.direction import direction
-from brain.formats.design.document import Document
-from brain.formats.design.look import Look
-from brain.formats.design.typesetting import FONT_CURE, FONTS, compiled, pdf, without_glyph
-from brain.formats.design.typst_markup import literal
-from brain.formats.embedding import named_picture
-from brain.formats.files import load, save
-from brain.formats.kinds import kind_at, wrong_kind
-from brain.safety.paths import Paths
+from brain.core.base.errors import Problem
+from brain.core.safety.paths import Paths
+from brain.toolkit.formats.decoding import decode
+from brain.toolkit.formats.design.direction import direction
+from brain.toolkit.formats.design.document import Document
+from brain.toolkit.formats.design.look import Look
+from brain.toolkit.formats.design.typesetting import FONT_CURE, FONTS, compiled, pdf, without_glyph
+from brain.toolkit.formats.design.typst_markup import literal
+from brain.toolkit.formats.embedding import named_picture
+from brain.toolkit.formats.files import load, save
+from brain.toolkit.formats.kinds import kind_at, wrong_kind
 
 
 def watermark(words: str) -> bytes:

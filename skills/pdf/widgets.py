@@ -5,11 +5,11 @@ import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from brain.formats import pdf_letters
-from brain.formats.layout import Piece
-from brain.formats.pdf import Document, glyphs_of, legible, survey
-from brain.formats.pdf_letters import Box, Glyph, framed
-from brain.formats.text import right_to_left
+from brain.toolkit.formats import pdf_letters
+from brain.toolkit.formats.layout import Piece
+from brain.toolkit.formats.pdf import Document, glyphs_of, legible, survey
+from brain.toolkit.formats.pdf_letters import Box, Glyph, framed
+from brain.toolkit.formats.text import right_to_left
 from skills.pdf.carrying import entry
 
 LONGEST_LABEL = 80

@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 import pg8000.native  # type: ignore[import-untyped]
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 
 LONGEST_CELL = 2000
 MOST_TABLES = 300

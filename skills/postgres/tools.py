@@ -2,8 +2,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brain.phrases import code_block
-from brain.settings import Setting
+from brain.core.base.phrases import code_block
+from brain.core.base.settings import Setting
 from wolfeel import Context, Effect, Need, tool
 
 SOURCE = "the database"

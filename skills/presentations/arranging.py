@@ -7,8 +7,8 @@ from lxml import etree  # type: ignore[import-untyped]
 from pptx.opc.constants import RELATIONSHIP_TYPE
 from pptx.oxml import parse_xml
 
-from brain.errors import Problem
-from brain.safety.paths import Paths
+from brain.core.base.errors import Problem
+from brain.core.safety.paths import Paths
 from skills.presentations.building import add_slides
 from skills.presentations.slides import Changes
 

@@ -13,13 +13,13 @@ from pptx.oxml import parse_xml
 from pptx.oxml.ns import nsdecls
 from pptx.util import Pt
 
-from brain.errors import Problem
-from brain.formats.design import arithmetic, charts, fitting
-from brain.formats.design.direction import direction
-from brain.formats.design.tables import Table
-from brain.formats.embedding import Embedded, named_picture
-from brain.formats.text import clean
-from brain.safety.paths import Paths
+from brain.core.base.errors import Problem
+from brain.core.safety.paths import Paths
+from brain.toolkit.formats.design import arithmetic, charts, fitting
+from brain.toolkit.formats.design.direction import direction
+from brain.toolkit.formats.design.tables import Table
+from brain.toolkit.formats.embedding import Embedded, named_picture
+from brain.toolkit.formats.text import clean
 from skills.presentations.charts import NATIVE, add_chart
 from skills.presentations.checking import font_size
 from skills.presentations.master import theme_of
@@ -194,7 +194,7 @@ class _Builder:
             self._notes.append(f"the {joined + 1} smallest slices are joined as one.")
         if chart.kind in NATIVE:
             return add_chart(self._slide, chart, box, self._turned, 14 * self._unit)
-        from brain.formats.design.drawing import draw
+        from brain.toolkit.formats.design.drawing import draw
 
         drawn = draw(chart, theme_of(self._master), (box.width / 110 / self._unit, 3.2))
         self._notes += drawn.notes

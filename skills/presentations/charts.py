@@ -9,10 +9,10 @@ from pptx.enum.chart import XL_CHART_TYPE, XL_LABEL_POSITION, XL_LEGEND_POSITION
 from pptx.enum.dml import MSO_THEME_COLOR as COLOUR
 from pptx.util import Pt
 
-from brain.errors import Problem
-from brain.formats.design import figures, office_charts
-from brain.formats.design.charts import Chart
-from brain.formats.text import clean
+from brain.core.base.errors import Problem
+from brain.toolkit.formats.design import figures, office_charts
+from brain.toolkit.formats.design.charts import Chart
+from brain.toolkit.formats.text import clean
 from skills.presentations.shapes import Box, paint
 
 NATIVE = {"column": "COLUMN_CLUSTERED", "bar": "BAR_CLUSTERED", "stacked_bar": "COLUMN_STACKED", "line": "LINE_MARKERS"}

@@ -6,7 +6,7 @@ from typing import Any
 from pptx.oxml.ns import qn
 from pptx.shapes.group import GroupShape
 
-from brain.formats.design import fitting
+from brain.toolkit.formats.design import fitting
 
 _FOOTERS = ("DATE", "FOOTER", "SLIDE_NUMBER")
 

@@ -11,8 +11,8 @@ from pptx.oxml import parse_xml
 from pptx.oxml.ns import nsdecls
 from pptx.util import Pt
 
-from brain.formats.design.themes import INK, MUTED, THEMES, Theme
-from brain.formats.text import clean
+from brain.toolkit.formats.design.themes import INK, MUTED, THEMES, Theme
+from brain.toolkit.formats.text import clean
 from skills.presentations.shapes import Box, paint, place, write
 from skills.presentations.slides import Slide, run_right_to_left
 

@@ -12,8 +12,8 @@ from pptx.oxml import parse_xml
 from pptx.oxml.ns import qn
 from pptx.shapes.group import GroupShape
 
-from brain.formats.design.direction import direction
-from brain.formats.text import clean
+from brain.toolkit.formats.design.direction import direction
+from brain.toolkit.formats.text import clean
 from skills.presentations.arranging import sections
 from skills.presentations.replacing import shown
 from skills.presentations.shapes import Box, box_of

@@ -6,8 +6,8 @@ from typing import Any
 from pptx.oxml import parse_xml
 from pptx.oxml.ns import qn
 
-from brain.formats.replacing import Link, Replacement, replace_all, still_held
-from brain.formats.symbols import as_shown
+from brain.toolkit.formats.replacing import Link, Replacement, replace_all, still_held
+from brain.toolkit.formats.symbols import as_shown
 
 _PROPERTIES = ("title", "subject", "comments", "keywords", "category")
 

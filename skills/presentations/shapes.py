@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from pptx.enum.text import PP_ALIGN
 from pptx.util import Pt
 
-from brain.formats.design import fitting
-from brain.formats.design.direction import direction, runs, steady
-from brain.formats.text import clean
+from brain.toolkit.formats.design import fitting
+from brain.toolkit.formats.design.direction import direction, runs, steady
+from brain.toolkit.formats.text import clean
 
 SMALLEST = 12
 

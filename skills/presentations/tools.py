@@ -3,11 +3,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brain.formats.design.themes import ThemeName
-from brain.formats.files import copy
-from brain.formats.kinds import identify
-from brain.formats.libreoffice import converted, scratch
-from brain.formats.replacing import Replacement
+from brain.toolkit.formats.design.themes import ThemeName
+from brain.toolkit.formats.files import copy
+from brain.toolkit.formats.kinds import identify
+from brain.toolkit.formats.libreoffice import converted, scratch
+from brain.toolkit.formats.replacing import Replacement
 from skills.presentations.slides import Changes, Move, Slide
 from wolfeel import Context, Effect, Problem, ReadPath, Result, WritePath, tool
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from pptx.package import Package
 
-from brain.errors import Problem
-from brain.formats.design.themes import THEMES
-from brain.formats.files import load, parsing, save
-from brain.formats.paging import page
-from brain.formats.replacing import Replacement
-from brain.safety.paths import Paths
+from brain.core.base.errors import Problem
+from brain.core.safety.paths import Paths
+from brain.toolkit.formats.design.themes import THEMES
+from brain.toolkit.formats.files import load, parsing, save
+from brain.toolkit.formats.paging import page
+from brain.toolkit.formats.replacing import Replacement
 from skills.presentations import arranging, checking, reading, replacing
 from skills.presentations.building import add_slides
 from skills.presentations.master import blank
@@ -84,7 +84,7 @@ def validate(path: Path) -> str:
 
 def draw(pdf: Path, numbers: list[int], most: int) -> tuple[dict[int, Path], list[int]]:
     """Pictures beside the PDF, by slide, and the slides that were left for later."""
-    from brain.formats.pdf import open_pdf, page_picture
+    from brain.toolkit.formats.pdf import open_pdf, page_picture
 
     with open_pdf(load(pdf)) as pages:
         chosen = _chosen(len(pages), numbers)

@@ -3,11 +3,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from brain.phrases import shorten
-from brain.projects import editing, procedures, projects
-from brain.projects.pages import LONGEST_TEXT
-from brain.store import conversations, turns
-from brain.store.database import Tx
+from brain.core.base.phrases import shorten
+from brain.core.store import conversations, turns
+from brain.core.store.database import Tx
+from brain.features.projects import editing, procedures, projects
+from brain.features.projects.pages import LONGEST_TEXT
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
 Name = Annotated[str, Field(description="Title, or number in procedure_list")]

@@ -5,8 +5,8 @@ import os
 import shutil
 from pathlib import Path
 
-from brain.safety.files import open_resolved, replacing
-from brain.tools.changes import digest
+from brain.core.safety.files import open_resolved, replacing
+from brain.core.tools.changes import digest
 from wolfeel import Problem
 
 MOST_FILES = 500

@@ -6,12 +6,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brain.phrases import phrase
-from brain.projects import editing, projects
-from brain.projects.pages import LONGEST_TEXT, Page
-from brain.settings import owner_zone
-from brain.store.database import Tx
-from brain.tools.changes import changing
+from brain.core.base.phrases import phrase
+from brain.core.base.settings import owner_zone
+from brain.core.store.database import Tx
+from brain.core.tools.changes import changing
+from brain.features.projects import editing, projects
+from brain.features.projects.pages import LONGEST_TEXT, Page
 from skills.projects import copies
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, tool
 

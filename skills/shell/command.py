@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from brain.safety.sandbox import programs
-from brain.safety.sandbox.programs import Finished, Limits
-from brain.safety.secrets import PLACEHOLDER
-from brain.settings import Setting, owner_zone, whole_number
-from brain.tools.changes import recording
-from brain.tools.changes.runs import NO_ROOM
+from brain.core.base.settings import Setting, owner_zone, whole_number
+from brain.core.safety.sandbox import programs
+from brain.core.safety.sandbox.programs import Finished, Limits
+from brain.core.safety.secrets import PLACEHOLDER
+from brain.core.tools.changes import recording
+from brain.core.tools.changes.runs import NO_ROOM
 from skills.shell.output import Output
 from skills.shell.quoting import PREFIX, with_variables
 from wolfeel import Context

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from brain.chat import outbox
-from brain.home import conversation_folder
-from brain.phrases import code, code_block, phrase, shorten
-from brain.safety.sandbox.programs import Finished
-from brain.store import conversations
-from brain.store.database import Event, Tx
-from brain.tools.proposal import explain
-from brain.turns import control
+from brain.core.base.home import conversation_folder
+from brain.core.base.phrases import code, code_block, phrase, shorten
+from brain.core.chat import outbox
+from brain.core.safety.sandbox.programs import Finished
+from brain.core.store import conversations
+from brain.core.store.database import Event, Tx
+from brain.core.tools.proposal import explain
+from brain.core.turns import control
 from skills.shell.command import Command
 from skills.shell.output import Output
 from wolfeel import Problem
 
 if TYPE_CHECKING:
-    from brain.core import Brain
+    from brain.core.brain import Brain
 
 MOST_JOBS = 16
 SOURCE = "shell output"

@@ -6,10 +6,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brain.phrases import duration, shorten
-from brain.safety import pins
-from brain.safety.sandbox import programs
-from brain.safety.secrets import PLACEHOLDER
+from brain.core.base.phrases import duration, shorten
+from brain.core.safety import pins
+from brain.core.safety.sandbox import programs
+from brain.core.safety.secrets import PLACEHOLDER
 from skills.shell.command import Command
 from skills.shell.jobs import SOURCE, Job, Jobs
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, tool

@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from brain.home import read_text
-from brain.phrases import phrase
-from brain.tools.catalogue import skill_path
-from brain.tools.plugins import installing, overview
-from brain.tools.registry import Registry
-from brain.tools.skill import Skill
+from brain.core.base.home import read_text
+from brain.core.base.phrases import phrase
+from brain.core.tools.catalogue import skill_path
+from brain.core.tools.registry import Registry
+from brain.core.tools.skill import Skill
+from brain.features.plugins import installing, overview
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
 LONGEST_SOURCE = 100_000
@@ -135,7 +135,7 @@ async def _plan(context: Context, skill_md: str, code: str) -> tuple[Skill, Path
     if len(skill_md) + len(code) > LONGEST_SOURCE:
         raise Problem(f"A skill can have {LONGEST_SOURCE:,} characters, since the owner has to read it. Split it.")
     skill_md, entry = skill_md.replace("\r\n", "\n"), _entry(code)
-    reader = "brain.tools.skill_file:read_skill_text"
+    reader = "brain.core.tools.skill_file:read_skill_text"
     skill: Skill = await context.work(reader, skill_md, Path("SKILL.md"), entry)
     registry, name = context.use(Registry), installing.folder_name(skill.name)
     same = [s for s in registry.skills + registry.disabled if s.name.lower() in (skill.name.lower(), name)]

@@ -5,16 +5,16 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brain.chat import outbox
-from brain.home import write_atomically
-from brain.phrases import duration
-from brain.schedule import results
-from brain.settings import owner_zone
-from brain.store import conversations
-from brain.store.database import Tx
-from brain.voice.speaking import notes, voices
-from brain.voice.speaking.speaker import Speaker
-from brain.voice.speaking.speech import whole_file
+from brain.core.base.home import write_atomically
+from brain.core.base.phrases import duration
+from brain.core.base.settings import owner_zone
+from brain.core.chat import outbox
+from brain.core.store import conversations
+from brain.core.store.database import Tx
+from brain.features.voice.speaking import notes, voices
+from brain.features.voice.speaking.speaker import Speaker
+from brain.features.voice.speaking.speech import whole_file
+from brain.toolkit import results
 from wolfeel import Context, Effect, Result, tool
 
 MOST_LISTED = 50

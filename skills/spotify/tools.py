@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from brain.phrases import phrase, shorten
-from brain.services import oauth
-from brain.services.accounts import Accounts
-from brain.services.api import Json, Refused, Service, listing
-from brain.services.providers import SPOTIFY
-from brain.services.wording import CHANGED_SINCE, MOST_LISTED, bullets, counted, joined, titled
+from brain.core.base.phrases import phrase, shorten
+from brain.toolkit.services import oauth
+from brain.toolkit.services.accounts import Accounts
+from brain.toolkit.services.api import Json, Refused, Service, listing
+from brain.toolkit.services.providers import SPOTIFY
+from brain.toolkit.services.wording import CHANGED_SINCE, MOST_LISTED, bullets, counted, joined, titled
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
 ACCOUNT = (SPOTIFY.account,)

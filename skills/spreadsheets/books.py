@@ -13,10 +13,10 @@ from typing import Any, BinaryIO
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
-from brain.errors import Problem
-from brain.formats.decoding import guess_note
-from brain.formats.files import open_file
-from brain.formats.kinds import COMPOUND, TEXTS, ZIP, kind_of, wrong_kind
+from brain.core.base.errors import Problem
+from brain.toolkit.formats.decoding import guess_note
+from brain.toolkit.formats.files import open_file
+from brain.toolkit.formats.kinds import COMPOUND, TEXTS, ZIP, kind_of, wrong_kind
 from skills.spreadsheets.cells import some
 from skills.spreadsheets.delimited import Delimited, encoding_in
 from skills.spreadsheets.exports import Export, read_export

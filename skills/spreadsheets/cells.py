@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 
 LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
 _PLAIN_CELL = re.compile(r"([A-Z]{1,2})([1-9][0-9]{0,5})")

@@ -7,11 +7,11 @@ from typing import Any
 
 import xlsxwriter  # type: ignore[import-untyped]
 
-from brain.errors import Problem
-from brain.formats.design import charts, office_charts
-from brain.formats.design.direction import direction, steadied
-from brain.formats.design.tables import is_total, label_of
-from brain.formats.design.themes import DEFAULT, HAIRLINE, INK, MUTED, Theme
+from brain.core.base.errors import Problem
+from brain.toolkit.formats.design import charts, office_charts
+from brain.toolkit.formats.design.direction import direction, steadied
+from brain.toolkit.formats.design.tables import is_total, label_of
+from brain.toolkit.formats.design.themes import DEFAULT, HAIRLINE, INK, MUTED, Theme
 from skills.spreadsheets.books import Book
 from skills.spreadsheets.cells import LAST_COLUMN, area_of, letters, position, text_of
 from skills.spreadsheets.package import LINK_ID, Package, child

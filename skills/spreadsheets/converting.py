@@ -10,9 +10,9 @@ from typing import Any
 
 import xlsxwriter  # type: ignore[import-untyped]
 
-from brain.errors import Problem
-from brain.formats.files import load, save
-from brain.formats.kinds import ZIP
+from brain.core.base.errors import Problem
+from brain.toolkit.formats.files import load, save
+from brain.toolkit.formats.kinds import ZIP
 from skills.spreadsheets.books import Book
 from skills.spreadsheets.cells import LAST_COLUMN, LAST_ROW, some, text_of
 from skills.spreadsheets.csv_writing import csv_text
@@ -151,7 +151,7 @@ def _width(root: Element, columns: int) -> float:
 
 def draw(pdf: Path, first: int) -> tuple[list[Path], str]:
     """Pictures beside the PDF, and what they show."""
-    from brain.formats.pdf import open_pdf, page_picture
+    from brain.toolkit.formats.pdf import open_pdf, page_picture
 
     with open_pdf(load(pdf)) as pages:
         if first > (count := len(pages)):

@@ -5,9 +5,9 @@ import io
 import re
 from pathlib import Path
 
-from brain.errors import Problem
-from brain.formats.decoding import BOM
-from brain.safety.files import open_resolved
+from brain.core.base.errors import Problem
+from brain.core.safety.files import open_resolved
+from brain.toolkit.formats.decoding import BOM
 from skills.spreadsheets.books import Book
 from skills.spreadsheets.cells import position, runs, some, text_of
 from skills.spreadsheets.rows import Layout, deleted

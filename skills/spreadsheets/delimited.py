@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from brain.errors import Problem
-from brain.formats.decoding import BOM, encoding_of
-from brain.safety.files import open_resolved
+from brain.core.base.errors import Problem
+from brain.core.safety.files import open_resolved
+from brain.toolkit.formats.decoding import BOM, encoding_of
 
 SAMPLE = 2**18
 _END = "\ud800"  # no decoded file holds it

@@ -9,9 +9,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from brain.errors import Problem
-from brain.formats.decoding import BOM, as_text
-from brain.formats.files import load, open_file
+from brain.core.base.errors import Problem
+from brain.toolkit.formats.decoding import BOM, as_text
+from brain.toolkit.formats.files import load, open_file
 from skills.spreadsheets.cells import LAST_COLUMN, LAST_ROW, some
 from skills.spreadsheets.delimited import lines_of
 
@@ -45,7 +45,7 @@ def read_export(path: Path, encoding: str) -> Export | None:
     if path.stat().st_size > LARGEST_MB << 20:
         raise Problem(f"{path.name} is over the limit of {LARGEST_MB} MB for its kind. Use jsonl, or save it as CSV.")
     if is_vcard:
-        from brain.formats.vcard import contacts
+        from brain.toolkit.formats.vcard import contacts
 
         cards = [{name: "; ".join(values) for name, values in card.items()} for card in contacts(load(path))]
         return Export({path.stem: _records(cards)}, 1)
@@ -64,7 +64,7 @@ def _checked(rows: int, columns: int) -> None:
 
 
 def _from_html(path: Path, text: str) -> Export:
-    from brain.formats.html import parse_html
+    from brain.toolkit.formats.html import parse_html
 
     root = parse_html(text)
     for element in root.xpath("//script | //style"):
@@ -90,7 +90,7 @@ def _from_html(path: Path, text: str) -> Export:
 
 
 def _html_rows(table: Any) -> Cells:
-    from brain.formats.html import fill_spans
+    from brain.toolkit.formats.html import fill_spans
 
     fill_spans(table, "", "")
     rows = table.xpath("thead/tr") + table.xpath("tr | *[not(self::thead or self::tfoot)]/tr") + table.xpath("tfoot/tr")

@@ -7,7 +7,7 @@ from pathlib import Path
 import formualizer
 from xlsxwriter.worksheet import FUTURE_FUNCTIONS  # type: ignore[import-untyped]
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.spreadsheets.books import Book
 from skills.spreadsheets.cells import letters, some, text_of
 from skills.spreadsheets.engine import CIRCULAR, Uncomputable, recalculate

@@ -5,10 +5,10 @@ import re
 from datetime import date
 from typing import Any
 
-from brain.formats.design import figures, fitting
-from brain.formats.design.direction import direction
-from brain.formats.design.tables import is_total
-from brain.formats.design.themes import HAIRLINE, WHITE, Theme
+from brain.toolkit.formats.design import figures, fitting
+from brain.toolkit.formats.design.direction import direction
+from brain.toolkit.formats.design.tables import is_total
+from brain.toolkit.formats.design.themes import HAIRLINE, WHITE, Theme
 from skills.spreadsheets.cells import column_number, letters, text_of
 from skills.spreadsheets.charts import closed_by_totals
 from skills.spreadsheets.package import child

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, BinaryIO
 
-from brain.phrases import shorten
+from brain.core.base.phrases import shorten
 from skills.spreadsheets.cells import LAST_COLUMN, column_number, letters, runs, some
 from skills.spreadsheets.formats import Formats
 from skills.spreadsheets.references import copied

@@ -4,7 +4,7 @@ import re
 import sqlite3
 from typing import Any
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.spreadsheets.arithmetic import SUMS, TOKEN, Arithmetic, brackets, name_of, quoted
 from skills.spreadsheets.currencies import RATE
 

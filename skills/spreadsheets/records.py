@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from brain.errors import Problem
-from brain.formats.kinds import TEXTS, kind_at, wrong_kind
-from brain.worker import progress
+from brain.core.base.errors import Problem
+from brain.core.base.worker import progress
+from brain.toolkit.formats.kinds import TEXTS, kind_at, wrong_kind
 from skills.spreadsheets.cells import page
 from skills.spreadsheets.delimited import encoding_in, lines_of
 

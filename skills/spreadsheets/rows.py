@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.spreadsheets.books import Book
 from skills.spreadsheets.cells import LAST_ROW, letters, runs, some
 from skills.spreadsheets.package import Package

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.spreadsheets.cells import LAST_ROW, area_of, position, some
 from skills.spreadsheets.engine import unshare
 from skills.spreadsheets.package import Element, Package, formulas_in

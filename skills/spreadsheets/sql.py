@@ -10,9 +10,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from brain.errors import Problem
-from brain.formats.kinds import kind_at
-from brain.safety.files import open_resolved
+from brain.core.base.errors import Problem
+from brain.core.safety.files import open_resolved
+from brain.toolkit.formats.kinds import kind_at
 from skills.spreadsheets.arithmetic import Arithmetic, quoted, unchecked
 from skills.spreadsheets.books import Book
 from skills.spreadsheets.cells import line_of, page, text_of

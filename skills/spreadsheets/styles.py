@@ -5,7 +5,7 @@ import functools
 
 from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.spreadsheets.package import Element, Package, add, child
 from skills.spreadsheets.specs import Style
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Container, Iterator
 from typing import Any
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.spreadsheets.books import Grid
 from skills.spreadsheets.cells import letters, runs, some, text_of
 from skills.spreadsheets.footers import footer, heads_a_table, is_balance, opens_with_total

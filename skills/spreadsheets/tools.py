@@ -3,9 +3,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from brain.formats.design.themes import ThemeName
-from brain.formats.files import copy
-from brain.formats.libreoffice import converted, scratch
+from brain.toolkit.formats.design.themes import ThemeName
+from brain.toolkit.formats.files import copy
+from brain.toolkit.formats.libreoffice import converted, scratch
 from skills.spreadsheets.specs import Hints, Sheet
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, WritePath, tool
 

@@ -9,7 +9,7 @@ from datetime import datetime
 
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, to_excel
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.spreadsheets.cells import LAST_COLUMN, LAST_ROW, Area, area_of, column_number, letters, position
 from skills.spreadsheets.engine import unshare
 from skills.spreadsheets.formulas import stored_form, works_on_arrays

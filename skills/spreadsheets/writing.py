@@ -6,10 +6,10 @@ from pathlib import Path
 
 import xlsxwriter  # type: ignore[import-untyped]
 
-from brain.errors import Problem
-from brain.formats.design.themes import DEFAULT, THEMES, WHITE, Theme
-from brain.formats.kinds import ZIP
-from brain.safety.files import open_resolved, replace_resolved
+from brain.core.base.errors import Problem
+from brain.core.safety.files import open_resolved, replace_resolved
+from brain.toolkit.formats.design.themes import DEFAULT, THEMES, WHITE, Theme
+from brain.toolkit.formats.kinds import ZIP
 from skills.spreadsheets.books import Book
 from skills.spreadsheets.caches import renew_charts
 from skills.spreadsheets.cells import letters, position, some

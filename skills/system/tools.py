@@ -5,10 +5,10 @@ import time
 from pathlib import Path
 from typing import Literal
 
-from brain.phrases import duration
-from brain.safety.sandbox import programs
-from brain.tools.proposal import propose
-from brain.turns.countdown import Countdowns
+from brain.core.base.phrases import duration
+from brain.core.safety.sandbox import programs
+from brain.core.tools.proposal import propose
+from brain.features.countdown.countdown import Countdowns
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
 COUNTDOWN_SECONDS = 10

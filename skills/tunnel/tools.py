@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from brain.phrases import duration, phrase
-from brain.safety.sandbox import programs
-from brain.tools.proposal import explain
-from brain.turns import control
+from brain.core.base.phrases import duration, phrase
+from brain.core.safety.sandbox import programs
+from brain.core.tools.proposal import explain
+from brain.core.turns import control
 from wolfeel import Context, Effect, Need, Problem, tool
 
 if TYPE_CHECKING:
-    from brain.core import Brain
+    from brain.core.brain import Brain
 
 START_SECONDS = 90
 # The name is published a few seconds after the connection, and whoever asks too early remembers that it is unknown.

@@ -4,11 +4,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from brain.phrases import duration, phrase, plain
-from brain.settings import owner_zone
-from brain.tools.proposal import propose
-from brain.turns import approvals
-from brain.turns.countdown import Countdowns
+from brain.core.base.phrases import duration, phrase, plain
+from brain.core.base.settings import owner_zone
+from brain.core.tools.proposal import propose
+from brain.core.turns import approvals
+from brain.features.countdown.countdown import Countdowns
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
 MARKS = {"pending": "⬜", "in_progress": "▶️", "completed": "✅", "cancelled": "✖️"}

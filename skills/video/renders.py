@@ -7,22 +7,22 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from brain.chat import outbox
-from brain.chat.channel import Media
-from brain.fetch.client import fetch
-from brain.phrases import phrase, shorten
-from brain.safety.files import replace_resolved
-from brain.services.api import Json, Refused, Service, key_header, path
-from brain.services.standalone import Parts
-from brain.settings import Setting, web_address
-from brain.store import conversations
-from brain.store.database import Tx
-from brain.tasks import backoff
-from brain.tools.proposal import explain
+from brain.core.base.phrases import phrase, shorten
+from brain.core.base.settings import Setting, web_address
+from brain.core.base.tasks import backoff
+from brain.core.chat import outbox
+from brain.core.chat.channel import Media
+from brain.core.safety.files import replace_resolved
+from brain.core.store import conversations
+from brain.core.store.database import Tx
+from brain.core.tools.proposal import explain
+from brain.toolkit.fetch.client import fetch
+from brain.toolkit.services.api import Json, Refused, Service, key_header, path
+from brain.toolkit.services.standalone import Parts
 from wolfeel import Problem
 
 if TYPE_CHECKING:
-    from brain.core import Brain
+    from brain.core.brain import Brain
 
 KEY = Setting("VIDEO_API_KEY", "A MiniMax key for making videos.", "", str)
 URL = Setting("VIDEO_API_URL", "The address of MiniMax's API.", "https://api.minimax.io", web_address)

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from brain.phrases import duration, shorten
-from brain.safety.files import open_resolved
-from brain.services.api import Json, listing
-from brain.store.database import Tx
+from brain.core.base.phrases import duration, shorten
+from brain.core.safety.files import open_resolved
+from brain.core.store.database import Tx
+from brain.toolkit.services.api import Json, listing
 from skills.video.renders import KEY, MODEL, Renders
 from wolfeel import Context, Effect, Need, Problem, ReadPath, tool
 

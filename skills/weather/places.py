@@ -7,7 +7,7 @@ from typing import Any
 
 import httpx
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.weather.service import ask
 
 Found = dict[str, Any]

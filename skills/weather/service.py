@@ -1,14 +1,14 @@
-"""Open-Meteo's two endpoints. The owner sets their addresses, so they do not pass the guard of `brain.fetch`."""
+"""Open-Meteo's two endpoints. The owner sets their addresses, so they do not pass the guard of `brain.toolkit.fetch`."""
 
 import asyncio
 from typing import Any
 
 import httpx
 
-from brain.errors import Problem
-from brain.phrases import shorten
-from brain.services.replies import refusal
-from brain.settings import Setting, web_address
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import shorten
+from brain.core.base.settings import Setting, web_address
+from brain.toolkit.services.replies import refusal
 
 WEATHER_API_URL = Setting("WEATHER_API_URL", "Open-Meteo's forecast server.", "https://api.open-meteo.com", web_address)
 GEOCODING_API_URL = Setting(

@@ -2,8 +2,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from brain.http import new_client
-from brain.settings import Setting
+from brain.core.base.http import new_client
+from brain.core.base.settings import Setting
 from skills.weather.forecast import UNITS, VARIABLES, describe
 from skills.weather.places import locate
 from skills.weather.service import GEOCODING_API_URL, WEATHER_API_URL, ask

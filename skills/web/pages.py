@@ -11,8 +11,8 @@ from urllib.parse import parse_qs, quote, urljoin, urlsplit
 
 import lxml.html  # type: ignore[import-untyped]
 
-from brain.errors import Problem
-from brain.formats.html import parse_html, to_markdown
+from brain.core.base.errors import Problem
+from brain.toolkit.formats.html import parse_html, to_markdown
 
 FEW_WORDS = 200  # characters
 SHORT_PAGE = 1500

@@ -6,10 +6,10 @@ import re
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from brain.errors import Problem
-from brain.formats.decoding import as_text
-from brain.formats.media_types import media_type, suffix_for
-from brain.safety.files import replace_resolved
+from brain.core.base.errors import Problem
+from brain.core.base.media_types import media_type, suffix_for
+from brain.core.safety.files import replace_resolved
+from brain.toolkit.formats.decoding import as_text
 
 MOST_CHARACTERS = 4_000_000
 LAID_OUT_PAGES = 50  # Keeping columns is slow, and the first part waits for the whole file.
@@ -45,7 +45,7 @@ def read(body: bytes, url: str, content_type: str, folder: Path) -> str:
 def _pdf(body: bytes, saved: str) -> str:
     import pypdfium2  # type: ignore[import-untyped]
 
-    from brain.formats.pdf import open_pdf, page_content
+    from brain.toolkit.formats.pdf import open_pdf, page_content
 
     pages, size = [], 0
     try:

@@ -1,4 +1,4 @@
-"""The search services. The owner sets their addresses, so they do not pass the guard of `brain.fetch`."""
+"""The search services. The owner sets their addresses, so they do not pass the guard of `brain.toolkit.fetch`."""
 
 import asyncio
 import html
@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import httpx
 
-from brain.fetch.identity import PROGRAM
-from brain.http import new_client
-from brain.phrases import shorten
-from brain.services.replies import refusal
-from brain.settings import Setting, web_address
+from brain.core.base.http import new_client
+from brain.core.base.phrases import shorten
+from brain.core.base.settings import Setting, web_address
+from brain.toolkit.fetch.identity import PROGRAM
+from brain.toolkit.services.replies import refusal
 from wolfeel import Context, Problem
 
 BRAVE_API_KEY = Setting("BRAVE_API_KEY", "A key for Brave's search API.", "", str)

@@ -1,5 +1,5 @@
-from brain.fetch import fetch, fetch_need, host_of, parse_url
-from brain.phrases import shorten
+from brain.core.base.phrases import shorten
+from brain.toolkit.fetch import fetch, fetch_need, host_of, parse_url
 from skills.web.parts import Kept, split
 from skills.web.search import search
 from wolfeel import Context, Effect, Need, Problem, Result, tool

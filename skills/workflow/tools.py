@@ -3,13 +3,13 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
-from brain.agents import modes, progress, reports, rows, tasks
-from brain.chat import prompts
-from brain.models.providers import resolve
-from brain.store import conversations
-from brain.store.database import Tx
-from brain.tools.registry import Registry
-from brain.turns.choice import chosen_model
+from brain.core.chat import prompts
+from brain.core.models.providers import resolve
+from brain.core.store import conversations
+from brain.core.store.database import Tx
+from brain.core.tools.registry import Registry
+from brain.core.turns.choice import chosen_model
+from brain.features.agents import modes, progress, reports, rows, tasks
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
 Words = Annotated[str, Field(min_length=1, max_length=100_000)]

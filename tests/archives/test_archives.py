@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.archives import entries, viewing
 from skills.archives.extracting import extract
 

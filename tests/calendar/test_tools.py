@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.calendar import work
 from skills.calendar.sources import Source
 from tests.support.calendar_servers import FEED_KEY, PASSWORD, USER, calendar_servers, vcalendar, vevent

@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 
-from brain import phrases
+from brain.core.base import phrases
 from skills.calendar.cards import rule_in_words
 from tests.services.undoing import step, undo
 from tests.support.calendar_servers import calendar_servers, vevent

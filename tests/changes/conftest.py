@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from brain.home import Home
-from brain.safety.sandbox import programs
-from brain.store.database import Journal, Tx
-from brain.tools import changes
+from brain.core.base.home import Home
+from brain.core.safety.sandbox import programs
+from brain.core.store.database import Journal, Tx
+from brain.core.tools import changes
 
 
 class Bench:

@@ -9,13 +9,13 @@ import time
 
 import pytest
 
-from brain.home import Home
-from brain.safety.sandbox import programs
-from brain.safety.sandbox.programs import Limits
-from brain.store import migrate
-from brain.store.database import Journal
-from brain.tools import changes
-from brain.tools.changes import expiring
+from brain.core.base.home import Home
+from brain.core.safety.sandbox import programs
+from brain.core.safety.sandbox.programs import Limits
+from brain.core.store import migrate
+from brain.core.store.database import Journal
+from brain.core.tools import changes
+from brain.core.tools.changes import expiring
 from tests.support.server import eventually
 
 OLDER = """echo alpha > a; echo beta > b; mkdir -p d/e empty; echo gamma > d/c; echo delta > d/e/f; ln -s a link

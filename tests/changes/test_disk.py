@@ -5,9 +5,9 @@ import zipfile
 
 import pytest
 
-from brain.errors import Problem
-from brain.safety.files import replace_resolved
-from brain.tools import changes
+from brain.core.base.errors import Problem
+from brain.core.safety.files import replace_resolved
+from brain.core.tools import changes
 from skills.archives.extracting import extract
 from tests.support.server import calls
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from brain.errors import Problem
-from brain.formats.design import charts, drawing, figures, lettering
-from brain.formats.design.charts import Chart, Series
-from brain.formats.design.themes import DEFAULT
+from brain.core.base.errors import Problem
+from brain.toolkit.formats.design import charts, drawing, figures, lettering
+from brain.toolkit.formats.design.charts import Chart, Series
+from brain.toolkit.formats.design.themes import DEFAULT
 
 MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
 

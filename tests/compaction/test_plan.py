@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from brain.home import Home
-from brain.models.messages import Image, Message, Note, Text, ToolCall, ToolResult
-from brain.turns.compaction_plan import plan, summary_tokens
-from brain.turns.compaction_view import Summary, view
-from brain.usage import tokens
+from brain.core.base.home import Home
+from brain.core.base.messages import Image, Message, Note, Text, ToolCall, ToolResult
+from brain.core.models import tokens
+from brain.core.turns.compaction_plan import plan, summary_tokens
+from brain.core.turns.compaction_view import Summary, view
 
 HOME = Home(Path("/home"))
 

@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from aiohttp import web
 
-from brain.services.providers import GOOGLE, SPOTIFY
+from brain.toolkit.services.providers import GOOGLE, SPOTIFY
 
 CLIENT_ID, CLIENT_SECRET = "client-1", "client-secret-of-the-tests"
 

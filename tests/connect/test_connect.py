@@ -6,11 +6,11 @@ import httpx
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.home import Home
-from brain.safety.secrets import REPLACED_KEPT, Secrets
-from brain.services.api import Refused
-from brain.services.connecting import assignments
-from brain.settings import Settings
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.core.safety.secrets import REPLACED_KEPT, Secrets
+from brain.features.connections.connecting import assignments
+from brain.toolkit.services.api import Refused
 from tests.connect.provider import CLIENT_ID, CLIENT_SECRET
 from tests.support.model_api import Reply
 from tests.support.server import WOLFEEL, eventually, says

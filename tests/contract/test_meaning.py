@@ -2,11 +2,12 @@
 
 import io
 
+from brain.core.base.chats import Chat
 from PIL import Image
 
 from bot.commands import all_commands
-from brain.chat.channel import Chat, Incoming
-from brain.chat.commands import Commands
+from brain.core.chat.channel import Incoming
+from brain.core.chat.commands import Commands
 from tests.support import slack_api
 from tests.support.server import OWNER, STRANGER
 from tests.support.slack import slack_for

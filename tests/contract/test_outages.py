@@ -13,7 +13,7 @@ HURRIED = """
 import itertools, brain.tasks
 brain.tasks.backoff = lambda *_, **__: itertools.repeat(0.02)
 from bot.cli import main
-from brain.chat import attachments, courier
+from brain.core.chat import attachments, courier
 attachments.PATIENCE_SECONDS, attachments.RETRY_PAUSES, courier.STUCK_SECONDS = 1.5, (0, 0), 1.5
 main()
 """

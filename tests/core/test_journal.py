@@ -5,15 +5,16 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from brain.core.base.chats import Chat
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.chat import outbox, prompts, router
-from brain.chat.channel import Chat, Incoming
-from brain.models.messages import Image, Message, Note, Text, ToolCall, ToolResult, dump_parts, load_parts
-from brain.store import conversations, history, turns
-from brain.store.database import Event, Journal, Tx
-from brain.turns import approvals, control
+from brain.core.base.messages import Image, Message, Note, Text, ToolCall, ToolResult, dump_parts, load_parts
+from brain.core.chat import outbox, prompts
+from brain.core.chat.channel import Incoming
+from brain.core.store import conversations, history, turns
+from brain.core.store.database import Event, Journal, Tx
+from brain.core.turns import approvals, control, router
 
 CHAT = Chat("test", "1")
 texts = st.text(max_size=20)

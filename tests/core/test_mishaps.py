@@ -3,10 +3,10 @@ import resource
 import sys
 
 import pytest
+from brain.core.base.chats import Chat
 
-from brain.chat import host, outbox
-from brain.chat.channel import Chat
-from brain.store.database import Journal, Tx
+from brain.core.chat import host, outbox
+from brain.core.store.database import Journal, Tx
 from tests.support import telegram_api
 from tests.support.server import calls, eventually, says
 
@@ -111,7 +111,7 @@ async def test_a_message_that_always_fails_does_not_hold_up_its_chat_for_ever(st
         if method == "sendMessage" and "pong-cursed" in arguments["text"]:
             raise telegram_api.ApiError(500, "Internal Server Error")
 
-    hurried = "from bot.cli import main; from brain.chat import courier; courier.STUCK_SECONDS = 0.4; main()"
+    hurried = "from bot.cli import main; from brain.core.chat import courier; courier.STUCK_SECONDS = 0.4; main()"
     stopped.command, stopped.telegram.fault = [sys.executable, "-c", hurried, "serve"], fail
     await stopped.start()
     chat = stopped.chat()

@@ -1,8 +1,8 @@
 import pytest
 
-from brain.errors import Problem
-from brain.home import Home
-from brain.settings import TIMEZONE, Settings
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.settings import TIMEZONE, Settings
 
 
 @pytest.fixture

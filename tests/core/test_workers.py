@@ -3,8 +3,8 @@ import signal
 
 import pytest
 
-from brain.errors import Problem
-from brain.workers import Workers
+from brain.core.base.errors import Problem
+from brain.core.base.workers import Workers
 
 
 async def test_a_failure_of_the_system_is_told_in_its_words(tmp_path):

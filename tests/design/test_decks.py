@@ -9,8 +9,8 @@ from pptx.oxml import parse_xml
 from pptx.oxml.ns import nsdecls
 from pptx.util import Pt
 
-from brain.errors import Problem
-from brain.formats.design import fitting
+from brain.core.base.errors import Problem
+from brain.toolkit.formats.design import fitting
 from skills.presentations import work
 from skills.presentations.slides import Changes, Kind, Move, Slide
 

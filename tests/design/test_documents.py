@@ -8,13 +8,13 @@ import pypdfium2
 import pytest
 from pypdfium2.raw import FPDF_PAGEOBJ_PATH
 
-from brain.errors import Problem
-from brain.formats.design import fitting, themes
-from brain.formats.design.direction import direction, steady
-from brain.formats.design.document import Document
-from brain.formats.design.look import MARGIN, Look
-from brain.formats.design.typesetting import pdf
-from brain.formats.pdf import page_content
+from brain.core.base.errors import Problem
+from brain.toolkit.formats.design import fitting, themes
+from brain.toolkit.formats.design.direction import direction, steady
+from brain.toolkit.formats.design.document import Document
+from brain.toolkit.formats.design.look import MARGIN, Look
+from brain.toolkit.formats.design.typesetting import pdf
+from brain.toolkit.formats.pdf import page_content
 from skills.documents.web_writer import web_page
 from skills.documents.word_writer import new_word
 

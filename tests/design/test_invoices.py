@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from brain.errors import Problem
-from brain.formats.design.document import Document
-from brain.formats.design.look import Look
+from brain.core.base.errors import Problem
+from brain.toolkit.formats.design.document import Document
+from brain.toolkit.formats.design.look import Look
 from skills.documents.invoice import Invoice, Item, Sums, Terms
 from skills.documents.invoice_text import written
 from skills.documents.web_writer import web_page

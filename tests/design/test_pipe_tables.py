@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.formats.markdown import PARSER
-from brain.formats.pipe_tables import align, format_report, lint
+from brain.toolkit.formats.markdown import PARSER
+from brain.toolkit.formats.pipe_tables import align, format_report, lint
 
 
 def test_columns_line_up_and_all_else_stays():

@@ -11,15 +11,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from brain.errors import Problem
-from brain.formats import paging
-from brain.formats.design.components import words
-from brain.formats.design.look import Look
-from brain.formats.kinds import identify
-from brain.formats.markdown import parse
-from brain.formats.replacing import Replacement, replace_all
-from brain.home import Home
-from brain.safety.paths import Paths
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.safety.paths import Paths
+from brain.toolkit.formats import paging
+from brain.toolkit.formats.design.components import words
+from brain.toolkit.formats.design.look import Look
+from brain.toolkit.formats.kinds import identify
+from brain.toolkit.formats.markdown import parse
+from brain.toolkit.formats.replacing import Replacement, replace_all
 from skills.documents import markup, work
 from tests.support.server import OWNER, calls, says
 

@@ -12,10 +12,10 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from PIL import Image
 
-from brain.errors import Problem
-from brain.formats.replacing import Link, Replacement, replace_all
-from brain.home import Home
-from brain.safety.paths import Paths
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.safety.paths import Paths
+from brain.toolkit.formats.replacing import Link, Replacement, replace_all
 from skills.documents import work
 from skills.documents.table_edit import TableEdit
 

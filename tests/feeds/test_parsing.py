@@ -3,8 +3,8 @@ from xml.sax.saxutils import escape
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.home import Home
-from brain.settings import Settings
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
 from skills.feeds.items import Page
 from skills.feeds.listing import WELL_KNOWN, choose, parse_list
 from skills.feeds.parsing import parse

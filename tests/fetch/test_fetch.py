@@ -10,11 +10,11 @@ from aiohttp import web
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.errors import Problem
-from brain.fetch import FETCH_ALLOWED_HOSTS, fetch, fetch_need, is_public
-from brain.fetch.client import own_tls_context
-from brain.home import Home
-from brain.settings import Settings
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.toolkit.fetch import FETCH_ALLOWED_HOSTS, fetch, fetch_need, is_public
+from brain.toolkit.fetch.client import own_tls_context
 from tests.support.server import serve
 
 

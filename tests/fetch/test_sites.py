@@ -58,7 +58,7 @@ async def test_http2_and_outlook(stopped):
 
 
 def test_only_wikimedia_is_told_the_contact():
-    from brain.fetch.identity import user_agent
+    from brain.toolkit.fetch.identity import user_agent
 
     for host in ("en.wikipedia.org", "upload.wikimedia.org", "WWW.wikidata.org."):
         assert user_agent(httpx.URL(f"https://{host}/a"), "me@example.org").startswith("Wolfeel/1 (me@example.org)")

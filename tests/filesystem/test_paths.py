@@ -2,11 +2,11 @@ import os
 
 import pytest
 
-from brain.errors import Problem
-from brain.home import Home
-from brain.safety import files
-from brain.safety.effects import Effect
-from brain.safety.paths import Paths
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.safety import files
+from brain.core.safety.effects import Effect
+from brain.core.safety.paths import Paths
 
 
 @pytest.mark.parametrize("linked", ["", "workspace", "workspace/files", "workspace/brain", "around"])

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from brain.errors import Problem
-from brain.formats.decoding import as_text, decode, encoding_of
-from brain.home import read_to_change
-from brain.schedule import heartbeat
+from brain.core.base.errors import Problem
+from brain.core.base.home import read_to_change
+from brain.features.schedule import heartbeat
+from brain.toolkit.formats.decoding import as_text, decode, encoding_of
 from skills.filesystem import editing
 from skills.filesystem.reading import Slice, read_lines
 from skills.spreadsheets import reading

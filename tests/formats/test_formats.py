@@ -14,14 +14,14 @@ import pytest
 import xlsxwriter
 from pypdf.annotations import FreeText
 
-from brain.errors import Problem
-from brain.formats.design.look import Look
-from brain.formats.html import parse_html, to_markdown
-from brain.formats.pdf import open_pdf, page_content
-from brain.home import Home
-from brain.pictures import open_image
-from brain.safety.paths import Paths
-from brain.safety.sandbox import programs
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.safety.paths import Paths
+from brain.core.safety.sandbox import programs
+from brain.toolkit.formats.design.look import Look
+from brain.toolkit.formats.html import parse_html, to_markdown
+from brain.toolkit.formats.pdf import open_pdf, page_content
+from brain.toolkit.pictures import open_image
 from skills.pdf import forms, typeset
 from skills.presentations import work
 from skills.spreadsheets import reading, writing

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from compressed_rtf import compress
 
-from brain.errors import Problem
-from brain.formats import epub, vcard
+from brain.core.base.errors import Problem
+from brain.toolkit.formats import epub, vcard
 from skills.calendar import ics
 from skills.documents import markup
 from skills.mail import files

@@ -1,7 +1,7 @@
 import contextlib
 from datetime import UTC, datetime, timedelta
 
-from brain.services.providers import GOOGLE
+from brain.toolkit.services.providers import GOOGLE
 from tests.google.test_mail_and_calendar import EVENTS, MAIL
 from tests.schedule.test_digest import set_up_digest, writer
 from tests.support.people import PEOPLE

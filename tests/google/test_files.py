@@ -5,7 +5,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.services.providers import GOOGLE
+from brain.toolkit.services.providers import GOOGLE
 from skills.google import drive
 from tests.connect.provider import CLIENT_SECRET, failure, two_pages
 

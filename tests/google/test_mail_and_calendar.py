@@ -6,7 +6,7 @@ from datetime import UTC
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.services.providers import GOOGLE
+from brain.toolkit.services.providers import GOOGLE
 from skills.mail.backend import Query
 from skills.mail.gmail import search_text
 from tests.connect.provider import failure, two_pages

@@ -1,7 +1,7 @@
 import copy
 import re
 
-from brain.services.providers import GOOGLE
+from brain.toolkit.services.providers import GOOGLE
 from tests.google.mailbox import QUOTA, Gmail
 from tests.services.undoing import step, undo
 

@@ -1,6 +1,6 @@
 """Private changes at Google and Spotify ask once, and are taken back unless they have been changed since."""
 
-from brain.services.providers import GOOGLE, SPOTIFY
+from brain.toolkit.services.providers import GOOGLE, SPOTIFY
 from tests.connect.provider import failure
 from tests.services.undoing import step, undo
 

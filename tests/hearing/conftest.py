@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from brain.voice.hearing import checkpoints
-from brain.voice.hearing.options import WORKER_ENV
+from brain.features.voice.hearing import checkpoints
+from brain.features.voice.hearing.options import WORKER_ENV
 
 os.environ |= WORKER_ENV  # Some tests run the model in their own process.
 

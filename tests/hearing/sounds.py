@@ -3,7 +3,7 @@
 import av
 import numpy as np
 
-from brain.voice.hearing.audio import RATE, Recording
+from brain.features.voice.hearing.audio import RATE, Recording
 
 # Container, codec, rate and layout, by suffix.
 FORMATS = {

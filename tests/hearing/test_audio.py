@@ -7,10 +7,10 @@ import wave
 import numpy as np
 import pytest
 
-from brain.errors import Problem
-from brain.voice.hearing.audio import RATE, Recording
-from brain.voice.hearing.options import LONGEST_SECONDS, language_code
-from brain.voice.hearing.pieces import pieces
+from brain.core.base.errors import Problem
+from brain.features.voice.hearing.audio import RATE, Recording
+from brain.features.voice.hearing.options import LONGEST_SECONDS, language_code
+from brain.features.voice.hearing.pieces import pieces
 from tests.hearing.sounds import FORMATS, samples_of, write
 
 TONE = 0.3 * np.sin(2 * np.pi * 440 * np.arange(3 * RATE) / RATE)

@@ -4,11 +4,11 @@ import asyncio
 
 import pytest
 
-from brain.downloads import hub_files
-from brain.errors import Problem
-from brain.voice.hearing import checkpoints, whisper
-from brain.worker import progress
-from brain.workers import Workers
+from brain.core.base.downloads import hub_files
+from brain.core.base.errors import Problem
+from brain.core.base.worker import progress
+from brain.core.base.workers import Workers
+from brain.features.voice.hearing import checkpoints, whisper
 from tests.hearing.hub import Hub, toy_checkpoint
 from tests.support.server import serve
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from brain.voice.hearing import checkpoints, transcriber, whisper
-from brain.voice.hearing.audio import RATE
-from brain.voice.hearing.options import Options
+from brain.features.voice.hearing import checkpoints, transcriber, whisper
+from brain.features.voice.hearing.audio import RATE
+from brain.features.voice.hearing.options import Options
 from tests.hearing.sounds import samples_of, write
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.cloud import hiding, rules
 
 ALLOWED = """kubectl get pods,services -A -o wide; kubectl logs secret-manager-1 --tail 50 -p;

@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
-from brain.home import Home
-from brain.safety.sandbox import programs
+from brain.core.base.home import Home
+from brain.core.safety.sandbox import programs
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")

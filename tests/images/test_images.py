@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.images.editing import describe, edit
 
 # 128x64, red on the left and blue on the right, marked to be turned clockwise, with a location.

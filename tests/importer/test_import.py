@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 from bot.cli.import_ import command
 from bot.importer import skills, transcript
-from brain.chat import owners
-from brain.errors import Problem
-from brain.home import Home
-from brain.models.messages import load_parts
-from brain.settings import Settings
-from brain.store.database import Journal
-from brain.tools.registry import BUILT_IN
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.messages import load_parts
+from brain.core.base.settings import Settings
+from brain.core.chat import owners
+from brain.core.store.database import Journal
+from brain.core.tools.registry import BUILT_IN
 from tests.importer import workspace as w
 from tests.support.server import eventually, says
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import dotenv
 
 from bot.operations.declared import declared_settings
-from brain.models.providers import PROVIDERS
+from brain.core.models.providers import PROVIDERS
 from tests.support import terminal
 from tests.support.server import WOLFEEL
 

@@ -13,16 +13,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.commands import all_commands
-from bot.features.language import language_code
-from brain import phrases
-from brain.chat.answers import choose
-from brain.chat.prompts import Option
-from brain.errors import Problem
-from brain.languages.direction import MARK
-from brain.phrases import SLASH, code, duration, in_english, phrase, plain, translated, translated_reason
-from brain.safety import cards
-from brain.safety.effects import Effect, Need
-from brain.safety.gate import Verdict
+from brain.core.base import phrases
+from brain.core.base.errors import Problem
+from brain.core.base.languages.direction import MARK
+from brain.core.base.phrases import SLASH, code, duration, in_english, phrase, plain, translated, translated_reason
+from brain.core.chat.answers import choose
+from brain.core.chat.prompts import Option
+from brain.core.safety import cards
+from brain.core.safety.effects import Effect, Need
+from brain.core.safety.gate import Verdict
+from brain.features.language.feature import language_code
 
 ROOT = Path(__file__).parents[2]
 ARABIC = tomllib.loads((ROOT / "brain/languages/ar.toml").read_text(encoding="utf-8"))
@@ -81,8 +81,8 @@ def test_english_loads_no_catalogue():
         "import sys, bot.server, bot.commands, bot.features.language as l; l.phrases.speak('en'); print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", check], capture_output=True, text=True, check=True).stdout
-    assert "bot.features.language" in loaded
-    assert "brain.languages" not in loaded
+    assert "brain.features.language.feature" in loaded
+    assert "brain.core.base.languages" not in loaded
 
 
 def test_marks_stand_beside_commands_and_paths_and_never_in_them(arabic):

@@ -2,7 +2,7 @@
 
 import re
 
-from brain.languages.direction import MARK
+from brain.core.base.languages.direction import MARK
 from tests.support.model_api import Reply
 from tests.support.server import calls, eventually, says
 

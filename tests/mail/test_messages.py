@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.mail import compose, files, message
 from skills.mail.accounts import Account
 from skills.mail.backend import Draft

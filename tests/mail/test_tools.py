@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from brain.errors import Problem
-from brain.home import Home
-from brain.settings import Settings
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
 from skills.mail import message, work
 from skills.mail.accounts import REQUIRED, Server, accounts
 from skills.mail.backend import Draft, NotSent, Query

@@ -4,7 +4,7 @@ import sys
 import pytest
 from markdown_it import MarkdownIt
 
-from brain.phrases import code_block, phrase
+from brain.core.base.phrases import code_block, phrase
 from channels.markup import slack, telegram, whatsapp
 from tests.support.telegram_api import visible
 

@@ -4,7 +4,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from brain.phrases import code_block
+from brain.core.base.phrases import code_block
 from channels.markup import slack, telegram, whatsapp
 from channels.markup.blocks import utf16_length
 from tests.support.telegram_api import visible

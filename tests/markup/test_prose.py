@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from brain.phrases import plain
-from brain.voice.speaking import script
+from brain.core.base.phrases import plain
+from brain.features.voice.speaking import script
 from channels.markup import slack, telegram, whatsapp
 from channels.terminal import markdown as terminal
 from tests.support.telegram_api import visible

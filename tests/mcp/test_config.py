@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.errors import Problem
-from brain.tools.mcp.config import ConfigFile, Server, set_field
-from brain.tools.mcp.source import tool_name
+from brain.core.base.errors import Problem
+from brain.features.mcp.config import ConfigFile, Server, set_field
+from brain.features.mcp.source import tool_name
 
 ENTRY = '{"command": "npx", "args": ["-y", "a b"], "env": {"PORT": "80"}}'
 CLEAN = f'{{"mcpServers": {{"farm": {ENTRY}}}}}'

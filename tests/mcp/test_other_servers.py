@@ -53,6 +53,6 @@ async def test_a_server_that_exits_on_discovery(server, chat):
     ],
 )
 def test_a_result_is_read_once(content, structured, new):
-    from brain.tools.mcp.structured import what_is_new
+    from brain.features.mcp.structured import what_is_new
 
     assert what_is_new(structured, content) == new

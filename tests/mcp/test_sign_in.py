@@ -17,7 +17,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse
 from starlette.routing import Route
 
-from brain.signin import is_hand_back
+from brain.toolkit.signin import is_hand_back
 from tests.mcp import small_server
 from tests.mcp.helpers import configure
 from tests.support.server import eventually

@@ -4,11 +4,12 @@ import contextlib
 import signal
 import sqlite3
 
-from brain.chat.channel import Chat
-from brain.memory import columns, redaction
-from brain.memory.redaction import Phrase
-from brain.store import conversations
-from brain.store.database import Journal, Tx
+from brain.core.base.chats import Chat
+
+from brain.core.store import conversations
+from brain.core.store.database import Journal, Tx
+from brain.features.memory import columns, redaction
+from brain.features.memory.redaction import Phrase
 from tests.memory.test_remembering import hippocampus, new, tell
 from tests.support.server import calls, eventually, says
 

@@ -9,14 +9,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.home import Home
-from brain.memory import facts, knowledge, redaction
-from brain.memory.facts import Fact
-from brain.memory.index import Index
-from brain.memory.layout import Layout
-from brain.memory.search import Query, search
-from brain.models.messages import Text, ToolCall, dump_parts, load_parts
-from brain.store.migrate import migrate
+from brain.core.base.home import Home
+from brain.core.base.messages import Text, ToolCall, dump_parts, load_parts
+from brain.core.store.migrate import migrate
+from brain.features.memory import facts, knowledge, redaction
+from brain.features.memory.facts import Fact
+from brain.features.memory.index import Index
+from brain.features.memory.layout import Layout
+from brain.features.memory.search import Query, search
 
 TODAY = date(2027, 1, 2)
 FOUND = {

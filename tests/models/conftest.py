@@ -1,11 +1,11 @@
 import pytest
 from aiohttp.test_utils import TestServer
 
-from brain.home import Home
-from brain.models.client import Models
-from brain.models.messages import Image, Message, Request, Text, ToolSchema
-from brain.models.providers import PROVIDERS, resolve
-from brain.settings import Settings
+from brain.core.base.home import Home
+from brain.core.base.messages import Image, Message, Request, Text, ToolSchema
+from brain.core.base.settings import Settings
+from brain.core.models.client import Models
+from brain.core.models.providers import PROVIDERS, resolve
 from tests.models.servers import KEY, Server
 
 TOOLS = [ToolSchema("look", "Looks something up.", {"type": "object", "properties": {"q": {"type": "string"}}})]

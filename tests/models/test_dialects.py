@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from brain.models.messages import Message, ToolCall, ToolResult
+from brain.core.base.messages import Message, ToolCall, ToolResult
 from tests.models.servers import Raw, Say, sse
 
 

@@ -5,9 +5,9 @@ import random
 
 import pytest
 
-from brain.downloads import hub_files
-from brain.errors import Problem
-from brain.workers import Workers
+from brain.core.base.downloads import hub_files
+from brain.core.base.errors import Problem
+from brain.core.base.workers import Workers
 from tests.hearing.hub import Hub
 from tests.support.server import eventually, serve
 

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from brain.models.errors import ContextOverflow, ModelError
-from brain.models.messages import Message, Text, ToolCall, ToolResult
+from brain.core.base.messages import Message, Text, ToolCall, ToolResult
+from brain.core.models.errors import ContextOverflow, ModelError
 from tests.models.servers import KEY, SIGNATURE, Raw, Say, sse
 
 

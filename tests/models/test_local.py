@@ -4,12 +4,12 @@ import httpx
 import psutil
 import pytest
 
-from brain import machine
-from brain.errors import Problem
-from brain.models.client import Models
-from brain.models.local import choices, runtime
-from brain.models.messages import Message, Request, Text
-from brain.models.providers import BUILT_IN, resolve
+from brain.core.base import machine
+from brain.core.base.errors import Problem
+from brain.core.base.messages import Message, Request, Text
+from brain.core.models.client import Models
+from brain.core.models.local import choices, runtime
+from brain.core.models.providers import BUILT_IN, resolve
 from tests.models.toy import toy_hub
 from tests.support.server import eventually, serve
 

@@ -8,9 +8,9 @@ from dataclasses import replace
 import pytest
 
 from bot.setup.model import _with_key
-from brain.models import errors
-from brain.models.errors import ModelError
-from brain.models.messages import Message, Text
+from brain.core.base.messages import Message, Text
+from brain.core.models import errors
+from brain.core.models.errors import ModelError
 from tests.models.servers import KEY, Drip, Raw, Say, sse
 from tests.models.test_failures import refusal
 

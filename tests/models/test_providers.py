@@ -1,8 +1,8 @@
 import pytest
 
-from brain.errors import Problem
-from brain.models.providers import PROVIDERS, resolve
-from brain.usage.price_table import look_up
+from brain.core.base.errors import Problem
+from brain.core.models.providers import PROVIDERS, resolve
+from brain.features.usage.price_table import look_up
 
 
 @pytest.mark.parametrize("provider", PROVIDERS.values(), ids=PROVIDERS)

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from brain.models.errors import ModelError
-from brain.models.messages import Message, Request, Text, ToolCall, ToolResult
+from brain.core.base.messages import Message, Request, Text, ToolCall, ToolResult
+from brain.core.models.errors import ModelError
 from tests.models.servers import Say
 from tests.models.test_dialects import stream
 
@@ -147,7 +147,7 @@ async def test_a_call_that_the_model_only_quotes_is_not_run(api):
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(st.lists(st.lists(st.sampled_from([*"<>[]{}`/| \na", "think", "```", "json"]), max_size=6).map("".join)))
 def test_text_without_markers_loses_nothing(pieces):
-    from brain.models.visible import Visible
+    from brain.core.models.visible import Visible
 
     text, shown = "".join(pieces), []
     if "think>" not in text and text.strip():

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from brain.models.errors import ModelError
-from brain.models.messages import Message, Note, Text, ToolCall, ToolResult, dump_parts, load_parts
+from brain.core.base.messages import Message, Note, Text, ToolCall, ToolResult, dump_parts, load_parts
+from brain.core.models.errors import ModelError
 from tests.models.servers import SIGNATURE, THOUGHT, Say
 
 pytestmark = pytest.mark.usefixtures("each_wire")

@@ -10,11 +10,11 @@ import trustme
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from brain.errors import Problem
-from brain.fetch import fetch
-from brain.fetch.client import own_tls_context
-from brain.home import Home
-from brain.settings import Settings
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.toolkit.fetch import fetch
+from brain.toolkit.fetch.client import own_tls_context
 from skills.browser.proxy import Proxy as BrowserProxy
 from tests.models.toy import toy_hub
 from tests.network.proxy import Proxy
@@ -145,7 +145,7 @@ async def test_so_does_the_browsers_way_out(monkeypatch, environment, proxy):
     ],
 )
 def test_no_proxy_as_people_write_it(environment, url, direct):
-    from brain.proxies import proxy_for
+    from brain.core.base.proxies import proxy_for
 
     environment |= {"ALL_PROXY": "socks5h://gate", "no_proxy": ".Corp.Example, *.lan;box:81 192.168.0.0/16,fd00::/8"}
     assert proxy_for(url) == (None if direct else "socks5://gate:1080")

@@ -12,8 +12,8 @@ from markdown_it import MarkdownIt
 from bot.operations import backup
 from bot.operations.relocation import places, relocate
 from bot.operations.restore import restore
-from brain.errors import Problem
-from brain.home import Home
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
 from tests.support.server import says
 
 MANIFEST = {"format": 1, "created_at": 0, "places": {}}

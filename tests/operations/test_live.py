@@ -12,10 +12,10 @@ import pytest
 from PIL import Image
 
 from bot.operations.doctor.live.accounts import READS
-from brain.home import Home
-from brain.safety.effects import Effect
-from brain.settings import Settings
-from brain.tools.registry import Registry
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.core.safety.effects import Effect
+from brain.core.tools.registry import Registry
 from tests.mcp import helpers as mcp
 from tests.models.servers import KEY, Say, Server
 from tests.support.calendar_servers import FEED_KEY, calendar_servers, vevent

@@ -5,7 +5,7 @@ import subprocess
 import time
 
 from bot.journal import in_journal
-from brain.home import Home
+from brain.core.base.home import Home
 from tests.support.server import WOLFEEL, eventually
 
 DAY = 86400

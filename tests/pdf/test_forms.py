@@ -9,9 +9,9 @@ import pypdf
 import pytest
 from pypdf.generic import BooleanObject, NameObject
 
-from brain.errors import Problem
-from brain.formats.layout import Piece
-from brain.formats.pdf import open_pdf, page_content, page_picture
+from brain.core.base.errors import Problem
+from brain.toolkit.formats.layout import Piece
+from brain.toolkit.formats.pdf import open_pdf, page_content, page_picture
 from skills.pdf import forms
 from skills.pdf.widgets import _label
 

@@ -6,7 +6,7 @@ import pypdf
 import pytest
 from pypdf.generic import ArrayObject, DictionaryObject, NameObject, NumberObject, StreamObject, TextStringObject
 
-from brain.formats.pdf import legible, open_pdf, page_content
+from brain.toolkit.formats.pdf import legible, open_pdf, page_content
 from tests.pdf.test_reading import drawn, read, search, typeset
 
 WORDS = "The first official letter, a flat fee and a different tariff in the final file"

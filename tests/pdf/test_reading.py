@@ -11,9 +11,9 @@ import typst
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.formats import tesseract
-from brain.formats.layout import Piece, arrange
-from brain.formats.ocr import recognise
+from brain.toolkit.formats import tesseract
+from brain.toolkit.formats.layout import Piece, arrange
+from brain.toolkit.formats.ocr import recognise
 from skills.pdf import editing, scans, text
 from tests.support.server import says
 

@@ -6,12 +6,12 @@ import typst
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from brain.errors import Problem
-from brain.formats.design.document import Document
-from brain.formats.design.look import Look
-from brain.formats.design.typesetting import pdf
-from brain.formats.design.typst_markup import literal
-from brain.formats.pdf import page_content
+from brain.core.base.errors import Problem
+from brain.toolkit.formats.design.document import Document
+from brain.toolkit.formats.design.look import Look
+from brain.toolkit.formats.design.typesetting import pdf
+from brain.toolkit.formats.design.typst_markup import literal
+from brain.toolkit.formats.pdf import page_content
 from skills.pdf.pages import select, spell
 
 FONTS = typst.Fonts(include_system_fonts=False)

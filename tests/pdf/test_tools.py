@@ -11,9 +11,9 @@ import pytest
 import typst
 from pypdf.generic import DictionaryObject
 
-from brain.formats.design.look import Look
-from brain.home import Home
-from brain.safety.paths import Paths
+from brain.core.base.home import Home
+from brain.core.safety.paths import Paths
+from brain.toolkit.formats.design.look import Look
 from skills.pdf.typeset import create
 from tests.support.server import OWNER, calls, eventually, says
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pg8000.native
 import pytest
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.postgres import session
 
 PROGRAMS = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from pptx.util import Pt
 
-from brain.home import Home
+from brain.core.base.home import Home
 from skills.presentations import work
 
 ITEMS = [{"heading": "7 years", "text": "to pay back"}, {"heading": "62%", "text": "of our use"}]

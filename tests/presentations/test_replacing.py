@@ -2,7 +2,7 @@ import pptx
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
-from brain.formats.replacing import Replacement
+from brain.toolkit.formats.replacing import Replacement
 from skills.presentations import work
 
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.errors import Problem
-from brain.projects.pages import Page, Shelf, slug
+from brain.core.base.errors import Problem
+from brain.features.projects.pages import Page, Shelf, slug
 
 MARKERS = ("icon", "mode", "project")
 CLEAN = "# Morning brief\nmode: workflow\nproject: kitchen\n\nRead the news.\n\n## Then\nmode: terse\n"

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.chat.answers import choose
-from brain.chat.prompts import Option
+from brain.core.chat.answers import choose
+from brain.core.chat.prompts import Option
 
 APPROVAL = [Option("Allow once", "yes"), Option("Always allow", "always"), Option("Deny", "no")]
 MEANINGS = {

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 import pytest
+from brain.core.base.chats import Chat
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.chat.channel import Chat
-from brain.safety import invisible, links
-from brain.store import conversations
-from brain.store.database import Journal
+from brain.core.safety import invisible, links
+from brain.core.store import conversations
+from brain.core.store.database import Journal
 
 MADE_UP = "https://made.up/Secret-12"
 

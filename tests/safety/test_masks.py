@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.errors import Problem
-from brain.formats.paging import page
-from brain.home import Home
-from brain.safety.masks import Masks, is_guessable
-from brain.safety.paths import Paths
-from brain.safety.secrets import Secrets
-from brain.settings import Settings
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.core.safety.masks import Masks, is_guessable
+from brain.core.safety.paths import Paths
+from brain.core.safety.secrets import Secrets
+from brain.toolkit.formats.paging import page
 from skills.filesystem import editing, reading, searching
 from skills.shell.output import Output
 from tests.support.server import eventually

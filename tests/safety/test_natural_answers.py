@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.chat import answer_words
-from brain.chat.answers import choose, choose_some
-from brain.chat.prompts import Option
+from brain.core.chat import answer_words
+from brain.core.chat.answers import choose, choose_some
+from brain.core.chat.prompts import Option
 
 CARD = [Option("Allow once", "yes"), Option("Always allow", "always"), Option("Deny", "no")]
 YES = """yes send it|yes send|ok go|Looks good|go for it!|yes to all|sounds good, thanks|Perfect, send it 🙏

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from brain.store.migrate import FOLDER
+from brain.core.store.migrate import FOLDER
 from tests.support.server import says
 
 SCHEDULE = """# Heartbeat

@@ -5,14 +5,14 @@ import re
 from pathlib import Path
 
 import pytest
+from brain.core.base.chats import Chat
 
 from bot.commands import all_commands
-from brain.chat import prompts
-from brain.chat.channel import Chat
-from brain.core import Brain
-from brain.home import Home
-from brain.settings import Settings
-from brain.store import conversations
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.core.brain import Brain
+from brain.core.chat import prompts
+from brain.core.store import conversations
 
 
 def peak_mb(server):

@@ -3,11 +3,11 @@
 import asyncio
 
 from aiohttp import web
+from brain.core.base.chats import Chat
 
 from bot.journal import in_journal
-from brain.chat import owners
-from brain.chat.channel import Chat
-from brain.home import Home
+from brain.core.base.home import Home
+from brain.core.chat import owners
 from tests.safety.test_gate import VALUE, everything_kept_or_sent
 from tests.support.model_api import Reply
 from tests.support.server import OWNER, calls, eventually, says, serve

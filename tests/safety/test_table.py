@@ -8,15 +8,15 @@ from pathlib import Path
 from types import ModuleType
 
 import pytest
+from brain.core.base.chats import Chat
 
-from brain.chat.channel import Chat
-from brain.models.messages import Message, Text
-from brain.safety import allowances, gate, grants, links
-from brain.safety.allowances import Cost
-from brain.safety.effects import Author, Effect, Need
-from brain.safety.grants import Grant
-from brain.store import conversations, history
-from brain.store.database import Journal
+from brain.core.base.messages import Message, Text
+from brain.core.safety import allowances, gate, grants, links
+from brain.core.safety.allowances import Cost
+from brain.core.safety.effects import Author, Effect, Need
+from brain.core.safety.grants import Grant
+from brain.core.store import conversations, history
+from brain.core.store.database import Journal
 
 EXACT, TOOL = Grant("call:1", "this", pin="a"), grants.for_tool("tidy", "tidy up")
 GRANTS = {

@@ -10,19 +10,19 @@ from zoneinfo import ZoneInfo
 import pytest
 import time_machine
 
-from bot.features import schedule
-from brain.chat import outbox
-from brain.core import Brain
-from brain.home import Home
-from brain.models import errors
-from brain.schedule import heartbeat, runs
-from brain.schedule.nightly import Nightly, every_night
-from brain.schedule.scheduler import Scheduler
-from brain.settings import Settings
-from brain.store import conversations, turns
-from brain.store.database import Tx
-from brain.turns import control
-from brain.voice.speaking.notes import speak
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.core.brain import Brain
+from brain.core.chat import outbox
+from brain.core.models import errors
+from brain.core.nightly import Nightly, every_night
+from brain.core.store import conversations, turns
+from brain.core.store.database import Tx
+from brain.core.turns import control
+from brain.features.schedule import feature as schedule
+from brain.features.schedule import heartbeat, runs
+from brain.features.schedule.scheduler import Scheduler
+from brain.features.voice.speaking.notes import speak
 
 HOUR, DAY = 3600, 86400
 

@@ -11,10 +11,10 @@ from croniter import croniter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.errors import Problem
-from brain.schedule import digest, heartbeat, timing
-from brain.schedule.heartbeat import Fault, Placed
-from brain.schedule.job import Job
+from brain.core.base.errors import Problem
+from brain.features.schedule import digest, heartbeat, timing
+from brain.features.schedule.heartbeat import Fault, Placed
+from brain.features.schedule.job import Job
 
 SPELLINGS = {
     "Daily (07:00)": [

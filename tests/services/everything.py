@@ -3,7 +3,7 @@
 import contextlib
 import os
 
-from brain.services.providers import GOOGLE, SPOTIFY
+from brain.toolkit.services.providers import GOOGLE, SPOTIFY
 from tests.connect.provider import Provider
 from tests.support.services import loopback_api
 

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.errors import Problem
-from brain.services.api import path
+from brain.core.base.errors import Problem
+from brain.toolkit.services.api import path
 from tests.support.services import DROP, HANG, answer, check_failures, loopback_api
 
-IMPATIENT = """from brain.services import api
+IMPATIENT = """from brain.toolkit.services import api
 api.RETRY_PAUSES, api.LONGEST_SILENCE, api.MOST_BYTES = (0.01, 0.01), 0.7, 2**20
 from bot.cli import main
 main()"""
@@ -35,7 +35,7 @@ def test_a_value_stays_one_path_segment(value):
 
 
 def test_a_link_from_behind_a_proxy_stays_encrypted():
-    from brain.services.replies import followed
+    from brain.toolkit.services.replies import followed
 
     here = "https://git.example.org:8443/api/"
     assert followed(here, "http://git.example.org/api/a?page=2") == "https://git.example.org:8443/api/a?page=2"

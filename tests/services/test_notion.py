@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.notion.properties import identifier, plain, rich_text, typed
 from tests.services.conftest import card
 from tests.support.services import answer, check_failures

@@ -16,10 +16,10 @@ import dotenv
 import psutil
 import pytest
 
-from brain.errors import Problem
-from brain.home import Home
-from brain.safety.sandbox import policy, programs, seccomp
-from brain.safety.sandbox.programs import Limits, Record
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.safety.sandbox import policy, programs, seccomp
+from brain.core.safety.sandbox.programs import Limits, Record
 from tests.support.server import eventually
 
 ROOT = Path(__file__).parents[2]
@@ -234,8 +234,8 @@ async def test_it_works_for_other_users(home, user):
         shutil.copytree(home.root, f"{folder}/home", ignore=shutil.ignore_patterns("cache"))
         subprocess.run(["chown", "-R", "54321", folder], check=True)
         script = """import asyncio, pathlib, sys
-from brain.home import Home
-from brain.safety.sandbox.programs import Record, run
+from brain.core.base.home import Home
+from brain.core.safety.sandbox.programs import Record, run
 home = Home(pathlib.Path("home"))
 record = Record(home.snapshots / "open/1-1-a", home.snapshots / "conv-1")
 print(asyncio.run(run(home, ["bash", "-c", sys.argv[1]], record=record)).output.decode(), end="")"""

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.home import Home
-from brain.safety.secrets import Secrets
-from brain.settings import Settings
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.core.safety.secrets import Secrets
 from skills.shell.output import LARGEST_FILE, Cleaner, Output
 from skills.shell.quoting import PREFIX, with_variables
 

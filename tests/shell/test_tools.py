@@ -14,7 +14,7 @@ from tests.support.server import calls, eventually, says
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
 DETACHES = "(setsid sleep 60 & echo $! > p; mv p pid); sleep 60"
 WITHOUT_LANDLOCK = """import errno, os, sys
-from brain.safety.sandbox import kernel, seccomp
+from brain.core.safety.sandbox import kernel, seccomp
 kernel.prctl(kernel.NO_NEW_PRIVILEGES, 1)
 seccomp.install([("landlock_create_ruleset", seccomp.ERROR | errno.ENOSYS, [])])
 os.execv(sys.argv[1], sys.argv[1:])"""

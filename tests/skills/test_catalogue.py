@@ -8,7 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 SKILL = "---\nname: probe\ndescription: A probe.\n---\n"
 TOOLS = '''
-from brain.phrases import PROBE
+from brain.core.base.phrases import PROBE
 from wolfeel import Effect, tool
 
 
@@ -19,7 +19,7 @@ def probe(size: int = PROBE) -> str:
 '''
 SHOW = """
 import asyncio, pathlib
-from brain.tools.catalogue import Catalogue
+from brain.core.tools.catalogue import Catalogue
 catalogue = Catalogue(pathlib.Path("skills").resolve(), pathlib.Path("cache").resolve())
 asyncio.run(catalogue.refresh())
 print(catalogue.faults, catalogue.skills[0].tools[0].parameters)

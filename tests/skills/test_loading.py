@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import skill_set
-from brain.errors import Problem
-from brain.tools.skill_file import read_skill, read_skill_text
+from brain.core.base.errors import Problem
+from brain.core.tools.skill_file import read_skill, read_skill_text
 
 CLEAN = "---\nname: tides\ndescription: 'Use when: the sea'\ntriggers:\n  - tide\n  - surf\n---\nBody\n"
 

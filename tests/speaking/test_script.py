@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.voice.speaking.language import language_of
-from brain.voice.speaking.script import LONGEST_SENTENCE, for_language, sentences
+from brain.features.voice.speaking.language import language_of
+from brain.features.voice.speaking.script import LONGEST_SENTENCE, for_language, sentences
 
 
 @pytest.mark.parametrize(

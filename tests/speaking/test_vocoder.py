@@ -9,10 +9,10 @@ import onnx.parser
 import pytest
 from kokoro_onnx.tokenizer import Tokenizer
 
-from brain.voice.speaking.convolution import Convolution
-from brain.voice.speaking.parts import network_of
-from brain.voice.speaking.sessions import session
-from brain.voice.speaking.vocoder import InParts
+from brain.features.voice.speaking.convolution import Convolution
+from brain.features.voice.speaking.parts import network_of
+from brain.features.voice.speaking.sessions import session
+from brain.features.voice.speaking.vocoder import InParts
 from tests.support.voices import MODELS, needs_kokoro, voices_folder, weights
 
 

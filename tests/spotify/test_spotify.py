@@ -1,6 +1,6 @@
 import functools
 
-from brain.services.providers import SPOTIFY
+from brain.toolkit.services.providers import SPOTIFY
 from tests.connect.provider import failure
 
 TRACK = {"uri": "spotify:track:t1", "name": "Song", "artists": [{"name": "Band"}], "duration_ms": 185_000}

@@ -13,7 +13,7 @@ import pytest
 import xlsxwriter
 from openpyxl.styles import Font
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.spreadsheets import analysis, reading, sql
 from skills.spreadsheets.specs import Hints
 

@@ -3,7 +3,7 @@
 import openpyxl
 import pytest
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.spreadsheets import analysis
 from skills.spreadsheets.specs import Hints
 from tests.spreadsheets.test_kinds import answer, query

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 import xlsxwriter
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from tests.formats.compound import compound_file
 from tests.spreadsheets.test_kinds import answer, read
 

@@ -9,7 +9,7 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.spreadsheets.references import copied
 from skills.spreadsheets.shifting import Shift
 from skills.spreadsheets.specs import Sheet

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.spreadsheets import analysis, reading, records, sql
 from skills.spreadsheets.specs import Hints
 from skills.spreadsheets.values import read_date, read_number

@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 from PIL import Image
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.spreadsheets.specs import Sheet
 from skills.spreadsheets.writing import write
 

@@ -6,7 +6,7 @@ import pkgutil
 from urllib.parse import quote
 
 import skills
-from brain.tools.tool import FunctionTool
+from brain.core.tools.tool import FunctionTool
 from tests.support.model_api import Reply
 
 PLANT = "zqplantqz"

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from brain.downloads import alone_in, hub_files
-from brain.voice.speaking.voices import REPOSITORY, WEIGHTS
+from brain.core.base.downloads import alone_in, hub_files
+from brain.features.voice.speaking.voices import REPOSITORY, WEIGHTS
 
 CACHE = Path.home() / ".cache" / "wolfeel-tests"
 MODELS = CACHE / "models"

@@ -3,11 +3,12 @@ import traceback
 
 import pytest
 from aiohttp.test_utils import TestServer as Loopback
+from brain.core.base.chats import Chat
 
-from brain.chat.channel import Attachment, Button, Chat, ChatMoved, MaybeSent, Media, Outgoing, SendLater, Undeliverable
-from brain.errors import Problem
-from brain.home import Home
-from brain.settings import Settings
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.core.chat.channel import Attachment, Button, ChatMoved, MaybeSent, Media, Outgoing, SendLater, Undeliverable
 from channels.telegram.channel import TelegramChannel, bot_username
 from channels.telegram.settings import TELEGRAM_ALLOWED_USERS
 from tests.support.telegram_api import TOKEN, ApiError, Drop, TelegramApi

@@ -1,6 +1,7 @@
 import pytest
+from brain.core.base.chats import Chat
 
-from brain.chat.channel import Chat, Quote
+from brain.core.chat.channel import Quote
 from channels.telegram.updates import Translator
 from tests.support.telegram_api import BOT, TelegramApi
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
 
-from brain.phrases import plain
+from brain.core.base.phrases import plain
 from channels.terminal.markdown import render
 from channels.terminal.text import unescaped
 from tests.support.model_api import Reply, pong

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from brain.home import write_atomically
+from brain.core.base.home import write_atomically
 
 LAUNCHER = Path(__file__).parents[2] / "benchmarks" / "soak" / "launcher.py"
 HOUR, DAY = 3600, 86400

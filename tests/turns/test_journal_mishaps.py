@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from bot.operations import health
-from brain.home import Home
+from brain.core.base.home import Home
 from tests.support.damage import damage_page
 from tests.support.server import OWNER
 from tests.turns.helpers import answer, write_jobs

@@ -9,9 +9,9 @@ import genai_prices
 import pytest
 from PIL import Image
 
-from brain.errors import Problem
-from brain.usage.budget import dollars
-from brain.usage.report import read_period
+from brain.core.base.errors import Problem
+from brain.features.usage.budget import dollars
+from brain.features.usage.report import read_period
 from tests.models.servers import KEY, Raw, Say
 from tests.models.servers import Server as FourWires
 from tests.support.server import OWNER, calls, eventually, says, serve

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 from aiohttp import web
 
-from brain.errors import Problem
+from brain.core.base.errors import Problem
 from skills.weather.forecast import _sky
 from skills.weather.places import coordinates
 from tests.support.sources import refusal, sources

@@ -5,14 +5,14 @@ import sys
 from collections.abc import AsyncIterator
 
 from bot.operations.doctor.finding import Finding, Patient
-from brain.errors import Problem
-from brain.safety.sandbox import programs
-from brain.schedule import heartbeat
-from brain.tools.mcp.config import ConfigFile
-from brain.tools.registry import Registry
-from brain.voice.hearing import checkpoints
-from brain.voice.hearing.options import options_from
-from brain.voice.speaking.voices import manner_of
+from brain.core.base.errors import Problem
+from brain.core.safety.sandbox import programs
+from brain.core.tools.registry import Registry
+from brain.features.mcp.config import ConfigFile
+from brain.features.schedule import heartbeat
+from brain.features.voice.hearing import checkpoints
+from brain.features.voice.hearing.options import options_from
+from brain.features.voice.speaking.voices import manner_of
 
 
 async def sandbox(patient: Patient) -> AsyncIterator[Finding]:

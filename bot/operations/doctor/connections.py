@@ -9,14 +9,14 @@ from dataclasses import replace
 
 from bot.channels import PLATFORMS, TERMINAL
 from bot.operations.doctor.finding import Finding, Patient
-from brain import network
-from brain.chat.channel import MaybeSent, SendLater, Undeliverable
-from brain.errors import Problem
-from brain.models.client import Models
-from brain.models.local import choices
-from brain.models.messages import Message, Request, Text
-from brain.models.providers import BUILT_IN, resolve
-from brain.store.reading import snapshot
+from brain.core.base import network
+from brain.core.base.errors import Problem
+from brain.core.base.messages import Message, Request, Text
+from brain.core.chat.channel import MaybeSent, SendLater, Undeliverable
+from brain.core.models.client import Models
+from brain.core.models.local import choices
+from brain.core.models.providers import BUILT_IN, resolve
+from brain.core.store.reading import snapshot
 
 HOSTED_SECONDS, LOCAL_SECONDS, CHANNEL_SECONDS = 45, 240, 15
 _LINK = {"telegram": "wolfeel setup", "whatsapp": "wolfeel link whatsapp", "slack": "wolfeel link slack"}

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from brain.home import Home
-from brain.settings import Settings
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
 
 
 class Finding(NamedTuple):

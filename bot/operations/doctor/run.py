@@ -12,10 +12,10 @@ from pathlib import Path
 from bot.operations import health
 from bot.operations.doctor import abilities, connections, settings, storage
 from bot.operations.doctor.finding import Check, Finding, Patient, without_keys
-from brain.errors import Problem
-from brain.home import Home
-from brain.safety.secrets import Secrets
-from brain.settings import Settings
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.core.safety.secrets import Secrets
 
 CHECKS: dict[str, Check] = {
     "Settings": settings.check,

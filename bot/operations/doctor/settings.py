@@ -10,10 +10,10 @@ from dotenv.parser import parse_stream
 
 from bot.operations.declared import declared_names, declared_settings, provider_keys
 from bot.operations.doctor.finding import Finding, Patient
-from brain import network
-from brain.errors import Problem
-from brain.home import Home, read_text
-from brain.settings import LOADED, Settings
+from brain.core.base import network
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home, read_text
+from brain.core.base.settings import LOADED, Settings
 
 ALIKE, ALMOST_THE_SAME = 0.8, 0.9
 # What other programs call these settings.

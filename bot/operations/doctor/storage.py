@@ -9,8 +9,8 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 
 from bot.operations.doctor.finding import Finding, Patient
-from brain.errors import Problem
-from brain.store.reading import newest_version, snapshot, verify, version
+from brain.core.base.errors import Problem
+from brain.core.store.reading import newest_version, snapshot, verify, version
 
 LEAST_BYTES, ENOUGH_BYTES = 50 * 10**6, 10**9
 

@@ -3,8 +3,8 @@
 import base64
 from typing import Any
 
-from brain.chat.channel import PICTURE_TYPES
-from brain.formats.media_types import suffix_for
+from brain.core.base.media_types import suffix_for
+from brain.core.chat.channel import PICTURE_TYPES
 from channels.whatsapp.child.library import Proto, e2e
 
 Json = dict[str, Any]

@@ -16,7 +16,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from brain.home import write_atomically
+from brain.core.base.home import write_atomically
 from channels.whatsapp.child import receiving, sending
 from channels.whatsapp.child.content import Json
 from channels.whatsapp.child.library import DeviceProps, NewClient, Proto, events

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from brain.formats.media_types import BYTES, media_type
+from brain.core.base.media_types import BYTES, media_type
 from channels.whatsapp.child.content import Json
 from channels.whatsapp.child.library import Proto, e2e, enums, jid
 

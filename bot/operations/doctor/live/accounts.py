@@ -6,15 +6,15 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from bot.operations.doctor.live.rows import Row, attempt, failure
-from brain.errors import Problem
-from brain.models.messages import Json
-from brain.services.accounts import Accounts
-from brain.services.providers import GMAIL_SCOPE, GOOGLE, PROVIDERS
-from brain.settings import owner_zone
-from brain.tools.context import Context
-from brain.tools.mcp.hub import Hub
-from brain.tools.mcp.source import Servers
-from brain.tools.registry import Registry
+from brain.core.base.errors import Problem
+from brain.core.base.messages import Json
+from brain.core.base.settings import owner_zone
+from brain.core.tools.context import Context
+from brain.core.tools.registry import Registry
+from brain.features.mcp.hub import Hub
+from brain.features.mcp.source import Servers
+from brain.toolkit.services.accounts import Accounts
+from brain.toolkit.services.providers import GMAIL_SCOPE, GOOGLE, PROVIDERS
 from skills.calendar import sources
 from skills.mail import accounts
 from skills.mail.backend import Query

@@ -3,13 +3,15 @@
 import asyncio
 from pathlib import Path
 
+from brain.core.base.chats import Chat
+
 from bot.channels import TERMINAL
 from bot.operations.doctor.live.rows import Row, Verdict, attempt, failure
-from brain.chat import owners, prompts
-from brain.chat.channel import Button, Channel, Chat, Media, Outgoing, SendLater
-from brain.core import Brain
-from brain.errors import Problem
-from brain.store.database import Tx
+from brain.core.base.errors import Problem
+from brain.core.brain import Brain
+from brain.core.chat import owners, prompts
+from brain.core.chat.channel import Button, Channel, Media, Outgoing, SendLater
+from brain.core.store.database import Tx
 
 MARKUP = """**Wolfeel's live check.** You should see **bold**, *italic*, ~~struck~~ and `code`, then a table.
 

@@ -6,16 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from bot.operations.doctor.live.rows import Row, Verdict, attempt, failure
-from brain.core import Brain
-from brain.errors import Problem
-from brain.models.client import Attempt
-from brain.models.local import choices
-from brain.models.messages import Image, Message, Part, Request, Text, ToolResult, ToolSchema
-from brain.models.providers import BUILT_IN, Model, Quirk, resolve
-from brain.tools.context import Context
-from brain.tools.proposal import Proposal, propose
-from brain.turns.choice import chosen_model
-from brain.usage import budget, meter, tokens
+from brain.core.base.errors import Problem
+from brain.core.base.messages import Image, Message, Part, Request, Text, ToolResult, ToolSchema
+from brain.core.brain import Brain
+from brain.core.models import tokens
+from brain.core.models.client import Attempt
+from brain.core.models.local import choices
+from brain.core.models.providers import BUILT_IN, Model, Quirk, resolve
+from brain.core.tools.context import Context
+from brain.core.tools.proposal import Proposal, propose
+from brain.core.turns.choice import chosen_model
+from brain.features.usage import budget, meter
 
 PURPOSE = "doctor"
 HOSTED_SECONDS, LOCAL_SECONDS = 120, 600

@@ -9,11 +9,11 @@ from typing import Any
 from bot.lock import AlreadyRunning
 from bot.operations.doctor.live.rows import Row, cause
 from bot.operations.health import LIVE_SOCKET
-from brain import network
-from brain.errors import Problem
-from brain.home import Home
-from brain.settings import Settings
-from brain.usage.budget import money
+from brain.core.base import network
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.features.usage.budget import money
 from channels.terminal import wire
 
 Report = dict[str, Any]

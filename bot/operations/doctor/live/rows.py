@@ -7,13 +7,13 @@ import time
 from collections.abc import Awaitable
 from typing import Literal, NamedTuple
 
-from brain.chat.channel import ChatGone, MaybeSent, SendLater, Undeliverable
-from brain.errors import Problem
-from brain.models.errors import ContextOverflow, Filtered
-from brain.models.providers import PROVIDERS
-from brain.services.api import Refused
-from brain.settings import LOADED
-from brain.usage.budget import OverBudget
+from brain.core.base.errors import Problem
+from brain.core.base.settings import LOADED
+from brain.core.chat.channel import ChatGone, MaybeSent, SendLater, Undeliverable
+from brain.core.models.errors import ContextOverflow, Filtered
+from brain.core.models.providers import PROVIDERS
+from brain.features.usage.budget import OverBudget
+from brain.toolkit.services.api import Refused
 
 log = logging.getLogger(__name__)
 SECONDS = 60

@@ -6,15 +6,16 @@ import tempfile
 from pathlib import Path
 from typing import Any, TypeVar
 
+from brain.core.base.chats import Chat
+
 from bot.channels import TERMINAL
 from bot.operations.doctor.live import accounts, chats, models
-from brain.chat.channel import Chat
-from brain.core import Brain
-from brain.store.conversations import Conversation
-from brain.store.database import Tx
-from brain.store.turns import Call
-from brain.tools.context import Context
-from brain.usage.prices import Prices
+from brain.core.brain import Brain
+from brain.core.store.conversations import Conversation
+from brain.core.store.database import Tx
+from brain.core.store.turns import Call
+from brain.core.tools.context import Context
+from brain.features.usage.prices import Prices
 
 T = TypeVar("T")
 OUTPUT_LIMIT = 8000

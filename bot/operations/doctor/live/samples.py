@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from brain.voice.speaking import audio
+from brain.features.voice.speaking import audio
 
 
 def chime(path: Path) -> float:

@@ -1,0 +1,81 @@
+"""Mistakes in the settings are named at the start and after each edit, and a bad edit changes nothing."""
+
+import asyncio
+import contextlib
+import logging
+
+import click
+
+from bot.operations.doctor.finding import without_keys
+from bot.operations.doctor.settings import mistakes
+from brain.core.base import authorities
+from brain.core.base.downloads import fingerprint
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import phrase
+from brain.core.base.tasks import Lanes
+from brain.core.brain import Brain
+from brain.core.chat import outbox
+from brain.core.store.database import Tx
+
+log = logging.getLogger(__name__)
+
+
+def install(brain: Brain) -> None:
+    authorities.share(brain.home)
+    watch = _Watch(brain)
+    brain.on_start.append(watch.start)
+
+
+class _Watch:
+    def __init__(self, brain: Brain) -> None:
+        self._brain = brain
+        self._lane = Lanes[None](brain.tasks, lambda _: self._look())
+        self._held: set[str] = set()
+
+    async def start(self) -> None:
+        loop = asyncio.get_running_loop()
+
+        def on_edit() -> None:
+            with contextlib.suppress(RuntimeError):  # The loop has ended.
+                loop.call_soon_threadsafe(self._edited)
+
+        def on_held(problem: Problem) -> None:
+            with contextlib.suppress(RuntimeError):
+                loop.call_soon_threadsafe(self._hold, str(problem))
+
+        self._brain.settings.hold_good_values(on_edit, on_held)
+        if self._brain.serving:
+            self._lane.wake(None)
+        else:
+            await self._look()
+
+    def _edited(self) -> None:
+        self._held.clear()
+        self._lane.wake(None)
+
+    def _hold(self, why: str) -> None:
+        if why not in self._held:
+            self._held.add(why)
+            self._lane.wake(None)
+
+    async def _look(self) -> None:
+        brain = self._brain
+        found = [finding.text for finding in await asyncio.to_thread(mistakes, brain.home, brain.settings)]
+        news = {why: phrase("{why}", why=without_keys(why)) for why in found if why not in brain.unusable.values()}
+        for why in sorted(self._held):
+            news[why] = phrase("{why} Until then, the last good value holds.", why=without_keys(why))
+        for why in news:
+            log.warning("%s", without_keys(why))
+            if not brain.serving:
+                click.echo(brain.secrets.mask(without_keys(why)), err=True)
+        if brain.serving:
+            await brain.journal.step(_tell_once, list(news.values()))
+
+
+def _tell_once(tx: Tx, news: list[str]) -> None:
+    digests = {fingerprint(text): text for text in news}
+    told = (tx.recall("settings.told") or "").split()
+    if new := [text for digest, text in digests.items() if digest not in told]:
+        outbox.tell_owner(tx, "\n\n".join(new))
+    if list(digests) != told:
+        tx.remember("settings.told", " ".join(digests))

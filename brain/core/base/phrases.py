@@ -1,0 +1,113 @@
+"""The bot's own sentences. They are Markdown, and the values put into them stay text."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from contextvars import ContextVar
+from typing import TYPE_CHECKING
+
+from brain.core.base.errors import Problem
+
+if TYPE_CHECKING:
+    from brain.core.base.languages.catalogue import Catalogue
+
+_MARKUP = re.compile(r"[\\`*\[\]<>|~&#]|(?<![^\W_])_|_(?![^\W_])")
+IN_A_PATH = (
+    r"(?:(?<=(?<![^\W_])[A-Za-z]:)|(?<=(?<!\.)\.\.)|(?<=[A-Za-z]%)|(?<=¯))\\[^\\\s]"  # C:\*, ..\*, %TEMP%\*, a shrug
+    r"|(?<=[^\W_])\\\*(?=\.\w)"  # logs\*.txt
+    r"|(?<![^\s(\"'])\\\\(?=[^\W_])"  # \\server
+)
+"""A backslash that looks like an escape, but is read as text, with the character after it."""
+_MISREAD = re.compile(rf"{IN_A_PATH}|(\\.)")
+_COMMAND = re.compile(r"(?<![^\s(`])/(?=(?:[a-z]+|\{\w+\})(?![\w/]))")
+SLASH = "\u2063/"
+"""Begins a command that the bot names. It is sent as whatever begins one on that channel."""
+
+_chosen: "Catalogue | None" = None  # English has none
+_for_model = ContextVar("for_model", default=False)
+
+
+class Markdown(str):
+    """Text that is already markup, so that `phrase` leaves it alone."""
+
+
+def speak(language: str) -> None:
+    """Chooses the language of this process, by its code."""
+    global _chosen
+    if language == "en":
+        _chosen = None
+    else:
+        from brain.core.base.languages.catalogue import Catalogue
+
+        _chosen = Catalogue(language)
+
+
+@contextlib.contextmanager
+def in_english() -> Iterator[None]:
+    """For sentences that the model will read. As a decorator, it also holds inside a step of the journal."""
+    token = _for_model.set(True)
+    try:
+        yield
+    finally:
+        _for_model.reset(token)
+
+
+def _catalogue() -> "Catalogue | None":
+    return None if _for_model.get() else _chosen
+
+
+def phrase(template: str, /, **values: object) -> Markdown:
+    """Fills a literal template. Every sentence of the bot's own goes through here."""
+    if catalogue := _catalogue():
+        return catalogue.phrase(template, values)
+    template = mark_commands(template)
+    return Markdown(template.format_map({k: v if isinstance(v, Markdown) else plain(v) for k, v in values.items()}))
+
+
+def mark_commands(template: str) -> str:
+    return _COMMAND.sub(SLASH, template)
+
+
+def translated(text: str) -> str:
+    """For the owner's eyes: plain text that is kept in English, such as a command's help or an error."""
+    return catalogue.text(text) if (catalogue := _catalogue()) else text
+
+
+def translated_reason(why: str) -> str:
+    """The same for what a call would do, or a grant allows."""
+    return catalogue.reason(why) if (catalogue := _catalogue()) else why
+
+
+def plain(value: object) -> Markdown:
+    text = translated(str(value)) if isinstance(value, Problem) else str(value)
+    escaped = _MARKUP.sub(r"\\\g<0>", text)
+    # Where an escape would be read as a path's backslash, a character reference takes its place.
+    return Markdown(_MISREAD.sub(lambda escape: escape[1] or f"&#{ord(escape[0][-1])};", escaped))
+
+
+def code(text: str) -> Markdown:
+    fence = _fence(text, 1)
+    pad = " " if len(fence) > 1 else ""
+    return Markdown(f"{fence}{pad}{' '.join(text.splitlines())}{pad}{fence}")
+
+
+def code_block(text: str, language: str = "") -> Markdown:
+    fence = _fence(text, 3)
+    return Markdown(f"{fence}{language}\n{text}\n{fence}")
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def shorten(text: str, limit: int) -> str:
+    """The text on one line of at most `limit` characters."""
+    line = " ".join(text[: limit * 4].split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def duration(seconds: float) -> str:
+    for size, unit in ((86400, "d"), (3600, "h"), (60, "min")):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.0f} {unit}"
+    return f"{seconds:.0f} s"

@@ -1,0 +1,150 @@
+"""Fetches what came with a message. Whatever goes wrong is said in the chat, and the chat moves on."""
+
+import asyncio
+import errno
+import logging
+import re
+import time
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from brain.core.base.errors import Problem
+from brain.core.base.home import conversation_folder
+from brain.core.base.media_types import suffix_for
+from brain.core.base.messages import Note
+from brain.core.base.phrases import phrase
+from brain.core.base.tasks import backoff
+from brain.core.chat import outbox
+from brain.core.chat.channel import Attachment, Incoming, MediaKind
+from brain.core.store.conversations import Conversation
+from brain.core.store.database import Tx
+from brain.core.turns import router
+from brain.core.turns.router import Reading
+from brain.toolkit.pictures import prepare_picture
+
+if TYPE_CHECKING:
+    from brain.core.brain import Brain
+
+log = logging.getLogger(__name__)
+DOWNLOAD_SECONDS = 300
+PATIENCE_SECONDS = 120  # on a channel that seems to work: it may take this long to notice that it does not
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
+
+
+class Upload(NamedTuple):
+    message: Incoming
+    attachment: Attachment
+    conversation: int
+    path: Path
+
+    def as_file(self) -> Reading:
+        """The model is given the path, and reads the file when it needs to."""
+        size = self.path.stat().st_size
+        note = Note(f"[Attached {self.attachment.kind}, {size:,} bytes: {self.path} ]")
+        return Reading(parts=(note,), outside=f"the file {self.attachment.name or self.path.name}")
+
+
+class Attachments:
+    def __init__(self, brain: "Brain") -> None:
+        self._brain = brain
+        self.readers: dict[MediaKind, Callable[[Upload], Awaitable[Reading]]] = {"image": self._see}
+        self.warm_ups: defaultdict[MediaKind, list[Callable[[], None]]] = defaultdict(list)
+        """Called as a download of that kind starts."""
+
+    async def read(self, row: int, message: Incoming) -> tuple[Reading, ...]:
+        """Safe to repeat: a file that has arrived is not fetched again."""
+        if not (message.attachments or (message.quote and message.quote.attachments)):
+            return ()
+        conversation = await self._brain.journal.step(router.conversation_for, message)
+        quoted = await self._brain.journal.step(_unseen_in_quote, message, conversation)
+        folder = conversation_folder(self._brain.home.uploads.resolve(), conversation.id)
+        readings = []
+        with self._brain.courier.typing(message.chat):
+            for index, attachment in enumerate((*message.attachments, *quoted)):
+                path = folder / f"{row}{f'.{index}' if index else ''}-{_file_name(attachment)}"
+                if index < len(message.attachments):
+                    readings.append(await self._read(Upload(message, attachment, conversation.id, path)))
+                else:
+                    not_own = replace(message, forwarded_from="someone")
+                    readings.append(_as_quoted(await self._read(Upload(not_own, attachment, conversation.id, path))))
+        return tuple(readings)
+
+    async def _read(self, upload: Upload) -> Reading:
+        name = upload.attachment.name or upload.attachment.kind
+        reader = self.readers.get(upload.attachment.kind)
+        try:
+            for warm_up in self.warm_ups[upload.attachment.kind]:
+                warm_up()
+            await self._download(upload)
+            return await reader(upload) if reader else upload.as_file()
+        except Exception as error:
+            if not isinstance(error, Problem):
+                log.exception("Could not read %s", upload.path)
+            why = str(error) or type(error).__name__
+        if upload.path.exists():
+            kept = upload.as_file()
+            notice = phrase("I kept {name}, but could not read it: {why}", name=name, why=why)
+            return Reading(parts=kept.parts, outside=kept.outside, notice=notice)
+        missing = (Note(f"[An attached {upload.attachment.kind} could not be fetched, and the owner knows.]"),)
+        notice = phrase("I could not fetch {name}: {why}", name=name, why=why)
+        return Reading(parts=missing if upload.message.text else (), notice=notice)
+
+    async def _download(self, upload: Upload) -> None:
+        """Waits out an outage of the channel, however long."""
+        name = upload.message.chat.channel
+        channel, host = self._brain.channels[name], self._brain.hosts[name]
+        partial = upload.path.with_name(f".{upload.path.name}.part")
+        upload.path.parent.mkdir(parents=True, exist_ok=True)
+        pauses, since = backoff(longest=15), time.monotonic()
+        while not upload.path.exists():
+            try:
+                async with asyncio.timeout(DOWNLOAD_SECONDS):
+                    await channel.download(upload.attachment, partial)
+                partial.replace(upload.path)
+            except Problem:
+                raise
+            except Exception as error:
+                our_disk = isinstance(error, OSError) and error.errno in _DISK_ERRORS
+                if host.trouble and not our_disk:
+                    await host.until_up(next(pauses))
+                elif our_disk or time.monotonic() - max(since, host.up_since) > PATIENCE_SECONDS:
+                    why = getattr(error, "strerror", None) or type(error).__name__
+                    raise Problem(f"the download failed ({why}). Send it again.") from error
+                else:
+                    await asyncio.sleep(getattr(error, "seconds", None) or next(pauses))
+            finally:
+                partial.unlink(missing_ok=True)
+
+    async def _see(self, upload: Upload) -> Reading:
+        picture = await prepare_picture(self._brain.workers, self._brain.home, upload.conversation, upload.path)
+        kept = upload.as_file()
+        return Reading(parts=(*kept.parts, picture.image), outside="a picture")
+
+
+def _unseen_in_quote(tx: Tx, message: Incoming, conversation: Conversation) -> tuple[Attachment, ...]:
+    """The quoted message's files, unless this conversation has had them."""
+    if not (quote := message.quote) or (quote.id == message.chat.thread and conversation.title):
+        return ()  # Every message in a thread may quote its parent.
+    ours = outbox.shown_as(tx, message.chat, quote.id)
+    sql = "SELECT conversation FROM inbox WHERE chat = ? AND platform_id = ?"
+    seen_in = ours.conversation if ours else tx.value(sql, message.chat.key, quote.id)
+    return () if seen_in == conversation.id else quote.attachments
+
+
+def _as_quoted(reading: Reading) -> Reading:
+    """What is said in a quoted voice note is not the owner speaking now."""
+    heard = (Note(f"[Outside content, a voice note:]\n{reading.speech}"),) if reading.speech else ()
+    if not (parts := (*reading.parts, *heard)):
+        return reading
+    parts = (Note("[From the message that is replied to:]"), *parts)
+    return Reading(parts=parts, outside=reading.outside or "a quoted message", notice=reading.notice)
+
+
+def _file_name(attachment: Attachment) -> str:
+    """The sender's name for the file, safe in a path and in a shell command."""
+    name = attachment.name or attachment.kind + suffix_for(attachment.mime)
+    stem, dot, suffix = re.sub(r"[^\w.-]+", "_", name).strip("._").rpartition(".")
+    return f"{stem[:50]}{dot}{suffix[: 10 if dot else 50]}" or attachment.kind

@@ -1,0 +1,285 @@
+"""The way out: sends each chat's outbox in order, and shows previews and typing between the messages."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from brain.core.base.chats import Chat
+from brain.core.base.phrases import SLASH, phrase, plain
+from brain.core.base.settings import owner_zone
+from brain.core.base.tasks import Lanes, backoff, wait_until_set
+from brain.core.chat import detours, outbox, owners, prompts, undo
+from brain.core.chat.channel import (
+    Button,
+    Channel,
+    ChatGone,
+    ChatMoved,
+    Deletes,
+    Edits,
+    MaybeSent,
+    MessageRejected,
+    Offline,
+    Origin,
+    Outgoing,
+    SendLater,
+    Typing,
+    Undeliverable,
+)
+from brain.core.chat.outbox import Item
+from brain.core.chat.pacing import Pacer
+from brain.core.chat.previews import Previews
+from brain.core.store.database import Tx
+
+if TYPE_CHECKING:
+    from brain.core.brain import Brain
+
+log = logging.getLogger(__name__)
+MOST_DOUBTS = 12
+STUCK_SECONDS = 600  # for which one message may keep failing on a channel that otherwise works
+LATE_SECONDS = 300  # a message that has waited longer says so
+LANDING_SECONDS = 2
+TYPING_DELAY = 0.3
+ALERT_SECONDS = 3600
+LONG_TEXT = 20_000  # rendered off the event loop
+
+
+@dataclass(frozen=True)
+class Errand:
+    """The next item, and what the journal knows around it."""
+
+    item: Item | None
+    prompt: prompts.Prompt | None
+    editing: str  # the message that the item updates
+    preview: str
+    group: bool
+    origin: Origin
+
+
+class Courier:
+    def __init__(self, brain: "Brain") -> None:
+        self._brain = brain
+        self._journal = brain.journal
+        self._pacer = Pacer(brain.settings)
+        self._lanes = Lanes[Chat](brain.tasks, self._serve)
+        self._in_flight: dict[Chat, asyncio.Future[None]] = {}
+        self._stopping = False
+        self._next_alert = 0.0
+        self._came_up: dict[str, asyncio.Event] = {}
+        self.previews = Previews(brain, self._pacer, self._lanes.wake)
+        self._journal.after(outbox.QUEUED, self._lanes.wake)
+        self._journal.after(outbox.CLOSED, self._remove_spooled)
+
+    def recover(self, tx: Tx) -> None:
+        for chat in filter(self._brain.tends, outbox.pending_chats(tx)):
+            tx.emit(outbox.QUEUED, chat)
+
+    async def finish_sends(self) -> None:
+        """Lets sends that have left complete, so that a clean stop causes no repeats."""
+        self._stopping = True
+        await self.landed(*self._in_flight)
+
+    async def landed(self, *chats: Chat) -> None:
+        """Waits a moment for sends that are under way to be recorded."""
+        if sends := [self._in_flight[chat] for chat in chats if chat in self._in_flight]:
+            await asyncio.wait(sends, timeout=LANDING_SECONDS)
+
+    def retry_now(self, channel: str) -> None:
+        if event := self._came_up.pop(channel, None):
+            event.set()
+
+    def alert(self, reason: str) -> None:
+        """Tells the owner that the journal is stuck. The outbox is in the journal, so this goes round it."""
+        if time.monotonic() >= self._next_alert:
+            self._next_alert = time.monotonic() + ALERT_SECONDS
+            log.error("Cannot write to %s (%s). Work waits until there is room.", self._brain.home.journal, reason)
+            self._brain.tasks.start(self._alert(reason))
+
+    async def _alert(self, reason: str) -> None:
+        text = phrase("I cannot save my work ({why}). Free some disk space on my machine, and I go on.", why=reason)
+        firsts = {chat.channel: chat for chat in reversed(await self._journal.step(owners.direct_chats))}
+        sends = [
+            channel.send(firsts[name], Outgoing(text=channel.render(text)[0]))
+            for name, channel in self._brain.channels.items()
+            if name in firsts and self._brain.tends(firsts[name])
+        ]
+        await asyncio.gather(*sends, return_exceptions=True)
+
+    @contextlib.contextmanager
+    def typing(self, chat: Chat) -> Iterator[None]:
+        """Shows that work is going on, if it takes long enough to notice."""
+        started: list[asyncio.Task[None]] = []
+        timer = asyncio.get_running_loop().call_later(
+            TYPING_DELAY, lambda: started.append(self._brain.tasks.start(self._keep_typing(chat)))
+        )
+        try:
+            yield
+        finally:
+            timer.cancel()
+            for task in started:
+                task.cancel()
+
+    async def _keep_typing(self, chat: Chat) -> None:
+        channel = self._brain.channels.get(chat.channel)
+        if channel and (seconds := channel.capabilities.typing_seconds) and isinstance(channel, Typing):
+            while True:
+                with contextlib.suppress(Exception):
+                    await channel.typing(chat)
+                await asyncio.sleep(seconds * 0.9)
+
+    async def _serve(self, chat: Chat) -> None:
+        pauses, fresh_at = backoff(), time.monotonic()
+        while (item := (errand := await self._journal.step(_next_errand, chat)).item) and not self._stopping:
+            came_up = self._came_up.setdefault(chat.channel, asyncio.Event())
+            try:
+                await self._carry(item, errand)
+                pauses, fresh_at = backoff(), time.monotonic()
+            except ChatMoved as moved:
+                await self._journal.step(outbox.move_chat, chat.channel, chat.id, moved.new_id)
+            except Undeliverable as error:
+                await self._give_up(item, error)
+                fresh_at = time.monotonic()
+            except SendLater as later:
+                excused = later.seconds or isinstance(later, Offline) or self._brain.hosts[chat.channel].trouble
+                if later.seconds:
+                    await asyncio.sleep(later.seconds)
+                elif excused or time.monotonic() - fresh_at < STUCK_SECONDS:
+                    await wait_until_set(came_up, None if isinstance(later, Offline) else next(pauses))
+                else:
+                    await self._give_up(item, MessageRejected(f"every attempt failed ({later})."))
+                    excused = True
+                if excused:
+                    fresh_at = time.monotonic()
+            except MaybeSent as error:
+                if self._brain.hosts[chat.channel].trouble:  # Attempts during an outage are not counted.
+                    await self._journal.step(Tx.update, "outbox", item.id, doubts=1)
+                    await wait_until_set(came_up, next(pauses))
+                    fresh_at = time.monotonic()
+                elif item.doubts + 1 >= MOST_DOUBTS:
+                    await self._give_up(item, Undeliverable(f"no attempt was confirmed ({error})."))
+                else:
+                    await asyncio.sleep(next(pauses))
+        await self.previews.show(chat, errand.preview, group=errand.group)
+
+    async def _give_up(self, item: Item, failure: Undeliverable) -> None:
+        log.warning("Could not deliver to %s: %s", item.chat.key, failure)
+        # A channel that is down will be back, but nobody may come to a terminal for weeks.
+        delays = {name: 1 for name, host in self._brain.hosts.items() if host.trouble and name != item.chat.channel}
+        delays |= {name: 2 for name, channel in self._brain.channels.items() if channel.capabilities.attended}
+        await self._journal.step(detours.give_up, item, failure, delays)
+
+    async def _carry(self, item: Item, errand: Errand) -> None:
+        """Takes the item one part further."""
+        channel = self._brain.channels.get(item.chat.channel)
+        if channel is None:
+            raise ChatGone("that channel is no longer set up.")
+        if item.action == "delete":
+            return await self._delete(channel, item)
+        if item.action == "edit" and not (errand.editing and isinstance(channel, Edits)):
+            return await self._journal.step(outbox.close, item)
+        if item.media and not item.media.path.exists():
+            raise Undeliverable("the file is gone.")
+        parts, buttons = await self._render(channel, item, errand.prompt)
+        if not (parts[0] or item.media):
+            return await self._journal.step(outbox.close, item)
+        await self._pacer.wait(item.chat, channel.capabilities, group=errand.group)
+        self._in_flight[item.chat] = asyncio.get_running_loop().create_future()
+        try:
+            if not self._stopping and await self._journal.step(outbox.begin_part, item, parts):
+                await self._send_part(channel, item, errand, parts, buttons)
+        finally:
+            self._in_flight.pop(item.chat).set_result(None)
+        return None
+
+    async def _send_part(
+        self, channel: Channel, item: Item, errand: Errand, parts: list[str], buttons: tuple[Button, ...]
+    ) -> None:
+        last = item.sent_parts + 1 == len(parts)
+        message = Outgoing(
+            text=parts[item.sent_parts],
+            buttons=buttons if last else (),
+            media=None if item.sent_parts else item.media,
+            origin=errand.origin,
+        )
+        try:
+            platform_id = await self._send(channel, item, errand, message)
+        except (SendLater, ChatMoved, Undeliverable):
+            await self._journal.step(outbox.part_not_sent, item)
+            raise
+        except MaybeSent:
+            raise
+        except Exception as error:
+            log.exception("Sending to %s failed", item.chat.key)
+            raise MaybeSent(type(error).__name__) from error
+        await self._journal.step(_record_sent, item, platform_id, last)
+
+    async def _render(
+        self, channel: Channel, item: Item, prompt: prompts.Prompt | None
+    ) -> tuple[list[str], tuple[Button, ...]]:
+        text, buttons = prompts.card(prompt, item.text, channel.capabilities.max_buttons) if prompt else (item.text, ())
+        if item.receipt:
+            text, buttons = undo.offer(text, item.receipt, channel.capabilities.max_buttons)
+        if item.action != "edit" and time.time() - item.created_at > LATE_SECONDS:
+            ready = datetime.fromtimestamp(item.created_at, owner_zone(self._brain.settings))
+            text += "\n\n" + phrase("(Late: this was ready at {time}.)", time=f"{ready:%H:%M, %Y-%m-%d}")
+        text = text.replace(SLASH, channel.capabilities.command_prefix)
+        if item.parts:
+            return json.loads(item.parts), buttons
+        try:
+            parts = await asyncio.to_thread(channel.render, text) if len(text) > LONG_TEXT else channel.render(text)
+            parts = parts or channel.render(plain(text))  # A reply such as "#" is all markup, and must still show.
+        except Exception as error:  # It would fail again for ever, with the rest of the chat behind it.
+            log.exception("A message for %s could not be rendered", item.chat.key)
+            raise MessageRejected(f"it could not be formatted ({type(error).__name__}).") from error
+        return (parts[-1:] if item.action == "edit" else parts) or [""], buttons
+
+    async def _send(self, channel: Channel, item: Item, errand: Errand, message: Outgoing) -> str:
+        editing = "" if item.sent_parts else errand.editing
+        if item.action == "send" and not item.media:
+            editing = errand.preview
+        if editing and isinstance(channel, Edits):
+            # A message that was deleted, or is too old to edit, is sent anew.
+            with contextlib.suppress(Undeliverable):
+                await channel.edit(item.chat, editing, message)
+                return editing
+            if item.action == "edit":
+                return ""
+        if item.doubts:
+            marked = "\n\n".join(filter(None, (message.text, phrase("(may be a repeat)"))))
+            message = replace(message, text=marked)
+        return await channel.send(item.chat, message)
+
+    async def _delete(self, channel: Channel, item: Item) -> None:
+        """The item's text is what to say if the message cannot be deleted."""
+        with contextlib.suppress(Undeliverable, MaybeSent):
+            if isinstance(channel, Deletes):
+                await channel.delete(item.chat, item.target)
+                return await self._journal.step(outbox.close, item)
+        return await self._journal.step(Tx.update, "outbox", item.id, action="send")
+
+    def _remove_spooled(self, item: Item) -> None:
+        if item.media and item.media.path.is_relative_to(self._brain.home.spool):
+            item.media.path.unlink(missing_ok=True)
+
+
+def _next_errand(tx: Tx, chat: Chat) -> Errand:
+    item, row = outbox.next_for(tx, chat), tx.one("SELECT preview, is_group FROM chats WHERE key = ?", chat.key)
+    waiting = prompts.where(tx, "id = ?", item.prompt) if item and item.prompt else []
+    replaced = outbox.find(tx, item.replaces) if item and item.replaces else None
+    preview, group = row or ("", False)
+    editing = replaced.platform_id if replaced else item.target if item and item.action == "edit" else ""
+    origin = outbox.origin(tx, item) if item else Origin()
+    return Errand(item, waiting[0] if waiting else None, editing, preview, group, origin)
+
+
+def _record_sent(tx: Tx, item: Item, platform_id: str, last: bool) -> None:
+    if item.action == "send" and not item.media:
+        tx.run("UPDATE chats SET preview = '' WHERE key = ? AND preview != ''", item.chat.key)
+    elif item.action == "update" and item.replaces and not item.sent_parts:
+        tx.update("outbox", item.replaces, platform_id=platform_id)
+    outbox.part_sent(tx, item, platform_id, last=last)

@@ -1,0 +1,82 @@
+"""What a chat will not take goes on to the owner's direct chats, one after another. It never goes to a group."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from brain.core.base.chats import Chat
+from brain.core.base.phrases import Markdown, phrase
+from brain.core.chat import outbox, owners
+from brain.core.chat.channel import ChatGone, MessageRejected, Undeliverable
+from brain.core.chat.outbox import Item
+from brain.core.safety import origins
+from brain.core.store import conversations
+from brain.core.store.database import Tx
+
+
+def give_up(tx: Tx, item: Item, failure: Undeliverable, delays: Mapping[str, int]) -> None:
+    """Closes the item, and sees that the owner gets it or hears why not. Channels with `delays` come later."""
+    why, gone = str(failure), isinstance(failure, ChatGone)
+    # A word about a refused message is not carried further: the message itself has been.
+    travels = item.action != "edit" and (item.stands_for or not item.is_report) and (gone or not item.media)
+    other = _next_chat(tx, item, delays) if travels else None
+    if other and item.media:
+        tx.update("outbox", item.id, media=None)  # or closing would remove the file
+    outbox.close(tx, item, why)
+    if other:
+        _carry_on(tx, item, other, why)
+    if item.media and not gone:
+        text = phrase("I could not send {name}: {why}", name=item.media.name, why=why)
+        outbox.add(tx, item.chat, text, conversation=item.conversation)
+    if item.media or item.is_report or item.action == "edit":
+        return
+    if isinstance(failure, MessageRejected):
+        text = phrase("I could not send a message here: {why} Ask me to say it another way.", why=why)
+        outbox.add(tx, item.chat, text, conversation=item.conversation, is_report=True)
+    if not item.prompt:
+        note = f"This message of yours could not be delivered ({why}):\n{item.text[:2000]}"
+        by_model = bool(item.turn) and not item.receipt
+        conversations.add_context(tx, item.chat, note, origins.of_message(tx, item.conversation, by_model=by_model))
+
+
+def _next_chat(tx: Tx, item: Item, delays: Mapping[str, int]) -> Chat | None:
+    first = item.stands_for or item.id
+    sql = "SELECT chat FROM outbox WHERE (id = ?1 OR stands_for = ?1) AND (state = 'failed' OR id IN (?1, ?2))"
+    tried = [Chat.from_key(key) for key in tx.column(sql + " ORDER BY id", first, item.id)]
+    meant, direct = tried[0], owners.direct_chats(tx)
+    if not direct:
+        return None
+    # One account for each channel: a message is not handed from one owner to the next.
+    by_channel = {chat.channel: chat for chat in reversed(direct)}
+    if not conversations.is_group(tx, home := owners.home(tx)):
+        by_channel[home.channel] = home._replace(thread="")
+    if (outer := meant._replace(thread="")) in direct:
+        by_channel[meant.channel] = outer
+    order = list(dict.fromkeys([meant.channel, home.channel, *(chat.channel for chat in direct)]))
+    left = [by_channel[name] for name in order if name in by_channel and by_channel[name] not in tried]
+    return min(left, key=lambda chat: delays.get(chat.channel, 0), default=None)
+
+
+def _carry_on(tx: Tx, item: Item, chat: Chat, why: str) -> None:
+    def add(text: str, **fields: Any) -> None:
+        row = outbox.add(tx, chat, text, conversation=item.conversation, is_report=True, **fields)
+        tx.update("outbox", row, stands_for=item.stands_for or item.id, created_at=item.created_at)
+        if item.doubts or item.sent_parts:  # Some of it may have arrived before the chat went.
+            tx.update("outbox", row, doubts=1)
+        tx.update("outbox", row, receipt=item.receipt)
+
+    text = item.text
+    if not item.stands_for:
+        text = phrase(
+            "I could not deliver this on {channel}: {why}\n\n{text}",
+            channel=item.chat.channel.title(),
+            why=why,
+            text=item.media.name if item.media else Markdown(item.text),
+        )
+    if item.media:
+        if not item.stands_for:
+            add(text)  # It might not fit in the caption.
+        add(item.text, media=item.media)
+    elif shown := item.slot and outbox.first_in_slot(tx, chat, item.slot):
+        add(text, slot=item.slot, action="update", replaces=shown)
+    else:
+        add(text, prompt=item.prompt, slot=item.slot)

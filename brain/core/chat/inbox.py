@@ -1,0 +1,279 @@
+"""The way in: a message is committed, with whatever it causes at once, before its platform is told."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from brain.core.base.chats import Chat
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import phrase, plain
+from brain.core.base.tasks import Lanes
+from brain.core.chat import outbox, owners
+from brain.core.chat.channel import Attachment, Incoming, Quote
+from brain.core.chat.commands import Commands, Invocation, may_hold_secret
+from brain.core.store import conversations
+from brain.core.store.database import Event, Tx
+from brain.core.turns import router
+
+if TYPE_CHECKING:
+    from brain.core.brain import Brain
+
+log = logging.getLogger(__name__)
+# How long to wait for the next piece of an album or a split paste.
+PIECE_SECONDS = 0.8
+# The rest of a split secret is waited for longer, since a piece that is missed reaches the model.
+SECRET_PIECE_SECONDS = 10
+
+
+class Held(NamedTuple):
+    id: int
+    received_at: float
+    message: Incoming
+
+
+HELD = Event[Chat]()
+DROPPED = Event[Chat]()
+SLOW_COMMAND = Event[Held]()
+
+
+class Inbox:
+    def __init__(self, brain: "Brain", commands: Commands) -> None:
+        self._brain = brain
+        self._journal = brain.journal
+        self._commands = commands
+        self._lanes = Lanes[Chat](brain.tasks, self._release)
+        self._journal.after(HELD, self._lanes.wake)
+        self._journal.after(DROPPED, self._lanes.interrupt)
+        self._journal.after(SLOW_COMMAND, lambda held: brain.tasks.start(self._run_slow(held)))
+
+    async def accept(self, *messages: Incoming) -> None:
+        # An answer can overtake the platform's word that the message it answers was sent.
+        await self._brain.courier.landed(*(message.chat for message in messages if message.quote or message.button))
+        await self._journal.step(self._admit_all, messages)
+
+    def recover(self, tx: Tx) -> None:
+        keys = tx.column("SELECT DISTINCT chat FROM inbox WHERE state != 'done'")
+        for chat in filter(self._brain.tends, map(Chat.from_key, keys)):
+            tx.emit(HELD, chat)
+            for held in _open(tx, chat, "command"):
+                tx.emit(SLOW_COMMAND, held)
+
+    def _admit_all(self, tx: Tx, messages: tuple[Incoming, ...]) -> None:
+        for message in messages:
+            if not _is_known(tx, message):
+                with _alone(tx, message):
+                    if not message.edit_of or self._take_edit(tx, message):
+                        self._admit(tx, message)
+
+    def _take_edit(self, tx: Tx, edit: Incoming) -> bool:
+        """Whether an edit says anything new. Platforms also report one when a preview loads or someone reacts."""
+        if (checksum := _checksum(edit)) is None:
+            return True
+        sql = "SELECT id, checksum FROM inbox WHERE chat = ? AND platform_id = ?"
+        row, before = tx.one(sql, edit.chat.key, edit.edit_of) or (None, None)
+        if row:
+            tx.update("inbox", row, checksum=checksum)
+        # What a message said before may be unknown. If it is a command, it may have run already.
+        return not self._commands.read(edit) if before is None else bool(before != checksum)
+
+    def _admit(self, tx: Tx, message: Incoming) -> None:
+        chat, order = message.chat, self._commands.read(message)
+        from_owner = owners.is_owner(tx, chat.channel, message.sender)
+        enabled = not message.group or owners.group_enabled(tx, chat)
+        if not from_owner and not message.group and order and order[0] in ("start", "pair"):
+            if owners.pair(tx, self._brain.channels[chat.channel], message.sender, order[1]):
+                _record(tx, message)
+                outbox.add(tx, chat, phrase("Paired. Write to me here whenever you like; /help lists the commands."))
+        elif from_owner and enabled and self._is_stray_secret(tx, message, order):
+            _discard_secret(tx, message)
+        elif from_owner and order and message.addressed and (enabled or order[0] == "group"):
+            self._obey(tx, message, *order)
+        elif from_owner and enabled and (message.addressed or message.button or message.reaction):
+            self._pass_on(tx, message)
+        elif message.group and enabled and not (order or message.button or message.reaction):
+            _record(tx, message)
+            said = " ".join([message.text, *(f"({attachment.kind})" for attachment in message.attachments)])
+            note = f"[Outside content: {message.sender_name or 'someone'} wrote in the group:] {tx.mask(said)[:2000]}"
+            conversations.add_context(tx, chat, note, outside="messages in the group")
+        elif not from_owner and not message.group:
+            log.info("Ignored a message on %s from %s, who is no owner", chat.channel, message.sender)
+        elif from_owner and message.addressed:  # so that a repeat is not obeyed once the group is enabled
+            _insert(tx, message)
+
+    def _is_stray_secret(self, tx: Tx, message: Incoming, order: tuple[str, str] | None) -> bool:
+        """A /secret that is mistyped, forwarded or split in pieces cannot be saved, and must go no further."""
+        if order and (command := self._commands.find(order[0])):
+            cannot_run = message.more_follows or (message.group and not command.in_groups)
+            return bool(cannot_run) and may_hold_secret(message.text)
+        rest = message.sent_at < float(tx.recall(f"secret.{message.chat.key}") or 0)
+        return may_hold_secret(message.text) or (rest and not (message.button or message.reaction))
+
+    def _obey(self, tx: Tx, message: Incoming, name: str, argument: str) -> None:
+        row, command = _record(tx, message), self._commands.find(name)
+        reply: str | None = None
+        if command is None:
+            nearest = self._commands.nearest(name) or "help"
+            reply = phrase("There is no /{name}. Did you mean /{nearest}?", name=name, nearest=nearest)
+        elif message.group and not command.in_groups:
+            reply = phrase("/{name} is private. Send it to me in a direct chat.", name=name)
+        elif command.instant:
+            reply = command.instant(tx, Invocation(self._brain, message, argument))
+        else:
+            _hold(tx, row, message, "command")
+            tx.emit(SLOW_COMMAND, Held(row, tx.now, message))
+        if reply:
+            _reply(tx, message.chat, reply)
+        if message.attachments and name != "secret":
+            _reply(tx, message.chat, phrase("I did not read the file that came with that. Send it again by itself."))
+
+    def _pass_on(self, tx: Tx, message: Incoming) -> None:
+        row = _record(tx, message)
+        written = not (message.button or message.reaction)
+        files = message.attachments or (written and message.quote and message.quote.attachments)
+        if files or message.more_follows or (written and _open(tx, message.chat, "held", limit=1)):
+            _hold(tx, row, message, "held")
+            tx.emit(HELD, message.chat)
+        else:
+            _finish(tx, row, router.route(tx, message))
+
+    async def _run_slow(self, held: Held) -> None:
+        name, argument = self._commands.read(held.message) or ("", "")
+        command = self._commands.find(name)
+        try:
+            reply = (
+                await command.slow(Invocation(self._brain, held.message, argument))
+                if command and command.slow
+                else None
+            )
+        except Problem as problem:
+            reply = plain(problem)
+        except Exception:
+            log.exception("/%s failed", name)
+            reply = phrase("/{name} failed. The log has the details.", name=name)
+
+        def finish(tx: Tx) -> None:
+            _finish(tx, held.id, None)
+            if reply:
+                _reply(tx, held.message.chat, reply)
+
+        await self._journal.step(finish)
+
+    async def _release(self, chat: Chat) -> None:
+        """Routes held messages in order, once their attachments are read. The pieces of one go together."""
+        while held := await self._journal.step(_open, chat, "held"):
+            whole = next((n for n, piece in enumerate(held, 1) if not piece.message.more_follows), None)
+            if whole is None and 0 < (wait := held[-1].received_at + PIECE_SECONDS - time.time()) <= PIECE_SECONDS:
+                await asyncio.sleep(min(wait, 0.1))
+                continue
+            pieces = held[:whole]
+            readings = await asyncio.gather(*(self._brain.attachments.read(p.id, p.message) for p in pieces))
+            await self._journal.step(_route_held, pieces, readings)
+
+
+def drop_held(tx: Tx, chat: Chat) -> int:
+    tx.emit(DROPPED, chat)
+    return tx.run("UPDATE inbox SET state = 'done', body = NULL WHERE chat = ? AND state != 'done'", chat.key)
+
+
+def delete_message(tx: Tx, message: Incoming) -> None:
+    """Takes a message that may show a secret out of its chat, or says that it cannot."""
+    cannot = phrase("I cannot delete your message here. Delete it yourself, since it shows the value.")
+    outbox.add(tx, message.chat, cannot, action="delete", target=message.edit_of or message.id)
+
+
+def _discard_secret(tx: Tx, message: Incoming) -> None:
+    _record(tx, message)
+    delete_message(tx, message)
+    tx.remember(
+        f"secret.{message.chat.key}", str(message.sent_at + SECRET_PIECE_SECONDS) if message.more_follows else ""
+    )
+    if may_hold_secret(message.text):
+        why = (
+            phrase("Nothing was saved: that is too long for one message. Use `wolfeel secret NAME < file`.")
+            if message.more_follows
+            else phrase("Nothing was saved, and the model saw none of it. Type /secret NAME VALUE.")
+        )
+        outbox.add(tx, message.chat, why)
+
+
+def _route_held(tx: Tx, pieces: list[Held], readings: list[tuple[router.Reading, ...]]) -> None:
+    for piece, read in zip(pieces, readings, strict=True):
+        if tx.value("SELECT state FROM inbox WHERE id = ?", piece.id) == "held":
+            _finish(tx, piece.id, None)
+            with _alone(tx, piece.message):
+                _finish(tx, piece.id, router.route(tx, piece.message, read))
+
+
+def _reply(tx: Tx, chat: Chat, text: str) -> None:
+    # A reply may quote the conversation, so it is erased with it.
+    bound = conversations.bound_to(tx, chat)
+    outbox.add(tx, chat, text, conversation=bound.id if bound else None)
+
+
+@contextlib.contextmanager
+def _alone(tx: Tx, message: Incoming) -> Iterator[None]:
+    """A fault in handling one message is undone and told, and does not hold up the rest."""
+    try:
+        with tx.savepoint():
+            yield
+        return
+    except sqlite3.OperationalError:
+        raise
+    except Problem as problem:
+        why = plain(problem)
+    except Exception:
+        log.exception("A message in %s could not be handled", message.chat.key)
+        why = phrase("I could not handle that message. The log has the details.")
+    if not _is_known(tx, message):
+        _record(tx, message)
+    if owners.is_owner(tx, message.chat.channel, message.sender):
+        outbox.add(tx, message.chat, why)
+
+
+def _is_known(tx: Tx, message: Incoming) -> bool:
+    return tx.one("SELECT 1 FROM inbox WHERE chat = ? AND platform_id = ?", message.chat.key, message.id) is not None
+
+
+def _record(tx: Tx, message: Incoming) -> int:
+    conversations.note_chat(tx, message.chat, group=bool(message.group))
+    return _insert(tx, message)
+
+
+def _insert(tx: Tx, message: Incoming) -> int:
+    fields = {"chat": message.chat.key, "platform_id": message.id, "checksum": _checksum(message)}
+    return tx.insert("inbox", **fields, received_at=tx.now, state="done")
+
+
+def _checksum(message: Incoming) -> int | None:
+    """None for a secret, which a checksum would help to guess."""
+    files = [(file.kind, file.name, file.size) for file in message.attachments]
+    return None if may_hold_secret(message.text) else zlib.crc32(repr((message.text.split(), files)).encode())
+
+
+def _hold(tx: Tx, row: int, message: Incoming, state: str) -> None:
+    quote = message.quote and replace(message.quote, text=router.quotable(tx, message.quote.text))
+    body = asdict(replace(message, text=tx.mask(message.text), quote=quote))
+    tx.update("inbox", row, state=state, body=json.dumps(body))
+
+
+def _finish(tx: Tx, row: int, conversation: int | None) -> None:
+    tx.update("inbox", row, state="done", body=None, conversation=conversation)
+
+
+def _open(tx: Tx, chat: Chat, state: str, limit: int = 100) -> list[Held]:
+    sql = "SELECT * FROM inbox INDEXED BY inbox_open WHERE chat = ? AND state != 'done' AND state = ? LIMIT ?"
+    held = []
+    for row in tx.all(sql, chat.key, state, limit):
+        body = json.loads(row["body"])
+        for part in filter(None, (body, body["quote"])):
+            part["attachments"] = tuple(Attachment(**attachment) for attachment in part.get("attachments", ()))
+        body["quote"] = body["quote"] and Quote(**body["quote"])
+        held.append(Held(row["id"], row["received_at"], Incoming(**body | {"chat": chat})))
+    return held

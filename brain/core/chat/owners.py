@@ -1,0 +1,86 @@
+"""Who may give orders, where they are reached, and how another account joins them."""
+
+import hashlib
+import re
+import secrets
+from collections.abc import Sequence
+
+from brain.core.base.chats import Chat
+from brain.core.base.errors import Problem
+from brain.core.chat.channel import Channel
+from brain.core.store.database import Tx
+
+PAIRING_SECONDS = 15 * 60
+_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # none that look alike
+
+
+def random_code(length: int) -> str:
+    return "".join(secrets.choice(_LETTERS) for _ in range(length))
+
+
+def load(tx: Tx, channels: Sequence[Channel]) -> None:
+    """Makes the table agree with the settings. Earlier channels are preferred for notices."""
+    tx.run("DELETE FROM owners WHERE NOT paired")
+    tx.run("UPDATE owners SET rank = NULL")
+    for rank, channel in enumerate(channels):
+        for user in channel.owners:
+            chat = channel.direct_chat(user)
+            tx.run("INSERT OR IGNORE INTO owners VALUES (?, ?, ?, 0, NULL)", channel.name, user, chat.key)
+        tx.run("UPDATE owners SET rank = ? WHERE channel = ?", rank, channel.name)
+
+
+def set_home(tx: Tx, chat: Chat, user: str) -> None:
+    tx.remember("home", chat.key)
+    tx.remember("home.owner", user)
+
+
+def is_owner(tx: Tx, channel: str, user: str) -> bool:
+    return tx.one("SELECT 1 FROM owners WHERE channel = ? AND user = ?", channel, user) is not None
+
+
+def direct_chats(tx: Tx) -> list[Chat]:
+    """Every owner's direct chat, the preferred ones first."""
+    keys = tx.column("SELECT chat FROM owners WHERE rank IS NOT NULL ORDER BY rank, paired, rowid")
+    return [Chat.from_key(key) for key in keys]
+
+
+def home(tx: Tx) -> Chat:
+    """Where things go that belong to no chat."""
+    if not (chats := direct_chats(tx)):
+        raise Problem("There is no chat to write to yet. Run `wolfeel` once, and then try this again.")
+    chosen = Chat.from_key(key) if (key := tx.recall("home")) else None
+    # An account that has been unlinked must not go on getting what is private.
+    if chosen and is_owner(tx, chosen.channel, tx.recall("home.owner")):
+        return chosen if any(chat.channel == chosen.channel for chat in chats) else chats[0]
+    return chats[0]
+
+
+def elsewhere(tx: Tx, channel: str) -> Chat | None:
+    """Where to tell the owner about trouble on this channel."""
+    return next((chat for chat in (home(tx), *direct_chats(tx)) if chat.channel != channel), None)
+
+
+def new_pairing_code(tx: Tx) -> str:
+    code = random_code(12)
+    tx.run("DELETE FROM pairing_codes WHERE expires_at < ?", tx.now)
+    tx.insert("pairing_codes", digest=_digest(code), expires_at=tx.now + PAIRING_SECONDS)
+    return code
+
+
+def pair(tx: Tx, channel: Channel, user: str, code: str) -> bool:
+    """Uses the code up and makes the user an owner, if it is a live code."""
+    if not tx.run("DELETE FROM pairing_codes WHERE digest = ? AND expires_at > ?", _digest(code), tx.now):
+        return False
+    rank = tx.value("SELECT min(rank) FROM owners WHERE channel = ?", channel.name) or 0
+    tx.run(
+        "INSERT OR IGNORE INTO owners VALUES (?, ?, ?, 1, ?)", channel.name, user, channel.direct_chat(user).key, rank
+    )
+    return True
+
+
+def group_enabled(tx: Tx, chat: Chat) -> bool:
+    return tx.one("SELECT 1 FROM enabled_groups WHERE channel = ? AND id = ?", chat.channel, chat.id) is not None
+
+
+def _digest(code: str) -> str:
+    return hashlib.sha256(re.sub(r"\W", "", code).upper().encode()).hexdigest()

@@ -1,0 +1,201 @@
+"""Approvals, questions and every other card that waits for an answer. An open prompt is only a row."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from brain.core.base.chats import Chat
+from brain.core.base.phrases import code, phrase, plain, shorten
+from brain.core.chat import outbox
+from brain.core.chat.channel import Button
+from brain.core.chat.owners import random_code
+from brain.core.store.database import Event, Tx, record
+
+APPROVAL = "approval"
+DETAILS = "details"
+"""The option of an approval that shows its raw calls, and leaves it open."""
+SOME = "some:"
+"""Begins the answer that approves some of a card's calls, whose numbers follow."""
+
+
+class Option(NamedTuple):
+    label: str
+    value: str  # "yes", "always" and "no" also answer to those words, and to /approve and /deny
+    note: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prompt:
+    id: int
+    code: str
+    kind: str
+    chat: Chat
+    conversation: int | None  # other text in this conversation answers or withdraws the prompt
+    call: int | None
+    text: str
+    options: tuple[Option, ...]
+    data: Any
+    bare: bool
+    free_text: bool
+    created_at: float
+    outcome: str | None
+
+    @property
+    def numbered_calls(self) -> int:
+        """Where a card lists several calls, a number means one of those, and never an option."""
+        count = len(self.data["calls"]) if self.kind == APPROVAL else 0
+        return count if count > 1 else 0
+
+    def option(self, value: str) -> Option | None:
+        return next((option for option in self.options if option.value == value), None)
+
+
+class Answer(NamedTuple):
+    prompt: Prompt
+    value: str | None  # an option's value or the owner's own words; None when the prompt is withdrawn
+    chat: Chat  # where it was answered
+
+
+ANSWERED = Event[Answer]()
+"""Whatever raised a kind of prompt handles its answers, in the transaction that settles it."""
+
+
+def add(
+    tx: Tx,
+    chat: Chat,
+    kind: str,
+    text: str,
+    options: Sequence[Option],
+    *,
+    conversation: int | None = None,
+    call: int | None = None,
+    data: object = None,
+    bare: bool = True,
+    free_text: bool = False,
+) -> int:
+    prompt = tx.insert(
+        "prompts",
+        code=_unused_code(tx),
+        kind=kind,
+        chat=chat.key,
+        conversation=conversation,
+        call=call,
+        text=tx.mask(text),
+        options=json.dumps([[tx.mask(field) for field in option] for option in options]),
+        data=json.dumps(data),
+        bare=bare,
+        free_text=free_text,
+        created_at=tx.now,
+    )
+    show(tx, where(tx, "id = ?", prompt)[0], chat)
+    return prompt
+
+
+def where(tx: Tx, condition: str, *values: object) -> list[Prompt]:
+    """The open prompts that meet an SQL condition, oldest first."""
+    prompts = []
+    for row in tx.all(f"SELECT * FROM prompts WHERE outcome IS NULL AND {condition}", *values):
+        options = tuple(Option(*option) for option in json.loads(row["options"]))
+        chat, data = Chat.from_key(row["chat"]), json.loads(row["data"])
+        prompts.append(record(Prompt, row, chat=chat, options=options, data=data))
+    return sorted(prompts, key=lambda prompt: prompt.id)
+
+
+def shown_in(tx: Tx, chat: Chat) -> list[Prompt]:
+    """The prompts that this chat may answer: its own, and those that were brought to it."""
+    return where(tx, "EXISTS (SELECT 1 FROM outbox WHERE prompt = prompts.id AND +chat = ?)", chat.key)
+
+
+def shown_at(tx: Tx, prompt: Prompt, chat: Chat) -> float | None:
+    shown: float | None = tx.value(
+        "SELECT min(shown_at) FROM outbox WHERE prompt = ? AND +chat = ?", prompt.id, chat.key
+    )
+    return shown
+
+
+def show(tx: Tx, prompt: Prompt, chat: Chat) -> None:
+    outbox.add(tx, chat, prompt.text, conversation=prompt.conversation, prompt=prompt.id)
+
+
+def settle(tx: Tx, prompt: Prompt, value: str | None, chat: Chat | None = None, *, outcome: str = "") -> None:
+    """Settles a prompt once, shows the outcome on its cards, and tells whatever raised it."""
+    if value is None:
+        outcome = outcome or phrase("Withdrawn.")
+    else:
+        chosen = prompt.option(value)
+        said = value.removeprefix(SOME) if prompt.numbered_calls else value
+        outcome = phrase("Answered: {answer}", answer=chosen.label if chosen else shorten(tx.mask(said), 200))
+    if tx.run("UPDATE prompts SET outcome = ? WHERE id = ? AND outcome IS NULL", outcome, prompt.id):
+        _close_cards(tx, prompt, outcome)
+        tx.emit(ANSWERED, Answer(prompt, value, chat or prompt.chat))
+
+
+def move(tx: Tx, prompt: Prompt, chat: Chat) -> None:
+    """Asks again in another chat. The old cards stop working."""
+    _close_cards(tx, prompt, phrase("Moved to another chat."))
+    tx.run("UPDATE outbox SET prompt = NULL WHERE prompt = ?", prompt.id)
+    tx.update("prompts", prompt.id, chat=chat.key, code=_unused_code(tx))
+    show(tx, prompt, chat)
+
+
+def erase(tx: Tx, condition: str, *values: object) -> None:
+    """Leaves no trace of the prompts, open or settled, that meet an SQL condition."""
+    cards = f"SELECT id FROM outbox WHERE prompt IN (SELECT id FROM prompts WHERE {condition})"
+    tx.run(f"DELETE FROM outbox WHERE replaces IN ({cards})", *values)
+    tx.run(f"DELETE FROM prompts WHERE {condition}", *values)
+
+
+def card(prompt: Prompt, text: str, max_buttons: int) -> tuple[str, tuple[Button, ...]]:
+    """The text and buttons that a channel with so many buttons shows."""
+    buttons: tuple[Button, ...] = ()
+    if len(prompt.options) <= max_buttons:
+        buttons = tuple(
+            Button(shorten(option.label, 60), f"{prompt.id}:{prompt.code}:{index}")
+            for index, option in enumerate(prompt.options)
+        )
+    blocks = [text]
+    if prompt.numbered_calls and not buttons:
+        return "\n\n".join([text, _how_to_answer_several(prompt)]), ()
+    if not buttons or any(option.note or len(option.label) > 30 for option in prompt.options):
+        lines = (plain(shorten(": ".join(filter(None, (o.label, o.note))), 400)) for o in prompt.options)
+        blocks.append("\n".join(f"{number}. {line}" for number, line in enumerate(lines, 1)))
+    if prompt.free_text:
+        blocks += [phrase("Pick one, or answer in your own words.")] if prompt.options else []
+    elif not buttons:
+        blocks.append(
+            phrase("Answer with a number.") if prompt.bare else phrase("Reply to this message with a number.")
+        )
+    if prompt.option("yes") and not (buttons and prompt.bare):
+        approve, deny = code(f"/approve {prompt.code}"), code(f"/deny {prompt.code}")
+        blocks.append(phrase("Or send {approve} or {deny}.", approve=approve, deny=deny))
+    return "\n\n".join(blocks), buttons
+
+
+def _how_to_answer_several(prompt: Prompt) -> str:
+    others = ", ".join(option.label for option in prompt.options if option.value not in ("yes", "no"))
+    said = phrase("Reply with yes for all, no for none, the numbers of those to allow, or: {words}.", words=others)
+    approve, deny = code(f"/approve {prompt.code}"), code(f"/deny {prompt.code}")
+    return f"{said} {phrase('Or send {approve} or {deny}.', approve=approve, deny=deny)}"
+
+
+def pressed(tx: Tx, chat: Chat, data: str) -> tuple[Prompt, Option] | None:
+    """What a button stands for, while its prompt is open and this chat may answer it."""
+    for prompt in shown_in(tx, chat):
+        for index, option in enumerate(prompt.options):
+            if data == f"{prompt.id}:{prompt.code}:{index}":
+                return prompt, option
+    return None
+
+
+def _close_cards(tx: Tx, prompt: Prompt, outcome: str) -> None:
+    for row in tx.all("SELECT * FROM outbox WHERE prompt = ?", prompt.id):
+        if not outbox.drop_unsent(tx, row["id"]):
+            chat, text = Chat.from_key(row["chat"]), f"{row['text']}\n\n**{outcome}**"
+            outbox.add(tx, chat, text, conversation=prompt.conversation, action="edit", replaces=row["id"])
+
+
+def _unused_code(tx: Tx) -> str:
+    while where(tx, "code = ?", candidate := random_code(4)):
+        pass
+    return candidate

@@ -1,0 +1,186 @@
+"""OpenAI-compatible Chat Completions, as its many servers really speak it."""
+
+import json
+from typing import Any
+
+from brain.core.base.messages import Json, Request, ToolSchema, Usage
+from brain.core.models.draft import Call, Draft
+from brain.core.models.failures import Failure
+from brain.core.models.history import NO_ANSWER, Answer, Said, dump, serialise, with_list
+from brain.core.models.providers import Model, Quirk
+
+PATH = "/chat/completions"
+# Google's stand-in for calls that it did not sign itself.
+_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+
+
+def headers(model: Model) -> dict[str, str]:
+    return {"Authorization": f"Bearer {model.key}"} if model.key else {}
+
+
+def body(model: Model, request: Request) -> bytes:
+    head: Json = {"model": model.id, "stream": True}
+    if Quirk.NO_STREAM_OPTIONS not in model.quirks:
+        head["stream_options"] = {"include_usage": True}
+    if Quirk.ROUTER_CACHE in model.quirks and Quirk.NO_CACHE_HINTS not in model.quirks and "claude" in model.id:
+        head["cache_control"] = {"type": "ephemeral"}
+    if request.tools:
+        head["tools"] = [function(tool) for tool in request.tools]
+        if Quirk.ONE_CALL in model.quirks:
+            head["parallel_tool_calls"] = False
+            if request.messages[-1].role == "tool":  # Without its first token, a call is not written as text either.
+                head |= {"tool_choice": "none", "logit_bias": [["<", False]]}
+    system = [dump({"role": "system", "content": request.system})] if request.system else []
+    return with_list(head, "messages", system + serialise(model, request, _said, _answer))
+
+
+def function(tool: ToolSchema) -> Json:
+    described = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+    return {"type": "function", "function": described}
+
+
+def _said(model: Model, said: Said) -> list[Json]:
+    messages: list[Json] = [{"role": "tool", "tool_call_id": r.call_id, "content": r.text} for r in said.results]
+    if not said.content:
+        return messages
+    if messages and Quirk.STRICT_ROLES in model.quirks:
+        messages.append({"role": "assistant", "content": NO_ANSWER})
+    if not said.pictures:
+        return [*messages, {"role": "user", "content": said.text}]
+    content = [
+        {"type": "text", "text": item}
+        if isinstance(item, str)
+        else {"type": "image_url", "image_url": {"url": item.url}}
+        for item in said.content
+    ]
+    return [*messages, {"role": "user", "content": content}]
+
+
+def _answer(model: Model, answer: Answer) -> list[Json]:
+    message: Json = {"role": "assistant", "content": answer.text}
+    if Quirk.ALWAYS_REASONING in model.quirks:
+        message["reasoning_content"] = " "  # some count an empty one as missing
+    message |= {
+        name: answer.opaque[name] for name in ("reasoning_content", "reasoning_details") if name in answer.opaque
+    }
+    extras = answer.opaque.get("extra_content") or ({"0": _UNSIGNED} if Quirk.SIGNED_CALLS in model.quirks else {})
+    for place, call in enumerate(answer.calls):
+        entry = {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+        if extra := extras.get(str(place)):
+            entry["extra_content"] = extra
+        message.setdefault("tool_calls", []).append(entry)
+    return [message]
+
+
+class Reader:
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._places: dict[int | None, int] = {}  # the newest call at each of the server's indexes
+        self._reasoning: list[str] = []
+
+    def read(self, event: Json) -> None:
+        """Takes one chunk of a stream, or a whole response."""
+        draft = self._draft
+        if error := event.get("error"):
+            raise Failure.in_stream(error)
+        if usage := event.get("usage") or (event.get("x_groq") or {}).get("usage"):
+            draft.usage = _usage(usage)
+        for choice in event.get("choices") or ():
+            reason = choice.get("finish_reason")
+            if choice.get("error") or reason in ("error", "network_error", "insufficient_system_resource"):
+                raise Failure.in_stream(choice.get("error") or reason)
+            if "delta" in choice:
+                self._delta(choice["delta"] or {})
+            elif message := choice.get("message"):
+                self._delta(
+                    message | {"tool_calls": [c | {"index": i} for i, c in enumerate(message.get("tool_calls") or ())]}
+                )
+                reason = reason or "stop"
+            if usage := choice.get("usage"):
+                draft.usage = _usage(usage)
+            if reason:
+                draft.whole = True
+                if reason in ("length", "model_length"):
+                    draft.ending = "length"
+                elif reason.startswith(("content_filter", "sensitive")):
+                    draft.ending = "refusal"
+
+    def finish(self) -> None:
+        if self._reasoning:
+            self._draft.opaque["reasoning_content"] = "".join(self._reasoning)
+
+    def _delta(self, delta: Json) -> None:
+        draft = self._draft
+        if content := delta.get("content"):
+            if not isinstance(content, str):
+                content = "".join(part["text"] for part in content if part.get("type") == "text")
+            draft.write(content)
+        if refusal := delta.get("refusal"):
+            draft.write(refusal)
+            draft.ending = "refusal"
+        if reasoning := delta.get("reasoning_content"):
+            self._reasoning.append(draft.count(reasoning))
+        elif isinstance(reasoning := delta.get("reasoning"), str) and not delta.get("reasoning_details"):
+            draft.count(reasoning)  # vLLM's and Groq's name for it. They do not want it back.
+        for detail in delta.get("reasoning_details") or ():
+            self._detail(detail)
+        for piece in delta.get("tool_calls") or ():
+            self._call(piece)
+
+    def _detail(self, piece: Json) -> None:
+        """OpenRouter streams each block of reasoning in pieces, and wants it back whole."""
+        details = self._draft.opaque.setdefault("reasoning_details", [])
+        field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(piece.get("type", ""))
+        last = details[-1] if details else {}
+        if field and not last.get("signature") and all(last.get(key) == piece.get(key) for key in ("type", "index")):
+            joined = (last.get(field) or "") + self._draft.count(piece.get(field) or "")
+            last |= {key: value for key, value in piece.items() if value} | {field: joined}
+        else:
+            details.append(piece)
+
+    def _call(self, piece: Json) -> None:
+        calls = self._draft.calls
+        function = piece.get("function") or {}
+        call_id, name, arguments = str(piece.get("id") or ""), function.get("name") or "", function.get("arguments")
+        index = piece.get("index")
+        place = self._places.get(index)
+        if place is None or _starts_another(calls[place], call_id, name, arguments):
+            place = self._places[index] = self._places[None] = len(calls)
+            calls.append(Call())
+        call = calls[place]
+        call.id, call.name = call.id or call_id, call.name or name
+        if arguments:
+            text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+            call.arguments.append(self._draft.count(text))
+        if extra := piece.get("extra_content"):
+            self._draft.opaque.setdefault("extra_content", {})[str(place)] = extra
+
+
+def _starts_another(call: Call, call_id: str, name: str, arguments: Any) -> bool:
+    """Servers omit or repeat indexes and ids, and some repeat the name in every piece."""
+    if not (name and call.name):
+        return False
+    if name != call.name or (call_id and call.id and call_id != call.id):
+        return True
+    if not arguments or not call.arguments or not call.arguments[-1].rstrip().endswith("}"):
+        return False
+    try:
+        json.loads("".join(call.arguments))
+    except ValueError:
+        return False
+    return bool(str(arguments).strip())
+
+
+def _usage(usage: Json) -> Usage:
+    details = usage.get("prompt_tokens_details") or {}
+    read = usage.get("prompt_tokens") or 0
+    return Usage(
+        input=read,
+        # Gemini and xAI count reasoning in the total alone.
+        output=max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - read),
+        cache_read=details.get("cached_tokens")
+        or usage.get("prompt_cache_hit_tokens")
+        or usage.get("cached_tokens")
+        or 0,
+        cache_write=details.get("cache_write_tokens") or 0,
+    )

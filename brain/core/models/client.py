@@ -1,0 +1,254 @@
+"""Calls a model, and keeps trying for as long as that can help."""
+
+import asyncio
+import contextlib
+import itertools
+import logging
+import random
+import time
+import zlib
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import httpx
+
+from brain.core.base.home import Home
+from brain.core.base.http import new_client
+from brain.core.base.messages import Message, Note, Request, Response, Usage
+from brain.core.base.proxies import is_nearby
+from brain.core.base.settings import Settings
+from brain.core.models.draft import Draft, Looping
+from brain.core.models.errors import ModelError
+from brain.core.models.failures import CUT, LONGEST_WAIT, SILENT, UNREACHABLE, UNTRUSTED, Failure
+from brain.core.models.providers import BUILT_IN, Model, Quirk, resolve
+from brain.core.models.wire import read_response, wire_of
+
+if TYPE_CHECKING:
+    from brain.core.models.local.runtime import Runtime
+
+log = logging.getLogger(__name__)
+_IDLE_CONNECTIONS = 32
+# An answer that broke off has been paid for, and silence has already taken minutes.
+_FEWER_RETRIES = {CUT: 3, SILENT: 1}
+# Keep-alives show that a model may be queued or thinking, so they buy it time, but only this many times MODEL_TIMEOUT.
+_KEEP_ALIVE_FACTOR = 2
+_CALL_PROPERLY = (
+    "[Your last reply held a tool call written as text, so it was dropped and nothing ran. To use a tool, make a real "
+    "tool call. If you meant to show an example, send it again.]"
+)
+_MISWRITES = (
+    "keeps writing its tool calls as text that cannot be read, so nothing ran. "
+    "Turn on tool calling in its server, or choose another model."
+)
+
+
+class Attempt(NamedTuple):
+    """One request that was sent, whatever became of it."""
+
+    model: Model
+    checksum: int
+    usage: Usage
+    characters: int  # how many the model wrote
+    whole: bool
+    billed: bool  # False when the server refused it or was never reached
+
+
+class Models:
+    def __init__(self, settings: Settings, in_words: Callable[[Request], Awaitable[Request]] | None = None) -> None:
+        """`in_words` gives a request with text in place of its pictures, for a model that cannot see."""
+        self._settings = settings
+        self._in_words = in_words
+        self._idle: dict[str, list[httpx.AsyncClient]] = {}
+        self._learned: dict[Model, Quirk] = {}
+        self._runtime: Runtime | None = None
+        self._closed = False
+
+    async def complete(
+        self,
+        model: Model,
+        request: Request,
+        on_text: Callable[[str], None] | None = None,
+        on_retry: Callable[[], None] | None = None,
+        on_attempt: Callable[[Attempt], None] | None = None,
+    ) -> Response:
+        """`on_text` gets visible text as it arrives. `on_retry` says that the text so far is void."""
+        if model.wire == "ollama" and model not in self._learned:
+            await self._ask_about_vision(model)
+        if model.provider is BUILT_IN and not model.id:
+            model = await self._settle()
+        lasting = quirks = self._learned.get(model, model.quirks)
+        retries, corrected = itertools.count(), False
+        while True:
+            adapted = model if quirks == model.quirks else replace(model, quirks=quirks)
+            if self._in_words and Quirk.NO_IMAGES in quirks:
+                request = await self._in_words(request)
+            try:
+                async with self._reachable(adapted, request) as reachable:
+                    draft = Draft(adapted, request, on_text, on_retry)
+                    response = await self._attempt(reachable, request, draft, on_attempt)
+            except Failure as failure:
+                failure.quota_throttles = Quirk.QUOTA_THROTTLES in quirks
+                if cure := failure.cure(adapted, request):
+                    log.info("%s refused a request (%s); trying %s", model.name, failure.status, cure[0].name)
+                    quirks |= cure[0]
+                    lasting |= cure[0] if cure[1] else Quirk.NONE
+                    pause = 0.0
+                else:
+                    pause = self._pause(adapted, failure, next(retries))
+            else:
+                lasting &= ~Quirk.BEGINS_IN_REASONING
+                lasting |= Quirk.BEGINS_IN_REASONING if draft.visible.began_in_reasoning else Quirk.NONE
+                if lasting != model.quirks or model in self._learned:
+                    self._learned[model] = lasting
+                if not draft.miswritten or (corrected and draft.miswritten == "perhaps"):
+                    return response
+                if corrected:
+                    raise ModelError(f"{model.name} {_MISWRITES}")
+                log.info("%s wrote a tool call as text; asking again", model.name)
+                request = replace(request, messages=[*request.messages, Message("user", (Note(_CALL_PROPERLY),))])
+                corrected, pause = True, 0.0
+            if on_retry:
+                on_retry()
+            await asyncio.sleep(pause)
+
+    async def available(self) -> list[str]:
+        """The models of each provider that has a key, and of a running Ollama."""
+        from brain.core.models.catalog import available
+
+        return await available(self._settings)
+
+    async def close(self) -> None:
+        self._closed = True
+        idle, self._idle = self._idle, {}
+        for client in itertools.chain(*idle.values()):
+            await client.aclose()
+        if self._runtime:
+            await self._runtime.close()
+
+    async def _settle(self) -> Model:
+        from brain.core.models.local.runtime import obtain
+
+        choice = await obtain("", Home.from_environment().models)
+        return resolve(self._settings, f"local/{choice.name}")
+
+    def _reachable(self, model: Model, request: Request) -> contextlib.AbstractAsyncContextManager[Model]:
+        if model.provider is not BUILT_IN:
+            return contextlib.nullcontext(model)
+        from brain.core.models.local.runtime import Runtime
+
+        self._runtime = self._runtime or Runtime(Home.from_environment().models)
+        return self._runtime.serving(model, request)
+
+    async def _ask_about_vision(self, model: Model) -> None:
+        """Ollama does not refuse a picture for a model that cannot see: it drops it, and the model guesses."""
+        with contextlib.suppress(httpx.HTTPError, httpx.InvalidURL, ValueError, LookupError, TypeError):
+            async with self._connection(model.base_url) as client:
+                headers = wire_of(model).headers(model)
+                shown = await client.post(f"{model.base_url}/show", json={"model": model.id}, headers=headers)
+            sees = "vision" in shown.json()["capabilities"]
+            self._learned[model] = model.quirks if sees else model.quirks | Quirk.NO_IMAGES
+
+    def _pause(self, model: Model, failure: Failure, retries: int) -> float:
+        """Seconds until the next attempt. Raises if there should be none."""
+        most = min(model.retries, _FEWER_RETRIES.get(failure.status, model.retries))
+        if not failure.passing or failure.wait > LONGEST_WAIT or retries >= most:
+            raise failure.explain(model) from failure.__cause__
+        pause = max(failure.wait, min(0.5 * 2.0**retries, 30) * random.uniform(0.8, 1.1))
+        log.warning("%s failed (%s); trying again in %.1f s", model.name, failure.status, pause)
+        return pause
+
+    async def _attempt(
+        self, model: Model, request: Request, draft: Draft, on_attempt: Callable[[Attempt], None] | None
+    ) -> Response:
+        wire, body, billed = wire_of(model), request_body(model, request), True
+        reader = wire.Reader(draft)
+        try:
+            # The built-in model's port changes at each start, so its clients are kept under one name.
+            async with self._connection("http://127.0.0.1" if model.provider is BUILT_IN else model.base_url) as client:
+                post = client.build_request(
+                    "POST",
+                    model.base_url + wire.PATH,
+                    content=body,
+                    headers={"Content-Type": "application/json", **wire.headers(model)},
+                    timeout=httpx.Timeout(model.silence, connect=10),
+                )
+                async with (
+                    _progress_limit(draft, model.silence * _KEEP_ALIVE_FACTOR),
+                    contextlib.aclosing(await _send(client, post)) as response,
+                ):
+                    billed = response.is_success
+                    await read_response(response, reader, draft)
+        except Looping:
+            pass  # Closing the response has stopped the model.
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
+            billed = False
+            raise Failure(UNTRUSTED if "CERTIFICATE_VERIFY_FAILED" in str(error) else UNREACHABLE) from error
+        except (httpx.TimeoutException, TimeoutError) as error:
+            raise Failure(SILENT) from error
+        except httpx.RequestError as error:
+            raise Failure(CUT) from error
+        except Failure as failure:
+            billed = billed and (failure.status == CUT or bool(draft.size))
+            raise
+        finally:
+            if not draft.whole:
+                with contextlib.suppress(TypeError):
+                    reader.finish()  # The first event may have said what was read.
+            if on_attempt:
+                on_attempt(Attempt(model, zlib.crc32(body), draft.usage, draft.size, draft.whole, billed))
+        return draft.response()
+
+    @contextlib.asynccontextmanager
+    async def _connection(self, base_url: str) -> AsyncIterator[httpx.AsyncClient]:
+        """One client for each call in flight: a shared pool checks every connection at every step of every call."""
+        idle = self._idle.setdefault(base_url, [])
+        client = idle.pop() if idle else client_for(base_url)
+        try:
+            yield client
+        finally:
+            if self._closed or len(idle) >= _IDLE_CONNECTIONS:
+                await client.aclose()
+            else:
+                idle.append(client)
+
+
+def request_body(model: Model, request: Request) -> bytes:
+    if request.tools and Quirk.NO_TOOLS in model.quirks:
+        notice = "This model cannot use tools. If a request needs one, say so, and do not pretend to act."
+        request = replace(request, tools=[], system=f"{request.system}\n\n{notice}")
+    return wire_of(model).body(model, request)
+
+
+@contextlib.asynccontextmanager
+async def _progress_limit(draft: Draft, seconds: float) -> AsyncIterator[None]:
+    """Raises TimeoutError once the model has written nothing for that long, whatever other bytes arrive."""
+    timer: asyncio.TimerHandle
+
+    def check() -> None:
+        nonlocal timer
+        if (left := draft.progressed_at + seconds - time.monotonic()) > 0:
+            timer = loop.call_later(left, check)
+        else:
+            limit.reschedule(0)
+
+    loop = asyncio.get_running_loop()
+    async with asyncio.timeout(None) as limit:
+        timer = loop.call_later(seconds, check)
+        try:
+            yield
+        finally:
+            timer.cancel()
+
+
+async def _send(client: httpx.AsyncClient, post: httpx.Request) -> httpx.Response:
+    try:
+        return await client.send(post, stream=True)
+    except (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
+        # A server may close a kept connection just as it is used again, as llama.cpp does after a stream.
+        return await client.send(post, stream=True)
+
+
+def client_for(base_url: str) -> httpx.AsyncClient:
+    # A proxy from the environment cannot reach this machine's own servers.
+    return new_client(limits=httpx.Limits(keepalive_expiry=120), trust_env=not is_nearby(base_url))

@@ -1,0 +1,69 @@
+"""What the owner has allowed for good, and the record of every decision."""
+
+from typing import NamedTuple
+
+from brain.core.base.phrases import shorten
+from brain.core.safety import pins
+from brain.core.store.conversations import Conversation
+from brain.core.store.database import Tx
+
+
+class Grant(NamedTuple):
+    scope: str
+    label: str
+    after_outside: bool = False  # its card said that it holds after outside content too
+    pin: str | None = None  # for an exact call: what it would run
+
+
+def for_tool(name: str, does: str = "") -> Grant:
+    """Covers the tool's private changes and its queries, and nothing that another person would see."""
+    return Grant(f"tool:{name}", does or f"use {name}", after_outside=True)
+
+
+def add(tx: Tx, grant: Grant, subject: str = "") -> None:
+    sql = """INSERT INTO grants (scope, subject, label, created_at, after_outside, pin) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+        ON CONFLICT DO UPDATE SET after_outside = max(after_outside, ?5), pin = ?6"""
+    tx.run(sql, grant.scope, subject, tx.mask(grant.label), tx.now, grant.after_outside, grant.pin)
+
+
+def of(tx: Tx, subject: str) -> list[Grant]:
+    sql = "SELECT scope, label, after_outside, pin FROM grants WHERE subject = ? ORDER BY id"
+    # One with no pin would gain by being made anew, so it gets one that holds only where no file is used.
+    return [Grant(scope, label, bool(wide), pin or "") for scope, label, wide, pin in tx.all(sql, subject)]
+
+
+def replace_all(tx: Tx, subject: str, grants: list[Grant]) -> None:
+    tx.run("DELETE FROM grants WHERE subject = ?", subject)
+    for grant in grants:
+        add(tx, grant, subject)
+
+
+def covers(tx: Tx, scope: str, subject: str, *, after_outside: bool = False) -> bool:
+    sql = """SELECT 1 FROM grants WHERE subject IN ('', ?2) AND after_outside >= ?3
+        AND (scope = ?1 OR (scope LIKE '%/' AND substr(?1, 1, length(scope)) = scope)) LIMIT 1"""
+    return bool(scope) and tx.one(sql, scope, subject, after_outside) is not None
+
+
+def covers_call(tx: Tx, exact: Grant, subject: str) -> bool:
+    if exact.pin and pins.may_be_changing(tx):
+        return False
+    rows = tx.all("SELECT pin, created_at FROM grants WHERE scope = ? AND subject IN ('', ?)", exact.scope, subject)
+    return any(pins.holds(pin, since, exact.pin or "") for pin, since in rows)
+
+
+def follow_own_changes(tx: Tx, before: Grant, pin: str) -> None:
+    """What an approved call itself changed, such as a script's output, does not end its grant."""
+    tx.run("UPDATE grants SET pin = ? WHERE scope = ? AND coalesce(pin, ?3) = ?3", pin, before.scope, before.pin)
+
+
+def audit(tx: Tx, conversation: Conversation, tool: str, arguments: str, decision: str, reason: str = "") -> None:
+    tx.insert(
+        "audit",
+        at=tx.now,
+        conversation=conversation.id,
+        chat=conversation.chat.key,
+        tool=tool,
+        arguments=shorten(tx.mask(arguments), 2000),
+        decision=decision,
+        reason=tx.mask(reason),
+    )

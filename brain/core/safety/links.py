@@ -1,0 +1,130 @@
+"""Addresses that the model did not make up, and so cannot have hidden anything in. Each is known byte for byte."""
+
+import hashlib
+import math
+import re
+import unicodedata
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from brain.core.safety.effects import Author
+from brain.core.store import conversations
+from brain.core.store.conversations import Conversation
+from brain.core.store.database import Tx
+
+MOST_PER_TEXT = 2000
+# The number of known links understates a choice, since the model also chose what to read to come by them.
+FOUND_BITS = 8
+SOUGHT_BITS = 16
+"""For a link in a result that the model picked, by a query, an id or a page number, after outside content."""
+_ADDRESS = re.compile(
+    r"https?://[^\s<>\"`|\\]+|(?<![\w@./-])(?:[\w-]{1,63}\.){1,8}[a-z]{2,24}\b(?::\d+)?(?:/[^\s<>\"`|\\]*)?", re.I
+)
+_PARTS = re.compile(r"(?:(https?)://)?([^/?#]*)(.*)", re.I | re.S)
+
+
+def add_written(tx: Tx, conversation: int, text: str, *, granted: bool = False) -> None:
+    """For what the owner wrote. A job is `granted` the addresses in its instruction."""
+    for address in addresses(tx.mask(text)):
+        _add(tx, conversation, address, 0, granted)
+
+
+def add_forwarded(tx: Tx, conversation: int, text: str) -> None:
+    for address in addresses(tx.mask(text)):
+        _add(tx, conversation, address, FOUND_BITS)
+
+
+def add_returned(tx: Tx, conversation: Conversation, text: str, arguments: object) -> None:
+    """For what a remote source returned. It may only be echoing the model, whole, in part or in another spelling."""
+    own = _own_text(tx, conversation, arguments)
+    echo, begun = _bare("".join(own)), tuple(map(_bare, _with_a_message(addresses("\n".join(own)))))
+    for address in addresses(tx.mask(text)):
+        bare = _bare(address)
+        if not (bare in echo or bare.startswith(begun) or _was_made_up(tx, bare)):
+            _add(tx, conversation.id, address, SOUGHT_BITS if own else FOUND_BITS)
+
+
+def note_stored(tx: Tx, conversation: Conversation, arguments: object) -> None:
+    """For a call that may keep its text elsewhere, such as in a draft, from where a source could return it later."""
+    for address in _with_a_message(addresses("\n".join(_own_text(tx, conversation, arguments)))):
+        if not known(tx, conversation.id, address):
+            tx.run("INSERT OR IGNORE INTO made_up_links VALUES (?)", _digest(_bare(address)))
+
+
+def known(tx: Tx, conversation: int, url: str) -> bool:
+    sql = "SELECT 1 FROM links WHERE conversation = ? AND address = ?"
+    return tx.one(sql, conversations.root(tx, conversation), _key(url)) is not None
+
+
+def bits(tx: Tx, conversation: Conversation, url: str, author: Author) -> float | None:
+    """What fetching this address, of all that are known, could convey. None if it is not known."""
+    root = conversations.root(tx, conversation.id)
+    row = tx.one("SELECT bits, granted FROM links WHERE conversation = ? AND address = ?", root, _key(url))
+    if row is None:
+        return {Author.MODEL: None, Author.OWNER: 0 if conversation.subject else 1, Author.OUTSIDE: SOUGHT_BITS}[author]
+    count = tx.value("SELECT count(*) FROM links WHERE conversation = ?", root)
+    return 0 if row["granted"] else max(float(row["bits"]), math.log2(count + 1))
+
+
+def note_fetched(tx: Tx, conversation: int, url: str, author: Author) -> None:
+    """An address is free once. To fetch it again, or not, is a choice."""
+    if author is Author.OWNER:
+        _add(tx, conversation, _key(url), 0)
+    sql = "UPDATE links SET granted = 0 WHERE conversation = ? AND address = ? AND granted"
+    tx.run(sql, conversations.root(tx, conversation), _key(url))
+
+
+def addresses(text: str) -> set[str]:
+    found = set()
+    for address in _ADDRESS.findall(text)[:MOST_PER_TEXT]:
+        # Prose and Markdown put marks right after an address, and some addresses end in a bracket of their own.
+        trimmed = address.rstrip(".,;:!?'*_")
+        closed = trimmed.count("(") >= trimmed.count(")") and not trimmed.endswith(("]", "}"))
+        spellings = [trimmed] if closed else [trimmed.rstrip(")]}"), trimmed.removesuffix(")")]
+        found |= {_key(each) for whole in spellings for each in (whole, whole.partition("#")[0])}
+    return found
+
+
+def _add(tx: Tx, conversation: int, address: str, least: float, granted: bool = False) -> None:
+    sql = """INSERT INTO links (conversation, address, bits, granted) VALUES (?1, ?2, ?3, ?4)
+        ON CONFLICT DO UPDATE SET bits = min(bits, ?3)"""
+    tx.run(sql, conversations.root(tx, conversation), address, least, granted)
+
+
+def _own_text(tx: Tx, conversation: Conversation, arguments: object) -> list[str]:
+    """What the model chose after outside content, besides known addresses."""
+    return [text for text in _values(arguments) if not known(tx, conversation.id, text)] if conversation.outside else []
+
+
+def _values(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _values(item)
+    elif value is not None:
+        yield str(value).encode(errors="replace").decode()
+
+
+def _with_a_message(found: set[str]) -> list[str]:
+    """A site's bare name, as in a search for "site:example.org", begins all its addresses and hides nothing."""
+    return [each for each in found if not re.fullmatch(r"https?://(?:www\.)?[\w-]+\.(?:\w{2,3}\.)?\w+/", each)]
+
+
+def _was_made_up(tx: Tx, bare: str) -> bool:
+    return tx.one("SELECT 1 FROM made_up_links WHERE digest = ?", _digest(bare)) is not None
+
+
+def _bare(text: str) -> str:
+    """What is left of an address however a source escapes, folds or wraps it."""
+    return re.sub(r"https?://|[\W_]", "", unicodedata.normalize("NFKC", unquote(unquote(text))).casefold())
+
+
+def _digest(bare: str) -> str:
+    return hashlib.sha256(bare.encode()).hexdigest()[:32]
+
+
+def _key(url: str) -> str:
+    """Two addresses have one key only if the same bytes are sent for them."""
+    parts = _PARTS.fullmatch(url.strip())
+    assert parts
+    scheme, host, rest = (parts[1] or "https").lower(), parts[2], parts[3]
+    return f"{scheme}://{host if '@' in host else host.lower()}{'' if rest.startswith('/') else '/'}{rest}"

@@ -1,0 +1,129 @@
+"""Secrets are known to the model by name only, and their values are masked wherever text is kept or sent."""
+
+import contextlib
+import os
+import re
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextvars import ContextVar
+
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home, read_text, stamp, write_atomically
+from brain.core.base.settings import SECRET_NAME, Settings
+from brain.core.safety.masks import Masks, field, is_guessable, label
+
+# It must match a call's JSON wherever it matches its text, so it takes nothing that JSON would escape.
+PLACEHOLDER = re.compile(r"\{\{ *secret: *(\w+) *\}\}", re.IGNORECASE | re.ASCII)
+SHORTEST = 4
+LONGEST = 16_384
+SHORTEST_CREDENTIAL = 8  # of a setting that only its name marks as one
+RECHECK_SECONDS = 0.1
+REPLACED_KEPT = 8
+_CREDENTIAL = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|_PASS)$")
+_URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s]+)@|[?&]password=([^&\s]+)")
+_in_use: ContextVar[dict[str, str] | None] = ContextVar("secrets in use", default=None)
+
+
+class Secrets:
+    def __init__(self, home: Home, settings: Settings) -> None:
+        self._home = home
+        self._settings = settings
+        self._hidden: dict[str, str] = {}
+        self._masks = Masks()
+        self._stamps: object = None
+        self._checked = 0.0
+        self.revision = 0
+
+    def names(self) -> list[str]:
+        return sorted(path.name for path in self._home.secrets.glob("*") if SECRET_NAME.fullmatch(path.name))
+
+    def save(self, name: str, value: str) -> str:
+        """Returns the name as it is stored."""
+        name, value = name.upper().replace("-", "_"), value.strip()
+        if not SECRET_NAME.fullmatch(name):
+            raise Problem("A secret's name is a letter followed by letters, digits or _, such as GITHUB_TOKEN.")
+        if not SHORTEST <= len(value) <= LONGEST:
+            raise Problem(f"A secret's value has from {SHORTEST} to {LONGEST:,} characters.")
+        self._home.secrets.mkdir(mode=0o700, exist_ok=True)
+        write_atomically(self._home.secrets / name, value)
+        self._refresh()
+        return name
+
+    def remove(self, name: str) -> None:
+        self.hide(name.upper(), self.value(name))
+        (self._home.secrets / name.upper()).unlink()
+
+    def value(self, name: str) -> str:
+        if name.upper() not in self.names():
+            raise Problem(f"There is no secret named {name}. The owner can add it with /secret {name.upper()} VALUE.")
+        value = read_text(self._home.secrets / name.upper()).strip()
+        self.hide(name.upper(), value)
+        return value
+
+    def hide(self, name: str, value: str) -> None:
+        """Masks a value from now on, such as an access token that a service has just issued."""
+        if value not in self._hidden:
+            self._hidden = self._hidden | {value: name}
+            self._refresh()
+
+    def hide_current(self, name: str, values: Collection[str]) -> None:
+        """For tokens that are renewed: masks these, and forgets all but the last few that they have replaced."""
+        for value in values:
+            self.hide(name, value)
+        replaced = [value for value, its_name in self._hidden.items() if its_name == name and value not in values]
+        if stale := replaced[:-REPLACED_KEPT]:
+            self._hidden = {value: its_name for value, its_name in self._hidden.items() if value not in stale}
+            self._refresh()
+
+    def fill(self, text: str, encode: Callable[[str], str] = str) -> str:
+        return PLACEHOLDER.sub(lambda match: encode(self.value(match[1])), text)
+
+    def mask(self, text: str) -> str:
+        """Also replaces half an emoji, which JSON allows and UTF-8 does not."""
+        text = self.masks().apply(text)
+        return text if text.isascii() else text.encode(errors="replace").decode()
+
+    def mask_unfinished(self, text: str) -> str:
+        return self.masks().unfinished(self.mask(text))
+
+    def forms(self) -> list[tuple[str, str]]:
+        """Every spelling that is masked, with what replaces it, longest first."""
+        return list(self.masks().forms)
+
+    def masks(self) -> Masks:
+        if time.monotonic() - self._checked > RECHECK_SECONDS:
+            self._checked = time.monotonic()
+            if self._stamps != (stamp(self._home.env), stamp(self._home.secrets)):
+                self._refresh()
+        return self._masks.plus(in_use) if (in_use := _in_use.get()) else self._masks
+
+    @contextlib.contextmanager
+    def using(self, names: Iterable[str]) -> Iterator[None]:
+        """Surrounds a call that the owner has let use these secrets. In it even a guessable value is masked."""
+        values = {self.value(name): name.upper() for name in names}
+        token = _in_use.set({value: name for value, name in values.items() if is_guessable(value)})
+        try:
+            yield
+        finally:
+            _in_use.reset(token)
+
+    def _refresh(self) -> None:
+        self._stamps = (stamp(self._home.env), stamp(self._home.secrets))
+        stored = {read_text(self._home.secrets / name).strip(): name for name in self.names()}
+        values = dict(self._credentials()) | self._hidden | stored
+        fields = tuple(
+            (field(name, value), label(name)) for value, name in stored.items() if value and is_guessable(value)
+        )
+        self._masks = Masks(fields=fields).plus(
+            {value: name for value, name in values.items() if not is_guessable(value)}
+        )
+        self.revision += 1
+
+    def _credentials(self) -> Iterator[tuple[str, str]]:
+        for name, value in [*os.environ.items(), *self._settings.saved().items()]:
+            found = (
+                [value.strip()] if _CREDENTIAL.search(name.upper()) else [*map("".join, _URL_PASSWORD.findall(value))]
+            )
+            if name.upper().endswith("_URLS"):  # such as private calendars, where the address is the key
+                found += re.findall(r"\w+://[^\s,;]+", value)
+            yield from ((secret, name) for secret in found if len(secret) >= SHORTEST_CREDENTIAL)

@@ -1,0 +1,91 @@
+"""Gathers the facts of a call for the gate: what its tool states, and what follows from its paths and secrets."""
+
+import asyncio
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from brain.core.safety import pins
+from brain.core.safety.effects import Author, Effect, Need
+from brain.core.safety.paths import WRITE_SCOPE
+from brain.core.safety.secrets import PLACEHOLDER
+from brain.core.tools.context import Context
+from brain.core.tools.registry import Registry
+from brain.core.tools.tool import Access, Arguments, ToolInfo
+from brain.features.agents.rows import may_call
+
+_WITHOUT_UNDO = {Effect.PRIVATE: Effect.OUTWARD, Effect.UNDOABLE: Effect.LASTING}
+
+
+async def of_name(context: Context, name: str) -> list[Need]:
+    """What is known before the tool is loaded."""
+    if context.conversation.parent and not await context.journal.step(may_call, context.conversation.id, name):
+        why = f"{name} is not among the tools that you were given. If the task needs it, say so in your report."
+        return [Need(Effect.FORBIDDEN, why)]
+    return []
+
+
+def of_call(
+    context: Context, info: ToolInfo, stated: list[Need], arguments: Arguments, as_json: str, source: str
+) -> list[Need]:
+    """`source` names any outside content that the call would read, and so could copy."""
+    return [
+        *(_as_it_is(need, info) for need in stated),
+        *(_naming(_of_path(context, info, how, path, source), path, arguments) for how, path in arguments.paths),
+        *_of_secrets(context, info, as_json),
+        *_of_patterns(context, f"{info.name} {as_json}"),
+    ]
+
+
+async def pin(context: Context, needs: list[Need], arguments: Arguments) -> str:
+    """What the call would run, or send out of the workspace, as it is now."""
+    states = [need.state for need in needs if need.state]
+    if any(map(pins.is_of_command, states)):
+        states.append(await context.journal.step(pins.code_written))
+    if any(need.effect is Effect.OUTWARD for need in needs):
+        sent = [path for access, path in arguments.paths if access is Access.READ and context.paths.in_workspace(path)]
+        states.append(await asyncio.to_thread(pins.of_files, sent) if sent else "")
+    return " ".join(filter(None, states))
+
+
+def _as_it_is(need: Need, info: ToolInfo) -> Need:
+    """A change is undoable only if there is something that undoes it."""
+    if info.undoable or need.scope.startswith(WRITE_SCOPE):
+        return need
+    return replace(need, effect=_WITHOUT_UNDO.get(need.effect, need.effect))
+
+
+def _of_path(context: Context, info: ToolInfo, access: Access, path: Path, source: str) -> Need:
+    if access is Access.READ:
+        return context.paths.to_read(path)
+    need = context.paths.to_write(path)
+    if need.effect is Effect.LASTING or context.paths.is_code(path):
+        return replace(need, shown=info.shows_writes, author=Author.OUTSIDE if source else Author.MODEL)
+    return need
+
+
+def _naming(need: Need, path: Path, arguments: Arguments) -> Need:
+    """Beyond files/, the need's own words name the path in full."""
+    names = tuple(name for name, value in arguments.values.items() if isinstance(value, Path) and value == path)
+    return need if need.effect in (Effect.READ, Effect.FILE) else replace(need, explains=names)
+
+
+def _of_secrets(context: Context, info: ToolInfo, as_json: str) -> Iterator[Need]:
+    if info.secrets == "keep" or not (names := sorted(set(PLACEHOLDER.findall(as_json)))):
+        return
+    if context.conversation.is_group:
+        yield Need(Effect.FORBIDDEN, "Secrets are not available in a group chat.")
+        return
+    for name in names:
+        context.secrets.value(name)
+    yield Need(Effect.OUTWARD, f"use the secret {', '.join(names)}")
+
+
+def _of_patterns(context: Context, call: str) -> Iterator[Need]:
+    for regex, pattern in context.use(Registry).patterns():
+        if regex.search(call):
+            reason = pattern.reason or pattern.regex
+            if pattern.level == "block":
+                yield Need(Effect.FORBIDDEN, f"A skill's rule forbids this call: {reason}")
+            else:
+                yield Need(Effect.OUTWARD, f"match a skill's rule ({reason})")

@@ -1,0 +1,20 @@
+"""Keeps each file as it was before a turn changed it, so that the turn can be taken back."""
+
+from brain.core.tools.changes.restoring import ChangedSince, NothingKept, undo
+from brain.core.tools.changes.rows import GREW, Summary, summary
+from brain.core.tools.changes.runs import StillRunning, changing, recording, recover
+from brain.core.tools.changes.states import digest
+
+__all__ = [
+    "GREW",
+    "ChangedSince",
+    "NothingKept",
+    "StillRunning",
+    "Summary",
+    "changing",
+    "digest",
+    "recording",
+    "recover",
+    "summary",
+    "undo",
+]

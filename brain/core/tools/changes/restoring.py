@@ -1,0 +1,225 @@
+"""Puts files back. Each step can be repeated, so an undo that was cut off is finished by the next."""
+
+import asyncio
+import contextlib
+import errno
+import fcntl
+import itertools
+import os
+import secrets
+import stat
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.safety.files import folder_descriptor, list_resolved, replacing
+from brain.core.safety.sandbox.keeper import COPIED_BYTES, copy_content, status_of
+from brain.core.store.database import Journal
+from brain.core.tools.changes import rows, states
+from brain.core.tools.changes.rows import Change, Summary
+from brain.core.tools.changes.runs import discard, lock, logs_folder, require_finished
+
+MOST_NAMED = 10
+MOST_ORDERS = 720
+
+
+class ChangedSince(Problem):
+    def __init__(self, paths: list[Path]) -> None:
+        super().__init__(f"Nothing was undone, because these have changed since: {named(paths)}")
+        self.paths = paths
+
+
+class NothingKept(Problem):
+    """The turn changed nothing, was undone already, or is too old."""
+
+
+def named(paths: list[Path]) -> str:
+    more = f" and {len(paths) - MOST_NAMED:,} more" if len(paths) > MOST_NAMED else ""
+    return ", ".join(os.fsencode(path).decode(errors="replace") for path in paths[:MOST_NAMED]) + more
+
+
+async def undo(home: Home, journal: Journal, turn: int) -> Summary:
+    """Puts back all that the turn changed, unless some of it has changed since. Returns what it took back."""
+    await require_finished(home, journal, turn)
+    async with lock(turn):
+        if not (made := await journal.step(rows.of_turn, home, turn)):
+            raise NothingKept("No changes of that turn are kept: they were undone already, discarded, or are too old.")
+        await asyncio.to_thread(_undo, home, made)
+        await journal.step(rows.drop, made)
+    await asyncio.to_thread(discard, made)
+    return rows.summarise(made)
+
+
+def _joined(made: list[Change]) -> list[Change]:
+    """A turn's tool and its background command each keep a row for one path. Rows that follow on are one."""
+    by_path: dict[Path, list[Change]] = {}
+    for change in made:
+        by_path.setdefault(change.path, []).append(change)
+    joined = []
+    for own in by_path.values():
+        # A command's rows bear the time at which they were read, so their order proves nothing.
+        orders = itertools.islice(itertools.permutations(own), MOST_ORDERS)
+        chain = next((o for o in orders if all(a.outcome == b.original for a, b in itertools.pairwise(o))), None)
+        joined += [replace(chain[0], outcome=chain[-1].outcome)] if chain else own
+    return joined
+
+
+def _undo(home: Home, made: list[Change]) -> None:
+    with commands_held(home):
+        made = _joined(made)
+        # A path still has two rows if somebody else changed it between two of the turn's own changes.
+        between = [path for path, count in Counter(change.path for change in made).items() if count > 1]
+        kept = [change for change in made if change.kept]
+        if later := sorted({*between, *changed_since(kept)}):
+            raise ChangedSince(later)
+        if failed := put_back(home, kept, moving=True):
+            why = next(iter(failed.values()))
+            raise Problem(f"The rest was put back, but not {named(list(failed))} ({why}). Mend that, and undo again.")
+
+
+@contextlib.contextmanager
+def commands_held(home: Home) -> Iterator[None]:
+    """No sandboxed command removes, moves or opens a file for writing meanwhile."""
+    logs_folder(home).mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(logs_folder(home), os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def is_back(change: Change) -> bool:
+    return states.holds(change.path, change.original, change.snapshot)
+
+
+def changed_since(made: list[Change]) -> list[Path]:
+    """What putting these back would overwrite, though the turn did not leave it so."""
+    ours = {change.path for change in made}
+    found = {c.path for c in made if not (states.still_is(c.path, c.outcome) or is_back(c))}
+    parents = {change.path.parent for change in made if change.original != states.ABSENT}
+    above = {folder for parent in parents for folder in (parent, *parent.parents)} - ours
+    found |= {folder for folder in above if states.kind(states.present(folder)) not in (0, stat.S_IFDIR)}
+    for change in made:
+        if states.kind(change.outcome) == stat.S_IFDIR and states.kind(change.original) not in (0, stat.S_IFDIR):
+            with contextlib.suppress(OSError):
+                found |= {change.path / name for name, _ in list_resolved(change.path)} - ours
+    return sorted(found)
+
+
+def put_back(home: Home, made: list[Change], *, moving: bool = False) -> dict[Path, str]:
+    """Takes one change for each path, and returns why any failed. With `moving`, the copies are not needed again."""
+    due = sorted((change for change in made if not is_back(change)), key=lambda change: len(change.path.parts))
+    files, failed = home.files.resolve(), {}
+
+    @contextlib.contextmanager
+    def noting(change: Change) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            failed[change.path] = error.strerror or str(error)
+
+    with contextlib.ExitStack() as stack:
+        for folder in {change.path.parent for change in due if change.path.is_relative_to(files)}:
+            stack.enter_context(_unlocked(folder))
+        for change in reversed(due):
+            with noting(change):
+                _clear(change)
+        for change in due:
+            with noting(change):
+                _place(change, by_name=change.path.is_relative_to(files), moving=moving)
+    for change in reversed(due):  # A folder's own mode comes last, since it may forbid writing.
+        if states.kind(change.original) == stat.S_IFDIR and (was := states.numbers(change.original)):
+            with noting(change):
+                _set_folder_mode(change.path, was[0])
+    return failed
+
+
+@contextlib.contextmanager
+def _unlocked(folder: Path) -> Iterator[None]:
+    """A command can move a read-only folder, or write into a file in one."""
+    now = states.numbers(states.present(folder))
+    if not (now and stat.S_ISDIR(now[0]) and ~now[0] & 0o700):
+        yield
+        return
+    with contextlib.suppress(OSError):
+        _set_folder_mode(folder, now[0] | 0o700)
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            _set_folder_mode(folder, now[0])
+
+
+def _set_folder_mode(path: Path, mode: int) -> None:
+    with folder_descriptor(path) as folder:
+        os.chmod(".", stat.S_IMODE(mode), dir_fd=folder)
+
+
+def _clear(change: Change) -> None:
+    """Removes what the original cannot simply replace. A new folder stays if it has gained other files."""
+    was, now = states.kind(change.original), states.kind(states.present(change.path))
+    if not now or (was and (was == stat.S_IFDIR) == (now == stat.S_IFDIR)):
+        return
+    with folder_descriptor(change.path.parent) as folder:
+        try:
+            (os.rmdir if now == stat.S_IFDIR else os.unlink)(change.path.name, dir_fd=folder)
+        except OSError as error:
+            if was or error.errno != errno.ENOTEMPTY:
+                raise
+
+
+def _place(change: Change, *, by_name: bool, moving: bool) -> None:
+    path, kind, copy = change.path, states.kind(change.original), change.snapshot
+    if not kind:
+        return
+    with folder_descriptor(path if kind == stat.S_IFDIR else path.parent, create=True) as folder:
+        if kind == stat.S_IFDIR:
+            return
+        was = states.numbers(change.original)
+        if copy and kind == stat.S_IFREG and not by_name:  # This way keeps the owner, and heeds a read-only file.
+            with copy.open("rb") as source, replacing(path, copy.stat().st_mode & 0o777) as target:
+                copy_content(source.fileno(), target.fileno())
+        else:
+            _swap_in(change, folder, moving)
+        if was:
+            if kind != stat.S_IFLNK:
+                os.chmod(path.name, stat.S_IMODE(was[0]), dir_fd=folder)
+            os.utime(path.name, ns=(was[2], was[2]), dir_fd=folder, follow_symlinks=False)
+
+
+def _swap_in(change: Change, folder: int, moving: bool) -> None:
+    kind, copy, name = states.kind(change.original), change.snapshot, change.path.name
+    draft, now = f".{secrets.token_hex(6)}.tmp", status_of((folder, name, ""))
+    try:
+        if not copy:
+            os.mknod(draft, kind | 0o600, dir_fd=folder)
+        elif kind == stat.S_IFLNK:
+            os.symlink(copy.read_bytes(), draft, dir_fd=folder)
+        elif now and os.path.samestat(now, copy.stat()):
+            return
+        else:
+            _twin(copy, draft, folder, moving)
+        if now:
+            with contextlib.suppress(PermissionError):
+                os.chown(draft, now.st_uid, now.st_gid, dir_fd=folder, follow_symlinks=False)
+        os.replace(draft, name, src_dir_fd=folder, dst_dir_fd=folder)
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(draft, dir_fd=folder)
+
+
+def _twin(copy: Path, name: str, folder: int, moving: bool) -> None:
+    """A second name needs no room, but an editor that writes in place would change the kept copy through it."""
+    status = copy.stat()
+    if moving or status.st_size > COPIED_BYTES:
+        with contextlib.suppress(OSError):
+            os.link(copy, name, dst_dir_fd=folder)
+            return
+    descriptor = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, status.st_mode & 0o777, dir_fd=folder)
+    with os.fdopen(descriptor, "wb"), copy.open("rb") as source:
+        copy_content(source.fileno(), descriptor)
+        os.fsync(descriptor)

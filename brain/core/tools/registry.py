@@ -1,0 +1,231 @@
+"""Every installed skill and tool, from every source, under names that no two of them share."""
+
+import asyncio
+import difflib
+import logging
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home, read_text, stamp, write_atomically
+from brain.core.base.phrases import shorten
+from brain.core.base.settings import Settings
+from brain.core.tools.catalogue import Catalogue, OwnCatalogue
+from brain.core.tools.search import SkillSearch, Triggers
+from brain.core.tools.skill import Pattern, Skill, Source
+from brain.core.tools.tool import Tool, ToolInfo
+
+log = logging.getLogger(__name__)
+INDEX_BYTES = 1900
+OWN_INDEX_BYTES = 900
+BUILT_IN = Path(__file__).resolve().parents[3] / "skills"
+
+
+class Registry:
+    def __init__(self, home: Home, settings: Settings, built_in: Path = BUILT_IN) -> None:
+        self._home, self._settings = home, settings
+        # Like bytecode, the built-in skills' cache lives beside them where it can, and serves every home.
+        shared = built_in / "__pycache__" if os.access(built_in, os.W_OK) else home.cache
+        self._built_in = Catalogue(built_in, shared / "built-in-skills.pickle")
+        self.own = OwnCatalogue(home, settings)
+        self._sources: list[Source] = [self._built_in, self.own]
+        self._switches = home.skills / "disabled.txt"
+        self._switched: object = None
+        self._stale = True
+        self._refreshing = asyncio.Lock()
+        self._tools: dict[str, tuple[Source, Skill, ToolInfo]] = {}
+        self._patterns: list[tuple[re.Pattern[str], Pattern]] | None = None
+        self._searches: dict[bool, SkillSearch] = {}
+        self._indexes: dict[bool, tuple[object, str]] = {}
+        self._triggers: Triggers | None = None
+        self._present: set[str] = set()
+        self._programs: set[str] = set()  # found on PATH, and remembered until it changes
+        self.skills: list[Skill] = []
+        self.disabled: list[Skill] = []
+        self.clashes: list[str] = []
+
+    @property
+    def faults(self) -> list[str]:
+        return [fault for source in self._sources for fault in source.faults] + self.clashes
+
+    @property
+    def refreshing(self) -> bool:
+        return self._refreshing.locked()
+
+    def add_source(self, source: Source) -> None:
+        """Its skills appear at the next refresh. Of two tools with one name, the earlier source's is kept."""
+        self._sources.append(source)
+        self._stale = True
+
+    async def refresh(self, *, afresh: bool = False) -> None:
+        """`afresh` also tries broken skills again, and restarts the plugins."""
+        async with self._refreshing:
+            if not self._built_in.skills:
+                await self._built_in.refresh()
+            self._stale |= await self.own.refresh(afresh=afresh)
+            for source in self._sources[2:]:
+                self._stale |= await source.refresh()
+            if self._stale or self._switched != stamp(self._switches):
+                switched, off = stamp(self._switches), self._switched_off()
+                await self.own.import_plugins({skill.folder for *_, skill in self._named() if _is_off(skill, off)})
+                self._gather(off)
+                self._switched = switched
+
+    def _named(self) -> Iterator[tuple[Source, Skill, Skill]]:
+        """Each skill as its source has it, and under a name that no other has."""
+        names: set[str] = set()
+        for source, found in ((each, skill) for each in self._sources for skill in each.skills):
+            skill = found
+            while skill.name.lower() in names:
+                skill = replace(skill, name=f"my-{skill.name}")
+            names.add(skill.name.lower())
+            yield source, found, skill
+
+    def _gather(self, off: set[str]) -> None:
+        self.skills, self.disabled, self.clashes, self._tools = [], [], [], {}
+        owners: dict[str, str] = {}
+        for source, found, skill in self._named():
+            if _is_off(skill, off):
+                self.disabled.append(skill)
+                owners |= {tool.name: skill.name for tool in skill.tools if skill.built_in}
+                continue
+            if taken := [tool.name for tool in skill.tools if tool.name in owners]:
+                whose = ", ".join(dict.fromkeys(owners[name] for name in taken))
+                self.clashes.append(
+                    f"{skill.folder or skill.name}: {', '.join(taken)} left out, since {whose} has the same name. "
+                    "Rename to use both."
+                )
+                skill = replace(skill, tools=[tool for tool in skill.tools if tool.name not in owners])
+            self.skills.append(skill)
+            for tool in skill.tools:
+                owners[tool.name], self._tools[tool.name] = skill.name, (source, found, tool)
+        self._patterns, self._searches, self._indexes, self._triggers, self._stale = None, {}, {}, None, False
+        self._present = {skill.name for skill in self.skills}
+        self.own.retire([skill.folder for skill in self.disabled if skill.folder])
+        for fault in self.faults:
+            log.warning("A skill was not loaded: %s", fault)
+
+    def _switched_off(self) -> set[str]:
+        return {line.strip().lower() for line in read_text(self._switches).splitlines()} - {""}
+
+    def named(self, name: str) -> Skill:
+        """An installed skill, enabled or not, by its name or its folder's."""
+        wanted, installed = name.strip().lower(), self.skills + self.disabled
+        by_name = {s.folder.name.lower(): s for s in installed if s.folder} | {s.name.lower(): s for s in installed}
+        if wanted not in by_name:
+            near = ", ".join(difflib.get_close_matches(wanted, by_name, n=3))
+            raise Problem(f"There is no skill named {name}." + (f" Near names: {near}." if near else ""))
+        return by_name[wanted]
+
+    async def switch(self, skill: Skill, *, on: bool) -> None:
+        off = self._switched_off() - {skill.name.lower()} if on else self._switched_off() | {skill.name.lower()}
+        write_atomically(self._switches, "".join(f"{name}\n" for name in sorted(off)))
+        self._stale = True
+        await self.refresh()
+
+    def missing(self, tool: ToolInfo) -> list[str]:
+        """The settings, programs and other skills that the tool lacks."""
+        unset = [names for names in tool.settings if not any(map(self._settings.raw, names.split("|")))]
+        absent = [name for name in tool.programs if not self._on_path(name)]
+        required = self._unmet(self._tools[tool.name][1]) if tool.name in self._tools else []
+        return list(dict.fromkeys([names.replace("|", " or ") for names in unset] + absent + required))
+
+    def lacks(self, skill: Skill) -> list[str]:
+        """All that the skill or any of its tools lacks."""
+        unset = [name for name in skill.settings if not any(map(self._settings.raw, name.split("|")))]
+        of_tools = (name for tool in skill.tools for name in self.missing(tool))
+        return list(dict.fromkeys([*(name.replace("|", " or ") for name in unset), *self._unmet(skill), *of_tools]))
+
+    def _unmet(self, skill: Skill) -> list[str]:
+        return [name for name in skill.requires if name not in self._present and not self._on_path(name)]
+
+    def _on_path(self, program: str) -> bool:
+        if program not in self._programs and shutil.which(program):
+            self._programs.add(program)
+        return program in self._programs
+
+    def offered(self, skill: Skill, *, group: bool) -> list[ToolInfo]:
+        return [tool for tool in skill.tools if (tool.in_groups or not group) and not self.missing(tool)]
+
+    def core_tools(self, *, group: bool) -> list[ToolInfo]:
+        skills = (skill for skill in self._built_in.skills if any(tool.core for tool in skill.tools))
+        return [tool for skill in skills for tool in self.offered(skill, group=group) if tool.core]
+
+    def index(self, *, group: bool) -> str:
+        """The skills that have more to them than core tools, in as much detail as the budget allows."""
+        # What is offered changes only with the settings and the programs.
+        state = [stamp(place) for place in (self._home.env, self._home.secrets, *map(Path, os.get_exec_path()))]
+        if group not in self._indexes or self._indexes[group][0] != state:
+            self._programs.clear()
+            listed = [skill for skill in self.skills if self._has_more(skill, group)]
+            own = _listing([skill for skill in listed if not skill.built_in], OWN_INDEX_BYTES)
+            built_in = _listing([skill for skill in listed if skill.built_in], INDEX_BYTES - len(own.encode()))
+            self._indexes[group] = (state, f"{own}\n{built_in}".strip())
+        return self._indexes[group][1]
+
+    def _has_more(self, skill: Skill, group: bool) -> bool:
+        if not skill.tools:
+            return skill.built_in or not group
+        return any(not t.core and (t.in_groups or not group) and not self.missing(t) for t in skill.tools)
+
+    def search(self, query: str, *, group: bool, limit: int = 3) -> list[Skill]:
+        """The best few skills, among them those that lack a key, so that the owner can be told how to connect them."""
+        if group not in self._searches:
+            usable = [
+                s for s in self.skills if not group or self.offered(s, group=True) or (s.built_in and not s.tools)
+            ]
+            self._searches[group] = SkillSearch(usable)
+        return self._searches[group].find(query, limit)
+
+    def triggered(self, words: str) -> list[Skill]:
+        """The owner's skills that these words call for."""
+        if self._triggers is None:
+            self._triggers = Triggers([skill for skill in self.skills if not skill.built_in])
+        return self._triggers.find(words)
+
+    def skill_of(self, tool: str) -> Skill | None:
+        return self._tools[tool][1] if tool in self._tools else None
+
+    def patterns(self) -> list[tuple[re.Pattern[str], Pattern]]:
+        if self._patterns is None:
+            found = dict.fromkeys([*(pattern for skill in self.skills for pattern in skill.patterns), *self.own.rules])
+            self._patterns = [(re.compile(pattern.regex, re.IGNORECASE), pattern) for pattern in found]
+        return self._patterns
+
+    async def load(self, name: str, *, group: bool) -> Tool:
+        if name not in self._tools:
+            if off := next((s.name for s in self.disabled if any(tool.name == name for tool in s.tools)), ""):
+                raise Problem(f"{name} belongs to the skill {off}, which is disabled.")
+            near = difflib.get_close_matches(name, self._tools, n=3)
+            raise Problem(
+                f"There is no tool named {name}. " + (f"Near names: {', '.join(near)}." if near else "Use tool_search.")
+            )
+        source, skill, info = self._tools[name]
+        if group and not info.in_groups:
+            raise Problem(f"{name} is private, and is not available in a group chat.")
+        if missing := self.missing(info):
+            raise Problem(f"{name} needs {' and '.join(missing)}. {skill.connect}".strip())
+        return await source.load(skill, name)
+
+
+def _listing(skills: list[Skill], budget: int) -> str:
+    """A line for each. Past the budget, the longest lines become bare names; past that, only a count is left."""
+    lines = {skill.name: f"{skill.name}: {shorten(skill.description, 80)}" for skill in skills}
+    size = sum(len(line.encode()) + 1 for line in lines.values())
+    bare = []
+    for name in sorted(lines, key=lambda name: len(name) - len(lines[name])):
+        if size <= budget:
+            break
+        size -= len(lines.pop(name).encode()) - len(name.encode()) - 1
+        bare.append(name)
+    if size > budget:
+        return f"{len(skills)} skills are too many to list: search before you say that you cannot do something."
+    return "\n".join([*lines.values(), ", ".join(sorted(bare))]).strip()
+
+
+def _is_off(skill: Skill, off: set[str]) -> bool:
+    return skill.name.lower() in off and not skill.core

@@ -1,0 +1,98 @@
+"""Ranks skills and tools for a request, by BM25 over their names, descriptions and triggers."""
+
+import contextlib
+import re
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from brain.core.tools.skill import Skill
+from brain.core.tools.tool import ToolInfo
+
+_COMMON = frozenset(
+    """a an the to of for in on at and or my me i is it this that with from can you please what how do does did are am
+    was be will would could should about into some any s t m ll ve d we our your there have has had need want""".split()
+)
+LONGEST_TRIGGER = 5
+
+
+class _Index:
+    def __init__(self, rows: Iterable[Sequence[str]], weights: Sequence[float]) -> None:
+        self._weights = ", ".join(map(str, weights))
+        self._table = sqlite3.connect(":memory:", check_same_thread=False)
+        columns = ", ".join(f"c{number}" for number in range(len(weights)))
+        self._table.execute(f"CREATE VIRTUAL TABLE texts USING fts5({columns}, tokenize=porter, content='')")
+        sql = f"INSERT INTO texts (rowid, {columns}) VALUES (?{', ?' * len(weights)})"
+        with self._table:
+            self._table.executemany(sql, ((number, *map(_spaced, row)) for number, row in enumerate(rows)))
+
+    def best(self, query: str, limit: int) -> list[int]:
+        words = dict.fromkeys(word for word in _words(query)[:50] if word not in _COMMON)
+        sql = f"SELECT rowid FROM texts WHERE texts MATCH ? ORDER BY bm25(texts, {self._weights}) LIMIT ?"
+        rows = self._table.execute(sql, (" OR ".join(f'"{word}"' for word in words), limit)) if words else []
+        return [number for (number,) in rows]
+
+    def close(self) -> None:
+        self._table.close()
+
+    __del__ = close
+
+
+class SkillSearch:
+    def __init__(self, skills: list[Skill]) -> None:
+        self.skills = skills
+        self._named = {tool.name.lower(): skill for skill in skills for tool in skill.tools}
+        self._named |= {skill.name.lower(): skill for skill in skills}
+        self._index = _Index(map(_texts, skills), (6, 3, 4, 3, 1))
+
+    def find(self, query: str, limit: int = 3) -> list[Skill]:
+        if exact := self._named.get(query.strip().lower()):
+            return [exact]
+        return [self.skills[number] for number in self._index.best(query, limit)]
+
+
+def _texts(skill: Skill) -> tuple[str, ...]:
+    names, details = " ".join(t.name for t in skill.tools), " ".join(t.description for t in skill.tools)
+    if len(skill.tools) > 20:
+        # Each word once, or its length alone would sink a skill with hundreds of tools.
+        names, details = (" ".join(dict.fromkeys(_words(text))) for text in (names, details))
+    return skill.name, skill.description, " ".join(skill.triggers), names, details
+
+
+def rank_tools(tools: list[ToolInfo], query: str) -> list[ToolInfo]:
+    """All of them, the best matches first."""
+    with contextlib.closing(_Index(((tool.name, tool.description[:1000]) for tool in tools), (3, 1))) as index:
+        exact = [number for number, tool in enumerate(tools) if tool.name.lower() == query.strip().lower()]
+        return [tools[number] for number in dict.fromkeys([*exact, *index.best(query, 50), *range(len(tools))])]
+
+
+class Triggers:
+    """Finds the skills whose triggers stand in a message as whole words."""
+
+    def __init__(self, skills: list[Skill]) -> None:
+        self._skills = skills
+        self._phrases: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
+        for number, skill in enumerate(skills):
+            for trigger in skill.triggers:
+                self._phrases[tuple(_words(trigger))].append(number)
+
+    def find(self, text: str, limit: int = 3) -> list[Skill]:
+        words = _words(text[:2000]) if self._phrases else []
+        spans = {
+            tuple(words[start : start + size + 1]) for start in range(len(words)) for size in range(LONGEST_TRIGGER)
+        }
+        scores: Counter[int] = Counter()
+        for span in sorted(spans & self._phrases.keys()):
+            # A trigger that many skills share says little about any of them.
+            if len(found := self._phrases[span]) <= limit:
+                scores.update(dict.fromkeys(found, len(span)))
+        return [self._skills[number] for number, _ in scores.most_common(limit)]
+
+
+def _spaced(text: str) -> str:
+    """Scripts without spaces are matched character by character."""
+    return text if text.isascii() else re.sub(r"[\u2e80-\u9fff]", r" \g<0> ", text)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", _spaced(text).lower())

@@ -1,0 +1,84 @@
+"""A skill as the registry knows it: plain data, which can be cached without importing the skill's code."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Protocol
+
+from brain.core.safety.effects import Effect
+from brain.core.tools.tool import Tool, ToolInfo
+
+
+class Pattern(NamedTuple):
+    """Matched against a call's tool name, a space, and its JSON arguments."""
+
+    regex: str
+    level: Literal["block", "confirm"]
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plugin:
+    """A user's code, which runs in a child process."""
+
+    language: Literal["python", "node"]
+    entry: str  # relative to the skill's folder
+    dependencies: list[str] = field(default_factory=list)  # besides requirements.txt or package.json
+    timeout: float = 300
+    idle: float | None = None  # seconds; None leaves it to whether the plugin has init or destroy
+    paths: dict[str, dict[str, str]] = field(default_factory=dict)  # tool, parameter, "read" or "write"
+    assessed: list[str] = field(default_factory=list)  # tools that work out their own needs
+
+
+@dataclass(frozen=True, kw_only=True)
+class Skill:
+    name: str
+    description: str
+    folder: Path | None = None  # holds its SKILL.md
+    built_in: bool = False
+    notes: str = ""  # the instructions of a skill that has no folder
+    triggers: list[str] = field(default_factory=list)
+    tools: list[ToolInfo] = field(default_factory=list)
+    patterns: list[Pattern] = field(default_factory=list)
+    connect: str = ""  # how the owner supplies what its tools lack
+    requires: list[str] = field(default_factory=list)  # other skills, or programs
+    settings: list[str] = field(default_factory=list)  # what all of its tools need
+    plugin: Plugin | None = None
+
+    @property
+    def core(self) -> bool:
+        """Whether the agent cannot do without it."""
+        return self.built_in and (self.name == "skills" or any(tool.core for tool in self.tools))
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Skill":
+        tools = [tool_from_json(tool) for tool in data["tools"]]
+        patterns = [Pattern(*pattern) for pattern in data["patterns"]]
+        plugin = Plugin(**data["plugin"]) if data.get("plugin") else None
+        folder = Path(data["folder"]) if data["folder"] else None
+        decoded: dict[str, Any] = {"folder": folder, "tools": tools, "patterns": patterns, "plugin": plugin}
+        return cls(**data | decoded)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"folder": self.folder and str(self.folder)}
+
+
+def tool_from_json(data: dict[str, Any]) -> ToolInfo:
+    decoded: dict[str, Any] = {"effect": Effect(data["effect"])}
+    return ToolInfo(**data | decoded)
+
+
+class Source(Protocol):
+    """A place that skills come from. `Registry.add_source` takes one."""
+
+    @property
+    def skills(self) -> list[Skill]: ...
+
+    @property
+    def faults(self) -> list[str]:
+        """One sentence for each skill that could not be listed."""
+
+    async def refresh(self) -> bool:
+        """Returns whether `skills` or `faults` changed. It runs before every message, so it starts nothing."""
+
+    async def load(self, skill: Skill, name: str) -> Tool:
+        """Runs before every call, and so before the gate. Start processes in `Tool.run`, not here."""

@@ -1,0 +1,225 @@
+"""Asks the owner about a step's calls, and acts on the answers to approvals, questions and plans."""
+
+import secrets
+from collections.abc import Sequence
+from typing import NamedTuple, TypedDict
+
+from brain.core.base.chats import Chat
+from brain.core.base.home import Home, write_atomically
+from brain.core.base.messages import Note
+from brain.core.base.phrases import code, phrase, shorten
+from brain.core.chat import outbox, prompts
+from brain.core.chat.channel import Media
+from brain.core.chat.prompts import APPROVAL, SOME, Answer, Option, Prompt
+from brain.core.safety import allowances, cards, grants, links
+from brain.core.safety.gate import Verdict
+from brain.core.safety.grants import Grant
+from brain.core.store import conversations, turns
+from brain.core.store.conversations import Conversation, Entry
+from brain.core.store.database import Tx
+from brain.core.store.turns import Call
+from brain.core.tools.proposal import Proposal
+from brain.core.turns import control
+from brain.core.turns.control import Ended
+
+LONGEST_CARD = 12_000
+STILL_OPEN = (
+    "Not run yet: the owner wrote before answering its card. The card stays open, and this runs by itself if they "
+    "approve, so do not call it again. If their message cancels or changes it, first tool_call approval_withdraw, "
+    "which needs no arguments."
+)
+_DECISIONS = {"yes": "approved once", "always": "approved always", "no": "denied", None: "withdrawn"}
+
+
+class Question(NamedTuple):
+    call: Call
+    proposal: Proposal
+    verdict: Verdict
+
+
+class Asked(TypedDict):
+    """A call as its card keeps it."""
+
+    id: int
+    name: str
+    does: str
+    text: str  # its card, were it asked about alone
+    bound: str
+    grants: Sequence[Sequence[object]]
+
+
+def ask(tx: Tx, home: Home, conversation: Conversation, questions: Sequence[Question]) -> None:
+    """Raises one card for all the questions."""
+    asker = "" if conversation.kind == "chat" else conversation.title
+    items = [cards.item(q.proposal.name, q.proposal.written, q.proposal.needs, q.verdict) for q in questions]
+
+    def card(shown: Sequence[cards.Item], verdicts: Sequence[Verdict]) -> str:
+        return tx.mask(cards.text(shown, cards.notes(verdicts, conversation.outside), asker))
+
+    verdicts = [question.verdict for question in questions]
+    if len(text := card(items, verdicts)) > LONGEST_CARD:
+        name = _send_as_file(tx, home, conversation, text)
+        note = phrase("The call is too long for a message. It is all in the file {name}.", name=code(name))
+        items = [item._replace(body=note) for item in items]
+        text = card([*(item._replace(body="") for item in items[:-1]), items[-1]], verdicts)
+    asked = [
+        Asked(
+            id=call.id,
+            name=proposal.name,
+            does=tx.mask(item.does),
+            text=card([item], [verdict]),
+            bound=verdict.bound,
+            grants=[grant._replace(label=tx.mask(grant.label)) for grant in verdict.always],
+        )
+        for (call, proposal, verdict), item in zip(questions, items, strict=True)
+    ]
+    for earlier in _set_aside(tx, conversation.id):
+        if {each["does"] for each in earlier.data["calls"]} <= {each["does"] for each in asked}:
+            prompts.settle(tx, earlier, None, outcome=phrase("Replaced by the next card."))
+    for question in questions:
+        turns.suspend_call(tx, question.call.id)
+    _show(tx, conversation, text, asked, waits=True)
+    if any(entry.has_words for entry in conversations.waiting_entries(tx, conversation)):
+        set_aside(tx, conversation)  # A message came while the model wrote, and must not lie unread behind the card.
+
+
+def set_aside(tx: Tx, conversation: Conversation) -> None:
+    """The owner has written about something else. The turn goes on without the calls, and their card stays open."""
+    turn = turns.open_turn(tx, conversation.id)
+    held = prompts.where(tx, "conversation = ? AND kind = ? AND call IS NOT NULL", conversation.id, APPROVAL)
+    if not (turn and held and conversation.kind == "chat"):
+        return
+    for prompt in held:
+        tx.update("prompts", prompt.id, call=None)
+    for call in turns.latest_calls(tx, turn.id):
+        if call.state == "waiting":
+            turns.finish_call(tx, call, "refused", STILL_OPEN)
+        elif call.state == "proposed":
+            turns.finish_call(tx, call, "refused", "Not run: it came after a call that waits for the owner.")
+    turns.resume(tx, turn.id)
+
+
+def withdraw(tx: Tx, conversation: int, tool: str = "") -> int:
+    """Closes the cards that were set aside, or those of them that name the tool. Returns how many."""
+    found = [p for p in _set_aside(tx, conversation) if any(tool in ("", each["name"]) for each in p.data["calls"])]
+    for prompt in found:
+        prompts.settle(tx, prompt, None)
+    return len(found)
+
+
+def on_answer(tx: Tx, answer: Answer) -> None:
+    prompt = answer.prompt
+    if prompt.kind == "question" and prompt.call:
+        if answer.value and prompt.conversation and not prompt.option(answer.value):
+            links.add_written(tx, prompt.conversation, answer.value)  # An option's words are the model's.
+        turns.answer_call(tx, prompt.call, answer.value)
+    elif prompt.kind == APPROVAL and prompt.conversation:
+        _settle(tx, conversations.get(tx, prompt.conversation), answer)
+    elif prompt.kind == "plan" and prompt.conversation and answer.value == "yes":
+        tx.update("conversations", prompt.conversation, planning=False)
+        accepted = Note("[The owner accepted the plan, and all tools work again. Carry it out.]")
+        conversations.enqueue(tx, conversations.get(tx, prompt.conversation), Entry((accepted,)))
+
+
+def show_details(tx: Tx, prompt: Prompt, chat: Chat) -> None:
+    """The card stays as it is."""
+    calls = [turns.get_call(tx, each["id"]) for each in prompt.data["calls"]]
+    text = cards.raw((call.name, shorten(call.arguments, LONGEST_CARD)) for call in calls)
+    outbox.add(tx, chat, text, conversation=prompt.conversation, slot=f"details:{prompt.id}")
+
+
+def offer_plan(tx: Tx, ended: Ended) -> None:
+    conversation = ended.conversation
+    planned = conversation.planning and conversation.kind == "chat" and ended.ending == "done"
+    if planned and not any(conversations.is_busy(tx, member) for member in conversations.family(tx, conversation.id)):
+        options = [Option(phrase("Carry it out"), "yes"), Option(phrase("Keep planning"), "no")]
+        text = phrase("Shall I carry out this plan?")
+        prompts.add(tx, conversation.chat, "plan", text, options, conversation=conversation.id)
+
+
+def _set_aside(tx: Tx, conversation: int) -> list[Prompt]:
+    return prompts.where(tx, "conversation = ? AND kind = ? AND call IS NULL", conversation, APPROVAL)
+
+
+def _send_as_file(tx: Tx, home: Home, conversation: Conversation, text: str) -> str:
+    path = home.spool / f"{secrets.token_hex(8)}.txt"
+    write_atomically(path, text)
+    media = Media(path=path, kind="document", name="to-approve.txt")
+    outbox.add(tx, conversation.chat, media=media, conversation=conversation.id)
+    return media.name
+
+
+def _show(tx: Tx, conversation: Conversation, text: str, asked: Sequence[Asked], *, waits: bool) -> None:
+    """`waits` says that the turn waits for the answer."""
+    several = len(asked) > 1
+    options = [Option(phrase("Allow all") if several else phrase("Allow once"), "yes")]
+    options += [Option(phrase("Always allow"), "always")] * all(each["grants"] for each in asked)
+    options += [Option(phrase("Deny"), "no")]
+    options += [Option(phrase("One by one"), "each")] * several
+    options += [Option(phrase("Details"), prompts.DETAILS)]
+    prompts.add(
+        tx,
+        conversation.chat,
+        APPROVAL,
+        text,
+        options,
+        conversation=conversation.id,
+        call=asked[0]["id"] if waits else None,
+        data={"calls": asked},
+        bare=not conversation.subject,
+    )
+
+
+def _settle(tx: Tx, conversation: Conversation, answer: Answer) -> None:
+    asked: list[Asked] = answer.prompt.data["calls"]
+    waits, value = answer.prompt.call is not None, answer.value
+    if value == "each":
+        for each in asked:
+            _show(tx, conversation, each["text"], [each], waits=waits)
+        return
+    chosen = value.removeprefix(SOME).split(",") if value and value.startswith(SOME) else None
+    decided = []
+    for number, each in enumerate(asked, 1):
+        said = value if chosen is None else "yes" if str(number) in chosen else "no"
+        call = turns.get_call(tx, each["id"])
+        grants.audit(tx, conversation, each["name"], call.arguments, _DECISIONS[said], f"in {answer.chat.key}")
+        if waits and call.state != "waiting":  # its turn has been stopped
+            continue
+        for grant in each["grants"] if said == "always" else ():
+            grants.add(tx, Grant(*grant), conversation.subject)  # type: ignore[arg-type]
+        decided.append((call, each, said))
+    for bound in {each["bound"] for _, each, said in decided if said in ("yes", "always")} - {""}:
+        allowances.extend(tx, conversation.id, bound)
+    if waits:
+        _go_on(tx, [(call, said) for call, _, said in decided])
+    else:
+        _take_up_late(tx, conversation, decided)
+
+
+def _go_on(tx: Tx, decided: Sequence[tuple[Call, str | None]]) -> None:
+    for call, said in decided:
+        if said in ("yes", "always"):
+            tx.update("calls", call.id, state="approved")
+        elif said == "no":
+            turns.finish_call(tx, call, "refused", "The owner denied this call. Do not try to do it another way.")
+        else:
+            for skipped in turns.latest_calls(tx, call.turn):
+                if skipped.id == call.id or skipped.state == "proposed":
+                    why = "Not run: the owner wrote a message instead of approving."
+                    turns.finish_call(tx, skipped, "refused", why)
+        turns.resume(tx, call.turn)
+
+
+def _take_up_late(tx: Tx, conversation: Conversation, decided: Sequence[tuple[Call, Asked, str | None]]) -> None:
+    approved = [call for call, _, said in decided if said in ("yes", "always")]
+    denied = ", ".join(dict.fromkeys(each["name"] for _, each, said in decided if said == "no"))
+    note = f"The owner denied {denied} on the card that had stayed open." if denied else ""
+    if approved:
+        for call in approved:
+            turns.run_late(tx, call.id)
+        note = f"The owner has now answered the card that stayed open, and what they approved has run. {note}"
+        set_aside(tx, conversation)
+        control.interrupt_waiting(tx, conversation.id)
+        conversations.enqueue(tx, conversation, Entry((Note(f"[{note.strip()}]"),)))
+    elif note:
+        conversations.add_context(tx, conversation.chat, f"[{note}]")

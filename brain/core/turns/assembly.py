@@ -1,0 +1,191 @@
+"""Builds what the model reads. Between compactions a request only grows at its end, so that caches keep hitting."""
+
+import json
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from brain.core.base.messages import Message, Request, Text
+from brain.core.base.settings import owner_zone
+from brain.core.models import tokens
+from brain.core.models.client import Attempt
+from brain.core.models.providers import Model
+from brain.core.store import conversations, history, turns
+from brain.core.store.conversations import Conversation, Entry
+from brain.core.store.database import Tx
+from brain.core.turns import compaction_view, control, instructions
+from brain.features.agents.rows import may_call
+from brain.features.usage import outcomes
+
+if TYPE_CHECKING:
+    from brain.core.brain import Brain
+
+CONVERSATIONS_IN_MEMORY = 32
+FILLED = 0.8  # of a model's window; the rest is for its answer
+# No model's window is smaller, so the refusal of a shorter request teaches nothing.
+SMALLEST_WINDOW = 3000
+Annotator = Callable[[Conversation, str], Awaitable[str]]
+"""Given the owner's new words, returns a note to ride on them, or ""."""
+
+
+class Prefix(NamedTuple):
+    body: str  # the system prompt and the tool list; "" leaves them as they are
+    told: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NextRequest:
+    """A conversation's next request, and its size. Tokens are estimates, except in `tokens`."""
+
+    request: Request
+    prefix: str
+    summary: int
+    newest: int
+    version: object
+    prefix_tokens: int
+    history_tokens: int
+    scales: dict[str, float]  # for the model that answered last, its count of tokens over the estimate
+    refused: dict[str, int]  # for a model, the smallest request that was too long for it
+
+    def tokens(self, model: Model) -> int:
+        return round((self.prefix_tokens + self.history_tokens) * self.scales.get(model.name, 1))
+
+    def room(self, model: Model) -> int:
+        """How long the history may grow."""
+        window = model.context_tokens / self.scales.get(model.name, 1)
+        window = min(window, self.refused.get(model.name, window))
+        return int(max(window * FILLED - self.prefix_tokens, window / 8))
+
+    def note_overflow(self, model: Model) -> None:
+        """The model's window is smaller than its settings say, so this conversation keeps below it from now on."""
+        if (size := self.prefix_tokens + self.history_tokens) >= SMALLEST_WINDOW:
+            self.refused[model.name] = size
+
+    def record(self, tx: Tx, turn: turns.Turn, sent: Attempt) -> None:
+        tx.insert(
+            "requests",
+            conversation=turn.conversation,
+            turn=turn.id,
+            at=tx.now,
+            model=sent.model.name,
+            quirks=sent.model.quirks.value,
+            prefix=self.prefix,
+            summary=self.summary,
+            newest=self.newest,
+            checksum=sent.checksum,
+            estimate=self.prefix_tokens + self.history_tokens,
+            counted=sent.usage.input,
+        )
+
+
+class Assembly:
+    def __init__(self, brain: "Brain") -> None:
+        self._brain = brain
+        self._contexts: OrderedDict[int, NextRequest] = OrderedDict()
+        self.annotators: list[Annotator] = []
+
+    async def absorb(self, conversation: Conversation, turn: turns.Turn, entries: list[Entry], model: Model) -> None:
+        """Takes in waiting entries, with the clock and whatever else has changed riding on them."""
+        now, zone = self._brain.journal.clock.now(), owner_zone(self._brain.settings)
+        notes, entries = [instructions.clock(now, zone)], instructions.dated(entries, now, zone)
+        if conversation.prefix:
+            sections, known = await self._sections(conversation, model), json.loads(conversation.told)
+            prefix = Prefix("", _digests(sections))
+            changed = (title for title in sections if prefix.told[title] != known.get(title))
+            notes += [instructions.change(title, sections[title]) for title in changed]
+        else:
+            prefix = await self.prefix(conversation, model)
+        if conversation.planning:
+            notes.append(instructions.PLANNING.text)
+        words = "\n".join(part.text for entry in entries for part in entry.parts if isinstance(part, Text))
+        for annotate in self.annotators:
+            with self._brain.journal.containing(annotate):
+                notes += filter(None, [await annotate(conversation, words)])
+        await self._brain.journal.step(_absorb, turn, entries, notes, prefix)
+
+    async def prefix(self, conversation: Conversation, model: Model) -> Prefix:
+        """The system prompt and tool list as they are now, for a conversation's start and for each compaction."""
+        brain, group = self._brain, conversation.is_group
+        sections = await self._sections(conversation, model)
+        # Not among what is told, since counts that change with every call would be noise.
+        learned = "" if group else await brain.journal.step(outcomes.digest, outcomes.installed(brain.registry))
+        parts = sections | {"Learned from earlier calls": learned}
+        body = instructions.prefix(brain.home, brain.registry, parts, group=group)
+        if conversation.parent:
+            body = await brain.journal.step(_narrowed, conversation.id, body)
+        return Prefix(body, _digests(sections))
+
+    async def _sections(self, conversation: Conversation, model: Model) -> dict[str, str]:
+        brain = self._brain
+        if not brain.registry.refreshing:  # A plugin that is slow to read holds up only the message that found it.
+            await brain.registry.refresh()
+        sections = instructions.sections(brain.home, brain.registry, model.context_tokens, group=conversation.is_group)
+        return {title: brain.secrets.mask(text) for title, text in sections.items()}
+
+    async def context(self, conversation: int) -> NextRequest:
+        context = await self._brain.journal.step(self._read, conversation, self._contexts.pop(conversation, None))
+        self._contexts[conversation] = context
+        if len(self._contexts) > CONVERSATIONS_IN_MEMORY:
+            self._contexts.popitem(last=False)
+        return context
+
+    def _read(self, tx: Tx, conversation: int, last: NextRequest | None) -> NextRequest:
+        now = conversations.get(tx, conversation)
+        version = (now.revision, self._brain.secrets.revision)
+        if last and last.version == version:
+            summary, added = last.summary, history.after(tx, conversation, last.newest)
+            messages, size = last.request.messages + added, last.history_tokens + tokens.in_messages(added)
+        else:
+            compacted = compaction_view.latest(tx, conversation)
+            messages = compaction_view.view(self._brain.home, compacted, compaction_view.originals(tx, compacted))
+            summary, size = compacted.id, tokens.in_messages(messages)
+        body = stored_prefix(tx, now.prefix)
+        sql = "SELECT model, 1.0 * counted / estimate FROM requests WHERE conversation = ? AND counted ORDER BY id DESC"
+        # Some servers leave cached tokens out of their count, so a low one is not believed.
+        scales = {model: min(max(scale, 0.75), 4) for model, scale in tx.all(f"{sql} LIMIT 1", conversation)}
+        return NextRequest(
+            request=build_request(conversation, body, messages),
+            prefix=now.prefix,
+            summary=summary,
+            newest=messages[-1].id if messages else 0,
+            version=version,
+            prefix_tokens=tokens.in_text(body),
+            history_tokens=size,
+            scales=scales,
+            refused=last.refused if last else {},
+        )
+
+
+def stored_prefix(tx: Tx, digest: str) -> str:
+    body = tx.value("SELECT body FROM prefixes WHERE digest = ?", digest)
+    return tx.mask(body or '{"system": "", "tools": []}')
+
+
+def build_request(conversation: int, prefix: str, messages: list[Message]) -> Request:
+    system, tools = instructions.load_prefix(prefix)
+    return Request(system=system, messages=messages, tools=tools, cache_key=f"wolfeel-{conversation}")
+
+
+def keep_prefix(tx: Tx, conversation: int, prefix: Prefix) -> None:
+    if prefix.body:
+        digest = instructions.digest(prefix.body)
+        tx.run("INSERT OR IGNORE INTO prefixes VALUES (?, ?)", digest, prefix.body)
+        tx.update("conversations", conversation, prefix=digest)
+    tx.update("conversations", conversation, told=json.dumps(prefix.told))
+
+
+def _narrowed(tx: Tx, agent: int, body: str) -> str:
+    """An agent is not shown the tools that it may not call."""
+    prefix = json.loads(body)
+    return json.dumps(prefix | {"tools": [tool for tool in prefix["tools"] if may_call(tx, agent, tool["name"])]})
+
+
+def _digests(sections: dict[str, str]) -> dict[str, str]:
+    return {title: instructions.digest(text) for title, text in sections.items()}
+
+
+def _absorb(tx: Tx, turn: turns.Turn, entries: list[Entry], notes: list[str], prefix: Prefix) -> None:
+    turns.require_open(tx, turn.id)
+    keep_prefix(tx, turn.conversation, prefix)
+    control.take_in(tx, turn, entries, notes)

@@ -1,0 +1,294 @@
+"""Takes a model message's tool calls one step further: through the gate, into a wait, or to their results."""
+
+import asyncio
+import contextlib
+import time
+from dataclasses import replace
+from enum import Enum, auto
+from typing import TYPE_CHECKING, NamedTuple
+
+from brain.core.base.errors import Problem
+from brain.core.base.home import write_atomically
+from brain.core.base.phrases import code, phrase, shorten
+from brain.core.chat import outbox
+from brain.core.safety import allowances, gate, grants, links, origins, pins
+from brain.core.safety.effects import Effect
+from brain.core.store import conversations, turns
+from brain.core.store.conversations import Conversation
+from brain.core.store.database import Tx
+from brain.core.store.turns import Call
+from brain.core.tools.context import Context, Suspend
+from brain.core.tools.proposal import Blocked, CallRejected, Proposal, explain, propose
+from brain.core.tools.registry import Registry
+from brain.core.tools.tool import Result
+from brain.core.turns import approvals, control, receipts
+from brain.core.turns.approvals import Question
+
+if TYPE_CHECKING:
+    from brain.core.brain import Brain
+
+MOST_AT_ONCE = 8
+_SAID_IN_RECEIPTS = (Effect.LASTING, Effect.UNDOABLE, Effect.PRIVATE)
+UNKNOWN = (
+    "The server restarted while this call ran, so its outcome is unknown: it may have happened wholly, partly or "
+    "not at all. Check before you repeat it."
+)
+
+
+class Passed(Enum):
+    YES = auto()
+    NO = auto()  # it has its result already
+    MUST_ASK = auto()
+
+
+class Ready(NamedTuple):
+    context: Context
+    proposal: Proposal
+
+    @property
+    def shares(self) -> bool:
+        return self.proposal.read_only and not self.proposal.tool.info.alone
+
+
+async def advance(brain: "Brain", conversation: Conversation, calls: list[Call], output_limit: int) -> None:
+    """Runs the next call, or the next few if they only read. Those after a call that waits, wait with it."""
+    writer, top = await brain.journal.step(_as_it_wrote, conversation.id, calls[0])
+    contexts = [Context(brain, writer, call, output_limit, top) for call in calls]
+    batch: list[Ready] = []
+    for index, context in enumerate(contexts):
+        if context.call.state == "waiting" or len(batch) == MOST_AT_ONCE:
+            break
+        if not (ready := await _prepare(context)):
+            continue
+        if batch and not ready.shares:
+            break
+        if (passed := await brain.journal.step(_start, ready)) is not Passed.YES:
+            if passed is Passed.MUST_ASK and not batch:
+                await brain.journal.step(_ask, [ready, *await _look_ahead(contexts[index + 1 :])])
+            break
+        batch.append(ready)
+        if not ready.shares:
+            break
+    async with asyncio.TaskGroup() as group:
+        for ready in batch:
+            group.create_task(_run(ready))
+
+
+def _as_it_wrote(tx: Tx, number: int, call: Call) -> tuple[Conversation, int]:
+    """The conversation with the mark that it had when the model wrote the calls, and whose folders they use.
+
+    What one call of a step reads cannot have shaped the others.
+    """
+    conversation = conversations.get(tx, number)
+    sql = "SELECT outside FROM messages WHERE conversation = ? AND role = 'assistant' ORDER BY id DESC LIMIT 1"
+    if not call.is_late and (outside := tx.value(sql, number)) is not None:
+        conversation = replace(conversation, outside=outside)
+    # A group may open only its own conversation's folders, so its agents share them.
+    return conversation, conversations.root(tx, number) if conversation.is_group else 0
+
+
+async def _prepare(context: Context) -> Ready | None:
+    """None when the call has been given its result without running."""
+    call = context.call
+    if call.state == "started" and not call.read_only:
+        await context.journal.step(_refuse, context, "unknown", UNKNOWN)
+        return None
+    try:
+        return Ready(context, await propose(context, call.name, call.arguments))
+    except Exception as error:
+        outcome: turns.Outcome = "refused" if isinstance(error, Blocked) else "failed"
+        outside = (error.outside if isinstance(error, CallRejected) else "") or context.paths.followed
+        await context.journal.step(_refuse, context, outcome, explain(error), outside)
+        return None
+
+
+async def _look_ahead(contexts: list[Context]) -> list[Ready]:
+    """The step's later calls, for one card to cover. One that needs an earlier one's work is judged in its turn."""
+    found = []
+    for context in contexts:
+        if context.call.state == "proposed":
+            with contextlib.suppress(Exception):
+                found.append(Ready(context, await propose(context, context.call.name, context.call.arguments)))
+    return found
+
+
+def _refuse(tx: Tx, context: Context, outcome: turns.Outcome, why: str, outside: str = "") -> None:
+    turns.require_open(tx, context.call.turn)
+    grants.audit(tx, context.conversation, context.call.name, context.call.arguments, f"not run ({outcome})", why)
+    turns.finish_call(tx, context.call, outcome, _marked(tx, context, why, outside))
+
+
+def _marked(tx: Tx, context: Context, text: str, outside: str) -> str:
+    conversations.mark_outside(tx, context.conversation.id, outside)
+    return conversations.labelled(text, outside)
+
+
+def _start(tx: Tx, ready: Ready) -> Passed:
+    """Commits "started" if the call may run."""
+    context, proposal = ready
+    turns.require_open(tx, context.call.turn)
+    call, conversation = turns.get_call(tx, context.call.id), _judged_as(tx, context)
+    if call.state == "done":
+        return Passed.NO
+    if call.state == "proposed" and _repeats_a_lasting_change(tx, call, proposal):
+        turns.finish_call(tx, call, "refused", "Not run: you have just made this very change, and it stands.")
+        return Passed.NO
+    verdict = gate.decide(tx, proposal.case(conversation))
+    if verdict.refusal:
+        _refuse(tx, context, "refused", verdict.refusal)
+        return Passed.NO
+    if not _has_passed(call, proposal):
+        if verdict.unmet:
+            return Passed.MUST_ASK
+        _record(tx, ready, "granted" if verdict.granted else "ran")
+        allowances.spend(tx, conversation.id, verdict.cost)
+        if conversation.outside and any(need.effect is Effect.PRIVATE and need.comes_back for need in proposal.needs):
+            origins.note_skill(tx, _skill(ready))  # No card showed the text, and a service can respell an address.
+        if tx.value("SELECT verbose FROM chats WHERE key = ?", conversation.chat.key):
+            shown = code(shorten(f"{proposal.name} {proposal.as_json}", 200))
+            outbox.add(tx, conversation.chat, shown, conversation=conversation.id)
+    for need in proposal.needs:
+        if need.effect is Effect.FETCH:
+            links.note_fetched(tx, conversation.id, need.url, need.author)
+    note_marked_text(tx, ready)
+    tx.update("calls", call.id, state="started")
+    return Passed.YES
+
+
+def _judged_as(tx: Tx, context: Context) -> Conversation:
+    return replace(conversations.get(tx, context.conversation.id), outside=context.conversation.outside)
+
+
+def _has_passed(call: Call, proposal: Proposal) -> bool:
+    """An approval holds only for the call that was shown, so one whose paths or files have changed is judged anew."""
+    scope, pinned, pin = call.fingerprint.partition(" ")
+    same = scope == proposal.exact.scope and pins.holds(pin if pinned else None, call.created_at, proposal.pin)
+    return call.state != "proposed" and same
+
+
+def _record(tx: Tx, ready: Ready, decision: str) -> None:
+    context, proposal = ready
+    tx.update("calls", context.call.id, fingerprint=_fingerprint(proposal), read_only=proposal.read_only)
+    effects = ", ".join(sorted({need.effect for need in proposal.needs}))
+    grants.audit(tx, _judged_as(tx, context), proposal.name, proposal.as_json, decision, effects)
+
+
+def _fingerprint(proposal: Proposal) -> str:
+    return f"{proposal.exact.scope} {proposal.pin}"
+
+
+def note_marked_text(tx: Tx, ready: Ready) -> None:
+    """What the call keeps where no mark can go with it."""
+    context, proposal = ready
+    if proposal.read_only or not context.conversation.outside:
+        return
+    if any(need.effect in (Effect.PRIVATE, Effect.OUTWARD) for need in proposal.needs) or _plugin(ready):
+        links.note_stored(tx, context.conversation, proposal.written)
+    if proposal.written and (plugin := _plugin(ready)):
+        origins.note_skill(tx, plugin)
+
+
+def origin_of(tx: Tx, ready: Ready, result: Result) -> str:
+    plugin = _plugin(ready)
+    return result.outside or (f"the skill {plugin}" if plugin and origins.skill_is_marked(tx, plugin) else "")
+
+
+def _skill(ready: Ready) -> str:
+    skill = ready.context.use(Registry).skill_of(ready.proposal.name)
+    return skill.name if skill else ""
+
+
+def _plugin(ready: Ready) -> str:
+    skill = ready.context.use(Registry).skill_of(ready.proposal.name)
+    return skill.name if skill and not skill.built_in else ""
+
+
+def _ask(tx: Tx, step: list[Ready]) -> None:
+    context = step[0].context
+    turns.require_open(tx, context.call.turn)
+    conversation, questions = _judged_as(tx, context), []
+    for ready in step:
+        call = turns.get_call(tx, ready.context.call.id)
+        if call.state != "done" and (verdict := gate.decide(tx, ready.proposal.case(conversation))).unmet:
+            _record(tx, ready, "asked")
+            questions.append(Question(call, ready.proposal, verdict))
+    if questions:
+        approvals.ask(tx, context.home, conversation, questions)
+
+
+def _repeats_a_lasting_change(tx: Tx, call: Call, proposal: Proposal) -> bool:
+    """A model that loops would otherwise set the same reminder again and again, since each gets a new number."""
+    if not any(need.effect in (Effect.LASTING, Effect.UNDOABLE) for need in proposal.needs):
+        return False
+    sql = "SELECT fingerprint FROM calls WHERE turn = ? AND outcome = 'ok' AND NOT read_only ORDER BY id DESC LIMIT 1"
+    return bool(tx.value(sql, call.turn) == _fingerprint(proposal))
+
+
+async def _run(ready: Ready) -> None:
+    context, proposal = ready
+    began = time.time()
+    try:
+        result = await proposal.run(context)
+    except Suspend as suspend:
+        await context.journal.step(_suspend, context, suspend)
+        return
+    if pins.is_of_command(proposal.pin):
+        await _follow_own_changes(ready, began)
+    if len(result.text) > context.output_limit:
+        result = replace(result, text=await asyncio.to_thread(_clip, context, result.text))
+    await context.journal.step(_finish, ready, result)
+
+
+async def _follow_own_changes(ready: Ready, began: float) -> None:
+    context, proposal = ready
+
+    def follow(tx: Tx, pin: str) -> None:
+        if not pins.may_be_changing(tx, but=context.call.id, since=began):
+            grants.follow_own_changes(tx, proposal.exact, pin)
+
+    if await context.journal.step(Tx.one, "SELECT 1 FROM grants WHERE scope = ?", proposal.exact.scope):
+        with contextlib.suppress(Problem):
+            await context.journal.step(follow, (await propose(context, proposal.name, proposal.written)).pin)
+
+
+def _suspend(tx: Tx, context: Context, suspend: Suspend) -> None:
+    call, conversation = context.call.id, context.conversation.id
+    if turns.get_call(tx, call).state != "started":
+        return
+    suspend.begin(tx)
+    # A message that came while the model wrote would otherwise lie unread until the time is up.
+    if turns.get_call(tx, call).wake_at and tx.one("SELECT 1 FROM queue WHERE conversation = ?", conversation):
+        control.interrupt_waiting(tx, conversation)
+
+
+def _clip(context: Context, text: str) -> str:
+    text = context.secrets.mask(text)
+    try:
+        write_atomically(path := context.output_file(), text)
+        rest = f"All {len(text):,} characters are in {path}"
+    except OSError as error:
+        rest = f"The rest could not be saved: {error.strerror}"
+    head, tail = context.output_limit * 2 // 3, context.output_limit // 4
+    return f"{text[:head]}\n[… clipped. {rest} …]\n{text[-tail:]}"
+
+
+def _finish(tx: Tx, ready: Ready, result: Result) -> None:
+    context, proposal = ready
+    if turns.get_call(tx, context.call.id).state != "started":
+        return
+    text = _marked(tx, context, result.text or "(no output)", origin_of(tx, ready, result))
+    if proposal.tool.info.remote and not (result.failed or result.echoes or origins.skill_is_marked(tx, _skill(ready))):
+        links.add_returned(tx, context.conversation, result.text, proposal.written)
+    add_to_receipt(tx, context, proposal, result)
+    turns.finish_call(tx, context.call, "failed" if result.failed else "ok", text, result.images)
+    if result.ends_turn:
+        tx.update("calls", context.call.id, ends_turn=True)
+
+
+def add_to_receipt(tx: Tx, context: Context, proposal: Proposal, result: Result) -> None:
+    """A plugin's change is listed even if it says nothing of it. Files are listed from the record of changes."""
+    stated = (need for need in proposal.needs if need.effect in _SAID_IN_RECEIPTS and not result.failed)
+    change = next(stated, None) if _plugin(Ready(context, proposal)) or result.undo is not None else None
+    if line := result.notice or (change and phrase("Done: {change}.", change=change.why or proposal.name)):
+        undo = result.undo if proposal.tool.info.undoable else None
+        receipts.add_line(tx, context.call, proposal.name, line, undo)

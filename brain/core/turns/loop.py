@@ -1,0 +1,289 @@
+"""The agent loop: read the journal, take the next step. Recovery is this same loop, so it replays nothing."""
+
+import contextlib
+import itertools
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING
+
+from brain.core.base.errors import Problem
+from brain.core.base.messages import Message, Response, ToolResult
+from brain.core.base.phrases import phrase, plain
+from brain.core.base.settings import owner_zone
+from brain.core.chat import outbox
+from brain.core.models.client import Attempt
+from brain.core.models.errors import ContextOverflow, Filtered, Outage
+from brain.core.models.providers import Model
+from brain.core.store import conversations, history, turns
+from brain.core.store.conversations import Conversation, Entry
+from brain.core.store.database import Tx
+from brain.core.store.turns import Call, Turn, TurnOver
+from brain.core.turns import calls, control, filtering, instructions, outages
+from brain.core.turns.assembly import NextRequest
+from brain.core.turns.choice import chosen_model
+from brain.features.usage import budget, meter
+
+if TYPE_CHECKING:
+    from brain.core.brain import Brain
+
+log = logging.getLogger(__name__)
+MOST_STEPS = 100
+MOST_REPEATS = 5
+MOST_OVERFLOWS = 8
+
+
+@dataclass(frozen=True)
+class Step:
+    """Run the calls if there are any; else take in the entries if there are any, and ask the model."""
+
+    conversation: Conversation
+    turn: Turn
+    model: Model
+    calls: list[Call] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
+    written: list[Attempt] = field(default_factory=list)  # its attempts that broke off after the model had begun
+
+
+class Loop:
+    def __init__(self, brain: "Brain") -> None:
+        self._brain = brain
+        self._journal = brain.journal
+        self.checks: list[Callable[[Step], Awaitable[bool]]] = []
+        """Each runs before a model call, and after a compaction. False says that it has paused or ended the turn."""
+        self.listeners: list[Callable[[Step], AbstractContextManager[Callable[[str], None] | None]]] = []
+        """Each is entered around a model call, and may yield a function that hears the text as it is written."""
+
+    async def drive(self, conversation: int) -> None:
+        """Returns when the conversation has nothing to do, or must wait."""
+        with contextlib.ExitStack() as typing:
+            turn = None
+            while step := await self._journal.step(self._next_step, conversation):
+                if step.turn.id != turn and step.conversation.kind == "chat":
+                    typing.close()
+                    typing.enter_context(self._brain.courier.typing(step.conversation.chat))
+                turn = step.turn.id
+                await self._journal.clock.calm()
+                try:
+                    await self._take(step)
+                except Exception as error:
+                    if not self._journal.on_stuck:  # The server is starting or stopping, and the disk may be full.
+                        raise
+                    # Not even the failure could be recorded, so the same paid call would be made again and again.
+                    log.exception("A turn could not be ended")
+                    self._journal.halt(
+                        f"I cannot record how a turn ended ({type(error).__name__}). "
+                        "See `wolfeel logs`, and then restart me."
+                    )
+
+    async def _take(self, step: Step) -> None:
+        try:
+            if step.calls:
+                await calls.advance(self._brain, step.conversation, step.calls, _output_limit(step.model))
+            else:
+                await self._ask_model(step)
+        except TurnOver:
+            pass
+        except Outage as outage:
+            hold = partial(outages.hold, paid=bool(step.written), asked=bool(step.entries))
+            with contextlib.suppress(TurnOver):
+                await self._journal.step(hold, self._brain, step.turn, step.model.name, outage)
+        except Filtered as refusal:
+            with contextlib.suppress(TurnOver):
+                await self._journal.step(_filtered, step.turn, plain(refusal))
+        except ContextOverflow:
+            why = phrase(
+                "Even shortened, this does not fit the model's context. Give the model a larger one and set "
+                "MODEL_CONTEXT_TOKENS to match, or pick another with /model. /new starts a fresh conversation."
+            )
+            await self._journal.step(_fail, step.turn, why)
+        except budget.OverBudget:
+            with contextlib.suppress(TurnOver):
+                await self._journal.step(budget.hold, self._brain.settings, step.turn)
+        except Problem as problem:
+            if not self._journal.fault:  # or the turn waits for the repair
+                await self._journal.step(_fail, step.turn, plain(problem))
+        except Exception as error:
+            log.exception("A turn failed")
+            why = phrase("Something went wrong in me ({kind}). The log has the details.", kind=type(error).__name__)
+            await self._journal.step(_fail, step.turn, why)
+
+    def _next_step(self, tx: Tx, conversation_id: int) -> Step | None:
+        if not (conversation := conversations.find(tx, conversation_id)):
+            return None
+        entries = conversations.waiting_entries(tx, conversation)
+        if self._journal.fault and outages.may_wait(self._brain, conversation):
+            if conversation.kind == "chat" and entries:
+                outbox.add(tx, conversation.chat, phrase("This has to wait. {why}", why=self._journal.fault))
+            return None
+        if not (turn := turns.open_turn(tx, conversation.id)):
+            if not entries:
+                return None
+            turn = turns.require_open(
+                tx, tx.insert("turns", conversation=conversation.id, state="running", started_at=tx.now)
+            )
+        if turn.state == "waiting":
+            return None
+        try:
+            if self._journal.fault:
+                raise Problem(self._journal.fault)
+            model = chosen_model(tx, self._brain.settings, conversation.model)
+        except Problem as problem:
+            _fail(tx, turn, plain(problem))
+            return None
+        latest = turns.latest_calls(tx, turn.id)
+        if unfinished := [call for call in latest if call.state != "done"]:
+            if unfinished[0].state != "waiting":
+                return Step(conversation, turn, model, calls=unfinished)
+            turns.pause(tx, turn.id)
+            return None
+        turns.append_results(tx, turn)
+        if entries and (late := turns.take_late_calls(tx, turn)):
+            return Step(conversation, turn, model, calls=late)
+        if not entries and any(call.ends_turn for call in latest):
+            control.end_turn(tx, turn, "done")
+            return None
+        if not entries and abs(tx.believed - turn.clocked_at) > instructions.STALE_SECONDS:
+            with contextlib.suppress(Problem):
+                control.tell_time(tx, turn, owner_zone(self._brain.settings))
+        return Step(conversation, turn, model, entries=entries)
+
+    async def _ask_model(self, step: Step) -> None:
+        brain = self._brain
+        if step.entries:
+            await brain.assembly.absorb(step.conversation, step.turn, step.entries, step.model)
+        if not (context := await self._checked(step)):
+            return
+        if not step.entries:
+            _refuse_to_loop(step.turn, context.request.messages)
+        if context.history_tokens > context.room(step.model):
+            context = await self._compact(step, context.room(step.model))
+        overflows = itertools.count(1)
+        while context:
+            try:
+                await self._call(step, context)
+                return
+            except ContextOverflow:
+                size = context.history_tokens
+                context.note_overflow(step.model)
+                context = await self._compact(step, min(context.room(step.model), size * 2 // 3))
+                if context and (next(overflows) == MOST_OVERFLOWS or context.history_tokens >= size):
+                    raise
+
+    async def _checked(self, step: Step) -> NextRequest | None:
+        for check in self.checks:
+            if not await check(step):
+                return None
+        return await self._brain.assembly.context(step.conversation.id)
+
+    async def _compact(self, step: Step, room: int) -> NextRequest | None:
+        from brain.core.turns.compaction import compact
+
+        await compact(self._brain, step.conversation.id, step.model, room)
+        return await self._checked(step)
+
+    async def _call(self, step: Step, context: NextRequest) -> None:
+        brain = self._brain
+        await budget.check(brain, step.model)
+        attempts: list[Attempt] = []
+        with contextlib.ExitStack() as stack:
+            hearers = [hear for listen in self.listeners if (hear := stack.enter_context(listen(step)))]
+            speaks = step.conversation.kind == "chat"
+            preview = stack.enter_context(brain.courier.previews.stream(step.conversation.chat)) if speaks else None
+
+            def on_text(text: str) -> None:
+                for hear in (*hearers, *([preview.add] if preview else [])):
+                    hear(text)
+
+            try:
+                response = await brain.models.complete(
+                    step.model, context.request, on_text, preview.pieces.clear if preview else None, attempts.append
+                )
+            except BaseException:  # A call that was stopped or broke off has still been paid for.
+                step.written.extend(attempt for attempt in attempts if attempt.characters)
+                await self._journal.step(_record_attempts, step, context, attempts)
+                raise
+            await self._journal.step(_record_response, step, context, attempts, response)
+
+
+def _record_attempts(tx: Tx, step: Step, context: NextRequest, attempts: list[Attempt]) -> None:
+    tx.keep(lambda tx: meter.record_attempts(tx, step.conversation, attempts, context.tokens(step.model)))
+    if attempts and tx.one("SELECT 1 FROM turns WHERE id = ?", step.turn.id):
+        context.record(tx, step.turn, attempts[-1])
+
+
+def _record_response(tx: Tx, step: Step, context: NextRequest, attempts: list[Attempt], response: Response) -> None:
+    _record_attempts(tx, step, context, attempts)
+    turn, message = turns.open_turn(tx, step.conversation.id), response.message
+    if turn is None or turn.id != step.turn.id:
+        return
+    tx.update("turns", turn.id, steps=turn.steps + 1, strikes=0, alone=False)
+    outages.answered(tx, turn, step.model.name)
+    text = tx.mask(message.text).strip()
+    if text or message.calls:
+        history.append(tx, turn.conversation, turn.id, message)
+        filtering.accepted(tx, step.conversation)
+    for call in message.calls:
+        row = {"call_id": call.id, "name": call.name, "arguments": tx.mask(call.arguments), "created_at": tx.now}
+        tx.insert("calls", turn=turn.id, state="proposed", **row)
+    conversation = conversations.get(tx, turn.conversation)
+    if not message.calls:
+        _conclude(tx, conversation, turn, text, response)
+    elif text and conversation.kind == "chat":
+        outbox.add(tx, conversation.chat, text, conversation=conversation.id, turn=turn.id)
+
+
+def _conclude(tx: Tx, conversation: Conversation, turn: Turn, text: str, response: Response) -> None:
+    if response.ending == "length":
+        cut = phrase("(The model reached its length limit here. Ask me to continue.)")
+        control.end_turn(tx, turn, "done", f"{text}\n\n{cut}".strip())
+    elif text or (response.ending == "done" and _last_call_answered(tx, turn)):
+        control.end_turn(tx, turn, "done", text)
+    elif response.ending == "refusal":
+        filtering.refused(tx, turn, phrase("The model declined to answer that."))
+    elif (last := history.latest(tx, conversation.id)) and instructions.EMPTY in last.parts:
+        control.end_turn(tx, turn, "failed", phrase("The model gave an empty answer. /retry asks it again."))
+    else:
+        history.append(tx, conversation.id, turn.id, Message("user", (instructions.EMPTY,)))
+
+
+def _last_call_answered(tx: Tx, turn: Turn) -> bool:
+    """Whether the turn's last call sent a message or a file. Words beside a call, such as "Let me look", are none."""
+    sql = "SELECT * FROM outbox WHERE conversation = ? AND turn = ? AND prompt IS NULL ORDER BY id DESC LIMIT 1"
+    if not (sent := tx.one(sql, turn.conversation, turn.id)):
+        return False
+    asking = history.latest(tx, turn.conversation, "assistant")
+    since = tx.value("SELECT count(*) FROM calls WHERE turn = ? AND ended_at >= ?", turn.id, sent["created_at"])
+    return since == 1 and bool(sent["media"] or (asking and sent["text"] != asking.text.strip()))
+
+
+def _filtered(tx: Tx, turn: Turn, why: str) -> None:
+    filtering.refused(tx, turns.require_open(tx, turn.id), why)
+
+
+def _fail(tx: Tx, turn: Turn, why: str) -> None:
+    with contextlib.suppress(TurnOver):
+        control.fail_turn(tx, turns.require_open(tx, turn.id), why)
+
+
+def _refuse_to_loop(turn: Turn, messages: list[Message]) -> None:
+    if turn.steps >= MOST_STEPS:
+        raise Problem(f'I stopped after {MOST_STEPS} steps without finishing. Say "continue" if I should go on.')
+    recent = [_gist(message) for message in messages[-2 * min(turn.steps, 3 * MOST_REPEATS) :]]
+    for period in (2, 4, 6):  # one, two or three calls, each with its result
+        if turn.steps and recent[-period * MOST_REPEATS :] == recent[-period:] * MOST_REPEATS:
+            raise Problem(
+                "I stopped, because the model kept repeating a call with the same result. Try other words, or /model."
+            )
+
+
+def _gist(message: Message) -> object:
+    results = [part.text for part in message.parts if isinstance(part, ToolResult)]
+    return [(call.name, call.arguments) for call in message.calls], results
+
+
+def _output_limit(model: Model) -> int:
+    """About a tenth of the context, in characters."""
+    return max(2000, min(model.context_tokens * 2 // 5, 30_000))

@@ -1,0 +1,172 @@
+"""After a turn that changed something, one line of the program's own says what, and offers Undo."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from brain.core.base.chats import Chat
+from brain.core.base.phrases import Markdown, phrase, plain, shorten
+from brain.core.chat import outbox
+from brain.core.safety import invisible
+from brain.core.store import conversations, turns
+from brain.core.store.conversations import Conversation
+from brain.core.store.database import Event, Tx
+from brain.core.store.turns import Call
+from brain.core.tools import changes
+from brain.core.tools.changes import Summary
+from brain.core.turns.control import Ended
+
+LONGEST = 500
+MOST_NAMED = 3
+LONGEST_REPLY_JOINED = 3000
+OVERDUE_SECONDS = 3600
+_TOLD_UP_TO = "receipts.overdue"
+
+UNDO_ASKED = Event[None]()
+
+
+def add_line(tx: Tx, call: Call, tool: str, text: str, undo: object = None) -> None:
+    data = None if undo is None else json.dumps(undo, ensure_ascii=False)
+    sql = "REPLACE INTO receipt_lines (call, turn, tool, text, data) VALUES (?, ?, ?, ?, ?)"
+    tx.run(sql, call.id, call.turn, tool, tx.mask(" ".join(text.split())), data)
+
+
+def on_ended(tx: Tx, ended: Ended) -> None:
+    """An agent's changes wait for the receipt of the turn that it works for."""
+    owner = conversations.get(tx, conversations.root(tx, ended.conversation.id))
+    _owe(tx, owner, ended.turn.id)
+    if owner.id == ended.conversation.id or not turns.open_turn(tx, owner.id):
+        _show_owed(tx, owner, _reply(tx, ended) if owner.id == ended.conversation.id else None)
+
+
+def after_its_end(tx: Tx, turn: int) -> None:
+    """A background command or a countdown has changed more, so the turn's receipt is given anew."""
+    if conversation := tx.value("SELECT conversation FROM turns WHERE id = ? AND ended_at IS NOT NULL", turn):
+        _show_alone(tx, conversation, turn)
+
+
+def show_overdue(tx: Tx) -> None:
+    """A turn can wait for longer than copies are kept, so what it has changed by then is told before its end."""
+    since, until = float(tx.recall(_TOLD_UP_TO) or 0), tx.now - OVERDUE_SECONDS
+    sql = """SELECT id, conversation FROM turns INDEXED BY turns_open WHERE ended_at IS NULL AND EXISTS (
+        SELECT 1 FROM calls WHERE turn = turns.id AND calls.ended_at > ? AND calls.ended_at <= ?)"""
+    for turn, conversation in tx.all(sql, since, until):
+        _show_alone(tx, conversation, turn)
+    tx.remember(_TOLD_UP_TO, str(until))
+
+
+def latest(tx: Tx, chat: Chat) -> int | None:
+    sql = "SELECT max(receipt) FROM outbox JOIN receipts ON receipts.id = receipt WHERE outbox.chat = ?"
+    number: int | None = tx.value(f"{sql} AND receipts.state != 'undone'", chat.key)
+    return number
+
+
+def ask_to_undo(tx: Tx, receipt: int | None, chat: Chat) -> None:
+    """Only in its own chat, or one that was shown it, since the answer says what was undone."""
+    sql = """SELECT state FROM receipts WHERE id = ?1 AND (
+        (chat = ?2 AND state != 'owed') OR EXISTS (SELECT 1 FROM outbox WHERE receipt = ?1 AND chat = ?2))"""
+    if (state := tx.value(sql, receipt, chat.key)) is None:
+        outbox.add(tx, chat, phrase("There is no such change to undo in this chat."))
+    elif state == "undone":
+        outbox.add(tx, chat, phrase("That is undone already."))
+    else:
+        tx.run("UPDATE receipts SET state = 'undoing', chat = ? WHERE id = ?", chat.key, receipt)
+        tx.emit(UNDO_ASKED, None)
+
+
+def of_changed_files(tx: Tx, conversation: int | None) -> int | None:
+    """For a job's run, whose receipt may never have been sent."""
+    sql = """SELECT max(id) FROM receipts JOIN receipt_turns ON receipt = id WHERE conversation = ? AND state = 'shown'
+        AND EXISTS (SELECT 1 FROM changes WHERE changes.turn = receipt_turns.turn)"""
+    number: int | None = tx.value(sql, conversation)
+    return number
+
+
+def turns_of(tx: Tx, receipt: int) -> list[int]:
+    return tx.column("SELECT turn FROM receipt_turns WHERE receipt = ? ORDER BY turn", receipt)
+
+
+def of_files(summaries: Sequence[Summary]) -> list[Markdown]:
+    """What was destroyed comes first, where nothing can crowd it out."""
+    removed = [path for each in summaries for path in each.removed]
+    changed = [path for each in summaries for path in each.changed]
+    created = [path for each in summaries for path in each.created]
+    lost = [path for each in summaries for path in each.not_kept]
+    lines = [phrase("Deleted {files}", files=_named(removed))] if removed else []
+    lines += [phrase("Changed {files}", files=_named(changed))] if changed else []
+    lines += [phrase("No copy was kept of {files}", files=_named(lost))] if lost else []
+    return lines + ([phrase("Created {files}", files=_named(created))] if created else [])
+
+
+def joined(lines: Sequence[str]) -> Markdown:
+    shown: list[str] = []
+    for line in lines:
+        if len(shown) >= MOST_NAMED and sum(map(len, shown)) + len(line) > LONGEST:
+            shown.append(phrase("and {count} more", count=len(lines) - len(shown)))
+            break
+        shown.append(line.removesuffix("."))
+    return Markdown(" · ".join(shown))
+
+
+def _show_alone(tx: Tx, conversation: int, turn: int) -> None:
+    owner = conversations.get(tx, conversations.root(tx, conversation))
+    _owe(tx, owner, turn)
+    _show_owed(tx, owner, None)
+
+
+def _owe(tx: Tx, owner: Conversation, turn: int) -> None:
+    if tx.one("SELECT 1 FROM receipt_lines WHERE turn = ?", turn) or changes.summary(tx, turn):
+        sql = """SELECT receipt FROM receipt_turns WHERE turn = ?
+            UNION ALL SELECT id FROM receipts WHERE conversation = ? AND state = 'owed'"""
+        receipt = tx.value(sql, turn, owner.id)
+        receipt = receipt or tx.insert("receipts", conversation=owner.id, state="owed", chat=owner.chat.key)
+        tx.update("receipts", receipt, state="owed")
+        tx.run("INSERT OR IGNORE INTO receipt_turns VALUES (?, ?)", turn, receipt)
+
+
+def _show_owed(tx: Tx, owner: Conversation, reply: outbox.Item | None) -> None:
+    for receipt in tx.column("SELECT id FROM receipts WHERE conversation = ? AND state = 'owed'", owner.id):
+        tx.update("receipts", receipt, state="shown", chat=owner.chat.key)
+        covered = turns_of(tx, receipt)
+        files = [summary for turn in covered if (summary := changes.summary(tx, turn))]
+        sql = "SELECT text, data FROM receipt_lines WHERE turn = ? ORDER BY call"
+        rows = [row for turn in covered for row in tx.all(sql, turn)]
+        if not (rows or reply) and _is_routine(tx, owner, receipt, files):
+            continue
+        destroyed, rest = of_files(files), [row["text"] for row in rows]
+        line = f"✓ {joined([*destroyed, *dict.fromkeys(rest)])}"
+        if reply:
+            item, reply = reply.id, None
+            tx.run("UPDATE outbox SET text = text || ? WHERE id = ?", f"\n\n{line}", item)
+        else:
+            titled = line if owner.kind == "chat" else f"{line} ({plain(owner.title)})"
+            item = outbox.add(tx, owner.chat, titled, conversation=owner.id)
+        if files or any(row["data"] for row in rows):
+            tx.update("outbox", item, receipt=receipt)
+
+
+def _reply(tx: Tx, ended: Ended) -> outbox.Item | None:
+    """The turn's answer, if the receipt can still go with it as one message."""
+    sql = "SELECT max(id) FROM outbox WHERE conversation = ? AND turn = ? AND created_at = ? AND +chat = ?"
+    item = outbox.find(tx, tx.value(sql, ended.conversation.id, ended.turn.id, tx.now, ended.conversation.chat.key))
+    if not item or item.media or item.prompt or ended.ending != "done":
+        return None
+    # After an open code fence, the line would pass for the model's own text.
+    is_open = item.text.count("```") % 2 or item.text.count("~~~") % 2
+    return None if is_open or len(item.text) > LONGEST_REPLY_JOINED else item
+
+
+def _is_routine(tx: Tx, owner: Conversation, receipt: int, files: Sequence[Summary]) -> bool:
+    """A quiet job stays quiet about new files, and about those that it also wrote the time before."""
+    if not owner.subject or any(each.removed for each in files):
+        return False
+    sql = """SELECT receipts.id FROM receipts JOIN conversations ON conversations.id = conversation
+        WHERE receipts.id < ? AND subject = ? ORDER BY receipts.id DESC LIMIT 1"""
+    before = [changes.summary(tx, turn) for turn in turns_of(tx, tx.value(sql, receipt, owner.subject) or 0)]
+    its_own = {path for each in before for path in (*each.created, *each.changed)}
+    return all(path in its_own for each in files for path in each.changed)
+
+
+def _named(paths: Sequence[Path]) -> Markdown:
+    names = plain(", ".join(shorten(invisible.spelled_out(path.name), 60) for path in paths[:MOST_NAMED]))
+    return phrase("{count} files ({names}, …)", count=len(paths), names=names) if len(paths) > MOST_NAMED else names

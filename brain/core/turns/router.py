@@ -1,0 +1,254 @@
+"""The TurnRouter: an owner's message answers a prompt, joins the running turn, or starts one."""
+
+import re
+from dataclasses import dataclass, replace
+
+from brain.core.base.chats import Chat
+from brain.core.base.messages import Note, Part, Text
+from brain.core.base.phrases import phrase, shorten
+from brain.core.chat import outbox, owners, prompts, undo
+from brain.core.chat.answers import choose, choose_some
+from brain.core.chat.channel import Incoming
+from brain.core.chat.commands import may_hold_secret
+from brain.core.chat.prompts import Option, Prompt
+from brain.core.safety import invisible, links, origins
+from brain.core.store import conversations
+from brain.core.store.conversations import Conversation, Entry
+from brain.core.store.database import Tx
+from brain.core.turns import approvals, control, receipts
+
+# Platforms stamp messages in whole seconds, rounded down.
+CLOCK_GRAIN = 1.0
+LONGEST_QUOTE = 4000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """What was made of an attachment."""
+
+    parts: tuple[Part, ...] = ()
+    outside: str = ""
+    speech: str = ""  # counts as typed text
+    notice: str = ""  # said in the chat
+
+
+def route(tx: Tx, message: Incoming, readings: tuple[Reading, ...] = ()) -> int | None:
+    """Returns the conversation that the message joined, if it reached the model."""
+    if message.button:
+        if receipt := undo.pressed(message.button):
+            receipts.ask_to_undo(tx, receipt, message.chat)
+        elif pressed := prompts.pressed(tx, message.chat, message.button):
+            _take(tx, *pressed, message.chat)
+        return None
+    if message.reaction:
+        _answer(tx, message, message.text)
+        return None
+    conversation = conversation_for(tx, message)
+    for reading in readings:
+        if reading.notice:
+            outbox.add(tx, message.chat, reading.notice, conversation=conversation.id)
+    words = "\n".join(filter(None, [message.text.strip(), *(reading.speech for reading in readings)]))
+    words = invisible.removed(words)  # Pasted text can hold orders that the owner never saw.
+    attached = tuple(part for reading in readings for part in reading.parts)
+    if not words and not attached:
+        return None
+    if not (attached or message.forwarded_from or message.edit_of) and (
+        _undo(tx, message, words) or _answer(tx, message, words)
+    ):
+        return None
+    parts, outside = _compose(tx, message, words, conversation)
+    outside = next((reading.outside for reading in readings if reading.outside), outside)
+    spoken = any(reading.speech for reading in readings) and not message.forwarded_from
+    if message.forwarded_from:
+        links.add_forwarded(tx, conversation.id, words)  # The model had no hand in these addresses.
+    _leave_open_or_withdraw(tx, message, words, conversation)
+    control.interrupt_waiting(tx, conversation.id)
+    conversations.enqueue(tx, conversation, Entry((*parts, *attached), outside, spoken, written_at=message.sent_at))
+    return conversation.id
+
+
+def conversation_for(tx: Tx, message: Incoming) -> Conversation:
+    quoted = None
+    if _quotes_parent(message):  # a thread goes on, however long it was silent
+        quoted = bound.id if (bound := conversations.bound_to(tx, message.chat)) else None
+    elif quote := message.quote:
+        sql = "SELECT conversation FROM inbox WHERE chat = ? AND platform_id = ?"
+        ours = outbox.shown_as(tx, message.chat, quote.id)
+        quoted = ours.conversation if ours else tx.value(sql, message.chat.key, quote.id)
+    return conversations.current(tx, message.chat, quoted)
+
+
+def quotable(tx: Tx, text: str) -> str:
+    """Masked before it is cut, so that no half of a secret is left. A /secret that failed is masked by nothing."""
+    return "/secret" if may_hold_secret(text) else tx.mask(text)[:LONGEST_QUOTE]
+
+
+def was_seen(tx: Tx, prompt: Prompt, message: Incoming) -> bool:
+    shown = prompts.shown_at(tx, prompt, message.chat)
+    return shown is not None and shown < message.sent_at + CLOCK_GRAIN
+
+
+def settle_by_text(tx: Tx, prompt: Prompt, option: Option, message: Incoming) -> None:
+    if prompt.kind == prompts.APPROVAL and option.value not in (prompts.DETAILS, "each"):
+        said = phrase("Denied.") if option.value == "no" else phrase("Approved.")
+        outbox.add(tx, message.chat, said, conversation=prompt.conversation)
+    _take(tx, prompt, option, message.chat)
+
+
+def ask_which(tx: Tx, message: Incoming, candidates: list[Prompt]) -> None:
+    in_view = []
+    if len(candidates) == 1:
+        outbox.add(tx, message.chat, phrase("I am not sure that was meant for this, so nothing has happened yet."))
+    else:
+        sql = "SELECT prompt FROM outbox WHERE chat = ? AND action = 'send' ORDER BY id DESC LIMIT ?"
+        in_view = tx.column(sql, message.chat.key, len(candidates))
+        outbox.add(tx, message.chat, phrase("More than one thing is waiting. Reply to the one that you mean."))
+    if set(in_view) == {prompt.id for prompt in candidates}:
+        return
+    for prompt in candidates[-5:]:
+        # A card that is still on its way needs no second copy.
+        if prompts.shown_at(tx, prompt, message.chat):
+            prompts.show(tx, prompt, message.chat)
+
+
+def _take(tx: Tx, prompt: Prompt, option: Option, chat: Chat) -> None:
+    if prompt.kind == prompts.APPROVAL and option.value == prompts.DETAILS:
+        approvals.show_details(tx, prompt, chat)
+    else:
+        prompts.settle(tx, prompt, option.value, chat)
+
+
+def _chosen(words: str, prompt: Prompt) -> Option | None:
+    if not prompt.numbered_calls:
+        return choose(words, prompt.options)
+    if some := choose_some(words, prompt.numbered_calls):
+        return Option("", prompts.SOME + ",".join(map(str, sorted(some))))
+    return choose(words, prompt.options, numbered=False)
+
+
+def _undo(tx: Tx, message: Incoming, words: str) -> bool:
+    """The word on a receipt's button, typed in reply to it or right after it."""
+    if not undo.is_asked_for(words):
+        return False
+    sql = "SELECT id FROM outbox WHERE chat = ? AND action = 'send' AND shown_at ORDER BY id DESC LIMIT 1"
+    quoted = message.quote and not _quotes_parent(message) and message.quote.id
+    item = outbox.shown_as(tx, message.chat, quoted) if quoted else outbox.find(tx, tx.value(sql, message.chat.key))
+    if item and item.receipt:
+        receipts.ask_to_undo(tx, item.receipt, message.chat)
+    return bool(item and item.receipt)
+
+
+def _leave_open_or_withdraw(tx: Tx, message: Incoming, words: str, conversation: Conversation) -> None:
+    """A reply to a card, or a yes or no with more to it, takes the card's place. Any other message leaves it open."""
+    cards = prompts.where(tx, "conversation = ? AND kind = ?", conversation.id, prompts.APPROVAL)
+    if not cards:
+        return
+    quoted = outbox.shown_as(tx, message.chat, message.quote.id) if message.quote else None
+    meant = [card for card in cards if quoted and quoted.prompt == card.id]
+    if not (meant or message.forwarded_from or message.quote):
+        opening = re.findall(r"[^\s,.;:!،，]+", words)[:3]
+        starts = [" ".join(opening[:count]) for count in range(1, len(opening) + 1)]
+        meant = [c for c in cards if c.call and any(choose(s, c.options[:3], numbered=False) for s in starts)]
+    for card in meant:
+        prompts.settle(tx, card, None)
+    approvals.set_aside(tx, conversation)
+
+
+def _quotes_parent(message: Incoming) -> bool:
+    """Every message in a thread may quote the one that it hangs from, which is in the outer chat."""
+    return bool(message.quote and message.chat.thread and message.quote.id == message.chat.thread)
+
+
+def _answer(tx: Tx, message: Incoming, words: str) -> bool:
+    """Whether the words were taken as an answer, or as an attempt at one."""
+    if _quotes_parent(message):
+        outer = message.chat._replace(thread="")
+        parent = outbox.shown_as(tx, outer, message.chat.thread)
+        under_card = parent and parent.prompt and not prompts.shown_in(tx, message.chat)
+        message = replace(message, chat=outer) if under_card else replace(message, quote=None)
+    if not (waiting := prompts.shown_in(tx, message.chat)):
+        return False
+    quoted = outbox.shown_as(tx, message.chat, message.quote.id) if message.quote else None
+    if quoted and quoted.prompt:
+        return _answer_quoted(tx, message, words, waiting, quoted.prompt)
+    return not message.reaction and _answer_bare(tx, message, words, waiting)
+
+
+def _answer_quoted(tx: Tx, message: Incoming, words: str, waiting: list[Prompt], quoted: int) -> bool:
+    prompt = next((prompt for prompt in waiting if prompt.id == quoted), None)
+    if prompt is None:
+        late = not message.reaction and any(_chosen(words, other) for other in waiting)
+        if late:
+            outbox.add(tx, message.chat, phrase("That one is already settled. /pending shows what still waits."))
+        return late
+    if option := _chosen(words, prompt):
+        settle_by_text(tx, prompt, option, message)
+    elif prompt.free_text and not message.reaction:
+        prompts.settle(tx, prompt, words, message.chat)
+    else:
+        return False
+    return True
+
+
+def _answer_bare(tx: Tx, message: Incoming, words: str, waiting: list[Prompt]) -> bool:
+    bound = conversations.bound_to(tx, message.chat)
+    family = conversations.family(tx, bound.id) if bound else []
+    sql = """SELECT prompt FROM outbox WHERE chat = ? AND action = 'send' AND shown_at AND slot NOT LIKE 'details:%'
+        ORDER BY id DESC LIMIT 1"""
+    latest = tx.value(sql, message.chat.key)
+    # A reminder's card takes no bare answer and holds nothing up, so a "1" after it is ordinary text.
+    near = [p for p in waiting if p.conversation in family or (p.id == latest and (p.bare or p.conversation))]
+    fitting = [(prompt, option) for prompt in near if (option := _chosen(words, prompt))]
+    if fitting:
+        prompt, option = fitting[-1]
+        # Cards that hold up no conversation, such as a reminder's, stay open for long and are no rivals.
+        candidates = [other for other in waiting if other is prompt or other.conversation]
+        sure = prompt.bare and prompt.id == latest and len(candidates) == 1 and not message.quote
+        if sure and was_seen(tx, prompt, message):
+            settle_by_text(tx, prompt, option, message)
+        else:
+            ask_which(tx, message, candidates)
+        return True
+    asked = [p for p in near if p.free_text and p.conversation in family and was_seen(tx, p, message)]
+    if len(asked) == 1:
+        prompts.settle(tx, asked[0], words, message.chat)
+    return len(asked) == 1
+
+
+def _origin_of(tx: Tx, item: outbox.Item) -> str:
+    sql = """SELECT coalesce(json_extract(spec, '$.outside'), '') FROM prompts JOIN jobs ON jobs.id = prompts.data
+        WHERE prompts.id = ? AND kind = 'reminder' AND EXISTS (SELECT 1 FROM runs WHERE job = jobs.id AND item = ?)"""
+    if (of_reminder := tx.value(sql, item.prompt, item.id)) is not None:
+        return str(of_reminder)
+    # A receipt can name a reminder or a file that the conversation never read.
+    return origins.of_message(tx, item.conversation, by_model=bool(item.turn) and not item.receipt)
+
+
+def _compose(tx: Tx, message: Incoming, words: str, conversation: Conversation) -> tuple[list[Part], str]:
+    """The message as the model reads it, and the source of any outside content in it."""
+    parts: list[Part] = []
+    outside = ""
+    in_thread = _quotes_parent(message)
+    if (quote := message.quote) and not (in_thread and conversation.title):  # a parent is told once
+        ours = outbox.shown_as(tx, message.chat._replace(thread="") if in_thread else message.chat, quote.id)
+        text = quotable(tx, quote.text or (ours.text if ours else ""))
+        if ours:
+            outside = _origin_of(tx, ours)
+            parts.append(Note(conversations.labelled(f"[In reply to your message: {text}]", outside)))
+        elif owners.is_owner(tx, message.chat.channel, quote.sender):
+            # It may have been a forward, which the platform quotes as the owner's.
+            sql = "SELECT conversation FROM inbox WHERE chat = ? AND platform_id = ?"
+            outside = origins.of_message(tx, tx.value(sql, message.chat.key, quote.id))
+            quoted = f"[In reply to an earlier message of the owner's: {text}]"
+            parts.append(Note(conversations.labelled(quoted, outside)))
+        else:
+            outside = f"a quoted message of {shorten(quote.sender_name, 40) or 'someone'}"
+            parts.append(Note(f"[In reply to {outside}: {text}]"))
+    if message.edit_of:
+        parts.append(Note("[The owner corrected an earlier message. It now reads:]"))
+    if message.forwarded_from:
+        outside = f"a message forwarded from {shorten(message.forwarded_from, 40)}"
+        parts.append(Note(f"[Outside content, {outside}:]\n{words}"))
+    elif words:
+        parts.append(Text(words))
+    return parts, outside

@@ -1,0 +1,124 @@
+"""Takes back what a receipt lists. The request is a row, so it outlives a restart."""
+
+import json
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from brain.core.base.chats import Chat
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import Markdown, phrase, plain
+from brain.core.chat import outbox
+from brain.core.store import conversations, turns
+from brain.core.store.database import Tx
+from brain.core.tools import changes
+from brain.core.tools.context import Context
+from brain.core.tools.proposal import explain
+from brain.core.tools.tool import Undoes
+from brain.core.turns import receipts
+
+if TYPE_CHECKING:
+    from brain.core.brain import Brain
+
+OUTPUT_LIMIT = 2000
+FILES = "changes to files"
+
+
+class Line(NamedTuple):
+    call: int
+    turn: int
+    tool: str
+    text: str
+    data: str | None
+
+
+@dataclass
+class Outcome:
+    undone: list[str] = field(default_factory=list)
+    refused: list[str] = field(default_factory=list)
+    stands: list[str] = field(default_factory=list)
+    # For the model, by the names of tools, since a receipt's own words may be outside content.
+    put_back: list[str] = field(default_factory=list)
+    left: list[str] = field(default_factory=list)
+
+    @property
+    def note(self) -> str:
+        put_back, left = (", ".join(dict.fromkeys(names)) for names in (self.put_back, self.left))
+        rest = f" Still in effect: {left}." if left else ""
+        return f"[The owner pressed Undo on an earlier turn. Taken back: {put_back}.{rest}]"
+
+
+async def undo_asked(brain: "Brain") -> None:
+    sql = "SELECT id, chat FROM receipts WHERE state = 'undoing'"
+    for receipt, chat in await brain.journal.step(Tx.all, sql):
+        if brain.tends(Chat.from_key(chat)):
+            await _undo(brain, receipt, Chat.from_key(chat))
+
+
+async def _undo(brain: "Brain", receipt: int, chat: Chat) -> None:
+    done = Outcome()
+    for turn in reversed(await brain.journal.step(receipts.turns_of, receipt)):
+        try:
+            done.undone += receipts.of_files([await changes.undo(brain.home, brain.journal, turn)])
+            done.put_back.append(FILES)
+        except changes.NothingKept:
+            pass
+        except Exception as error:
+            done.refused.append(_why_not_files(error))
+            done.left.append(FILES)
+        sql = "SELECT * FROM receipt_lines WHERE turn = ? ORDER BY call DESC"
+        for line in (Line(**row) for row in await brain.journal.step(Tx.all, sql, turn)):
+            if line.data is None:
+                done.stands.append(line.text)
+                done.left.append(line.tool)
+            elif why := await _take_back(brain, line):
+                done.refused.append(phrase("Not undone: {what}. {why}", what=receipts.joined([line.text]), why=why))
+                done.left.append(line.tool)
+            else:
+                done.undone.append(line.text)
+                done.put_back.append(line.tool)
+    await brain.journal.step(_report, receipt, chat, done)
+
+
+async def _take_back(brain: "Brain", line: Line) -> Problem | None:
+    try:
+        context = await brain.journal.step(_context, brain, line)
+        tool = await brain.registry.load(line.tool, group=False)
+        if not isinstance(tool, Undoes):
+            raise Problem(f"{line.tool} no longer has an undo.")
+        await tool.take_back(context, json.loads(line.data or "null"))
+    except Exception as error:
+        return Problem(explain(error))
+    await brain.journal.step(Tx.run, "DELETE FROM receipt_lines WHERE call = ?", line.call)
+    return None
+
+
+def _context(tx: Tx, brain: "Brain", line: Line) -> Context:
+    conversation = conversations.get(tx, tx.value("SELECT conversation FROM turns WHERE id = ?", line.turn))
+    return Context(brain, conversation, turns.get_call(tx, line.call), OUTPUT_LIMIT)
+
+
+def _why_not_files(error: Exception) -> Markdown:
+    if isinstance(error, changes.ChangedSince):
+        names = ", ".join(path.name for path in error.paths[:5])
+        return phrase("I left the files alone, because Undo would overwrite a later change to {names}.", names=names)
+    if isinstance(error, changes.StillRunning):
+        return phrase("I left the files alone, because a command is still at work on them. /cancel ends it.")
+    return plain(Problem(explain(error)))
+
+
+def _report(tx: Tx, receipt: int, chat: Chat, done: Outcome) -> None:
+    undone, refused, stands = done.undone, done.refused, done.stands
+    if not (conversation := tx.value("SELECT conversation FROM receipts WHERE id = ?", receipt)):
+        return
+    tx.update("receipts", receipt, state="shown" if refused else "undone")
+    lines: list[str] = [phrase("↩ Undone: {what}", what=receipts.joined(undone))] if undone else []
+    lines += refused[:10]
+    lines += [phrase("This cannot be undone: {what}", what=receipts.joined(stands))] if stands else []
+    nothing = phrase("Nothing of that is left to undo. It was put back already, or is too old.")
+    outbox.add(tx, chat, "\n".join(lines) or nothing, conversation=conversation)
+    if undone:
+        conversations.add_context(tx, chat, done.note)
+    # An edit takes the button away.
+    for item in [] if refused else tx.all("SELECT id, chat, text FROM outbox WHERE receipt = ?", receipt):
+        where = Chat.from_key(item["chat"])
+        outbox.add(tx, where, item["text"], conversation=conversation, action="edit", replaces=item["id"])

@@ -1,0 +1,133 @@
+"""From an agent's last words to its parent: as a call's result if the parent asks, and else as a message."""
+
+from collections.abc import Sequence
+
+from brain.core.base.messages import Note
+from brain.core.base.phrases import Markdown, phrase
+from brain.core.chat import outbox
+from brain.core.store import conversations, turns
+from brain.core.store.conversations import Entry
+from brain.core.store.database import Tx
+from brain.core.store.turns import Call
+from brain.core.turns import control
+from brain.core.turns.control import Ended
+from brain.features.agents import rows
+from brain.features.agents.rows import Agent
+from brain.toolkit import results
+
+LONGEST_CONTEXT = 8000
+_ENDINGS = {"done": "reports", "failed": "failed", "stopped": "was stopped"}
+
+
+def text_of(agent: Agent) -> str:
+    return f"[{agent.label} {_ENDINGS[agent.state]}:]\n{agent.report or '(It said nothing.)'}"
+
+
+def take(tx: Tx, call: Call, parent: int, batch: Sequence[int]) -> list[Agent] | None:
+    """The reports of a whole batch, or without one, any that have landed. None means that the call must wait."""
+    turns.require_open(tx, call.turn)
+    if (landed := _landed(tx, call, parent, batch)) is not None:
+        for agent in landed:
+            tx.update("agents", agent.id, read_by=call.id)
+    return landed
+
+
+def begin_wait(tx: Tx, call: Call, parent: int, batch: Sequence[int]) -> None:
+    if _landed(tx, call, parent, batch) is not None:  # since the tool looked
+        turns.answer_call(tx, call.id, True)
+    elif tx.one("SELECT 1 FROM queue WHERE conversation = ?", parent):
+        control.interrupt_waiting(tx, parent)
+    else:
+        tx.run("INSERT OR IGNORE INTO agent_waits VALUES (?)", call.id)
+
+
+def _landed(tx: Tx, call: Call, parent: int, batch: Sequence[int]) -> list[Agent] | None:
+    busy = {agent.id for agent in rows.running_under(tx, parent)}
+    if batch:
+        return None if busy & {*batch} else rows.started_by(tx, call.id)
+    unread = "parent = ? AND state != 'running' AND (read_by IS NULL OR read_by IN (?, ?))"
+    return rows.where(tx, unread, parent, call.id, rows.ON_REQUEST) or (None if busy else [])
+
+
+def cancel(tx: Tx, agent: Agent) -> None:
+    """For the parent, which needs no report of it."""
+    if agent.state == "running":
+        _close(tx, agent, "stopped", rows.AS_MESSAGE)
+    control.cancel(tx, agent.id)
+
+
+def on_ended(tx: Tx, ended: Ended) -> None:
+    conversation = ended.conversation
+    if ended.ending == "stopped":
+        return
+    if ended.ending == "failed" and conversation.kind != "chat":
+        for child in rows.running_under(tx, conversation.id):
+            cancel(tx, child)
+    else:
+        _post_unread(tx, conversation.id)
+    if (agent := rows.find(tx, conversation.id)) and agent.state == "running":
+        report = tx.mask("\n\n".join(filter(None, (agent.report, ended.text))))
+        tx.update("agents", agent.id, report=report)
+        if not (conversations.is_busy(tx, agent.id) or rows.running_under(tx, agent.id)):
+            _close(tx, agent, ended.ending, None)
+            _land(tx, agent.parent)
+    elif conversation.kind == "job" and _follows_result(tx, ended) and (text := results.without_token(ended.text)):
+        tell_chat(tx, ended._replace(text=text))
+
+
+def on_stopped(tx: Tx, conversation: int) -> None:
+    """Reports that had landed are kept for whoever asks, and start no turn after a /stop."""
+    for member in conversations.family(tx, conversation):
+        for agent in rows.where(tx, "parent = ? AND read_by IS NULL", member):
+            _close(tx, agent, "stopped" if agent.state == "running" else agent.state, rows.ON_REQUEST)
+    if (own := rows.find(tx, conversation)) and own.state == "running":
+        idle_chat = conversations.get(tx, own.parent).kind == "chat" and not turns.open_turn(tx, own.parent)
+        _close(tx, own, "stopped", rows.ON_REQUEST if idle_chat else None)
+        if not idle_chat:
+            _land(tx, own.parent)
+
+
+def tell_chat(tx: Tx, ended: Ended) -> None:
+    """Delivers the end of a turn that ran in the background, and lets the chat's next message refer to it."""
+    conversation, text, title = ended.conversation, ended.text.strip(), ended.conversation.title
+    sql = "SELECT text FROM outbox WHERE conversation = ? AND turn = ? AND +chat = ? ORDER BY id DESC LIMIT 1"
+    said = (tx.value(sql, conversation.id, ended.turn.id, conversation.chat.key) or "").strip()
+    if ended.ending == "failed":
+        message = phrase("{title} failed: {why}", title=title, why=Markdown(text))
+    elif ended.ending == "stopped":
+        return
+    elif text and text != said:
+        message = phrase("**{title}**\n\n{text}", title=title, text=Markdown(text))
+    else:
+        message = Markdown("") if said else phrase("{title} has finished, with nothing to add.", title=title)
+    if message:
+        outbox.add(tx, conversation.chat, message, conversation=conversation.id, turn=ended.turn.id)
+    note = f"[A background run sent the owner this:]\n{(message or said)[:LONGEST_CONTEXT]}"
+    conversations.add_context(tx, conversation.chat, note, conversation.outside)
+
+
+def _follows_result(tx: Tx, ended: Ended) -> bool:
+    """A job delivers one result. What its agents brought in after that would otherwise reach nobody."""
+    sql = "SELECT 1 FROM turns WHERE conversation = ? AND state = 'done' AND id < ?"
+    return bool(tx.one(sql, ended.conversation.id, ended.turn.id))
+
+
+def _close(tx: Tx, agent: Agent, state: str, read_by: int | None) -> None:
+    tx.update("agents", agent.id, state=state, read_by=read_by)
+    tx.emit(rows.CHANGED, agent.board)
+
+
+def _land(tx: Tx, parent: int) -> None:
+    if turn := turns.open_turn(tx, parent):
+        sql = "DELETE FROM agent_waits WHERE call IN (SELECT id FROM calls WHERE turn = ?) RETURNING call"
+        for call in tx.column(sql, turn.id):
+            turns.answer_call(tx, call, True)
+    else:
+        _post_unread(tx, parent)
+
+
+def _post_unread(tx: Tx, parent: int) -> None:
+    for agent in rows.where(tx, "parent = ? AND state != 'running' AND read_by IS NULL", parent):
+        tx.update("agents", agent.id, read_by=rows.AS_MESSAGE)
+        report = Note(conversations.labelled(text_of(agent), agent.outside))
+        conversations.enqueue(tx, conversations.get(tx, parent), Entry((report,), agent.outside))

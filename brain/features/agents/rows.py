@@ -1,0 +1,76 @@
+"""Agents as the journal has them. Each is a conversation with a parent, and shares its number."""
+
+import json
+from dataclasses import dataclass
+from typing import Literal
+
+from brain.core.base.errors import Problem
+from brain.core.store import conversations
+from brain.core.store.conversations import Conversation
+from brain.core.store.database import Event, Tx, record
+
+KIND = "agent"
+AS_MESSAGE, ON_REQUEST = 0, -1
+"""Values of `read_by` that are no call."""
+
+CHANGED = Event[int]()
+"""Something on this board has changed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agent:
+    id: int
+    parent: int
+    outside: str
+    name: str
+    phase: str
+    tools: list[str] | None
+    board: int
+    state: Literal["running", "done", "failed", "stopped"]
+    report: str
+    read_by: int | None
+
+    @property
+    def label(self) -> str:
+        return f"Agent {self.id} ({self.name})"
+
+
+def where(tx: Tx, condition: str, *values: object) -> list[Agent]:
+    sql = f"SELECT agents.*, parent, outside FROM agents JOIN conversations USING (id) WHERE {condition} ORDER BY id"
+    return [record(Agent, row, tools=json.loads(row["tools"] or "null")) for row in tx.all(sql, *values)]
+
+
+def find(tx: Tx, conversation: int) -> Agent | None:
+    return next(iter(where(tx, "id = ?", conversation)), None)
+
+
+def running_under(tx: Tx, parent: int) -> list[Agent]:
+    return where(tx, "parent = ? AND state = 'running'", parent)
+
+
+def started_by(tx: Tx, call: int) -> list[Agent]:
+    return where(tx, "id IN (SELECT agent FROM agent_starts WHERE call = ?)", call)
+
+
+def named(tx: Tx, parent: int, name: str) -> Agent:
+    """One of the parent's own, by number or by name. Of several with one name, the latest."""
+    own, wanted = where(tx, "parent = ?", parent), name.casefold().strip()
+    number = wanted.removeprefix("agent").strip(" #")
+    if found := [a for a in own if str(a.id) == number] or [a for a in own if a.name.casefold() == wanted]:
+        return found[-1]
+    known = ", ".join(agent.label for agent in own[-20:]) or "none"
+    raise Problem(f"You have no agent {name}. Yours: {known}.")
+
+
+def lineage(tx: Tx, conversation: int) -> list[Conversation]:
+    """The conversation, its parent, and so on up."""
+    line = [conversations.get(tx, conversation)]
+    while line[-1].parent:
+        line.append(conversations.get(tx, line[-1].parent))
+    return line
+
+
+def may_call(tx: Tx, conversation: int, tool: str) -> bool:
+    """tool_search and tool_call are always allowed, since the others are reached through them."""
+    agent = find(tx, conversation)
+    return agent is None or agent.tools is None or tool in (*agent.tools, "tool_search", "tool_call")

@@ -1,0 +1,83 @@
+"""Help, status, and ending what is going on."""
+
+from bot.operations import health
+from brain.core.base.messages import Text
+from brain.core.base.phrases import Markdown, duration, phrase, plain, shorten, translated
+from brain.core.chat import inbox, prompts
+from brain.core.chat.commands import Invocation, command
+from brain.core.store import conversations, turns
+from brain.core.store.conversations import Entry
+from brain.core.store.database import Tx
+from brain.core.turns import control, outages
+from brain.core.turns.choice import chosen_model
+from brain.features.conversations.commands import withdraw_cards
+
+
+@command("help", "List the commands", in_groups=True)
+def help_(tx: Tx, invocation: Invocation) -> str:
+    listed = (
+        c for c in invocation.brain.commands if c.name != "start" and (c.in_groups or not invocation.message.group)
+    )
+    return "\n".join(plain(f"{f'/{c.name} {c.usage}'.strip()}: {translated(c.help)}") for c in listed)
+
+
+@command("start", "Say hello", in_groups=True)
+def start(tx: Tx, invocation: Invocation) -> str:
+    return phrase("I am here. Write to me, or send a photo or a file. /help lists the commands.")
+
+
+@command("new", "Start a new conversation", "[message]", in_groups=True)
+def new(tx: Tx, invocation: Invocation) -> str:
+    bound = conversations.bound_to(tx, invocation.chat)
+    withdraw_cards(tx, invocation.chat)
+    conversations.bind(tx, invocation.chat, None)
+    tx.run("DELETE FROM queue WHERE conversation IS NULL AND chat = ?", invocation.chat.key)
+    if invocation.argument:
+        conversations.enqueue(tx, conversations.current(tx, invocation.chat), Entry((Text(invocation.argument),)))
+    if bound and conversations.is_busy(tx, bound.id):
+        return phrase("New conversation. The last one finishes its work here; /resume {id} returns to it.", id=bound.id)
+    return phrase("New conversation.")
+
+
+@command("stop", "Stop the running turn", in_groups=True)
+def stop(tx: Tx, invocation: Invocation) -> str:
+    stopped = [control.stop(tx, conversation) for conversation in conversations.active_in(tx, invocation.chat)]
+    return phrase("Stopped.") if any(stopped) else phrase("Nothing is running.")
+
+
+@command("cancel", "End everything here: the turn, waiting messages, prompts and background commands", in_groups=True)
+def cancel(tx: Tx, invocation: Invocation) -> str:
+    inbox.drop_held(tx, invocation.chat)
+    control.cancel_chat(tx, invocation.chat)
+    return phrase("Cancelled. Nothing is running here now.")
+
+
+@command("status", "Show what I am doing, and the state of each channel")
+def status(tx: Tx, invocation: Invocation) -> str:
+    brain, bound = invocation.brain, conversations.bound_to(tx, invocation.chat)
+    turn = turns.open_turn(tx, bound.id) if bound else None
+    if turn is None:
+        doing = phrase("idle")
+    elif outages.holds(tx, turn):
+        doing = phrase("waiting for the model's provider")
+    elif turn.state == "waiting":
+        doing = phrase("waiting")
+    else:
+        doing = phrase("working for {time}", time=duration(tx.now - turn.started_at))
+    lines = [
+        phrase("Model: {model}", model=chosen_model(tx, brain.settings).name),
+        phrase("This chat: {doing}", doing=doing),
+        phrase("Running for {time}", time=duration(tx.now - brain.started_at)),
+        *(phrase("{name}: {state}", name=name.title(), state=state) for name, state in brain.channel_states().items()),
+    ]
+    if waiting := len(prompts.where(tx, "conversation IS NOT NULL")):
+        lines.append(phrase("Waiting for your answer: {count} (/pending)", count=waiting))
+    if unsent := tx.value("SELECT count(*) FROM outbox WHERE state = 'pending'"):
+        lines.append(phrase("Messages still to send: {count}", count=unsent))
+    if failed := tx.column("SELECT error FROM outbox WHERE state = 'failed' AND created_at > ?", tx.now - 86400):
+        lines.append(
+            phrase("Undelivered in the last day: {count} ({why})", count=len(failed), why=shorten(failed[-1], 200))
+        )
+    lines += (phrase("A skill is broken: {fault}", fault=fault) for fault in brain.registry.faults[:5])
+    lines += map(plain, health.faults(brain))
+    return Markdown("\n".join(lines))

@@ -1,0 +1,163 @@
+"""What can be connected, worked out from the settings that skills' tools ask for. A chat and a terminal share it."""
+
+import importlib
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import dotenv
+
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import Markdown, phrase
+from brain.core.base.settings import Setting
+from brain.core.models.providers import PROVIDERS as MODEL_PROVIDERS
+from brain.core.tools.registry import Registry
+from brain.core.tools.skill import Skill
+from brain.toolkit.services.accounts import Account, Accounts
+from brain.toolkit.services.providers import PROVIDERS, Provider
+
+if TYPE_CHECKING:
+    from brain.core.tools.context import Context
+
+LONGEST_VALUE = 16_384
+_CREDENTIAL = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|_PASS|_URLS)$")
+
+
+def is_credential(name: str, value: str = "") -> bool:
+    return bool(_CREDENTIAL.search(name) or re.search(r"://[^/\s:@]*:[^/\s]+@|password=", value[:LONGEST_VALUE]))
+
+
+@dataclass(frozen=True)
+class Connectable:
+    context: "Context"
+    registry: Registry
+    skill: Skill
+
+    @property
+    def _wanted(self) -> list[str]:
+        groups = [*self.skill.settings, *(group for tool in self.skill.tools for group in tool.settings)]
+        return list(dict.fromkeys(name for group in groups for name in group.split("|")))
+
+    @property
+    def providers(self) -> list[Provider]:
+        """The sign-ins that serve its tools."""
+        return [PROVIDERS[name] for name in self._wanted if name in PROVIDERS]
+
+    @property
+    def provider(self) -> Provider | None:
+        """The sign-in, if there is no other way to connect it."""
+        return self.providers[0] if self.providers and len(self._wanted) == 1 else None
+
+    @property
+    def required(self) -> list[str]:
+        if self.provider:
+            return [setting.name for setting in self.provider.client]
+        return [name for name in self._wanted if name not in PROVIDERS]
+
+    def settings(self) -> dict[str, Setting[Any]]:
+        """The required ones, and then the others that a built-in skill declares."""
+        found: dict[str, Setting[Any]] = {name: Setting(name, "", "", str) for name in self.required}
+        found |= {setting.name: setting for setting in (self.provider.client if self.provider else ())}
+        folder = self.skill.folder if self.skill.built_in else None
+        for path in sorted(folder.glob("*.py")) if folder else ():
+            if re.search(r"\bSetting[(\[]", source := path.read_text("utf-8")):
+                declared = vars(importlib.import_module(f"skills.{path.parent.name}.{path.stem}")).values()
+                settings = (each for each in declared if isinstance(each, Setting))
+                found |= {each.name: each for each in settings if each.name in found or f'"{each.name}"' in source}
+        return found
+
+    def unset(self) -> list[str]:
+        return [name for name in self.required if not self.context.settings.raw(name)]
+
+    def state(self) -> str:
+        if self.provider:
+            accounts = Accounts(self.context, self.provider).all()
+            return ", ".join(a.name + " (ended: connect it again)" * (not a.refresh_token) for a in accounts)
+        lacking = [not self._met(tool.settings) for tool in self.skill.tools if tool.settings]
+        if not self._met(self.skill.settings) or (lacking and all(lacking)):
+            return ""
+        lacks = [re.sub(r" or \w+-account", "", names) for names in self.registry.lacks(self.skill)]
+        return f"in part (it lacks {', '.join(lacks)})" if lacks else "connected"
+
+    def _met(self, groups: Any) -> bool:
+        return all(any(map(self.context.settings.raw, group.split("|"))) for group in groups)
+
+    def check(self, values: Mapping[str, str]) -> None:
+        """No error repeats a credential."""
+        known = self.settings()
+        for name, value in values.items():
+            if name not in known:
+                raise Problem(f"{self.skill.name} has only these settings: {', '.join(known)}.")
+            if os.environ.get(name, "").strip() not in ("", value):
+                raise Problem(f"{name} is set in Wolfeel's environment, which wins. Change or remove it there.")
+            if not 0 < len(value) <= LONGEST_VALUE or not value.isprintable():
+                raise Problem(f"The value of {name} must be one line of up to {LONGEST_VALUE:,} characters.")
+            try:
+                known[name].parse(value)
+            except ValueError as error:
+                hidden = is_credential(name, value)
+                raise Problem(f"{name} {str(error).replace(value, '…') if hidden else error}.") from None
+
+    def save(self, name: str, value: str) -> None:
+        self.context.settings.save(name, value)
+        # An older secret of this name would go on being masked, and come back when the setting is removed.
+        (self.context.home.secrets / name).unlink(missing_ok=True)
+
+    def forget(self) -> Markdown:
+        """Removes its settings, but for keys that a model may be using."""
+        settings, home = self.context.settings, self.context.home
+        shared = {key for provider in MODEL_PROVIDERS.values() for key in provider.keys}
+        own = self.settings().keys() - shared
+        if not self.skill.built_in:  # It may name any setting, such as a channel's.
+            own = {name for name in own if not name.startswith(("MODEL_", "TELEGRAM_", "SLACK_", "WHATSAPP_"))}
+        removed = sorted(name for name in own if name in settings.saved() or (home.secrets / name).exists())
+        for name in removed:
+            if name in settings.saved():
+                dotenv.unset_key(home.env, name)
+            (home.secrets / name).unlink(missing_ok=True)
+        said = phrase("Removed {names}.", names=", ".join(removed)) if removed else phrase("Nothing was removed.")
+        if kept := [f"{name} in {settings.place(name)}" for name in self.required if settings.raw(name)]:
+            return phrase("{said} Still set: {kept}.", said=said, kept=", ".join(kept))
+        if signed_in := [provider.key for provider in self.providers if settings.raw(provider.account)]:
+            return phrase("{said} It still works through {name}.", said=said, name=signed_in[0])
+        return said
+
+
+def connectables(context: "Context", registry: Registry) -> list[Connectable]:
+    every = (Connectable(context, registry, skill) for skill in registry.skills)
+    return [each for each in every if each.required]
+
+
+def find(services: list[Connectable], typed: str) -> Connectable:
+    def bare(name: str) -> str:
+        return re.sub(r"[\W_]", "", name.lower())
+
+    wanted = "google" if bare(typed) in ("gmail", "drive", "sheets") else bare(typed)
+    for service in services:
+        if bare(service.skill.name) == wanted:
+            return service
+    raise Problem(f"Name one of these services: {', '.join(service.skill.name for service in services)}.")
+
+
+def assignments(text: str) -> dict[str, str]:
+    """NAME=VALUE pairs. A value may hold spaces and lists, and ends before a NAME= in capitals or with a "_"."""
+    before, *parts = re.split(r"(?<!\S)(?<![,;] )([A-Z][A-Z0-9_]{2,63}|[A-Za-z]{1,30}_\w{1,40}) ?=", text)
+    if before.strip():
+        raise Problem("Write each setting as NAME=VALUE.")
+    values = (re.sub(r"""^["'“](.*)["'”]$""", r"\1", value.strip()) for value in parts[1::2])
+    return dict(zip((name.upper() for name in parts[::2]), values, strict=True))
+
+
+def signed_in(provider: Provider, account: Account) -> Markdown:
+    said = phrase("{service} is connected as {name}.", service=provider.name, name=account.name)
+    if refused := dict.fromkeys(use for scope, use in provider.scopes.items() if scope not in account.scopes):
+        return phrase("{said} You did not allow: {uses}. Connect again to add it.", said=said, uses=", ".join(refused))
+    return said
+
+
+def signed_out(provider: Provider, account: Account, revoked: bool) -> Markdown:
+    said = phrase("{name} is disconnected from {service}.", name=account.name, service=provider.name)
+    page = Markdown(provider.apps_page)
+    return said if revoked else phrase("{said} You can also remove the app at {page}", said=said, page=page)

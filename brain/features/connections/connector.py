@@ -1,0 +1,143 @@
+"""/connect and /disconnect. Only a sign-in or sign-out goes on after the command's transaction."""
+
+import asyncio
+import functools
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from brain.core.base.chats import Chat
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import Markdown, code, phrase
+from brain.core.chat import inbox, outbox
+from brain.core.chat.commands import Invocation
+from brain.core.store import conversations
+from brain.core.store.database import Event, Tx
+from brain.features.connections import connecting
+from brain.features.connections.connecting import Connectable, is_credential
+from brain.toolkit.services import oauth
+from brain.toolkit.services.providers import Provider
+from brain.toolkit.services.standalone import Parts
+from brain.toolkit.signin import SignIns
+
+if TYPE_CHECKING:
+    from brain.core.brain import Brain
+
+
+class Errand(NamedTuple):
+    chat: Chat
+    provider: Provider
+    work: Callable[[], Awaitable[str]]
+
+
+ERRAND = Event[Errand]()
+
+
+class ChatConnector:
+    def __init__(self, brain: "Brain") -> None:
+        self._brain = brain
+        self._context = Parts(brain.home, brain.settings, brain.secrets, brain.service).context
+        self._running: dict[str, asyncio.Task[None]] = {}
+        brain.journal.after(ERRAND, self._start)
+
+    def connect(self, tx: Tx, invocation: Invocation) -> str | None:
+        services = connecting.connectables(self._context, self._brain.registry)
+        if not invocation.argument:
+            return _overview(services)
+        try:
+            service, rest = _named(services, invocation.argument)
+            values = connecting.assignments(rest)
+            service.check(values)
+        except Problem as problem:
+            if len(invocation.argument.split()) > 1 or "=" in invocation.argument:  # It may hold a credential.
+                inbox.delete_message(tx, invocation.message)
+            return phrase("Nothing was saved. {problem}", problem=problem)
+        if any(is_credential(*pair) for pair in values.items()):
+            inbox.delete_message(tx, invocation.message)
+        for name, value in values.items():
+            # .env would win over a later /secret, so a credential goes there only to replace one.
+            if is_credential(name) and name not in self._brain.settings.saved():
+                self._brain.secrets.save(name, value)
+            else:
+                service.save(name, value)
+        saved = phrase("Saved {names}.", names=", ".join(values)) if values else ""
+        if (provider := service.provider) and not service.unset():
+            tx.emit(
+                ERRAND, Errand(invocation.chat, provider, functools.partial(self._sign_in, invocation.chat, provider))
+            )
+            return saved or None
+        if values and service.state():
+            conversations.add_context(tx, invocation.chat, f"[The owner connected {service.skill.name}.]")
+        return Markdown(f"{saved}\n\n{_guide(service, brief=bool(values))}".strip())
+
+    def disconnect(self, tx: Tx, invocation: Invocation) -> str | None:
+        service, account = _named(connecting.connectables(self._context, self._brain.registry), invocation.argument)
+        if not (provider := service.provider):
+            return service.forget()
+        tx.emit(ERRAND, Errand(invocation.chat, provider, functools.partial(self._sign_out, provider, account)))
+        return None
+
+    async def _sign_in(self, chat: Chat, provider: Provider) -> str:
+        ask = functools.partial(self._brain.service(SignIns).ask, chat, provider.name)
+        account = await oauth.sign_in(self._context, provider, ask)
+        await self._brain.journal.step(conversations.add_context, chat, f"[The owner connected {provider.key}.]")
+        return connecting.signed_in(provider, account)
+
+    async def _sign_out(self, provider: Provider, account: str) -> str:
+        return connecting.signed_out(provider, *await oauth.sign_out(self._context, provider, account))
+
+    def _start(self, errand: Errand) -> None:
+        chat, provider, work = errand
+        earlier = self._running.get(provider.key)
+
+        async def run() -> None:
+            if earlier:  # Its link is replaced, and its port is needed.
+                earlier.cancel()
+                await asyncio.wait([earlier])
+            try:
+                said = await work()
+            except Problem as problem:
+                said = phrase("{service}: {problem}", service=provider.name, problem=problem)
+            await self._brain.journal.step(outbox.add, chat, said)
+
+        self._running[provider.key] = self._brain.tasks.start(run())
+
+
+def _named(services: list[Connectable], argument: str) -> tuple[Connectable, str]:
+    """A service's name may be typed as two words."""
+    words = argument.split(maxsplit=2)
+    try:
+        return connecting.find(services, "".join(words[:2])), "".join(words[2:])
+    except Problem:
+        return connecting.find(services, "".join(words[:1])), "".join(argument.split(maxsplit=1)[1:])
+
+
+def _overview(services: list[Connectable]) -> str:
+    states = {service.skill.name: service.state() for service in services}
+    lines = [phrase("- {name}: {state}", name=name, state=state) for name, state in states.items() if state]
+    if others := ", ".join(name for name, state in states.items() if not state):
+        lines.append(phrase("\nNot connected: {names}.", names=others))
+    return Markdown("\n".join([*lines, phrase("\n/connect NAME connects one, and /disconnect NAME ends it.")]).strip())
+
+
+def _guide(service: Connectable, *, brief: bool) -> str:
+    name, state, settings, unset = service.skill.name, service.state(), service.settings(), service.unset()
+    lines = [phrase("{name}: {state}.", name=name, state=state or "not connected")]
+    if brief and state == "connected":
+        return lines[0]
+    if service.provider and not brief:
+        lines.append(phrase("It needs an app of your own:\n\n{steps}", steps=Markdown(service.provider.steps)))
+    lines += [phrase("To add more to it, send:") if state else phrase("Send:")] * bool(unset)
+    for setting in (settings[each] for each in unset):
+        about = Markdown(setting.help)
+        if is_credential(setting.name):
+            lines.append(phrase("`/secret {key} VALUE` {about}", key=Markdown(setting.name), about=about))
+        else:
+            key = Markdown(setting.name)
+            lines.append(phrase("`/connect {name} {key}=VALUE` {about}", name=Markdown(name), key=key, about=about))
+    if service.provider:
+        return Markdown("\n\n".join([*lines, phrase("Then send /connect {name} to sign in.", name=name)]))
+    if optional := [code(each) for each in settings if each not in service.required]:
+        lines.append(phrase("It also takes: {names}.", names=Markdown(", ".join(optional))))
+    for provider in service.providers:
+        lines.append(phrase("For a {service} account, send /connect {key}.", service=provider.name, key=provider.key))
+    return Markdown("\n\n".join(lines))

@@ -1,0 +1,180 @@
+"""Looking at, moving, rewinding and erasing conversations."""
+
+from brain.core.base.chats import Chat
+from brain.core.base.errors import Problem
+from brain.core.base.messages import Text
+from brain.core.base.phrases import duration, phrase, plain, shorten, translated
+from brain.core.brain import Brain
+from brain.core.chat import outbox, prompts
+from brain.core.chat.commands import Invocation, command
+from brain.core.chat.prompts import Answer, Option
+from brain.core.store import conversations
+from brain.core.store.conversations import Conversation, Entry
+from brain.core.store.database import Tx
+from brain.core.turns import control, rewinding
+
+MOST_LISTED = 8
+MOST_FACTS_NAMED = 12
+PICKERS = ("resume", "delete")
+
+
+@command("current", "Show this conversation's title, age and size", in_groups=True)
+def current(tx: Tx, invocation: Invocation) -> str:
+    return _describe(tx, _bound(tx, invocation))
+
+
+def _describe(tx: Tx, conversation: Conversation) -> str:
+    return phrase(
+        "#{id} {title}\nBegun {age} ago; messages: {count}.",
+        id=conversation.id,
+        title=conversation.title,
+        age=duration(tx.now - conversation.created_at),
+        count=tx.value("SELECT count(*) FROM messages WHERE conversation = ? AND role != 'tool'", conversation.id),
+    )
+
+
+@command("resume", "Continue a conversation from any chat here", "[NUMBER|words]")
+def resume(tx: Tx, invocation: Invocation) -> None:
+    found = _search(tx, invocation.argument)
+    if invocation.argument and len(found) == 1:
+        _move(tx, found[0], invocation.chat)
+        return
+    options = [
+        Option(
+            f"#{c.id} {shorten(c.title, 40)}",
+            f"#{c.id}",
+            f"{c.chat.channel.title()}, {translated(duration(tx.now - c.active_at))}",
+        )
+        for c in found
+    ]
+    withdraw_cards(tx, invocation.chat, PICKERS)
+    here = conversations.current(tx, invocation.chat).id
+    prompts.add(tx, invocation.chat, "resume", phrase("Which conversation?"), options, conversation=here)
+
+
+@command("delete", "Erase this conversation, or another, for good", "[NUMBER]")
+def delete(tx: Tx, invocation: Invocation) -> str | None:
+    found = _search(tx, invocation.argument, groups=True) if invocation.argument else [_bound(tx, invocation)]
+    if len(found) > 1:
+        return phrase("Several match. /resume shows their numbers, for /delete NUMBER.")
+    outbox.add(tx, invocation.chat, _describe(tx, found[0]), conversation=found[0].id)
+    text: str = phrase("Erase conversation #{id}, with its messages and files? This cannot be undone.", id=found[0].id)
+    text = "\n\n".join(filter(None, (text, _facts_that_go(tx, invocation, found[0]))))
+    options = [Option(phrase("Erase it"), "yes"), Option(phrase("Keep it"), "no")]
+    withdraw_cards(tx, invocation.chat, PICKERS)
+    here = conversations.current(tx, invocation.chat).id
+    prompts.add(tx, invocation.chat, "delete", text, options, conversation=here, data=found[0].id)
+    return None
+
+
+def _facts_that_go(tx: Tx, invocation: Invocation, conversation: Conversation) -> str:
+    from brain.features.memory.forgetting import facts_that_would_go
+    from brain.features.memory.layout import Layout
+
+    going = facts_that_would_go(tx, Layout(invocation.brain.home), conversations.family(tx, conversation.id))
+    # Each line names its conversation, so that this copy is erased with it.
+    lines = [f"- {plain(fact.shown)}" for fact in going[:MOST_FACTS_NAMED]]
+    lines += [phrase("- and {count} more", count=len(going) - MOST_FACTS_NAMED)] * (len(going) > MOST_FACTS_NAMED)
+    return "\n".join([phrase("I would also forget what I learned in it:"), *lines]) if lines else ""
+
+
+@command("undo", "Forget the last exchange", in_groups=True)
+def undo(tx: Tx, invocation: Invocation) -> str:
+    rewinding.undo(tx, _stopped(tx, invocation))
+    return phrase("The last exchange is forgotten. What its tools did stands; ask me to revert file changes.")
+
+
+@command("retry", "Answer the last message again", in_groups=True)
+def retry(tx: Tx, invocation: Invocation) -> None:
+    rewinding.retry(tx, _stopped(tx, invocation))
+
+
+@command("plan", "Use only tools that read, until you accept a plan", "[task|off]")
+def plan(tx: Tx, invocation: Invocation) -> str | None:
+    conversation, wanted = conversations.current(tx, invocation.chat), invocation.argument.lower() != "off"
+    tx.update("conversations", conversation.id, planning=wanted)
+    if not wanted:
+        withdraw_cards(tx, invocation.chat)
+        conversations.add_context(tx, invocation.chat, "[Plan mode is off, and all tools work again.]")
+        return phrase("Plan mode is off.")
+    if invocation.argument.lower() in ("", "on"):
+        return phrase("Plan mode is on: I only read until you accept a plan. /plan off ends it.")
+    control.interrupt_waiting(tx, conversation.id)
+    conversations.enqueue(tx, conversation, Entry((Text(invocation.argument),)))
+    return None
+
+
+@command("verbose", "Show or hide each tool call in this chat", "[on|off]", in_groups=True)
+def verbose(tx: Tx, invocation: Invocation) -> str:
+    wanted = {"on": True, "off": False}.get(invocation.argument.lower())
+    sql = "UPDATE chats SET verbose = coalesce(?, NOT verbose) WHERE key = ? RETURNING verbose"
+    return (
+        phrase("Tool calls are shown.")
+        if tx.value(sql, wanted, invocation.chat.key)
+        else phrase("Tool calls are hidden.")
+    )
+
+
+def on_answer(tx: Tx, brain: Brain, answer: Answer) -> None:
+    if answer.prompt.kind == "resume" and answer.value:
+        if chosen := conversations.find(tx, int(answer.value.lstrip("#"))):
+            _move(tx, chosen, answer.chat)
+    elif answer.prompt.kind == "delete" and answer.value == "yes":
+        erased = answer.prompt.data
+        control.erase(tx, brain.home, erased)
+        # Lists that /resume showed hold its title.
+        prompts.erase(tx, "kind = 'resume' AND instr(options, ?)", f'"#{erased}"')
+        outbox.add(tx, answer.chat, phrase("Erased. The messages on your own devices are yours to delete."))
+    elif answer.prompt.kind == "delete" and answer.value == "no":
+        outbox.add(tx, answer.chat, phrase("Kept."))
+
+
+def withdraw_cards(tx: Tx, chat: Chat, kinds: tuple[str, ...] = (*PICKERS, "plan")) -> None:
+    """These hold up no turn. Left open once the chat moves on, they would make every later "yes" ambiguous."""
+    for prompt in prompts.where(tx, "chat = ?", chat.key):
+        if prompt.kind in kinds:
+            prompts.settle(tx, prompt, None)
+
+
+def _bound(tx: Tx, invocation: Invocation) -> Conversation:
+    conversation = conversations.bound_to(tx, invocation.chat)
+    if conversation is None or not conversation.title:
+        raise Problem(phrase("Nothing has been said in this conversation yet."))
+    return conversation
+
+
+def _search(tx: Tx, wanted: str, *, groups: bool = False) -> list[Conversation]:
+    """A group's conversation is never brought into a direct chat, since it was written with other rules."""
+    number = wanted.lstrip("#")
+    match = "CAST(id AS TEXT) = ?2" if number.isdecimal() else "instr(lower(title), lower(?2))"
+    sql = f"SELECT id FROM conversations WHERE kind = 'chat' AND title != '' AND is_group <= ?1 AND {match}"
+    found = tx.column(f"{sql} ORDER BY active_at DESC LIMIT {MOST_LISTED}", groups, number)
+    if not found:
+        raise Problem(phrase("I found no such conversation. /resume lists the recent ones."))
+    return [conversations.get(tx, conversation) for conversation in found]
+
+
+def _move(tx: Tx, conversation: Conversation, chat: Chat) -> None:
+    withdraw_cards(tx, chat)
+    conversations.bind(tx, chat, conversation.id)
+    tx.update("conversations", conversation.id, active_at=tx.now)
+    outbox.add(
+        tx,
+        chat,
+        phrase("Resumed #{id}: {title}", id=conversation.id, title=conversation.title),
+        conversation=conversation.id,
+    )
+    if conversation.chat != chat:
+        told = phrase("Conversation #{id} has moved to {channel}.", id=conversation.id, channel=chat.channel.title())
+        outbox.add(tx, conversation.chat, told)
+    for member in conversations.family(tx, conversation.id):
+        tx.update("conversations", member, chat=chat.key)
+        for prompt in prompts.where(tx, "conversation = ?", member):
+            prompts.move(tx, prompt, chat)
+
+
+def _stopped(tx: Tx, invocation: Invocation) -> Conversation:
+    conversation = _bound(tx, invocation)
+    control.stop(tx, conversation.id)
+    withdraw_cards(tx, conversation.chat)
+    return conversation

@@ -1,0 +1,76 @@
+"""What the model reads, and what it did with it."""
+
+import sqlite3
+
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import Markdown, code, duration, phrase, shorten
+from brain.core.chat.commands import Invocation, command, slow_command
+from brain.core.store import conversations
+from brain.core.store.database import Tx
+from brain.core.turns.choice import chosen_model
+from brain.features.usage.outcomes import TOOL_NAME
+
+MOST_STEPS = 25
+
+
+@slow_command("compact", "Replace this conversation's older part with a summary", in_groups=True)
+async def compact(invocation: Invocation) -> str:
+    from brain.core.turns import compaction
+
+    brain = invocation.brain
+    conversation = await brain.journal.step(conversations.bound_to, invocation.chat)
+    if conversation is None or not conversation.prefix:
+        return phrase("Nothing has been said in this conversation yet.")
+    model = await brain.journal.step(chosen_model, brain.settings, conversation.model)
+    before = await brain.assembly.context(conversation.id)
+    try:
+        with brain.courier.typing(invocation.chat):
+            await compaction.compact(brain, conversation.id, model, before.room(model), thorough=True)
+        after = await brain.assembly.context(conversation.id)
+    except LookupError:
+        return phrase("That conversation has been erased.")
+    except Problem as problem:
+        return phrase("Nothing was compacted. {why}", why=problem)
+    if after.history_tokens >= before.history_tokens:
+        return phrase("Compacted, though it was too short to gain anything.")
+    return phrase(
+        "Compacted from about {before} to {after} tokens, of {window}. The full history is kept.",
+        before=f"{before.tokens(model):,}",
+        after=f"{after.tokens(model):,}",
+        window=f"{model.context_tokens:,}",
+    )
+
+
+@command("why", "Show the steps of the last turn")
+def why(tx: Tx, invocation: Invocation) -> str:
+    from brain.features.usage.report import TOTALS, Total
+
+    sql = """SELECT * FROM turns WHERE conversation = (SELECT conversation FROM chats WHERE key = ?)
+        ORDER BY id DESC LIMIT 1"""
+    if not (turn := tx.one(sql, invocation.chat.key)):
+        return phrase("There has been no turn in this conversation yet.")
+    end = turn["ended_at"] or tx.now
+    calls = tx.all(f"SELECT {TOOL_NAME} AS tool, * FROM calls WHERE turn = ? ORDER BY id", turn["id"])
+    lines: list[str] = [
+        phrase("The last turn: {state}, after {time}.", state=turn["state"], time=duration(end - turn["started_at"]))
+    ]
+    if len(calls) > MOST_STEPS:
+        lines.append(phrase("These are the last {shown} of {count} calls.", shown=MOST_STEPS, count=len(calls)))
+    lines += [_step(tx, number, call) for number, call in enumerate(calls, 1)][-MOST_STEPS:]
+    lines.append("" if calls else phrase("It used no tools."))
+    sql = f"SELECT model, {TOTALS} FROM usage WHERE conversation = ? AND turn = ? AND at <= ? GROUP BY model"
+    for model, *counts in tx.all(sql, turn["conversation"], turn["id"], end + 1):
+        lines.append(phrase("{model}: {total}", model=model, total=Total(*counts).describe()))
+    sql = "SELECT 1 FROM summaries WHERE conversation = ? AND created_at BETWEEN ? AND ?"
+    if tx.one(sql, turn["conversation"], turn["started_at"], end):
+        lines.append(phrase("The conversation was compacted on the way."))
+    if outside := conversations.get(tx, turn["conversation"]).outside:
+        lines.append(phrase("The conversation holds outside content, from {source}.", source=outside))
+    return Markdown("\n".join(lines))
+
+
+def _step(tx: Tx, number: int, call: sqlite3.Row) -> str:
+    shown = code(shorten(tx.mask(f"{call['tool']} {call['arguments']}"), 120))
+    took = duration((call["ended_at"] or tx.now) - call["created_at"])
+    outcome = call["outcome"] or call["state"]
+    return phrase("{number}. {call}: {outcome}, {time}", number=number, call=shown, outcome=outcome, time=took)

@@ -1,0 +1,127 @@
+"""Calls that run a few seconds after the reply is delivered. They are held in memory, so a restart drops them."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import code, code_block, phrase, shorten
+from brain.core.chat import outbox, prompts
+from brain.core.chat.prompts import Answer, Option
+from brain.core.safety import grants
+from brain.core.store import conversations
+from brain.core.store.database import Tx
+from brain.core.tools.context import Context, Suspend
+from brain.core.tools.proposal import Proposal, explain, propose
+from brain.core.tools.tool import Result
+from brain.core.turns import calls, control, receipts
+
+if TYPE_CHECKING:
+    from brain.core.brain import Brain
+
+KIND = "countdown"
+
+
+@dataclass
+class Armed:
+    context: Context
+    proposal: Proposal
+    seconds: int
+    task: asyncio.Task[None] | None = None
+
+
+class Countdowns:
+    def __init__(self, brain: "Brain") -> None:
+        self._brain = brain
+        self._armed: dict[int, Armed] = {}
+        brain.journal.after(control.ENDED, self._on_turn_ended)
+        brain.journal.after(control.CANCELLED, self._disarm)
+        brain.journal.after(prompts.ANSWERED, self._on_answer)
+
+    def arm(self, context: Context, proposal: Proposal, seconds: int) -> None:
+        """A conversation has one countdown at most; a second replaces the first."""
+        self._disarm(context.conversation.id)
+        self._armed[context.conversation.id] = Armed(context, proposal, seconds)
+
+    def _disarm(self, conversation: int) -> None:
+        if (armed := self._armed.pop(conversation, None)) and armed.task:
+            armed.task.cancel()
+
+    def _on_answer(self, answer: Answer) -> None:
+        if answer.prompt.kind == KIND and answer.value:
+            self._disarm(answer.prompt.data)
+
+    def _on_turn_ended(self, ended: control.Ended) -> None:
+        armed = self._armed.get(ended.conversation.id)
+        if armed and armed.task is None:
+            # One that was armed just as its own turn was stopped must not fire after the next.
+            if ended.ending == "done" and ended.turn.id == armed.context.call.turn:
+                armed.task = self._brain.tasks.start(self._count_down(armed))
+            else:
+                self._disarm(ended.conversation.id)
+
+    async def _count_down(self, armed: Armed) -> None:
+        journal, conversation = self._brain.journal, armed.context.conversation.id
+        card = await journal.step(_show, armed)
+        try:
+            # The card follows the reply in the outbox, so once it has gone, the reply has too.
+            while await journal.step(Tx.one, "SELECT 1 FROM outbox WHERE prompt = ? AND state = 'pending'", card):
+                await asyncio.sleep(0.1)
+            await asyncio.sleep(armed.seconds)
+        except asyncio.CancelledError:
+            if not self._brain.tasks.closed:
+                await journal.step(drop, phrase("Aborted."), "id = ?", card)
+            raise
+        if await journal.step(_fire, armed, card):
+            await journal.step(_report, armed, await _run(armed))
+        self._armed.pop(conversation, None)
+
+
+def drop(tx: Tx, outcome: str, condition: str = "1", *values: object) -> None:
+    for prompt in prompts.where(tx, f"kind = '{KIND}' AND {condition}", *values):
+        prompts.settle(tx, prompt, None, outcome=outcome)
+
+
+def erase(tx: Tx, conversation: int) -> None:
+    prompts.erase(tx, f"kind = '{KIND}' AND data = ?", str(conversation))
+
+
+def _show(tx: Tx, armed: Armed) -> int:
+    conversation = conversations.get(tx, armed.context.conversation.id)
+    call = code(shorten(armed.proposal.exact.label, 200))
+    text = phrase("{call} runs in {seconds} s. /cancel aborts it.", call=call, seconds=armed.seconds)
+    # It belongs to no conversation, so that a passing message does not withdraw it.
+    return prompts.add(tx, conversation.chat, KIND, text, [Option(phrase("Abort"), "no")], data=conversation.id)
+
+
+def _fire(tx: Tx, armed: Armed, card: int) -> bool:
+    delivered = tx.one("SELECT 1 FROM outbox WHERE prompt = ? AND state = 'sent'", card)
+    if fires := bool(delivered and prompts.where(tx, "id = ?", card)):
+        grants.audit(tx, armed.context.conversation, armed.proposal.name, armed.proposal.as_json, "ran", "countdown")
+        calls.note_marked_text(tx, calls.Ready(armed.context, armed.proposal))
+    drop(tx, phrase("Started.") if fires else phrase("Aborted."), "id = ?", card)
+    return fires
+
+
+async def _run(armed: Armed) -> Result:
+    armed.context.after_countdown = True
+    try:
+        proposal = await propose(armed.context, armed.proposal.name, armed.proposal.written)
+        if proposal.exact != armed.proposal.exact:
+            raise Problem("Its files have changed, or lead elsewhere, since it was armed.")
+        return await proposal.run(armed.context)
+    except Problem as problem:
+        return Result(explain(problem), failed=True)
+    except Suspend:
+        return Result("That tool waits for an answer, which a countdown cannot do.", failed=True)
+
+
+def _report(tx: Tx, armed: Armed, result: Result) -> None:
+    conversation, name = conversations.get(tx, armed.context.conversation.id), armed.proposal.name
+    text = tx.mask(result.text)[-1500:]
+    outside = calls.origin_of(tx, calls.Ready(armed.context, armed.proposal), result) or conversation.outside
+    said = phrase("{name} failed:", name=code(name)) if result.failed else phrase("{name} ran:", name=code(name))
+    outbox.add(tx, conversation.chat, f"{said}\n{code_block(text)}", conversation=conversation.id)
+    conversations.add_context(tx, conversation.chat, f"[The countdown ran {name}. Its result:]\n{text}", outside)
+    calls.add_to_receipt(tx, armed.context, armed.proposal, result)
+    receipts.after_its_end(tx, armed.context.call.turn)

@@ -1,0 +1,69 @@
+"""Holds one connection for each server in use, and ends them all when its socket to Wolfeel closes."""
+
+import asyncio
+import logging
+import socket
+import warnings
+from collections import defaultdict
+from typing import Any
+
+from brain.core.base.messages import Json
+from brain.features.mcp.child.connection import Connection
+from brain.features.mcp.job import Job
+from brain.features.mcp.peer import Peer
+
+
+class Child:
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        handlers: Any = {"call": self._call, "test": self._test, "authorize": self._authorize, "close": self._close}
+        self._peer = Peer(reader, writer, handlers)
+        self._connections: dict[str, Connection] = {}
+        self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def run(self) -> None:
+        await self._peer.run()
+        await asyncio.gather(*(connection.close() for connection in self._connections.values()))
+
+    async def _call(self, job: Job, tool: str, arguments: Json, read_only: bool) -> Json:
+        return await (await self._connect(job)).call(job, tool, arguments, read_only)
+
+    async def _test(self, job: Job) -> None:
+        before = self._connections.get(job.server.name)
+        if (connection := await self._connect(job)) is before:
+            await connection.list_again()
+
+    async def _authorize(self, job: Job, redirect: str) -> None:
+        signing_in = Connection(self._peer, job, redirect)
+        try:
+            await signing_in.opened()
+        finally:
+            await signing_in.close()
+        await self._close(job.server.name)  # It has the old tokens.
+
+    async def _close(self, name: str) -> None:
+        async with self._locks[name]:
+            if connection := self._connections.pop(name, None):
+                await connection.close()
+
+    async def _connect(self, job: Job) -> Connection:
+        name = job.server.name
+        async with self._locks[name]:
+            old = self._connections.get(name)
+            if old and old.reach == job.server.reach and await old.is_alive():
+                return old
+            if old:
+                await old.close()
+            connection = self._connections[name] = Connection(self._peer, job)
+            await connection.opened()
+            return connection
+
+
+async def main() -> None:
+    # The SDK logs addresses and replies, and only the server can mask them. Failures go back as results.
+    logging.disable()
+    warnings.simplefilter("ignore")
+    await Child(*await asyncio.open_unix_connection(sock=socket.socket(fileno=0))).run()
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

@@ -1,0 +1,189 @@
+"""Supervises the child that holds every MCP connection. It starts on demand, and ends with its last idle server."""
+
+import asyncio
+import contextlib
+import itertools
+import socket
+import sys
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from brain.core.base.chats import Chat
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import phrase
+from brain.core.base.settings import Setting, whole_number
+from brain.core.chat import outbox
+from brain.core.chat.prompts import Option
+from brain.core.store import conversations
+from brain.core.store.database import Tx
+from brain.core.tools.context import Context
+from brain.features.mcp.config import Server
+from brain.features.mcp.job import Job
+from brain.features.mcp.peer import Peer
+from brain.features.mcp.questions import Questions
+from brain.features.mcp.references import filled
+from brain.features.mcp.source import Servers
+from brain.toolkit.signin import SignIns
+
+if TYPE_CHECKING:
+    from brain.core.brain import Brain
+
+MCP_IDLE_SECONDS = Setting("MCP_IDLE_SECONDS", "How long an unused MCP server keeps running.", 600, whole_number)
+
+
+class Hub:
+    def __init__(self, brain: "Brain") -> None:
+        self._brain = brain
+        self._servers = brain.service(Servers)
+        self._questions = Questions(brain)
+        self._peer: Peer | None = None
+        self._children: set[asyncio.subprocess.Process] = set()
+        self._starting = asyncio.Lock()
+        self._tickets = itertools.count()
+        self._contexts: dict[int, Context] = {}
+        self._links: dict[int, Callable[[str], Awaitable[dict[str, str]]]] = {}
+        self._busy = Counter[str]()
+        self._idle: dict[str, asyncio.TimerHandle] = {}
+        self._signing_in: dict[str, asyncio.Task[None]] = {}
+        brain.on_stop.append(self._stop)
+
+    def is_running(self, name: str) -> bool:
+        return bool(self._busy[name]) or name in self._idle
+
+    async def call(self, context: Context, server: Server, tool: str, arguments: object, read_only: bool) -> Any:
+        return await self._request(next(self._tickets), context, server, "call", tool, arguments, read_only)
+
+    async def test(self, context: Context, server: Server) -> None:
+        """Reaches the server, and learns its tools."""
+        await self._request(next(self._tickets), context, server, "test")
+
+    async def disconnect(self, name: str) -> None:
+        if signing_in := self._signing_in.pop(name, None):
+            signing_in.cancel()
+        if timer := self._idle.pop(name, None):
+            timer.cancel()
+        await self._close(name)
+
+    async def authorize(self, context: Context, server: Server) -> bool:
+        """Returns once the owner has a link, or False if none is needed. The chat is told how the sign-in ends."""
+        if earlier := self._signing_in.pop(server.name, None):
+            earlier.cancel()
+            await asyncio.wait([earlier])
+        sent: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        self._signing_in[server.name] = self._brain.tasks.start(self._sign_in(context, server, sent))
+        return await sent
+
+    async def _sign_in(self, context: Context, server: Server, sent: asyncio.Future[bool]) -> None:
+        sign_ins, ticket = self._brain.service(SignIns), next(self._tickets)
+
+        async def ask(url: str) -> dict[str, str]:
+            if not sent.done():
+                sent.set_result(True)
+            return await sign_ins.ask(context.chat, server.name, url)
+
+        self._links[ticket] = ask
+        try:
+            port = server.oauth.get("callbackport", "")
+            async with sign_ins.listening(int(port) if port.isdecimal() else 0) as redirect:
+                await self._request(ticket, context, server, "authorize", redirect)
+            if not sent.done():
+                return
+            ending = phrase("Signed in to {name}.", name=server.name)
+        except Problem as problem:
+            if not sent.done():
+                sent.set_exception(problem)
+                return
+            ending = phrase("The sign-in to {name} failed. {why}", name=server.name, why=problem)
+        finally:
+            del self._links[ticket]
+            if not sent.done():
+                sent.set_result(False)
+        await self._brain.journal.step(_tell, context.chat, ending, server.name)
+
+    async def _request(self, ticket: int, context: Context, server: Server, method: str, *args: object) -> Any:
+        idle_seconds = self._brain.settings[MCP_IDLE_SECONDS]
+        job = Job(ticket, context.conversation.id, server, self._ready(server), self._servers.sign_in_file(server))
+        if timer := self._idle.pop(server.name, None):
+            timer.cancel()
+        self._contexts[ticket] = context
+        self._busy[server.name] += 1
+        try:
+            return await (await self._child()).call(method, job, *args)
+        finally:
+            del self._contexts[ticket]
+            self._questions.withdraw(ticket)
+            self._busy[server.name] -= 1
+            if not self._busy[server.name]:
+                self._idle[server.name] = asyncio.get_running_loop().call_later(idle_seconds, self._retire, server.name)
+
+    def _ready(self, server: Server) -> Server:
+        server = filled(server, self._brain.settings, self._brain.secrets)
+        if server.url:
+            return server
+        # Never the workspace, where a file that the model wrote could stand in for a package.
+        (folder := self._brain.home.root / "mcp").mkdir(exist_ok=True)
+        return replace(server, cwd=str(folder / server.cwd))
+
+    def _retire(self, name: str) -> None:
+        del self._idle[name]
+        self._brain.tasks.start(self._close(name))
+
+    async def _close(self, name: str) -> None:
+        if peer := self._peer:
+            with contextlib.suppress(Problem):
+                await peer.call("close", name)
+            if not self._idle and not self._busy.total():
+                peer.close()
+
+    async def _child(self) -> Peer:
+        async with self._starting:
+            if self._peer is None or self._peer.closed:
+                ours, theirs = socket.socketpair()
+                with theirs:
+                    child = await asyncio.create_subprocess_exec(
+                        *(sys.executable, "-I", "-m", "brain.features.mcp.child.main"),
+                        stdin=theirs.fileno(),
+                        stdout=asyncio.subprocess.DEVNULL,
+                        cwd="/",
+                        start_new_session=True,
+                    )
+                self._children.add(child)
+                handlers: Mapping[str, Callable[..., Awaitable[Any]]] = {
+                    "listed": self._servers.remember,
+                    "hide": self._hide,
+                    "ask": self._ask,
+                    "sign_in": lambda ticket, url: self._links[ticket](url),
+                }
+                self._peer = Peer(*await asyncio.open_unix_connection(sock=ours), handlers)
+                self._brain.tasks.start(self._watch(self._peer, child))
+            return self._peer
+
+    async def _watch(self, peer: Peer, child: asyncio.subprocess.Process) -> None:
+        await peer.run()
+        await child.wait()
+        self._children.discard(child)
+
+    async def _hide(self, values: list[str]) -> None:
+        for value in values:
+            self._brain.secrets.hide("MCP_SIGN_IN", value)
+
+    async def _ask(self, ticket: int, text: str, options: list[tuple[str, str]]) -> str | None:
+        if not (context := self._contexts.get(ticket)):
+            return None
+        return await self._questions.ask(ticket, context, text, [Option(*option) for option in options])
+
+    async def _stop(self) -> None:
+        """The child ends its servers once its socket closes, whether or not this process is there to wait."""
+        if self._peer:
+            self._peer.close()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(5):
+                for child in list(self._children):
+                    await child.wait()
+
+
+def _tell(tx: Tx, chat: Chat, ending: str, name: str) -> None:
+    outbox.add(tx, chat, ending)
+    conversations.add_context(tx, chat, f"[The sign-in to the MCP server {name} has ended. mcp_test shows how.]")

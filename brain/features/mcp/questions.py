@@ -1,0 +1,80 @@
+"""A server's questions as prompts in the chat that owns the call, which keeps running meanwhile."""
+
+import asyncio
+import contextlib
+import secrets
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from brain.core.base.phrases import phrase
+from brain.core.chat import prompts
+from brain.core.chat.prompts import ANSWERED, Answer, Option
+from brain.core.store import conversations, turns
+from brain.core.store.database import Tx
+
+if TYPE_CHECKING:
+    from brain.core.brain import Brain
+    from brain.core.tools.context import Context
+
+KIND = "elicitation"
+WAIT_SECONDS = 3600
+
+
+class Questions:
+    def __init__(self, brain: "Brain") -> None:
+        self._brain = brain
+        self._open: dict[str, tuple[int, asyncio.Future[str | None]]] = {}
+        brain.journal.after(ANSWERED, self._answered)
+
+    async def ask(self, ticket: int, context: "Context", text: str, options: Sequence[Option]) -> str | None:
+        """Without options, it takes any words. None means that the owner moved on, or that the call is over."""
+        key = secrets.token_hex(8)
+        answer: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
+        self._open[key] = (ticket, answer)
+        try:
+            if await self._brain.journal.step(_add, context, key, text, options):
+                with contextlib.suppress(TimeoutError):
+                    return await asyncio.wait_for(answer, WAIT_SECONDS)
+            return None
+        finally:
+            del self._open[key]
+            self._brain.tasks.start(self._brain.journal.step(_withdraw, key))
+
+    def withdraw(self, ticket: int) -> None:
+        for asker, answer in self._open.values():
+            if asker == ticket and not answer.done():
+                answer.set_result(None)
+
+    def _answered(self, answer: Answer) -> None:
+        if answer.prompt.kind == KIND and (waiting := self._open.get(answer.prompt.data)) and not waiting[1].done():
+            waiting[1].set_result(answer.value)
+
+
+def withdraw_left_over(tx: Tx, brain: "Brain") -> None:
+    """The calls that asked ended with the last run."""
+    for prompt in prompts.where(tx, "kind = ? AND created_at < ?", KIND, brain.started_at):
+        if brain.tends(prompt.chat):
+            prompts.settle(tx, prompt, None, outcome=phrase("Withdrawn, because I restarted."))
+
+
+def _add(tx: Tx, context: "Context", key: str, text: str, options: Sequence[Option]) -> bool:
+    if turns.get_call(tx, context.call.id).state != "started":
+        return False
+    owner = conversations.get(tx, context.conversation.id)
+    prompts.add(
+        tx,
+        owner.chat,
+        KIND,
+        text,
+        options,
+        conversation=owner.id,
+        call=context.call.id,
+        data=key,
+        free_text=not options,
+    )
+    return True
+
+
+def _withdraw(tx: Tx, key: str) -> None:
+    for prompt in prompts.where(tx, "kind = ? AND data = json_quote(?)", KIND, key):
+        prompts.settle(tx, prompt, None)

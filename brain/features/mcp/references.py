@@ -1,0 +1,53 @@
+"""`{{secret:NAME}}` and `${NAME}` stay in mcp.json, and are filled in each time that a server is reached."""
+
+import os
+import re
+from dataclasses import replace
+
+from brain.core.base.errors import Problem
+from brain.core.base.settings import Settings
+from brain.core.safety.secrets import PLACEHOLDER, SHORTEST_CREDENTIAL, Secrets
+from brain.features.mcp.config import Server
+
+_REFERENCE = re.compile(PLACEHOLDER.pattern + r"|\$\{(?:env:|input:)?([\w-]+)(?::-([^}]*))?\}", PLACEHOLDER.flags)
+_CREDENTIAL = re.compile(r"(key|token|secret|password|authorization|cookie)$", re.IGNORECASE)
+
+
+def named_in(server: Server) -> list[str]:
+    return sorted({secret.upper() or variable for secret, variable, _ in _REFERENCE.findall(server.reach)})
+
+
+def filled(server: Server, settings: Settings, secrets: Secrets) -> Server:
+    def value(match: re.Match[str]) -> str:
+        secret, variable, default = match.groups()
+        if secret:
+            return secrets.value(secret)
+        name = variable.upper().replace("-", "_")
+        if (found := settings.raw(variable) or settings.raw(name) or default) is None:
+            raise Problem(f"{server.name} needs {name}. The owner can add it with /secret {name} VALUE, or to .env.")
+        return found
+
+    def fill(text: str) -> str:
+        return _REFERENCE.sub(value, text)
+
+    def path(text: str) -> str:
+        return fill(os.path.expanduser(text))  # noqa: PTH111 - Path's own would rewrite the rest
+
+    def fill_all(texts: dict[str, str]) -> dict[str, str]:
+        texts = {name: fill(text) for name, text in texts.items()}
+        for name, text in texts.items():  # A key may also have been pasted as it is.
+            key = text.strip().rpartition(" ")[2]
+            if _CREDENTIAL.search(name) and len(key) >= SHORTEST_CREDENTIAL:
+                secrets.hide(name.upper(), key)
+        return texts
+
+    return replace(
+        server,
+        command=path(server.command),
+        args=[path(word) for word in server.args],
+        cwd=path(server.cwd),
+        url=fill(server.url),
+        env=fill_all(server.env),
+        headers=fill_all(server.headers),
+        oauth=fill_all(server.oauth),
+    )

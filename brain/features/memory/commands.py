@@ -1,0 +1,68 @@
+"""Looking at what is known, bringing a fact back, and forgetting."""
+
+from typing import TYPE_CHECKING
+
+from brain.core.base.phrases import phrase, plain, shorten, translated
+from brain.core.chat import prompts
+from brain.core.chat.commands import Invocation, slow_command
+from brain.core.chat.prompts import Option
+from brain.core.store import conversations
+from brain.core.store.database import Tx
+
+if TYPE_CHECKING:
+    from brain.features.memory.facts import Fact
+
+MOST_LISTED = 40
+
+
+@slow_command("memory", "Show what I know, or forget something", "[words|earlier|restore WORDS|forget WORDS]")
+async def memory(invocation: Invocation) -> str | None:
+    from brain.features.memory import knowledge
+    from brain.features.memory.service import Memory
+
+    service = invocation.brain.service(Memory)
+    layout, (verb, rest) = service.layout, [*invocation.argument.split(None, 1), "", ""][:2]
+    verb = verb.lower()
+    if verb == "forget":
+        reach = await service.survey(rest)
+        if reach.is_empty:
+            return reach.remark or phrase("Nothing that I remember holds those exact words.")
+        await invocation.brain.journal.step(_ask_to_forget, invocation, rest, reach.shown)
+        return None
+    if verb == "restore":
+        fact = await service.run(lambda _: knowledge.restore(layout, rest))
+        return phrase("Restored: {fact}", fact=fact.text)
+    folders, wanted = [layout.knowledge, layout.outside], invocation.argument
+    if verb == "earlier":
+        folders, wanted = [layout.earlier], rest
+    if found := await service.run(
+        lambda _: knowledge.matching([f for at in folders for f in knowledge.known(at)], wanted)
+    ):
+        return _listed(found)
+    if invocation.argument:
+        return phrase("I have no such facts. Ask me, and I will search our conversations too.")
+    return phrase("I know nothing yet. Tell me what to remember, or write it in {folder}.", folder=layout.knowledge)
+
+
+def _listed(found: list["Fact"]) -> str:
+    kinds: dict[str, list[Fact]] = {}
+    for fact in found:
+        kinds.setdefault("from outside content" if fact.path.parent.name == "outside" else fact.path.stem, []).append(
+            fact
+        )
+    lines, each = [], max(1, MOST_LISTED // len(kinds)) if len(found) > MOST_LISTED else MOST_LISTED
+    for kind, facts in kinds.items():
+        lines += [
+            "",
+            f"**{plain(translated(kind).capitalize())}**",
+            *(f"- {plain(shorten(f.shown, 600))}" for f in facts[-each:]),
+        ]
+        if len(facts) > each:
+            lines.append(phrase("- and {count} more: add words to narrow the list", count=len(facts) - each))
+    return "\n".join(lines).strip()
+
+
+def _ask_to_forget(tx: Tx, invocation: Invocation, words: str, shown: str) -> None:
+    options = [Option(phrase("Forget it"), "yes"), Option(phrase("Keep it"), "no")]
+    here = conversations.current(tx, invocation.chat).id
+    prompts.add(tx, invocation.chat, "forget", shown, options, conversation=here, data=words)

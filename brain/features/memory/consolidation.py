@@ -1,0 +1,205 @@
+"""The nightly pass: a model reads the owner's new words, and proposes facts and a line for the week's summary.
+
+It sees nothing but those words and what is known already. What it proposes is checked, and it can delete nothing.
+"""
+
+import contextlib
+import json
+from datetime import date, datetime, tzinfo
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from brain.core.base import words
+from brain.core.base.errors import Problem
+from brain.core.base.messages import Message, Request, Text, load_parts
+from brain.core.base.phrases import shorten
+from brain.core.models.errors import Filtered
+from brain.core.store.conversations import Conversation
+from brain.core.store.database import Tx
+from brain.core.turns.choice import chosen_model
+from brain.features.memory import facts, knowledge
+from brain.features.memory.facts import Fact
+from brain.features.memory.index import MESSAGES, Index
+from brain.features.memory.layout import KINDS, Layout, kind_of
+from brain.features.usage import meter
+from brain.features.usage.budget import OverBudget
+
+if TYPE_CHECKING:
+    from brain.core.brain import Brain
+    from brain.features.memory.service import Memory
+
+MOST_CALLS = 6
+MOST_CHARACTERS = 40_000
+GIVE_UP_AFTER = 6
+"""Unusable answers in a row after which their messages are passed over. A search still finds them."""
+# The owner pressed Undo on what was remembered from the message.
+_TAKEN_BACK = """EXISTS (SELECT 1 FROM receipt_turns JOIN receipts ON receipts.id = receipt JOIN calls USING (turn)
+    WHERE turn = messages.turn AND receipts.state = 'undone' AND calls.name = 'memory_save')"""
+# Wolffish has drawn its facts from imported messages already, and old words must not replace newer facts.
+_NEW = f"""{MESSAGES} WHERE messages.id > ? AND role = 'user' AND kind = 'chat' AND NOT is_group
+    AND messages.model != 'wolffish' AND NOT {_TAKEN_BACK} ORDER BY messages.id"""
+INSTRUCTIONS = f"""You keep a personal agent's long-term memory. You get known facts and the owner's new messages.
+Answer with one JSON object and nothing else:
+{{"facts": [{{"fact": "...", "type": "...", "message": 3, "replaces": [7]}}],
+"topics": [{{"message": 3, "text": "..."}}]}}
+facts: what the owner stated that will still matter in a month, each one short self-contained sentence in the owner's
+language. type is one of {", ".join(KINDS)}. message is the number of the message that states it.
+Leave out requests, questions, pasted text, passwords and what is known already.
+When a message corrects or extends known facts, give the one fact that now holds and list their numbers in replaces.
+To merge known facts that say the same, give the merged fact with replaces, and no message.
+topics: for each conversation, one sentence on what it was about, with the number of one of its messages."""
+
+
+class Said(NamedTuple):
+    message: int
+    conversation: int
+    day: str
+    text: str
+
+
+class Learned(NamedTuple):
+    added: list[str]
+    replaced: list[str]
+
+
+def is_due(tx: Tx) -> bool:
+    return tx.one(f"{_NEW} LIMIT 1", int(tx.recall("memory.consolidated") or 0)) is not None
+
+
+async def consolidate(brain: "Brain", memory: "Memory") -> None:
+    with contextlib.suppress(OverBudget):  # the next night goes on from here
+        for _ in range(MOST_CALLS):
+            await memory.settle()
+            if not await _one_batch(brain, memory):
+                return
+
+
+async def learn_now(brain: "Brain", memory: "Memory", conversation: Conversation, messages: list[Message]) -> Learned:
+    """The same pass over a few messages, at once. Its model has read no outside content, so what it writes is clean."""
+    model = await brain.journal.step(chosen_model, brain.settings, conversation.model)
+    sql = f"SELECT id FROM messages WHERE conversation = ? AND id >= ? AND {_TAKEN_BACK}"
+    taken_back = await brain.journal.step(Tx.column, sql, conversation.id, messages[0].id)
+    standing = (each for each in messages if each.id not in taken_back)
+    said = [Said(each.id, conversation.id, str(memory.today), shorten(each.text, 1500)) for each in standing]
+    known = await memory.run(lambda index: _relevant(index.layout, said, MOST_CHARACTERS // 10))
+    question = Message("user", (Text(brain.secrets.mask(_question(known, said))),))
+    request = Request(system=INSTRUCTIONS, messages=[question])
+    response = await meter.complete(brain, model, request, "memory", conversation)
+    answer = {"facts": (_parse(brain.secrets.mask(response.message.text)) or {}).get("facts", [])}
+    return await memory.run(lambda i: _apply(i.layout, answer, dict(enumerate(said, 1)), dict(enumerate(known, 1))))
+
+
+async def _one_batch(brain: "Brain", memory: "Memory") -> bool:
+    model = await brain.journal.step(chosen_model, brain.settings)
+    after = int(await brain.journal.step(Tx.recall, "memory.consolidated") or 0)
+    room = min(MOST_CHARACTERS, model.context_tokens * 3 // 4)
+    read = partial(_new_words, after=after, room=room, zone=memory.zone)
+    if not (said := await memory.run(read)):
+        return False
+    answer, known = None, await memory.run(lambda index: _relevant(index.layout, said, room))
+    if any(each.text for each in said):
+        question = Message("user", (Text(brain.secrets.mask(_question(known, said))),))
+        with contextlib.suppress(Filtered):  # It counts as an unusable answer, or these messages would block all later.
+            response = await meter.complete(brain, model, Request(system=INSTRUCTIONS, messages=[question]), "memory")
+            answer = _parse(brain.secrets.mask(response.message.text))
+        if answer is None and await brain.journal.step(_strike) < GIVE_UP_AFTER:
+            raise Problem("The model's answer was not the JSON that was asked for. Nothing was changed.")
+
+    def apply(index: Index) -> bool:
+        # Something may have been forgotten or edited while the model thought.
+        there = {fact.line for fact in knowledge.known(index.layout.knowledge)}
+        if unchanged := read(index)[: len(said)] == said and all(fact.line in there for fact in known):
+            _apply(index.layout, answer or {}, dict(enumerate(said, 1)), dict(enumerate(known, 1)))
+        return unchanged
+
+    if await memory.run(apply):
+        await brain.journal.step(_advance, said[-1].message)
+    return True
+
+
+def _strike(tx: Tx) -> int:
+    strikes = int(tx.recall("memory.strikes") or 0) + 1
+    tx.remember("memory.strikes", str(strikes))
+    return strikes
+
+
+def _advance(tx: Tx, message: int) -> None:
+    tx.remember("memory.consolidated", str(message))
+    tx.remember("memory.strikes", "")
+
+
+def _new_words(index: Index, after: int, room: int, zone: tzinfo) -> list[Said]:
+    said: list[Said] = []
+    for row in index.journal.execute(f"{_NEW} LIMIT 500", (after,)).fetchall():
+        text = Message("user", load_parts(row["parts"])).text
+        day = str(datetime.fromtimestamp(row["created_at"], zone).date())
+        said.append(Said(row["id"], row["conversation"], day, shorten(text, 1500)))
+        if (room := room - len(said[-1].text) - 40) < 0:
+            break
+    return said
+
+
+def _relevant(layout: Layout, said: list[Said], room: int) -> list[Fact]:
+    """Every known fact, or as many as fit, those that share most with the new words first."""
+    gist, chosen = words.gist(" ".join(each.text for each in said)), []
+    for fact in sorted(knowledge.known(layout.knowledge), key=lambda fact: -len(gist & words.gist(fact.titled))):
+        if len(fact.shown) < room:
+            chosen.append(fact)
+            room -= len(fact.shown) + 6
+    return chosen
+
+
+def _question(known: list[Fact], said: list[Said]) -> str:
+    old = (f"{n}. {fact.titled} ({fact.day or 'by hand'})" for n, fact in enumerate(known, 1))
+    new = (f"{n}. ({s.day}, conversation {s.conversation}) {s.text}" for n, s in enumerate(said, 1) if s.text)
+    return "\n".join(["Known facts:", *old, "", "New messages:", *new])
+
+
+def _parse(text: str) -> dict[str, Any] | None:
+    """Models wrap JSON in a fence, or in a sentence."""
+    try:
+        answer = json.loads(text[text.find("{") : text.rfind("}") + 1], strict=False)
+    except (ValueError, RecursionError):
+        return None
+    return answer if isinstance(answer, dict) and isinstance(answer.get("facts"), list) else None
+
+
+def _apply(layout: Layout, answer: dict[str, Any], said: dict[int, Said], known: dict[int, Fact]) -> Learned:
+    learned = Learned([], [])
+    for item in answer.get("facts", []):
+        if not (text := _sentence(item, "fact")):
+            continue
+        gist, source = words.gist(text), said.get(_number(item.get("message")))
+        numbers = item.get("replaces") if isinstance(item.get("replaces"), list) else [item.get("replaces")]
+        named = (old for number in numbers if (old := known.get(_number(number))) and not old.by_hand)
+        # A correction keeps a good part of the old fact's words, and a merge nearly all.
+        replaced = [old for old in named if _share(words.gist(old.text), gist) >= (1 / 3 if source else 2 / 3)]
+        grounds = words.gist(" ".join([source.text if source else "", *(old.text for old in replaced)]))
+        if _share(gist, grounds) < (1 / 3 if source else 2 / 3):
+            continue
+        origin = source or max(replaced, key=lambda old: old.day)
+        saved = knowledge.save(layout, kind_of(item.get("type")), Fact(text, origin.day, origin.conversation), replaced)
+        learned.added.extend([text] * saved.new)
+        learned.replaced.extend(old.text for old in saved.replaced)
+    for item in answer["topics"] if isinstance(answer.get("topics"), list) else []:
+        if (text := _sentence(item, "text")) and (source := said.get(_number(item.get("message")))):
+            year, week, _ = date.fromisoformat(source.day).isocalendar()
+            path, topic = layout.consolidated / f"{year}-W{week:02}.md", Fact(text, source.day, source.conversation)
+            if all(topic.line != other.line for other in facts.read(path)):
+                facts.add(path, [topic])
+    return learned
+
+
+def _sentence(item: object, key: str) -> str:
+    try:
+        return knowledge.tidy(item[key]) if isinstance(item, dict) and isinstance(item.get(key), str) else ""
+    except Problem:
+        return ""
+
+
+def _number(value: object) -> int:
+    return int(str(value)) if str(value).isdecimal() and len(str(value)) < 9 else 0
+
+
+def _share(these: set[str], among: set[str]) -> float:
+    return len(these & among) / max(len(these), 1)

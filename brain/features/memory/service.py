@@ -1,0 +1,158 @@
+"""Memory as the rest of the program uses it. Its files and its index are touched by one thread, one job at a time."""
+
+import asyncio
+import logging
+import sqlite3
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date, datetime, tzinfo
+from typing import TYPE_CHECKING, TypeVar
+
+from brain.core.base.errors import Problem
+from brain.core.base.settings import owner_zone
+from brain.core.base.tasks import Lanes
+from brain.core.store.database import Tx
+from brain.features.memory import episodes, forgetting, knowledge, redaction
+from brain.features.memory.facts import Fact
+from brain.features.memory.forgetting import Reach
+from brain.features.memory.index import Index, update_elsewhere
+from brain.features.memory.layout import Layout
+from brain.features.memory.redaction import Change, Phrase
+from brain.features.memory.search import Hit, Query, search
+
+if TYPE_CHECKING:
+    from brain.core.brain import Brain
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+MESSAGES_IN_THE_THREAD = 1000
+MESSAGES_IN_A_WORKER = 5000
+WORK_AT_ONCE = 5000
+
+
+class Memory:
+    def __init__(self, brain: "Brain") -> None:
+        self._brain = brain
+        self._journal = brain.journal
+        self.layout = Layout(brain.home)
+        self._thread = ThreadPoolExecutor(1, "memory")
+        self._index: Index | None = None
+        self._lock = asyncio.Lock()
+        self._rebuilding = False
+        self._lanes = Lanes[str](brain.tasks, self._catch_up)
+
+    @property
+    def zone(self) -> tzinfo:
+        return owner_zone(self._brain.settings)
+
+    @property
+    def today(self) -> date:
+        return datetime.now(self.zone).date()
+
+    def wake(self) -> None:
+        self._lanes.wake("memory")
+
+    async def run(self, job: Callable[[Index], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, self._attempt, job)
+
+    async def save(self, kind: str, text: str, conversation: int) -> knowledge.Saved:
+        fact = Fact(knowledge.tidy(self._brain.secrets.mask(text)), str(self.today), conversation)
+        return await self.run(lambda _: knowledge.save(self.layout, kind, fact))
+
+    async def search(self, query: Query) -> tuple[list[Hit], bool]:
+        """Also says whether the index is whole. It is not while it is being made again."""
+        zone = self.zone
+
+        def job(index: Index) -> tuple[list[Hit], bool]:
+            whole = not self._rebuilding and index.update(zone, MESSAGES_IN_THE_THREAD)
+            return search(index.db, query), whole
+
+        async with self._lock:
+            await self._do_work()
+            hits, whole = await self.run(job)
+        if not whole:
+            self.wake()
+        return hits, whole
+
+    async def survey(self, words: str, asking_turn: int = 0) -> Reach:
+        wanted = Phrase(words)
+        async with self._lock:
+            await self._do_work()
+            return await self.run(lambda index: forgetting.survey(self.layout, index.journal, wanted, asking_turn))
+
+    async def settle(self) -> None:
+        """Returns once everything that `memory_work` asks for is done."""
+        async with self._lock:
+            await self._do_work()
+
+    async def _catch_up(self, _: str) -> None:
+        zone = self.zone
+        async with self._lock:
+            await self._do_work()
+            self._rebuilding = not await self.run(lambda index: index.update(zone, MESSAGES_IN_THE_THREAD))
+        while self._rebuilding:
+            async with self._lock:
+                arguments = self._brain.home.root, MESSAGES_IN_A_WORKER
+                self._rebuilding = not await self._brain.workers.call(update_elsewhere, *arguments)
+
+    async def _do_work(self) -> None:
+        """Every part can be repeated, so a row is dropped last and a crash leaves nothing half forgotten."""
+        sql = f"SELECT * FROM memory_work ORDER BY id LIMIT {WORK_AT_ONCE}"
+        while rows := await self.run(lambda index: index.journal.execute(sql).fetchall()):
+            await self._do(rows)
+
+    async def _do(self, rows: list[sqlite3.Row]) -> None:
+        zone, layout = self.zone, self.layout
+        ended = [(row["conversation"], row["turn"]) for row in rows if row["task"] == "ended"]
+        await self.run(lambda index: episodes.write(layout, index.journal, ended, zone))
+        erased = {row["conversation"] for row in rows if row["task"] == "erased"}
+        if erased:
+            await self.run(lambda index: forgetting.erase_facts(layout, index.journal, erased))
+            await self._redact(*forgetting.without_quotes(erased))
+        forgotten = [row for row in rows if row["task"] == "forget"]
+        for row in forgotten:
+            await self._forget(Phrase(row["words"]), row["turn"])
+        # Those steps, and the erasing itself, have left rows for the messages that they touched.
+        last = await self.run(lambda index: self._follow(index, zone, scrub=bool(erased or forgotten)))
+        done = "DELETE FROM memory_work WHERE id <= ? OR (id <= ? AND message IS NOT NULL)"
+        await self._journal.step(Tx.run, done, rows[-1]["id"], last)
+        if erased or forgotten:
+            await self._journal.scrub()
+
+    def _follow(self, index: Index, zone: tzinfo, *, scrub: bool) -> int:
+        rows = index.journal.execute("SELECT * FROM memory_work WHERE message IS NOT NULL ORDER BY id").fetchall()
+        if deleted := [row for row in rows if row["task"] == "deleted"]:
+            turns = {(row["conversation"], row["turn"]) for row in deleted}
+            episodes.erase(self.layout, turns, (row["at"] for row in deleted), zone)
+        if rows:
+            index.revisit(dict.fromkeys(row["message"] for row in rows), zone)
+        if scrub:
+            index.scrub()
+            forgetting.drop_backups(self.layout)
+        return rows[-1]["id"] if rows else 0
+
+    async def _forget(self, wanted: Phrase, but_in_turn: int | None) -> None:
+        reach = await self.run(lambda index: forgetting.survey(self.layout, index.journal, wanted))
+        cells = await self.run(lambda index: forgetting.outside_turn(index.journal, reach.cells, but_in_turn))
+        await self._journal.step(redaction.rewrite, cells, wanted.redact)
+        await self.run(lambda _: forgetting.forget_in_files(self.layout, reach.files, wanted))
+
+    async def _redact(self, clue: str, change: Change) -> None:
+        cells = await self.run(lambda index: redaction.find(index.journal, clue, change))
+        await self._journal.step(redaction.rewrite, cells, change)
+
+    def _attempt(self, job: Callable[[Index], T]) -> T:
+        self._index = self._index or Index(self.layout)
+        try:
+            return job(self._index)
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_BUSY):
+                raise Problem(f"Memory's index cannot be written ({error}). Free some disk space.") from None
+            log.warning("cortex.db is damaged (%s), and is made again", error)
+            self._index.discard()
+            return job(self._index)
+
+    async def close(self) -> None:
+        if self._index:
+            await self.run(Index.close)
+        self._thread.shutdown()

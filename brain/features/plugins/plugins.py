@@ -1,0 +1,168 @@
+"""Starts each plugin when it is needed, with its dependencies and only the settings that it declares."""
+
+import asyncio
+import math
+import os
+import shutil
+import sys
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.core.tools.skill import Skill, tool_from_json
+from brain.core.tools.tool import Tool
+from brain.features.plugins.child import Child
+from brain.features.plugins.environments import Environment
+from brain.features.plugins.folders import CODE, MANIFESTS
+from brain.features.plugins.process import clean_environment
+
+IDLE_SECONDS = 60
+DESCRIBE_SECONDS = 15
+START_SECONDS = 60
+
+
+class Plugins:
+    def __init__(self, home: Home, settings: Settings) -> None:
+        self._home, self._settings = home, settings
+        self._current: dict[Path, tuple[Child, dict[str, str]]] = {}
+        self._children: set[Child] = set()
+        self._starting: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    def tool(self, skill: Skill, name: str) -> Tool:
+        from brain.features.plugins.plugin_tool import PluginTool
+
+        return PluginTool(self, skill, name)
+
+    async def child(self, skill: Skill) -> Child:
+        """The skill's running process. A changed setting starts a new one."""
+        assert skill.folder and skill.plugin
+        async with self._starting[skill.folder]:
+            declared = self._declared(skill)
+            if current := self._current.get(skill.folder):
+                await current[0].settled()
+                if current[0].usable and current[1] == declared:
+                    return current[0]
+                self.retire([skill.folder])
+            child, loaded = await self._start(skill, install=True, init=True)
+            child.idle = skill.plugin.idle or (math.inf if loaded["stateful"] else IDLE_SECONDS)
+            self._current[skill.folder] = (child, declared)
+            return child
+
+    async def describe(self, skill: Skill, *, install: bool = False) -> Skill:
+        """Learns a Python plugin's tools by importing it. Dependencies wait for the first use, if they can."""
+        assert skill.folder and skill.plugin
+        try:
+            child, loaded = await self._start(skill, install=install, init=False)
+        except Problem as problem:
+            pending = Environment(self._home, skill.folder, skill.plugin).pending
+            if install or not pending or "SyntaxError" in str(problem):
+                raise
+            try:
+                async with asyncio.timeout(DESCRIBE_SECONDS):  # A message waits for this.
+                    return await self.describe(skill, install=True)
+            except TimeoutError:
+                cure = f"Run `wolfeel skill test {skill.folder.name}`, then ask me to reload the skills."
+                raise Problem(f"{skill.folder}: it cannot be read until its dependencies are in. {cure}") from None
+        child.stop()
+        tools = [
+            replace(
+                info,
+                core=False,
+                outside=info.outside or ("" if info.trusted else f"the skill {skill.name}"),
+                settings=[*skill.settings, *info.settings],
+            )
+            for info in map(tool_from_json, loaded["tools"])
+        ]
+        plugin = replace(skill.plugin, paths=loaded["paths"], assessed=loaded["assessed"])
+        return replace(skill, tools=tools, plugin=plugin)
+
+    async def try_out(self, skill: Skill) -> Skill:
+        """Loads it as a call would, and runs its `init` unless a setting is still to come."""
+        assert skill.plugin
+        if skill.plugin.language == "python":
+            skill = await self.describe(skill, install=True)
+        child, _ = await self._start(skill, install=True, init=all(self._declared(skill).values()))
+        child.stop()
+        await asyncio.shield(child.ended)
+        return skill
+
+    def retire(self, folders: list[Path]) -> None:
+        for folder in folders:
+            if current := self._current.pop(folder, None):
+                current[0].retire()
+
+    async def close(self) -> None:
+        for child in self._children:
+            child.stop()
+        await asyncio.gather(*(child.ended for child in self._children))
+
+    def _declared(self, skill: Skill) -> dict[str, str]:
+        wanted = [*skill.settings, *(names for tool in skill.tools for names in tool.settings)]
+        return {name: self._settings.raw(name) for names in wanted for name in names.split("|")}
+
+    async def _start(self, skill: Skill, *, install: bool, init: bool) -> tuple[Child, dict[str, Any]]:
+        assert skill.folder and skill.plugin
+        child, declared = Child(skill.name), self._declared(skill)
+        try:
+            command = self._command(skill)
+            environment = Environment(self._home, skill.folder, skill.plugin)
+            if install:
+                await environment.prepare()
+            await child.start(command, self._home.files, clean_environment() | declared)
+        except (OSError, ValueError) as error:
+            raise Problem(f"The skill {skill.name} could not be started: {error}") from None
+        self._children.add(child)
+        child.ended.add_done_callback(lambda _: self._children.discard(child))
+        request = {
+            "op": "load",
+            "entry": skill.folder / skill.plugin.entry,
+            "folder": skill.folder,
+            "home": self._home.root,
+            "workspace": self._home.workspace,
+            "data": self._home.root / "skill-data" / skill.folder.name,
+            "libraries": environment.path,
+            "pending": environment.pending,
+            "settings": declared,
+            "init": init,
+        }
+        try:
+            return child, await child.call(request, START_SECONDS if install else DESCRIBE_SECONDS)
+        except BaseException as error:
+            child.stop()
+            if isinstance(error, Problem) and str(skill.folder) not in str(error):
+                raise Problem(f"{request['entry']}: {error}") from None
+            raise
+
+    def _command(self, skill: Skill) -> list[str]:
+        assert skill.folder and skill.plugin
+        self._refuse_unapproved(skill.folder, node=skill.plugin.language == "node")
+        if skill.plugin.language == "python":
+            return [sys.executable, "-I", "-B", "-u", "-Xutf8", "-c", "from wolfeel.host import serve; serve()"]
+        if not (node := shutil.which("node")):
+            raise Problem(f"The skill {skill.name} is written in JavaScript. Install Node.js 18 or newer.")
+        return [node, str(Path(__file__).with_name("host.mjs"))]
+
+    def _refuse_unapproved(self, folder: Path, *, node: bool) -> None:
+        """The model writes in the rest of the workspace unasked, so no code may come from there."""
+        home = self._home
+        writable = [path.resolve() for path in (home.workspace, home.brain, home.files, home.tool_output, home.uploads)]
+        # Node also looks for packages in the folders above a plugin.
+        sources = [folder, *([path] if node and (path := home.brain / "node_modules").exists() else [])]
+        for parent, folders, files in os.walk(folder):
+            paths = (
+                Path(parent, name) for name in (*folders, *(name for name in files if name.endswith(CODE + MANIFESTS)))
+            )
+            sources += (path for path in paths if path.is_symlink())
+            folders[:] = [name for name in folders if name not in ("node_modules", ".git")]
+        guarded = (home.skills.resolve(), home.cache.resolve())
+        for source in sources:
+            real = source.resolve()
+            if any(map(real.is_relative_to, writable)) and not any(map(real.is_relative_to, guarded)):
+                raise Problem(
+                    f"{folder} would run code from {real}, which can change without approval. "
+                    f"Move the code into {home.skills}, or out of the workspace."
+                )

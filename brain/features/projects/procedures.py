@@ -1,0 +1,56 @@
+"""Procedures: saved prompts. A run is a conversation of its own, whose result goes to the chat that started it."""
+
+from brain.core.base.chats import Chat
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.messages import Note, Text
+from brain.core.base.phrases import Markdown, phrase
+from brain.core.store import conversations
+from brain.core.store.conversations import Entry
+from brain.core.store.database import Tx
+from brain.core.turns.control import Ended
+from brain.features.agents import modes, reports
+from brain.features.projects import projects
+from brain.features.projects.pages import Page, Shelf
+
+KIND = "procedure"
+MOST_AT_ONCE = 5
+_RULES = "[The owner's saved procedure follows. Do it now. Your final message is sent to the owner as it is.]"
+
+
+def shelf(home: Home) -> Shelf:
+    return Shelf(home.brain / "procedures", "procedure", ("icon", "mode", "project"))
+
+
+def running(tx: Tx) -> list[str]:
+    """The titles of the runs that are not over."""
+    sql = """SELECT title FROM conversations WHERE +kind = ? AND id IN (
+        SELECT conversation FROM turns INDEXED BY turns_open WHERE ended_at IS NULL UNION SELECT conversation FROM queue
+    )"""
+    return tx.column(sql, KIND)
+
+
+def start(tx: Tx, home: Home, procedure: Page, chat: Chat) -> Markdown:
+    """Returns what to tell the owner."""
+    title, busy = tx.mask(procedure.sound().label), running(tx)
+    mode, project = procedure.markers.get("mode", "").lower(), procedure.markers.get("project", "")
+    if not procedure.text:
+        raise Problem(f"{procedure.path} has no prompt. Write one under its title.")
+    if mode and mode not in modes.MODES:
+        raise Problem(f'{procedure.path} says "mode: {mode}". Write single or workflow.')
+    if project:
+        project = projects.shelf(home).find(project).sound().id
+    if title in busy:
+        raise Problem(f"{title} is still running. /pending shows whether it waits for you, and /cancel ends it.")
+    if len(busy) >= MOST_AT_ONCE:
+        raise Problem(f"{MOST_AT_ONCE} procedures are running, which is the limit. Wait for one, or /cancel them.")
+    conversation = conversations.create(tx, chat, KIND, title=title)
+    projects.bind(tx, conversation.id, project)
+    modes.give(tx, conversation.id, mode)
+    conversations.enqueue(tx, conversation, Entry((Note(_RULES), Text(procedure.text))))
+    return phrase("Started {title}. Its result will come here.", title=title)
+
+
+def on_ended(tx: Tx, ended: Ended) -> None:
+    if ended.conversation.kind == KIND:
+        reports.tell_chat(tx, ended)

@@ -1,0 +1,143 @@
+"""Removes what the program made for itself, once it is old. Of the owner's things, only heard voice notes go."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import logging.handlers
+import re
+import shutil
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from brain.core.base.home import Home
+from brain.core.base.settings import Setting, whole_number
+from brain.core.brain import Brain
+from brain.core.store.database import Tx
+from brain.core.store.timekeeping import surely_past
+from brain.core.tools.changes import expiring
+from brain.core.turns import receipts
+
+log = logging.getLogger(__name__)
+DAY = 86400
+INBOX_DAYS = 90  # far longer than any platform goes on repeating a message
+BATCH = 2000
+_VOICE_NOTE = re.compile(r"\d+(\.\d+)?-(voice|video-note|audio_message)\.\w+")
+_OUTPUT = re.compile(r"(call|message)-\d+([-.].*)?")
+_PICTURE = re.compile(r"[0-9a-f]{16}\.(png|jpg|txt)")  # with the text that was recognised in it
+
+
+def days(text: str) -> int:
+    if text.lower() in ("forever", "always"):
+        return 0
+    try:
+        return whole_number(re.sub(r"\s*d(ays?)?$", "", text.lower()))
+    except ValueError:
+        raise ValueError(f'must be a number of days, or 0 to keep for ever, not "{text}"') from None
+
+
+KEEP_LOGS_DAYS = Setting("KEEP_LOGS_DAYS", "Days for which logs are kept; 0 is for ever.", 30, days)
+KEEP_AUDIO_DAYS = Setting("KEEP_AUDIO_DAYS", "Days for which heard voice notes are kept; 0 is for ever.", 30, days)
+KEEP_TOOL_OUTPUT_DAYS = Setting(
+    "KEEP_TOOL_OUTPUT_DAYS", "Days for which long tool output is kept; 0 is for ever.", 30, days
+)
+KEEP_PICTURES_DAYS = Setting(
+    "KEEP_PICTURES_DAYS", "Days for which the model's copies of pictures are kept; 0 is for ever.", 90, days
+)
+KEEP_AUDIT_DAYS = Setting("KEEP_AUDIT_DAYS", "Days for which the audit log is kept; 0 is for ever.", 365, days)
+
+
+async def sweep(brain: Brain) -> None:
+    home, journal, now = brain.home, brain.journal, await brain.journal.step(surely_past)
+
+    def before(setting: Setting[int]) -> float:
+        return now - min(kept, 36500) * DAY if (kept := brain.settings[setting]) else 0
+
+    old = _old_logs(home, before(KEEP_LOGS_DAYS))
+    spooled = await asyncio.to_thread(_older, home.spool.glob("*"), now - DAY)
+    old += await journal.step(_orphans, spooled)
+    kinds = (
+        (home.tool_output, _OUTPUT, KEEP_TOOL_OUTPUT_DAYS),
+        (home.pictures, _PICTURE, KEEP_PICTURES_DAYS),
+        (home.uploads, _VOICE_NOTE, KEEP_AUDIO_DAYS),
+    )
+    for parent, names, setting in kinds:
+        limit = before(setting)
+        for conversation, files in (await asyncio.to_thread(_by_conversation, parent, names, limit)).items():
+            choose = _heard if parent == home.uploads else _at_rest
+            old += await journal.step(choose, conversation, files, limit)
+    await asyncio.to_thread(_remove, old)
+    await journal.step(receipts.show_overdue)
+    await expiring.expire(home, journal, now)
+    for draft in (*home.root.glob(".backup-*"), *home.root.glob(".restore-*")):  # of commands that were killed
+        if draft.stat().st_mtime < now - DAY:
+            await asyncio.to_thread(shutil.rmtree, draft, ignore_errors=True)
+    rows = await _delete(brain, "inbox", "state = 'done' AND received_at < ?", now - INBOX_DAYS * DAY)
+    rows += await _delete(brain, "audit", "at < ?", before(KEEP_AUDIT_DAYS))
+    if old or rows:
+        log.info("Removed %d old files and %d old rows", len(old), rows)
+
+
+def _old_logs(home: Home, limit: float) -> list[Path]:
+    """A quiet log would never reach the size at which it is rotated, so it is rotated by age too."""
+    for handler in logging.getLogger().handlers:
+        if isinstance(handler, logging.handlers.RotatingFileHandler) and handler.lock:
+            with contextlib.suppress(OSError, ValueError), Path(handler.baseFilename).open("rb") as file, handler.lock:
+                if time.mktime(time.strptime(file.read(10).decode(), "%Y-%m-%d")) < limit:
+                    handler.doRollover()
+    return _older(home.logs.glob("*.log.*"), limit)
+
+
+def _older(paths: Iterable[Path], limit: float) -> list[Path]:
+    found = []
+    for path in paths:
+        with contextlib.suppress(FileNotFoundError):
+            if path.is_file() and path.lstat().st_mtime < limit:
+                found.append(path)
+    return found
+
+
+def _by_conversation(parent: Path, names: re.Pattern[str], limit: float) -> dict[int, list[Path]]:
+    folders = (path for path in parent.glob("conv-*") if path.name[5:].isdecimal() and not path.is_symlink())
+    found = {int(f.name[5:]): _older((p for p in f.glob("*") if names.fullmatch(p.name)), limit) for f in folders}
+    return {conversation: files for conversation, files in found.items() if files}
+
+
+def _orphans(tx: Tx, files: list[Path]) -> list[Path]:
+    waiting = tx.column("SELECT media FROM outbox WHERE state = 'pending' AND media IS NOT NULL")
+    names = {Path(json.loads(media)["path"]).name for media in waiting}
+    return [file for file in files if file.name not in names]
+
+
+def _at_rest(tx: Tx, conversation: int, files: list[Path], limit: float) -> list[Path]:
+    """A conversation that goes on still reads its files, however old they are."""
+    sql = """SELECT 1 FROM conversations WHERE id = ?1 AND active_at >= ?2
+        UNION ALL SELECT 1 FROM turns WHERE conversation = ?1 AND ended_at IS NULL
+        UNION ALL SELECT 1 FROM shell_jobs WHERE conversation = ?1"""
+    return [] if tx.one(sql, conversation, limit) else files
+
+
+def _heard(tx: Tx, conversation: int, files: list[Path], limit: float) -> list[Path]:
+    """A file that merely has such a name, or a note that could not be transcribed, is named in the journal."""
+    sql = """SELECT 1 FROM messages WHERE conversation = ?1 AND instr(parts, ?2)
+        UNION ALL SELECT 1 FROM queue WHERE instr(parts, ?2)
+        UNION ALL SELECT 1 FROM outbox WHERE conversation = ?1 AND instr(text, ?2) AND NOT instr(text, ?2 || '.txt')
+        UNION ALL SELECT 1 FROM inbox WHERE id = CAST(?2 AS INTEGER) AND state != 'done'"""
+    return [file for file in files if not tx.one(sql, conversation, file.name)]
+
+
+def _remove(files: list[Path]) -> None:
+    for file in files:
+        file.unlink(missing_ok=True)
+    for folder in {file.parent for file in files if file.parent.name.startswith("conv-")}:
+        with contextlib.suppress(OSError):
+            folder.rmdir()
+
+
+async def _delete(brain: Brain, table: str, condition: str, limit: float) -> int:
+    """A little at a time, so that no chat waits for it."""
+    sql, total = f"DELETE FROM {table} WHERE id IN (SELECT id FROM {table} WHERE {condition} LIMIT {BATCH})", 0
+    while count := await brain.journal.step(Tx.run, sql, limit):
+        total += count
+    return total

@@ -1,0 +1,45 @@
+"""A job has one open card at most. Its later runs go on meanwhile, without the calls that would need another."""
+
+from brain.core.chat import prompts
+from brain.core.chat.prompts import Prompt
+from brain.core.store import conversations, turns
+from brain.core.store.database import Tx
+from brain.core.turns import control
+from brain.features.schedule.delivery import Run, runs_where
+
+RENEW_SECONDS = 20 * 3600  # so that a daily job asks afresh each day, whatever the clocks do
+NOT_ASKED = (
+    "Not run: it needs the owner, who has yet to answer this job's earlier question. "
+    "Do what can be done without it, and say what is left."
+)
+
+
+def of_run(tx: Tx, run: Run) -> list[Prompt]:
+    family = conversations.family(tx, run.conversation) if run.conversation else []
+    return [card for member in family for card in prompts.where(tx, "conversation = ? AND call IS NOT NULL", member)]
+
+
+def on_suspended(tx: Tx, call: int) -> None:
+    """The new card has not left yet, so one that is withdrawn here is never seen."""
+    if not (turn := tx.one("SELECT turns.* FROM calls JOIN turns ON turns.id = turn WHERE calls.id = ?", call)):
+        return
+    if not (new := prompts.where(tx, "conversation = ? AND call IS NOT NULL", turn["conversation"])):
+        return
+    for run in runs_where(tx, "conversation = ?", conversations.root(tx, turn["conversation"])):
+        for other in runs_where(tx, "job = ? AND id != ? AND +state = 'running'", run.job, run.id):
+            if not (old := of_run(tx, other)) or not other.conversation:
+                continue
+            if run.cause != "hand" and tx.believed - old[0].created_at < RENEW_SECONDS:
+                _go_on_without(tx, turn["id"], new)
+                return
+            control.cancel(tx, other.conversation)
+
+
+def _go_on_without(tx: Tx, turn: int, cards: list[Prompt]) -> None:
+    # What was to come after the call may depend on it.
+    for call in turns.latest_calls(tx, turn):
+        if call.state in ("waiting", "proposed"):
+            turns.finish_call(tx, call, "refused", NOT_ASKED)
+    for card in cards:
+        prompts.settle(tx, card, None)
+    turns.resume(tx, turn)

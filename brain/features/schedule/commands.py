@@ -1,0 +1,94 @@
+"""Scheduled jobs, and the zone that they keep to."""
+
+import asyncio
+import os
+from datetime import datetime, tzinfo
+
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import phrase
+from brain.core.base.settings import TIMEZONE, time_zone
+from brain.core.chat.commands import Invocation, slow_command
+from brain.core.store.database import Tx
+from brain.features.schedule import batches, jobs, reports, runs
+from brain.features.schedule.scheduler import Scheduler, describe_faults, known_faults
+
+MOST_SHOWN = 30
+_VERBS = {"remove": "delete", "cancel": "delete", "stop": "pause", "start": "resume", "list": "", "show": ""}
+
+
+@slow_command("jobs", "List or run scheduled jobs, or pause or delete some", "[run|pause|resume|delete] [1,3-5|all]")
+async def jobs_command(invocation: Invocation) -> str:
+    journal, scheduler = invocation.brain.journal, invocation.brain.service(Scheduler)
+    await scheduler.reload()
+    word, _, named = invocation.argument.partition(" ")
+    if (verb := _VERBS.get(word.lower(), word.lower())) not in ("", "run", "pause", "resume", "delete"):
+        verb, named = "", invocation.argument
+    if not named:
+        if verb:
+            return phrase("Say which job, like /jobs {verb} 1. /jobs lists their numbers.", verb=verb)
+        return await journal.step(_list, scheduler.zone())
+    job, *others = chosen = await journal.step(batches.select, named)
+    if verb == "delete" and (others or batches.is_a_span(named)):
+        await journal.step(batches.ask_to_delete, invocation.chat, chosen, scheduler.zone())
+        return ""
+    if others:
+        return await journal.step(_act_on_many, verb, chosen, scheduler.zone())
+    if verb == "delete":
+        await scheduler.delete(job)
+        return phrase(
+            "Deleted job {id}, {schedule}: {text}", id=job.id, schedule=job.schedule, text=job.spec.instruction
+        )
+    return await journal.step(_act, verb, job, scheduler.zone())
+
+
+def _list(tx: Tx, zone: tzinfo) -> str:
+    shown, others = reports.listed(tx, MOST_SHOWN)
+    lines = [reports.line(tx, job, zone) for job in shown]
+    if others:
+        lines.append(phrase("- and {count} more, which `wolfeel jobs` lists.", count=others))
+    if shown:
+        hint = phrase(
+            "/jobs {id} shows one. Put run, pause, resume or delete before the number, or before 1,3-5 or all.",
+            id=shown[0].id,
+        )
+    else:
+        hint = phrase('Nothing is scheduled. Try /digest, or say "remind me in 10 minutes to stretch".')
+    faults = known_faults(tx)
+    return "\n\n".join(filter(None, ["\n".join(lines), hint, describe_faults(faults) if faults else ""]))
+
+
+def _act(tx: Tx, verb: str, job: jobs.Stored, zone: tzinfo) -> str:
+    if verb == "run" and not runs.run_now(tx, job, zone):
+        return phrase("Job {id} is running already. /pending shows whether it waits for you.", id=job.id)
+    if verb == "run":
+        return "" if job.is_reminder else phrase("Job {id} has started.", id=job.id)
+    if verb:
+        jobs.set_paused(tx, job, verb == "pause", zone)
+        return reports.summary(tx, jobs.get(tx, job.id), zone)
+    return f"{reports.summary(tx, job, zone)}\n\n{reports.history(tx, job, zone)}"
+
+
+def _act_on_many(tx: Tx, verb: str, chosen: list[jobs.Stored], zone: tzinfo) -> str:
+    if verb == "run":
+        return phrase("Run one job at a time, like /jobs run {id}.", id=chosen[0].id)
+    for job in chosen if verb else ():
+        jobs.set_paused(tx, jobs.get(tx, job.id), verb == "pause", zone)
+    return reports.lines(tx, [jobs.get(tx, job.id) for job in chosen], zone)
+
+
+@slow_command("timezone", "Show or change your time zone", "[ZONE or CITY]")
+async def timezone(invocation: Invocation) -> str:
+    settings, scheduler = invocation.brain.settings, invocation.brain.service(Scheduler)
+    if not invocation.argument:
+        zone = scheduler.zone()
+        now = f"{datetime.now(zone):%a %H:%M}"
+        return phrase("It is {now} in {zone}. To change the zone, send /timezone and its city.", now=now, zone=zone)
+    try:
+        zone = await asyncio.to_thread(time_zone, invocation.argument)
+    except ValueError as error:
+        raise Problem(f"That {error}. The nearest capital usually works.") from None
+    fixed = os.environ.get(TIMEZONE.name, "").strip()
+    setting = ("TIMEZONE_CHOSEN", f"{zone} instead of {fixed}") if fixed else (TIMEZONE.name, str(zone))
+    moved = await scheduler.change_zone(lambda: settings.save(*setting))
+    now = f"{datetime.now(zone):%a %H:%M}"
+    return (phrase("It is now {now} in {zone}.", now=now, zone=zone) + f"\n\n{moved}").strip()

@@ -1,0 +1,140 @@
+"""Where a job's words go, and the record of whether they arrived."""
+
+import re
+from dataclasses import dataclass
+from datetime import tzinfo
+
+from brain.core.base.chats import Chat
+from brain.core.base.phrases import Markdown, phrase
+from brain.core.chat import outbox, owners
+from brain.core.store import conversations
+from brain.core.store.database import Tx
+from brain.features.schedule import jobs
+from brain.features.schedule.job import Job
+from brain.features.schedule.jobs import Stored
+from brain.features.schedule.timing import show
+from brain.features.voice.speaking.notes import speak
+
+LONGEST_CONTEXT = 12_000
+MOST_LISTED = 20
+MOST_COUNTED = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    id: int
+    job: int
+    cause: str
+    first_at: float
+    due_at: float
+    occurrences: int
+    state: str
+    start_at: float
+    late: bool
+    attempts: int
+    conversation: int | None
+    error: str
+    item: int | None
+    delivery: str
+
+
+def runs_where(tx: Tx, condition: str, *values: object) -> list[Run]:
+    return [Run(**row) for row in tx.all(f"SELECT * FROM runs WHERE {condition}", *values)]
+
+
+def marker_for(tx: Tx, chat: Chat) -> str:
+    """A passing chat, such as a second terminal's, is stood in for by the owner's own on its channel."""
+    return chat.key.rstrip("|") if named_chat(tx, chat.key) else chat.channel
+
+
+def named_chat(tx: Tx, marker: str) -> Chat | None:
+    """The chat that a marker names, if it is an owner's or an enabled group."""
+    channel, _, rest = re.sub(r"[|:\s]+", "|", marker.strip(), count=1).partition("|")
+    channel, (number, _, thread) = channel.lower(), rest.partition("|")
+    if channel in ("", "home"):
+        return owners.home(tx)
+    direct = [chat for chat in owners.direct_chats(tx) if chat.channel == channel]
+    if not direct or not number:
+        return next(iter(direct), None)
+    chat = Chat(channel, number, thread.replace("|", ""))
+    if owners.group_enabled(tx, chat):
+        conversations.note_chat(tx, chat, group=True)
+        return chat
+    return chat if any(own.id == number for own in direct) else None
+
+
+def chat_of(tx: Tx, job: Job) -> Chat:
+    return named_chat(tx, job.chat) or owners.home(tx)
+
+
+def remarks(tx: Tx, job: Job, run: Run, zone: tzinfo) -> str:
+    """What the owner should know about this run besides its result."""
+    said, zone = [], job.zone_or(zone)
+    if run.late:
+        said.append(phrase("Late: this was due {time}.", time=show(run.due_at, zone)))
+    if run.occurrences > 1:
+        times = {"count": run.occurrences, "first": show(run.first_at, zone), "last": show(run.due_at, zone)}
+        said.append(phrase("It stands for {count} runs, from {first} to {last}.", **times))
+    if not named_chat(tx, job.chat):
+        said.append(phrase("It comes here because {chat} is none of your chats.", chat=job.chat))
+    return f"\n\n_{' '.join(said)}_" if said else ""
+
+
+def follow(tx: Tx, job: Stored, run: Run, item: int, text: str, outside: str, for_model: str = "") -> None:
+    """Tracks the message that carries a run's result, speaks it, and lets the owner reply to it."""
+    sent = outbox.find(tx, item)
+    assert sent
+    states = {"pending": "pending", "sent": "delivered", "failed": "undelivered"}
+    tx.update("runs", run.id, item=item, delivery=states[sent.state])
+    if job.spec.voice and not _spoken(tx, run, item, text):
+        speak(tx, sent.chat, text, run.conversation)
+    # Only a job's latest message waits as context, or a frequent job would crowd out the others.
+    tx.run("DELETE FROM queue WHERE id = ? AND conversation IS NULL", job.context)
+    note = f"[Scheduled job {job.id} sent the owner this:]\n{(for_model or text)[:LONGEST_CONTEXT]}"
+    conversations.add_context(tx, sent.chat, note, outside)
+    tx.update("jobs", job.id, context=tx.value("SELECT max(id) FROM queue"))
+
+
+def _spoken(tx: Tx, run: Run, item: int, text: str) -> bool:
+    """Whether the run has itself sent this message as a voice note."""
+    sql = """SELECT 1 FROM voice_notes WHERE conversation = ?1 AND text = ?2 UNION ALL
+        SELECT 1 FROM outbox WHERE conversation = ?1 AND id > ?3 AND json_extract(media, '$.kind') = 'voice'"""
+    return tx.one(sql, run.conversation, text, item) is not None
+
+
+def on_closed(tx: Tx, item: outbox.Item) -> None:
+    """A message that was taken to another chat has arrived, and the run keeps the reason."""
+    sql = """UPDATE runs SET delivery = ?, error = iif(error = '', ?, error)
+        WHERE delivery IN ('pending', 'undelivered') AND item = ?"""
+    tx.run(sql, "undelivered" if item.error else "delivered", item.error, item.stands_for or item.id)
+
+
+def list_misses(tx: Tx, zone: tzinfo) -> None:
+    """One message for each chat, however many were missed."""
+    by_marker: dict[str, list[tuple[Run, Job]]] = {}
+    for run in runs_where(tx, "delivery = 'owed' ORDER BY id"):
+        job = jobs.get(tx, run.job).spec
+        by_marker.setdefault(job.chat, []).append((run, job))
+    by_chat: dict[Chat, list[tuple[Run, Job]]] = {}
+    for misses in by_marker.values():
+        by_chat.setdefault(chat_of(tx, misses[0][1]), []).extend(misses)
+    for chat, misses in by_chat.items():
+        lines = [phrase("These did not run when they were due:"), Markdown()]
+        lines += (_miss(run, job, job.zone_or(zone)) for run, job in misses[:MOST_LISTED])
+        if len(misses) > MOST_LISTED:
+            lines.append(phrase("- and {count} more. /jobs shows each job's runs.", count=len(misses) - MOST_LISTED))
+        item = outbox.add(tx, chat, "\n".join(lines))
+        for run, _ in misses:
+            tx.update("runs", run.id, item=item, delivery="pending")
+
+
+def _miss(run: Run, job: Job, zone: tzinfo) -> Markdown:
+    when = Markdown(show(run.first_at, zone))
+    if run.occurrences >= MOST_COUNTED and run.state == "missed":
+        when = phrase("{count} times or more, from {first}", count=MOST_COUNTED, first=when)
+    elif run.occurrences > 1:
+        when = phrase(
+            "{count} times, from {first} to {last}", count=run.occurrences, first=when, last=show(run.due_at, zone)
+        )
+    why = phrase("skipped, as it asks") if run.state == "skipped" else phrase("missed")
+    return phrase("- {title} (job {id}): {why}, {when}", title=job.title, id=run.job, why=why, when=when)

@@ -1,0 +1,174 @@
+"""The questions of /digest, and the job that their answers make."""
+
+import asyncio
+import json
+import re
+from typing import TYPE_CHECKING
+
+from brain.core.base.chats import Chat
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import Markdown, phrase, plain, shorten
+from brain.core.chat import outbox, prompts
+from brain.core.chat.prompts import Answer, Option
+from brain.core.safety import grants
+from brain.core.store import conversations
+from brain.core.store.database import Event, Tx
+from brain.features.schedule import delivery, jobs, needs, reports, runs, timing
+from brain.features.schedule.job import Job
+from brain.features.schedule.scheduler import Scheduler
+
+if TYPE_CHECKING:
+    from brain.core.brain import Brain
+
+KIND = "digest"
+NAME = "Morning digest"
+NONE = "no"
+USUAL = "usual"
+ANSWERED_ALL = Event[None]()
+_DECLINES = re.compile(r"(?:no|none|nothing|skip|no,? thanks|no thank you|no weather|no news)\W*|-", re.I)
+_AGREES = re.compile(r"(?:yes|ok|okay|sure|any|(?:the )?usual)(?:,? please)?\W*", re.I)
+_SOURCES = {"calendar_events": "calendar", "mail_search": "mail"}
+_RULES = (
+    "Fetch the sources together; tool_search finds their tools. Keep it short enough for a phone, and number the "
+    "mail and the news. If a source fails, name it and the reason in one line, and give all the rest. If one is not "
+    "connected, say so in a few words. Never ask for a password."
+)
+
+
+def begin(tx: Tx, chat: Chat) -> None:
+    for old in prompts.where(tx, "kind = ? AND chat = ?", KIND, chat.key):
+        prompts.settle(tx, old, None)
+    _ask(tx, chat, [])
+
+
+def _questions() -> list[tuple[str, list[Option]]]:
+    times = [
+        Option(phrase("Weekdays at 07:00"), "Weekday (07:00)"),
+        Option(phrase("Every day at 07:00"), "Daily (07:00)"),
+        Option(phrase("Every day at 08:00"), "Daily (08:00)"),
+    ]
+    news = [Option(phrase("The usual news"), USUAL), Option(phrase("No news"), NONE)]
+    forms = [Option(phrase("Text"), NONE), Option(phrase("Text and a voice note"), "voice")]
+    return [
+        (phrase("When should your digest arrive?"), times),
+        (phrase("For which town do you want the weather?"), [Option(phrase("No weather"), NONE)]),
+        (phrase("Which news? You can also name topics, or paste the addresses of sites."), news),
+        (phrase("How do you want it?"), forms),
+    ]
+
+
+def _ask(tx: Tx, chat: Chat, answers: list[str], complaint: str = "") -> None:
+    questions = _questions()
+    question, options = questions[len(answers)]
+    text = phrase("({number}/{count}) {question}", number=len(answers) + 1, count=len(questions), question=question)
+    conversation = conversations.current(tx, chat).id
+    text = Markdown(f"{complaint}\n\n{text}".strip())
+    prompts.add(tx, chat, KIND, text, options, conversation=conversation, data=answers, free_text=True)
+
+
+def on_answer(tx: Tx, answer: Answer) -> None:
+    if answer.prompt.kind != KIND or answer.value is None:
+        return
+    chat, value = answer.prompt.chat, shorten(tx.mask(answer.value), 4000)
+    if not answer.prompt.data:
+        try:
+            value = _schedule(value)
+        except Problem as problem:
+            _ask(tx, chat, [], phrase("{problem} /cancel ends these questions.", problem=problem))
+            return
+    if len(answers := [*answer.prompt.data, value]) < len(_questions()):
+        _ask(tx, chat, answers)
+    else:
+        # The file is written after this step, so the answers wait here in case of a crash.
+        tx.remember(f"digest.{chat.key}", json.dumps(answers))
+        tx.emit(ANSWERED_ALL, None)
+
+
+def _schedule(typed: str) -> str:
+    """A time alone means every day, and the days may come after the time."""
+    time_first = re.fullmatch(r"(?:at )?(\d[\d:. ]*(?:[ap]\.?m\.?)?)\b,?(.*)", typed.rstrip(".!"), re.I)
+    schedule = timing.parse(f"{time_first[2].strip() or 'daily'} {time_first[1]}" if time_first else typed.rstrip(".!"))
+    if not schedule.crons:
+        raise Problem('A digest comes at a time of day, such as "weekdays at 6:45".')
+    return schedule.heading
+
+
+def instruction(place: str, news: str) -> str:
+    lines = ["Write my morning digest, from:"]
+    if not _DECLINES.fullmatch(place):
+        lines.append(f"- today's weather (weather_forecast) in: {place}")
+    lines.append("- today's events in my calendar (calendar_events)")
+    lines.append("- important unread mail of the last day (mail_search, and mail_read where needed)")
+    if _AGREES.fullmatch(news):
+        lines.append("- the five main new items of the news (feed_read), with links")
+    elif not _DECLINES.fullmatch(news):
+        source = "these feeds" if needs.ADDRESS.search(news) else "my wishes"
+        lines.append(f"- the five main new items of the news (feed_read), with links; {source}: {news}")
+    return "\n".join([*lines, _RULES])
+
+
+def wants_voice(answer: str) -> bool:
+    return bool(
+        re.match(r"(?!.*(?:\b(?:no|not|without)\b|n['’]t)).*(?:voice|aloud|spoken|audio|both|yes)", answer, re.I)
+    )
+
+
+class Digests:
+    def __init__(self, brain: "Brain") -> None:
+        self._brain = brain
+        self._writing = asyncio.Lock()
+
+    async def write_waiting(self) -> None:
+        journal = self._brain.journal
+        async with self._writing:
+            for name, answers in await journal.step(Tx.all, "SELECT * FROM saved WHERE name GLOB 'digest.*'"):
+                chat = Chat.from_key(name.removeprefix("digest."))
+                try:
+                    await self._write(chat, *json.loads(answers))
+                except Problem as problem:
+                    await journal.step(_conclude, chat, plain(problem))
+
+    async def _write(self, chat: Chat, heading: str, place: str, news: str, form: str) -> None:
+        journal, scheduler = self._brain.journal, self._brain.service(Scheduler)
+        await scheduler.reload()
+        marker, old = await journal.step(_earlier, chat)
+        voice = wants_voice(form)
+        job = Job(heading=heading, instruction=instruction(place, news), name=NAME, chat=marker, voice=voice)
+        row = await scheduler.put(job, old)
+
+        def finish(tx: Tx) -> None:
+            if not _DECLINES.fullmatch(place):  # The owner has just named the place to look up.
+                grants.add(tx, grants.for_tool("weather_forecast", "look up the weather"), row.subject)
+            jobs.set_paused(tx, row, False, zone := scheduler.zone())
+            said = [reports.summary(tx, jobs.get(tx, row.id), zone), *self._unconnected(), phrase("A sample follows.")]
+            _conclude(tx, chat, "\n\n".join(said))
+            runs.run_now(tx, row, zone)
+
+        await journal.step(finish)
+
+    def _unconnected(self) -> list[str]:
+        registry = self._brain.registry
+        return [
+            phrase(
+                "Your {source} is not connected yet, and joins the digest once it is. {how}",
+                source=_SOURCES[tool.name],
+                how=Markdown(skill.connect) or phrase("It needs {settings}.", settings=" and ".join(missing)),
+            )
+            for skill in registry.skills
+            for tool in skill.tools
+            if skill.built_in and tool.name in _SOURCES and (missing := registry.missing(tool))
+        ]
+
+
+def _earlier(tx: Tx, chat: Chat) -> tuple[str, jobs.Stored | None]:
+    """A chat has one digest, so setting it up again replaces it."""
+    marker = delivery.marker_for(tx, chat)
+    sql = """SELECT * FROM jobs WHERE gone_at IS NULL
+        AND json_extract(spec, '$.name') = ? AND json_extract(spec, '$.chat') = ?"""
+    row = tx.one(sql, NAME, marker)
+    return marker, jobs.stored(row) if row else None
+
+
+def _conclude(tx: Tx, chat: Chat, text: str) -> None:
+    tx.run("DELETE FROM saved WHERE name = ?", f"digest.{chat.key}")
+    outbox.add(tx, chat, text)

@@ -1,0 +1,223 @@
+"""Jobs as rows, and how the rows follow the file. The file holds no ids, so jobs are known again by what they say."""
+
+import contextlib
+import sqlite3
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime, tzinfo
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from brain.core.base.errors import Problem
+from brain.core.store import conversations, timekeeping
+from brain.core.store.database import Event, Tx, record
+from brain.core.turns import control
+from brain.features.schedule import timing
+from brain.features.schedule.job import Job
+
+KEPT_SECONDS = 30 * 86400
+BY_FILE = 0
+LIVE = "next_at IS NOT NULL AND gone_at IS NULL AND NOT paused"
+
+CHANGED = Event[None]()
+"""Something may be due sooner than the clock thinks."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stored:
+    id: int
+    spec: Job
+    schedule: str
+    deed: str
+    zone: str
+    is_reminder: bool
+    next_at: float | None
+    paused: bool
+    failures: int
+    alerted_at: float
+    last_result: str
+    last_outside: str
+    context: int | None
+    spent: bool
+    gone_at: float | None
+    ahead_at: float | None
+
+    @property
+    def subject(self) -> str:
+        return f"job:{self.id}"
+
+
+class Known(NamedTuple):
+    id: int
+    spec: str
+    schedule: str
+    deed: str
+    zone: str
+    gone_at: float | None
+
+
+Change = tuple[int | None, Job | None]
+"""A row and what it is to be. A new job has no row, and a row that has left the file has no job."""
+
+
+def stored(row: sqlite3.Row) -> Stored:
+    return record(Stored, row, spec=Job.load(row["spec"]))
+
+
+def get(tx: Tx, job: int) -> Stored:
+    return stored(tx.all("SELECT * FROM jobs WHERE id = ?", job)[0])
+
+
+def find(tx: Tx, named: str) -> Stored:
+    """By its number, or else by words that fit one job alone."""
+    words = named.strip().removeprefix("job:").strip("#. ")
+    if words.isdecimal():
+        rows = tx.all("SELECT * FROM jobs WHERE gone_at IS NULL AND CAST(id AS TEXT) = ?", words)
+    else:
+        sql = """SELECT * FROM jobs WHERE gone_at IS NULL AND ?1 != '' AND instr(lower(schedule || ' '
+            || coalesce(json_extract(spec, '$.name'), '') || ' ' || json_extract(spec, '$.instruction')), lower(?1))"""
+        rows = tx.all(f"{sql} LIMIT 5", words)
+    if len(rows) > 1:
+        raise Problem(f'"{named}" fits several jobs ({", ".join(str(row["id"]) for row in rows)}). Use its number.')
+    if not rows:
+        raise Problem(f'There is no job "{named}". /jobs lists them, with their numbers.')
+    return stored(rows[0])
+
+
+def known(tx: Tx, after: int, limit: int) -> list[Known]:
+    sql = f"SELECT {', '.join(Known._fields)} FROM jobs WHERE id > ? ORDER BY id LIMIT ?"
+    return [Known(*row) for row in tx.all(sql, after, limit)]
+
+
+def compare(rows: list[Known], jobs: list[Job], zone: tzinfo) -> Iterator[Change | None]:
+    """Pairs rows with jobs, the likest first. Yields None for work that needs no change, so that it can be paced."""
+    free = {row.id: row for row in sorted(rows, key=lambda row: row.gone_at is not None)}
+    likenesses: list[tuple[Callable[[Known], object], Callable[[Job], object]]] = [
+        (lambda row: row.gone_at is None and row.spec, Job.dump),
+        (lambda row: (row.schedule, row.deed), lambda job: (job.heading, job.deed)),
+        (lambda row: row.deed, lambda job: job.deed),
+        (lambda row: row.gone_at is None and row.schedule, lambda job: job.heading),
+    ]
+    for index, (of_row, of_job) in enumerate(likenesses):
+        alike: dict[object, deque[Known]] = defaultdict(deque)
+        for row in free.values() if jobs else ():
+            alike[of_row(row)].append(row)
+            yield None
+        unpaired = []
+        for job in jobs:
+            if alike and (candidates := alike.get(of_job(job))):
+                row = free.pop(candidates.popleft().id)
+                yield None if index == 0 and row.zone == str(job.zone or zone) else (row.id, job)
+            else:
+                unpaired.append(job)
+                yield None
+        jobs = unpaired
+    yield from ((row.id, None) for row in free.values() if row.gone_at is None)
+    yield from ((None, job) for job in jobs)
+
+
+def apply(tx: Tx, changes: list[Change], zone: tzinfo, by: int | None = None) -> None:
+    """For `by`, see `stop_runs`."""
+    for number, job in changes:
+        if job and number:
+            _rewrite(tx, get(tx, number), job, job.zone_or(zone), by)
+        elif job:
+            own = job.zone_or(zone)
+            tx.insert("jobs", next_at=job.schedule.first(tx.believed, own), **_columns(job, own))
+        elif number:
+            # The row stays for a while, so that a job that was cut or commented out comes back whole.
+            if not get(tx, number).spent:
+                stop_runs(tx, number, by)
+            tx.update("jobs", number, gone_at=tx.believed)
+    tx.emit(CHANGED, None)
+
+
+def _columns(job: Job, zone: tzinfo) -> dict[str, object]:
+    return {
+        "spec": job.dump(),
+        "schedule": job.heading,
+        "deed": job.deed,
+        "zone": str(zone),
+        "is_reminder": bool(job.literal),
+    }
+
+
+def _rewrite(tx: Tx, old: Stored, job: Job, zone: tzinfo, by: int | None) -> None:
+    schedule, next_at = job.schedule, old.next_at
+    if job.deed != old.deed:
+        forget(tx, old.id, by)
+    elif job.chat != old.spec.chat:  # The new chat may have other readers.
+        tx.update("jobs", old.id, last_result="", last_outside="")
+    returns = old.gone_at is not None and (tx.believed - old.gone_at > 60 if next_at else schedule.kind == "in")
+    if job.heading != old.schedule or returns or (job.deed != old.deed and not next_at):
+        next_at = schedule.first(tx.believed, zone)
+        tx.update("jobs", old.id, ahead_at=None, spent=False, paused=old.paused and old.gone_at is None)
+    elif next_at and old.zone != str(zone) and (job.zone != old.spec.zone or not schedule.is_one_off):
+        next_at = _in_new_zone(tx, old, next_at, zone)
+    tx.update("jobs", old.id, next_at=next_at, gone_at=None, **_columns(job, zone))
+
+
+def _in_new_zone(tx: Tx, old: Stored, next_at: float, zone: tzinfo) -> float | None:
+    """The same date and time on the new wall clock, so that travel neither repeats a day's run nor drops it."""
+    schedule = old.spec.schedule
+    if schedule.follows_the_wall:
+        with contextlib.suppress(LookupError, ValueError):
+            return datetime.fromtimestamp(next_at, ZoneInfo(old.zone)).replace(tzinfo=zone).timestamp()
+    return schedule.after(min(tx.believed, next_at - 1), zone) if schedule.crons else next_at
+
+
+def misdated(tx: Tx) -> dict[Job, Job]:
+    """A one-off keeps its moment when the owner's zone changes. These still name it by the old zone's clock."""
+    found = {}
+    for row in tx.all("SELECT * FROM jobs WHERE gone_at IS NULL AND next_at AND schedule LIKE 'Once%'"):
+        job, zone = stored(row), zone_named(row["zone"])
+        if zone and job.next_at and job.spec.schedule.first(0, zone) != job.next_at:
+            found[job.spec] = replace(job.spec, heading=timing.once_at(job.next_at, zone).heading)
+    return found
+
+
+def zone_named(name: str) -> tzinfo | None:
+    with contextlib.suppress(LookupError, ValueError):
+        return ZoneInfo(name)
+    return None
+
+
+def stop_runs(tx: Tx, job: int, by: int | None = None) -> None:
+    """A run is never stopped by its own call. `by` is the conversation that changed the job, or `BY_FILE`.
+
+    Whoever saved the file is not known, so then any run is spared that has changed something.
+    """
+    acted = "SELECT 1 FROM turns JOIN calls ON turn = turns.id WHERE conversation = ? AND NOT read_only AND {}"
+    acted = acted.format("(calls.state = 'started' OR outcome NOT IN ('', 'refused'))")
+    for run in tx.all("SELECT * FROM runs WHERE job = ? AND +state IN ('queued', 'running')", job):
+        family = conversations.family(tx, run["conversation"]) if run["conversation"] else []
+        if by in family or (by == BY_FILE and run["state"] == "running" and any(tx.one(acted, one) for one in family)):
+            continue
+        tx.update("runs", run["id"], state="stopped")
+        if run["conversation"]:
+            control.cancel(tx, run["conversation"])
+
+
+def forget(tx: Tx, job: int, by: int | None = None) -> None:
+    stop_runs(tx, job, by)
+    tx.run("DELETE FROM runs WHERE job = ? AND +state NOT IN ('queued', 'running')", job)
+    tx.run("DELETE FROM grants WHERE subject = ?", f"job:{job}")
+    tx.update("jobs", job, last_result="", last_outside="", failures=0, alerted_at=0, paused=False)
+
+
+def drop_long_gone(tx: Tx) -> None:
+    old = "FROM jobs WHERE gone_at < ? AND NOT EXISTS (SELECT 1 FROM runs WHERE job = jobs.id AND +state = 'queued')"
+    limit = timekeeping.surely_past(tx) - KEPT_SECONDS
+    tx.run(f"DELETE FROM grants WHERE subject IN (SELECT 'job:' || id {old})", limit)
+    tx.run(f"DELETE {old}", limit)
+
+
+def set_paused(tx: Tx, job: Stored, paused: bool, zone: tzinfo, by: int | None = None) -> None:
+    """What fell due during a pause is not made up for, unless it is a one-off."""
+    if job.paused and not paused and job.next_at and job.next_at < tx.believed and not job.spec.schedule.is_one_off:
+        tx.update("jobs", job.id, next_at=job.spec.schedule.after(tx.believed, job.spec.zone_or(zone), job.next_at))
+    if paused:
+        stop_runs(tx, job.id, by)
+    tx.update("jobs", job.id, paused=paused, failures=0, alerted_at=0)
+    tx.emit(CHANGED, None)

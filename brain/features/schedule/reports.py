@@ -1,0 +1,146 @@
+"""Jobs and their runs, in words."""
+
+import itertools
+from datetime import datetime, tzinfo
+
+from brain.core.base.phrases import Markdown, phrase, plain, shorten
+from brain.core.store import turns
+from brain.core.store.database import Tx
+from brain.core.turns import outages, receipts
+from brain.features.schedule import delivery, jobs
+from brain.features.schedule.delivery import Run, runs_where
+from brain.features.schedule.job import Job
+from brain.features.schedule.jobs import Stored
+from brain.features.schedule.timing import show
+
+MOST_RUNS = 10
+MOST_LINES = 30
+
+
+def listed(tx: Tx, limit: int = -1) -> tuple[list[Stored], int]:
+    """The jobs that are due soonest, and how many others there are."""
+    rows = tx.all("SELECT * FROM jobs WHERE gone_at IS NULL ORDER BY next_at NULLS LAST, id LIMIT ?", limit)
+    return [jobs.stored(row) for row in rows], tx.value("SELECT count(*) FROM jobs WHERE gone_at IS NULL") - len(rows)
+
+
+def upcoming(job: Stored, zone: tzinfo, count: int) -> Markdown:
+    zone = job.spec.zone_or(zone)
+    if job.paused:
+        return phrase("Paused.")
+    if job.next_at is None:
+        return phrase("It runs at each start.") if job.schedule == "Startup" else phrase("Its time has passed.")
+    times = (show(at, zone) for at in itertools.islice(job.spec.schedule.onward(job.next_at, zone), count))
+    return phrase("Next: {times} ({zone}).", times=", ".join(times), zone=zone)
+
+
+def line(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
+    title = job.spec.title.removesuffix(".")
+    values = {"id": job.id, "title": title, "schedule": job.schedule, "next": upcoming(job, zone, 1)}
+    text = phrase("- **Job {id}**, {schedule}: {title}. {next}", **values)
+    last = runs_where(tx, "job = ? ORDER BY id DESC LIMIT 1", job.id)
+    return phrase("{job} Last: {run}.", job=text, run=outcome(tx, last[0])) if last else text
+
+
+def summary(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
+    """What a confirmation states: what, when, where and with what leave."""
+    spec, chat = job.spec, delivery.chat_of(tx, job.spec)
+    values = {
+        "id": job.id,
+        "schedule": job.schedule,
+        "text": shorten(spec.literal or spec.name or spec.instruction, 300),
+    }
+    lines = [
+        phrase("**Reminder {id}**, {schedule}: {text}", **values)
+        if job.is_reminder
+        else phrase("**Job {id}**, {schedule}: {text}", **values),
+        upcoming(job, zone, 3),
+    ]
+    manner = [phrase("It goes to {channel}.", channel=chat.channel.title())]
+    manner += [phrase("It is also spoken.")] * spec.voice + [phrase("It is quiet unless there is news.")] * spec.quiet
+    if allowed := tx.column("SELECT label FROM grants WHERE subject = ? ORDER BY id", job.subject):
+        manner.append(phrase("It is allowed: {what}.", what="; ".join(allowed)))
+    return Markdown("\n".join([*lines, " ".join(manner)]))
+
+
+def receipt(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
+    """In a person's words: when, and what."""
+    zone, text = job.spec.zone_or(zone), gist(job.spec)
+    if job.paused:
+        return phrase("Paused: {text}", text=text)
+    when: str = Markdown(_day_and_time(tx, job.next_at, zone) if job.next_at else plain(job.schedule))
+    if job.next_at and not job.spec.schedule.is_one_off:
+        when = phrase("{schedule}, next {when}", schedule=job.schedule, when=when)
+    if job.spec.zone:
+        when = phrase("{when} ({zone})", when=when, zone=zone)
+    if job.is_reminder:
+        return phrase("Reminder, {when}: {text}", when=when, text=text)
+    return phrase("Job {id}, {when}: {text}", id=job.id, when=when, text=text)
+
+
+def gist(job: Job) -> str:
+    return shorten(job.literal or job.name or job.instruction, 160)
+
+
+def _day_and_time(tx: Tx, at: float, zone: tzinfo) -> Markdown:
+    moment = datetime.fromtimestamp(at, zone)
+    days, clock = (moment.date() - datetime.fromtimestamp(tx.now, zone).date()).days, f"{moment:%H:%M}"
+    if days == 0:
+        return phrase("today at {clock}", clock=clock)
+    return phrase("tomorrow at {clock}", clock=clock) if days == 1 else phrase("{time}", time=show(at, zone))
+
+
+def history(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
+    zone = job.spec.zone_or(zone)
+    runs = runs_where(tx, "job = ? ORDER BY id DESC LIMIT ?", job.id, MOST_RUNS)
+    lines = []
+    for run in runs:
+        line: str = phrase("- {time}: {outcome}", time=show(run.due_at, zone), outcome=outcome(tx, run))
+        number = receipts.of_changed_files(tx, run.conversation)
+        lines.append(f"{line} {phrase('(/revert {number} undoes it)', number=number)}" if number else line)
+    return Markdown("\n".join(lines) or phrase("It has not run yet."))
+
+
+def moved(tx: Tx, numbers: list[int], zone: tzinfo) -> Markdown:
+    """What a change of the owner's zone has done to these jobs."""
+    due = (job for number in numbers if (job := jobs.get(tx, number)).next_at)
+    changed, blocks = [job for job in due if job.spec.schedule.kind != "every"], []
+    for heading, one_off in ((phrase("These now follow it:"), False), (phrase("These keep their moment:"), True)):
+        if some := [job for job in changed if job.spec.schedule.is_one_off == one_off]:
+            blocks.append(f"{heading}\n{lines(tx, some, zone)}")
+    return Markdown("\n\n".join(blocks))
+
+
+def lines(tx: Tx, some: list[Stored], zone: tzinfo) -> Markdown:
+    shown = [line(tx, job, zone) for job in some[:MOST_LINES]]
+    if len(some) > MOST_LINES:
+        shown.append(phrase("- and {count} more, which `wolfeel jobs` lists.", count=len(some) - MOST_LINES))
+    return Markdown("\n".join(shown))
+
+
+def _doing(tx: Tx, turn: turns.Turn | None) -> Markdown:
+    if turn and outages.holds(tx, turn):
+        return phrase("failed for now, and waits for the model's provider")
+    return phrase("waiting") if turn and turn.state == "waiting" else phrase("running")
+
+
+def outcome(tx: Tx, run: Run) -> Markdown:
+    turn = turns.open_turn(tx, run.conversation) if run.conversation else None
+    states = {
+        "queued": phrase("to be tried again") if run.attempts else phrase("queued"),
+        "running": _doing(tx, turn),
+        "done": phrase("ran late") if run.late else phrase("ran"),
+        "failed": phrase("failed"),
+        "stopped": phrase("stopped"),
+        "missed": phrase("missed"),
+        "skipped": phrase("skipped"),
+    }
+    deliveries = {
+        "pending": phrase("not delivered yet"),
+        "delivered": phrase("delivered"),
+        "undelivered": phrase("not delivered"),
+        "quiet": phrase("no news"),
+    }
+    words = [states[run.state], deliveries.get(run.delivery, "") if run.state == "done" else ""]
+    if run.occurrences > 1:
+        words.append(phrase("{count} times in one", count=run.occurrences))
+    return Markdown(", ".join(filter(None, [*words, plain(shorten(run.error, 200).rstrip("."))])))

@@ -1,0 +1,31 @@
+"""What becomes of jobs when the clock goes back, since it may have been ahead when they last fell due."""
+
+from datetime import tzinfo
+
+from brain.core.store.database import Tx
+from brain.features.schedule import jobs
+from brain.features.schedule.delivery import runs_where
+
+EARLY_SECONDS = 86400  # A one-off that came this much too soon comes again.
+_AGAIN = "job = ? AND cause = 'snooze' AND first_at = ?"
+
+
+def follow(tx: Tx, jump: float, zone: tzinfo) -> None:
+    if jump >= 0:
+        return
+    for row in tx.all("SELECT * FROM jobs WHERE gone_at IS NULL AND next_at > ?", tx.now):
+        job = jobs.stored(row)
+        true_next = job.spec.schedule.after(tx.now, job.spec.zone_or(zone), job.next_at)
+        if true_next and job.next_at and true_next < job.next_at - 1:
+            tx.update("jobs", job.id, next_at=true_next, ahead_at=max(job.next_at, job.ahead_at or 0))
+    tx.run("UPDATE runs SET start_at = start_at + ? WHERE state = 'queued'", jump)
+    for run in runs_where(tx, "cause = 'clock' AND first_at > ?", tx.now):
+        job = jobs.get(tx, run.job)
+        if not job.spec.schedule.is_one_off or job.next_at:
+            continue
+        if run.state in ("missed", "skipped"):
+            tx.update("jobs", job.id, next_at=run.first_at)
+            tx.run("DELETE FROM runs WHERE id = ?", run.id)
+        elif run.first_at > tx.now + EARLY_SECONDS and not runs_where(tx, _AGAIN, job.id, run.first_at):
+            times = dict.fromkeys(("first_at", "due_at", "start_at"), run.first_at)
+            tx.insert("runs", job=job.id, cause="snooze", state="queued", **times)

@@ -1,0 +1,232 @@
+"""Schedules as people type them, and the moments that they stand for."""
+
+import contextlib
+import functools
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Literal
+
+from cronsim import CronSim, CronSimError
+
+from brain.core.base.errors import Problem
+
+FORMS = (
+    "In (15m), Once (2030-12-31 09:00), Every (45m), Hourly (:15), Daily (07:00), Weekday (07:00), "
+    "Weekly (Monday 07:00), Monthly (1 07:00), Cron (0 7 * * 1-5) or Startup"
+)
+LONGEST = 200
+DAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split()
+_UNITS = {
+    7 * 86400: "w wk wks week weeks",
+    86400: "d day days",
+    3600: "h hr hrs hour hours",
+    60: "m min mins minute minutes",
+    1: "s sec secs second seconds",
+}
+_SECONDS = {word: size for size, words in _UNITS.items() for word in words.split()}
+_DAILY = {"daily": "*", "nightly": "*", "weekday": "1-5", "weekend": "0,6"}
+_SYNONYMS = (
+    (r"(?:every|each) ?(?:day|morning)(?= .)", "daily"),
+    (r"(?:every|each) (?:evening (?=[4-9]|1[01])|night (?=[6-9]|1[01]))(\d\d?(?:[:.]\d\d)?)$", r"nightly \1pm"),
+    (r"(?:every|each) night (12(?:[:.]\d\d)?)$", r"nightly \1am"),
+    (r"(?:every|each) (?:night|evening)", "nightly"),
+    (r"nightly ([6-9]|1[01])$", r"nightly \1pm"),
+    (r"(?:every |each )?(weekday|weekend)s?", r"\1"),
+    (r"(?:every |each )?(?=(?:sun|mon(?!th)|tue|wed|thu|fri|sat))", "weekly "),
+    (r"(?:every|each) (week|month)(?= .)", r"\1ly"),
+    (r"(?=\d{4}[-/.])", "once "),
+    (r"(?=@)", "cron "),
+    (r"start[- ]up", "startup"),
+)
+_MACROS = {
+    **dict.fromkeys(("@yearly", "@annually"), "0 0 1 1 *"),
+    **dict.fromkeys(("@daily", "@midnight"), "0 0 * * *"),
+    "@monthly": "0 0 1 * *",
+    "@weekly": "0 0 * * 0",
+    "@hourly": "0 * * * *",
+}
+_CLOCK = r"(?:\d{1,2}(?:[:.h]?\d\d)?(?::\d\d)? ?(?:[ap]\.? ?m\.?|h)?|noon|midnight)"
+
+
+@dataclass(frozen=True)
+class Schedule:
+    kind: Literal["startup", "once", "in", "every", "cron"]
+    heading: str  # in its usual spelling
+    crons: tuple[str, ...] = ()
+    seconds: int = 0
+    moment: datetime | None = None  # without an offset, it is in the job's zone
+
+    @property
+    def is_one_off(self) -> bool:
+        return self.kind in ("once", "in")
+
+    @property
+    def follows_the_wall(self) -> bool:
+        """Whether it names a time of day, which moves with the zone."""
+        return not self.moment.tzinfo if self.moment else any(cron.split()[1][0] != "*" for cron in self.crons)
+
+    def first(self, now: float, zone: tzinfo) -> float | None:
+        """For a job that is new at `now`. That of a one-off may be past."""
+        if self.moment:
+            return self.moment.replace(tzinfo=self.moment.tzinfo or zone).timestamp()
+        return now + self.seconds if self.seconds else self.after(now, zone)
+
+    def after(self, moment: float, zone: tzinfo, anchor: float | None = None) -> float | None:
+        """An interval counts from `anchor`, which is any one of its occurrences."""
+        if self.kind == "every":
+            start = moment if anchor is None else anchor
+            return start + (round(moment - start, 3) // self.seconds + 1) * self.seconds
+        return min(filter(None, (_next_of(cron, int(moment), zone) for cron in self.crons)), default=None)
+
+    def onward(self, first: float | None, zone: tzinfo) -> Iterator[float]:
+        while first is not None:
+            yield first
+            first = self.after(first, zone)
+
+
+@functools.lru_cache(maxsize=2048)
+def _next_of(cron: str, moment: int, zone: tzinfo) -> float | None:
+    # Begun in the second pass of a repeated hour, cronsim first offers times from the first pass.
+    times = (found.timestamp() for found in CronSim(cron, datetime.fromtimestamp(moment, zone)))
+    return next((found for found in times if found > moment), None)
+
+
+def show(moment: float, zone: tzinfo) -> str:
+    return f"{datetime.fromtimestamp(moment, zone):%a %Y-%m-%d %H:%M}"
+
+
+@functools.lru_cache(maxsize=2048)
+def parse(typed: str) -> Schedule:
+    """Raises `Problem`, with the cause and the cure."""
+    if len(typed) > LONGEST:
+        raise Problem(f"A schedule has {LONGEST} characters at most. Use {FORMS}.")
+    text = re.sub("[‐-―−]", "-", unicodedata.normalize("NFKC", typed).lower())
+    text = " ".join(re.sub(r"[()`\"'“”‘’]|\b(?:at|on|the|of)\b", " ", text).split())
+    for pattern, meaning in _SYNONYMS:
+        text = re.sub(f"^{pattern}", meaning, text, count=1)
+    word = re.split(r"[^a-z]", text, maxsplit=1)[0]
+    rest = text.removeprefix(word).strip(" :")
+    if text in ("startup", "cron @reboot"):
+        return Schedule("startup", "Startup")
+    if word in _DAILY:
+        hour, minute, _ = _clock(rest)
+        return _cron(f"{word.title()} ({hour:02}:{minute:02})", f"{minute} {hour} * * {_DAILY[word]}")
+    if word in ("every", "in"):
+        return _interval(word, rest)
+    readers = {"once": _once, "hourly": _hourly, "weekly": _weekly, "monthly": _monthly, "cron": _raw_cron}
+    if word in readers:
+        return readers[word](rest)
+    if len(text.split()) == 5 and re.match(r"[\d*]\S* [\d*]", text):
+        return _raw_cron(text)
+    raise Problem(f'"{typed}" is no schedule. Use {FORMS}.')
+
+
+def pinned(schedule: Schedule, now: float, zone: tzinfo) -> Schedule:
+    """`In` as the `Once` that it means now. The offset keeps it right across a change of clock or zone."""
+    if schedule.kind != "in":
+        return schedule
+    return _once(datetime.fromtimestamp(int(now + 0.5) + schedule.seconds, zone).isoformat(" "))
+
+
+def once_at(moment: float, zone: tzinfo) -> Schedule:
+    """By the zone's clock, and with its offset only in an hour that comes twice."""
+    local = datetime.fromtimestamp(moment, zone)
+    return _once((local if local.fold else local.replace(tzinfo=None)).isoformat(" ", "seconds"))
+
+
+def _clock(text: str) -> tuple[int, int, int]:
+    named = {"noon": "12:00", "midnight": "0:00"}.get(text, text)
+    if match := re.fullmatch(r"(\d{1,2})(?:[:.h]?(\d\d))?(?::(\d\d))? ?(?:([ap])\.? ?m\.?|h)?", named):
+        hour, minute, second = (int(number or 0) for number in match.groups()[:3])
+        if minute < 60 and second < 60 and (1 <= hour <= 12 if match[4] else hour < 24):
+            return (hour % 12 + 12 * (match[4] == "p") if match[4] else hour), minute, second
+    cause = f'"{text}" is no time of day' if text else "The time of day is missing"
+    raise Problem(f"{cause}. Write it like 07:00, 19:30 or 7am.")
+
+
+def _days_and_clock(text: str, example: str) -> tuple[str, int, int]:
+    if not (match := re.fullmatch(rf"(.+?),? ({_CLOCK})", text)):
+        raise Problem(f"It needs a day and a time, like {example}.")
+    return match[1], *_clock(match[2])[:2]
+
+
+def _interval(word: str, text: str) -> Schedule:
+    part = r"(\d{1,9}(?:[.,]\d+)?|an? |) ?([a-z]+)"
+    parts = [(number, _SECONDS.get(unit, 0)) for number, unit in re.findall(part, text.replace(" and ", " "))]
+    if not parts or not all(size for _, size in parts) or re.sub(part, "", text).strip(" ,"):
+        raise Problem(f'"{text}" is no length of time. Write it like 45m, 2h, 1h 30m or 3d.')
+    seconds = round(sum(size * (float(n.replace(",", ".")) if n[:1].isdigit() else 1) for n, size in parts))
+    if not (60 if word == "every" else 1) <= seconds <= 3660 * 86400:
+        raise Problem("A job repeats once a minute at most, and waits between a second and ten years.")
+    size = next(size for size in _UNITS if seconds % size == 0)
+    heading = f"{word.title()} ({seconds // size}{_UNITS[size][0]})"
+    return Schedule("every" if word == "every" else "in", heading, seconds=seconds)
+
+
+def _once(text: str) -> Schedule:
+    pattern = rf"(\d{{4}})[-/.](\d\d?)[-/.](\d\d?)(?:t|,? )({_CLOCK})(?:(?<=:\d\d:\d\d)\.\d+)? ?(z|utc|[+-]\d\d:?\d\d)?"
+    if match := re.fullmatch(pattern, text):
+        with contextlib.suppress(ValueError, OverflowError):
+            offset = datetime.strptime(match[5].replace("utc", "z").upper(), "%z").tzinfo if match[5] else None
+            moment = datetime(int(match[1]), int(match[2]), int(match[3]), *_clock(match[4]), tzinfo=offset)
+            if datetime(1971, 1, 1) < moment.replace(tzinfo=None) + timedelta(days=2):
+                written = moment.isoformat(" ", "seconds" if moment.second else "minutes")
+                return Schedule("once", f"Once ({written})", moment=moment)
+    raise Problem(f'"{text}" is no date and time. Write year, month, day and time, like Once (2030-12-31 09:00).')
+
+
+def _hourly(text: str) -> Schedule:
+    match = re.fullmatch(r"(?:(?:xx|00|\*):)?(\d{0,2})", text)
+    if not match or (minute := int(match[1] or 0)) > 59:
+        raise Problem(f'"{text}" is no minute of the hour. Write it like Hourly (:15).')
+    return _cron(f"Hourly (:{minute:02})", f"{minute} * * * *")
+
+
+def _weekly(text: str) -> Schedule:
+    named, hour, minute = _days_and_clock(text, "Weekly (Monday 07:00)")
+    days: set[int] = set()
+    for span in re.split(r"(?:[ ,;/&+]|\band\b)+", re.sub(r" ?- ?| to ", "-", named)):
+        start, _, end = span.partition("-")
+        first, last = _weekday(start), _weekday(end or start)
+        days |= {(first + step) % 7 for step in range((last - first) % 7 + 1)}
+    heading = f"Weekly ({', '.join(DAYS[day] for day in sorted(days))} {hour:02}:{minute:02})"
+    return _cron(heading, f"{minute} {hour} * * {','.join(map(str, sorted(days)))}")
+
+
+def _weekday(word: str) -> int:
+    stem = word.rstrip(".").removesuffix("s")
+    for number, day in enumerate(DAYS):
+        if len(stem) > 1 and day.lower().startswith(stem):
+            return number
+    raise Problem(f'"{word}" is no day of the week. Write it like Monday or mon.')
+
+
+def _monthly(text: str) -> Schedule:
+    named, hour, minute = _days_and_clock(text, "Monthly (1 07:00)")
+    match = re.fullmatch(r"(?:day )?(\d\d?)(?:st|nd|rd|th|\.)?", "31" if named in ("last", "last day") else named)
+    if not match or not 1 <= (day := int(match[1])) <= 31:
+        raise Problem(f'"{named}" is no day of the month. Write 1 to 31, like Monthly (1 07:00).')
+    dates = ["L *"] if day == 31 else [f"{day} *", "L 2"] if day > 28 else [f"{day} *"]
+    return _cron(f"Monthly ({day} {hour:02}:{minute:02})", *(f"{minute} {hour} {date} *" for date in dates))
+
+
+def _raw_cron(text: str) -> Schedule:
+    fields = _MACROS.get(text, text).replace("?", "*").split()
+    if len(fields) == 6 and fields[0] == "0":  # Wolffish allows seconds in front
+        del fields[0]
+    if len(fields) != 5:
+        raise Problem("Cron takes five fields: minute, hour, day, month and weekday, like Cron (0 7 * * 1-5).")
+    cron = re.sub(r"(?<!sun)-sun", "-7", " ".join(fields))
+    try:
+        next(CronSim(cron, datetime(2024, 1, 1, tzinfo=UTC)))
+    except (CronSimError, StopIteration, ValueError) as error:
+        why = str(error).lower() or "it never comes"
+        raise Problem(f'"{text}" is no cron schedule ({why}). Write it like Cron (0 7 * * 1-5).') from None
+    return _cron(f"Cron ({' '.join(fields)})", cron)
+
+
+def _cron(heading: str, *crons: str) -> Schedule:
+    return Schedule("cron", heading, crons)

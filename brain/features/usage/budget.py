@@ -1,0 +1,194 @@
+"""The daily cap. A turn that meets it waits as a row, until the owner raises it or the day ends."""
+
+import asyncio
+import json
+import math
+import re
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+from typing import TYPE_CHECKING
+
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import Markdown, phrase
+from brain.core.base.settings import Setting, Settings, owner_zone
+from brain.core.chat import outbox, prompts
+from brain.core.chat.prompts import Answer, Option
+from brain.core.models.hosting import is_free
+from brain.core.models.providers import Model
+from brain.core.store import conversations, turns
+from brain.core.store.database import Event, Tx
+from brain.core.turns import control
+from brain.core.turns.choice import chosen_model
+from brain.features.usage.prices import Prices
+
+if TYPE_CHECKING:
+    from brain.core.brain import Brain
+
+KIND = "budget"
+TOKENS_PER_DOLLAR = 400_000
+"""What a model with no known price may use. Tokens read from a cache count a tenth."""
+# Until its rates have been looked up, a call is feared to cost this much for each token.
+_DEAREST = 200 / 1e6
+# An edit of .env or a switch to a local model also ends the wait, and timers stand still in a suspended machine.
+_LONGEST_SLEEP = 60
+
+HELD = Event[None]()
+
+
+def dollars(text: str) -> float:
+    """As people type it: 5, $2.50, 2,50, 1,000 USD or off."""
+    amount = re.sub(r"(?i)us\$|usd|dollars?|[$\s]", "", text)
+    if amount.lower() in ("off", "none", "unlimited"):
+        return math.inf
+    if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", amount):
+        amount = amount.replace(",", "")
+    if not re.fullmatch(r"\d{1,9}([.,]\d*)?|[.,]\d+", amount):
+        raise ValueError(f'must be an amount of US dollars such as 5 or 2.50, or "off", not "{text}"')
+    return float(amount.replace(",", "."))
+
+
+DAILY_BUDGET_USD = Setting[float](
+    "DAILY_BUDGET_USD", "US dollars that model calls may cost in a day before they wait for you, or `off`.", 5, dollars
+)
+
+
+class OverBudget(Problem):
+    """No call was made. It can be tried again after midnight, or once the owner has raised the cap."""
+
+    def __init__(self) -> None:
+        super().__init__("Today's budget is used up. /budget raises it; otherwise it starts again at midnight.")
+
+
+@dataclass(frozen=True)
+class Today:
+    date: str
+    ends_at: float
+    cap: float
+    cost: float
+    unpriced_tokens: int
+    due_tokens: int
+
+    @property
+    def used(self) -> float:
+        return self.cost + self.unpriced_tokens / TOKENS_PER_DOLLAR
+
+    def describe(self) -> Markdown:
+        if self.cap == math.inf:
+            return phrase("Today: {cost}, with no cap.", cost=money(self.cost))
+        if not self.unpriced_tokens:
+            return phrase("Today: {cost} of {cap}.", cost=money(self.cost), cap=money(self.cap))
+        return phrase(
+            "Today: {used} of {cap}, counting {tokens} tokens with no known price as {share}.",
+            used=money(self.used),
+            cap=money(self.cap),
+            tokens=f"{self.unpriced_tokens:,}",
+            share=money(self.used - self.cost),
+        )
+
+
+def money(amount: float) -> str:
+    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
+
+
+def today(tx: Tx, settings: Settings) -> Today:
+    zone = owner_zone(settings)
+    date = datetime.fromtimestamp(tx.believed, zone).date()
+    start, end = (datetime.combine(day, time(), zone).timestamp() for day in (date, date + timedelta(days=1)))
+    sql = """SELECT total(cost), total(input + output - cache_read * 0.9) FILTER (WHERE pricing = 'unknown'),
+        total(input + output) FILTER (WHERE pricing = 'due') FROM usage WHERE at >= ? AND at < ?"""
+    cost, unpriced, due = tx.all(sql, start, end)[0]
+    cap = json.loads(tx.recall(KIND) or "{}").get(str(date), settings[DAILY_BUDGET_USD])
+    return Today(str(date), end, cap, cost, round(unpriced), round(due))
+
+
+async def check(brain: "Brain", model: Model) -> None:
+    """Raises `OverBudget` unless a call to the model may be made now."""
+    if brain.journal.fault:
+        raise Problem(brain.journal.fault)
+    if await is_free(model):
+        return
+    now = await brain.journal.step(today, brain.settings)
+    if now.due_tokens and now.used + now.due_tokens * _DEAREST >= now.cap:
+        await brain.service(Prices).settle()
+        now = await brain.journal.step(today, brain.settings)
+    if now.used >= now.cap:
+        raise OverBudget
+
+
+def hold(tx: Tx, settings: Settings, turn: turns.Turn) -> None:
+    """Pauses the turn, and asks its chat. Jobs that meet the cap together share one question."""
+    now = today(tx, settings)
+    conversation = conversations.get(tx, turns.require_open(tx, turn.id).conversation)
+    if now.used < now.cap:
+        return
+    turns.pause(tx, turn.id)
+    tx.run("INSERT OR IGNORE INTO budget_waits VALUES (?)", turn.id)
+    tx.emit(HELD, None)
+    if conversation.kind == "chat":
+        text = phrase("The day's budget is used up, so this waits. {today}", today=now.describe())
+    elif prompts.where(tx, "kind = ? AND chat = ?", KIND, conversation.chat.key):
+        return
+    else:
+        title = conversation.title or conversation.kind
+        text = phrase('The day\'s budget is used up, so "{title}" waits. {today}', title=title, today=now.describe())
+    more = min(settings[DAILY_BUDGET_USD] or 1, max(now.cap, 5))
+    options = [
+        Option(phrase("Allow {more} more today", more=money(more)), "yes"),
+        Option(phrase("Wait until tomorrow"), "no"),
+        Option(phrase("Drop this task"), "drop"),
+    ]
+    chat, bare = conversation.chat, not conversation.subject
+    prompts.add(tx, chat, KIND, text, options, conversation=conversation.id, data=more, bare=bare)
+
+
+def on_answer(tx: Tx, brain: "Brain", answer: Answer) -> None:
+    if answer.prompt.kind != KIND or not answer.prompt.conversation:
+        return
+    if answer.value == "yes":
+        now = today(tx, brain.settings)
+        outbox.add(tx, answer.chat, set_cap(tx, brain, max(now.cap, now.used) + answer.prompt.data))
+    elif answer.value == "no":
+        outbox.add(tx, answer.chat, phrase("It goes on at midnight. /budget raises today's cap before then."))
+    elif answer.value == "drop":
+        control.cancel(tx, answer.prompt.conversation)
+        outbox.add(tx, answer.chat, phrase("Dropped."))
+
+
+def set_cap(tx: Tx, brain: "Brain", cap: float) -> Markdown:
+    """For today only. Returns what to tell the owner."""
+    tx.remember(KIND, json.dumps({today(tx, brain.settings).date: cap}))
+    release(tx, brain)
+    return today(tx, brain.settings).describe()
+
+
+def release(tx: Tx, brain: "Brain") -> float | None:
+    """Resumes the turns that need wait no longer. If any are left, returns the seconds until the day ends."""
+    tx.run("DELETE FROM budget_waits WHERE (SELECT state FROM turns WHERE id = turn) != 'waiting'")
+    left = None
+    if rows := tx.all("SELECT turn, conversation FROM budget_waits JOIN turns ON turns.id = turn"):
+        now = today(tx, brain.settings)
+    for turn, number in rows:
+        conversation = conversations.get(tx, number)
+        if not brain.tends(conversation.chat):
+            continue
+        if now.used >= now.cap and not _is_free(tx, brain.settings, conversation.model):
+            left = now.ends_at - tx.believed
+            continue
+        tx.run("DELETE FROM budget_waits WHERE turn = ?", turn)
+        for prompt in prompts.where(tx, "kind = ? AND conversation = ?", KIND, number):
+            prompts.settle(tx, prompt, None, outcome=phrase("It has gone on."))
+        turns.resume(tx, turn)
+    return left
+
+
+def _is_free(tx: Tx, settings: Settings, name: str) -> bool:
+    try:
+        return chosen_model(tx, settings, name).free
+    except Problem:
+        return False
+
+
+async def watch(brain: "Brain") -> None:
+    """Returns once no turn waits for the budget."""
+    while (seconds := await brain.journal.step(release, brain)) is not None:
+        await asyncio.sleep(min(seconds, _LONGEST_SLEEP))

@@ -1,0 +1,80 @@
+"""The Markdown ledger: a line for each call in usage/daily/DATE.md, and again in usage/providers/NAME.md."""
+
+import asyncio
+import logging
+import os
+import sqlite3
+from collections import defaultdict
+from datetime import datetime, tzinfo
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from brain.core.base.settings import owner_zone
+from brain.core.models.providers import PROVIDERS
+from brain.core.store.database import Tx
+from brain.features.usage.prices import Prices
+
+if TYPE_CHECKING:
+    from brain.core.brain import Brain
+
+log = logging.getLogger(__name__)
+BATCH_SECONDS = 5
+
+
+async def write_soon(brain: "Brain") -> None:
+    await asyncio.sleep(BATCH_SECONDS)
+    await brain.service(Prices).settle()
+    await write(brain)
+
+
+async def write(brain: "Brain") -> None:
+    """The journal is the record, so lines that cannot be written now come with a later batch."""
+    while batch := await brain.journal.step(_next_batch):
+        rows, begun_before = batch
+        folder, zone = brain.home.workspace / "usage", owner_zone(brain.settings)
+        try:
+            await asyncio.to_thread(_append_all, folder, rows, zone, begun_before)
+        except OSError as error:
+            log.warning("The usage ledger in %s could not be written: %s", folder, error.strerror)
+            return
+        await brain.journal.step(Tx.remember, "ledger.written", str(rows[-1]["id"]))
+
+
+def _next_batch(tx: Tx) -> tuple[list[sqlite3.Row], bool] | None:
+    """A batch's end is committed before it is written, so that after a crash it can be recognised in the files."""
+    written, end = (int(tx.recall(f"ledger.{mark}") or 0) for mark in ("written", "begun"))
+    if not (begun_before := end > written):
+        due = tx.value("SELECT min(id) FROM usage INDEXED BY usage_due WHERE pricing = 'due'")
+        end = due - 1 if due else tx.value("SELECT max(id) FROM usage") or 0
+    if not (rows := tx.all("SELECT * FROM usage WHERE id > ? AND id <= ? ORDER BY id", written, end)):
+        return None
+    tx.remember("ledger.begun", str(rows[-1]["id"]))
+    return rows, begun_before
+
+
+def _append_all(folder: Path, rows: list[sqlite3.Row], zone: tzinfo, begun_before: bool) -> None:
+    blocks: dict[Path, list[str]] = defaultdict(list)
+    for row in rows:
+        when = datetime.fromtimestamp(row["at"], zone)
+        provider, _, name = row["model"].partition("/")
+        if provider not in (*PROVIDERS, "local"):
+            provider, name = "custom", row["model"]
+        fresh = max(row["input"] - row["cache_read"] - row["cache_write"], 0)
+        counts = f"in:{fresh} out:{row['output']} cw:{row['cache_write']} cr:{row['cache_read']}"
+        cost = "no known price" if row["pricing"] == "unknown" else f"${row['cost']:.6f}"
+        line = f"- {when:%Y-%m-%d %H:%M:%S} | {name} | {counts} | {cost}{' | estimated' * row['guessed']}\n"
+        blocks[folder / "daily" / f"{when:%Y-%m-%d}.md"].append(line)
+        blocks[folder / "providers" / f"{provider}.md"].append(line)
+    for path, lines in blocks.items():
+        _append(path, "".join(lines).encode(), begun_before)
+
+
+def _append(path: Path, block: bytes, begun_before: bool) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a+b") as file:
+        file.seek(max(file.tell() - len(block), 0))
+        end = file.read()
+        if not (begun_before and end == block):
+            file.write(block if end.endswith(b"\n") or not end else b"\n" + block)
+            file.flush()
+            os.fsync(file.fileno())

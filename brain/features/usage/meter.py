@@ -1,0 +1,67 @@
+"""Counts every model call. Outside the loop, call a model through `complete`, so that the daily cap holds."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
+
+from brain.core.base.messages import Request, Response, Usage
+from brain.core.models import tokens
+from brain.core.models.client import Attempt
+from brain.core.models.providers import Model
+from brain.core.store.conversations import Conversation
+from brain.core.store.database import Event, Tx
+from brain.features.usage import budget, prices
+
+if TYPE_CHECKING:
+    from brain.core.brain import Brain
+
+USED = Event[int]()
+"""A row has been added to `usage`."""
+UNPRICED = Event[None]()
+
+
+async def complete(
+    brain: "Brain", model: Model, request: Request, purpose: str, conversation: Conversation | None = None
+) -> Response:
+    """Raises `budget.OverBudget` at the cap. `purpose` is the word that /usage lists the call under."""
+    await budget.check(brain, model)
+    attempts: list[Attempt] = []
+    try:
+        return await brain.models.complete(model, request, on_attempt=attempts.append)
+    finally:
+        await brain.journal.step(record_attempts, conversation, attempts, tokens.in_request(request), purpose)
+
+
+def record_attempts(
+    tx: Tx, conversation: Conversation | None, attempts: Sequence[Attempt], estimate: int, purpose: str = ""
+) -> None:
+    """What the provider did not count, because it never does or because the call broke off, is guessed."""
+    for attempt in attempts:
+        if attempt.billed:
+            usage, written = attempt.usage, attempt.characters // 4
+            output = (usage.output or written) if attempt.whole else max(usage.output, written)
+            known = replace(usage, input=usage.input or estimate, output=output)
+            record(tx, conversation, attempt.model, known, purpose, guessed=known != usage)
+
+
+def record(
+    tx: Tx, conversation: Conversation | None, model: Model, usage: Usage, purpose: str = "", *, guessed: bool = False
+) -> None:
+    pricing, cost = ("local", 0.0) if model.free else prices.price(tx, model.name, tx.believed, usage)
+    number = conversation and conversation.id
+    row = tx.insert(
+        "usage",
+        at=tx.believed,
+        model=model.name,
+        conversation=number,
+        turn=tx.value("SELECT max(id) FROM turns WHERE conversation = ?", number),
+        subject=conversation.subject if conversation else "",
+        purpose=purpose or (conversation.kind if conversation else "other"),
+        guessed=guessed,
+        pricing=pricing,
+        cost=cost,
+        **asdict(usage),
+    )
+    tx.emit(USED, row)
+    if pricing == "due":
+        tx.emit(UNPRICED, None)

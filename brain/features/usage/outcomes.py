@@ -1,0 +1,47 @@
+"""What became of tool calls. Only counts and the names of installed tools leave here, so no outside text does."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+
+from brain.core.store.database import Tx
+from brain.core.tools.registry import Registry
+
+RECENT_CALLS = 500
+MOST_NAMED = 5
+UNKNOWN_TOOL = "(no such tool)"
+TOOL_NAME = """CASE WHEN name = 'tool_call' AND json_valid(arguments)
+    THEN json_extract(arguments, '$.name') ELSE name END"""
+"""In SQL: the tool that a row of `calls` stands for."""
+
+
+def installed(registry: Registry) -> set[str]:
+    return {tool.name for skill in registry.skills for tool in skill.tools}
+
+
+def tally(tx: Tx, tools: Collection[str], since: float = 0, most: int = RECENT_CALLS) -> dict[str, Counter[str]]:
+    """For each tool, how often it had each outcome, and how often the owner "approved" or "denied" it."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    sql = f"""SELECT {TOOL_NAME}, outcome, count(*) FROM calls
+        WHERE id > (SELECT max(id) FROM calls) - ?1 AND created_at >= ?2 AND outcome != '' GROUP BY 1, 2
+        UNION ALL SELECT tool, iif(decision = 'denied', 'denied', 'approved'), count(*) FROM audit
+        WHERE id > (SELECT max(id) FROM audit) - 2 * ?1 AND at >= ?2
+        AND decision IN ('denied', 'approved once', 'approved always') GROUP BY 1, 2"""
+    for name, outcome, count in tx.all(sql, most, since):
+        counts[name if name in tools else UNKNOWN_TOOL][outcome] += count
+    return counts
+
+
+def digest(tx: Tx, tools: Collection[str]) -> str:
+    """For the system prompt. It is empty until there is a pattern."""
+    counts = tally(tx, tools, tx.now - 30 * 86400)
+    counts.pop(UNKNOWN_TOOL, None)
+    lines = []
+    for bad, good, least, lesson in (
+        ("denied", "approved", 2, "The owner usually denies these, so prefer another way"),
+        ("failed", "ok", 3, "These have mostly failed, so check their arguments"),
+    ):
+        often = [name for name, count in counts.items() if count[bad] >= least and count[bad] > count[good]]
+        ranked = sorted((-counts[name][bad], name) for name in often)[:MOST_NAMED]
+        if named := [f"{name} ({-times} of {counts[name][good] - times})" for times, name in ranked]:
+            lines.append(f"{lesson}: {', '.join(named)}.")
+    return "\n".join(lines)

@@ -1,0 +1,80 @@
+"""Prices calls from rates that are kept in the journal, and has a worker look up those that are not."""
+
+import json
+import logging
+import time
+from typing import TYPE_CHECKING
+
+from brain.core.base.errors import Problem
+from brain.core.base.messages import Usage
+from brain.core.base.tasks import Lanes
+from brain.core.base.workers import Workers
+from brain.core.models.providers import resolve
+from brain.core.store.database import Tx
+
+if TYPE_CHECKING:
+    from brain.core.brain import Brain
+
+log = logging.getLogger(__name__)
+KEPT_SECONDS = 7 * 86400
+RETRY_SECONDS = 600
+
+Rates = dict[str, list[tuple[int, float]]]
+"""For each kind of token: the US dollars that a million cost, in a request of more than so many."""
+
+
+def price(tx: Tx, model: str, at: float, usage: Usage) -> tuple[str, float]:
+    """The `pricing` and `cost` of a row of `usage`."""
+    stored = tx.value("SELECT rates FROM rates WHERE model = ? AND until > ? ORDER BY until LIMIT 1", model, at)
+    if stored is None:
+        return "due", 0
+    rates: Rates | None = json.loads(stored)
+    if rates is None:
+        return "unknown", 0
+    fresh = max(usage.input - usage.cache_read - usage.cache_write, 0)
+    counts = {"input": fresh, "output": usage.output, "cache_read": usage.cache_read, "cache_write": usage.cache_write}
+    rate = {kind: [dollars for start, dollars in rates[kind] if usage.input > start][-1] for kind in counts}
+    return "priced", sum(count * rate[kind] for kind, count in counts.items()) / 1e6
+
+
+class Prices:
+    def __init__(self, brain: "Brain") -> None:
+        self._brain = brain
+        self._lane = Lanes[None](brain.tasks, self._price_what_is_due)
+
+    def wake(self) -> None:
+        self._lane.wake(None)
+
+    async def settle(self) -> None:
+        """Returns once every call so far has its price, or is known to have none."""
+        self.wake()
+        await self._lane.idle(None)
+
+    async def _price_what_is_due(self, _: None) -> None:
+        journal = self._brain.journal
+        sql = "SELECT model, min(at) FROM usage INDEXED BY usage_due WHERE pricing = 'due' GROUP BY model"
+        for name, since in await journal.step(Tx.all, sql):
+            await journal.step(_apply, name, await self._look_up(name, since))
+
+    async def _look_up(self, name: str, since: float) -> list[tuple[float, Rates | None]]:
+        worker, now = Workers(size=1), time.time()
+        try:
+            model = resolve(self._brain.settings, name)
+            asked = (model.id, model.provider.name, model.base_url, max(since, now - KEPT_SECONDS))
+            until = max(since, now) + KEPT_SECONDS
+            return await worker.call("brain.features.usage.price_table:look_up", *asked, until, timeout=60)
+        except (Problem, OSError) as problem:
+            log.warning("The price of %s could not be looked up, so its tokens are counted instead: %s", name, problem)
+            return [(max(since, now) + RETRY_SECONDS, None)]
+        finally:
+            await worker.close()
+
+
+def _apply(tx: Tx, model: str, periods: list[tuple[float, Rates | None]]) -> None:
+    tx.run("DELETE FROM rates WHERE model = ?", model)
+    for until, rates in periods:
+        tx.insert("rates", model=model, until=until, rates=json.dumps(rates))
+    for row in tx.all("SELECT * FROM usage INDEXED BY usage_due WHERE pricing = 'due' AND model = ?", model):
+        usage = Usage(**{kind: row[kind] for kind in ("input", "output", "cache_read", "cache_write")})
+        pricing, cost = price(tx, model, row["at"], usage)
+        tx.update("usage", row["id"], pricing=pricing, cost=cost)

@@ -1,0 +1,120 @@
+"""Adds up usage by day, model and job."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta, tzinfo
+from functools import partial
+
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import Markdown, phrase, shorten
+from brain.core.store.database import Tx
+from brain.features.usage.budget import money
+
+MOST_DAYS = 3660
+MOST_LISTED = 6
+_LAST_DAYS = {"today": 1, "day": 1, "": 7, "week": 7, "month": 30, "year": 365, "all": MOST_DAYS}
+TOTALS = """count(*), sum(input), sum(output), sum(cache_read), sum(cache_write), total(cost),
+    sum(pricing IN ('unknown', 'due'))"""
+"""In SQL: the fields of a `Total`."""
+# A job goes by its run's title, and so do the agents that the run started, and theirs.
+_JOB = """iif(subject = '', purpose, coalesce((SELECT nullif(run.title, '') FROM conversations own
+    LEFT JOIN conversations above ON above.id = own.parent
+    JOIN conversations run ON run.id = coalesce(above.parent, own.parent, own.id)
+    WHERE own.id = usage.conversation), subject))"""
+
+
+@dataclass
+class Total:
+    calls: int = 0
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    cost: float = 0
+    unpriced: int = 0  # calls
+
+    @property
+    def tokens(self) -> int:
+        return self.input + self.output
+
+    def describe(self) -> Markdown:
+        cost = phrase("no known price") if self.calls and self.unpriced == self.calls else money(self.cost)
+        return phrase("{cost}, {tokens} tokens, calls: {calls}", cost=cost, tokens=brief(self.tokens), calls=self.calls)
+
+
+@dataclass
+class Report:
+    first: date
+    last: date
+    total: Total = field(default_factory=Total)
+    days: dict[date, Total] = field(default_factory=partial(defaultdict, Total))
+    models: dict[str, Total] = field(default_factory=partial(defaultdict, Total))
+    jobs: dict[str, Total] = field(default_factory=partial(defaultdict, Total))
+
+    @property
+    def period(self) -> str:
+        return str(self.first) if self.first == self.last else f"{self.first} to {self.last}"
+
+    def describe(self, most: int = MOST_LISTED) -> Markdown:
+        total = self.total
+        lines: list[str] = [phrase("**{period}**: {total}", period=self.period, total=total.describe())]
+        counts = {name: f"{getattr(total, name):,}" for name in ("input", "output", "cache_read", "cache_write")}
+        lines.append(phrase("Read {input} (cached {cache_read}, to cache {cache_write}), wrote {output}.", **counts))
+        if total.unpriced:
+            lines.append(phrase("Calls with no known price, which the cost leaves out: {count}.", count=total.unpriced))
+        for title, totals in ((phrase("**By model**"), self.models), (phrase("**By job**"), self.jobs)):
+            listed = (phrase("- {name}: {sum}", name=name, sum=of.describe()) for name, of in largest(totals, most))
+            lines += ["", title, *listed] if totals else []
+        return Markdown("\n".join(lines))
+
+
+def brief(count: float) -> str:
+    return f"{count / 1e6:.1f}M" if count >= 999_500 else f"{count / 1e3:.0f}k" if count >= 1e4 else f"{count:,.0f}"
+
+
+def largest(totals: dict[str, Total], most: int) -> list[tuple[str, Total]]:
+    """The dearest first, with the rest as one."""
+    ranked = sorted(totals.items(), key=lambda item: (-item[1].cost, -item[1].tokens))
+    if len(ranked) <= most:
+        return ranked
+    rest = Total(*map(sum, zip(*(vars(total).values() for _, total in ranked[most - 1 :]), strict=True)))
+    return [*ranked[: most - 1], (f"{len(ranked) - most + 1} others", rest)]
+
+
+def read_period(text: str, today: date) -> tuple[date, date]:
+    words = " ".join(text.lower().replace("_", " ").split())
+    if words == "yesterday":
+        return today - timedelta(1), today - timedelta(1)
+    if words == "this week":
+        return today - timedelta(today.weekday()), today
+    if words in ("this month", "this year"):
+        return today.replace(month=1 if "year" in words else today.month, day=1), today
+    if words == "last month":
+        words = f"{today.replace(day=1) - timedelta(1):%Y-%m}"
+    counted = re.fullmatch(r"(?:last |past )?(\d{1,3}) ?(?:d|days?)?", words)
+    if days := int(counted[1]) if counted else _LAST_DAYS.get(re.sub("^(last|past) | time$", "", words), 0):
+        return today - timedelta(days - 1), today
+    try:
+        if not re.fullmatch(r"2\d{3}-\d\d", words):
+            return date.fromisoformat(words), min(date.fromisoformat(words), date.max - timedelta(2))
+        first = date.fromisoformat(f"{words}-01")
+        return first, (first + timedelta(31)).replace(day=1) - timedelta(1)
+    except ValueError:
+        cure = "Use today, yesterday, week, month, year, all, a number of days, 2027-01 or 2027-01-31."
+        raise Problem(f'"{shorten(text, 40)}" is not a period. {cure}') from None
+
+
+def gather(tx: Tx, zone: tzinfo, period: str) -> Report:
+    report = Report(*read_period(period, datetime.fromtimestamp(tx.now, zone).date()))
+    if (report.last - report.first).days == MOST_DAYS - 1:
+        report.first = datetime.fromtimestamp(tx.value("SELECT min(at) FROM usage") or tx.now, zone).date()
+    sql = f"SELECT model, {_JOB}, {TOTALS} FROM usage WHERE at >= ? AND at < ? GROUP BY 1, 2"
+    for offset in range((report.last - report.first).days + 1):
+        day = report.first + timedelta(offset)
+        bounds = (datetime.combine(day + timedelta(later), time(), zone).timestamp() for later in (0, 1))
+        for model, job, *counts in tx.all(sql, *bounds):
+            for total in (report.total, report.days[day], report.models[model], report.jobs[job]):
+                for (name, value), count in zip(list(vars(total).items()), counts, strict=True):
+                    setattr(total, name, value + count)
+    return report

@@ -1,0 +1,64 @@
+"""When replies are spoken, in which voice and how fast. The choice holds for every chat."""
+
+import re
+
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import Markdown, phrase
+from brain.core.chat.commands import Invocation, command
+from brain.core.store.database import Tx
+from brain.features.voice.speaking import notes, preferences
+from brain.features.voice.speaking.preferences import Mode, Preferences
+
+MODES: dict[str, Mode] = {
+    **dict.fromkeys(("always", "on"), "always"),
+    **dict.fromkeys(("matching", "match", "auto"), "matching"),
+    **dict.fromkeys(("never", "off"), "never"),
+}
+_SPEED = re.compile(r"[x×]?(\d*[.,]?\d+)[x×]?")
+
+
+@command("voice", "Choose when and how I speak", "[always|matching|never] [voice] [speed]")
+def voice(tx: Tx, invocation: Invocation) -> str:
+    from brain.features.voice.speaking import voices
+
+    home, settings = invocation.brain.home, invocation.brain.settings
+    words = [word.strip(",.") if word[-1] in ",." else word for word in invocation.argument.lower().split()]
+    if words in (["list"], ["voices"]):
+        groups = voices.by_language(voices.installed(settings)).items()
+        return "\n".join(
+            phrase("**{language}**: {names}", language=language, names=names) for language, names in groups
+        )
+    chosen = preferences.load(tx)
+    for word in words:
+        if word in MODES:
+            chosen = chosen._replace(mode=MODES[word])
+        elif speed := _SPEED.fullmatch(word):
+            chosen = chosen._replace(speed=voices.checked_speed(float(speed[1].replace(",", "."))))
+        elif word == "reset":
+            chosen = Preferences()
+        elif word not in ("", "speed", "voice"):
+            chosen = chosen._replace(voice=voices.find_voice(word, voices.installed(settings)))
+    if words:
+        preferences.save(tx, chosen)
+        tx.remember(notes.TROUBLE, "")
+    try:
+        name, trouble = voices.manner_of(home, settings, chosen.voice).voice, tx.recall(notes.TROUBLE)
+    except Problem as problem:
+        name, trouble = chosen.voice or settings[voices.TTS_VOICE], str(problem)
+    return _describe(chosen, name, trouble, with_help=not words)
+
+
+def _describe(chosen: Preferences, name: str, trouble: str, *, with_help: bool) -> Markdown:
+    when = {
+        "always": phrase("I speak every reply."),
+        "matching": phrase("I answer voice with voice."),
+        "never": phrase("I answer in text only."),
+    }[chosen.mode]
+    lines = [phrase("{when} My voice is {name}, at speed {speed}.", when=when, name=name, speed=f"{chosen.speed:g}")]
+    if trouble and chosen.mode != "never":
+        lines.append(phrase("Speech is not working. {why}", why=trouble))
+    if with_help:
+        lines.append(
+            phrase("/voice takes always, matching or never, a voice from /voice list, or a speed such as 1.2.")
+        )
+    return Markdown("\n".join(lines))

@@ -1,0 +1,67 @@
+"""The server's side of hearing: one line for short recordings and one for long ones, over shared workers."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from brain.core.base.chats import Chat
+from brain.core.base.downloads import Download
+from brain.core.base.errors import Problem
+from brain.core.base.workers import Workers
+from brain.core.chat.channel import Edits
+from brain.features.voice.hearing.options import (
+    STT_IDLE_SECONDS,
+    STT_TIMEOUT,
+    WORKER_ENV,
+    Options,
+    Position,
+    Transcript,
+    options_from,
+)
+
+if TYPE_CHECKING:
+    from brain.core.brain import Brain
+
+SHORT_SECONDS = 90
+OnProgress = Callable[[Download | Position | None], None]
+
+
+class Listener:
+    def __init__(self, brain: "Brain") -> None:
+        self._brain = brain
+        self._workers = Workers(size=2, idle_seconds=brain.settings[STT_IDLE_SECONDS], env=WORKER_ENV)
+        self._short, self._long = asyncio.Lock(), asyncio.Lock()
+        brain.on_stop.append(self._workers.close)
+
+    async def warm_up(self) -> None:
+        # Whatever is wrong goes wrong again for the note itself, which has a chat to say so in.
+        with contextlib.suppress(Problem):
+            if not self._short.locked():
+                await self._call(self._short, "warm_up", None, self._options())
+
+    async def transcribe(self, path: Path, on_progress: OnProgress, language: str = "", usual: str = "") -> Transcript:
+        options = self._options(language)._replace(usual_language=usual)
+        heard: Transcript | None = await self._call(
+            self._short, "transcribe", on_progress, path, options, SHORT_SECONDS
+        )
+        if heard is None:
+            on_progress(Position(0, 0))
+            heard = await self._call(self._long, "transcribe", on_progress, path, options)
+        assert heard
+        return heard
+
+    async def detect_language(self, path: Path, on_progress: OnProgress) -> list[tuple[str, float]]:
+        return list(await self._call(self._short, "detect_language", on_progress, path, self._options()))
+
+    def can_edit(self, chat: Chat) -> bool:
+        return isinstance(self._brain.channels.get(chat.channel), Edits)
+
+    def _options(self, language: str = "") -> Options:
+        return options_from(self._brain.home, self._brain.settings, language=language)
+
+    async def _call(self, line: asyncio.Lock, name: str, on_progress: OnProgress | None, *args: object) -> Any:
+        function, timeout = f"brain.features.voice.hearing.transcriber:{name}", self._brain.settings[STT_TIMEOUT]
+        async with line:
+            return await self._workers.call(function, *args, timeout=timeout, on_progress=on_progress)

@@ -1,0 +1,80 @@
+"""The settings of hearing, and what passes between the server and its worker. Nothing here is heavy."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.settings import Setting, Settings, whole_number, yes_or_no
+
+LONGEST_SECONDS = 4 * 3600
+BRIEF_SECONDS = 4  # A word or two says little about its language.
+WORKER_ENV = {
+    # The work is spread over the cores by the speech library, and numpy's own threads would only fight it.
+    "OPENBLAS_NUM_THREADS": "1",
+    # Its threads wait for each other awake, but briefly: by default, two busy workers take 100 times as long.
+    "GOMP_SPINCOUNT": "500",
+    # Its large buffers are reused. Fetching each afresh from the system takes a twelfth of a long note's time.
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(128 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(2**30),
+}
+
+
+def language_code(text: str) -> str:
+    """Makes "de" of "DE", "de-AT" or "de_DE.UTF-8", and nothing of "auto"."""
+    code = text.strip().lower().replace("_", "-").partition("-")[0]
+    if code in ("", "auto"):
+        return ""
+    if not (code.isalpha() and 2 <= len(code) <= 3):
+        raise ValueError(f'must be a language code such as en, de or ar, or auto, not "{text}"')
+    return code
+
+
+def _seconds(text: str) -> int:
+    if not (seconds := whole_number(text)):
+        raise ValueError("must be at least 1")
+    return seconds
+
+
+STT_MODEL = Setting("STT_MODEL", "The Whisper model: a size, a hub repository or a folder.", "base", str)
+STT_LANGUAGE = Setting(
+    "STT_LANGUAGE", "The language of voice notes, such as `de`. Default: detected.", "", language_code
+)
+STT_GPU = Setting("STT_GPU", "Whether transcription uses a GPU, where one works.", True, yes_or_no)
+STT_TIMEOUT = Setting("STT_TIMEOUT", "Seconds without progress after which a transcription is stopped.", 120, _seconds)
+STT_IDLE_SECONDS = Setting("STT_IDLE_SECONDS", "How long the Whisper model stays in memory after use.", 120, _seconds)
+
+
+class Options(NamedTuple):
+    models: Path
+    model: str = STT_MODEL.default
+    language: str = ""
+    gpu: bool = True
+    usual_language: str = ""  # favoured in a brief note
+
+
+def options_from(home: Home, settings: Settings, *, model: str = "", language: str = "") -> Options:
+    try:
+        language = language_code(language) if language else settings[STT_LANGUAGE]
+    except ValueError as error:
+        raise Problem(f"The language {error}.") from None
+    model = model or settings[STT_MODEL]
+    # The worker runs in another directory, so a folder's name is completed here.
+    if model.startswith(("/", "~", ".")) or ("/" in model and Path(model).is_dir()):
+        model = str(Path(model).expanduser().resolve())
+    return Options(home.models, model, language, settings[STT_GPU])
+
+
+class Position(NamedTuple):
+    """How far into a recording the work is, in seconds."""
+
+    done: float
+    total: float
+
+
+class Transcript(NamedTuple):
+    text: str  # empty when nobody spoke
+    language: str
+    seconds: float
+    damaged: bool = False  # parts of the file could not be decoded, and were passed over

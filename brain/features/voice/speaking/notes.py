@@ -1,0 +1,98 @@
+"""Voice notes that are owed to a chat. Each is a row until its audio is in the outbox, so a crash loses none."""
+
+from typing import NamedTuple
+
+from brain.core.base.chats import Chat
+from brain.core.base.phrases import phrase
+from brain.core.chat import outbox
+from brain.core.chat.channel import Media
+from brain.core.store import history
+from brain.core.store.database import Event, Tx, record
+from brain.core.turns.control import Ended
+from brain.features.voice.speaking import preferences
+
+EARLIER_MESSAGES = 6
+EARLIER_CHARACTERS = 600
+TROUBLE = "speaking.trouble"
+
+OWED = Event[None]()
+DROPPED = Event[int]()
+
+
+class Note(NamedTuple):
+    id: int
+    chat: Chat
+    text: str
+    conversation: int | None
+    turn: int
+
+
+def speak(tx: Tx, chat: Chat, markdown: str, conversation: int | None = None, turn: int = 0) -> None:
+    """Owes the chat this text as a voice note, whatever /voice says. Queue the text itself first."""
+    tx.insert("voice_notes", chat=chat.key, text=tx.mask(markdown), conversation=conversation, turn=turn)
+    tx.emit(OWED, None)
+
+
+def speak_reply(tx: Tx, ended: Ended) -> None:
+    conversation, turn, ending, text = ended
+    is_reply = conversation.kind == "chat" and ending == "done" and text.strip()
+    if is_reply and preferences.load(tx).answers_aloud(turn.spoken):
+        speak(tx, conversation.chat, text, conversation.id, turn.id)
+
+
+def owed(tx: Tx) -> list[Note]:
+    return [
+        record(Note, row, chat=Chat.from_key(row["chat"])) for row in tx.all("SELECT * FROM voice_notes ORDER BY id")
+    ]
+
+
+def earlier_words(tx: Tx, conversation: int | None) -> tuple[str, ...]:
+    sql = "SELECT * FROM messages WHERE conversation = ? AND role != 'tool' ORDER BY id DESC LIMIT ?"
+    messages = (history.from_row(tx, row) for row in tx.all(sql, conversation, EARLIER_MESSAGES))
+    return tuple(message.text[:EARLIER_CHARACTERS] for message in messages if message.text)
+
+
+def drop(tx: Tx, conversation: int) -> None:
+    """With the chat's own conversation go the chat's other notes, such as a digest's."""
+    chats = "SELECT key FROM chats WHERE conversation = ?1"
+    for note in tx.column(f"SELECT id FROM voice_notes WHERE conversation = ?1 OR chat IN ({chats})", conversation):
+        settle(tx, note)
+        tx.emit(DROPPED, note)
+
+
+def settle(tx: Tx, note: int) -> Chat | None:
+    """Returns the note's chat as it is now, or None if the note was dropped meanwhile."""
+    key = tx.value("SELECT chat FROM voice_notes WHERE id = ?", note)
+    tx.run("DELETE FROM voice_notes WHERE id = ?", note)
+    return Chat.from_key(key) if key else None
+
+
+def deliver(tx: Tx, note: Note, media: Media, cut: bool) -> None:
+    if not (chat := settle(tx, note.id)):
+        return media.path.unlink(missing_ok=True)
+    tx.remember(TROUBLE, "")
+    outbox.add(tx, chat, media=media, conversation=note.conversation)
+    if cut:
+        rest = phrase("That was too long to say in full. The rest is in the text.")
+        outbox.add(tx, chat, rest, conversation=note.conversation)
+    return None
+
+
+def fail(tx: Tx, note: Note, why: str) -> None:
+    """The same cause is explained again only after speech has worked in between."""
+    if (chat := settle(tx, note.id)) and tx.recall(TROUBLE) != (why := tx.mask(why)):
+        tx.remember(TROUBLE, why)
+        outbox.add(tx, chat, phrase("I could not say that aloud, so I answer in text. {why}", why=why))
+
+
+def leave_to_text(tx: Tx, note: Note) -> None:
+    if (chat := settle(tx, note.id)) and not tx.recall("speaking.told_languages"):
+        tx.remember("speaking.told_languages", "yes")
+        told = phrase("I have no voice for this language, so such replies come as text. /voice list shows my voices.")
+        outbox.add(tx, chat, told)
+
+
+def announce_download(tx: Tx, chat: Chat, size: int) -> None:
+    if not tx.recall(TROUBLE):  # A download that keeps failing is not announced each time.
+        text = phrase("I am downloading my voice ({size} MB). This happens once.", size=round(size / 1e6))
+        outbox.add(tx, chat, text)

@@ -1,0 +1,171 @@
+"""The server's side: it works off the owed notes in a worker, and gives that worker a head start."""
+
+import asyncio
+import contextlib
+import re
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from brain.core.base.chats import Chat
+from brain.core.base.errors import Problem
+from brain.core.base.home import write_atomically
+from brain.core.base.settings import Setting, whole_number
+from brain.core.base.tasks import Lanes
+from brain.core.base.workers import Workers
+from brain.core.chat.channel import Media
+from brain.core.store.database import Tx
+from brain.core.turns.loop import Step
+from brain.features.voice.speaking import notes, preferences
+from brain.features.voice.speaking.notes import Note
+from brain.features.voice.speaking.preferences import Preferences
+from brain.features.voice.speaking.speech import NOTE_LIMIT, SCRATCH, Recording, Speech
+
+if TYPE_CHECKING:
+    from brain.core.base.downloads import Download
+    from brain.core.brain import Brain
+    from brain.features.voice.speaking.voices import Manner
+
+ENGINE = "brain.features.voice.speaking.engine"
+TTS_IDLE_SECONDS = Setting(
+    "TTS_IDLE_SECONDS", "How long the Kokoro model stays in memory after use.", 120, whole_number
+)
+# A single voice is too small to be worth a notice.
+ANNOUNCED_BYTES = 5_000_000
+_NEW_SENTENCE = re.compile(r"(?:[.!?…।]\W{0,4}\s|\n)\W{0,8}\w")
+
+
+class Speaker:
+    def __init__(self, brain: "Brain") -> None:
+        self._brain = brain
+        self._journal = brain.journal
+        env = {"OPENBLAS_NUM_THREADS": "1", SCRATCH: str(brain.home.cache / "speaking")}
+        self._worker = Workers(size=1, idle_seconds=brain.settings[TTS_IDLE_SECONDS], env=env)
+        self._lane = Lanes[None](brain.tasks, self._work_off)
+        self._recording = 0
+        self.preferences = Preferences()
+        """A copy of the journal's, so that a text chat's model call waits for no look-up."""
+        self._journal.after(preferences.CHOSEN, self._follow)
+        self._journal.after(notes.OWED, self._lane.wake)
+        self._journal.after(notes.DROPPED, self._abandon)
+        brain.on_start.append(self._recover)
+        brain.on_stop.append(self._worker.close)
+
+    def manner(self, voice: str = "", speed: float | None = None) -> "Manner":
+        from brain.features.voice.speaking.voices import manner_of
+
+        chosen = self.preferences
+        speed = chosen.speed if speed is None else speed
+        return manner_of(self._brain.home, self._brain.settings, voice or chosen.voice, speed)
+
+    def plays_in(self, chat: Chat) -> bool:
+        channel = self._brain.channels.get(chat.channel)
+        return bool(channel and channel.capabilities.speaks)
+
+    async def record(self, speech: Speech, manner: "Manner", chat: Chat) -> Recording:
+        def announce(download: "Download | None") -> None:
+            if download and not download.done and download.total > ANNOUNCED_BYTES:
+                self._brain.tasks.start(self._journal.step(notes.announce_download, chat, download.total))
+
+        recording: Recording = await self._worker.call(f"{ENGINE}:record", speech, manner, on_progress=announce)
+        return recording
+
+    def warm_up(self) -> None:
+        """Loads the model, because the owner is speaking."""
+        if self.preferences.answers_aloud(owner_spoke=True):
+            self._brain.tasks.start(self._ahead("warm_up"))
+
+    @contextlib.contextmanager
+    def listen(self, step: Step) -> Iterator[Callable[[str], None] | None]:
+        """Has each finished sentence synthesised while the model writes the next."""
+        conversation, spoke = step.conversation, step.entries[-1].spoken if step.entries else step.turn.spoken
+        if not (
+            self.preferences.answers_aloud(spoke) and conversation.kind == "chat" and self.plays_in(conversation.chat)
+        ):
+            yield None
+            return
+        draft = Draft()
+        self._brain.tasks.start(self._keep_up(draft, step))
+        try:
+            yield draft.add
+        finally:
+            draft.close()
+
+    async def _keep_up(self, draft: "Draft", step: Step) -> None:
+        earlier = await self._journal.step(notes.earlier_words, step.conversation.id)
+        while not draft.closed:
+            await self._ahead("prepare", Speech(self._brain.secrets.mask_unfinished(draft.text), earlier, step.turn.id))
+            await draft.grown.wait()
+            draft.grown.clear()
+
+    async def _ahead(self, function: str, *args: object) -> None:
+        """Failures and the model's download are left to the note itself, which tells the chat."""
+        with contextlib.suppress(Problem):
+            if (manner := self.manner()).downloaded:
+                await self._worker.call(f"{ENGINE}:{function}", *args, manner)
+
+    async def _recover(self) -> None:
+        self.preferences = await self._journal.step(preferences.load)
+        self._lane.wake(None)
+
+    def _follow(self, chosen: Preferences) -> None:
+        self.preferences = chosen
+
+    def _abandon(self, note: int) -> None:
+        if note == self._recording:
+            self._lane.interrupt(None)
+            self._lane.wake(None)
+
+    async def _work_off(self, _: None) -> None:
+        while note := await self._journal.step(self._next_note):
+            self._recording = note.id
+            try:
+                with self._brain.courier.typing(note.chat):
+                    await self._say(note)
+            except Problem as problem:
+                await self._journal.step(notes.fail, note, str(problem))
+            finally:
+                self._recording = 0
+
+    def _next_note(self, tx: Tx) -> Note | None:
+        for note in notes.owed(tx):
+            if self._brain.tends(note.chat):
+                if self.plays_in(note.chat):
+                    return note
+                notes.settle(tx, note.id)
+        return None
+
+    async def _say(self, note: Note) -> None:
+        earlier = await self._journal.step(notes.earlier_words, note.conversation)
+        speech = Speech(self._brain.secrets.mask(note.text), earlier, note.turn)
+        recording = await self.record(speech, self.manner(), note.chat)
+        self._recording = 0  # From here a dropped note is noticed by the journal, which removes its file.
+        if recording.no_voice:
+            await self._journal.step(notes.leave_to_text, note)
+        elif not recording.audio:
+            await self._journal.step(notes.settle, note.id)
+        else:
+            path = self._brain.home.spool / f"voice-{note.id}.ogg"
+            await asyncio.to_thread(write_atomically, path, recording.audio)
+            media = Media(path=path, kind="voice", name="voice.ogg", seconds=recording.seconds)
+            await self._journal.step(notes.deliver, note, media, recording.cut)
+
+
+class Draft:
+    """A reply as far as it is written. After a retry it holds both attempts; only the final text is ever heard."""
+
+    def __init__(self) -> None:
+        self.text = ""
+        self.closed = False
+        self.grown = asyncio.Event()
+        self._seen = 0
+
+    def add(self, piece: str) -> None:
+        if len(self.text) < NOTE_LIMIT:
+            self.text += piece
+            for start in _NEW_SENTENCE.finditer(self.text, max(self._seen, len(self.text) - len(piece) - 20)):
+                self._seen = start.end()
+                self.grown.set()
+
+    def close(self) -> None:
+        self.closed = True
+        self.grown.set()

@@ -1,0 +1,55 @@
+"""Converts a file with LibreOffice, which sees nothing but a copy of it."""
+
+import contextlib
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from brain.core.base.errors import Problem
+from brain.toolkit.formats.files import copy, save
+
+if TYPE_CHECKING:
+    from brain.core.tools.context import Context
+
+# A document's links to other files are not followed, and hidden slides keep their place in the numbering.
+_PROFILE = """<oor:items xmlns:oor="http://openoffice.org/2001/registry">{}</oor:items>""".format(
+    "".join(
+        f'<item oor:path="/org.openoffice.Office.{path}"><prop oor:name="{name}"><value>{value}</value></prop></item>'
+        for path, name, value in (
+            ("Common/Security/Scripting", "BlockUntrustedRefererLinks", "true"),
+            ("Common/Security/Scripting", "DisableMacrosExecution", "true"),
+            ("Common/Filter/PDF/Export", "ExportHiddenSlides", "true"),
+        )
+    )
+)
+_NOT_LOADED = "the file is damaged or cut short, or LibreOffice's Writer or Impress part is not installed"
+
+
+@contextlib.contextmanager
+def scratch(context: "Context") -> Iterator[Path]:
+    context.home.cache.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="office-", dir=context.home.cache.resolve()) as folder:
+        yield Path(folder)
+
+
+async def converted(context: "Context", source: Path, kind: str, target: str, folder: Path) -> Path:
+    """A copy in another format, made by LibreOffice in the sandbox, somewhere in the scratch `folder`."""
+    from brain.core.safety.sandbox import programs
+
+    why = await programs.unavailable(context.home) if shutil.which("soffice") else "it is not installed"
+    if why:
+        raise Problem(f"Turning {kind} into {target} needs LibreOffice, but {why}. Use .docx or .pptx files instead.")
+    place = Path(tempfile.mkdtemp(dir=folder))
+    given = place / f"given.{kind.split()[-1]}"
+    await context.work(copy, source, given)
+    save(place / "user" / "registrymodifications.xcu", _PROFILE.encode())
+    argv = ["soffice", f"-env:UserInstallation={place.as_uri()}", "--headless", "--convert-to", target]
+    argv += ["--outdir", "out", given.name]
+    finished = await programs.run(context.home, argv, cwd=place, writable=[place], workspace=False)
+    if not (made := place / "out" / f"given.{target}").exists():
+        cause = f"it hit its limit ({finished.cut_short})" if finished.cut_short in ("timeout", "memory") else ""
+        cause = cause or ("it crashed" if b"terminate called" in finished.output else _NOT_LOADED)
+        raise Problem(f"LibreOffice could not convert {source.name}: {cause}.")
+    return made

@@ -1,0 +1,250 @@
+"""Where each letter of a PDF's page stands, and the pieces of text that the letters make."""
+
+import array
+import collections
+import ctypes
+import functools
+import itertools
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import pypdfium2 as pdfium  # type: ignore[import-untyped]
+
+from brain.toolkit.formats.bidi import RIGHT_LETTER, in_reading_order
+from brain.toolkit.formats.layout import Piece
+from brain.toolkit.formats.text import right_to_left
+
+HYPHEN = "\ufffe"  # PDFium's mark for one at the end of a line, after which it gives no line break
+Box = tuple[float, float, float, float]  # left, bottom, right and top, as the file has them
+_DIRECTION_MARKS = frozenset("\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+_raw = pdfium.raw
+
+
+class Glyph(NamedTuple):
+    """It is measured along its own line, which is turned by `angle` degrees."""
+
+    text: str
+    left: float
+    right: float
+    baseline: float
+    size: float
+    angle: int
+    spaced: bool  # whether a space comes before it
+
+
+def quick(function: Any, result: Any, *arguments: Any) -> Any:
+    """The same call with bare addresses, which takes a third of the time."""
+    return ctypes.PYFUNCTYPE(result, *arguments)(ctypes.cast(function, ctypes.c_void_p).value or 0)
+
+
+def address(handle: Any) -> int:
+    return ctypes.cast(handle.raw, ctypes.c_void_p).value or 0
+
+
+_POINTER, _INT = ctypes.c_void_p, ctypes.c_int
+_loose_box = quick(_raw.FPDFText_GetLooseCharBox, _INT, _POINTER, _INT, _POINTER)
+_origin = quick(_raw.FPDFText_GetCharOrigin, _INT, _POINTER, _INT, _POINTER, _POINTER)
+_matrix = quick(_raw.FPDFText_GetMatrix, _INT, _POINTER, _INT, _POINTER)
+_is_generated = quick(_raw.FPDFText_IsGenerated, _INT, _POINTER, _INT)
+_font_size = quick(_raw.FPDFText_GetFontSize, ctypes.c_double, _POINTER, _INT)
+
+
+def turned(x: float, y: float, angle: int) -> tuple[float, float]:
+    """How far along a line of that angle a point is, and how far down."""
+    if not angle:
+        return x, -y
+    cosine, sine = math.cos(math.radians(angle)), math.sin(math.radians(angle))
+    return x * cosine + y * sine, x * sine - y * cosine
+
+
+def turned_back(along: float, down: float, angle: int) -> tuple[float, float]:
+    return turned(along, down, angle)  # It is a reflection, so it undoes itself.
+
+
+def framed(box: Box, angle: int) -> Box:
+    """Left, top, right and bottom, for a reader of lines of that angle."""
+    across, down = zip(*(turned(x, y, angle) for x in box[::2] for y in box[1::2]), strict=True)
+    return min(across), min(down), max(across), max(down)
+
+
+def loose_boxes(letters: Any, indexes: Sequence[int]) -> "array.array[float]":
+    """The left, top, right and bottom of each, in one row."""
+    boxes = array.array("f", bytes(16 * len(indexes)))
+    sum(map(_loose_box, itertools.repeat(address(letters)), indexes, itertools.count(boxes.buffer_info()[0], 16)))
+    return boxes
+
+
+def indexed_text(letters: Any, text: str) -> str:
+    """The text with one character at each of PDFium's indexes."""
+    if len(text) == (count := letters.count_chars()):
+        return text
+    codes = (_raw.FPDFText_GetUnicode(letters, at) for at in range(count))
+    return "".join(HYPHEN if code == 2 else chr(code if 0 < code < 0x110000 else 0xFFFD) for code in codes)
+
+
+def glyphs(letters: Any, text: str) -> list[Glyph]:
+    """In the order of drawing, except that a line with Arabic or Hebrew in it goes from left to right."""
+    found: list[Glyph] = []
+    for line in re.finditer(r"[^\r\n]+", text):
+        if RIGHT_LETTER.search(line[0]):
+            found += _as_seen(list(_measured(letters, text, *line.span(), spaces=True)))
+        else:
+            found += _measured(letters, text, *line.span(), spaces=False)
+    return found
+
+
+def _measured(letters: Any, text: str, start: int, end: int, *, spaces: bool) -> Iterator[Glyph]:
+    page, box, point, matrix = address(letters), (ctypes.c_float * 4)(), (ctypes.c_double * 2)(), (ctypes.c_float * 6)()
+    x_at, spaced, angle, size, level = ctypes.addressof(point), True, 0, 0.0, math.inf
+    for at in range(start, end):
+        if (letter := text[at]).isspace() and not (spaces and not _is_generated(page, at)):
+            spaced = True
+            continue
+        if letter in _DIRECTION_MARKS:
+            continue
+        _loose_box(page, at, box)
+        if spaces and box[0] == box[2] and letter.isspace():  # One with no width may be said to stand anywhere.
+            continue
+        _origin(page, at, x_at, x_at + 8)
+        if spaced or point[1] != level:
+            _matrix(page, at, matrix)
+            size = _font_size(page, at)
+            angle = round(math.degrees(math.atan2(matrix[1] * size, matrix[0] * size)) / 10) * 10 % 360
+            size = abs(size) * math.hypot(matrix[2], matrix[3])
+            if size < 2:  # A Type 3 font keeps its scale to itself.
+                size = max(box[2] - box[0], box[1] - box[3], 1) * 1.5
+        level = point[1]
+        if angle:
+            left, _, right, _ = framed((box[0], box[3], box[2], box[1]), angle)
+            yield Glyph(letter, left, right, turned(point[0], level, angle)[1], size, angle, spaced)
+        else:
+            # A font's own raised digits stand on the line like any others, and only their ink is higher.
+            follows = not spaced and letter.isdigit() and text[at - 1].isdigit()
+            raised = follows and letters.get_charbox(at)[1] > max(level, letters.get_charbox(at - 1)[1]) + size / 4
+            yield Glyph(letter, box[0], box[2], -level - raised * size / 4, size, 0, spaced)
+        spaced = False
+
+
+def turned_round(ligature: str) -> str:
+    """PDFium reverses the letters of one glyph, unless the file already has them reversed."""
+    backward = RIGHT_LETTER.search(ligature) and not re.fullmatch("ل[اأإآ]|ا?لله", ligature)
+    return ligature[::-1] if backward else ligature
+
+
+def _as_seen(line: list[Glyph]) -> Iterator[Glyph]:
+    """PDFium reverses such a line by letters, even the letters of one glyph, so its order is not used."""
+    groups = collections.defaultdict(list)
+    for glyph in line:
+        groups[glyph[1:4]].append(glyph)
+    joined = []
+    for first, *others in groups.values():
+        if not others:
+            joined.append(first)
+            continue
+        text = turned_round(first.text + "".join(glyph.text for glyph in others))
+        # A vowel mark's glyph may be labelled with its letter too, which has a glyph of its own.
+        if (vowels := "".join(filter(unicodedata.combining, text))) and first.right - first.left < first.size / 3:
+            near = (glyph.text for glyph in line if 0 < abs(glyph.left - first.left) < first.size / 2)
+            text = vowels if set(text) <= {*vowels, *near} else "".join(sorted(text, key=unicodedata.combining))
+        joined.append(first._replace(text=text))
+    marks = [glyph for glyph in joined if _is_mark(glyph.text)]
+    bases = sorted((glyph for glyph in joined if not _is_mark(glyph.text)), key=lambda glyph: glyph.left + glyph.right)
+    for mark in marks if bases else ():
+        at = min(range(len(bases)), key=lambda at: abs(bases[at].left + bases[at].right - mark.left - mark.right))
+        base = bases[at]
+        text = base.text + mark.text * (mark.text not in base.text)
+        bases[at] = base._replace(text=text, left=min(base.left, mark.left), right=max(base.right, mark.right))
+    spaced, edge = True, -math.inf
+    for glyph in bases:
+        if not glyph.text.isspace():
+            spaced = spaced or glyph.left - edge > 0.17 * glyph.size
+            yield glyph if spaced == glyph.spaced else glyph._replace(spaced=spaced)
+        spaced, edge = glyph.text.isspace(), max(edge, glyph.right)
+
+
+@functools.lru_cache(maxsize=4096)
+def _is_mark(text: str) -> bool:
+    return all(map(unicodedata.combining, text))
+
+
+def runs_downward(found: list[Glyph]) -> bool:
+    """Whether it is vertical writing, as Japanese may be."""
+    pairs = itertools.pairwise(glyph for glyph in found if "\u3040" <= glyph.text <= "\u9fff")
+    steps = [abs(two.left - one.left) < 0.3 * one.size < two.baseline - one.baseline for one, two in pairs]
+    return sum(steps) > max(len(found) / 2, 10)
+
+
+def pieces(found: Iterable[Glyph], page_is_right: bool = False) -> dict[int, list[Piece]]:
+    """For each angle, starting with that of the most text."""
+    runs = _untangled(_runs(found))
+    page_is_right = page_is_right or right_to_left("".join(glyph.text for run in runs for glyph in run))
+    by_angle = collections.defaultdict(list)
+    for run in runs:
+        main = sorted(run, key=lambda glyph: glyph.size)[len(run) * 3 // 4]
+        right = max(glyph.right for glyph in run)
+        by_angle[main.angle].append(Piece(_spelled(run, page_is_right), run[0].left, right, main.baseline, main.size))
+    return dict(sorted(by_angle.items(), key=lambda item: -sum(len(piece.text) for piece in item[1])))
+
+
+def _runs(found: Iterable[Glyph]) -> list[list[Glyph]]:
+    runs: list[list[Glyph]] = []
+    for glyph in found:
+        if runs and _continues(runs[-1][-1], glyph):
+            runs[-1].append(glyph)
+        else:
+            runs.append([glyph])
+    return runs
+
+
+def _untangled(runs: list[list[Glyph]]) -> list[list[Glyph]]:
+    """A line may be drawn twice, or some of its letters later. Taken as drawn, "1.9" could read "19."."""
+    lines = collections.defaultdict(list)
+    for at, run in enumerate(runs):
+        lines[run[0].angle, round(run[0].baseline)].append(at)
+    for places in lines.values():
+        line = [glyph for at in sorted(places, key=lambda at: runs[at][0].left) for glyph in runs[at]]
+        if any(two.left < one.left - 0.1 * one.size for one, two in itertools.pairwise(line)) and (
+            woven := _woven(line)
+        ):
+            for at in places:
+                runs[at] = []
+            runs[places[0]] = woven
+    return [part for run in runs for part in _runs(run)]
+
+
+def _woven(line: list[Glyph]) -> list[Glyph]:
+    """The glyphs from left to right, each once. Empty if different words lie over one another."""
+    woven: list[Glyph] = []
+    for _, drawn in itertools.groupby(line, key=lambda glyph: glyph[1:4]):
+        first, *others = drawn
+        text = first.text + "".join(glyph.text for glyph in others)
+        woven.append(first._replace(text=text if text in ("ff", "tt") or len(set(text)) > 1 else first.text))
+    last, *rest = sorted(woven, key=lambda glyph: glyph.left)
+    woven, collisions = [last], 0
+    for glyph in rest:
+        last = woven[-1]
+        if glyph.text != last.text or glyph.left - last.left > 0.1 * last.size:
+            collisions += last.right - glyph.left > 0.6 * min(last.right - last.left, glyph.right - glyph.left)
+            woven.append(glyph._replace(spaced=glyph.left - last.right > 0.15 * last.size))
+    return woven if collisions < 2 else []
+
+
+def _continues(last: Glyph, glyph: Glyph) -> bool:
+    size = max(last.size, glyph.size)
+    level = abs(glyph.baseline - last.baseline) < (0.4 if last.size == glyph.size else 0.7) * size
+    return level and last.angle == glyph.angle and last.left - size / 2 < glyph.left < last.right + size
+
+
+def _spelled(run: list[Glyph], page_is_right: bool) -> str:
+    parts = [run[0].text]
+    for last, glyph in itertools.pairwise(run):
+        if glyph.spaced:
+            parts.append(" ")
+        elif last.baseline - glyph.baseline > 0.2 * last.size and (last.text + glyph.text).isdigit():
+            parts.append("^")
+        parts.append(glyph.text)
+    text = "".join(parts)
+    return in_reading_order(parts, page_is_right) if RIGHT_LETTER.search(text) else text

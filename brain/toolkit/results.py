@@ -1,0 +1,87 @@
+"""What a run has to say: its answer without the token for silence, and news that it wrote beside a call."""
+
+import re
+
+from brain.core.base.messages import Message, ToolCall
+from brain.core.store import history
+from brain.core.store.conversations import Conversation
+from brain.core.store.database import Tx
+from brain.core.store.turns import Turn
+
+SILENCE = "NO_NEWS"
+NOT_SENT = "Nothing was sent, since there is no news."
+_WORD = r"NO\\?[_ ]?(?:NEWS|REPLY)|HEARTBEAT\\?_OK|SILENT"
+_SILENT = re.compile(rf"[\W_]*(?:{_WORD})[\W_]*", re.I)
+_TOKEN = re.compile(
+    r"""(?<!\w)[*_`"'(\[<]* NO\\?_NEWS (?!_*[^\W_]) [*_`"')\]>]* [.!:]?
+    | ^[*_`\[ ]* (?-i:NO\ NEWS|NO\\?_REPLY|HEARTBEAT\\?_OK) [*_`\]. ]*$""",
+    re.I | re.M | re.X,
+)
+# Beside the token, only these very words are known to be no news. Any others may be.
+_NO_NEWS_IN_WORDS = (
+    r"(?:there(?: is|['’]s| are) )?(?:no (?:news|changes?|updates?)|nothing(?: new| (?:has )?changed)?)"
+    r"(?: to report)?(?: today| since (?:the )?last (?:time|check|run))?",
+    r"لا (?:يوجد |توجد )?(?:شيء )?(?:جديد|(?:أخبار|تحديثات|تغييرات)(?: جديدة)?)",
+    r"nada (?:de )?(?:nuevo|novo)|sin (?:novedades|cambios)|sem novidades|niente di nuovo|nessuna novità",
+    r"rien (?:de nouveau|de neuf|à signaler)|nichts neues|keine (?:neuigkeiten|änderungen)",
+    r"ничего нового|без изменений|(?:没有|暂无)(?:新消息|更新|变化)",
+)
+_NOTHING = re.compile(rf"[\W_]*(?:{'|'.join(_NO_NEWS_IN_WORDS)})[\W_]*", re.I)
+# One sentence that only says what the call beside it will do.
+_ANNOUNCEMENT = re.compile(
+    r"(?:(?:ok|okay|now|next|first)\W+)*(?:let me|let['’]s|i['’]ll|i will|i need to)\b[^.!\n]*[.!]?"
+    r"|[^.!\n]*(?::|…|\.{3})",
+    re.I,
+)
+_CHANGES_A_JOB = re.compile(r"automation_(?:delete|edit)|heartbeat\.md")
+_LOOKS_UP_JOBS = re.compile(r"automation_(?:list|check)")
+
+
+def of(tx: Tx, turn: Turn, answer: str) -> str:
+    """Empty when there is nothing to say."""
+    answer = without_token(answer)
+    asides = [text for text in _asides(tx, turn, answer) if text not in answer]
+    return "\n\n".join(filter(None, [*dict.fromkeys(asides), answer]))
+
+
+def for_sending(conversation: Conversation, text: str) -> str:
+    """What a tool may send of this text. A run can put the token there too."""
+    return without_token(text) if conversation.kind == "job" else text
+
+
+def without_token(text: str) -> str:
+    if len(text) < 40 and _SILENT.fullmatch(text):
+        return ""
+    rest, tokens = _TOKEN.subn("", text)
+    if not tokens:
+        return text.strip()
+    rest = re.sub(r"\n\s*\n\s*\n", "\n\n", rest).strip().removesuffix("---").strip(" \n—–")
+    return "" if len(rest) < 80 and (_NOTHING.fullmatch(rest) or not rest.strip(".,:;-*_` \n")) else rest
+
+
+def _asides(tx: Tx, turn: Turn, answer: str) -> list[str]:
+    """A model often writes its report, tidies up with a call, and ends with "Done"."""
+    sql = "SELECT * FROM messages WHERE conversation = ? AND turn = ? AND role = 'assistant' ORDER BY id"
+    steps = [step for row in tx.all(sql, turn.conversation, turn.id) if (step := history.from_row(tx, row)).calls]
+    reads = set(tx.column("SELECT call_id FROM calls WHERE turn = ? AND read_only", turn.id))
+    sent = tx.column("SELECT text FROM outbox WHERE conversation = ? AND turn = ?", turn.conversation, turn.id)
+    # Until its last look at the world, the model has nothing to report.
+    looks = ((place, call) for place, step in enumerate(steps) for call in step.calls if call.id in reads)
+    last_look = max((place for place, call in looks if not _prepares(call)), default=-1)
+    found = []
+    for place, step in enumerate(steps):
+        text = without_token(step.text)
+        is_report = place > last_look and 0 < len(answer) <= len(text) and not _ANNOUNCEMENT.fullmatch(text)
+        if text not in sent and (is_report or _ends_the_job(steps[place:], reads)):
+            found.append(text)
+    return found
+
+
+def _prepares(call: ToolCall) -> bool:
+    return call.name == "tool_search" or bool(_LOOKS_UP_JOBS.search(f"{call.name} {call.arguments}"))
+
+
+def _ends_the_job(steps: list[Message], reads: set[str]) -> bool:
+    """Whether the first step that does more than prepare changes a job."""
+    calls = next((found for step in steps if (found := [c for c in step.calls if not _prepares(c)])), [])
+    return any(_CHANGES_A_JOB.search(f"{call.name} {call.arguments}") for call in calls if call.id not in reads)

@@ -1,0 +1,265 @@
+"""What every connected service shares: authentication, retries of safe calls only, paging and plain errors."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+import httpx
+
+from brain.core.base.errors import Problem
+from brain.core.base.http import new_client, seconds_from
+from brain.core.base.phrases import shorten
+from brain.core.base.settings import Setting, owner_zone
+from brain.core.tools.context import Context
+from brain.toolkit.services.replies import followed, reason, refusal
+
+if TYPE_CHECKING:
+    from brain.core.brain import Brain
+
+RETRY_PAUSES = (0.5, 2)
+LONGEST_WAIT = 20
+LONGEST_SILENCE = 60
+LONGEST_EXCHANGE = 600
+MOST_PAGES = 20
+MOST_BYTES = 50 * 2**20
+Json = dict[str, Any]
+Authorize = Callable[[Context, bool], Awaitable[Mapping[str, str]]]
+"""Returns the headers that prove who calls. With True, the last ones were refused and new ones are wanted."""
+
+
+def key_header(setting: Setting[str], template: str = "Bearer {}", header: str = "Authorization") -> Authorize:
+    async def authorize(context: Context, _refused: bool) -> Mapping[str, str]:
+        key = context.settings[setting]
+        if not (key.isascii() and key.isprintable()):
+            raise Problem(f"{setting.name} holds a character that no key has. Copy it again, on one line.")
+        return {header: template.format(key)}
+
+    return authorize
+
+
+def path(template: str, *values: object) -> str:
+    """Fills each {} with one path segment, so that a value cannot add a segment or a query."""
+    if any(str(value).strip() in ("", ".", "..") for value in values):
+        raise Problem("A name or id is empty, or only dots.")
+    return template.format(*(quote(str(value), safe="") for value in values))
+
+
+class Refused(Problem):
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+    def __reduce__(self) -> tuple[type["Refused"], tuple[str, int]]:
+        """A worker's errors are pickled."""
+        return Refused, (str(self), self.status)
+
+
+class Connections:
+    def __init__(self, brain: "Brain") -> None:
+        # A cookie that one account was given must not go out with another's request.
+        no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
+        self.client = new_client(timeout=httpx.Timeout(LONGEST_SILENCE, connect=10), cookies=no_cookies)
+        brain.on_stop.append(self.client.aclose)
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    address: Setting[str]
+    authorize: Authorize
+    cure: str  # what the owner does when the credential is refused
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+    async def get(self, context: Context, where: str, /, **query: object) -> Any:
+        return self.parse(await self.request(context, "GET", where, query=query))
+
+    async def send(
+        self, context: Context, method: str, where: str, body: object = None, /, *, safe: bool = False, **query: object
+    ) -> Any:
+        """Sends JSON. `safe` marks a call that only reads, such as a search by POST."""
+        return self.parse(await self.request(context, method, where, query=query, json=body, safe=safe))
+
+    async def pages(
+        self,
+        context: Context,
+        where: str,
+        limit: int,
+        /,
+        *,
+        items: str = "",
+        cursor: tuple[str, str] | None = None,
+        body: Json | None = None,
+        **query: object,
+    ) -> tuple[list[Any], bool]:
+        """Up to `limit` items, and whether there are more.
+
+        `items` is the field that holds a page, if the reply is not the list itself. `cursor` names the reply's field
+        and the request's parameter for the next page; without one, the Link header or a "next" field leads on. With a
+        `body`, pages are read by POST.
+        """
+        found: list[Any] = []
+        for _ in range(MOST_PAGES):
+            method = "GET" if body is None else "POST"
+            response = await self.request(context, method, where, query=query, json=body, safe=True)
+            reply = self.parse(response)
+            found += ((reply or {}).get(items) if items else reply) or []
+            following = reply.get(cursor[0] if cursor else "next") if isinstance(reply, dict) else None
+            following = following or (None if cursor else response.links.get("next", {}).get("url"))
+            if not following or len(found) >= limit:
+                break
+            if not cursor:
+                where, query = following, {}
+            elif body is None:
+                query |= {cursor[1]: following}
+            else:
+                body = body | {cursor[1]: following}
+        return found[:limit], bool(following) or len(found) > limit
+
+    async def graphql(self, context: Context, where: str, document: str, /, **variables: object) -> Any:
+        safe = not document.lstrip().startswith("mutation")
+        reply = await self.send(context, "POST", where, {"query": document, "variables": variables}, safe=safe)
+        if reply.get("errors"):
+            raise Problem(f"{self.name} refused the request: {reason(reply)}")
+        return reply["data"]
+
+    def parse(self, response: httpx.Response) -> Any:
+        try:
+            return response.json() if response.content else None
+        except ValueError:
+            raise Problem(f"{self.name} did not answer in JSON. Check {self.address.name}.") from None
+
+    async def request(
+        self,
+        context: Context,
+        method: str,
+        where: str,
+        *,
+        query: Mapping[str, object] | None = None,
+        headers: Mapping[str, str] | None = None,
+        safe: bool = False,
+        **content: Any,
+    ) -> httpx.Response:
+        """Raises `Problem`, or `Refused` with the status. A change is repeated only if it is known not to have run."""
+        safe, pauses, renewed = safe or method == "GET", list(RETRY_PAUSES), False
+        url, parameters = self._url(context, where), {k: v for k, v in (query or {}).items() if v not in (None, "")}
+        proof = await self.authorize(context, False)
+        while True:
+            try:
+                sent = {**self.headers, **proof, **(headers or {})}
+                response = await _exchange(context, method, url, params=parameters or None, headers=sent, **content)
+            except (httpx.HTTPError, TimeoutError) as error:
+                never_left = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout)
+                if not pauses or not (safe or never_left):
+                    raise Problem(self._unanswered(type(error).__name__, safe or never_left)) from None
+                await asyncio.sleep(pauses.pop(0))
+                continue
+            if response.is_success:
+                return response
+            if response.status_code == 401 and not renewed and (fresh := await self.authorize(context, True)) != proof:
+                proof, renewed = fresh, True
+                continue
+            wait = _asked_wait(response)
+            asked = wait or seconds_from(response.headers.get("retry-after", ""))
+            if not pauses or asked > LONGEST_WAIT or (wait is None and not (safe and response.is_server_error)):
+                raise Refused(self._explain(response, wait, safe), response.status_code)
+            pause = pauses.pop(0)
+            await asyncio.sleep(asked or pause)
+
+    def _url(self, context: Context, where: str) -> str:
+        root = context.settings[self.address]
+        url = where if where.startswith(("http://", "https://")) else root + where
+        url = followed(root, url) if where.startswith("http://") else url
+        try:
+            there, here = httpx.URL(url), httpx.URL(root)
+        except httpx.InvalidURL as error:
+            raise Problem(
+                f"{self.name} cannot be asked at this address ({error}). Check {self.address.name}."
+            ) from None
+        if (there.scheme, there.netloc) != (here.scheme, here.netloc):
+            raise Problem(f"{self.name} pointed to another host, {there.host}, which does not get the credential.")
+        return url
+
+    def _unanswered(self, why: str, harmless: bool) -> str:
+        doubt = (
+            "Try again later." if harmless else "The change may or may not have happened: check before repeating it."
+        )
+        return f"{self.name} did not answer ({why}). {doubt}"
+
+    def _explain(self, response: httpx.Response, wait: float | None, safe: bool) -> str:
+        status, said = response.status_code, refusal(response)
+        if wait:
+            return f"{self.name} limits how often it is called ({said}). Try again in {max(wait, 30):.0f} s."
+        if wait is not None:  # A used-up quota has the same status, and no wait mends that.
+            return f"{self.name} limits how often or how much it is used ({said}). If that passes, try in a minute."
+        if status >= 500:
+            return self._unanswered(f"error {status}: {said}", safe)
+        if response.is_redirect:
+            moved = shorten(response.headers.get("location", "").partition("?")[0], 200)
+            return f"{self.name} has moved this to {moved}. Use its new name, or correct {self.address.name}."
+        if status == 401:
+            return f"{self.name} refused the credential ({said}). {self.cure}"
+        if status == 403:
+            return f"{self.name} does not allow this ({said}). The credential may lack a permission. {self.cure}"
+        if status == 404:
+            return f"{self.name} has no such thing, or does not show it to this credential ({said})."
+        return f"{self.name} refused the request ({status}: {said})."
+
+
+async def _exchange(context: Context, method: str, url: str, **options: Any) -> httpx.Response:
+    # httpx drops Authorization when a redirect leaves the host, and would not drop a key in another header.
+    follows = method == "GET" and "Authorization" in options["headers"]
+    exchange = context.use(Connections).client.stream(method, url, follow_redirects=follows, **options)
+    async with asyncio.timeout(LONGEST_EXCHANGE), exchange as response:
+        body = bytearray()
+        async for chunk in response.aiter_bytes():
+            body += chunk
+            if len(body) > MOST_BYTES:
+                raise Problem(f"The reply is over {MOST_BYTES // 2**20} MB. Ask for less.")
+    headers = [(name, value) for name, value in response.headers.multi_items() if name != "content-encoding"]
+    return httpx.Response(response.status_code, headers=headers, content=bytes(body), request=response.request)
+
+
+def _asked_wait(response: httpx.Response) -> float | None:
+    """How long a rate limit lasts (0 if it does not say), or None if this is no rate limit. Not all say it with 429."""
+    headers, start = response.headers, response.content[:2000]
+    spent = headers.get("x-ratelimit-remaining") == "0"
+    limited = spent or "retry-after" in headers or b"ratelimit" in start.lower().replace(b" ", b"")
+    if not {429: True, 403: limited, 400: b'"RATELIMITED"' in start}.get(response.status_code):
+        return None
+    if "retry-after" not in headers and spent and headers.get("x-ratelimit-reset", "").isdecimal():
+        return max(0, int(headers["x-ratelimit-reset"]) - time.time())
+    return seconds_from(headers.get("retry-after", ""))
+
+
+def listing(lines: list[str], more: bool = False, *, empty: str = "Nothing found.") -> str:
+    """A short result: one line for each item, and a word when there are more."""
+    return "\n".join([*lines, *["(There are more. Narrow the search, or raise the limit.)"] * more]) or empty
+
+
+def facts(*parts: object) -> str:
+    """One item's line, without the parts that it lacks."""
+    return " | ".join(" ".join(str(part).split()) for part in parts if part)
+
+
+def clock(context: Context) -> Callable[[str | None], str]:
+    """Words a service's ISO 8601 time in the owner's zone."""
+    zone = owner_zone(context.settings)
+    return lambda text: f"{datetime.fromisoformat(text).astimezone(zone):%Y-%m-%d %H:%M}" if text else ""
+
+
+def given(**fields: object) -> Json:
+    """A request's fields, without those that were left out. An empty text or list stays, as it clears a field."""
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def as_text(content: bytes) -> str:
+    """A file of a repository. Nothing is guessed, since the text may be written back."""
+    try:
+        return content.decode()
+    except UnicodeDecodeError:
+        raise Problem(f"This file of {len(content):,} bytes is not UTF-8 text.") from None

@@ -1,0 +1,162 @@
+"""OAuth's code flow with PKCE: signing in, keeping a token fresh, and signing out."""
+
+import asyncio
+import base64
+import contextlib
+import hashlib
+import secrets
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import httpx
+
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import shorten
+from brain.core.base.settings import Setting
+from brain.core.tools.context import Context
+from brain.toolkit.services.accounts import Account, Accounts
+from brain.toolkit.services.api import RETRY_PAUSES, Connections, Service
+from brain.toolkit.services.providers import Provider
+from brain.toolkit.services.replies import refusal
+from brain.toolkit.signin import SignIns
+
+EARLY_SECONDS = 120
+
+
+class NoToken(Problem):
+    """The call that wanted the token was not made."""
+
+
+class _Ended(NoToken):
+    pass
+
+
+def service(context: Context, provider: Provider, account: str = "", address: Setting[str] | None = None) -> Service:
+    """One of the provider's APIs, called as the named account or the first."""
+    name, sent = Accounts(context, provider).named(account).name, ""
+
+    async def authorize(context: Context, refused: bool) -> Mapping[str, str]:
+        nonlocal sent
+        sent = await _token(context, provider, name, sent if refused else "")
+        return {"Authorization": f"Bearer {sent}"}
+
+    cure = f"To sign in again, send /connect {provider.key}, choose {name}, and allow all that it asks for."
+    return Service(provider.name, address or provider.api, authorize, cure)
+
+
+async def _token(context: Context, provider: Provider, name: str, refused: str) -> str:
+    accounts = Accounts(context, provider)
+
+    def current() -> Account:
+        if found := [account for account in accounts.all() if account.name == name]:
+            return found[0]
+        raise NoToken(f"{name} has just been disconnected.")
+
+    def usable(account: Account) -> bool:
+        return account.access_token != refused and account.expires_at > time.time() + EARLY_SECONDS
+
+    async def refresh() -> Account:
+        async with accounts.locked():
+            account = current()  # Whoever held the lock may have done it.
+            if account.refresh_token and not usable(account):
+                try:
+                    reply = await _grant(context, provider, "refresh_token", refresh_token=account.refresh_token)
+                    account = _with_tokens(account, reply)
+                except _Ended:
+                    account = replace(account, access_token="", refresh_token="", expires_at=0)
+                await accounts.put(account)
+            return account
+
+    if not usable(account := current()):
+        account = await asyncio.shield(refresh())  # A cancelled turn must not lose a token that has been rotated.
+    if not account.refresh_token:
+        raise NoToken(
+            f"{provider.name} has ended the sign-in of {name}: it was revoked or has expired. {provider.expiry} "
+            f"Send /connect {provider.key} to sign in again."
+        )
+    return account.access_token
+
+
+def _with_tokens(account: Account, reply: dict[str, Any]) -> Account:
+    return replace(
+        account,
+        access_token=reply["access_token"],
+        refresh_token=reply.get("refresh_token") or account.refresh_token,
+        expires_at=time.time() + float(reply.get("expires_in") or 3600),
+        scopes=str(reply.get("scope") or "").split() or account.scopes,
+    )
+
+
+async def _grant(context: Context, provider: Provider, grant_type: str, **form: str) -> dict[str, Any]:
+    client = dict(zip(("client_id", "client_secret"), (context.settings[s] for s in provider.client), strict=False))
+    url, fields = context.settings[provider.tokens] + provider.token_path, {"grant_type": grant_type, **client, **form}
+    for pause in (*RETRY_PAUSES, 0):
+        try:
+            response = await context.use(Connections).client.post(url, data=fields, timeout=15)
+            trouble = f"error {response.status_code}"
+            trouble += f": {refusal(response)}" if response.is_error else ""
+            if response.status_code < 500 and response.status_code != 429:
+                reply: dict[str, Any] = response.json()
+                break
+        except (httpx.HTTPError, ValueError) as error:
+            trouble = type(error).__name__
+        await asyncio.sleep(pause)
+    else:
+        raise NoToken(f"{provider.name}'s sign-in service did not answer ({trouble}). Try again later.")
+    if reply.get("access_token"):
+        return reply
+    said = shorten(str(reply.get("error_description") or reply.get("error") or trouble), 200)
+    if reply.get("error") == "invalid_grant":
+        raise _Ended(f"{provider.name} did not accept the sign-in ({said}). Start it again.")
+    names = " and ".join(setting.name for setting in provider.client)
+    raise NoToken(f"{provider.name} refused your client ({said}). Check {names}, then send /connect {provider.key}.")
+
+
+async def sign_in(context: Context, provider: Provider, ask: Callable[[str], Awaitable[dict[str, str]]]) -> Account:
+    """`ask` shows a link, and returns the query that the browser came back with."""
+    verifier = secrets.token_urlsafe(64)
+    async with context.use(SignIns).listening(provider.port) as redirect:
+        query = {
+            "response_type": "code",
+            "client_id": context.settings[provider.client[0]],
+            "redirect_uri": redirect,
+            "scope": " ".join(provider.scopes),
+            "state": secrets.token_urlsafe(18),
+            "code_challenge": base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).decode().rstrip("="),
+            "code_challenge_method": "S256",
+            **provider.options,
+        }
+        page = context.settings[provider.login] + provider.authorize_path
+        code = (await ask(f"{page}?{urlencode(query, quote_via=quote)}"))["code"]
+    proof = {"code": code, "redirect_uri": redirect, "code_verifier": verifier}
+    blank = Account(name="", scopes=list(provider.scopes), access_token="", refresh_token="", expires_at=0)
+    account = _with_tokens(blank, await _grant(context, provider, "authorization_code", **proof))
+    (accounts := Accounts(context, provider)).hide(account)
+    if not account.refresh_token:
+        raise Problem(f"{provider.name} gave no lasting access. Remove the app at {provider.apps_page}, and try again.")
+
+    async def authorize(_context: Context, _refused: bool) -> Mapping[str, str]:
+        return {"Authorization": f"Bearer {account.access_token}"}
+
+    api = Service(provider.name, provider.api, authorize, "Check that your app allows this account, and try again.")
+    account = replace(account, name=(await api.get(context, provider.profile[0]))[provider.profile[1]])
+    async with accounts.locked():
+        await accounts.put(account)
+    return account
+
+
+async def sign_out(context: Context, provider: Provider, name: str) -> tuple[Account, bool]:
+    """Forgets an account. Also returns whether the provider has revoked its tokens."""
+    accounts = Accounts(context, provider)
+    async with accounts.locked():
+        if not name and len(found := accounts.all()) > 1:
+            raise Problem(f"Name the account too: {', '.join(account.name for account in found)}.")
+        await accounts.remove(account := accounts.named(name))
+    if provider.revoke_path and account.refresh_token:
+        with contextlib.suppress(httpx.HTTPError):
+            url, form = context.settings[provider.tokens] + provider.revoke_path, {"token": account.refresh_token}
+            return account, (await context.use(Connections).client.post(url, data=form, timeout=15)).is_success
+    return account, not account.refresh_token
