@@ -5,7 +5,8 @@ import time
 
 from benchmarks.harness import bench_server, print_table, round_trip
 from benchmarks.scale import fill_with_messages
-from bot.commands import all_commands
+from bot.installed import FEATURES
+from brain.core.brain import commands_of
 from tests.support.server import OWNER
 
 SHELL = (
@@ -53,7 +54,7 @@ async def measure(messages):
         await server.start()
         await asyncio.sleep(10)  # the rows are indexed meanwhile
         # /local would start a download.
-        names = [command.name for command in all_commands() if command.name != "local"]
+        names = [command.name for command in commands_of(FEATURES) if command.name != "local"]
         figures = {f"/{name}, ms": await in_chat(server, name) for name in names}
         return figures | {f"wolfeel {line}, ms": await in_shell(server, line) for line in SHELL}
 

@@ -11,8 +11,7 @@ from pathlib import Path
 
 import skills
 from bot.channels import TERMINAL, build_channels
-from bot.commands import all_commands
-from bot.features import install_features
+from bot.installed import FEATURES
 from bot.lock import hold_lock, hold_server_lock
 from bot.logs import start_logging
 from brain.core.base.errors import Problem
@@ -29,7 +28,7 @@ log = logging.getLogger(__name__)
 
 @contextlib.asynccontextmanager
 async def running(home: Home, settings: Settings, *, only: str = "") -> AsyncIterator[Brain]:
-    """A started brain whose channels are not yet listening. With `only`, it tends that one channel, quietly."""
+    """A started brain whose channels are not yet listening. With `only`, it handles that one channel, quietly."""
     home.create()
     resolve(settings)
     _ = settings[TIMEZONE]
@@ -42,15 +41,14 @@ async def running(home: Home, settings: Settings, *, only: str = "") -> AsyncIte
         if not only and all(channel.name == TERMINAL for channel in channels):
             cure = f"Run `wolfeel` to set up a channel, or add it to {home.env}."
             raise next(iter(faults.values()), Problem(f"TELEGRAM_BOT_TOKEN is not set. {cure}"))
-        brain = Brain(home, settings, channels, all_commands(), Path(skills.__file__).parent)
-        brain.unusable = {name: str(fault) for name, fault in faults.items()}
+        brain = Brain(home, settings, channels, FEATURES, Path(skills.__file__).parent, only)
+        brain.channels.unusable = {name: str(fault) for name, fault in faults.items()}
         start_logging(home, settings, brain.secrets.mask, to_terminal=not only)
-        install_features(brain)
         gc.freeze()  # What was imported stays, so the collector need not walk it.
         gc.enable()
         try:
             try:
-                await brain.start(only)
+                await brain.start()
                 brain.journal.on_stuck = brain.courier.alert
                 gc.freeze()  # And so do the skills.
                 yield brain
@@ -76,24 +74,24 @@ async def serve(home: Home, settings: Settings) -> None:
 
 
 async def _listen(brain: Brain) -> Problem:
-    for host in brain.hosts.values():
-        brain.supervisor.watch(host)
+    for name in brain.channels:
+        brain.supervisor.watch(name)
     # A moment later, so that a start that fails at once says only why.
     asyncio.get_running_loop().call_later(3, lambda: log.info("Running. %s", _states(brain)))
-    for name, why in brain.unusable.items():
+    for name, why in brain.channels.unusable.items():
         log.warning("%s", why)
         await brain.journal.step(
             outbox.tell_owner, phrase("{channel} is not working. {why}", channel=name.title(), why=why)
         )
     while True:
-        host, problem = await brain.supervisor.stops.get()
-        if brain.supervisor.running <= {brain.hosts[TERMINAL]}:
+        name, problem = await brain.supervisor.stops.get()
+        if brain.supervisor.running <= {TERMINAL}:
             return problem
-        host.down(str(problem), needs_owner=True)
+        brain.channels.health[name].down(str(problem), needs_owner=True)
 
 
 def _states(brain: Brain) -> str:
-    return "; ".join(f"{name.title()}: {state}" for name, state in brain.channel_states().items())
+    return "; ".join(f"{name.title()}: {state}" for name, state in brain.channels.states().items())
 
 
 def _require_an_owner(tx: Tx, brain: Brain) -> None:

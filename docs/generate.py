@@ -6,8 +6,9 @@ from pathlib import Path
 import click
 
 from bot.cli import wolfeel
-from bot.commands import all_commands
+from bot.installed import FEATURES
 from bot.operations.declared import declared_settings
+from brain.core.brain import commands_of
 from brain.core.models.providers import PROVIDERS
 from brain.core.tools.skill_file import read_skill
 
@@ -32,7 +33,7 @@ def shell_commands(group, path):
 
 
 def commands_page():
-    chat = [(f"`{f'/{c.name} {c.usage}'.strip()}`", c.help, "yes" * c.in_groups) for c in all_commands()]
+    chat = [(f"`{f'/{c.name} {c.usage}'.strip()}`", c.help, "yes" * c.in_groups) for c in commands_of(FEATURES)]
     shell = [("`wolfeel`", "Set up if needed, then run.", ""), *shell_commands(wolfeel, "wolfeel")]
     return f"""# Commands
 

@@ -98,7 +98,7 @@ class OwnBrain:
             brain = await self._stack.enter_async_context(running(self._home, Settings(self._home), only="terminal"))
             if isinstance(channel := brain.channels["terminal"], TerminalChannel):
                 self._channel, channel.borrowed = channel, True
-            self._listening = brain.tasks.start(brain.hosts["terminal"].run())
+            self._listening = brain.tasks.start(brain.supervisor.host("terminal").run())
 
     async def finish_for_others(self, seat: str) -> None:
         """Lets the turns of other clients end. One that stays attached then starts a brain of its own."""

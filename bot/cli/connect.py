@@ -33,7 +33,7 @@ def command(service: str | None, values: tuple[str, ...], remove: bool) -> None:
     with contextlib.closing(Standalone(home)) as alone:
         registry = Registry(home, alone.settings)
         alone.run(registry.refresh())
-        services = connecting.connectables(alone.context, registry)
+        services = connecting.connectables(alone, registry)
         if service is None and not remove:
             width = max(len(each.skill.name) for each in services)
             click.echo("\n".join(f"{each.skill.name:{width}}  {each.state() or 'not connected'}" for each in services))
@@ -41,7 +41,7 @@ def command(service: str | None, values: tuple[str, ...], remove: bool) -> None:
         elif not remove:
             _connect(alone, connecting.find(services, service or ""), values)
         elif provider := (chosen := connecting.find(services, service or "")).provider:
-            _say(connecting.signed_out(provider, *alone.run(oauth.sign_out(alone.context, provider, "".join(values)))))
+            _say(connecting.signed_out(provider, *alone.run(oauth.sign_out(alone, provider, "".join(values)))))
         else:
             _say(chosen.forget())
 
@@ -70,9 +70,9 @@ def _connect(alone: Standalone, service: Connectable, pairs: tuple[str, ...]) ->
     if (unset := service.unset()) and (provider or not service.state()):
         raise Problem(f"These are not set: {', '.join(unset)}.")
     if provider:
-        browser = TerminalSignIns(alone)  # type: ignore[arg-type]
+        browser = TerminalSignIns(alone.secrets)
         alone.provide(SignIns, browser)
-        _say(connecting.signed_in(provider, alone.run(oauth.sign_in(alone.context, provider, browser.show))))
+        _say(connecting.signed_in(provider, alone.run(oauth.sign_in(alone, provider, browser.show))))
 
 
 def _ask(service: Connectable, names: list[str]) -> None:

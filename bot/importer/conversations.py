@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from brain.core.base.chats import Chat
-
 from bot.importer import files, transcript
 from bot.importer.projects import uploads_of
 from bot.importer.run import Run, item, record
 from bot.importer.source import Unusable, checked
 from bot.importer.transcript import Attached, Transcript
 from bot.journal import in_journal
+from brain.core.base.chats import Chat
 from brain.core.base.home import Home, conversation_folder
 from brain.core.base.messages import Message, Note, Part, Text, dump_parts
 from brain.core.base.phrases import shorten

@@ -9,10 +9,12 @@ from collections.abc import Iterator, Mapping
 
 from aiohttp import web
 
-from bot.operations.health import report
+from bot.operations.health import Health
 from brain.core.base.errors import Problem
-from brain.core.brain import Brain
-from brain.core.store.database import Tx
+from brain.core.base.home import Home
+from brain.core.base.server_state import ServerState
+from brain.core.chat.channels import Channels
+from brain.core.store.database import Journal, Tx
 
 # Each query gives a value, or pairs of a label and a value.
 _FROM_JOURNAL = (
@@ -41,38 +43,43 @@ _FROM_JOURNAL = (
 )
 
 
-async def listen(brain: Brain, port: int) -> None:
-    async def health(_: web.Request) -> web.Response:
-        state = await report(brain)
+class Endpoints:
+    def __init__(self, home: Home, journal: Journal, server: ServerState, channels: Channels, health: Health) -> None:
+        self._home, self._journal, self._server, self._channels, self._health = home, journal, server, channels, health
+        app = web.Application()
+        app.add_routes([web.get("/health", self._on_health), web.get("/metrics", self._on_metrics)])
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
+
+    async def listen(self, port: int) -> None:
+        await self._runner.setup()
+        try:
+            await web.TCPSite(self._runner, "127.0.0.1", port).start()
+        except OSError as error:
+            why = os.strerror(error.errno or 0)
+            raise Problem(f"Cannot listen on HEALTH_PORT {port} ({why}). Choose another port.") from None
+
+    async def aclose(self) -> None:
+        await self._runner.cleanup()
+
+    async def _on_health(self, _: web.Request) -> web.Response:
+        state = await self._health.report()
         channels = {name: trouble == "connected" for name, trouble in state["channels"].items()}
         body = {"healthy": state["healthy"], "channels": channels}
         return web.json_response(body, status=200 if state["healthy"] else 503)
 
-    async def metrics(_: web.Request) -> web.Response:
-        text = "".join([*_of_process(brain), *await brain.journal.step(_of_journal)])
+    async def _on_metrics(self, _: web.Request) -> web.Response:
+        text = "".join([*self._of_process(), *await self._journal.step(_of_journal)])
         return web.Response(body=text.encode(), headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
 
-    app = web.Application()
-    app.add_routes([web.get("/health", health), web.get("/metrics", metrics)])
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
-    await runner.setup()
-    brain.on_stop.append(runner.cleanup)
-    try:
-        await web.TCPSite(runner, "127.0.0.1", port).start()
-    except OSError as error:
-        why = os.strerror(error.errno or 0)
-        raise Problem(f"Cannot listen on HEALTH_PORT {port} ({why}). Choose another port.") from None
-
-
-def _of_process(brain: Brain) -> Iterator[str]:
-    usage = resource.getrusage(resource.RUSAGE_SELF)
-    up = {name: state == "connected" for name, state in brain.channel_states().items()}
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    yield _family("channel_up", "Whether a channel is connected.", "channel", up)
-    yield _family("start_time_seconds", "When the server started.", "", {"": brain.started_at})
-    yield _family("cpu_seconds_total", "Processor time of the server.", "", {"": usage.ru_utime + usage.ru_stime})
-    yield _family("peak_memory_bytes", "The most memory that the server has held.", "", {"": peak})
-    yield _family("disk_free_bytes", "Room on the home's disk.", "", {"": shutil.disk_usage(brain.home.root).free})
+    def _of_process(self) -> Iterator[str]:
+        usage = resource.getrusage(resource.RUSAGE_SELF)
+        up = {name: state == "connected" for name, state in self._channels.states().items()}
+        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        yield _family("channel_up", "Whether a channel is connected.", "channel", up)
+        yield _family("start_time_seconds", "When the server started.", "", {"": self._server.started_at})
+        yield _family("cpu_seconds_total", "Processor time of the server.", "", {"": usage.ru_utime + usage.ru_stime})
+        yield _family("peak_memory_bytes", "The most memory that the server has held.", "", {"": peak})
+        yield _family("disk_free_bytes", "Room on the home's disk.", "", {"": shutil.disk_usage(self._home.root).free})
 
 
 def _of_journal(tx: Tx) -> list[str]:

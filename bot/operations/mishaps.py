@@ -4,33 +4,34 @@ import asyncio
 import contextlib
 
 from brain.core.base.chats import Chat
-
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import phrase
-from brain.core.base.tasks import backoff
-from brain.core.brain import Brain
+from brain.core.base.server_state import ServerState
+from brain.core.base.tasks import Tasks, backoff
 from brain.core.chat import outbox, owners
 from brain.core.chat.channel import MaybeSent, Outgoing, SendLater, Undeliverable
+from brain.core.chat.channels import Channels
 from brain.core.store import numbering
-from brain.core.store.database import Tx
+from brain.core.store.database import Journal, Tx
 
 LOOK_SECONDS = 2
 
 
 class Mishaps:
-    def __init__(self, brain: Brain) -> None:
-        self._brain = brain
-        self._chats = [channel.direct_chat(user) for channel in brain.channels.values() for user in channel.owners]
+    def __init__(self, journal: Journal, tasks: Tasks, server: ServerState, channels: Channels) -> None:
+        self._journal, self._tasks, self._server = journal, tasks, server
+        self._channels = channels
+        self._chats = [channel.direct_chat(user) for channel in channels.values() for user in channel.owners]
         self._told: set[str] = set()
 
     async def start(self) -> None:
-        journal = self._brain.journal
-        journal.on_fault = lambda: self._brain.tasks.start(self._tell_of_fault())
+        journal = self._journal
+        journal.on_fault = lambda: self._tasks.start(self._tell_of_fault())
         if journal.fault:
             journal.on_fault()
-        if self._brain.serving:
-            journal.on_broken = self._brain.tasks.on_failing = self._on_broken
-            self._brain.tasks.failing = journal.broken  # Health reads them together.
+        if self._server.serving:
+            journal.on_broken = self._tasks.on_failing = self._on_broken
+            self._tasks.failing = journal.broken  # Health reads them together.
             with journal.past_damage():
                 self._chats = await journal.step(owners.direct_chats)
                 await journal.step(_tell_of_loss)
@@ -39,21 +40,22 @@ class Mishaps:
         if name not in self._told:
             self._told.add(name)
             text = phrase("A part of me has failed: {name}. The rest goes on. The log has the details.", name=name)
-            self._brain.tasks.start(self._brain.journal.step(outbox.tell_owner, text))
+            self._tasks.start(self._journal.step(outbox.tell_owner, text))
 
     async def _tell_of_fault(self) -> None:
         """The outbox is in the journal, so this goes round it, to the first owner on each channel."""
-        brain = self._brain
         with contextlib.suppress(TimeoutError, Problem):  # The owners may be on the damaged page.
-            self._chats = await asyncio.wait_for(brain.journal.step(owners.direct_chats), LOOK_SECONDS)
-        text = phrase("I have stopped answering, so that nothing more is spent. {why}", why=brain.journal.fault)
+            self._chats = await asyncio.wait_for(self._journal.step(owners.direct_chats), LOOK_SECONDS)
+        text = phrase("I have stopped answering, so that nothing more is spent. {why}", why=self._journal.fault)
         firsts = {
-            chat.channel: chat for chat in reversed(self._chats) if chat.channel in brain.channels and brain.tends(chat)
+            chat.channel: chat
+            for chat in reversed(self._chats)
+            if chat.channel in self._channels and self._server.handles(chat)
         }
         await asyncio.gather(*(self._send(chat, text) for chat in firsts.values()))
 
     async def _send(self, chat: Chat, text: str) -> None:
-        channel = self._brain.channels[chat.channel]
+        channel = self._channels[chat.channel]
         for pause in backoff(longest=300):
             with contextlib.suppress(SendLater):
                 with contextlib.suppress(Undeliverable, MaybeSent):

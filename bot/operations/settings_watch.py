@@ -11,25 +11,35 @@ from bot.operations.doctor.settings import mistakes
 from brain.core.base import authorities
 from brain.core.base.downloads import fingerprint
 from brain.core.base.errors import Problem
+from brain.core.base.home import Home
 from brain.core.base.phrases import phrase
-from brain.core.base.tasks import Lanes
-from brain.core.brain import Brain
+from brain.core.base.server_state import ServerState
+from brain.core.base.settings import Settings
+from brain.core.base.tasks import Lanes, Tasks
 from brain.core.chat import outbox
-from brain.core.store.database import Tx
+from brain.core.chat.channels import Channels
+from brain.core.feature import Feature
+from brain.core.safety.secrets import Secrets
+from brain.core.store.database import Journal, Tx
 
 log = logging.getLogger(__name__)
 
 
-def install(brain: Brain) -> None:
-    authorities.share(brain.home)
-    watch = _Watch(brain)
-    brain.on_start.append(watch.start)
-
-
-class _Watch:
-    def __init__(self, brain: Brain) -> None:
-        self._brain = brain
-        self._lane = Lanes[None](brain.tasks, lambda _: self._look())
+class SettingsWatch(Feature):
+    def __init__(
+        self,
+        home: Home,
+        settings: Settings,
+        journal: Journal,
+        tasks: Tasks,
+        server: ServerState,
+        secrets: Secrets,
+        channels: Channels,
+    ) -> None:
+        self._home, self._settings, self._journal = home, settings, journal
+        self._server, self._secrets, self._channels = server, secrets, channels
+        self._lane = Lanes[None](tasks, lambda _: self._look())
+        authorities.share(home)
         self._held: set[str] = set()
 
     async def start(self) -> None:
@@ -43,8 +53,8 @@ class _Watch:
             with contextlib.suppress(RuntimeError):
                 loop.call_soon_threadsafe(self._hold, str(problem))
 
-        self._brain.settings.hold_good_values(on_edit, on_held)
-        if self._brain.serving:
+        self._settings.hold_good_values(on_edit, on_held)
+        if self._server.serving:
             self._lane.wake(None)
         else:
             await self._look()
@@ -59,17 +69,18 @@ class _Watch:
             self._lane.wake(None)
 
     async def _look(self) -> None:
-        brain = self._brain
-        found = [finding.text for finding in await asyncio.to_thread(mistakes, brain.home, brain.settings)]
-        news = {why: phrase("{why}", why=without_keys(why)) for why in found if why not in brain.unusable.values()}
+        found = [finding.text for finding in await asyncio.to_thread(mistakes, self._home, self._settings)]
+        news = {
+            why: phrase("{why}", why=without_keys(why)) for why in found if why not in self._channels.unusable.values()
+        }
         for why in sorted(self._held):
             news[why] = phrase("{why} Until then, the last good value holds.", why=without_keys(why))
         for why in news:
             log.warning("%s", without_keys(why))
-            if not brain.serving:
-                click.echo(brain.secrets.mask(without_keys(why)), err=True)
-        if brain.serving:
-            await brain.journal.step(_tell_once, list(news.values()))
+            if not self._server.serving:
+                click.echo(self._secrets.mask(without_keys(why)), err=True)
+        if self._server.serving:
+            await self._journal.step(_tell_once, list(news.values()))
 
 
 def _tell_once(tx: Tx, news: list[str]) -> None:

@@ -5,10 +5,9 @@ import contextlib
 import re
 from collections.abc import Mapping
 
-from brain.core.base.chats import Chat
-
 from bot.journal import in_journal
 from bot.setup.guide import Guide, ask, done, heading, say, warn
+from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.phrases import phrase

@@ -1,134 +1,203 @@
-"""The brain: its parts, and their start and stop."""
+"""Builds the core's parts, joins the features to them, and starts and stops the whole."""
 
-import logging
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
-from brain.core.base.chats import Chat
 from brain.core.base.home import Home
+from brain.core.base.messages import Request
+from brain.core.base.parts import Parts
+from brain.core.base.server_state import ServerState
 from brain.core.base.settings import Settings
 from brain.core.base.tasks import Tasks
 from brain.core.base.workers import Workers
-from brain.core.chat import owners
+from brain.core.chat import outbox, owners, prompts
 from brain.core.chat.attachments import Attachments
 from brain.core.chat.channel import Channel
-from brain.core.chat.commands import Command, Commands
+from brain.core.chat.channels import Channels
+from brain.core.chat.commands import Commands
 from brain.core.chat.courier import Courier
-from brain.core.chat.host import ChannelHost
 from brain.core.chat.inbox import Inbox
 from brain.core.chat.supervisor import Supervisor
+from brain.core.feature import Feature
 from brain.core.models.client import Models
+from brain.core.models.metering import MODEL_CALLED, MeteredModels
+from brain.core.nightly import Nightly
 from brain.core.safety.secrets import Secrets
+from brain.core.store import timekeeping, turns
 from brain.core.store.database import Journal, Tx
+from brain.core.tools import changes
+from brain.core.tools.context import Contexts
+from brain.core.tools.limits import ToolLimits
 from brain.core.tools.registry import Registry
+from brain.core.turns import approvals, control, receipts, router
 from brain.core.turns.assembly import Assembly
+from brain.core.turns.compaction import Compactor
 from brain.core.turns.instructions import create_starter_files
 from brain.core.turns.loop import Loop
 from brain.core.turns.runner import TurnRunner
-from brain.features.sight.sight import Sight
+from brain.core.turns.standing import StandingInstructions
+from brain.core.turns.undoing import Undoer
 
-log = logging.getLogger(__name__)
+K = TypeVar("K")
+P = ParamSpec("P")
 T = TypeVar("T")
 WORKER_MEMORY_MB = 2048
 
 
 class Brain:
+    """Only the program that runs it holds this. Everything else is given the parts that it uses."""
+
     def __init__(
-        self, home: Home, settings: Settings, channels: Sequence[Channel], commands: Iterable[Command], skills: Path
+        self,
+        home: Home,
+        settings: Settings,
+        channels: Sequence[Channel],
+        features: Sequence[type[Feature]],
+        skills: Path,
+        only_channel: str = "",
     ) -> None:
-        self.home = home
-        self.settings = settings
-        self.channels = {channel.name: channel for channel in channels}
-        self.commands = Commands(commands)
+        self.state = ServerState(only_channel)
         self.secrets = Secrets(home, settings)
         self.journal = Journal(home.journal, self.secrets.mask)
         self.tasks = Tasks()
         env = {"OPENBLAS_NUM_THREADS": "1", "MPLCONFIGDIR": str(home.cache.absolute() / "matplotlib")}
-        self.workers = Workers(size=4, memory_mb=WORKER_MEMORY_MB, env=env)
-        self.models = Models(settings, Sight(self.workers, self.secrets).in_words)
-        self.registry = Registry(home, settings, skills)
-        self.courier = Courier(self)
-        self.attachments = Attachments(self)
-        self.inbox = Inbox(self, self.commands)
-        self.assembly = Assembly(self)
-        self.loop = Loop(self)
-        self.runner = TurnRunner(self)
-        self.hosts = {channel.name: ChannelHost(self, channel) for channel in channels}
-        self.supervisor = Supervisor(self.tasks)
-        self.unusable: dict[str, str] = {}
-        """Channels that are set up wrongly, and what is wrong."""
-        self.on_start: list[Callable[[], Awaitable[object]]] = []
-        self.on_stop: list[Callable[[], Awaitable[object]]] = [self.workers.close, self.models.close]
-        self.on_stop += [channel.close for channel in channels]
-        self._only = ""
-        self.started_at = 0.0
-        self.crashed = False
-        """Whether the run before this one ended without stopping."""
-        self._services: dict[type, Any] = {Brain: self, Registry: self.registry}
+        self._home = home
+        self._workers = Workers(size=4, memory_mb=WORKER_MEMORY_MB, env=env)
+        self._models = Models(settings, self._without_pictures)
+        self._registry = Registry(home, settings, skills)
+        self.channels = Channels(channels, self.journal, self.tasks)
+        self.parts = Parts(home, settings, self.state, self.secrets, self.journal, self.tasks, self.channels)
+        self.parts.provide(self._workers, self._models, self._registry, commands_of(features))
+        self.courier = self.parts.get(Courier)
 
-    def service(self, kind: type[T]) -> T:
-        """The one instance of a part that is built when it is first needed. Its constructor takes the brain."""
-        if kind not in self._services:
-            self._services[kind] = kind(self)  # type: ignore[call-arg]
-        instance: T = self._services[kind]
-        return instance
+        self._features = [self.parts.get(feature) for feature in features]
+        self._build_turns(settings)
+        self._build_inbox()
+        self._subscribe()
+        for sources in self._hooks(Feature.skill_sources):
+            for source in sources():
+                self._registry.add_source(source)
+        work = [each for nightly in self._hooks(Feature.nightly) for each in nightly()]
+        self._nightly = Nightly(work, self.journal, self.tasks, settings)
+
+    def _hooks(self, hook: Callable[Concatenate[Feature, P], T]) -> list[Callable[P, T]]:
+        """That method of each feature that overrides it."""
+        name = hook.__name__
+        return [getattr(feature, name) for feature in self._features if getattr(type(feature), name) is not hook]
+
+    def _build_turns(self, settings: Settings) -> None:
+        models = MeteredModels(self._models, self.journal, self._hooks(Feature.check_model_call))
+        limits = ToolLimits(self._hooks(Feature.check_tool))
+        assembly = Assembly(
+            self._home,
+            settings,
+            self.journal,
+            self.secrets,
+            self._registry,
+            limits,
+            sections=self._hooks(Feature.system_prompt),
+            notes=self._hooks(Feature.note),
+        )
+        self.parts.provide(models, limits, assembly)
+        loop = Loop(
+            settings,
+            self.journal,
+            self.state,
+            self.channels,
+            self.courier,
+            models,
+            assembly,
+            StandingInstructions(self.journal, assembly, self._hooks(Feature.instructions)),
+            self.parts.get(Compactor),
+            self.parts.get(Contexts),
+            preparations=self._hooks(Feature.prepare_step),
+            listeners=self._hooks(Feature.listen),
+        )
+        self._runner = TurnRunner(loop, self.journal, self.tasks, self.state)
+        self._undoer = self.parts.get(Undoer)
+
+    def _build_inbox(self) -> None:
+        readers = _merged(self._hooks(Feature.attachment_readers))
+        expected = self._hooks(Feature.attachment_expected)
+        attachments = Attachments(self._home, self.journal, self.channels, self.courier, readers, expected)
+        self._inbox = Inbox(self.parts, attachments, router.route)
+        self.parts.provide(self._inbox)
+        self.supervisor = self.parts.get(Supervisor)
+
+    def _subscribe(self) -> None:
+        during = self.journal.during
+        during(prompts.ANSWERED, prompts.by_kind(_merged([approvals.card_handlers, *self._hooks(Feature.cards)])))
+        # A receipt joins the turn's answer, so it comes after the features, which may send one.
+        during(control.TURN_ENDED, approvals.offer_plan, *self._hooks(Feature.turn_ended), receipts.on_ended)
+        during(changes.GREW, receipts.after_its_end)
+        during(MODEL_CALLED, *self._hooks(Feature.model_called))
+        during(turns.SUSPENDED, *self._hooks(Feature.call_suspended))
+        during(control.STOPPED, *self._hooks(Feature.stopped))
+        during(control.CANCELLED, *self._hooks(Feature.cancelled))
+        during(control.ERASING, *self._hooks(Feature.erasing))
+        during(outbox.CLOSED, *self._hooks(Feature.message_closed))
+        during(timekeeping.SETTLED, *self._hooks(Feature.clock_settled))
+
+    async def _without_pictures(self, request: Request) -> Request:
+        for rewrite in self._hooks(Feature.without_pictures):
+            request = await rewrite(request)
+        return request
+
+    async def start(self) -> None:
+        """Takes up whatever the journal says is unfinished. The caller then runs the channels."""
+        create_starter_files(self._home)
+        await self.journal
+        await self._registry.refresh()
+        for stage in (self._recover, self._runner.recover, *self._hooks(Feature.recover), *self._hooks(Feature.start)):
+            with self.journal.past_damage():
+                await stage()
+        self._undoer.wake()
+        if self.state.serving:
+            self.tasks.start(self._nightly.watch())
+
+    async def _recover(self) -> None:
+        def recover(tx: Tx) -> None:
+            self.state.started_at, self.state.crashed = tx.now, bool(tx.recall(self._running_mark))
+            tx.remember(self._running_mark, "yes")
+            owners.load(tx, list(self.channels.values()))
+            self._inbox.recover(tx)
+            self.courier.recover(tx)
+
+        await self.journal.step(recover)
 
     @property
-    def serving(self) -> bool:
-        """False when a single command has started the brain for itself. Schedules and the like then stay still."""
-        return not self._only
-
-    def channel_states(self) -> dict[str, str]:
-        """For each channel that is set up, "connected" or what is wrong."""
-        return {name: host.trouble or "connected" for name, host in self.hosts.items()} | self.unusable
-
-    async def add_channel(self, channel: Channel, preferred: Sequence[str]) -> None:
-        """Runs a channel that was linked while serving, or reads a running one's owners again.
-
-        `preferred` names every channel there may be, in the order of preference for notices.
-        """
-        self.channels[channel.name] = channel
-        ranked = [self.channels[name] for name in preferred if name in self.channels]
-        await self.journal.step(owners.load, ranked)  # first, or what the owner has already written is a stranger's
-        if channel.name not in self.hosts:
-            self.hosts[channel.name] = ChannelHost(self, channel)
-            self.unusable.pop(channel.name, None)
-            self.on_stop.append(channel.close)
-            self.supervisor.watch(self.hosts[channel.name])
-
-    def tends(self, chat: Chat) -> bool:
-        return self._only in ("", chat.channel)
-
-    async def start(self, only: str = "") -> None:
-        """Takes up whatever the journal says is unfinished, on one channel or all. The caller then runs the hosts."""
-        self._only = only
-        create_starter_files(self.home)
-        await self.journal
-        await self.registry.refresh()
-        with self.journal.past_damage():
-            await self.journal.step(self._recover)
-        with self.journal.past_damage():
-            await self.runner.recover(crashed=self.crashed)
-        for start in self.on_start:
-            with self.journal.past_damage():
-                await start()
-
-    def _recover(self, tx: Tx) -> None:
-        self.started_at, self.crashed = tx.now, bool(tx.recall(f"running.{self._only}"))
-        tx.remember(f"running.{self._only}", "yes")
-        owners.load(tx, list(self.channels.values()))
-        self.inbox.recover(tx)
-        self.courier.recover(tx)
+    def _running_mark(self) -> str:
+        return f"running.{self.state.only_channel}"
 
     async def stop(self) -> None:
         try:
             await self.courier.finish_sends()
             await self.tasks.close()
-            for stop in reversed(self.on_stop):
+            for stop in reversed(self._hooks(Feature.stop)):
                 with self.journal.past_damage():
                     await stop()
-            if self.started_at:
-                await self.journal.step(Tx.remember, f"running.{self._only}", "")
+            for part in self.parts.closeable():
+                with self.journal.past_damage():
+                    await part.aclose()
+            for channel in self.channels.values():
+                await channel.close()
+            await self._models.close()
+            await self._workers.close()
+            if self.state.started_at:
+                await self.journal.step(Tx.remember, self._running_mark, "")
         finally:
             await self.journal.close()
+
+
+def commands_of(features: Sequence[type[Feature]]) -> Commands:
+    return Commands(command for feature in features for command in feature.commands)
+
+
+def _merged(tables: Sequence[Callable[[], Mapping[K, T]]]) -> dict[K, T]:
+    merged: dict[K, T] = {}
+    for table in tables:
+        if taken := merged.keys() & (entries := table()).keys():
+            raise ValueError(f"Two features handle {taken}.")
+        merged |= entries
+    return merged

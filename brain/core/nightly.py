@@ -1,58 +1,70 @@
 """The program's own nightly tasks. They are not in heartbeat.md, and say nothing unless they fail."""
 
+import asyncio
+import datetime
 import json
 import logging
 import time
-from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple
 
 from brain.core.base.phrases import phrase
-from brain.core.base.settings import owner_zone
-from brain.core.base.tasks import Lanes
+from brain.core.base.settings import Settings, owner_zone
+from brain.core.base.tasks import Lanes, Tasks
 from brain.core.chat import outbox
 from brain.core.models.errors import Outage
-from brain.core.store.database import Tx
-from brain.features.schedule import timing
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
+from brain.core.store.database import Journal, Tx
 
 log = logging.getLogger(__name__)
 ATTEMPTS = 3
 RETRY_SECONDS = 600
 LONGEST_NIGHT = 26 * 3600  # What is due later than this was planned by a clock that was ahead.
-Work = Callable[[], Awaitable[object]]
+# Timers stand still while a machine is suspended, so the wall clock is read this often.
+POLL_SECONDS = 10
 
 
-def every_night(brain: "Brain", name: str, work: Work, at: str = "03:30") -> None:
-    """Has `work` finish once a night in the owner's zone. However many nights were missed, it makes up one.
+class NightlyWork(NamedTuple):
+    """Finishes once a night, in the owner's zone. However many nights were missed, one is made up.
 
     Work that fails or is cut short is begun again, three times at most, and then the owner is told.
     An outage of the model's provider is no failure: the work is tried until it is over.
     """
-    brain.service(Nightly).tasks[name] = timing.parse(f"Nightly ({at})"), work
+
+    name: str
+    run: Callable[[], Awaitable[object]]
+    at: datetime.time = datetime.time(3, 30)
+
+    def after(self, moment: float, zone: datetime.tzinfo) -> float:
+        today = datetime.datetime.fromtimestamp(moment, zone).date()
+        days = (today, today + datetime.timedelta(days=1))
+        return next(at for day in days if (at := datetime.datetime.combine(day, self.at, zone).timestamp()) > moment)
 
 
 class Nightly:
-    def __init__(self, brain: "Brain") -> None:
-        self._brain = brain
-        self._lanes = Lanes[str](brain.tasks, self.attend)
+    def __init__(self, work: Sequence[NightlyWork], journal: Journal, tasks: Tasks, settings: Settings) -> None:
+        self._work = {each.name: each for each in work}
+        self._journal, self._settings = journal, settings
+        self._lanes = Lanes[str](tasks, self.attend)
         self._due: dict[str, float] = {}
-        self.tasks: dict[str, tuple[timing.Schedule, Work]] = {}
 
-    def poll(self) -> None:
-        journal, now = self._brain.journal, time.time()
-        for name in () if journal.fault or journal.clock.jump() else self.tasks:
+    async def watch(self) -> None:
+        while True:
+            if not (self._journal.fault or self._journal.clock.jump()):
+                self._wake_due(time.time())
+            await asyncio.sleep(POLL_SECONDS)
+
+    def _wake_due(self, now: float) -> None:
+        for name in self._work:
             if (due := self._due.get(name, 0)) <= now or now + LONGEST_NIGHT < due < float("inf"):
                 self._due[name] = float("inf")
                 self._lanes.wake(name)
 
     async def attend(self, name: str) -> None:
         """Runs the task if it is due."""
-        journal = self._brain.journal
+        journal = self._journal
         if await journal.step(self._claim, name):
             try:
-                await self.tasks[name][1]()
+                await self._work[name].run()
             except Outage as outage:
                 log.warning("The nightly task %s waits: %s", name, outage)
                 await journal.step(lambda tx: self._set(tx, name, tx.believed + RETRY_SECONDS))
@@ -77,6 +89,6 @@ class Nightly:
         return True
 
     def _set(self, tx: Tx, name: str, due: float | None = None, attempts: int = 0) -> None:
-        due = due or self.tasks[name][0].after(tx.believed, owner_zone(self._brain.settings))
+        due = due or self._work[name].after(tx.believed, owner_zone(self._settings))
         tx.remember(f"nightly.{name}", json.dumps([due, attempts]))
         self._due[name] = due or 0

@@ -15,6 +15,8 @@ from brain.core.safety.files import open_resolved
 if TYPE_CHECKING:
     import PIL.Image
 
+    from brain.core.tools.context import Context
+
 LONGEST_SIDE = 1568  # providers shrink anything larger
 MOST_PNG_BYTES = 1_500_000
 UNREAD = "[Warning: "  # begins the note on writing that could not be recognised
@@ -35,6 +37,11 @@ async def prepare_picture(
     """`source` is a resolved path. `crop` is left, top, right and bottom, in pixels of the upright image."""
     stem = conversation_folder(home.pictures, conversation) / secrets.token_hex(8)
     return await workers.call(_shrink, source, stem, crop, side, timeout=60)
+
+
+async def picture_for(context: "Context", path: Path, crop: Box | None = None, side: int = LONGEST_SIDE) -> Picture:
+    """The picture as a tool returns it to the model."""
+    return await prepare_picture(context.use(Workers), context.home, context.conversation.id, path, crop, side)
 
 
 @contextlib.contextmanager

@@ -9,16 +9,14 @@ import concurrent.futures
 import contextlib
 import re
 from collections.abc import AsyncIterator, Iterator
-from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, quote, urlsplit
 
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import Markdown, phrase, shorten
 from brain.core.chat import outbox
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
+from brain.core.safety.secrets import Secrets
+from brain.core.store.database import Journal
 
 WAIT_SECONDS = 15 * 60
 _HAND_BACK = re.compile(r"(?:127\.0\.0\.1|localhost)(?::\d+)?/callback/?\?\S*?\bstate=", re.IGNORECASE)
@@ -39,8 +37,8 @@ def link(url: str) -> Markdown:
 
 
 class SignIns:
-    def __init__(self, brain: "Brain") -> None:
-        self._brain = brain
+    def __init__(self, journal: Journal, secrets: Secrets) -> None:
+        self._journal, self._secrets = journal, secrets
         # By the `state` of their links. /signin settles them from the journal's thread.
         self._waiting: dict[str, concurrent.futures.Future[dict[str, str]]] = {}
 
@@ -69,7 +67,7 @@ class SignIns:
         state = dict(parse_qsl(url.rpartition("?")[2]))["state"]
         waiting = self._waiting[state] = concurrent.futures.Future()
         try:
-            await self._brain.journal.step(outbox.add, chat, text)
+            await self._journal.step(outbox.add, chat, text)
             async with asyncio.timeout(WAIT_SECONDS):
                 query = await asyncio.wrap_future(waiting)
         except TimeoutError:
@@ -91,7 +89,7 @@ class SignIns:
                 "Ask me for a new link."
             )
         if len(code := query.get("code", "")) >= 8:  # a shorter one would mask ordinary words
-            self._brain.secrets.hide("SIGN_IN_CODE", code)
+            self._secrets.hide("SIGN_IN_CODE", code)
         waiting.set_result(query)
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

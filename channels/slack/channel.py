@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from brain.core.base.chats import Chat
-
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings

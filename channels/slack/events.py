@@ -8,7 +8,6 @@ from collections import OrderedDict
 from dataclasses import replace
 
 from brain.core.base.chats import Chat
-
 from brain.core.chat.channel import Host, Incoming, Quote
 from channels.slack import content
 from channels.slack.api import FAILURES, Api, Json, Refused

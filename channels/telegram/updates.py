@@ -7,7 +7,6 @@ import zlib
 from collections import OrderedDict, deque
 
 from brain.core.base.chats import Chat
-
 from brain.core.chat.channel import Incoming, Quote
 from channels.markup.blocks import utf16_length
 from channels.telegram import content, rich

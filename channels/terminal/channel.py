@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from brain.core.base.chats import Chat
-
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home, conversation_folder
 from brain.core.base.media_types import media_type

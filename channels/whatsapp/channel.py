@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from brain.core.base.chats import Chat
-
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings

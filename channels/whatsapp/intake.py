@@ -8,7 +8,6 @@ from datetime import datetime
 from pathlib import Path
 
 from brain.core.base.chats import Chat
-
 from brain.core.base.phrases import phrase
 from brain.core.base.settings import Settings, owner_zone
 from brain.core.base.tasks import Lanes, Tasks

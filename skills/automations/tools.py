@@ -4,7 +4,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from brain.core.base.phrases import in_english, phrase
-from brain.core.brain import Brain
+from brain.core.base.server_state import ServerState
 from brain.core.safety import grants
 from brain.core.store.database import Tx
 from brain.features.schedule import delivery, heartbeat, jobs, reports, runs, timing
@@ -82,7 +82,7 @@ async def _confirm(context: Context, job: Stored, planned: Plan, before: undoing
             grants.add(tx, grant, job.subject)
         row, after = jobs.get(tx, job.id), undoing.state(tx, job.id)
         notice: str = reports.receipt(tx, row, zone)
-        if not context.use(Brain).serving:
+        if not context.use(ServerState).serving:
             notice += " · " + phrase("Jobs run only while the server does. Start it with `wolfeel`.")
         with in_english():
             text = f"Saved. The owner is shown when it is due, so a word will do.\n{reports.summary(tx, row, zone)}"

@@ -2,16 +2,13 @@
 
 import importlib.util
 import shutil
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from brain.core.base.settings import Setting, whole_number, yes_or_no
+from brain.core.base.settings import Setting, Settings, whole_number, yes_or_no
 from brain.core.base.workers import Workers
 from brain.toolkit.fetch import FETCH_ALLOWED_HOSTS
 from skills.browser.shared import ACTION_SECONDS, Call
 from wolfeel import Context, Problem
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
 
 BROWSER_PATH = Setting("BROWSER_PATH", "Chromium or Chrome. Default: the first found on PATH.", "", str)
 BROWSER_SANDBOX = Setting(
@@ -25,11 +22,13 @@ PROGRAMS = (
 
 
 class Browser:
-    def __init__(self, brain: "Brain") -> None:
-        self._child = Workers(size=1, idle_seconds=brain.settings[BROWSER_IDLE_SECONDS])
-        brain.on_stop.append(self._child.close)
+    def __init__(self, settings: Settings) -> None:
+        self._child = Workers(size=1, idle_seconds=settings[BROWSER_IDLE_SECONDS])
         self.seen: dict[int, Any] = {}
         """What the gate was last shown in each conversation. A call acts on that or on nothing."""
+
+    async def aclose(self) -> None:
+        await self._child.close()
 
     async def do(self, context: Context, action: str, *arguments: object) -> Any:
         downloads = context.paths.start / "downloads" / str(context.call.id)

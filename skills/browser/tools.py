@@ -5,6 +5,7 @@ from pydantic import Field
 
 from brain.core.tools.tool import FunctionTool
 from brain.toolkit.fetch import parse_url
+from brain.toolkit.pictures import picture_for
 from skills.browser import needs
 from skills.browser.service import Browser
 from skills.browser.shared import USUAL_SIZE
@@ -102,7 +103,7 @@ async def browser_screenshot(context: Context, full_page: bool = False, send: bo
     text = await _show(context, "screenshot", path, full_page)
     if send:
         await context.send_file(path)
-    return Result(text + (", and sent it." if send else ""), images=((await context.picture(path)).image,))
+    return Result(text + (", and sent it." if send else ""), images=((await picture_for(context, path)).image,))
 
 
 @page_tool(Effect.FETCH)

@@ -34,7 +34,7 @@ _TEXTS = {"summary": "title", "location": "location", "description": "notes"}
 class GoogleCalendar:
     def __init__(self, source: Source, zone: tzinfo) -> None:
         self._alone, self._zone = Standalone(Home(Path(source.address))), zone
-        self._context = self._alone.context
+        self._context = self._alone
         self._api = google.api(self._context, "www", source.user)
         self._account = source.user.lower()
 

@@ -1,10 +1,10 @@
 from typing import Annotated
 
-from brain.core.base.chats import Chat
 from pydantic import Field
 
-from brain.core.brain import Brain
+from brain.core.base.chats import Chat
 from brain.core.chat import outbox, owners
+from brain.core.chat.channels import Channels
 from brain.core.store import conversations
 from brain.core.store.database import Tx
 from brain.toolkit import results
@@ -33,7 +33,7 @@ async def send_message(
             conversations.add_context(tx, target, note, conversations.get(tx, context.conversation.id).outside)
 
     await context.journal.step(send)
-    state = context.use(Brain).channel_states()[target.channel]
+    state = context.use(Channels).states()[target.channel]
     return "Sent." if state == "connected" else f"Queued. It leaves when {target.channel} works again: {state}"
 
 
@@ -51,7 +51,7 @@ async def channel_status(context: Context) -> str:
     """Show each channel, its chats, and how to reconnect one that is down."""
     reachable = await context.journal.step(_reachable)
     lines = []
-    for name, state in context.use(Brain).channel_states().items():
+    for name, state in context.use(Channels).states().items():
         chats = ", ".join(chat.id for chat in reachable if chat.channel == name)
         lines.append(f"{name}: {state} (chats: {chats or 'none'})")
     return "\n".join([*lines, f"This chat is {context.chat.id} on {context.chat.channel}."])

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from brain.toolkit.formats.kinds import wrong_kind
-from brain.toolkit.pictures import LONGEST_SIDE, Box
+from brain.toolkit.pictures import LONGEST_SIDE, Box, picture_for
 from skills.filesystem import opening, reading, reverting, shrinking, writing
 from wolfeel import Context, Effect, Need, ReadPath, Result, WritePath, tool
 
@@ -139,5 +139,5 @@ async def _discard_need(context: Context, turn: int | None) -> Need:
 
 
 async def _show(context: Context, path: Path, crop: Box | None = None, side: int = LONGEST_SIDE) -> Result:
-    image, (width, height), (across, down) = await context.picture(path, crop, side)
+    image, (width, height), (across, down) = await picture_for(context, path, crop, side)
     return Result(f"{path.name} is {width}x{height}. The view is {across}x{down}.", images=(image,))

@@ -1,13 +1,10 @@
 """Rooms, floors, labels and devices. The REST API shows them only through templates, and only to an administrator."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from brain.toolkit.services.api import Json, Refused
 from skills.home_assistant.service import HOME, HOME_ASSISTANT_TOKEN
 from wolfeel import Context, Problem
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
 
 UNKNOWN = "Rooms, floors, labels and devices are known only with an administrator's token and a recent Home Assistant."
 _EACH = "[{%% for id in %s %%}{{ [id, %s, %s] | tojson }}{{ '' if loop.last else ',' }}{%% endfor %%}]"
@@ -41,7 +38,7 @@ class Place(NamedTuple):
 class NotAdministrators:
     """Home Assistant counts each such refusal as a failed login, and may ban the machine for them."""
 
-    def __init__(self, brain: "Brain") -> None:
+    def __init__(self) -> None:
         self.tokens: set[str] = set()
 
 

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from brain.core.base.settings import Setting, web_address
 from brain.core.safety.files import replace_resolved
+from brain.core.tools.environment import Environment
 from brain.toolkit.services.api import Service
 from wolfeel import Context, Effect, Need, Problem, tool
 
@@ -19,7 +20,7 @@ SUFFIXES = {b"\xff\xd8": "jpg", b"RI": "webp"}
 SECONDS = 300
 
 
-async def _authorize(context: Context, _refused: bool) -> Mapping[str, str]:
+async def _authorize(context: Environment, _refused: bool) -> Mapping[str, str]:
     settings = context.settings
     # OpenAI's key goes to OpenAI alone.
     if not (key := settings[KEY] or (settings.raw("OPENAI_API_KEY") if settings[URL] == URL.default else "")):

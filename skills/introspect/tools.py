@@ -10,10 +10,13 @@ from typing import Annotated
 from pydantic import Field
 
 from brain.core.base.phrases import duration, in_english
+from brain.core.base.server_state import ServerState
 from brain.core.base.settings import owner_zone
-from brain.core.brain import Brain
+from brain.core.chat.channels import Channels
 from brain.core.safety import origins
 from brain.core.store.database import Tx
+from brain.core.tools.registry import Registry
+from brain.core.turns.assembly import Assembly
 from brain.core.turns.choice import chosen_model
 from brain.features.usage import budget, outcomes, report
 from brain.features.usage.prices import Prices
@@ -40,7 +43,7 @@ async def usage_report(context: Context, period: str = "today") -> Result:
 @tool(Effect.READ)
 async def agent_performance(context: Context, days: Annotated[int, Field(ge=1, le=3660)] = 30) -> str:
     """How your turns and tool calls have ended: what worked, failed or was refused."""
-    since, tools = time.time() - days * 86400, outcomes.installed(context.use(Brain).registry)
+    since, tools = time.time() - days * 86400, outcomes.installed(context.use(Registry))
     sql = """SELECT state, count(*) FROM turns WHERE id > (SELECT max(id) FROM turns) - ? AND ended_at >= ?
         GROUP BY state"""
     ended = Counter(dict(map(tuple, await context.journal.step(Tx.all, sql, MOST_CALLS_READ, since))))
@@ -65,21 +68,21 @@ def _listed(counts: Counter[str]) -> str:
 @tool(Effect.READ)
 async def agent_status(context: Context) -> str:
     """Your uptime, model, channels, context size, spending, memory and disk."""
-    brain, home = context.use(Brain), context.home
+    registry, home = context.use(Registry), context.home
     model = await context.journal.step(chosen_model, context.settings, context.conversation.model)
-    used = (await brain.assembly.context(context.conversation.id)).tokens(model)
+    used = (await context.use(Assembly).next_request(context.conversation.id)).tokens(model)
     sql = "SELECT count(*) FROM summaries WHERE conversation = ?"
     compactions = await context.journal.step(Tx.value, sql, context.conversation.id)
     disk = await asyncio.to_thread(shutil.disk_usage, home.root)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     lines = [
-        f"Uptime: {duration(time.time() - brain.started_at)}",
+        f"Uptime: {duration(time.time() - context.use(ServerState).started_at)}",
         f"Model: {model.name}{' (local)' * model.local}",
-        f"Channels: {'; '.join(f'{name} {state}' for name, state in brain.channel_states().items())}",
+        f"Channels: {'; '.join(f'{name} {state}' for name, state in context.use(Channels).states().items())}",
         f"Context: about {used:,} of {model.context_tokens:,} tokens; compactions: {compactions}",
         (await context.journal.step(budget.today, context.settings)).describe(),
-        f"Skills: {len(brain.registry.skills)}; broken: {len(brain.registry.faults)}",
+        f"Skills: {len(registry.skills)}; broken: {len(registry.faults)}",
         f"Memory: {peak / 2**20:.0f} MB at the server's peak, of the machine's {installed / 2**30:.1f} GB",
         f"Disk: {disk.free / 2**30:.1f} GB free; the journal takes {home.journal.stat().st_size / 2**20:.1f} MB",
     ]

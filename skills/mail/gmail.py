@@ -33,7 +33,7 @@ _METADATA = {"format": "metadata", "metadataHeaders": _HEADERS}
 class Gmail:
     def __init__(self, account: GoogleAccount) -> None:
         self._alone = Standalone(account.home)
-        self._context = self._alone.context
+        self._context = self._alone
         self._api = google.api(self._context, "gmail", account.address)
         self._thread = ""
 

@@ -1,7 +1,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import httpx
 from pydantic import Field
@@ -9,12 +9,10 @@ from pydantic import Field
 from brain.core.base.phrases import code_block
 from brain.core.base.settings import Setting, web_address
 from brain.core.safety.files import replace_resolved
+from brain.core.tools.environment import Environment
 from brain.toolkit.fetch.client import fetch
 from brain.toolkit.services.api import Refused, Service, listing, path
 from wolfeel import Context, Effect, Need, Problem, tool
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
 
 GIPHY_KEY = Setting("GIPHY_API_KEY", "A key from developers.giphy.com, for GIFs. Memes need none.", "", str)
 GIPHY_URL = Setting("GIPHY_API_URL", "The address of GIPHY's API.", "https://api.giphy.com/v1", web_address)
@@ -23,7 +21,7 @@ MOST_GIFS = 50
 Words = Annotated[str, Field(max_length=50)]
 
 
-async def _no_header(_context: Context, _refused: bool) -> Mapping[str, str]:
+async def _no_header(_context: Environment, _refused: bool) -> Mapping[str, str]:
     return {}
 
 
@@ -34,7 +32,7 @@ MEMEGEN = Service("memegen", MEMEGEN_URL, _no_header, f"Check {MEMEGEN_URL.name}
 class Listed:
     """The GIFs that GIPHY itself named lately. Any other id is the model's own text."""
 
-    def __init__(self, brain: "Brain") -> None:
+    def __init__(self) -> None:
         self.ids: deque[str] = deque(maxlen=500)
 
 

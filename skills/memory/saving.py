@@ -4,7 +4,6 @@ import contextlib
 
 from brain.core.base import words
 from brain.core.base.phrases import phrase, shorten
-from brain.core.brain import Brain
 from brain.core.models.errors import ModelError
 from brain.core.safety import owner_words
 from brain.core.store.database import Tx
@@ -54,7 +53,7 @@ async def _learn_from_the_owner(context: Context, text: str) -> Learned:
     if stated and await context.journal.step(Tx.recall, _READ_UP_TO) != str(messages[-1].id):
         await context.journal.step(Tx.remember, _READ_UP_TO, str(messages[-1].id))
         with contextlib.suppress(ModelError, OverBudget):  # The nightly pass reads these messages too.
-            return await consolidation.learn_now(context.use(Brain), context.use(Memory), conversation, messages)
+            return await context.use(consolidation.Learner).learn_now(conversation, messages)
     return Learned([], [])
 
 

@@ -7,6 +7,7 @@ from brain.core.base.messages import Image
 from brain.features.sight.sight import set_words
 from brain.toolkit.formats.design.look import Layout, Look
 from brain.toolkit.formats.design.themes import ThemeName
+from brain.toolkit.pictures import picture_for
 from skills.pdf.pages import spell
 from wolfeel import Context, Effect, Problem, ReadPath, Result, WritePath, tool
 
@@ -36,7 +37,7 @@ def _stem(context: Context) -> Path:
 
 
 async def _views(context: Context, files: list[Path]) -> tuple[Image, ...]:
-    return tuple([(await context.picture(file)).image for file in files])
+    return tuple([(await picture_for(context, file)).image for file in files])
 
 
 @tool(Effect.READ, in_groups=True)

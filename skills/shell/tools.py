@@ -10,8 +10,8 @@ from brain.core.base.phrases import duration, shorten
 from brain.core.safety import pins
 from brain.core.safety.sandbox import programs
 from brain.core.safety.secrets import PLACEHOLDER
-from skills.shell.command import Command
-from skills.shell.jobs import SOURCE, Job, Jobs
+from brain.features.shell.command import Command
+from brain.features.shell.jobs import SOURCE, Job, Jobs
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, tool
 
 DEFAULT_SECONDS = 120

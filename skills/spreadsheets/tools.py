@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field
 from brain.toolkit.formats.design.themes import ThemeName
 from brain.toolkit.formats.files import copy
 from brain.toolkit.formats.libreoffice import converted, scratch
+from brain.toolkit.pictures import picture_for
 from skills.spreadsheets.specs import Hints, Sheet
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, WritePath, tool
 
@@ -145,7 +146,7 @@ async def spreadsheet_render(
     with scratch(context) as folder:
         made, notes = await _printed(context, (await _as_xlsx(context, path, "", folder))[0], sheet, True, folder)
         drawn: tuple[list[Path], str] = await context.work("skills.spreadsheets.converting:draw", made, page)
-        images = tuple([(await context.picture(picture)).image for picture in drawn[0]])
+        images = tuple([(await picture_for(context, picture)).image for picture in drawn[0]])
     return Result("\n".join([drawn[1], *notes]), images=images)
 
 

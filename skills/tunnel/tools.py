@@ -2,18 +2,17 @@ import asyncio
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from pydantic import Field
 
 from brain.core.base.phrases import duration, phrase
+from brain.core.base.tasks import Tasks
 from brain.core.safety.sandbox import programs
+from brain.core.store.database import Journal
 from brain.core.tools.proposal import explain
 from brain.core.turns import control
 from wolfeel import Context, Effect, Need, Problem, tool
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
 
 START_SECONDS = 90
 # The name is published a few seconds after the connection, and whoever asks too early remembers that it is unknown.
@@ -34,10 +33,10 @@ class Tunnel:
 class Tunnels:
     """Held in memory alone: the supervisor ends cloudflared when the server goes, however it goes."""
 
-    def __init__(self, brain: "Brain") -> None:
-        self._tasks = brain.tasks
+    def __init__(self, journal: Journal, tasks: Tasks) -> None:
+        self._tasks = tasks
         self.open: dict[int, Tunnel] = {}
-        brain.journal.after(control.CANCELLED, self._cancel)
+        journal.after(control.CANCELLED, self._cancel)
 
     def start(self, context: Context, port: int, minutes: int) -> Tunnel:
         tunnel = self.open[port] = Tunnel(context.conversation.id)

@@ -9,8 +9,8 @@ from pydantic import Field
 from brain.core.base.phrases import duration, shorten
 from brain.core.safety.files import open_resolved
 from brain.core.store.database import Tx
+from brain.features.video.renders import KEY, MODEL, Renders
 from brain.toolkit.services.api import Json, listing
-from skills.video.renders import KEY, MODEL, Renders
 from wolfeel import Context, Effect, Need, Problem, ReadPath, tool
 
 LARGEST_FRAME = 20 * 2**20

@@ -1,4 +1,4 @@
-"""Open-Meteo's two endpoints. The owner sets their addresses, so they do not pass the guard of `brain.toolkit.fetch`."""
+"""Open-Meteo's two endpoints. The owner sets their addresses, so they skip the guarded fetch."""
 
 import asyncio
 from typing import Any

@@ -11,7 +11,7 @@ Key = tuple[int, str]  # conversation and address
 
 
 class Kept:
-    def __init__(self, _brain: object) -> None:
+    def __init__(self) -> None:
         self._pages: dict[Key, tuple[list[str], asyncio.TimerHandle]] = {}
 
     def get(self, key: Key) -> list[str]:

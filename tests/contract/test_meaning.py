@@ -2,12 +2,12 @@
 
 import io
 
-from brain.core.base.chats import Chat
 from PIL import Image
 
-from bot.commands import all_commands
+from bot.installed import FEATURES
+from brain.core.base.chats import Chat
+from brain.core.brain import commands_of
 from brain.core.chat.channel import Incoming
-from brain.core.chat.commands import Commands
 from tests.support import slack_api
 from tests.support.server import OWNER, STRANGER
 from tests.support.slack import slack_for
@@ -63,7 +63,7 @@ async def test_a_sentence_that_starts_with_a_commands_name_goes_to_the_model(per
 
 
 def test_which_words_a_command_takes():
-    commands = Commands(all_commands())
+    commands = commands_of(FEATURES)
 
     def is_command(text):
         return bool(commands.read(Incoming(chat=Chat("telegram", "1"), id="1", sender="1", sent_at=0, text=text)))

@@ -5,10 +5,10 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from brain.core.base.chats import Chat
 from hypothesis import given
 from hypothesis import strategies as st
 
+from brain.core.base.chats import Chat
 from brain.core.base.messages import Image, Message, Note, Text, ToolCall, ToolResult, dump_parts, load_parts
 from brain.core.chat import outbox, prompts
 from brain.core.chat.channel import Incoming

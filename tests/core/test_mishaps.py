@@ -3,8 +3,8 @@ import resource
 import sys
 
 import pytest
-from brain.core.base.chats import Chat
 
+from brain.core.base.chats import Chat
 from brain.core.chat import host, outbox
 from brain.core.store.database import Journal, Tx
 from tests.support import telegram_api

@@ -99,7 +99,7 @@ def test_stale_values_are_named_on_every_read(tmp_path):
 @pytest.mark.skipif(not hasattr(os, "O_TMPFILE"), reason="needs nameless files")
 def test_a_killed_writer_leaves_no_draft(tmp_path):
     (path := tmp_path / "a").write_text("old")
-    script = f"""import os, pathlib, brain.safety.files as f
+    script = f"""import os, pathlib, brain.core.safety.files as f
 with f.replacing(pathlib.Path({str(path)!r})): os._exit(9)"""
     assert subprocess.run([sys.executable, "-c", script]).returncode == 9
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

@@ -12,11 +12,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.commands import all_commands
+from bot.installed import FEATURES
 from brain.core.base import phrases
 from brain.core.base.errors import Problem
 from brain.core.base.languages.direction import MARK
 from brain.core.base.phrases import SLASH, code, duration, in_english, phrase, plain, translated, translated_reason
+from brain.core.brain import commands_of
 from brain.core.chat.answers import choose
 from brain.core.chat.prompts import Option
 from brain.core.safety import cards
@@ -25,7 +26,7 @@ from brain.core.safety.gate import Verdict
 from brain.features.language.feature import language_code
 
 ROOT = Path(__file__).parents[2]
-ARABIC = tomllib.loads((ROOT / "brain/languages/ar.toml").read_text(encoding="utf-8"))
+ARABIC = tomllib.loads((ROOT / "brain/core/base/languages/ar.toml").read_text(encoding="utf-8"))
 TEMPLATES = ARABIC["phrases"] | ARABIC["details"]
 PLACEHOLDER = re.compile(r"\{\w+\}")
 # Placeholders, commands, code, bold, line breaks and the names of settings.
@@ -57,11 +58,11 @@ def test_every_template_and_help_is_translated_and_no_entry_is_left_over():
     templates, strings = source()
     assert [place for place, node in templates if not isinstance(node, ast.Constant)] == []
     worded = {node.value for _, node in templates if re.search("[A-Za-z]", PLACEHOLDER.sub("", node.value))}
-    assert sorted(worded - TEMPLATES.keys()) == [], "Add these to brain/languages/ar.toml."
+    assert sorted(worded - TEMPLATES.keys()) == [], "Add these to brain/core/base/languages/ar.toml."
     assert sorted(TEMPLATES.keys() - {node.value for _, node in templates}) == [], (
-        "Remove these from brain/languages/ar.toml."
+        "Remove these from brain/core/base/languages/ar.toml."
     )
-    assert ARABIC["commands"].keys() == {command.help for command in all_commands()}
+    assert ARABIC["commands"].keys() == {command.help for command in commands_of(FEATURES)}
     # Finished text is often built from pieces, so each run of its fixed words must still stand in the source.
     fixed = [run for key in ARABIC["reasons"] | ARABIC["texts"] for run in re.split(r"\{\w+\}|\. ", key)]
     assert [run for run in fixed if run.strip(" .()") not in strings] == []

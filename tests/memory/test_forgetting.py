@@ -5,7 +5,6 @@ import signal
 import sqlite3
 
 from brain.core.base.chats import Chat
-
 from brain.core.store import conversations
 from brain.core.store.database import Journal, Tx
 from brain.features.memory import columns, redaction

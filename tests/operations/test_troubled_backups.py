@@ -88,8 +88,8 @@ async def test_erasing_beside_a_slow_reader_stalls_nobody_and_the_words_go_after
     await chat.expect("Noted.")
     await server.settled()
     # In another process, since closing the file in this one would drop the reader's locks.
-    script = """import sys, pathlib, brain.store.reading
-with brain.store.reading.snapshot(pathlib.Path(sys.argv[1])): input('.')"""
+    script = """import sys, pathlib, brain.core.store.reading
+with brain.core.store.reading.snapshot(pathlib.Path(sys.argv[1])): input('.')"""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", script, server.home / "state.db"], **pipes) as reader:
         await asyncio.to_thread(reader.stdout.read, 1)

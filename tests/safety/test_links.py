@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import pytest
-from brain.core.base.chats import Chat
 from hypothesis import given
 from hypothesis import strategies as st
 
+from brain.core.base.chats import Chat
 from brain.core.safety import invisible, links
 from brain.core.store import conversations
 from brain.core.store.database import Journal

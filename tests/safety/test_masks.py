@@ -13,9 +13,9 @@ from brain.core.base.settings import Settings
 from brain.core.safety.masks import Masks, is_guessable
 from brain.core.safety.paths import Paths
 from brain.core.safety.secrets import Secrets
+from brain.features.shell.output import Output
 from brain.toolkit.formats.paging import page
 from skills.filesystem import editing, reading, searching
-from skills.shell.output import Output
 from tests.support.server import eventually
 
 KEY, OTHER = "sk-a1B2c3D4e5F6g7H8i9J0kLmN", "sk-Z9y8X7w6V5u4T3s2R1q0PoNm"

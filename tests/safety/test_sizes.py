@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 import pytest
-from brain.core.base.chats import Chat
 
-from bot.commands import all_commands
+from bot.installed import FEATURES
+from brain.core.base.chats import Chat
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
 from brain.core.brain import Brain
@@ -43,11 +43,11 @@ async def test_ten_thousand_waiting_turns_hold_no_task(tmp_path):
 
     home = Home(tmp_path)
     home.create()
-    brain = Brain(home, Settings(home), [], all_commands(), Path(__file__).parents[2] / "skills")
+    brain = Brain(home, Settings(home), [], FEATURES, Path(__file__).parents[2] / "skills")
     await brain.start()
     await brain.journal.step(fill)
     await brain.stop()
-    brain = Brain(home, Settings(home), [], all_commands(), Path(__file__).parents[2] / "skills")
+    brain = Brain(home, Settings(home), [], FEATURES, Path(__file__).parents[2] / "skills")
     await brain.start()
     tasks = len(asyncio.all_tasks())
     await brain.stop()

@@ -3,9 +3,9 @@
 import asyncio
 
 from aiohttp import web
-from brain.core.base.chats import Chat
 
 from bot.journal import in_journal
+from brain.core.base.chats import Chat
 from brain.core.base.home import Home
 from brain.core.chat import owners
 from tests.safety.test_gate import VALUE, everything_kept_or_sent

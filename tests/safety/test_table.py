@@ -8,8 +8,8 @@ from pathlib import Path
 from types import ModuleType
 
 import pytest
-from brain.core.base.chats import Chat
 
+from brain.core.base.chats import Chat
 from brain.core.base.messages import Message, Text
 from brain.core.safety import allowances, gate, grants, links
 from brain.core.safety.allowances import Cost

@@ -15,12 +15,12 @@ from brain.core.base.settings import Settings
 from brain.core.brain import Brain
 from brain.core.chat import outbox
 from brain.core.models import errors
-from brain.core.nightly import Nightly, every_night
+from brain.core.nightly import Nightly, NightlyWork
 from brain.core.store import conversations, turns
 from brain.core.store.database import Tx
 from brain.core.turns import control
-from brain.features.schedule import feature as schedule
 from brain.features.schedule import heartbeat, runs
+from brain.features.schedule.feature import Schedule
 from brain.features.schedule.scheduler import Scheduler
 from brain.features.voice.speaking.notes import speak
 
@@ -49,12 +49,11 @@ class World:
     async def restart(self):
         if self.brain:
             await self.brain.journal.close()
-        self.brain = Brain(self.home, Settings(self.home), [], [], self.home.skills)
+        self.brain = Brain(self.home, Settings(self.home), [], [Schedule], self.home.skills)
         await self.brain.tasks.close()  # Nothing happens but what the test does.
-        schedule.install(self.brain)
         self.step = (await self.brain.journal).step
         await self.step(Tx.run, "INSERT OR IGNORE INTO owners VALUES ('test', '1', 'test|1|', 0, 0)")
-        await self.brain.service(Scheduler).reload()
+        await self.brain.parts.get(Scheduler).reload()
 
     async def tick(self, reply=None, *, cut=False):
         """Whatever is due happens, and every run that has begun ends with `reply`."""
@@ -81,6 +80,9 @@ class World:
         while (due := await self.tick(reply)) and due <= end:
             self.move(due)
         self.move(end)
+
+    async def attend(self, work):
+        await Nightly([work], self.brain.journal, self.brain.tasks, Settings(self.home)).attend(work.name)
 
     async def column(self, sql):
         return await self.step(Tx.column, sql)
@@ -215,10 +217,9 @@ async def test_nightly_work_outlasts_an_outage(world):
         if len(tried) < 6:
             raise errors.Outage("It is down.")
 
-    every_night(world.brain, "tidy", work)
     for hours in (0, *range(4, 12)):
         world.move(start + hours * HOUR)
-        await world.brain.service(Nightly).attend("tidy")
+        await world.attend(NightlyWork("tidy", work))
     assert tried == [4, 5, 6, 7, 8, 9] and not await world.column("SELECT text FROM outbox")
 
 
@@ -248,8 +249,7 @@ async def test_a_nightly_task_runs_once_a_night_across_restarts(world):
     for hours in (0, 3, 4, 5, 27.5, 28, 100, 101, 124, 125, 126, 127, 128):
         world.move(start + hours * HOUR)
         await world.restart()
-        every_night(world.brain, "tidy", work)
-        await world.brain.service(Nightly).attend("tidy")
+        await world.attend(NightlyWork("tidy", work))
     assert ran == [4, 27.5, 100, 124, 125, 126]
     assert await world.column("SELECT text FROM outbox") == ["The nightly task tidy failed. The log says why."]
 
@@ -265,7 +265,7 @@ async def test_conversations_go_once_they_are_old_and_their_runs_are_no_longer_k
     await world.step(Tx.run, "DELETE FROM runs WHERE conversation != 2")
     for hours in (8, 28):
         world.move(start + (24 * 41 + hours) * HOUR)
-        await world.brain.service(Nightly).attend("pruning")
+        await world.attend(*world.brain.parts.get(Schedule).nightly())
     assert kept[0] == 1 and await world.column("SELECT id FROM conversations") == kept[1:]
     assert not old.exists()
 

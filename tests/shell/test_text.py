@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
 from brain.core.safety.secrets import Secrets
-from skills.shell.output import LARGEST_FILE, Cleaner, Output
-from skills.shell.quoting import PREFIX, with_variables
+from brain.features.shell.output import LARGEST_FILE, Cleaner, Output
+from brain.features.shell.quoting import PREFIX, with_variables
 
 VALUE = "a  b'\"$(echo ran)`echo ran`\\n*;&"
 PLACES = {

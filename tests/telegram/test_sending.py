@@ -3,8 +3,8 @@ import traceback
 
 import pytest
 from aiohttp.test_utils import TestServer as Loopback
-from brain.core.base.chats import Chat
 
+from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings

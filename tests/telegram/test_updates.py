@@ -1,6 +1,6 @@
 import pytest
-from brain.core.base.chats import Chat
 
+from brain.core.base.chats import Chat
 from brain.core.chat.channel import Quote
 from channels.telegram.updates import Translator
 from tests.support.telegram_api import BOT, TelegramApi

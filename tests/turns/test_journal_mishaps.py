@@ -83,7 +83,7 @@ async def test_work_that_keeps_failing_is_told(stopped):
     server, chat = stopped, stopped.chat()
     await server.start()
     break_writes(server, "INSERT ON turns")
-    await answer(chat, "ping-one", "A part of me has failed: brain.turns.loop")
+    await answer(chat, "ping-one", "A part of me has failed: brain.core.turns.loop")
     assert not await is_healthy(server)
     server.rows("DROP TRIGGER broken")
     await chat.expect("pong-one")

@@ -9,7 +9,7 @@ from tests.support.server import eventually
 from tests.support.whatsapp import events, whatsapp
 
 QUICK = {
-    "brain.core.chat.host.OUTAGE_SECONDS": 0.2,
+    "brain.core.chat.health.OUTAGE_SECONDS": 0.2,
     "channels.whatsapp.folder.PULSE_SECONDS": 0.2,
     "channels.whatsapp.process.STOP_SECONDS": 0.5,
     "channels.whatsapp.connection.LOOK_SECONDS": 0.05,

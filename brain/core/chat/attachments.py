@@ -5,33 +5,39 @@ import errno
 import logging
 import re
 import time
-from collections import defaultdict
-from collections.abc import Awaitable, Callable
-from dataclasses import replace
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from brain.core.base.errors import Problem
-from brain.core.base.home import conversation_folder
+from brain.core.base.home import Home, conversation_folder
 from brain.core.base.media_types import suffix_for
-from brain.core.base.messages import Note
+from brain.core.base.messages import Note, Part
 from brain.core.base.phrases import phrase
 from brain.core.base.tasks import backoff
 from brain.core.chat import outbox
 from brain.core.chat.channel import Attachment, Incoming, MediaKind
+from brain.core.chat.channels import Channels
+from brain.core.chat.courier import Courier
+from brain.core.chat.quotes import conversation_for
 from brain.core.store.conversations import Conversation
-from brain.core.store.database import Tx
-from brain.core.turns import router
-from brain.core.turns.router import Reading
-from brain.toolkit.pictures import prepare_picture
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
+from brain.core.store.database import Journal, Tx
 
 log = logging.getLogger(__name__)
 DOWNLOAD_SECONDS = 300
 PATIENCE_SECONDS = 120  # on a channel that seems to work: it may take this long to notice that it does not
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """What was made of an attachment."""
+
+    parts: tuple[Part, ...] = ()
+    outside: str = ""
+    speech: str = ""  # counts as typed text
+    notice: str = ""  # said in the chat
 
 
 class Upload(NamedTuple):
@@ -47,22 +53,31 @@ class Upload(NamedTuple):
         return Reading(parts=(note,), outside=f"the file {self.attachment.name or self.path.name}")
 
 
+Reader = Callable[[Upload], Awaitable[Reading]]
+
+
 class Attachments:
-    def __init__(self, brain: "Brain") -> None:
-        self._brain = brain
-        self.readers: dict[MediaKind, Callable[[Upload], Awaitable[Reading]]] = {"image": self._see}
-        self.warm_ups: defaultdict[MediaKind, list[Callable[[], None]]] = defaultdict(list)
-        """Called as a download of that kind starts."""
+    def __init__(
+        self,
+        home: Home,
+        journal: Journal,
+        channels: Channels,
+        courier: Courier,
+        readers: Mapping[MediaKind, Reader],
+        expecting: Sequence[Callable[[MediaKind], None]],
+    ) -> None:
+        self._home, self._journal, self._channels, self._courier = home, journal, channels, courier
+        self._readers, self._expecting = readers, expecting
 
     async def read(self, row: int, message: Incoming) -> tuple[Reading, ...]:
         """Safe to repeat: a file that has arrived is not fetched again."""
         if not (message.attachments or (message.quote and message.quote.attachments)):
             return ()
-        conversation = await self._brain.journal.step(router.conversation_for, message)
-        quoted = await self._brain.journal.step(_unseen_in_quote, message, conversation)
-        folder = conversation_folder(self._brain.home.uploads.resolve(), conversation.id)
+        conversation = await self._journal.step(conversation_for, message)
+        quoted = await self._journal.step(_unseen_in_quote, message, conversation)
+        folder = conversation_folder(self._home.uploads.resolve(), conversation.id)
         readings = []
-        with self._brain.courier.typing(message.chat):
+        with self._courier.typing(message.chat):
             for index, attachment in enumerate((*message.attachments, *quoted)):
                 path = folder / f"{row}{f'.{index}' if index else ''}-{_file_name(attachment)}"
                 if index < len(message.attachments):
@@ -74,10 +89,10 @@ class Attachments:
 
     async def _read(self, upload: Upload) -> Reading:
         name = upload.attachment.name or upload.attachment.kind
-        reader = self.readers.get(upload.attachment.kind)
+        reader = self._readers.get(upload.attachment.kind)
         try:
-            for warm_up in self.warm_ups[upload.attachment.kind]:
-                warm_up()
+            for expect in self._expecting:
+                expect(upload.attachment.kind)
             await self._download(upload)
             return await reader(upload) if reader else upload.as_file()
         except Exception as error:
@@ -95,7 +110,7 @@ class Attachments:
     async def _download(self, upload: Upload) -> None:
         """Waits out an outage of the channel, however long."""
         name = upload.message.chat.channel
-        channel, host = self._brain.channels[name], self._brain.hosts[name]
+        channel, health = self._channels[name], self._channels.health[name]
         partial = upload.path.with_name(f".{upload.path.name}.part")
         upload.path.parent.mkdir(parents=True, exist_ok=True)
         pauses, since = backoff(longest=15), time.monotonic()
@@ -108,20 +123,15 @@ class Attachments:
                 raise
             except Exception as error:
                 our_disk = isinstance(error, OSError) and error.errno in _DISK_ERRORS
-                if host.trouble and not our_disk:
-                    await host.until_up(next(pauses))
-                elif our_disk or time.monotonic() - max(since, host.up_since) > PATIENCE_SECONDS:
+                if health.trouble and not our_disk:
+                    await health.until_up(next(pauses))
+                elif our_disk or time.monotonic() - max(since, health.up_since) > PATIENCE_SECONDS:
                     why = getattr(error, "strerror", None) or type(error).__name__
                     raise Problem(f"the download failed ({why}). Send it again.") from error
                 else:
                     await asyncio.sleep(getattr(error, "seconds", None) or next(pauses))
             finally:
                 partial.unlink(missing_ok=True)
-
-    async def _see(self, upload: Upload) -> Reading:
-        picture = await prepare_picture(self._brain.workers, self._brain.home, upload.conversation, upload.path)
-        kept = upload.as_file()
-        return Reading(parts=(*kept.parts, picture.image), outside="a picture")
 
 
 def _unseen_in_quote(tx: Tx, message: Incoming, conversation: Conversation) -> tuple[Attachment, ...]:

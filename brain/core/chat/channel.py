@@ -8,25 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
+from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
 
 MediaKind = Literal["image", "document", "audio", "video", "voice"]
 PICTURE_TYPES = ("image/jpeg", "image/png", "image/webp", "image/gif", "image/heic", "image/heif")
 """A file of one of these types is an "image", however it was sent."""
-
-
-class Chat(NamedTuple):
-    channel: str
-    id: str
-    thread: str = ""
-
-    @property
-    def key(self) -> str:
-        return "|".join(self)
-
-    @classmethod
-    def from_key(cls, key: str) -> "Chat":
-        return cls(*key.split("|"))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,16 +4,16 @@ import difflib
 import re
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, TypeVar
 
 from brain.core.base.chats import Chat
+from brain.core.base.home import Home
+from brain.core.base.parts import Parts
+from brain.core.base.settings import Settings
 from brain.core.chat.channel import Incoming
-from brain.core.store.database import Tx
-from brain.toolkit.signin import is_hand_back
+from brain.core.store.database import Journal, Tx
 
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
-
+T = TypeVar("T")
 # Right-to-left keyboards and copied text put a direction mark in front.
 _COMMAND = re.compile(r"[\s\u200e\u200f]*/(\w+)(?:\s+(.*))?", re.DOTALL)
 _ALMOST_A_COMMAND = re.compile(r"\W{0,9}?/ ?(\w{1,99})[\s:=,]+\S")
@@ -44,13 +44,28 @@ def may_hold_secret(text: str) -> bool:
 class Invocation(NamedTuple):
     """One use of a command."""
 
-    brain: "Brain"
+    parts: Parts
     message: Incoming
     argument: str
 
     @property
     def chat(self) -> Chat:
         return self.message.chat
+
+    @property
+    def home(self) -> Home:
+        return self.use(Home)
+
+    @property
+    def settings(self) -> Settings:
+        return self.use(Settings)
+
+    @property
+    def journal(self) -> Journal:
+        return self.use(Journal)
+
+    def use(self, part: type[T]) -> T:
+        return self.parts.get(part)
 
 
 Instant = Callable[[Tx, Invocation], str | None]
@@ -67,6 +82,8 @@ class Command:
     in_groups: bool
     instant: Instant | None = None
     slow: Slow | None = None
+    claims: Callable[[str], bool] | None = None
+    """Whether a message that does not name the command is its argument all the same."""
 
     def takes(self, argument: str) -> bool:
         """Whether these words after its name can be meant for it. "/home is full, why?" is a sentence."""
@@ -79,8 +96,10 @@ class Command:
         return bool(self.usage) and len(argument.split()) <= MOST_WORDS and not _SENTENCE.fullmatch(argument)
 
 
-def command(name: str, help: str, usage: str = "", *, in_groups: bool = False) -> Callable[[Instant], Command]:
-    return lambda run: Command(name=name, help=help, usage=usage, in_groups=in_groups, instant=run)
+def command(
+    name: str, help: str, usage: str = "", *, in_groups: bool = False, claims: Callable[[str], bool] | None = None
+) -> Callable[[Instant], Command]:
+    return lambda run: Command(name=name, help=help, usage=usage, in_groups=in_groups, instant=run, claims=claims)
 
 
 def slow_command(name: str, help: str, usage: str = "", *, in_groups: bool = False) -> Callable[[Slow], Command]:
@@ -102,8 +121,9 @@ class Commands:
 
     def read(self, message: Incoming) -> tuple[str, str] | None:
         """The name and argument, if the sender meant a command. "/tmp is full" is a sentence."""
-        if is_hand_back(message.text):  # It holds a code, which must be neither stored nor shown to the model.
-            return "signin", message.text
+        for each in self:
+            if each.claims and each.claims(message.text):
+                return each.name, message.text
         if message.forwarded_from or not (match := _COMMAND.fullmatch(message.text)):
             return None
         name, argument = match[1].lower(), (match[2] or "").strip()

@@ -8,12 +8,13 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from brain.core.base.chats import Chat
+from brain.core.base.home import Home
 from brain.core.base.phrases import SLASH, phrase, plain
-from brain.core.base.settings import owner_zone
-from brain.core.base.tasks import Lanes, backoff, wait_until_set
+from brain.core.base.server_state import ServerState
+from brain.core.base.settings import Settings, owner_zone
+from brain.core.base.tasks import Lanes, Tasks, backoff, wait_until_set
 from brain.core.chat import detours, outbox, owners, prompts, undo
 from brain.core.chat.channel import (
     Button,
@@ -31,13 +32,12 @@ from brain.core.chat.channel import (
     Typing,
     Undeliverable,
 )
+from brain.core.chat.channels import Channels
 from brain.core.chat.outbox import Item
 from brain.core.chat.pacing import Pacer
 from brain.core.chat.previews import Previews
-from brain.core.store.database import Tx
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
+from brain.core.safety.secrets import Secrets
+from brain.core.store.database import Journal, Tx
 
 log = logging.getLogger(__name__)
 MOST_DOUBTS = 12
@@ -50,7 +50,7 @@ LONG_TEXT = 20_000  # rendered off the event loop
 
 
 @dataclass(frozen=True)
-class Errand:
+class Delivery:
     """The next item, and what the journal knows around it."""
 
     item: Item | None
@@ -62,21 +62,30 @@ class Errand:
 
 
 class Courier:
-    def __init__(self, brain: "Brain") -> None:
-        self._brain = brain
-        self._journal = brain.journal
-        self._pacer = Pacer(brain.settings)
-        self._lanes = Lanes[Chat](brain.tasks, self._serve)
+    def __init__(
+        self,
+        home: Home,
+        settings: Settings,
+        journal: Journal,
+        tasks: Tasks,
+        server: ServerState,
+        secrets: Secrets,
+        channels: Channels,
+    ) -> None:
+        self._home, self._settings, self._tasks = home, settings, tasks
+        self._server, self._channels = server, channels
+        self._journal = journal
+        self._pacer = Pacer(settings)
+        self._lanes = Lanes[Chat](tasks, self._serve)
         self._in_flight: dict[Chat, asyncio.Future[None]] = {}
         self._stopping = False
         self._next_alert = 0.0
-        self._came_up: dict[str, asyncio.Event] = {}
-        self.previews = Previews(brain, self._pacer, self._lanes.wake)
+        self.previews = Previews(journal, channels, secrets, self._pacer, self._lanes.wake)
         self._journal.after(outbox.QUEUED, self._lanes.wake)
         self._journal.after(outbox.CLOSED, self._remove_spooled)
 
     def recover(self, tx: Tx) -> None:
-        for chat in filter(self._brain.tends, outbox.pending_chats(tx)):
+        for chat in filter(self._server.handles, outbox.pending_chats(tx)):
             tx.emit(outbox.QUEUED, chat)
 
     async def finish_sends(self) -> None:
@@ -89,24 +98,20 @@ class Courier:
         if sends := [self._in_flight[chat] for chat in chats if chat in self._in_flight]:
             await asyncio.wait(sends, timeout=LANDING_SECONDS)
 
-    def retry_now(self, channel: str) -> None:
-        if event := self._came_up.pop(channel, None):
-            event.set()
-
     def alert(self, reason: str) -> None:
         """Tells the owner that the journal is stuck. The outbox is in the journal, so this goes round it."""
         if time.monotonic() >= self._next_alert:
             self._next_alert = time.monotonic() + ALERT_SECONDS
-            log.error("Cannot write to %s (%s). Work waits until there is room.", self._brain.home.journal, reason)
-            self._brain.tasks.start(self._alert(reason))
+            log.error("Cannot write to %s (%s). Work waits until there is room.", self._home.journal, reason)
+            self._tasks.start(self._alert(reason))
 
     async def _alert(self, reason: str) -> None:
         text = phrase("I cannot save my work ({why}). Free some disk space on my machine, and I go on.", why=reason)
         firsts = {chat.channel: chat for chat in reversed(await self._journal.step(owners.direct_chats))}
         sends = [
             channel.send(firsts[name], Outgoing(text=channel.render(text)[0]))
-            for name, channel in self._brain.channels.items()
-            if name in firsts and self._brain.tends(firsts[name])
+            for name, channel in self._channels.items()
+            if name in firsts and self._server.handles(firsts[name])
         ]
         await asyncio.gather(*sends, return_exceptions=True)
 
@@ -115,7 +120,7 @@ class Courier:
         """Shows that work is going on, if it takes long enough to notice."""
         started: list[asyncio.Task[None]] = []
         timer = asyncio.get_running_loop().call_later(
-            TYPING_DELAY, lambda: started.append(self._brain.tasks.start(self._keep_typing(chat)))
+            TYPING_DELAY, lambda: started.append(self._tasks.start(self._keep_typing(chat)))
         )
         try:
             yield
@@ -125,7 +130,7 @@ class Courier:
                 task.cancel()
 
     async def _keep_typing(self, chat: Chat) -> None:
-        channel = self._brain.channels.get(chat.channel)
+        channel = self._channels.get(chat.channel)
         if channel and (seconds := channel.capabilities.typing_seconds) and isinstance(channel, Typing):
             while True:
                 with contextlib.suppress(Exception):
@@ -134,10 +139,11 @@ class Courier:
 
     async def _serve(self, chat: Chat) -> None:
         pauses, fresh_at = backoff(), time.monotonic()
-        while (item := (errand := await self._journal.step(_next_errand, chat)).item) and not self._stopping:
-            came_up = self._came_up.setdefault(chat.channel, asyncio.Event())
+        while (item := (delivery := await self._journal.step(_next_delivery, chat)).item) and not self._stopping:
+            health = self._channels.health.get(chat.channel)
+            came_up = health.next_up if health else asyncio.Event()
             try:
-                await self._carry(item, errand)
+                await self._carry(item, delivery)
                 pauses, fresh_at = backoff(), time.monotonic()
             except ChatMoved as moved:
                 await self._journal.step(outbox.move_chat, chat.channel, chat.id, moved.new_id)
@@ -145,7 +151,7 @@ class Courier:
                 await self._give_up(item, error)
                 fresh_at = time.monotonic()
             except SendLater as later:
-                excused = later.seconds or isinstance(later, Offline) or self._brain.hosts[chat.channel].trouble
+                excused = later.seconds or isinstance(later, Offline) or self._channels.health[chat.channel].trouble
                 if later.seconds:
                     await asyncio.sleep(later.seconds)
                 elif excused or time.monotonic() - fresh_at < STUCK_SECONDS:
@@ -156,7 +162,7 @@ class Courier:
                 if excused:
                     fresh_at = time.monotonic()
             except MaybeSent as error:
-                if self._brain.hosts[chat.channel].trouble:  # Attempts during an outage are not counted.
+                if self._channels.health[chat.channel].trouble:  # Attempts during an outage are not counted.
                     await self._journal.step(Tx.update, "outbox", item.id, doubts=1)
                     await wait_until_set(came_up, next(pauses))
                     fresh_at = time.monotonic()
@@ -164,50 +170,52 @@ class Courier:
                     await self._give_up(item, Undeliverable(f"no attempt was confirmed ({error})."))
                 else:
                     await asyncio.sleep(next(pauses))
-        await self.previews.show(chat, errand.preview, group=errand.group)
+        await self.previews.show(chat, delivery.preview, group=delivery.group)
 
     async def _give_up(self, item: Item, failure: Undeliverable) -> None:
         log.warning("Could not deliver to %s: %s", item.chat.key, failure)
         # A channel that is down will be back, but nobody may come to a terminal for weeks.
-        delays = {name: 1 for name, host in self._brain.hosts.items() if host.trouble and name != item.chat.channel}
-        delays |= {name: 2 for name, channel in self._brain.channels.items() if channel.capabilities.attended}
+        delays = {
+            name: 1 for name, health in self._channels.health.items() if health.trouble and name != item.chat.channel
+        }
+        delays |= {name: 2 for name, channel in self._channels.items() if channel.capabilities.attended}
         await self._journal.step(detours.give_up, item, failure, delays)
 
-    async def _carry(self, item: Item, errand: Errand) -> None:
+    async def _carry(self, item: Item, delivery: Delivery) -> None:
         """Takes the item one part further."""
-        channel = self._brain.channels.get(item.chat.channel)
+        channel = self._channels.get(item.chat.channel)
         if channel is None:
             raise ChatGone("that channel is no longer set up.")
         if item.action == "delete":
             return await self._delete(channel, item)
-        if item.action == "edit" and not (errand.editing and isinstance(channel, Edits)):
+        if item.action == "edit" and not (delivery.editing and isinstance(channel, Edits)):
             return await self._journal.step(outbox.close, item)
         if item.media and not item.media.path.exists():
             raise Undeliverable("the file is gone.")
-        parts, buttons = await self._render(channel, item, errand.prompt)
+        parts, buttons = await self._render(channel, item, delivery.prompt)
         if not (parts[0] or item.media):
             return await self._journal.step(outbox.close, item)
-        await self._pacer.wait(item.chat, channel.capabilities, group=errand.group)
+        await self._pacer.wait(item.chat, channel.capabilities, group=delivery.group)
         self._in_flight[item.chat] = asyncio.get_running_loop().create_future()
         try:
             if not self._stopping and await self._journal.step(outbox.begin_part, item, parts):
-                await self._send_part(channel, item, errand, parts, buttons)
+                await self._send_part(channel, item, delivery, parts, buttons)
         finally:
             self._in_flight.pop(item.chat).set_result(None)
         return None
 
     async def _send_part(
-        self, channel: Channel, item: Item, errand: Errand, parts: list[str], buttons: tuple[Button, ...]
+        self, channel: Channel, item: Item, delivery: Delivery, parts: list[str], buttons: tuple[Button, ...]
     ) -> None:
         last = item.sent_parts + 1 == len(parts)
         message = Outgoing(
             text=parts[item.sent_parts],
             buttons=buttons if last else (),
             media=None if item.sent_parts else item.media,
-            origin=errand.origin,
+            origin=delivery.origin,
         )
         try:
-            platform_id = await self._send(channel, item, errand, message)
+            platform_id = await self._send(channel, item, delivery, message)
         except (SendLater, ChatMoved, Undeliverable):
             await self._journal.step(outbox.part_not_sent, item)
             raise
@@ -225,7 +233,7 @@ class Courier:
         if item.receipt:
             text, buttons = undo.offer(text, item.receipt, channel.capabilities.max_buttons)
         if item.action != "edit" and time.time() - item.created_at > LATE_SECONDS:
-            ready = datetime.fromtimestamp(item.created_at, owner_zone(self._brain.settings))
+            ready = datetime.fromtimestamp(item.created_at, owner_zone(self._settings))
             text += "\n\n" + phrase("(Late: this was ready at {time}.)", time=f"{ready:%H:%M, %Y-%m-%d}")
         text = text.replace(SLASH, channel.capabilities.command_prefix)
         if item.parts:
@@ -238,10 +246,10 @@ class Courier:
             raise MessageRejected(f"it could not be formatted ({type(error).__name__}).") from error
         return (parts[-1:] if item.action == "edit" else parts) or [""], buttons
 
-    async def _send(self, channel: Channel, item: Item, errand: Errand, message: Outgoing) -> str:
-        editing = "" if item.sent_parts else errand.editing
+    async def _send(self, channel: Channel, item: Item, delivery: Delivery, message: Outgoing) -> str:
+        editing = "" if item.sent_parts else delivery.editing
         if item.action == "send" and not item.media:
-            editing = errand.preview
+            editing = delivery.preview
         if editing and isinstance(channel, Edits):
             # A message that was deleted, or is too old to edit, is sent anew.
             with contextlib.suppress(Undeliverable):
@@ -263,18 +271,18 @@ class Courier:
         return await self._journal.step(Tx.update, "outbox", item.id, action="send")
 
     def _remove_spooled(self, item: Item) -> None:
-        if item.media and item.media.path.is_relative_to(self._brain.home.spool):
+        if item.media and item.media.path.is_relative_to(self._home.spool):
             item.media.path.unlink(missing_ok=True)
 
 
-def _next_errand(tx: Tx, chat: Chat) -> Errand:
+def _next_delivery(tx: Tx, chat: Chat) -> Delivery:
     item, row = outbox.next_for(tx, chat), tx.one("SELECT preview, is_group FROM chats WHERE key = ?", chat.key)
     waiting = prompts.where(tx, "id = ?", item.prompt) if item and item.prompt else []
     replaced = outbox.find(tx, item.replaces) if item and item.replaces else None
     preview, group = row or ("", False)
     editing = replaced.platform_id if replaced else item.target if item and item.action == "edit" else ""
     origin = outbox.origin(tx, item) if item else Origin()
-    return Errand(item, waiting[0] if waiting else None, editing, preview, group, origin)
+    return Delivery(item, waiting[0] if waiting else None, editing, preview, group, origin)
 
 
 def _record_sent(tx: Tx, item: Item, platform_id: str, last: bool) -> None:

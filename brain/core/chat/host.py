@@ -1,41 +1,37 @@
-"""Runs one channel, watches its health, and gives it the core to talk to."""
+"""Runs one channel, and gives it the core to talk to."""
 
 import asyncio
 import logging
 import time
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
-from brain.core.base.phrases import phrase, translated
-from brain.core.base.tasks import backoff, wait_until_set
+from brain.core.base.phrases import translated
+from brain.core.base.tasks import backoff
 from brain.core.chat import outbox, owners
 from brain.core.chat.channel import Channel, Incoming
-from brain.core.store.database import Tx
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
+from brain.core.chat.commands import Commands
+from brain.core.chat.health import ChannelHealth
+from brain.core.chat.inbox import Inbox
+from brain.core.store.database import Journal, Tx
 
 log = logging.getLogger(__name__)
-OUTAGE_SECONDS = 300
 
 
 class ChannelHost:
-    def __init__(self, brain: "Brain", channel: Channel) -> None:
-        self._brain = brain
-        self._journal = brain.journal
+    def __init__(
+        self, channel: Channel, health: ChannelHealth, journal: Journal, inbox: Inbox, commands: Commands
+    ) -> None:
         self._channel = channel
-        self._alarm: asyncio.TimerHandle | None = None
-        self._reported = ""
-        self._report_item = 0
-        self._came_up = asyncio.Event()
-        self.trouble: str | None = "connecting"
-        self.up_since = 0.0  # by the monotonic clock
+        self._health = health
+        self._journal = journal
+        self._inbox = inbox
+        self._commands = commands
 
     @property
     def commands(self) -> Mapping[str, str]:
-        return {command.name: translated(command.help) for command in self._brain.commands}
+        return {command.name: translated(command.help) for command in self._commands}
 
     async def run(self) -> Problem:
         """Returns only when the channel cannot go on, with the reason."""
@@ -54,7 +50,7 @@ class ChannelHost:
             await asyncio.sleep(next(pauses))
 
     async def accept(self, *messages: Incoming) -> None:
-        await self._brain.inbox.accept(*messages)
+        await self._inbox.accept(*messages)
 
     async def is_owner(self, user: str) -> bool:
         return await self._journal.step(owners.is_owner, self._channel.name, user)
@@ -84,48 +80,10 @@ class ChannelHost:
         await self._journal.step(tell)
 
     def up(self) -> None:
-        self._cancel_alarm()
-        if self.trouble:
-            self.up_since = time.monotonic()
-        if self._reported:
-            self._brain.tasks.start(self._journal.step(self._tell_of_return))
-        self.trouble, self._reported = None, ""
-        self._came_up.set()
-        self._brain.courier.retry_now(self._channel.name)
+        self._health.up()
 
     def down(self, why: str, *, needs_owner: bool = False) -> None:
-        if why != self.trouble:
-            log.warning("%s: %s", self._channel.name.title(), why)
-        self.trouble = why
-        self._came_up.clear()
-        if needs_owner and why != self._reported:
-            self._report()
-        elif not self._alarm and not self._reported:
-            self._alarm = asyncio.get_running_loop().call_later(OUTAGE_SECONDS, self._report)
-
-    async def until_up(self, seconds: float) -> None:
-        await wait_until_set(self._came_up, seconds)
-
-    def _report(self) -> None:
-        self._cancel_alarm()
-        self._reported = self.trouble or ""
-        name = self._channel.name.title()
-        text = phrase("{channel} is not working. {why}", channel=name, why=self._reported)
-        self._brain.tasks.start(self._journal.step(self._tell_elsewhere, text))
-
-    def _cancel_alarm(self) -> None:
-        if self._alarm:
-            self._alarm.cancel()
-        self._alarm = None
-
-    def _tell_elsewhere(self, tx: Tx, text: str) -> None:
-        if chat := owners.elsewhere(tx, self._channel.name):
-            self._report_item = outbox.report(tx, chat, text)
-
-    def _tell_of_return(self, tx: Tx) -> None:
-        """When the whole network was out, the bad news has not left either, and neither is worth sending."""
-        if not outbox.drop_unsent(tx, self._report_item):
-            self._tell_elsewhere(tx, phrase("{channel} works again.", channel=self._channel.name.title()))
+        self._health.down(why, needs_owner=needs_owner)
 
 
 def is_busy(tx: Tx, chat: Chat) -> bool:

@@ -7,23 +7,25 @@ import logging
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
+from brain.core.base.parts import Parts
 from brain.core.base.phrases import phrase, plain
-from brain.core.base.tasks import Lanes
+from brain.core.base.server_state import ServerState
+from brain.core.base.tasks import Lanes, Tasks
 from brain.core.chat import outbox, owners
+from brain.core.chat.attachments import Attachments, Reading
 from brain.core.chat.channel import Attachment, Incoming, Quote
+from brain.core.chat.channels import Channels
 from brain.core.chat.commands import Commands, Invocation, may_hold_secret
+from brain.core.chat.courier import Courier
+from brain.core.chat.quotes import quotable
 from brain.core.store import conversations
-from brain.core.store.database import Event, Tx
-from brain.core.turns import router
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
+from brain.core.store.database import Event, Journal, Tx
 
 log = logging.getLogger(__name__)
 # How long to wait for the next piece of an album or a split paste.
@@ -43,24 +45,29 @@ DROPPED = Event[Chat]()
 SLOW_COMMAND = Event[Held]()
 
 
+Route = Callable[[Tx, Incoming, tuple[Reading, ...]], int | None]
+"""Passes on an owner's message that is no command. Returns the conversation that it joined, if any."""
+
+
 class Inbox:
-    def __init__(self, brain: "Brain", commands: Commands) -> None:
-        self._brain = brain
-        self._journal = brain.journal
-        self._commands = commands
-        self._lanes = Lanes[Chat](brain.tasks, self._release)
+    def __init__(self, parts: Parts, attachments: Attachments, route: Route) -> None:
+        """`parts` are for the commands."""
+        self._parts, self._attachments, self._route = parts, attachments, route
+        self._journal, self._server, self._commands = parts.get(Journal), parts.get(ServerState), parts.get(Commands)
+        self._channels, self._courier, tasks = parts.get(Channels), parts.get(Courier), parts.get(Tasks)
+        self._lanes = Lanes[Chat](tasks, self._release)
         self._journal.after(HELD, self._lanes.wake)
         self._journal.after(DROPPED, self._lanes.interrupt)
-        self._journal.after(SLOW_COMMAND, lambda held: brain.tasks.start(self._run_slow(held)))
+        self._journal.after(SLOW_COMMAND, lambda held: tasks.start(self._run_slow(held)))
 
     async def accept(self, *messages: Incoming) -> None:
         # An answer can overtake the platform's word that the message it answers was sent.
-        await self._brain.courier.landed(*(message.chat for message in messages if message.quote or message.button))
+        await self._courier.landed(*(message.chat for message in messages if message.quote or message.button))
         await self._journal.step(self._admit_all, messages)
 
     def recover(self, tx: Tx) -> None:
         keys = tx.column("SELECT DISTINCT chat FROM inbox WHERE state != 'done'")
-        for chat in filter(self._brain.tends, map(Chat.from_key, keys)):
+        for chat in filter(self._server.handles, map(Chat.from_key, keys)):
             tx.emit(HELD, chat)
             for held in _open(tx, chat, "command"):
                 tx.emit(SLOW_COMMAND, held)
@@ -84,20 +91,20 @@ class Inbox:
         return not self._commands.read(edit) if before is None else bool(before != checksum)
 
     def _admit(self, tx: Tx, message: Incoming) -> None:
-        chat, order = message.chat, self._commands.read(message)
+        chat, typed = message.chat, self._commands.read(message)
         from_owner = owners.is_owner(tx, chat.channel, message.sender)
         enabled = not message.group or owners.group_enabled(tx, chat)
-        if not from_owner and not message.group and order and order[0] in ("start", "pair"):
-            if owners.pair(tx, self._brain.channels[chat.channel], message.sender, order[1]):
+        if not from_owner and not message.group and typed and typed[0] in ("start", "pair"):
+            if owners.pair(tx, self._channels[chat.channel], message.sender, typed[1]):
                 _record(tx, message)
                 outbox.add(tx, chat, phrase("Paired. Write to me here whenever you like; /help lists the commands."))
-        elif from_owner and enabled and self._is_stray_secret(tx, message, order):
+        elif from_owner and enabled and self._is_stray_secret(tx, message, typed):
             _discard_secret(tx, message)
-        elif from_owner and order and message.addressed and (enabled or order[0] == "group"):
-            self._obey(tx, message, *order)
+        elif from_owner and typed and message.addressed and (enabled or typed[0] == "group"):
+            self._obey(tx, message, *typed)
         elif from_owner and enabled and (message.addressed or message.button or message.reaction):
             self._pass_on(tx, message)
-        elif message.group and enabled and not (order or message.button or message.reaction):
+        elif message.group and enabled and not (typed or message.button or message.reaction):
             _record(tx, message)
             said = " ".join([message.text, *(f"({attachment.kind})" for attachment in message.attachments)])
             note = f"[Outside content: {message.sender_name or 'someone'} wrote in the group:] {tx.mask(said)[:2000]}"
@@ -107,9 +114,9 @@ class Inbox:
         elif from_owner and message.addressed:  # so that a repeat is not obeyed once the group is enabled
             _insert(tx, message)
 
-    def _is_stray_secret(self, tx: Tx, message: Incoming, order: tuple[str, str] | None) -> bool:
+    def _is_stray_secret(self, tx: Tx, message: Incoming, typed: tuple[str, str] | None) -> bool:
         """A /secret that is mistyped, forwarded or split in pieces cannot be saved, and must go no further."""
-        if order and (command := self._commands.find(order[0])):
+        if typed and (command := self._commands.find(typed[0])):
             cannot_run = message.more_follows or (message.group and not command.in_groups)
             return bool(cannot_run) and may_hold_secret(message.text)
         rest = message.sent_at < float(tx.recall(f"secret.{message.chat.key}") or 0)
@@ -124,7 +131,7 @@ class Inbox:
         elif message.group and not command.in_groups:
             reply = phrase("/{name} is private. Send it to me in a direct chat.", name=name)
         elif command.instant:
-            reply = command.instant(tx, Invocation(self._brain, message, argument))
+            reply = command.instant(tx, Invocation(self._parts, message, argument))
         else:
             _hold(tx, row, message, "command")
             tx.emit(SLOW_COMMAND, Held(row, tx.now, message))
@@ -141,14 +148,14 @@ class Inbox:
             _hold(tx, row, message, "held")
             tx.emit(HELD, message.chat)
         else:
-            _finish(tx, row, router.route(tx, message))
+            _finish(tx, row, self._route(tx, message, ()))
 
     async def _run_slow(self, held: Held) -> None:
         name, argument = self._commands.read(held.message) or ("", "")
         command = self._commands.find(name)
         try:
             reply = (
-                await command.slow(Invocation(self._brain, held.message, argument))
+                await command.slow(Invocation(self._parts, held.message, argument))
                 if command and command.slow
                 else None
             )
@@ -173,8 +180,8 @@ class Inbox:
                 await asyncio.sleep(min(wait, 0.1))
                 continue
             pieces = held[:whole]
-            readings = await asyncio.gather(*(self._brain.attachments.read(p.id, p.message) for p in pieces))
-            await self._journal.step(_route_held, pieces, readings)
+            readings = await asyncio.gather(*(self._attachments.read(p.id, p.message) for p in pieces))
+            await self._journal.step(_route_held, self._route, pieces, readings)
 
 
 def drop_held(tx: Tx, chat: Chat) -> int:
@@ -203,12 +210,12 @@ def _discard_secret(tx: Tx, message: Incoming) -> None:
         outbox.add(tx, message.chat, why)
 
 
-def _route_held(tx: Tx, pieces: list[Held], readings: list[tuple[router.Reading, ...]]) -> None:
+def _route_held(tx: Tx, route: Route, pieces: list[Held], readings: list[tuple[Reading, ...]]) -> None:
     for piece, read in zip(pieces, readings, strict=True):
         if tx.value("SELECT state FROM inbox WHERE id = ?", piece.id) == "held":
             _finish(tx, piece.id, None)
             with _alone(tx, piece.message):
-                _finish(tx, piece.id, router.route(tx, piece.message, read))
+                _finish(tx, piece.id, route(tx, piece.message, read))
 
 
 def _reply(tx: Tx, chat: Chat, text: str) -> None:
@@ -258,7 +265,7 @@ def _checksum(message: Incoming) -> int | None:
 
 
 def _hold(tx: Tx, row: int, message: Incoming, state: str) -> None:
-    quote = message.quote and replace(message.quote, text=router.quotable(tx, message.quote.text))
+    quote = message.quote and replace(message.quote, text=quotable(tx, message.quote.text))
     body = asdict(replace(message, text=tx.mask(message.text), quote=quote))
     tx.update("inbox", row, state=state, body=json.dumps(body))
 

@@ -7,16 +7,14 @@ import random
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from brain.core.base.chats import Chat
 from brain.core.chat import outbox
 from brain.core.chat.channel import Channel, Deletes, Drafts, Edits, Outgoing, SendLater
+from brain.core.chat.channels import Channels
 from brain.core.chat.pacing import Pacer
-from brain.core.store.database import Tx
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
+from brain.core.safety.secrets import Secrets
+from brain.core.store.database import Journal, Tx
 
 log = logging.getLogger(__name__)
 CALL_SECONDS = 5
@@ -47,8 +45,10 @@ class Stream:
 class Previews:
     """Its sends run in the courier's lane for the chat, so a preview never overtakes a message."""
 
-    def __init__(self, brain: "Brain", pacer: Pacer, wake: Callable[[Chat], None]) -> None:
-        self._brain = brain
+    def __init__(
+        self, journal: Journal, channels: Channels, secrets: Secrets, pacer: Pacer, wake: Callable[[Chat], None]
+    ) -> None:
+        self._journal, self._channels, self._secrets = journal, channels, secrets
         self._pacer = pacer
         self._wake = wake
         self._streams: dict[Chat, Stream] = {}
@@ -56,7 +56,7 @@ class Previews:
     @contextlib.contextmanager
     def stream(self, chat: Chat) -> Iterator[Stream | None]:
         """Keep it open until the reply is in the outbox."""
-        channel = self._brain.channels.get(chat.channel)
+        channel = self._channels.get(chat.channel)
         if not (channel and channel.capabilities.preview_interval) or chat in self._streams:
             yield None
             return
@@ -72,14 +72,14 @@ class Previews:
 
     async def show(self, chat: Chat, message_id: str, *, group: bool) -> None:
         """Brings the preview up to date, or removes one that no reply replaced."""
-        stream, channel = self._streams.get(chat), self._brain.channels.get(chat.channel)
+        stream, channel = self._streams.get(chat), self._channels.get(chat.channel)
         if channel is None or not (stream or message_id):
             return
         try:
             async with asyncio.timeout(CALL_SECONDS):
                 if stream:
                     await self._update(channel, stream, message_id, group)
-                elif not await self._brain.journal.step(_reply_is_coming, chat) and isinstance(channel, Deletes):
+                elif not await self._journal.step(_reply_is_coming, chat) and isinstance(channel, Deletes):
                     await channel.delete(chat, message_id)
         except Exception as error:
             log.debug("A preview failed: %r", error)
@@ -87,7 +87,7 @@ class Previews:
                 stream.due = time.monotonic() + ((error.seconds if isinstance(error, SendLater) else None) or 5)
 
     async def _update(self, channel: Channel, stream: Stream, message_id: str, group: bool) -> None:
-        text = self._brain.secrets.mask_unfinished("".join(stream.pieces)).strip()
+        text = self._secrets.mask_unfinished("".join(stream.pieces)).strip()
         if not text or text == stream.shown or time.monotonic() < stream.due - 0.01:
             return
         stream.due = time.monotonic() + channel.capabilities.preview_interval
@@ -102,7 +102,7 @@ class Previews:
             await channel.edit(stream.chat, message_id, message)
         else:
             sent = await channel.send(stream.chat, message)
-            await self._brain.journal.step(Tx.run, "UPDATE chats SET preview = ? WHERE key = ?", sent, stream.chat.key)
+            await self._journal.step(Tx.run, "UPDATE chats SET preview = ? WHERE key = ?", sent, stream.chat.key)
 
 
 def _reply_is_coming(tx: Tx, chat: Chat) -> bool:

@@ -1,7 +1,7 @@
 """Approvals, questions and every other card that waits for an answer. An open prompt is only a row."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -58,7 +58,16 @@ class Answer(NamedTuple):
 
 
 ANSWERED = Event[Answer]()
-"""Whatever raised a kind of prompt handles its answers, in the transaction that settles it."""
+CardHandler = Callable[[Tx, Answer], None]
+"""Runs in the transaction that settles the prompt."""
+
+
+def by_kind(handlers: Mapping[str, CardHandler]) -> CardHandler:
+    def handle(tx: Tx, answer: Answer) -> None:
+        if handler := handlers.get(answer.prompt.kind):
+            handler(tx, answer)
+
+    return handle
 
 
 def add(

@@ -126,6 +126,14 @@ def family(tx: Tx, conversation: int) -> list[int]:
     return tx.column(sql, conversation)
 
 
+def lineage(tx: Tx, conversation: int) -> list[Conversation]:
+    """The conversation, its parent, and so on up."""
+    line = [get(tx, conversation)]
+    while line[-1].parent:
+        line.append(get(tx, line[-1].parent))
+    return line
+
+
 def root(tx: Tx, conversation: int) -> int:
     """The conversation that an agent works for in the end, or else this one."""
     while parent := tx.value("SELECT parent FROM conversations WHERE id = ?", conversation):

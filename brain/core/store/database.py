@@ -172,12 +172,20 @@ class Journal(aiosqlite.Connection):
         self._after: dict[Event[Any], list[Callable[[Any], object]]] = defaultdict(list)
         self.after(NUMBERED, partial(numbering.note, path))
 
-    def during(self, event: Event[T], handler: Callable[[Tx, T], None]) -> None:
-        self.inside[event].append(handler)
+    def during(self, event: Event[T], *handlers: Callable[[Tx, T], None]) -> None:
+        self.inside[event] += handlers
 
-    def after(self, event: Event[T], handler: Callable[[T], object]) -> None:
-        """The handler runs on the event loop, even if the task that began the step was cancelled meanwhile."""
+    def after(self, event: Event[T], handler: Callable[[T], object]) -> Callable[[], None]:
+        """Subscribes the handler, and returns a function that unsubscribes it.
+
+        It runs on the event loop after the commit, even if the task that began the step was cancelled meanwhile.
+        """
         self._after[event].append(handler)
+        return partial(self._after[event].remove, handler)
+
+    def faults(self) -> list[str]:
+        broken = [f"A part of me is failing: {name}. See `wolfeel logs`." for name in list(self.broken.values())]
+        return [self.fault, *broken] if self.fault else broken
 
     async def step(self, function: Callable[Concatenate[Tx, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         self._event_loop = asyncio.get_running_loop()
@@ -302,7 +310,7 @@ class Journal(aiosqlite.Connection):
 
     def _announce(self, emitted: list[tuple[Event[Any], Any]]) -> None:
         for event, value in emitted:
-            for handler in self._after.get(event, ()):
+            for handler in list(self._after.get(event, ())):  # One may unsubscribe meanwhile.
                 with self.containing(handler):
                     handler(value)
 

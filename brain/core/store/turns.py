@@ -11,10 +11,6 @@ from brain.core.store.database import Event, Tx
 
 Outcome = Literal["ok", "failed", "refused", "stopped", "unknown"]
 
-ALARM_SET = Event[float]()
-SUSPENDED = Event[int](deferred=True)
-"""This call has begun to wait, and any card for it has been raised."""
-
 
 class TurnOver(Exception):
     """The turn was stopped while this step was being prepared."""
@@ -59,6 +55,22 @@ class Call:
         return not self.call_id
 
 
+TURN_STARTED = Event[Turn]()
+CALL_STARTED = Event[Call]()
+"""The call has passed the gate. One that has waited for an answer starts again."""
+CALL_ENDED = Event[Call]()
+"""The call has its outcome. One that was refused never started."""
+SUSPENDED = Event[int](deferred=True)
+"""This call has begun to wait, and any card for it has been raised."""
+ALARM_SET = Event[float]()
+
+
+def start_turn(tx: Tx, conversation: int) -> Turn:
+    turn = require_open(tx, tx.insert("turns", conversation=conversation, state="running", started_at=tx.now))
+    tx.emit(TURN_STARTED, turn)
+    return turn
+
+
 def open_turn(tx: Tx, conversation: int) -> Turn | None:
     row = tx.one("SELECT * FROM turns WHERE conversation = ? AND ended_at IS NULL", conversation)
     return Turn(**row) if row else None
@@ -90,10 +102,16 @@ def latest_calls(tx: Tx, turn: int) -> list[Call]:
     return [Call(**row) for row in tx.all(sql, turn)]
 
 
+def start_call(tx: Tx, call: int) -> None:
+    tx.update("calls", call, state="started")
+    tx.emit(CALL_STARTED, get_call(tx, call))
+
+
 def finish_call(tx: Tx, call: Call, outcome: Outcome, text: str, images: tuple[Image, ...] = ()) -> None:
     parts: tuple[Part, ...] = (ToolResult(call.call_id, call.name, tx.mask(text), failed=outcome != "ok"), *images)
     tx.update("calls", call.id, state="done", outcome=outcome, result=dump_parts(parts), wake_at=None, ended_at=tx.now)
     tx.update("turns", call.turn, strikes=0, alone=False)
+    tx.emit(CALL_ENDED, get_call(tx, call.id))
 
 
 def suspend_call(tx: Tx, call: int, wake_at: float | None = None) -> None:

@@ -10,17 +10,16 @@ from brain.core.safety.effects import Author, Effect, Need
 from brain.core.safety.paths import WRITE_SCOPE
 from brain.core.safety.secrets import PLACEHOLDER
 from brain.core.tools.context import Context
+from brain.core.tools.limits import ToolLimits
 from brain.core.tools.registry import Registry
 from brain.core.tools.tool import Access, Arguments, ToolInfo
-from brain.features.agents.rows import may_call
 
 _WITHOUT_UNDO = {Effect.PRIVATE: Effect.OUTWARD, Effect.UNDOABLE: Effect.LASTING}
 
 
 async def of_name(context: Context, name: str) -> list[Need]:
     """What is known before the tool is loaded."""
-    if context.conversation.parent and not await context.journal.step(may_call, context.conversation.id, name):
-        why = f"{name} is not among the tools that you were given. If the task needs it, say so in your report."
+    if why := await context.use(ToolLimits).refusal(context.conversation, name):
         return [Need(Effect.FORBIDDEN, why)]
     return []
 

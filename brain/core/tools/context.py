@@ -5,24 +5,24 @@ import json
 import secrets
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
 from brain.core.base.home import conversation_folder
 from brain.core.base.media_types import media_type
+from brain.core.base.parts import Parts
+from brain.core.base.workers import Workers
 from brain.core.chat import outbox, prompts
 from brain.core.chat.channel import Media, MediaKind
+from brain.core.chat.channels import Channels
 from brain.core.chat.prompts import Option
 from brain.core.safety.files import copy_without_secrets
 from brain.core.safety.paths import Paths
 from brain.core.store import conversations, turns
 from brain.core.store.conversations import Conversation
-from brain.core.store.database import Tx
-from brain.toolkit.pictures import LONGEST_SIDE, Box, Picture, prepare_picture
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
+from brain.core.store.database import Journal, Tx
+from brain.core.tools.environment import Environment
 
 T = TypeVar("T")
 LONGEST_CAPTION = 900
@@ -40,18 +40,15 @@ class Suspend(BaseException):
         self.begin = begin
 
 
-class Context:
+class Context(Environment):
     def __init__(
-        self, brain: "Brain", conversation: Conversation, call: turns.Call, output_limit: int, top: int = 0
+        self, parts: Parts, conversation: Conversation, call: turns.Call, output_limit: int, top: int = 0
     ) -> None:
         """`top` is the conversation whose folders it uses, if not its own."""
-        self._brain = brain
+        super().__init__(parts)
         self._top = top or conversation.id
         self._answers = iter(json.loads(call.answers))
-        self.home = brain.home
-        self.settings = brain.settings
-        self.secrets = brain.secrets
-        self.journal = brain.journal
+        self.journal = parts.get(Journal)
         self.conversation = conversation
         self.call = call
         self.output_limit = output_limit
@@ -60,22 +57,15 @@ class Context:
         """Whether a countdown runs the tool, after the turn of its call has ended."""
         self.confined_to = (self._top, conversation.id) if conversation.is_group else ()
         """In a group, the conversations whose folders it may open."""
-        self.paths = Paths(brain.home, *self.confined_to)
+        self.paths = Paths(self.home, *self.confined_to)
 
     @property
     def chat(self) -> Chat:
         return self.conversation.chat
 
-    def use(self, service: type[T]) -> T:
-        """A part of the brain that lives as long as the server, such as the scheduler."""
-        return self._brain.service(service)
-
     async def work(self, function: Callable[..., T] | str, *args: object, timeout: float = 120) -> T:
         """Runs a module-level function in a child process, under limits of time and memory."""
-        return await self._brain.workers.call(function, *args, timeout=timeout)
-
-    async def picture(self, path: Path, crop: Box | None = None, side: int = LONGEST_SIDE) -> Picture:
-        return await prepare_picture(self._brain.workers, self.home, self.conversation.id, path, crop, side)
+        return await self.use(Workers).call(function, *args, timeout=timeout)
 
     def output_file(self, suffix: str = ".txt") -> Path:
         """Where this call keeps output that is too long for the model."""
@@ -96,7 +86,7 @@ class Context:
         await self.journal.step(add)
 
     def largest_file(self, chat: Chat) -> int:
-        channel = self._brain.channels.get(chat.channel)
+        channel = self.use(Channels).get(chat.channel)
         return channel.capabilities.max_file_bytes if channel else 0
 
     async def send_file(self, path: Path, caption: str = "", *, to: Chat | None = None) -> None:
@@ -154,3 +144,13 @@ class Context:
                 outbox.add(tx, self.chat, notice, conversation=self.conversation.id)
 
         return bool(self.wait_for(begin, self.journal.clock.now() + seconds))
+
+
+class Contexts:
+    """Makes the context of each call, so that whatever runs tools need not hold all that they can reach."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+
+    def for_call(self, conversation: Conversation, call: turns.Call, output_limit: int, top: int = 0) -> Context:
+        return Context(self._parts, conversation, call, output_limit, top)

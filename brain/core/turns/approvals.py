@@ -10,7 +10,7 @@ from brain.core.base.messages import Note
 from brain.core.base.phrases import code, phrase, shorten
 from brain.core.chat import outbox, prompts
 from brain.core.chat.channel import Media
-from brain.core.chat.prompts import APPROVAL, SOME, Answer, Option, Prompt
+from brain.core.chat.prompts import APPROVAL, SOME, Answer, CardHandler, Option, Prompt
 from brain.core.safety import allowances, cards, grants, links
 from brain.core.safety.gate import Verdict
 from brain.core.safety.grants import Grant
@@ -107,18 +107,29 @@ def withdraw(tx: Tx, conversation: int, tool: str = "") -> int:
     return len(found)
 
 
-def on_answer(tx: Tx, answer: Answer) -> None:
+def card_handlers() -> dict[str, CardHandler]:
+    return {APPROVAL: _on_approval, "question": _on_question, "plan": _on_plan}
+
+
+def _on_approval(tx: Tx, answer: Answer) -> None:
+    if answer.prompt.conversation:
+        _settle(tx, conversations.get(tx, answer.prompt.conversation), answer)
+
+
+def _on_question(tx: Tx, answer: Answer) -> None:
     prompt = answer.prompt
-    if prompt.kind == "question" and prompt.call:
-        if answer.value and prompt.conversation and not prompt.option(answer.value):
-            links.add_written(tx, prompt.conversation, answer.value)  # An option's words are the model's.
-        turns.answer_call(tx, prompt.call, answer.value)
-    elif prompt.kind == APPROVAL and prompt.conversation:
-        _settle(tx, conversations.get(tx, prompt.conversation), answer)
-    elif prompt.kind == "plan" and prompt.conversation and answer.value == "yes":
-        tx.update("conversations", prompt.conversation, planning=False)
+    if not prompt.call:
+        return
+    if answer.value and prompt.conversation and not prompt.option(answer.value):
+        links.add_written(tx, prompt.conversation, answer.value)  # An option's words are the model's.
+    turns.answer_call(tx, prompt.call, answer.value)
+
+
+def _on_plan(tx: Tx, answer: Answer) -> None:
+    if (conversation := answer.prompt.conversation) and answer.value == "yes":
+        tx.update("conversations", conversation, planning=False)
         accepted = Note("[The owner accepted the plan, and all tools work again. Carry it out.]")
-        conversations.enqueue(tx, conversations.get(tx, prompt.conversation), Entry((accepted,)))
+        conversations.enqueue(tx, conversations.get(tx, conversation), Entry((accepted,)))
 
 
 def show_details(tx: Tx, prompt: Prompt, chat: Chat) -> None:

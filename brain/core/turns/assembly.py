@@ -2,31 +2,30 @@
 
 import json
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from brain.core.base.home import Home
 from brain.core.base.messages import Message, Request, Text
-from brain.core.base.settings import owner_zone
+from brain.core.base.settings import Settings, owner_zone
 from brain.core.models import tokens
 from brain.core.models.client import Attempt
 from brain.core.models.providers import Model
+from brain.core.safety.secrets import Secrets
 from brain.core.store import conversations, history, turns
 from brain.core.store.conversations import Conversation, Entry
-from brain.core.store.database import Tx
+from brain.core.store.database import Journal, Tx
+from brain.core.tools.limits import ToolLimits
+from brain.core.tools.registry import Registry
 from brain.core.turns import compaction_view, control, instructions
-from brain.features.agents.rows import may_call
-from brain.features.usage import outcomes
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
 
 CONVERSATIONS_IN_MEMORY = 32
 FILLED = 0.8  # of a model's window; the rest is for its answer
 # No model's window is smaller, so the refusal of a shorter request teaches nothing.
 SMALLEST_WINDOW = 3000
-Annotator = Callable[[Conversation, str], Awaitable[str]]
-"""Given the owner's new words, returns a note to ride on them, or ""."""
+Sections = Callable[[Conversation], Awaitable[Mapping[str, str]]]
+NoteSource = Callable[[Conversation, str], Awaitable[str]]
 
 
 class Prefix(NamedTuple):
@@ -80,14 +79,28 @@ class NextRequest:
 
 
 class Assembly:
-    def __init__(self, brain: "Brain") -> None:
-        self._brain = brain
-        self._contexts: OrderedDict[int, NextRequest] = OrderedDict()
-        self.annotators: list[Annotator] = []
+    def __init__(
+        self,
+        home: Home,
+        settings: Settings,
+        journal: Journal,
+        secrets: Secrets,
+        registry: Registry,
+        limits: ToolLimits,
+        *,
+        sections: Sequence[Sections],
+        notes: Sequence[NoteSource],
+    ) -> None:
+        self._home, self._settings, self._journal, self._secrets = home, settings, journal, secrets
+        self._registry, self._limits = registry, limits
+        self._more_sections, self._notes = sections, notes
+        self._cached: OrderedDict[int, NextRequest] = OrderedDict()
 
-    async def absorb(self, conversation: Conversation, turn: turns.Turn, entries: list[Entry], model: Model) -> None:
+    async def absorb(
+        self, conversation: Conversation, turn: turns.Turn, entries: list[Entry], model: Model, standing: list[str]
+    ) -> None:
         """Takes in waiting entries, with the clock and whatever else has changed riding on them."""
-        now, zone = self._brain.journal.clock.now(), owner_zone(self._brain.settings)
+        now, zone = self._journal.clock.now(), owner_zone(self._settings)
         notes, entries = [instructions.clock(now, zone)], instructions.dated(entries, now, zone)
         if conversation.prefix:
             sections, known = await self._sections(conversation, model), json.loads(conversation.told)
@@ -99,46 +112,47 @@ class Assembly:
         if conversation.planning:
             notes.append(instructions.PLANNING.text)
         words = "\n".join(part.text for entry in entries for part in entry.parts if isinstance(part, Text))
-        for annotate in self.annotators:
-            with self._brain.journal.containing(annotate):
+        notes += standing
+        for annotate in self._notes:
+            with self._journal.containing(annotate):
                 notes += filter(None, [await annotate(conversation, words)])
-        await self._brain.journal.step(_absorb, turn, entries, notes, prefix)
+        await self._journal.step(_absorb, turn, entries, notes, prefix)
 
     async def prefix(self, conversation: Conversation, model: Model) -> Prefix:
         """The system prompt and tool list as they are now, for a conversation's start and for each compaction."""
-        brain, group = self._brain, conversation.is_group
         sections = await self._sections(conversation, model)
-        # Not among what is told, since counts that change with every call would be noise.
-        learned = "" if group else await brain.journal.step(outcomes.digest, outcomes.installed(brain.registry))
-        parts = sections | {"Learned from earlier calls": learned}
-        body = instructions.prefix(brain.home, brain.registry, parts, group=group)
-        if conversation.parent:
-            body = await brain.journal.step(_narrowed, conversation.id, body)
+        # The features' sections are not watched for changes, since counts that move with every call would be noise.
+        parts = dict(sections)
+        for more in self._more_sections:
+            with self._journal.containing(more):
+                parts |= await more(conversation)
+        core_tools = self._registry.core_tools(group=conversation.is_group)
+        tools = [tool for tool in core_tools if not await self._limits.refusal(conversation, tool.name)]
+        body = instructions.prefix(self._home, tools, parts, group=conversation.is_group)
         return Prefix(body, _digests(sections))
 
     async def _sections(self, conversation: Conversation, model: Model) -> dict[str, str]:
-        brain = self._brain
-        if not brain.registry.refreshing:  # A plugin that is slow to read holds up only the message that found it.
-            await brain.registry.refresh()
-        sections = instructions.sections(brain.home, brain.registry, model.context_tokens, group=conversation.is_group)
-        return {title: brain.secrets.mask(text) for title, text in sections.items()}
+        if not self._registry.refreshing:  # A plugin that is slow to read holds up only the message that found it.
+            await self._registry.refresh()
+        sections = instructions.sections(self._home, self._registry, model.context_tokens, group=conversation.is_group)
+        return {title: self._secrets.mask(text) for title, text in sections.items()}
 
-    async def context(self, conversation: int) -> NextRequest:
-        context = await self._brain.journal.step(self._read, conversation, self._contexts.pop(conversation, None))
-        self._contexts[conversation] = context
-        if len(self._contexts) > CONVERSATIONS_IN_MEMORY:
-            self._contexts.popitem(last=False)
-        return context
+    async def next_request(self, conversation: int) -> NextRequest:
+        built = await self._journal.step(self._read, conversation, self._cached.pop(conversation, None))
+        self._cached[conversation] = built
+        if len(self._cached) > CONVERSATIONS_IN_MEMORY:
+            self._cached.popitem(last=False)
+        return built
 
     def _read(self, tx: Tx, conversation: int, last: NextRequest | None) -> NextRequest:
         now = conversations.get(tx, conversation)
-        version = (now.revision, self._brain.secrets.revision)
+        version = (now.revision, self._secrets.revision)
         if last and last.version == version:
             summary, added = last.summary, history.after(tx, conversation, last.newest)
             messages, size = last.request.messages + added, last.history_tokens + tokens.in_messages(added)
         else:
             compacted = compaction_view.latest(tx, conversation)
-            messages = compaction_view.view(self._brain.home, compacted, compaction_view.originals(tx, compacted))
+            messages = compaction_view.view(self._home, compacted, compaction_view.originals(tx, compacted))
             summary, size = compacted.id, tokens.in_messages(messages)
         body = stored_prefix(tx, now.prefix)
         sql = "SELECT model, 1.0 * counted / estimate FROM requests WHERE conversation = ? AND counted ORDER BY id DESC"
@@ -173,12 +187,6 @@ def keep_prefix(tx: Tx, conversation: int, prefix: Prefix) -> None:
         tx.run("INSERT OR IGNORE INTO prefixes VALUES (?, ?)", digest, prefix.body)
         tx.update("conversations", conversation, prefix=digest)
     tx.update("conversations", conversation, told=json.dumps(prefix.told))
-
-
-def _narrowed(tx: Tx, agent: int, body: str) -> str:
-    """An agent is not shown the tools that it may not call."""
-    prefix = json.loads(body)
-    return json.dumps(prefix | {"tools": [tool for tool in prefix["tools"] if may_call(tx, agent, tool["name"])]})
 
 
 def _digests(sections: dict[str, str]) -> dict[str, str]:

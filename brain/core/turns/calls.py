@@ -5,7 +5,7 @@ import contextlib
 import time
 from dataclasses import replace
 from enum import Enum, auto
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from brain.core.base.errors import Problem
 from brain.core.base.home import write_atomically
@@ -15,17 +15,14 @@ from brain.core.safety import allowances, gate, grants, links, origins, pins
 from brain.core.safety.effects import Effect
 from brain.core.store import conversations, turns
 from brain.core.store.conversations import Conversation
-from brain.core.store.database import Tx
+from brain.core.store.database import Journal, Tx
 from brain.core.store.turns import Call
-from brain.core.tools.context import Context, Suspend
+from brain.core.tools.context import Context, Contexts, Suspend
 from brain.core.tools.proposal import Blocked, CallRejected, Proposal, explain, propose
 from brain.core.tools.registry import Registry
 from brain.core.tools.tool import Result
 from brain.core.turns import approvals, control, receipts
 from brain.core.turns.approvals import Question
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
 
 MOST_AT_ONCE = 8
 _SAID_IN_RECEIPTS = (Effect.LASTING, Effect.UNDOABLE, Effect.PRIVATE)
@@ -50,10 +47,12 @@ class Ready(NamedTuple):
         return self.proposal.read_only and not self.proposal.tool.info.alone
 
 
-async def advance(brain: "Brain", conversation: Conversation, calls: list[Call], output_limit: int) -> None:
+async def advance(
+    journal: Journal, maker: Contexts, conversation: Conversation, calls: list[Call], output_limit: int
+) -> None:
     """Runs the next call, or the next few if they only read. Those after a call that waits, wait with it."""
-    writer, top = await brain.journal.step(_as_it_wrote, conversation.id, calls[0])
-    contexts = [Context(brain, writer, call, output_limit, top) for call in calls]
+    writer, top = await journal.step(_as_it_wrote, conversation.id, calls[0])
+    contexts = [maker.for_call(writer, call, output_limit, top) for call in calls]
     batch: list[Ready] = []
     for index, context in enumerate(contexts):
         if context.call.state == "waiting" or len(batch) == MOST_AT_ONCE:
@@ -62,9 +61,9 @@ async def advance(brain: "Brain", conversation: Conversation, calls: list[Call],
             continue
         if batch and not ready.shares:
             break
-        if (passed := await brain.journal.step(_start, ready)) is not Passed.YES:
+        if (passed := await journal.step(_start, ready)) is not Passed.YES:
             if passed is Passed.MUST_ASK and not batch:
-                await brain.journal.step(_ask, [ready, *await _look_ahead(contexts[index + 1 :])])
+                await journal.step(_ask, [ready, *await _look_ahead(contexts[index + 1 :])])
             break
         batch.append(ready)
         if not ready.shares:
@@ -151,7 +150,7 @@ def _start(tx: Tx, ready: Ready) -> Passed:
         if need.effect is Effect.FETCH:
             links.note_fetched(tx, conversation.id, need.url, need.author)
     note_marked_text(tx, ready)
-    tx.update("calls", call.id, state="started")
+    turns.start_call(tx, call.id)
     return Passed.YES
 
 

@@ -28,7 +28,7 @@ class Ended(NamedTuple):
     text: str  # the reply, or why there is none
 
 
-ENDED = Event[Ended](contained=True)
+TURN_ENDED = Event[Ended](contained=True)
 HALTED = Event[int]()
 """The conversation's task must drop what it is doing."""
 STOPPED = Event[int](contained=True)
@@ -57,7 +57,7 @@ def end_turn(tx: Tx, turn: Turn, ending: Ending, text: str = "") -> None:
     if conversation.kind == "chat" and text.strip() and not _already_said(tx, conversation, turn, text):
         outbox.add(tx, conversation.chat, marked, conversation=conversation.id, turn=turn.id)
     # A job's result says when it was due, and a reply may be spoken.
-    tx.emit(ENDED, Ended(conversation, turn, ending, text if conversation.kind in ("chat", "job") else marked))
+    tx.emit(TURN_ENDED, Ended(conversation, turn, ending, text if conversation.kind in ("chat", "job") else marked))
 
 
 def fail_turn(tx: Tx, turn: Turn, why: str) -> None:

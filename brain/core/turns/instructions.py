@@ -4,6 +4,7 @@ import functools
 import hashlib
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import datetime, tzinfo
 from pathlib import Path
@@ -12,6 +13,7 @@ from brain.core.base.home import Home, read_text, stamp, write_atomically
 from brain.core.base.messages import Note, Part, ToolSchema
 from brain.core.store.conversations import Entry
 from brain.core.tools.registry import Registry
+from brain.core.tools.tool import ToolInfo
 
 LONGEST_FILE = 20_000
 STALE_SECONDS = 600
@@ -65,11 +67,11 @@ def sections(home: Home, registry: Registry, window: int, *, group: bool) -> dic
     return found | {"More skills (open one with tool_search)": registry.index(group=group)}
 
 
-def prefix(home: Home, registry: Registry, parts: dict[str, str], *, group: bool) -> str:
+def prefix(home: Home, offered: Sequence[ToolInfo], parts: dict[str, str], *, group: bool) -> str:
     """The system prompt and the tool list, as they are stored."""
     rules = GROUP_RULES if group else RULES.format(files=home.files)
     system = "\n\n".join([rules, *(f"# {title}\n{text}" for title, text in parts.items() if text)])
-    tools = [asdict(ToolSchema(t.name, t.description, t.parameters)) for t in registry.core_tools(group=group)]
+    tools = [asdict(ToolSchema(t.name, t.description, t.parameters)) for t in offered]
     return json.dumps({"system": system, "tools": tools})
 
 

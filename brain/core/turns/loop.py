@@ -3,31 +3,34 @@
 import contextlib
 import itertools
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
 
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Message, Response, ToolResult
 from brain.core.base.phrases import phrase, plain
-from brain.core.base.settings import owner_zone
+from brain.core.base.server_state import ServerState
+from brain.core.base.settings import Settings, owner_zone
 from brain.core.chat import outbox
+from brain.core.chat.channels import Channels
+from brain.core.chat.courier import Courier
+from brain.core.models import metering
 from brain.core.models.client import Attempt
 from brain.core.models.errors import ContextOverflow, Filtered, Outage
+from brain.core.models.metering import MeteredModels, ModelCall, MustWait
 from brain.core.models.providers import Model
 from brain.core.store import conversations, history, turns
 from brain.core.store.conversations import Conversation, Entry
-from brain.core.store.database import Tx
+from brain.core.store.database import Journal, Tx
 from brain.core.store.turns import Call, Turn, TurnOver
+from brain.core.tools.context import Contexts
 from brain.core.turns import calls, control, filtering, instructions, outages
-from brain.core.turns.assembly import NextRequest
+from brain.core.turns.assembly import Assembly, NextRequest
 from brain.core.turns.choice import chosen_model
-from brain.features.usage import budget, meter
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
+from brain.core.turns.compaction import Compactor
+from brain.core.turns.standing import StandingInstructions
 
 log = logging.getLogger(__name__)
 MOST_STEPS = 100
@@ -47,14 +50,30 @@ class Step:
     written: list[Attempt] = field(default_factory=list)  # its attempts that broke off after the model had begun
 
 
+Listener = Callable[[Step], AbstractContextManager[Callable[[str], None] | None]]
+
+
 class Loop:
-    def __init__(self, brain: "Brain") -> None:
-        self._brain = brain
-        self._journal = brain.journal
-        self.checks: list[Callable[[Step], Awaitable[bool]]] = []
-        """Each runs before a model call, and after a compaction. False says that it has paused or ended the turn."""
-        self.listeners: list[Callable[[Step], AbstractContextManager[Callable[[str], None] | None]]] = []
-        """Each is entered around a model call, and may yield a function that hears the text as it is written."""
+    def __init__(
+        self,
+        settings: Settings,
+        journal: Journal,
+        server: ServerState,
+        channels: Channels,
+        courier: Courier,
+        models: MeteredModels,
+        assembly: Assembly,
+        standing: StandingInstructions,
+        compactor: Compactor,
+        contexts: Contexts,
+        *,
+        preparations: Sequence[Callable[[Step], Awaitable[None]]],
+        listeners: Sequence[Listener],
+    ) -> None:
+        self._settings, self._journal, self._server = settings, journal, server
+        self._channels, self._courier, self._models = channels, courier, models
+        self._assembly, self._standing, self._compactor, self._contexts = assembly, standing, compactor, contexts
+        self._preparations, self._listeners = preparations, listeners
 
     async def drive(self, conversation: int) -> None:
         """Returns when the conversation has nothing to do, or must wait."""
@@ -63,7 +82,7 @@ class Loop:
             while step := await self._journal.step(self._next_step, conversation):
                 if step.turn.id != turn and step.conversation.kind == "chat":
                     typing.close()
-                    typing.enter_context(self._brain.courier.typing(step.conversation.chat))
+                    typing.enter_context(self._courier.typing(step.conversation.chat))
                 turn = step.turn.id
                 await self._journal.clock.calm()
                 try:
@@ -81,7 +100,9 @@ class Loop:
     async def _take(self, step: Step) -> None:
         try:
             if step.calls:
-                await calls.advance(self._brain, step.conversation, step.calls, _output_limit(step.model))
+                await calls.advance(
+                    self._journal, self._contexts, step.conversation, step.calls, _output_limit(step.model)
+                )
             else:
                 await self._ask_model(step)
         except TurnOver:
@@ -89,7 +110,7 @@ class Loop:
         except Outage as outage:
             hold = partial(outages.hold, paid=bool(step.written), asked=bool(step.entries))
             with contextlib.suppress(TurnOver):
-                await self._journal.step(hold, self._brain, step.turn, step.model.name, outage)
+                await self._journal.step(hold, self._may_wait, step.turn, step.model.name, outage)
         except Filtered as refusal:
             with contextlib.suppress(TurnOver):
                 await self._journal.step(_filtered, step.turn, plain(refusal))
@@ -99,9 +120,9 @@ class Loop:
                 "MODEL_CONTEXT_TOKENS to match, or pick another with /model. /new starts a fresh conversation."
             )
             await self._journal.step(_fail, step.turn, why)
-        except budget.OverBudget:
+        except MustWait as refusal:
             with contextlib.suppress(TurnOver):
-                await self._journal.step(budget.hold, self._brain.settings, step.turn)
+                await self._journal.step(refusal.hold, step.turn)
         except Problem as problem:
             if not self._journal.fault:  # or the turn waits for the repair
                 await self._journal.step(_fail, step.turn, plain(problem))
@@ -114,22 +135,20 @@ class Loop:
         if not (conversation := conversations.find(tx, conversation_id)):
             return None
         entries = conversations.waiting_entries(tx, conversation)
-        if self._journal.fault and outages.may_wait(self._brain, conversation):
+        if self._journal.fault and self._may_wait(conversation):
             if conversation.kind == "chat" and entries:
                 outbox.add(tx, conversation.chat, phrase("This has to wait. {why}", why=self._journal.fault))
             return None
         if not (turn := turns.open_turn(tx, conversation.id)):
             if not entries:
                 return None
-            turn = turns.require_open(
-                tx, tx.insert("turns", conversation=conversation.id, state="running", started_at=tx.now)
-            )
+            turn = turns.start_turn(tx, conversation.id)
         if turn.state == "waiting":
             return None
         try:
             if self._journal.fault:
                 raise Problem(self._journal.fault)
-            model = chosen_model(tx, self._brain.settings, conversation.model)
+            model = chosen_model(tx, self._settings, conversation.model)
         except Problem as problem:
             _fail(tx, turn, plain(problem))
             return None
@@ -147,75 +166,75 @@ class Loop:
             return None
         if not entries and abs(tx.believed - turn.clocked_at) > instructions.STALE_SECONDS:
             with contextlib.suppress(Problem):
-                control.tell_time(tx, turn, owner_zone(self._brain.settings))
+                control.tell_time(tx, turn, owner_zone(self._settings))
         return Step(conversation, turn, model, entries=entries)
 
+    def _may_wait(self, conversation: Conversation) -> bool:
+        """False where someone sits and waits for the answer, who would rather hear at once that there is none."""
+        channel = self._channels.get(conversation.chat.channel)
+        return self._server.serving and not (channel and channel.capabilities.attended and not conversation.subject)
+
     async def _ask_model(self, step: Step) -> None:
-        brain = self._brain
         if step.entries:
-            await brain.assembly.absorb(step.conversation, step.turn, step.entries, step.model)
-        if not (context := await self._checked(step)):
-            return
+            standing = await self._standing.untold(step.conversation)
+            await self._assembly.absorb(step.conversation, step.turn, step.entries, step.model, standing)
+        upcoming = await self._prepared(step)
         if not step.entries:
-            _refuse_to_loop(step.turn, context.request.messages)
-        if context.history_tokens > context.room(step.model):
-            context = await self._compact(step, context.room(step.model))
-        overflows = itertools.count(1)
-        while context:
+            _refuse_to_loop(step.turn, upcoming.request.messages)
+        if upcoming.history_tokens > upcoming.room(step.model):
+            upcoming = await self._compact(step, upcoming.room(step.model))
+        for overflows in itertools.count(1):
             try:
-                await self._call(step, context)
+                await self._call(step, upcoming)
                 return
             except ContextOverflow:
-                size = context.history_tokens
-                context.note_overflow(step.model)
-                context = await self._compact(step, min(context.room(step.model), size * 2 // 3))
-                if context and (next(overflows) == MOST_OVERFLOWS or context.history_tokens >= size):
+                size = upcoming.history_tokens
+                upcoming.note_overflow(step.model)
+                upcoming = await self._compact(step, min(upcoming.room(step.model), size * 2 // 3))
+                if overflows == MOST_OVERFLOWS or upcoming.history_tokens >= size:
                     raise
 
-    async def _checked(self, step: Step) -> NextRequest | None:
-        for check in self.checks:
-            if not await check(step):
-                return None
-        return await self._brain.assembly.context(step.conversation.id)
+    async def _prepared(self, step: Step) -> NextRequest:
+        await self._standing.retell(step.conversation, step.turn)
+        for prepare in self._preparations:
+            await prepare(step)
+        return await self._assembly.next_request(step.conversation.id)
 
-    async def _compact(self, step: Step, room: int) -> NextRequest | None:
-        from brain.core.turns.compaction import compact
+    async def _compact(self, step: Step, room: int) -> NextRequest:
+        await self._compactor.compact(step.conversation.id, step.model, room)
+        return await self._prepared(step)
 
-        await compact(self._brain, step.conversation.id, step.model, room)
-        return await self._checked(step)
-
-    async def _call(self, step: Step, context: NextRequest) -> None:
-        brain = self._brain
-        await budget.check(brain, step.model)
+    async def _call(self, step: Step, upcoming: NextRequest) -> None:
+        await self._models.check(step.model)
         attempts: list[Attempt] = []
         with contextlib.ExitStack() as stack:
-            hearers = [hear for listen in self.listeners if (hear := stack.enter_context(listen(step)))]
+            hearers = [hear for listen in self._listeners if (hear := stack.enter_context(listen(step)))]
             speaks = step.conversation.kind == "chat"
-            preview = stack.enter_context(brain.courier.previews.stream(step.conversation.chat)) if speaks else None
+            preview = stack.enter_context(self._courier.previews.stream(step.conversation.chat)) if speaks else None
 
             def on_text(text: str) -> None:
                 for hear in (*hearers, *([preview.add] if preview else [])):
                     hear(text)
 
             try:
-                response = await brain.models.complete(
-                    step.model, context.request, on_text, preview.pieces.clear if preview else None, attempts.append
+                response = await self._models.unmetered.complete(
+                    step.model, upcoming.request, on_text, preview.pieces.clear if preview else None, attempts.append
                 )
             except BaseException:  # A call that was stopped or broke off has still been paid for.
                 step.written.extend(attempt for attempt in attempts if attempt.characters)
-                await self._journal.step(_record_attempts, step, context, attempts)
+                await self._journal.step(_record_attempts, step, upcoming, attempts)
                 raise
-            await self._journal.step(_record_response, step, context, attempts, response)
+            await self._journal.step(_record_response, step, upcoming, attempts, response)
 
 
-def _record_attempts(tx: Tx, step: Step, context: NextRequest, attempts: list[Attempt]) -> None:
-    tx.keep(lambda tx: meter.record_attempts(tx, step.conversation, attempts, context.tokens(step.model)))
+def _record_attempts(tx: Tx, step: Step, upcoming: NextRequest, attempts: list[Attempt]) -> None:
+    tx.keep(lambda tx: metering.record(tx, ModelCall(step.conversation, attempts, upcoming.tokens(step.model))))
     if attempts and tx.one("SELECT 1 FROM turns WHERE id = ?", step.turn.id):
-        context.record(tx, step.turn, attempts[-1])
+        upcoming.record(tx, step.turn, attempts[-1])
 
 
-def _record_response(tx: Tx, step: Step, context: NextRequest, attempts: list[Attempt], response: Response) -> None:
-    _record_attempts(tx, step, context, attempts)
+def _record_response(tx: Tx, step: Step, upcoming: NextRequest, attempts: list[Attempt], response: Response) -> None:
+    _record_attempts(tx, step, upcoming, attempts)
     turn, message = turns.open_turn(tx, step.conversation.id), response.message
     if turn is None or turn.id != step.turn.id:
         return

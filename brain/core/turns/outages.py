@@ -1,20 +1,17 @@
 """A turn that cannot reach its model waits as a row, tries again ever more slowly, and goes on when it can."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from brain.core.base.chats import Chat
 from brain.core.base.phrases import phrase
+from brain.core.base.server_state import ServerState
 from brain.core.chat import outbox
 from brain.core.models.errors import Outage
 from brain.core.store import turns
-from brain.core.store.conversations import Conversation
+from brain.core.store.conversations import Conversation, lineage
 from brain.core.store.database import Tx
 from brain.core.store.turns import ALARM_SET, Turn
 from brain.core.turns import control
-from brain.features.agents.rows import lineage
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
 
 PAUSES = (5, 10, 20, 40, 80, 160, 300)
 MOST_SUSPICIONS = 5
@@ -24,14 +21,16 @@ _WAITS = """outage_waits JOIN turns ON turns.id = turn AND ended_at IS NULL
     JOIN conversations ON conversations.id = conversation"""
 
 
-def hold(tx: Tx, brain: "Brain", turn: Turn, model: str, outage: Outage, *, paid: bool, asked: bool) -> None:
+def hold(
+    tx: Tx, may_wait: Callable[[Conversation], bool], turn: Turn, model: str, outage: Outage, *, paid: bool, asked: bool
+) -> None:
     """`paid` says that the failed call wrote something, and `asked` that it carried a new message."""
     conversation, *above = lineage(tx, turns.require_open(tx, turn.id).conversation)
     tx.run("INSERT OR IGNORE INTO outage_waits (turn, model, since) VALUES (?, ?, ?)", turn.id, model, tx.believed)
     (wait,) = tx.all("SELECT * FROM outage_waits WHERE turn = ?", turn.id)
     # A request that costs each time, or that fails while others are answered, must not be tried for ever.
     suspicions = wait["suspicions"] + bool(paid or (wait["others_answered"] and not outage.wait))
-    if suspicions >= MOST_SUSPICIONS or not may_wait(brain, [conversation, *above][-1]):
+    if suspicions >= MOST_SUSPICIONS or not may_wait([conversation, *above][-1]):
         again = phrase("{why} /retry tries again.", why=outage)
         control.fail_turn(tx, turn, again if conversation.kind == "chat" else phrase("{why}", why=outage))
         return
@@ -42,11 +41,6 @@ def hold(tx: Tx, brain: "Brain", turn: Turn, model: str, outage: Outage, *, paid
     tx.run(sql, model, suspicions, retry_at, told, turn.id)
     turns.pause(tx, turn.id)
     tx.emit(ALARM_SET, retry_at)
-
-
-def may_wait(brain: "Brain", top: Conversation) -> bool:
-    channel = brain.channels.get(top.chat.channel)
-    return brain.serving and not (channel and channel.capabilities.attended and not top.subject)
 
 
 def _tell(tx: Tx, conversation: Conversation, turn: Turn, outage: Outage, waited: float, *, again: bool) -> bool:
@@ -90,11 +84,11 @@ def _hurry(tx: Tx, waiting: list[int]) -> None:
         tx.emit(ALARM_SET, tx.believed)
 
 
-def wake_due(tx: Tx, brain: "Brain") -> float | None:
+def wake_due(tx: Tx, server: ServerState) -> float | None:
     """Returns when the next try is due."""
     tx.run("DELETE FROM outage_waits WHERE (SELECT ended_at FROM turns WHERE id = turn)")
     for turn, chat in tx.all(f"SELECT turn, chat FROM {_WAITS} WHERE retry_at <= ? ORDER BY turn", tx.believed):
-        if brain.tends(Chat.from_key(chat)):
+        if server.handles(Chat.from_key(chat)):
             tx.run("UPDATE outage_waits SET retry_at = NULL WHERE turn = ?", turn)
             turns.resume(tx, turn)
     next_at: float | None = tx.value("SELECT min(retry_at) FROM outage_waits WHERE retry_at > ?", tx.believed)

@@ -1,16 +1,17 @@
-"""The TurnRouter: an owner's message answers a prompt, joins the running turn, or starts one."""
+"""An owner's message answers a prompt, joins the running turn, or starts one."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from brain.core.base.chats import Chat
 from brain.core.base.messages import Note, Part, Text
 from brain.core.base.phrases import phrase, shorten
 from brain.core.chat import outbox, owners, prompts, undo
 from brain.core.chat.answers import choose, choose_some
+from brain.core.chat.attachments import Reading
 from brain.core.chat.channel import Incoming
-from brain.core.chat.commands import may_hold_secret
 from brain.core.chat.prompts import Option, Prompt
+from brain.core.chat.quotes import conversation_for, quotable, quotes_parent
 from brain.core.safety import invisible, links, origins
 from brain.core.store import conversations
 from brain.core.store.conversations import Conversation, Entry
@@ -19,17 +20,6 @@ from brain.core.turns import approvals, control, receipts
 
 # Platforms stamp messages in whole seconds, rounded down.
 CLOCK_GRAIN = 1.0
-LONGEST_QUOTE = 4000
-
-
-@dataclass(frozen=True, kw_only=True)
-class Reading:
-    """What was made of an attachment."""
-
-    parts: tuple[Part, ...] = ()
-    outside: str = ""
-    speech: str = ""  # counts as typed text
-    notice: str = ""  # said in the chat
 
 
 def route(tx: Tx, message: Incoming, readings: tuple[Reading, ...] = ()) -> int | None:
@@ -65,22 +55,6 @@ def route(tx: Tx, message: Incoming, readings: tuple[Reading, ...] = ()) -> int 
     control.interrupt_waiting(tx, conversation.id)
     conversations.enqueue(tx, conversation, Entry((*parts, *attached), outside, spoken, written_at=message.sent_at))
     return conversation.id
-
-
-def conversation_for(tx: Tx, message: Incoming) -> Conversation:
-    quoted = None
-    if _quotes_parent(message):  # a thread goes on, however long it was silent
-        quoted = bound.id if (bound := conversations.bound_to(tx, message.chat)) else None
-    elif quote := message.quote:
-        sql = "SELECT conversation FROM inbox WHERE chat = ? AND platform_id = ?"
-        ours = outbox.shown_as(tx, message.chat, quote.id)
-        quoted = ours.conversation if ours else tx.value(sql, message.chat.key, quote.id)
-    return conversations.current(tx, message.chat, quoted)
-
-
-def quotable(tx: Tx, text: str) -> str:
-    """Masked before it is cut, so that no half of a secret is left. A /secret that failed is masked by nothing."""
-    return "/secret" if may_hold_secret(text) else tx.mask(text)[:LONGEST_QUOTE]
 
 
 def was_seen(tx: Tx, prompt: Prompt, message: Incoming) -> bool:
@@ -131,7 +105,7 @@ def _undo(tx: Tx, message: Incoming, words: str) -> bool:
     if not undo.is_asked_for(words):
         return False
     sql = "SELECT id FROM outbox WHERE chat = ? AND action = 'send' AND shown_at ORDER BY id DESC LIMIT 1"
-    quoted = message.quote and not _quotes_parent(message) and message.quote.id
+    quoted = message.quote and not quotes_parent(message) and message.quote.id
     item = outbox.shown_as(tx, message.chat, quoted) if quoted else outbox.find(tx, tx.value(sql, message.chat.key))
     if item and item.receipt:
         receipts.ask_to_undo(tx, item.receipt, message.chat)
@@ -154,14 +128,9 @@ def _leave_open_or_withdraw(tx: Tx, message: Incoming, words: str, conversation:
     approvals.set_aside(tx, conversation)
 
 
-def _quotes_parent(message: Incoming) -> bool:
-    """Every message in a thread may quote the one that it hangs from, which is in the outer chat."""
-    return bool(message.quote and message.chat.thread and message.quote.id == message.chat.thread)
-
-
 def _answer(tx: Tx, message: Incoming, words: str) -> bool:
     """Whether the words were taken as an answer, or as an attempt at one."""
-    if _quotes_parent(message):
+    if quotes_parent(message):
         outer = message.chat._replace(thread="")
         parent = outbox.shown_as(tx, outer, message.chat.thread)
         under_card = parent and parent.prompt and not prompts.shown_in(tx, message.chat)
@@ -228,7 +197,7 @@ def _compose(tx: Tx, message: Incoming, words: str, conversation: Conversation) 
     """The message as the model reads it, and the source of any outside content in it."""
     parts: list[Part] = []
     outside = ""
-    in_thread = _quotes_parent(message)
+    in_thread = quotes_parent(message)
     if (quote := message.quote) and not (in_thread and conversation.title):  # a parent is told once
         ours = outbox.shown_as(tx, message.chat._replace(thread="") if in_thread else message.chat, quote.id)
         text = quotable(tx, quote.text or (ours.text if ours else ""))

@@ -1,19 +1,16 @@
-"""The TurnRunner: one task for each conversation that has a step to take, and none for those that wait."""
+"""One task for each conversation that has a step to take, and none for those that wait."""
 
 import asyncio
-from typing import TYPE_CHECKING
 
 from brain.core.base.chats import Chat
 from brain.core.base.phrases import phrase
-from brain.core.base.tasks import Lanes, sleep_until_set
-from brain.core.chat.prompts import ANSWERED
+from brain.core.base.server_state import ServerState
+from brain.core.base.tasks import Lanes, Tasks, sleep_until_set
 from brain.core.store import conversations, timekeeping, turns
 from brain.core.store.conversations import WAKE
-from brain.core.store.database import Tx
-from brain.core.turns import approvals, control, outages
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
+from brain.core.store.database import Journal, Tx
+from brain.core.turns import control, outages
+from brain.core.turns.loop import Loop
 
 SUSPECT_STRIKES = 3
 MOST_STRIKES = 6
@@ -22,27 +19,24 @@ LONGEST_SLEEP = 60
 
 
 class TurnRunner:
-    def __init__(self, brain: "Brain") -> None:
-        self._brain = brain
-        self._journal = journal = brain.journal
-        self._lanes = Lanes[int](brain.tasks, brain.loop.drive)
+    def __init__(self, loop: Loop, journal: Journal, tasks: Tasks, server: ServerState) -> None:
+        self._journal, self._tasks, self._server = journal, tasks, server
+        self._lanes = Lanes[int](tasks, loop.drive)
         self._alarm_set = asyncio.Event()
-        self._alarms = Lanes[None](brain.tasks, self._ring_alarms)
+        self._alarms = Lanes[None](tasks, self._ring_alarms)
         journal.after(WAKE, self._lanes.wake)
         journal.after(control.HALTED, self._lanes.interrupt)
         journal.after(turns.ALARM_SET, self._on_alarm_set)
         journal.during(timekeeping.SETTLED, _follow_clock)
         journal.after(timekeeping.SETTLED, self._on_alarm_set)
-        journal.during(ANSWERED, approvals.on_answer)
-        journal.during(control.ENDED, approvals.offer_plan)
 
-    async def recover(self, *, crashed: bool) -> None:
+    async def recover(self) -> None:
         await self._journal.recheck()
-        sound, suspects = await self._journal.step(_sort_open_turns, self._brain, crashed)
+        sound, suspects = await self._journal.step(_sort_open_turns, self._server)
         for conversation in sound:
             self._lanes.wake(conversation)
         if suspects:
-            self._brain.tasks.start(self._run_alone(sound, suspects))
+            self._tasks.start(self._run_alone(sound, suspects))
         self._alarms.wake(None)
 
     async def _run_alone(self, sound: list[int], suspects: list[turns.Turn]) -> None:
@@ -59,7 +53,7 @@ class TurnRunner:
         self._alarms.wake(None)
 
     async def _ring_alarms(self, _: None) -> None:
-        while (seconds := await self._journal.step(_wake_due, self._brain)) is not None:
+        while (seconds := await self._journal.step(_wake_due, self._server)) is not None:
             await sleep_until_set(self._alarm_set, min(seconds, LONGEST_SLEEP))
 
 
@@ -72,23 +66,23 @@ def _follow_clock(tx: Tx, jump: float) -> None:
         tx.run("UPDATE calls SET wake_at = wake_at - created_at + ?1 WHERE wake_at NOTNULL AND created_at > ?1", tx.now)
 
 
-def _wake_due(tx: Tx, brain: "Brain") -> float | None:
+def _wake_due(tx: Tx, server: ServerState) -> float | None:
     """Returns the seconds until something more is due."""
-    times = [at for at in (_wake_due_calls(tx, brain), outages.wake_due(tx, brain)) if at is not None]
+    times = [at for at in (_wake_due_calls(tx, server), outages.wake_due(tx, server)) if at is not None]
     return min(times) - tx.believed if times else None
 
 
-def _wake_due_calls(tx: Tx, brain: "Brain") -> float | None:
+def _wake_due_calls(tx: Tx, server: ServerState) -> float | None:
     sql = """SELECT calls.id, chat FROM calls JOIN turns ON turns.id = turn
         JOIN conversations ON conversations.id = conversation WHERE wake_at <= ?"""
     for call, chat in tx.all(sql, tx.believed):
-        if brain.tends(Chat.from_key(chat)):
+        if server.handles(Chat.from_key(chat)):
             turns.answer_call(tx, call, True)
     next_at: float | None = tx.value("SELECT min(wake_at) FROM calls WHERE wake_at > ?", tx.believed)
     return next_at
 
 
-def _sort_open_turns(tx: Tx, brain: "Brain", crashed: bool) -> tuple[list[int], list[turns.Turn]]:
+def _sort_open_turns(tx: Tx, server: ServerState) -> tuple[list[int], list[turns.Turn]]:
     """The conversations to wake, and the turns that may be what crashed the server."""
     sql = """SELECT conversation FROM turns INDEXED BY turns_open WHERE ended_at IS NULL AND state = 'running'
         UNION SELECT conversation FROM queue WHERE conversation IS NOT NULL"""
@@ -97,11 +91,13 @@ def _sort_open_turns(tx: Tx, brain: "Brain", crashed: bool) -> tuple[list[int], 
     had_company = tx.one(company, SUSPECT_STRIKES) is not None
     sound, suspects = [], []
     for conversation in tx.column(sql):
-        if not brain.tends(conversations.get(tx, conversation).chat):
+        if not server.handles(conversations.get(tx, conversation).chat):
             continue
         turn, strikes = turns.open_turn(tx, conversation), 0
         if turn and turn.state == "running":
-            strikes = turn.strikes + (crashed and (turn.strikes < SUSPECT_STRIKES or (turn.alone and not had_company)))
+            strikes = turn.strikes + (
+                server.crashed and (turn.strikes < SUSPECT_STRIKES or (turn.alone and not had_company))
+            )
             tx.update("turns", turn.id, strikes=strikes, alone=False)
         if turn and strikes >= MOST_STRIKES:
             why = phrase("I stopped working on your last message, because the server crashed each time that I tried.")

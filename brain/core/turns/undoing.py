@@ -2,22 +2,23 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
+from brain.core.base.home import Home
 from brain.core.base.phrases import Markdown, phrase, plain
+from brain.core.base.server_state import ServerState
+from brain.core.base.tasks import Lanes, Tasks
 from brain.core.chat import outbox
 from brain.core.store import conversations, turns
-from brain.core.store.database import Tx
+from brain.core.store.database import Journal, Tx
 from brain.core.tools import changes
-from brain.core.tools.context import Context
+from brain.core.tools.context import Context, Contexts
 from brain.core.tools.proposal import explain
+from brain.core.tools.registry import Registry
 from brain.core.tools.tool import Undoes
 from brain.core.turns import receipts
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
 
 OUTPUT_LIMIT = 2000
 FILES = "changes to files"
@@ -47,54 +48,63 @@ class Outcome:
         return f"[The owner pressed Undo on an earlier turn. Taken back: {put_back}.{rest}]"
 
 
-async def undo_asked(brain: "Brain") -> None:
-    sql = "SELECT id, chat FROM receipts WHERE state = 'undoing'"
-    for receipt, chat in await brain.journal.step(Tx.all, sql):
-        if brain.tends(Chat.from_key(chat)):
-            await _undo(brain, receipt, Chat.from_key(chat))
+class Undoer:
+    def __init__(
+        self, home: Home, journal: Journal, tasks: Tasks, server: ServerState, registry: Registry, contexts: Contexts
+    ) -> None:
+        self._home, self._journal, self._server = home, journal, server
+        self._registry, self._contexts = registry, contexts
+        self._lane = Lanes[None](tasks, self._undo_asked)
+        journal.after(receipts.UNDO_ASKED, self._lane.wake)
 
+    def wake(self) -> None:
+        self._lane.wake(None)
 
-async def _undo(brain: "Brain", receipt: int, chat: Chat) -> None:
-    done = Outcome()
-    for turn in reversed(await brain.journal.step(receipts.turns_of, receipt)):
+    async def _undo_asked(self, _: None) -> None:
+        sql = "SELECT id, chat FROM receipts WHERE state = 'undoing'"
+        for receipt, chat in await self._journal.step(Tx.all, sql):
+            if self._server.handles(Chat.from_key(chat)):
+                await self._undo(receipt, Chat.from_key(chat))
+
+    async def _undo(self, receipt: int, chat: Chat) -> None:
+        done = Outcome()
+        for turn in reversed(await self._journal.step(receipts.turns_of, receipt)):
+            try:
+                done.undone += receipts.of_files([await changes.undo(self._home, self._journal, turn)])
+                done.put_back.append(FILES)
+            except changes.NothingKept:
+                pass
+            except Exception as error:
+                done.refused.append(_why_not_files(error))
+                done.left.append(FILES)
+            sql = "SELECT * FROM receipt_lines WHERE turn = ? ORDER BY call DESC"
+            for line in (Line(**row) for row in await self._journal.step(Tx.all, sql, turn)):
+                if line.data is None:
+                    done.stands.append(line.text)
+                    done.left.append(line.tool)
+                elif why := await self._take_back(line):
+                    done.refused.append(phrase("Not undone: {what}. {why}", what=receipts.joined([line.text]), why=why))
+                    done.left.append(line.tool)
+                else:
+                    done.undone.append(line.text)
+                    done.put_back.append(line.tool)
+        await self._journal.step(_report, receipt, chat, done)
+
+    async def _take_back(self, line: Line) -> Problem | None:
         try:
-            done.undone += receipts.of_files([await changes.undo(brain.home, brain.journal, turn)])
-            done.put_back.append(FILES)
-        except changes.NothingKept:
-            pass
+            context = await self._journal.step(self._context, line)
+            tool = await self._registry.load(line.tool, group=False)
+            if not isinstance(tool, Undoes):
+                raise Problem(f"{line.tool} no longer has an undo.")
+            await tool.take_back(context, json.loads(line.data or "null"))
         except Exception as error:
-            done.refused.append(_why_not_files(error))
-            done.left.append(FILES)
-        sql = "SELECT * FROM receipt_lines WHERE turn = ? ORDER BY call DESC"
-        for line in (Line(**row) for row in await brain.journal.step(Tx.all, sql, turn)):
-            if line.data is None:
-                done.stands.append(line.text)
-                done.left.append(line.tool)
-            elif why := await _take_back(brain, line):
-                done.refused.append(phrase("Not undone: {what}. {why}", what=receipts.joined([line.text]), why=why))
-                done.left.append(line.tool)
-            else:
-                done.undone.append(line.text)
-                done.put_back.append(line.tool)
-    await brain.journal.step(_report, receipt, chat, done)
+            return Problem(explain(error))
+        await self._journal.step(Tx.run, "DELETE FROM receipt_lines WHERE call = ?", line.call)
+        return None
 
-
-async def _take_back(brain: "Brain", line: Line) -> Problem | None:
-    try:
-        context = await brain.journal.step(_context, brain, line)
-        tool = await brain.registry.load(line.tool, group=False)
-        if not isinstance(tool, Undoes):
-            raise Problem(f"{line.tool} no longer has an undo.")
-        await tool.take_back(context, json.loads(line.data or "null"))
-    except Exception as error:
-        return Problem(explain(error))
-    await brain.journal.step(Tx.run, "DELETE FROM receipt_lines WHERE call = ?", line.call)
-    return None
-
-
-def _context(tx: Tx, brain: "Brain", line: Line) -> Context:
-    conversation = conversations.get(tx, tx.value("SELECT conversation FROM turns WHERE id = ?", line.turn))
-    return Context(brain, conversation, turns.get_call(tx, line.call), OUTPUT_LIMIT)
+    def _context(self, tx: Tx, line: Line) -> Context:
+        conversation = conversations.get(tx, tx.value("SELECT conversation FROM turns WHERE id = ?", line.turn))
+        return self._contexts.for_call(conversation, turns.get_call(tx, line.call), OUTPUT_LIMIT)
 
 
 def _why_not_files(error: Exception) -> Markdown:

@@ -8,6 +8,7 @@ from brain.core.base.phrases import Markdown, code, phrase, plain
 from brain.core.chat import inbox, owners
 from brain.core.chat.commands import Invocation, command
 from brain.core.safety.masks import is_guessable
+from brain.core.safety.secrets import Secrets
 from brain.core.store import conversations
 from brain.core.store.database import Tx
 from brain.core.turns import control
@@ -18,7 +19,7 @@ from brain.core.turns import control
 )
 def secret(tx: Tx, invocation: Invocation) -> str:
     typed = re.sub(r"^(?:set|add|save|export)\s+(?=[\w-]+[\s:=]+[^\s=])", "", invocation.argument, flags=re.IGNORECASE)
-    secrets, words = invocation.brain.secrets, typed.split(maxsplit=1)
+    secrets, words = invocation.use(Secrets), typed.split(maxsplit=1)
     if len(words) == 2 and words[0].lower() in ("delete", "remove"):
         secrets.remove(words[1])
         return phrase("Deleted {name}.", name=words[1].upper())
@@ -37,11 +38,11 @@ def secret(tx: Tx, invocation: Invocation) -> str:
     except Problem as problem:
         return plain(problem)
     conversations.add_context(tx, invocation.chat, f"[The owner stored the secret {name}.]")
-    if invocation.brain.settings.overrides_secret(name):
+    if invocation.settings.overrides_secret(name):
         return phrase(
             "Saved {name}, but as a setting it loses to the other value in {place}. Remove it there.",
             name=code(name),
-            place=invocation.brain.settings.place(name),
+            place=invocation.settings.place(name),
         )
     if is_guessable(unquoted.strip()):
         return phrase(

@@ -1,13 +1,36 @@
 """Sub-agents, and workflow mode."""
 
-from brain.core.brain import Brain
-from brain.core.turns.control import ENDED, STOPPED
-from brain.core.turns.standing import Standing
+from collections.abc import Mapping
+
+from brain.core.base.errors import Problem
+from brain.core.chat.channels import Channels
+from brain.core.feature import Feature
+from brain.core.store.conversations import Conversation
+from brain.core.store.database import Journal, Tx
+from brain.core.turns.control import Ended
 from brain.features.agents import modes, progress, reports, rows
+from brain.features.agents.commands import mode
 
 
-def install(brain: Brain) -> None:
-    brain.journal.during(ENDED, reports.on_ended)
-    brain.journal.during(STOPPED, reports.on_stopped)
-    brain.journal.during(rows.CHANGED, lambda tx, board: progress.show(tx, brain.channels, board))
-    brain.service(Standing).add("Mode", modes.briefing)
+class Agents(Feature):
+    commands = (mode,)
+
+    def __init__(self, journal: Journal, channels: Channels) -> None:
+        self._journal = journal
+        journal.during(rows.CHANGED, lambda tx, board: progress.show(tx, channels, board))
+
+    def instructions(self, tx: Tx, conversation: Conversation) -> Mapping[str, str]:
+        text = modes.briefing(tx, conversation)
+        return {} if text is None else {"Mode": text}
+
+    async def check_tool(self, conversation: Conversation, tool: str) -> None:
+        if conversation.parent and not await self._journal.step(rows.may_call, conversation.id, tool):
+            raise Problem(
+                f"{tool} is not among the tools that you were given. If the task needs it, say so in your report."
+            )
+
+    def turn_ended(self, tx: Tx, ended: Ended) -> None:
+        reports.on_ended(tx, ended)
+
+    def stopped(self, tx: Tx, conversation: int) -> None:
+        reports.on_stopped(tx, conversation)

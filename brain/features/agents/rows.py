@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from brain.core.base.errors import Problem
-from brain.core.store import conversations
-from brain.core.store.conversations import Conversation
 from brain.core.store.database import Event, Tx, record
 
 KIND = "agent"
@@ -60,14 +58,6 @@ def named(tx: Tx, parent: int, name: str) -> Agent:
         return found[-1]
     known = ", ".join(agent.label for agent in own[-20:]) or "none"
     raise Problem(f"You have no agent {name}. Yours: {known}.")
-
-
-def lineage(tx: Tx, conversation: int) -> list[Conversation]:
-    """The conversation, its parent, and so on up."""
-    line = [conversations.get(tx, conversation)]
-    while line[-1].parent:
-        line.append(conversations.get(tx, line[-1].parent))
-    return line
 
 
 def may_call(tx: Tx, conversation: int, tool: str) -> bool:

@@ -38,7 +38,7 @@ def spawn(tx: Tx, call: Call, tasks: Sequence[Task]) -> list[Agent]:
     turn = turns.require_open(tx, call.turn)
     if started := rows.started_by(tx, call.id):
         return started
-    line = rows.lineage(tx, turn.conversation)
+    line = conversations.lineage(tx, turn.conversation)
     if len(line) > MOST_LEVELS:
         raise Problem(f"Agents nest {MOST_LEVELS} deep at most. Do this part yourself.")
     _require_room(tx, line[-1], len(tasks), len(tasks))
@@ -63,7 +63,7 @@ def send(tx: Tx, call: Call, name: str, text: str) -> Agent:
     turn = turns.require_open(tx, call.turn)
     if started := rows.started_by(tx, call.id):
         return started[0]
-    line, agent = rows.lineage(tx, turn.conversation), rows.named(tx, turn.conversation, name)
+    line, agent = conversations.lineage(tx, turn.conversation), rows.named(tx, turn.conversation, name)
     _require_room(tx, line[-1], 1, agent.state != "running")
     board = progress.board_for(tx, turn)
     unread = agent.report if agent.read_by in (None, rows.ON_REQUEST) else ""

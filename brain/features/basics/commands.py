@@ -1,13 +1,15 @@
 """Help, status, and ending what is going on."""
 
-from bot.operations import health
 from brain.core.base.messages import Text
 from brain.core.base.phrases import Markdown, duration, phrase, plain, shorten, translated
+from brain.core.base.server_state import ServerState
 from brain.core.chat import inbox, prompts
-from brain.core.chat.commands import Invocation, command
+from brain.core.chat.channels import Channels
+from brain.core.chat.commands import Commands, Invocation, command
 from brain.core.store import conversations, turns
 from brain.core.store.conversations import Entry
 from brain.core.store.database import Tx
+from brain.core.tools.registry import Registry
 from brain.core.turns import control, outages
 from brain.core.turns.choice import chosen_model
 from brain.features.conversations.commands import withdraw_cards
@@ -16,7 +18,7 @@ from brain.features.conversations.commands import withdraw_cards
 @command("help", "List the commands", in_groups=True)
 def help_(tx: Tx, invocation: Invocation) -> str:
     listed = (
-        c for c in invocation.brain.commands if c.name != "start" and (c.in_groups or not invocation.message.group)
+        c for c in invocation.use(Commands) if c.name != "start" and (c.in_groups or not invocation.message.group)
     )
     return "\n".join(plain(f"{f'/{c.name} {c.usage}'.strip()}: {translated(c.help)}") for c in listed)
 
@@ -54,7 +56,7 @@ def cancel(tx: Tx, invocation: Invocation) -> str:
 
 @command("status", "Show what I am doing, and the state of each channel")
 def status(tx: Tx, invocation: Invocation) -> str:
-    brain, bound = invocation.brain, conversations.bound_to(tx, invocation.chat)
+    bound = conversations.bound_to(tx, invocation.chat)
     turn = turns.open_turn(tx, bound.id) if bound else None
     if turn is None:
         doing = phrase("idle")
@@ -65,10 +67,13 @@ def status(tx: Tx, invocation: Invocation) -> str:
     else:
         doing = phrase("working for {time}", time=duration(tx.now - turn.started_at))
     lines = [
-        phrase("Model: {model}", model=chosen_model(tx, brain.settings).name),
+        phrase("Model: {model}", model=chosen_model(tx, invocation.settings).name),
         phrase("This chat: {doing}", doing=doing),
-        phrase("Running for {time}", time=duration(tx.now - brain.started_at)),
-        *(phrase("{name}: {state}", name=name.title(), state=state) for name, state in brain.channel_states().items()),
+        phrase("Running for {time}", time=duration(tx.now - invocation.use(ServerState).started_at)),
+        *(
+            phrase("{name}: {state}", name=name.title(), state=state)
+            for name, state in invocation.use(Channels).states().items()
+        ),
     ]
     if waiting := len(prompts.where(tx, "conversation IS NOT NULL")):
         lines.append(phrase("Waiting for your answer: {count} (/pending)", count=waiting))
@@ -78,6 +83,6 @@ def status(tx: Tx, invocation: Invocation) -> str:
         lines.append(
             phrase("Undelivered in the last day: {count} ({why})", count=len(failed), why=shorten(failed[-1], 200))
         )
-    lines += (phrase("A skill is broken: {fault}", fault=fault) for fault in brain.registry.faults[:5])
-    lines += map(plain, health.faults(brain))
+    lines += (phrase("A skill is broken: {fault}", fault=fault) for fault in invocation.use(Registry).faults[:5])
+    lines += map(plain, invocation.journal.faults())
     return Markdown("\n".join(lines))

@@ -19,7 +19,7 @@ from brain.toolkit.services.accounts import Account, Accounts
 from brain.toolkit.services.providers import PROVIDERS, Provider
 
 if TYPE_CHECKING:
-    from brain.core.tools.context import Context
+    from brain.core.tools.environment import Environment
 
 LONGEST_VALUE = 16_384
 _CREDENTIAL = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|_PASS|_URLS)$")
@@ -31,7 +31,7 @@ def is_credential(name: str, value: str = "") -> bool:
 
 @dataclass(frozen=True)
 class Connectable:
-    context: "Context"
+    context: "Environment"
     registry: Registry
     skill: Skill
 
@@ -125,7 +125,7 @@ class Connectable:
         return said
 
 
-def connectables(context: "Context", registry: Registry) -> list[Connectable]:
+def connectables(context: "Environment", registry: Registry) -> list[Connectable]:
     every = (Connectable(context, registry, skill) for skill in registry.skills)
     return [each for each in every if each.required]
 

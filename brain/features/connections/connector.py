@@ -3,44 +3,55 @@
 import asyncio
 import functools
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import Markdown, code, phrase
+from brain.core.base.settings import Settings
+from brain.core.base.tasks import Tasks
 from brain.core.chat import inbox, outbox
 from brain.core.chat.commands import Invocation
+from brain.core.safety.secrets import Secrets
 from brain.core.store import conversations
-from brain.core.store.database import Event, Tx
+from brain.core.store.database import Event, Journal, Tx
+from brain.core.tools.environment import Environment
+from brain.core.tools.registry import Registry
 from brain.features.connections import connecting
 from brain.features.connections.connecting import Connectable, is_credential
 from brain.toolkit.services import oauth
 from brain.toolkit.services.providers import Provider
-from brain.toolkit.services.standalone import Parts
 from brain.toolkit.signin import SignIns
 
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
 
-
-class Errand(NamedTuple):
+class AccountChange(NamedTuple):
     chat: Chat
     provider: Provider
     work: Callable[[], Awaitable[str]]
 
 
-ERRAND = Event[Errand]()
+CHANGE_ASKED = Event[AccountChange]()
 
 
 class ChatConnector:
-    def __init__(self, brain: "Brain") -> None:
-        self._brain = brain
-        self._context = Parts(brain.home, brain.settings, brain.secrets, brain.service).context
+    def __init__(
+        self,
+        settings: Settings,
+        journal: Journal,
+        tasks: Tasks,
+        secrets: Secrets,
+        registry: Registry,
+        environment: Environment,
+        sign_ins: SignIns,
+    ) -> None:
+        self._settings, self._journal, self._tasks = settings, journal, tasks
+        self._secrets, self._registry, self._sign_ins = secrets, registry, sign_ins
+        self._context = environment
         self._running: dict[str, asyncio.Task[None]] = {}
-        brain.journal.after(ERRAND, self._start)
+        journal.after(CHANGE_ASKED, self._start)
 
     def connect(self, tx: Tx, invocation: Invocation) -> str | None:
-        services = connecting.connectables(self._context, self._brain.registry)
+        services = connecting.connectables(self._context, self._registry)
         if not invocation.argument:
             return _overview(services)
         try:
@@ -55,14 +66,15 @@ class ChatConnector:
             inbox.delete_message(tx, invocation.message)
         for name, value in values.items():
             # .env would win over a later /secret, so a credential goes there only to replace one.
-            if is_credential(name) and name not in self._brain.settings.saved():
-                self._brain.secrets.save(name, value)
+            if is_credential(name) and name not in self._settings.saved():
+                self._secrets.save(name, value)
             else:
                 service.save(name, value)
         saved = phrase("Saved {names}.", names=", ".join(values)) if values else ""
         if (provider := service.provider) and not service.unset():
             tx.emit(
-                ERRAND, Errand(invocation.chat, provider, functools.partial(self._sign_in, invocation.chat, provider))
+                CHANGE_ASKED,
+                AccountChange(invocation.chat, provider, functools.partial(self._sign_in, invocation.chat, provider)),
             )
             return saved or None
         if values and service.state():
@@ -70,23 +82,25 @@ class ChatConnector:
         return Markdown(f"{saved}\n\n{_guide(service, brief=bool(values))}".strip())
 
     def disconnect(self, tx: Tx, invocation: Invocation) -> str | None:
-        service, account = _named(connecting.connectables(self._context, self._brain.registry), invocation.argument)
+        service, account = _named(connecting.connectables(self._context, self._registry), invocation.argument)
         if not (provider := service.provider):
             return service.forget()
-        tx.emit(ERRAND, Errand(invocation.chat, provider, functools.partial(self._sign_out, provider, account)))
+        tx.emit(
+            CHANGE_ASKED, AccountChange(invocation.chat, provider, functools.partial(self._sign_out, provider, account))
+        )
         return None
 
     async def _sign_in(self, chat: Chat, provider: Provider) -> str:
-        ask = functools.partial(self._brain.service(SignIns).ask, chat, provider.name)
+        ask = functools.partial(self._sign_ins.ask, chat, provider.name)
         account = await oauth.sign_in(self._context, provider, ask)
-        await self._brain.journal.step(conversations.add_context, chat, f"[The owner connected {provider.key}.]")
+        await self._journal.step(conversations.add_context, chat, f"[The owner connected {provider.key}.]")
         return connecting.signed_in(provider, account)
 
     async def _sign_out(self, provider: Provider, account: str) -> str:
         return connecting.signed_out(provider, *await oauth.sign_out(self._context, provider, account))
 
-    def _start(self, errand: Errand) -> None:
-        chat, provider, work = errand
+    def _start(self, change: AccountChange) -> None:
+        chat, provider, work = change
         earlier = self._running.get(provider.key)
 
         async def run() -> None:
@@ -97,9 +111,9 @@ class ChatConnector:
                 said = await work()
             except Problem as problem:
                 said = phrase("{service}: {problem}", service=provider.name, problem=problem)
-            await self._brain.journal.step(outbox.add, chat, said)
+            await self._journal.step(outbox.add, chat, said)
 
-        self._running[provider.key] = self._brain.tasks.start(run())
+        self._running[provider.key] = self._tasks.start(run())
 
 
 def _named(services: list[Connectable], argument: str) -> tuple[Connectable, str]:

@@ -2,9 +2,9 @@
 
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
+from brain.core.base.home import Home
 from brain.core.base.messages import Text
 from brain.core.base.phrases import duration, phrase, plain, shorten, translated
-from brain.core.brain import Brain
 from brain.core.chat import outbox, prompts
 from brain.core.chat.commands import Invocation, command
 from brain.core.chat.prompts import Answer, Option
@@ -71,7 +71,7 @@ def _facts_that_go(tx: Tx, invocation: Invocation, conversation: Conversation) -
     from brain.features.memory.forgetting import facts_that_would_go
     from brain.features.memory.layout import Layout
 
-    going = facts_that_would_go(tx, Layout(invocation.brain.home), conversations.family(tx, conversation.id))
+    going = facts_that_would_go(tx, Layout(invocation.home), conversations.family(tx, conversation.id))
     # Each line names its conversation, so that this copy is erased with it.
     lines = [f"- {plain(fact.shown)}" for fact in going[:MOST_FACTS_NAMED]]
     lines += [phrase("- and {count} more", count=len(going) - MOST_FACTS_NAMED)] * (len(going) > MOST_FACTS_NAMED)
@@ -115,17 +115,19 @@ def verbose(tx: Tx, invocation: Invocation) -> str:
     )
 
 
-def on_answer(tx: Tx, brain: Brain, answer: Answer) -> None:
-    if answer.prompt.kind == "resume" and answer.value:
-        if chosen := conversations.find(tx, int(answer.value.lstrip("#"))):
-            _move(tx, chosen, answer.chat)
-    elif answer.prompt.kind == "delete" and answer.value == "yes":
+def on_resume(tx: Tx, answer: Answer) -> None:
+    if answer.value and (chosen := conversations.find(tx, int(answer.value.lstrip("#")))):
+        _move(tx, chosen, answer.chat)
+
+
+def on_delete(tx: Tx, answer: Answer, home: Home) -> None:
+    if answer.value == "yes":
         erased = answer.prompt.data
-        control.erase(tx, brain.home, erased)
+        control.erase(tx, home, erased)
         # Lists that /resume showed hold its title.
         prompts.erase(tx, "kind = 'resume' AND instr(options, ?)", f'"#{erased}"')
         outbox.add(tx, answer.chat, phrase("Erased. The messages on your own devices are yours to delete."))
-    elif answer.prompt.kind == "delete" and answer.value == "no":
+    elif answer.value == "no":
         outbox.add(tx, answer.chat, phrase("Kept."))
 
 

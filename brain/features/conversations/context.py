@@ -5,9 +5,12 @@ import sqlite3
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import Markdown, code, duration, phrase, shorten
 from brain.core.chat.commands import Invocation, command, slow_command
+from brain.core.chat.courier import Courier
 from brain.core.store import conversations
 from brain.core.store.database import Tx
+from brain.core.turns.assembly import Assembly
 from brain.core.turns.choice import chosen_model
+from brain.core.turns.compaction import Compactor
 from brain.features.usage.outcomes import TOOL_NAME
 
 MOST_STEPS = 25
@@ -15,18 +18,16 @@ MOST_STEPS = 25
 
 @slow_command("compact", "Replace this conversation's older part with a summary", in_groups=True)
 async def compact(invocation: Invocation) -> str:
-    from brain.core.turns import compaction
-
-    brain = invocation.brain
-    conversation = await brain.journal.step(conversations.bound_to, invocation.chat)
+    journal, assembly = invocation.journal, invocation.use(Assembly)
+    conversation = await journal.step(conversations.bound_to, invocation.chat)
     if conversation is None or not conversation.prefix:
         return phrase("Nothing has been said in this conversation yet.")
-    model = await brain.journal.step(chosen_model, brain.settings, conversation.model)
-    before = await brain.assembly.context(conversation.id)
+    model = await journal.step(chosen_model, invocation.settings, conversation.model)
+    before = await assembly.next_request(conversation.id)
     try:
-        with brain.courier.typing(invocation.chat):
-            await compaction.compact(brain, conversation.id, model, before.room(model), thorough=True)
-        after = await brain.assembly.context(conversation.id)
+        with invocation.use(Courier).typing(invocation.chat):
+            await invocation.use(Compactor).compact(conversation.id, model, before.room(model), thorough=True)
+        after = await assembly.next_request(conversation.id)
     except LookupError:
         return phrase("That conversation has been erased.")
     except Problem as problem:

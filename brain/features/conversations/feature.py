@@ -1,12 +1,28 @@
-"""Answers to the cards that /resume and /delete show."""
+"""Looking at, moving, rewinding and erasing conversations."""
 
-from brain.core.brain import Brain
-from brain.core.chat.prompts import ANSWERED
+from collections.abc import Mapping
+from functools import partial
+
+from brain.core.base.home import Home
+from brain.core.base.tasks import Tasks
+from brain.core.chat.prompts import CardHandler
+from brain.core.feature import Feature
+from brain.core.store.database import Journal
 from brain.core.turns.control import ERASING
-from brain.features.conversations import commands as conversation
+from brain.features.conversations import commands as handlers
+from brain.features.conversations.commands import current, delete, plan, resume, retry, undo, verbose
+from brain.features.conversations.context import compact, why
 
 
-def install(brain: Brain) -> None:
-    brain.journal.during(ANSWERED, lambda tx, answer: conversation.on_answer(tx, brain, answer))
-    brain.journal.after(ERASING, lambda _: brain.tasks.start(brain.journal.scrub()))
-    brain.on_start.append(brain.journal.scrub)  # A reader may have outlasted the last server.
+class Conversations(Feature):
+    commands = (current, resume, delete, undo, retry, plan, verbose, compact, why)
+
+    def __init__(self, home: Home, journal: Journal, tasks: Tasks) -> None:
+        self._home, self._journal = home, journal
+        journal.after(ERASING, lambda _: tasks.start(journal.scrub()))
+
+    def cards(self) -> Mapping[str, CardHandler]:
+        return {"resume": handlers.on_resume, "delete": partial(handlers.on_delete, home=self._home)}
+
+    async def start(self) -> None:
+        await self._journal.scrub()  # A reader may have outlasted the last server.

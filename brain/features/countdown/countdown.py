@@ -2,24 +2,22 @@
 
 import asyncio
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import code, code_block, phrase, shorten
+from brain.core.base.tasks import Tasks
 from brain.core.chat import outbox, prompts
 from brain.core.chat.prompts import Answer, Option
 from brain.core.safety import grants
 from brain.core.store import conversations
-from brain.core.store.database import Tx
+from brain.core.store.database import Event, Journal, Tx
 from brain.core.tools.context import Context, Suspend
 from brain.core.tools.proposal import Proposal, explain, propose
 from brain.core.tools.tool import Result
 from brain.core.turns import calls, control, receipts
 
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
-
 KIND = "countdown"
+_ABORTED = Event[int]()
 
 
 @dataclass
@@ -31,12 +29,12 @@ class Armed:
 
 
 class Countdowns:
-    def __init__(self, brain: "Brain") -> None:
-        self._brain = brain
+    def __init__(self, journal: Journal, tasks: Tasks) -> None:
+        self._journal, self._tasks = journal, tasks
         self._armed: dict[int, Armed] = {}
-        brain.journal.after(control.ENDED, self._on_turn_ended)
-        brain.journal.after(control.CANCELLED, self._disarm)
-        brain.journal.after(prompts.ANSWERED, self._on_answer)
+        journal.after(control.TURN_ENDED, self._on_turn_ended)
+        journal.after(control.CANCELLED, self._disarm)
+        journal.after(_ABORTED, self._disarm)
 
     def arm(self, context: Context, proposal: Proposal, seconds: int) -> None:
         """A conversation has one countdown at most; a second replaces the first."""
@@ -47,21 +45,17 @@ class Countdowns:
         if (armed := self._armed.pop(conversation, None)) and armed.task:
             armed.task.cancel()
 
-    def _on_answer(self, answer: Answer) -> None:
-        if answer.prompt.kind == KIND and answer.value:
-            self._disarm(answer.prompt.data)
-
     def _on_turn_ended(self, ended: control.Ended) -> None:
         armed = self._armed.get(ended.conversation.id)
         if armed and armed.task is None:
             # One that was armed just as its own turn was stopped must not fire after the next.
             if ended.ending == "done" and ended.turn.id == armed.context.call.turn:
-                armed.task = self._brain.tasks.start(self._count_down(armed))
+                armed.task = self._tasks.start(self._count_down(armed))
             else:
                 self._disarm(ended.conversation.id)
 
     async def _count_down(self, armed: Armed) -> None:
-        journal, conversation = self._brain.journal, armed.context.conversation.id
+        journal, conversation = self._journal, armed.context.conversation.id
         card = await journal.step(_show, armed)
         try:
             # The card follows the reply in the outbox, so once it has gone, the reply has too.
@@ -69,12 +63,17 @@ class Countdowns:
                 await asyncio.sleep(0.1)
             await asyncio.sleep(armed.seconds)
         except asyncio.CancelledError:
-            if not self._brain.tasks.closed:
+            if not self._tasks.closed:
                 await journal.step(drop, phrase("Aborted."), "id = ?", card)
             raise
         if await journal.step(_fire, armed, card):
             await journal.step(_report, armed, await _run(armed))
         self._armed.pop(conversation, None)
+
+
+def on_answer(tx: Tx, answer: Answer) -> None:
+    if answer.value:
+        tx.emit(_ABORTED, answer.prompt.data)
 
 
 def drop(tx: Tx, outcome: str, condition: str = "1", *values: object) -> None:

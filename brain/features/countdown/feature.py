@@ -1,11 +1,23 @@
-"""A countdown does not outlive its server, and its card says so."""
+"""Calls that run a few seconds after the reply, unless the owner aborts them."""
+
+from collections.abc import Mapping
 
 from brain.core.base.phrases import phrase
-from brain.core.brain import Brain
-from brain.core.turns import control
+from brain.core.chat.prompts import CardHandler
+from brain.core.feature import Feature
+from brain.core.store.database import Journal, Tx
 from brain.features.countdown import countdown
 
 
-def install(brain: Brain) -> None:
-    brain.on_start.append(lambda: brain.journal.step(countdown.drop, phrase("Dropped, because I restarted.")))
-    brain.journal.during(control.ERASING, countdown.erase)
+class Countdown(Feature):
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+
+    def cards(self) -> Mapping[str, CardHandler]:
+        return {countdown.KIND: countdown.on_answer}
+
+    async def start(self) -> None:
+        await self._journal.step(countdown.drop, phrase("Dropped, because I restarted."))
+
+    def erasing(self, tx: Tx, conversation: int) -> None:
+        countdown.erase(tx, conversation)

@@ -2,16 +2,15 @@
 
 import os
 
-from brain.core.base.phrases import phrase
+from brain.core.base.phrases import phrase, speak
 from brain.core.chat.commands import Invocation, command
 from brain.core.store.database import Tx
-from brain.features.language import feature
-from brain.features.language.feature import BOT_LANGUAGE, language_code
+from brain.features.language.setting import BOT_LANGUAGE, language_code
 
 
 @command("language", "Choose the language of my own messages: English or العربية", "[en|ar]")
 def language(tx: Tx, invocation: Invocation) -> str:
-    settings = invocation.brain.settings
+    settings = invocation.settings
     try:
         wanted = language_code(invocation.argument or settings.raw(BOT_LANGUAGE.name) or BOT_LANGUAGE.default)
     except ValueError:
@@ -21,5 +20,5 @@ def language(tx: Tx, invocation: Invocation) -> str:
             return phrase("BOT_LANGUAGE is set in my environment. Change or remove it there, and restart me.")
     elif invocation.argument:
         settings.save(BOT_LANGUAGE.name, wanted)
-    feature.install(invocation.brain)
+    speak(settings[BOT_LANGUAGE])
     return phrase("My own messages are in English. For Arabic (العربية), send /language ar.")

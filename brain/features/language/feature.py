@@ -1,26 +1,14 @@
 """The language of the bot's own messages. The model answers in whatever language it is written to."""
 
 from brain.core.base import phrases
-from brain.core.base.settings import Setting
-from brain.core.brain import Brain
-
-_NAMES = {
-    "en": ("en", "english", "الإنجليزية", "الانجليزية", "إنجليزي", "انجليزي", "الإنكليزية"),
-    "ar": ("ar", "arabic", "العربية", "عربية", "عربي"),
-}
+from brain.core.base.settings import Settings
+from brain.core.feature import Feature
+from brain.features.language.commands import language
+from brain.features.language.setting import BOT_LANGUAGE
 
 
-def language_code(text: str) -> str:
-    """From a code, a name or a locale such as ar_SA.UTF-8."""
-    word = text.lower().replace("_", "-").partition("-")[0].strip(" .!\"'")
-    for code, names in _NAMES.items():
-        if word in names:
-            return code
-    raise ValueError(f'must be en (English) or ar (Arabic), not "{phrases.shorten(text, 40)}"')
+class Language(Feature):
+    commands = (language,)
 
-
-BOT_LANGUAGE = Setting("BOT_LANGUAGE", "The language of the bot's own messages: `en` or `ar`.", "en", language_code)
-
-
-def install(brain: Brain) -> None:
-    phrases.speak(brain.settings[BOT_LANGUAGE])
+    def __init__(self, settings: Settings) -> None:
+        phrases.speak(settings[BOT_LANGUAGE])

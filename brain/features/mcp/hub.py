@@ -8,16 +8,19 @@ import sys
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
+from brain.core.base.home import Home
 from brain.core.base.phrases import phrase
-from brain.core.base.settings import Setting, whole_number
+from brain.core.base.settings import Setting, Settings, whole_number
+from brain.core.base.tasks import Tasks
 from brain.core.chat import outbox
 from brain.core.chat.prompts import Option
+from brain.core.safety.secrets import Secrets
 from brain.core.store import conversations
-from brain.core.store.database import Tx
+from brain.core.store.database import Journal, Tx
 from brain.core.tools.context import Context
 from brain.features.mcp.config import Server
 from brain.features.mcp.job import Job
@@ -27,17 +30,25 @@ from brain.features.mcp.references import filled
 from brain.features.mcp.source import Servers
 from brain.toolkit.signin import SignIns
 
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
-
 MCP_IDLE_SECONDS = Setting("MCP_IDLE_SECONDS", "How long an unused MCP server keeps running.", 600, whole_number)
 
 
 class Hub:
-    def __init__(self, brain: "Brain") -> None:
-        self._brain = brain
-        self._servers = brain.service(Servers)
-        self._questions = Questions(brain)
+    def __init__(
+        self,
+        home: Home,
+        settings: Settings,
+        journal: Journal,
+        tasks: Tasks,
+        secrets: Secrets,
+        servers: Servers,
+        questions: Questions,
+        sign_ins: SignIns,
+    ) -> None:
+        self._home, self._settings, self._journal = home, settings, journal
+        self._tasks, self._secrets, self._sign_ins = tasks, secrets, sign_ins
+        self._servers = servers
+        self._questions = questions
         self._peer: Peer | None = None
         self._children: set[asyncio.subprocess.Process] = set()
         self._starting = asyncio.Lock()
@@ -47,7 +58,6 @@ class Hub:
         self._busy = Counter[str]()
         self._idle: dict[str, asyncio.TimerHandle] = {}
         self._signing_in: dict[str, asyncio.Task[None]] = {}
-        brain.on_stop.append(self._stop)
 
     def is_running(self, name: str) -> bool:
         return bool(self._busy[name]) or name in self._idle
@@ -72,11 +82,11 @@ class Hub:
             earlier.cancel()
             await asyncio.wait([earlier])
         sent: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
-        self._signing_in[server.name] = self._brain.tasks.start(self._sign_in(context, server, sent))
+        self._signing_in[server.name] = self._tasks.start(self._sign_in(context, server, sent))
         return await sent
 
     async def _sign_in(self, context: Context, server: Server, sent: asyncio.Future[bool]) -> None:
-        sign_ins, ticket = self._brain.service(SignIns), next(self._tickets)
+        sign_ins, ticket = self._sign_ins, next(self._tickets)
 
         async def ask(url: str) -> dict[str, str]:
             if not sent.done():
@@ -100,10 +110,10 @@ class Hub:
             del self._links[ticket]
             if not sent.done():
                 sent.set_result(False)
-        await self._brain.journal.step(_tell, context.chat, ending, server.name)
+        await self._journal.step(_tell, context.chat, ending, server.name)
 
     async def _request(self, ticket: int, context: Context, server: Server, method: str, *args: object) -> Any:
-        idle_seconds = self._brain.settings[MCP_IDLE_SECONDS]
+        idle_seconds = self._settings[MCP_IDLE_SECONDS]
         job = Job(ticket, context.conversation.id, server, self._ready(server), self._servers.sign_in_file(server))
         if timer := self._idle.pop(server.name, None):
             timer.cancel()
@@ -119,16 +129,16 @@ class Hub:
                 self._idle[server.name] = asyncio.get_running_loop().call_later(idle_seconds, self._retire, server.name)
 
     def _ready(self, server: Server) -> Server:
-        server = filled(server, self._brain.settings, self._brain.secrets)
+        server = filled(server, self._settings, self._secrets)
         if server.url:
             return server
         # Never the workspace, where a file that the model wrote could stand in for a package.
-        (folder := self._brain.home.root / "mcp").mkdir(exist_ok=True)
+        (folder := self._home.root / "mcp").mkdir(exist_ok=True)
         return replace(server, cwd=str(folder / server.cwd))
 
     def _retire(self, name: str) -> None:
         del self._idle[name]
-        self._brain.tasks.start(self._close(name))
+        self._tasks.start(self._close(name))
 
     async def _close(self, name: str) -> None:
         if peer := self._peer:
@@ -157,7 +167,7 @@ class Hub:
                     "sign_in": lambda ticket, url: self._links[ticket](url),
                 }
                 self._peer = Peer(*await asyncio.open_unix_connection(sock=ours), handlers)
-                self._brain.tasks.start(self._watch(self._peer, child))
+                self._tasks.start(self._watch(self._peer, child))
             return self._peer
 
     async def _watch(self, peer: Peer, child: asyncio.subprocess.Process) -> None:
@@ -167,14 +177,14 @@ class Hub:
 
     async def _hide(self, values: list[str]) -> None:
         for value in values:
-            self._brain.secrets.hide("MCP_SIGN_IN", value)
+            self._secrets.hide("MCP_SIGN_IN", value)
 
     async def _ask(self, ticket: int, text: str, options: list[tuple[str, str]]) -> str | None:
         if not (context := self._contexts.get(ticket)):
             return None
         return await self._questions.ask(ticket, context, text, [Option(*option) for option in options])
 
-    async def _stop(self) -> None:
+    async def aclose(self) -> None:
         """The child ends its servers once its socket closes, whether or not this process is there to wait."""
         if self._peer:
             self._peer.close()

@@ -7,24 +7,26 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from brain.core.base.phrases import phrase
+from brain.core.base.server_state import ServerState
+from brain.core.base.tasks import Tasks
 from brain.core.chat import prompts
-from brain.core.chat.prompts import ANSWERED, Answer, Option
+from brain.core.chat.prompts import Answer, Option
 from brain.core.store import conversations, turns
-from brain.core.store.database import Tx
+from brain.core.store.database import Event, Journal, Tx
 
 if TYPE_CHECKING:
-    from brain.core.brain import Brain
     from brain.core.tools.context import Context
 
 KIND = "elicitation"
 WAIT_SECONDS = 3600
+_ANSWERED = Event[Answer]()
 
 
 class Questions:
-    def __init__(self, brain: "Brain") -> None:
-        self._brain = brain
+    def __init__(self, journal: Journal, tasks: Tasks) -> None:
+        self._journal, self._tasks = journal, tasks
         self._open: dict[str, tuple[int, asyncio.Future[str | None]]] = {}
-        brain.journal.after(ANSWERED, self._answered)
+        journal.after(_ANSWERED, self._answered)
 
     async def ask(self, ticket: int, context: "Context", text: str, options: Sequence[Option]) -> str | None:
         """Without options, it takes any words. None means that the owner moved on, or that the call is over."""
@@ -32,13 +34,13 @@ class Questions:
         answer: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
         self._open[key] = (ticket, answer)
         try:
-            if await self._brain.journal.step(_add, context, key, text, options):
+            if await self._journal.step(_add, context, key, text, options):
                 with contextlib.suppress(TimeoutError):
                     return await asyncio.wait_for(answer, WAIT_SECONDS)
             return None
         finally:
             del self._open[key]
-            self._brain.tasks.start(self._brain.journal.step(_withdraw, key))
+            self._tasks.start(self._journal.step(_withdraw, key))
 
     def withdraw(self, ticket: int) -> None:
         for asker, answer in self._open.values():
@@ -46,14 +48,18 @@ class Questions:
                 answer.set_result(None)
 
     def _answered(self, answer: Answer) -> None:
-        if answer.prompt.kind == KIND and (waiting := self._open.get(answer.prompt.data)) and not waiting[1].done():
+        if (waiting := self._open.get(answer.prompt.data)) and not waiting[1].done():
             waiting[1].set_result(answer.value)
 
 
-def withdraw_left_over(tx: Tx, brain: "Brain") -> None:
+def on_answer(tx: Tx, answer: Answer) -> None:
+    tx.emit(_ANSWERED, answer)
+
+
+def withdraw_left_over(tx: Tx, server: ServerState) -> None:
     """The calls that asked ended with the last run."""
-    for prompt in prompts.where(tx, "kind = ? AND created_at < ?", KIND, brain.started_at):
-        if brain.tends(prompt.chat):
+    for prompt in prompts.where(tx, "kind = ? AND created_at < ?", KIND, server.started_at):
+        if server.handles(prompt.chat):
             prompts.settle(tx, prompt, None, outcome=phrase("Withdrawn, because I restarted."))
 
 

@@ -4,19 +4,16 @@ import hashlib
 import json
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from brain.core.base.errors import Problem
-from brain.core.base.home import read_text, stamp, write_atomically
+from brain.core.base.home import Home, read_text, stamp, write_atomically
 from brain.core.base.messages import Json
 from brain.core.base.phrases import shorten
 from brain.core.safety.effects import Effect
+from brain.core.tools.registry import Registry
 from brain.core.tools.skill import Skill
 from brain.core.tools.tool import Tool, ToolInfo
 from brain.features.mcp.config import ConfigFile, Server
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
 
 LONGEST_NAME = 64  # OpenAI's limit, and the lowest
 
@@ -33,13 +30,13 @@ def tool_name(server: str, tool: str) -> str:
 class Servers:
     """A `Source` for the registry."""
 
-    def __init__(self, brain: "Brain") -> None:
-        self._brain = brain
-        self._cache = brain.home.cache / "mcp"
+    def __init__(self, home: Home, registry: Registry) -> None:
+        self._home, self._registry = home, registry
+        self._cache = home.cache / "mcp"
         self._stamp: object = None
         self._stale = False
         self._origins: dict[str, tuple[Server, str, ToolInfo]] = {}
-        self.file = ConfigFile(brain.home.root / "mcp.json")
+        self.file = ConfigFile(home.root / "mcp.json")
         self.by_name: dict[str, Server] = {}
         self.skills: list[Skill] = []
         self.faults: list[str] = []
@@ -54,7 +51,7 @@ class Servers:
 
     async def reload(self) -> None:
         self._stale = True
-        await self._brain.registry.refresh()
+        await self._registry.refresh()
 
     async def load(self, skill: Skill, name: str) -> Tool:
         from brain.features.mcp.tool import ServerTool
@@ -62,7 +59,7 @@ class Servers:
         return ServerTool(*self._origins[name])
 
     async def find(self, name: str) -> Server:
-        await self._brain.registry.refresh()
+        await self._registry.refresh()
         for wanted in (name, name.removeprefix("mcp-")):
             alike = [server for server in self.by_name.values() if server.name.lower() == wanted.strip().lower()]
             if server := self.by_name.get(wanted) or next(iter(alike), None):
@@ -90,7 +87,7 @@ class Servers:
     def sign_in_file(self, server: Server) -> Path:
         # By address too, so that tokens never go to another server that takes the name.
         digest = hashlib.sha256(json.dumps([server.name, server.url]).encode()).hexdigest()[:24]
-        return self._brain.home.secrets / "mcp" / f"{digest}.json"
+        return self._home.secrets / "mcp" / f"{digest}.json"
 
     def _listing_file(self, server: Server) -> Path:
         return self._cache / f"{server.fingerprint}.json"

@@ -15,6 +15,7 @@ from brain.core.tools.tool import Arguments, Result, ToolInfo
 from brain.features.mcp import structured
 from brain.features.mcp.config import Server
 from brain.features.mcp.hub import Hub
+from brain.toolkit.pictures import picture_for
 
 MOST_IMAGES = 8
 
@@ -63,7 +64,7 @@ async def _describe(context: Context, number: int, block: Json, images: list[Ima
         return f"[{mime} that could not be decoded]"
     if mime.startswith("image/") and len(images) < MOST_IMAGES:
         try:
-            images.append((await context.picture(path.resolve())).image)
+            images.append((await picture_for(context, path.resolve())).image)
         except Problem as problem:
             return f"[{mime}, saved as {path} and not shown. {problem}]"
     return f"[{mime}, saved as {path}]"

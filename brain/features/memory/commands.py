@@ -20,14 +20,14 @@ async def memory(invocation: Invocation) -> str | None:
     from brain.features.memory import knowledge
     from brain.features.memory.service import Memory
 
-    service = invocation.brain.service(Memory)
+    service = invocation.use(Memory)
     layout, (verb, rest) = service.layout, [*invocation.argument.split(None, 1), "", ""][:2]
     verb = verb.lower()
     if verb == "forget":
         reach = await service.survey(rest)
         if reach.is_empty:
             return reach.remark or phrase("Nothing that I remember holds those exact words.")
-        await invocation.brain.journal.step(_ask_to_forget, invocation, rest, reach.shown)
+        await invocation.journal.step(_ask_to_forget, invocation, rest, reach.shown)
         return None
     if verb == "restore":
         fact = await service.run(lambda _: knowledge.restore(layout, rest))

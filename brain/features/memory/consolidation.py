@@ -7,26 +7,25 @@ import contextlib
 import json
 from datetime import date, datetime, tzinfo
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from brain.core.base import words
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Message, Request, Text, load_parts
 from brain.core.base.phrases import shorten
+from brain.core.base.settings import Settings
 from brain.core.models.errors import Filtered
+from brain.core.models.metering import MeteredModels
+from brain.core.safety.secrets import Secrets
 from brain.core.store.conversations import Conversation
-from brain.core.store.database import Tx
+from brain.core.store.database import Journal, Tx
 from brain.core.turns.choice import chosen_model
 from brain.features.memory import facts, knowledge
 from brain.features.memory.facts import Fact
 from brain.features.memory.index import MESSAGES, Index
 from brain.features.memory.layout import KINDS, Layout, kind_of
-from brain.features.usage import meter
+from brain.features.memory.service import Memory
 from brain.features.usage.budget import OverBudget
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
-    from brain.features.memory.service import Memory
 
 MOST_CALLS = 6
 MOST_CHARACTERS = 40_000
@@ -62,59 +61,70 @@ class Learned(NamedTuple):
     replaced: list[str]
 
 
+class Learner:
+    def __init__(
+        self, settings: Settings, journal: Journal, secrets: Secrets, models: MeteredModels, memory: Memory
+    ) -> None:
+        self._settings, self._journal, self._secrets = settings, journal, secrets
+        self._models, self._memory = models, memory
+
+    async def consolidate(self) -> None:
+        with contextlib.suppress(OverBudget):  # the next night goes on from here
+            for _ in range(MOST_CALLS):
+                await self._memory.settle()
+                if not await self._one_batch():
+                    return
+
+    async def learn_now(self, conversation: Conversation, messages: list[Message]) -> Learned:
+        """The same pass over a few messages, at once. Its model has read no outside content, so its facts are clean."""
+        model = await self._journal.step(chosen_model, self._settings, conversation.model)
+        sql = f"SELECT id FROM messages WHERE conversation = ? AND id >= ? AND {_TAKEN_BACK}"
+        taken_back = await self._journal.step(Tx.column, sql, conversation.id, messages[0].id)
+        standing = (each for each in messages if each.id not in taken_back)
+        said = [Said(each.id, conversation.id, str(self._memory.today), shorten(each.text, 1500)) for each in standing]
+        known = await self._memory.run(lambda index: _relevant(index.layout, said, MOST_CHARACTERS // 10))
+        question = Message("user", (Text(self._secrets.mask(_question(known, said))),))
+        request = Request(system=INSTRUCTIONS, messages=[question])
+        response = await self._models.complete(model, request, "memory", conversation)
+        answer = {"facts": (_parse(self._secrets.mask(response.message.text)) or {}).get("facts", [])}
+        return await self._memory.run(
+            lambda i: _apply(i.layout, answer, dict(enumerate(said, 1)), dict(enumerate(known, 1)))
+        )
+
+    async def _one_batch(self) -> bool:
+        model = await self._journal.step(chosen_model, self._settings)
+        after = int(await self._journal.step(Tx.recall, "memory.consolidated") or 0)
+        room = min(MOST_CHARACTERS, model.context_tokens * 3 // 4)
+        read = partial(_new_words, after=after, room=room, zone=self._memory.zone)
+        if not (said := await self._memory.run(read)):
+            return False
+        answer, known = None, await self._memory.run(lambda index: _relevant(index.layout, said, room))
+        if any(each.text for each in said):
+            question = Message("user", (Text(self._secrets.mask(_question(known, said))),))
+            with contextlib.suppress(
+                Filtered
+            ):  # It counts as an unusable answer, or these messages would block all later.
+                response = await self._models.complete(
+                    model, Request(system=INSTRUCTIONS, messages=[question]), "memory"
+                )
+                answer = _parse(self._secrets.mask(response.message.text))
+            if answer is None and await self._journal.step(_strike) < GIVE_UP_AFTER:
+                raise Problem("The model's answer was not the JSON that was asked for. Nothing was changed.")
+
+        def apply(index: Index) -> bool:
+            # Something may have been forgotten or edited while the model thought.
+            there = {fact.line for fact in knowledge.known(index.layout.knowledge)}
+            if unchanged := read(index)[: len(said)] == said and all(fact.line in there for fact in known):
+                _apply(index.layout, answer or {}, dict(enumerate(said, 1)), dict(enumerate(known, 1)))
+            return unchanged
+
+        if await self._memory.run(apply):
+            await self._journal.step(_advance, said[-1].message)
+        return True
+
+
 def is_due(tx: Tx) -> bool:
     return tx.one(f"{_NEW} LIMIT 1", int(tx.recall("memory.consolidated") or 0)) is not None
-
-
-async def consolidate(brain: "Brain", memory: "Memory") -> None:
-    with contextlib.suppress(OverBudget):  # the next night goes on from here
-        for _ in range(MOST_CALLS):
-            await memory.settle()
-            if not await _one_batch(brain, memory):
-                return
-
-
-async def learn_now(brain: "Brain", memory: "Memory", conversation: Conversation, messages: list[Message]) -> Learned:
-    """The same pass over a few messages, at once. Its model has read no outside content, so what it writes is clean."""
-    model = await brain.journal.step(chosen_model, brain.settings, conversation.model)
-    sql = f"SELECT id FROM messages WHERE conversation = ? AND id >= ? AND {_TAKEN_BACK}"
-    taken_back = await brain.journal.step(Tx.column, sql, conversation.id, messages[0].id)
-    standing = (each for each in messages if each.id not in taken_back)
-    said = [Said(each.id, conversation.id, str(memory.today), shorten(each.text, 1500)) for each in standing]
-    known = await memory.run(lambda index: _relevant(index.layout, said, MOST_CHARACTERS // 10))
-    question = Message("user", (Text(brain.secrets.mask(_question(known, said))),))
-    request = Request(system=INSTRUCTIONS, messages=[question])
-    response = await meter.complete(brain, model, request, "memory", conversation)
-    answer = {"facts": (_parse(brain.secrets.mask(response.message.text)) or {}).get("facts", [])}
-    return await memory.run(lambda i: _apply(i.layout, answer, dict(enumerate(said, 1)), dict(enumerate(known, 1))))
-
-
-async def _one_batch(brain: "Brain", memory: "Memory") -> bool:
-    model = await brain.journal.step(chosen_model, brain.settings)
-    after = int(await brain.journal.step(Tx.recall, "memory.consolidated") or 0)
-    room = min(MOST_CHARACTERS, model.context_tokens * 3 // 4)
-    read = partial(_new_words, after=after, room=room, zone=memory.zone)
-    if not (said := await memory.run(read)):
-        return False
-    answer, known = None, await memory.run(lambda index: _relevant(index.layout, said, room))
-    if any(each.text for each in said):
-        question = Message("user", (Text(brain.secrets.mask(_question(known, said))),))
-        with contextlib.suppress(Filtered):  # It counts as an unusable answer, or these messages would block all later.
-            response = await meter.complete(brain, model, Request(system=INSTRUCTIONS, messages=[question]), "memory")
-            answer = _parse(brain.secrets.mask(response.message.text))
-        if answer is None and await brain.journal.step(_strike) < GIVE_UP_AFTER:
-            raise Problem("The model's answer was not the JSON that was asked for. Nothing was changed.")
-
-    def apply(index: Index) -> bool:
-        # Something may have been forgotten or edited while the model thought.
-        there = {fact.line for fact in knowledge.known(index.layout.knowledge)}
-        if unchanged := read(index)[: len(said)] == said and all(fact.line in there for fact in known):
-            _apply(index.layout, answer or {}, dict(enumerate(said, 1)), dict(enumerate(known, 1)))
-        return unchanged
-
-    if await memory.run(apply):
-        await brain.journal.step(_advance, said[-1].message)
-    return True
 
 
 def _strike(tx: Tx) -> int:

@@ -5,18 +5,16 @@ import json
 import math
 import sqlite3
 from collections import defaultdict
-from typing import TYPE_CHECKING
 
 from brain.core.base import words
+from brain.core.base.home import Home
 from brain.core.base.phrases import shorten
+from brain.core.safety.secrets import Secrets
 from brain.core.store.conversations import Conversation
-from brain.core.store.database import Tx
+from brain.core.store.database import Journal, Tx
 from brain.features.memory import knowledge
 from brain.features.memory.facts import Fact
 from brain.features.memory.layout import Layout, stamps
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
 
 MOST_FACTS = 4
 MOST_CHARACTERS = 700
@@ -52,9 +50,9 @@ class Shelf:
 
 
 class Recall:
-    def __init__(self, brain: "Brain") -> None:
-        self._brain = brain
-        self._layout = Layout(brain.home)
+    def __init__(self, home: Home, journal: Journal, secrets: Secrets) -> None:
+        self._journal, self._secrets = journal, secrets
+        self._layout = Layout(home)
         self._stamps: dict[str, str] = {}
         self._shelf: Shelf | None = None
 
@@ -64,11 +62,11 @@ class Recall:
         if not (self._shelf and (found := self._shelf.about(text))):
             return ""
         lines, room = [], MOST_CHARACTERS
-        for fact, line in [(fact, shorten(self._brain.secrets.mask(fact.shown), 600)) for fact in found]:
+        for fact, line in [(fact, shorten(self._secrets.mask(fact.shown), 600)) for fact in found]:
             if len(line) <= room:
                 lines.append((fact.titled[:300], f"- {line}"))
                 room -= len(line)
-        new = await self._brain.journal.step(_untold, conversation.id, lines)
+        new = await self._journal.step(_untold, conversation.id, lines)
         return "\n".join(["[From your memory:]", *new]) if new else ""
 
 

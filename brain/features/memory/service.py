@@ -6,12 +6,15 @@ import sqlite3
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, tzinfo
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from brain.core.base.errors import Problem
-from brain.core.base.settings import owner_zone
-from brain.core.base.tasks import Lanes
-from brain.core.store.database import Tx
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings, owner_zone
+from brain.core.base.tasks import Lanes, Tasks
+from brain.core.base.workers import Workers
+from brain.core.safety.secrets import Secrets
+from brain.core.store.database import Journal, Tx
 from brain.features.memory import episodes, forgetting, knowledge, redaction
 from brain.features.memory.facts import Fact
 from brain.features.memory.forgetting import Reach
@@ -19,9 +22,6 @@ from brain.features.memory.index import Index, update_elsewhere
 from brain.features.memory.layout import Layout
 from brain.features.memory.redaction import Change, Phrase
 from brain.features.memory.search import Hit, Query, search
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -31,19 +31,22 @@ WORK_AT_ONCE = 5000
 
 
 class Memory:
-    def __init__(self, brain: "Brain") -> None:
-        self._brain = brain
-        self._journal = brain.journal
-        self.layout = Layout(brain.home)
+    def __init__(
+        self, home: Home, settings: Settings, journal: Journal, tasks: Tasks, secrets: Secrets, workers: Workers
+    ) -> None:
+        self._home, self._settings, self._secrets = home, settings, secrets
+        self._workers = workers
+        self._journal = journal
+        self.layout = Layout(home)
         self._thread = ThreadPoolExecutor(1, "memory")
         self._index: Index | None = None
         self._lock = asyncio.Lock()
         self._rebuilding = False
-        self._lanes = Lanes[str](brain.tasks, self._catch_up)
+        self._lanes = Lanes[str](tasks, self._catch_up)
 
     @property
     def zone(self) -> tzinfo:
-        return owner_zone(self._brain.settings)
+        return owner_zone(self._settings)
 
     @property
     def today(self) -> date:
@@ -56,7 +59,7 @@ class Memory:
         return await asyncio.get_running_loop().run_in_executor(self._thread, self._attempt, job)
 
     async def save(self, kind: str, text: str, conversation: int) -> knowledge.Saved:
-        fact = Fact(knowledge.tidy(self._brain.secrets.mask(text)), str(self.today), conversation)
+        fact = Fact(knowledge.tidy(self._secrets.mask(text)), str(self.today), conversation)
         return await self.run(lambda _: knowledge.save(self.layout, kind, fact))
 
     async def search(self, query: Query) -> tuple[list[Hit], bool]:
@@ -92,8 +95,8 @@ class Memory:
             self._rebuilding = not await self.run(lambda index: index.update(zone, MESSAGES_IN_THE_THREAD))
         while self._rebuilding:
             async with self._lock:
-                arguments = self._brain.home.root, MESSAGES_IN_A_WORKER
-                self._rebuilding = not await self._brain.workers.call(update_elsewhere, *arguments)
+                arguments = self._home.root, MESSAGES_IN_A_WORKER
+                self._rebuilding = not await self._workers.call(update_elsewhere, *arguments)
 
     async def _do_work(self) -> None:
         """Every part can be repeated, so a row is dropped last and a crash leaves nothing half forgotten."""
@@ -152,7 +155,7 @@ class Memory:
             self._index.discard()
             return job(self._index)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         if self._index:
             await self.run(Index.close)
         self._thread.shutdown()

@@ -1,65 +1,16 @@
-"""A model that runs inside Wolfeel is downloaded when a turn first needs it, and that chat sees the progress."""
+"""Choosing the model, and downloading one that runs inside Wolfeel."""
 
-import asyncio
-import time
-from functools import partial
-from typing import TYPE_CHECKING
-
-from brain.core.base.phrases import code, phrase
-from brain.core.brain import Brain
-from brain.core.chat import outbox
-from brain.core.chat.channel import Edits
-from brain.core.models.providers import BUILT_IN
+from brain.core.feature import Feature
 from brain.core.turns.loop import Step
-
-if TYPE_CHECKING:
-    from brain.core.models.local.runtime import Progress
-
-EDIT_SECONDS = 5
-# Where a message cannot be edited, each report is a new one.
-RESEND_SECONDS = 60
+from brain.features.models.commands import cloud, local, model
+from brain.features.models.weights import WeightsDownload
 
 
-def install(brain: Brain) -> None:
-    brain.loop.checks.append(partial(_have_weights, brain))
+class ModelChoice(Feature):
+    commands = (model, local, cloud)
 
+    def __init__(self, download: WeightsDownload) -> None:
+        self._download = download
 
-async def _have_weights(brain: Brain, step: Step) -> bool:
-    if step.model.provider is not BUILT_IN:
-        return True
-    from brain.core.models.local.runtime import obtain
-
-    chat, slot = step.conversation.chat, f"local_model:{step.turn.id}"
-    edits = isinstance(brain.channels.get(chat.channel), Edits)
-    stage: object = None
-    said_at, saying = 0.0, []
-
-    def say(text: str) -> None:
-        saying.append(brain.tasks.start(brain.journal.step(outbox.update, chat, slot, text)))
-
-    def show(progress: "Progress") -> None:
-        nonlocal stage, said_at
-        due = time.monotonic() - said_at > (EDIT_SECONDS if edits else RESEND_SECONDS)
-        if (text := _describe(progress)) and (due or stage != (type(progress), progress[0])):
-            stage, said_at = (type(progress), progress[0]), time.monotonic()
-            say(text)
-
-    choice = await obtain(step.model.id, brain.home.models, show)
-    if saying:
-        say(phrase("{model} is ready. Its first answer takes longest.", model=code(choice.name)))
-        await asyncio.gather(*saying)
-    return True
-
-
-def _describe(progress: "Progress") -> str:
-    from brain.core.models.local.runtime import Converting, Skipped
-
-    if isinstance(progress, Skipped):
-        return phrase("{model} could not be downloaded, so I am trying the next.", model=code(progress.name))
-    name = code(progress.repository)
-    if isinstance(progress, Converting):
-        return phrase("Preparing {model} for this machine. This happens once.", model=name)
-    if not progress.total:
-        return ""
-    done, total = progress.done // 10**6, progress.total // 10**6
-    return phrase("Downloading {model}: {done} of {total} MB. This happens once.", model=name, done=done, total=total)
+    async def prepare_step(self, step: Step) -> None:
+        await self._download.ensure(step)

@@ -4,40 +4,43 @@ import asyncio
 import json
 
 from brain.core.base.phrases import phrase, shorten
-from brain.core.brain import Brain
+from brain.core.base.tasks import Tasks
 from brain.core.chat import outbox
+from brain.core.feature import Feature
+from brain.core.safety.secrets import Secrets
 from brain.core.store.conversations import Conversation
-from brain.core.store.database import Tx
+from brain.core.store.database import Journal, Tx
+from brain.core.tools.registry import Registry
 
 MOST_NAMED = 5
 MANY_SKILLS = 100
 
 
-def install(brain: Brain) -> None:
-    registry = brain.registry
-    told: list[str] | None = None
+class OwnSkills(Feature):
+    def __init__(self, journal: Journal, tasks: Tasks, secrets: Secrets, registry: Registry) -> None:
+        self._journal, self._tasks, self._secrets, self._registry = journal, tasks, secrets, registry
+        self._reported: list[str] | None = None
 
-    async def annotate(conversation: Conversation, words: str) -> str:
-        nonlocal told
+    async def start(self) -> None:
+        if len(self._registry.skills) > MANY_SKILLS:
+            self._tasks.start(self._build_search())
+
+    async def stop(self) -> None:
+        await self._registry.own.close()
+
+    async def note(self, conversation: Conversation, words: str) -> str:
         if conversation.is_group:
             return ""
-        if (faults := registry.own.faults + registry.clashes) != told:
-            await brain.journal.step(_report, conversation, [brain.secrets.mask(fault) for fault in faults])
-            told = faults
-        found = "; ".join(f"{skill.name}: {shorten(skill.description, 80)}" for skill in registry.triggered(words))
+        if (faults := self._registry.own.faults + self._registry.clashes) != self._reported:
+            await self._journal.step(_report, conversation, [self._secrets.mask(fault) for fault in faults])
+            self._reported = faults
+        triggered = self._registry.triggered(words)
+        found = "; ".join(f"{skill.name}: {shorten(skill.description, 80)}" for skill in triggered)
         return f"[Skills that may fit; open one with tool_search. {found}]" if found else ""
 
-    async def build_search() -> None:
+    async def _build_search(self) -> None:
         await asyncio.sleep(1)
-        registry.search("", group=False)
-
-    async def start() -> None:
-        if len(registry.skills) > MANY_SKILLS:
-            brain.tasks.start(build_search())
-
-    brain.assembly.annotators.append(annotate)
-    brain.on_start.append(start)
-    brain.on_stop.append(registry.own.close)
+        self._registry.search("", group=False)
 
 
 def _report(tx: Tx, conversation: Conversation, faults: list[str]) -> None:

@@ -15,6 +15,7 @@ from brain.core.safety.effects import Author, Effect, Need
 from brain.core.tools.context import Context
 from brain.core.tools.skill import Skill
 from brain.core.tools.tool import Access, Arguments, Result
+from brain.toolkit.pictures import picture_for
 
 if TYPE_CHECKING:
     from brain.features.plugins.plugins import Plugins
@@ -125,10 +126,10 @@ async def _serve(context: Context, method: str, arguments: dict[str, Any]) -> An
 
 async def _picture(context: Context, image: dict[str, str]) -> Image:
     if "path" in image:
-        return (await context.picture(context.paths.resolve(image["path"]))).image
+        return (await picture_for(context, context.paths.resolve(image["path"]))).image
     path: Path = context.output_file(".image")
     path.write_bytes(base64.b64decode(image["data"]))
     try:
-        return (await context.picture(path.resolve())).image
+        return (await picture_for(context, path.resolve())).image
     finally:
         path.unlink()

@@ -13,7 +13,7 @@ LEAVING = ("close", "off", "none", "leave", "exit")
 
 @command("project", "List the projects, or start a conversation in one", "[name|close]")
 def project(tx: Tx, invocation: Invocation) -> str:
-    shelf = projects.shelf(invocation.brain.home)
+    shelf = projects.shelf(invocation.home)
     inside = projects.of(tx, conversations.current(tx, invocation.chat)) or ""
     if not invocation.argument:
         if not (pages := shelf.all()):
@@ -41,9 +41,9 @@ def _begin(tx: Tx, invocation: Invocation, name: str) -> None:
 
 @command("run", "List the procedures, or run one in the background", "[name]")
 def run(tx: Tx, invocation: Invocation) -> str:
-    shelf = procedures.shelf(invocation.brain.home)
+    shelf = procedures.shelf(invocation.home)
     if invocation.argument:
-        return procedures.start(tx, invocation.brain.home, shelf.find(invocation.argument), invocation.chat)
+        return procedures.start(tx, invocation.home, shelf.find(invocation.argument), invocation.chat)
     if not (pages := shelf.all()):
         return phrase("There are no procedures yet. Ask me to save a prompt as one.")
     busy, hint = procedures.running(tx), phrase("/run NAME or NUMBER starts one.")

@@ -1,11 +1,25 @@
 """Projects and procedures."""
 
-from brain.core.brain import Brain
-from brain.core.turns.control import ENDED
-from brain.core.turns.standing import Standing
+from collections.abc import Mapping
+
+from brain.core.base.home import Home
+from brain.core.feature import Feature
+from brain.core.store.conversations import Conversation
+from brain.core.store.database import Tx
+from brain.core.turns.control import Ended
 from brain.features.projects import procedures, projects
+from brain.features.projects.commands import project, run
 
 
-def install(brain: Brain) -> None:
-    brain.journal.during(ENDED, procedures.on_ended)
-    brain.service(Standing).add("Project", lambda tx, conversation: projects.briefing(tx, brain.home, conversation))
+class Projects(Feature):
+    commands = (project, run)
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+
+    def instructions(self, tx: Tx, conversation: Conversation) -> Mapping[str, str]:
+        text = projects.briefing(tx, self._home, conversation)
+        return {} if text is None else {"Project": text}
+
+    def turn_ended(self, tx: Tx, ended: Ended) -> None:
+        procedures.on_ended(tx, ended)

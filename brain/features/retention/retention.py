@@ -12,9 +12,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from brain.core.base.home import Home
-from brain.core.base.settings import Setting, whole_number
-from brain.core.brain import Brain
-from brain.core.store.database import Tx
+from brain.core.base.settings import Setting, Settings, whole_number
+from brain.core.store.database import Journal, Tx
 from brain.core.store.timekeeping import surely_past
 from brain.core.tools.changes import expiring
 from brain.core.turns import receipts
@@ -48,11 +47,11 @@ KEEP_PICTURES_DAYS = Setting(
 KEEP_AUDIT_DAYS = Setting("KEEP_AUDIT_DAYS", "Days for which the audit log is kept; 0 is for ever.", 365, days)
 
 
-async def sweep(brain: Brain) -> None:
-    home, journal, now = brain.home, brain.journal, await brain.journal.step(surely_past)
+async def sweep(home: Home, settings: Settings, journal: Journal) -> None:
+    now = await journal.step(surely_past)
 
     def before(setting: Setting[int]) -> float:
-        return now - min(kept, 36500) * DAY if (kept := brain.settings[setting]) else 0
+        return now - min(kept, 36500) * DAY if (kept := settings[setting]) else 0
 
     old = _old_logs(home, before(KEEP_LOGS_DAYS))
     spooled = await asyncio.to_thread(_older, home.spool.glob("*"), now - DAY)
@@ -73,8 +72,8 @@ async def sweep(brain: Brain) -> None:
     for draft in (*home.root.glob(".backup-*"), *home.root.glob(".restore-*")):  # of commands that were killed
         if draft.stat().st_mtime < now - DAY:
             await asyncio.to_thread(shutil.rmtree, draft, ignore_errors=True)
-    rows = await _delete(brain, "inbox", "state = 'done' AND received_at < ?", now - INBOX_DAYS * DAY)
-    rows += await _delete(brain, "audit", "at < ?", before(KEEP_AUDIT_DAYS))
+    rows = await _delete(journal, "inbox", "state = 'done' AND received_at < ?", now - INBOX_DAYS * DAY)
+    rows += await _delete(journal, "audit", "at < ?", before(KEEP_AUDIT_DAYS))
     if old or rows:
         log.info("Removed %d old files and %d old rows", len(old), rows)
 
@@ -135,9 +134,9 @@ def _remove(files: list[Path]) -> None:
             folder.rmdir()
 
 
-async def _delete(brain: Brain, table: str, condition: str, limit: float) -> int:
+async def _delete(journal: Journal, table: str, condition: str, limit: float) -> int:
     """A little at a time, so that no chat waits for it."""
     sql, total = f"DELETE FROM {table} WHERE id IN (SELECT id FROM {table} WHERE {condition} LIMIT {BATCH})", 0
-    while count := await brain.journal.step(Tx.run, sql, limit):
+    while count := await journal.step(Tx.run, sql, limit):
         total += count
     return total

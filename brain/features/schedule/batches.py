@@ -4,7 +4,6 @@ import json
 import re
 import unicodedata
 from datetime import tzinfo
-from typing import TYPE_CHECKING
 
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
@@ -12,13 +11,10 @@ from brain.core.base.phrases import phrase, plain
 from brain.core.chat import outbox, prompts
 from brain.core.chat.prompts import Answer, Option
 from brain.core.store import conversations
-from brain.core.store.database import Event, Tx
+from brain.core.store.database import Event, Journal, Tx
 from brain.features.schedule import jobs, reports
 from brain.features.schedule.jobs import Stored
 from brain.features.schedule.scheduler import Scheduler
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
 
 KIND = "jobs"
 _ALL = re.compile(r"\*|everything|all(?: of them| (?:my |the )?jobs)?")
@@ -71,16 +67,15 @@ def ask_to_delete(tx: Tx, chat: Chat, chosen: list[Stored], zone: tzinfo) -> Non
 
 
 def on_answer(tx: Tx, answer: Answer) -> None:
-    if answer.prompt.kind == KIND and answer.value == "yes":
+    if answer.value == "yes":
         # The file is written after this step, so the order waits here in case of a crash.
         tx.remember(f"jobs.deleting.{answer.prompt.id}", json.dumps([answer.chat.key, answer.prompt.data]))
         tx.emit(CONFIRMED, None)
-    elif answer.prompt.kind == KIND and answer.value == "no":
+    elif answer.value == "no":
         outbox.add(tx, answer.chat, phrase("Kept."))
 
 
-async def delete_confirmed(brain: "Brain") -> None:
-    journal, scheduler = brain.journal, brain.service(Scheduler)
+async def delete_confirmed(journal: Journal, scheduler: Scheduler) -> None:
     for name, order in await journal.step(Tx.all, "SELECT * FROM saved WHERE name GLOB 'jobs.deleting.*'"):
         chat, listed = json.loads(order)
         await scheduler.reload()

@@ -7,9 +7,9 @@ from datetime import datetime, tzinfo
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import phrase
 from brain.core.base.settings import TIMEZONE, time_zone
-from brain.core.chat.commands import Invocation, slow_command
+from brain.core.chat.commands import Invocation, command, slow_command
 from brain.core.store.database import Tx
-from brain.features.schedule import batches, jobs, reports, runs
+from brain.features.schedule import batches, digest, jobs, reports, runs
 from brain.features.schedule.scheduler import Scheduler, describe_faults, known_faults
 
 MOST_SHOWN = 30
@@ -18,7 +18,7 @@ _VERBS = {"remove": "delete", "cancel": "delete", "stop": "pause", "start": "res
 
 @slow_command("jobs", "List or run scheduled jobs, or pause or delete some", "[run|pause|resume|delete] [1,3-5|all]")
 async def jobs_command(invocation: Invocation) -> str:
-    journal, scheduler = invocation.brain.journal, invocation.brain.service(Scheduler)
+    journal, scheduler = invocation.journal, invocation.use(Scheduler)
     await scheduler.reload()
     word, _, named = invocation.argument.partition(" ")
     if (verb := _VERBS.get(word.lower(), word.lower())) not in ("", "run", "pause", "resume", "delete"):
@@ -78,7 +78,7 @@ def _act_on_many(tx: Tx, verb: str, chosen: list[jobs.Stored], zone: tzinfo) -> 
 
 @slow_command("timezone", "Show or change your time zone", "[ZONE or CITY]")
 async def timezone(invocation: Invocation) -> str:
-    settings, scheduler = invocation.brain.settings, invocation.brain.service(Scheduler)
+    settings, scheduler = invocation.settings, invocation.use(Scheduler)
     if not invocation.argument:
         zone = scheduler.zone()
         now = f"{datetime.now(zone):%a %H:%M}"
@@ -92,3 +92,8 @@ async def timezone(invocation: Invocation) -> str:
     moved = await scheduler.change_zone(lambda: settings.save(*setting))
     now = f"{datetime.now(zone):%a %H:%M}"
     return (phrase("It is now {now} in {zone}.", now=now, zone=zone) + f"\n\n{moved}").strip()
+
+
+@command("digest", "Set up a morning digest: weather, calendar, mail and news")
+def digest_command(tx: Tx, invocation: Invocation) -> None:
+    digest.begin(tx, invocation.chat)

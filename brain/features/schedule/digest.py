@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-from typing import TYPE_CHECKING
 
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
@@ -12,13 +11,11 @@ from brain.core.chat import outbox, prompts
 from brain.core.chat.prompts import Answer, Option
 from brain.core.safety import grants
 from brain.core.store import conversations
-from brain.core.store.database import Event, Tx
+from brain.core.store.database import Event, Journal, Tx
+from brain.core.tools.registry import Registry
 from brain.features.schedule import delivery, jobs, needs, reports, runs, timing
 from brain.features.schedule.job import Job
 from brain.features.schedule.scheduler import Scheduler
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
 
 KIND = "digest"
 NAME = "Morning digest"
@@ -67,7 +64,7 @@ def _ask(tx: Tx, chat: Chat, answers: list[str], complaint: str = "") -> None:
 
 
 def on_answer(tx: Tx, answer: Answer) -> None:
-    if answer.prompt.kind != KIND or answer.value is None:
+    if answer.value is None:
         return
     chat, value = answer.prompt.chat, shorten(tx.mask(answer.value), 4000)
     if not answer.prompt.data:
@@ -114,12 +111,12 @@ def wants_voice(answer: str) -> bool:
 
 
 class Digests:
-    def __init__(self, brain: "Brain") -> None:
-        self._brain = brain
+    def __init__(self, journal: Journal, registry: Registry, scheduler: Scheduler) -> None:
+        self._journal, self._registry, self._scheduler = journal, registry, scheduler
         self._writing = asyncio.Lock()
 
     async def write_waiting(self) -> None:
-        journal = self._brain.journal
+        journal = self._journal
         async with self._writing:
             for name, answers in await journal.step(Tx.all, "SELECT * FROM saved WHERE name GLOB 'digest.*'"):
                 chat = Chat.from_key(name.removeprefix("digest."))
@@ -129,7 +126,7 @@ class Digests:
                     await journal.step(_conclude, chat, plain(problem))
 
     async def _write(self, chat: Chat, heading: str, place: str, news: str, form: str) -> None:
-        journal, scheduler = self._brain.journal, self._brain.service(Scheduler)
+        journal, scheduler = self._journal, self._scheduler
         await scheduler.reload()
         marker, old = await journal.step(_earlier, chat)
         voice = wants_voice(form)
@@ -147,7 +144,7 @@ class Digests:
         await journal.step(finish)
 
     def _unconnected(self) -> list[str]:
-        registry = self._brain.registry
+        registry = self._registry
         return [
             phrase(
                 "Your {source} is not connected yet, and joins the digest once it is. {how}",

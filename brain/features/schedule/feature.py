@@ -1,34 +1,58 @@
 """Scheduled jobs, reminders and the digest."""
 
-from brain.core.base.tasks import Lanes
-from brain.core.brain import Brain
-from brain.core.chat import outbox
-from brain.core.chat.prompts import ANSWERED
-from brain.core.store.timekeeping import SETTLED
-from brain.core.store.turns import SUSPENDED
-from brain.core.turns.control import CANCELLED, ENDED
-from brain.features.schedule import batches, cards, delivery, digest, reminders, runs, setbacks
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from brain.core.base.home import Home
+from brain.core.base.server_state import ServerState
+from brain.core.base.tasks import Lanes, Tasks
+from brain.core.chat.outbox import Item
+from brain.core.chat.prompts import CardHandler
+from brain.core.feature import Feature
+from brain.core.nightly import NightlyWork
+from brain.core.store.database import Journal, Tx
+from brain.core.turns.control import Ended
+from brain.features.schedule import batches, cards, delivery, digest, pruning, reminders, runs, setbacks
+from brain.features.schedule.commands import digest_command, jobs_command, timezone
+from brain.features.schedule.digest import Digests
 from brain.features.schedule.scheduler import Scheduler
 
 
-def install(brain: Brain) -> None:
-    journal, scheduler, digests = brain.journal, brain.service(Scheduler), brain.service(digest.Digests)
-    journal.during(ENDED, lambda tx, ended: runs.on_ended(tx, ended, scheduler.zone))
-    journal.during(CANCELLED, runs.on_cancelled)
-    journal.during(SUSPENDED, cards.on_suspended)
-    journal.during(SETTLED, lambda tx, jump: setbacks.follow(tx, jump, scheduler.zone()))
-    journal.during(outbox.CLOSED, delivery.on_closed)
-    journal.during(ANSWERED, reminders.on_answer)
-    journal.during(ANSWERED, digest.on_answer)
-    journal.after(digest.ANSWERED_ALL, lambda _: brain.tasks.start(digests.write_waiting()))
-    deletions = Lanes[None](brain.tasks, lambda _: batches.delete_confirmed(brain))
-    journal.during(ANSWERED, batches.on_answer)
-    journal.after(batches.CONFIRMED, deletions.wake)
+class Schedule(Feature):
+    commands = (digest_command, jobs_command, timezone)
 
-    async def start() -> None:
-        if brain.serving:
-            deletions.wake(None)
-            brain.tasks.start(scheduler.watch())
-            brain.tasks.start(digests.write_waiting())
+    def __init__(
+        self, home: Home, journal: Journal, tasks: Tasks, server: ServerState, scheduler: Scheduler, digests: Digests
+    ) -> None:
+        self._home, self._journal, self._tasks, self._server = home, journal, tasks, server
+        self._scheduler, self._digests = scheduler, digests
+        self._deletions = Lanes[None](tasks, lambda _: batches.delete_confirmed(journal, scheduler))
+        journal.after(batches.CONFIRMED, self._deletions.wake)
+        journal.after(digest.ANSWERED_ALL, lambda _: tasks.start(digests.write_waiting()))
 
-    brain.on_start.append(start)
+    def cards(self) -> Mapping[str, CardHandler]:
+        return {reminders.KIND: reminders.on_answer, digest.KIND: digest.on_answer, batches.KIND: batches.on_answer}
+
+    def nightly(self) -> Sequence[NightlyWork]:
+        return [NightlyWork("pruning", partial(pruning.prune, self._home, self._journal))]
+
+    async def start(self) -> None:
+        if self._server.serving:
+            self._deletions.wake(None)
+            self._tasks.start(self._scheduler.watch())
+            self._tasks.start(self._digests.write_waiting())
+
+    def call_suspended(self, tx: Tx, call: int) -> None:
+        cards.on_suspended(tx, call)
+
+    def turn_ended(self, tx: Tx, ended: Ended) -> None:
+        runs.on_ended(tx, ended, self._scheduler.zone)
+
+    def cancelled(self, tx: Tx, conversation: int) -> None:
+        runs.on_cancelled(tx, conversation)
+
+    def message_closed(self, tx: Tx, item: Item) -> None:
+        delivery.on_closed(tx, item)
+
+    def clock_settled(self, tx: Tx, jump: float) -> None:
+        setbacks.follow(tx, jump, self._scheduler.zone())

@@ -1,21 +1,17 @@
 """Each run of a job is a conversation, and old ones must not fill the disk."""
 
 import shutil
-from typing import TYPE_CHECKING
 
 from brain.core.base.home import Home, conversation_folder
 from brain.core.store import conversations, timekeeping
-from brain.core.store.database import Tx
+from brain.core.store.database import Journal, Tx
 from brain.features.schedule.jobs import KEPT_SECONDS
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
 
 BATCH = 20
 
 
-async def prune(brain: "Brain") -> None:
-    while await brain.journal.step(_drop_some, brain.home):
+async def prune(home: Home, journal: Journal) -> None:
+    while await journal.step(_drop_some, home):
         pass
 
 

@@ -64,7 +64,7 @@ def _close(tx: Tx, card: prompts.Prompt) -> None:
 
 def on_answer(tx: Tx, answer: Answer) -> None:
     job, value = answer.prompt.data, answer.value or ""
-    if answer.prompt.kind == KIND and value.isdecimal() and tx.one("SELECT 1 FROM jobs WHERE id = ?", job):
+    if value.isdecimal() and tx.one("SELECT 1 FROM jobs WHERE id = ?", job):
         at = tx.now + int(value)
         tx.insert("runs", job=job, cause="snooze", first_at=at, due_at=at, start_at=at, state="queued")
         tx.emit(jobs.CHANGED, None)

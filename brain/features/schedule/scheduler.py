@@ -9,25 +9,21 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from brain.core.base.errors import Problem
-from brain.core.base.home import stamp
+from brain.core.base.home import Home, stamp
 from brain.core.base.phrases import code, phrase, plain
-from brain.core.base.settings import owner_zone
-from brain.core.base.tasks import Lanes
+from brain.core.base.settings import Settings, owner_zone
+from brain.core.base.tasks import Lanes, Tasks
 from brain.core.chat import outbox, owners
-from brain.core.nightly import Nightly, every_night
-from brain.core.store.database import Tx
+from brain.core.store.database import Journal, Tx
 from brain.core.store.timekeeping import SETTLED, Timekeeper
-from brain.core.turns.control import ENDED
-from brain.features.schedule import heartbeat, jobs, pruning, reports, runs
+from brain.core.turns.control import TURN_ENDED
+from brain.features.schedule import heartbeat, jobs, reports, runs
 from brain.features.schedule.heartbeat import Fault, Placed
 from brain.features.schedule.job import Job
 from brain.features.schedule.jobs import Stored
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -42,41 +38,39 @@ Swap = tuple[Job | None, Job | None]
 
 
 class Scheduler:
-    def __init__(self, brain: "Brain") -> None:
-        self._brain = brain
-        self._journal = brain.journal
-        self._path = brain.home.heartbeat
+    def __init__(self, home: Home, settings: Settings, journal: Journal, tasks: Tasks) -> None:
+        self._home, self._settings = home, settings
+        self._journal = journal
+        self._path = home.heartbeat
         self._editing = asyncio.Lock()
-        self._ticks = Lanes[None](brain.tasks, self._tick)
-        self._chores = Lanes[None](brain.tasks, self._follow_file)
+        self._ticks = Lanes[None](tasks, self._tick)
+        self._chores = Lanes[None](tasks, self._follow_file)
         self._started = False
         self._look_at: float | None = None
         self._clock: Any = None
         self._zone: tzinfo = UTC
-        self._timekeeper = Timekeeper(brain.journal)
-        brain.journal.after(jobs.CHANGED, self._ticks.wake)
-        brain.journal.after(ENDED, lambda ended: self._ticks.wake(None) if ended.conversation.kind == "job" else None)
-        brain.journal.after(SETTLED, lambda _: self._ticks.wake(None))
-        every_night(brain, "pruning", lambda: pruning.prune(brain))
+        self._timekeeper = Timekeeper(journal)
+        journal.after(jobs.CHANGED, self._ticks.wake)
+        journal.after(TURN_ENDED, lambda ended: self._ticks.wake(None) if ended.conversation.kind == "job" else None)
+        journal.after(SETTLED, lambda _: self._ticks.wake(None))
 
     def zone(self) -> tzinfo:
         """While the setting is wrong, the last one that was right."""
         with contextlib.suppress(Problem):
-            self._zone = owner_zone(self._brain.settings)
+            self._zone = owner_zone(self._settings)
         return self._zone
 
     async def watch(self) -> None:
-        seen, nightly = None, self._brain.service(Nightly)
+        seen = None
         await self._timekeeper.start()
         try:
             while True:
                 await self._timekeeper.look()
-                if (stamps := (stamp(self._path), stamp(self._brain.home.env))) != seen:
+                if (stamps := (stamp(self._path), stamp(self._home.env))) != seen:
                     seen = stamps
                     self._chores.wake(None)
                 if self._look_at is not None and time.time() > self._look_at:
                     self._ticks.wake(None)
-                nightly.poll()
                 await asyncio.sleep(POLL_SECONDS)
         finally:
             if self._clock:

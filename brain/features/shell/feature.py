@@ -3,28 +3,27 @@
 import asyncio
 import shutil
 
-from brain.core.brain import Brain
-from brain.core.store.database import Tx
+from brain.core.base.home import Home
+from brain.core.feature import Feature
+from brain.core.store.database import Journal, Tx
 from brain.core.tools import changes
-from brain.core.turns.control import ERASING
 
 
-def install(brain: Brain) -> None:
-    async def recover() -> None:
-        if await brain.journal.step(Tx.one, "SELECT 1 FROM shell_jobs LIMIT 1"):
-            from skills.shell.jobs import report_lost
+class Shell(Feature):
+    def __init__(self, home: Home, journal: Journal) -> None:
+        self._home, self._journal = home, journal
 
-            await brain.journal.step(report_lost)
-        await changes.recover(brain.home, brain.journal)
+    async def recover(self) -> None:
+        if await self._journal.step(Tx.one, "SELECT 1 FROM shell_jobs LIMIT 1"):
+            from brain.features.shell.jobs import report_lost
+
+            await self._journal.step(report_lost)
+        await changes.recover(self._home, self._journal)
         # Temp folders that a power cut left behind.
-        if (scratch := brain.home.cache / "sandbox").exists():
+        if (scratch := self._home.cache / "sandbox").exists():
             await asyncio.to_thread(shutil.rmtree, scratch, ignore_errors=True)
 
-    brain.on_start.insert(0, recover)
-    brain.journal.during(ERASING, _erase)
+    def erasing(self, tx: Tx, conversation: int) -> None:
+        from brain.features.shell.jobs import erase_reports
 
-
-def _erase(tx: Tx, conversation: int) -> None:
-    from skills.shell.jobs import erase_reports
-
-    erase_reports(tx, conversation)
+        erase_reports(tx, conversation)

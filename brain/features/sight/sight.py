@@ -22,7 +22,7 @@ def _words_file(image: Image) -> Path:
     return Path(image.path).with_suffix(".txt")
 
 
-class Sight:
+class PictureText:
     def __init__(self, workers: Workers, secrets: Secrets) -> None:
         self._workers, self._secrets = workers, secrets
 

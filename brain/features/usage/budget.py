@@ -6,23 +6,22 @@ import math
 import re
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
-from typing import TYPE_CHECKING
 
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import Markdown, phrase
+from brain.core.base.server_state import ServerState
 from brain.core.base.settings import Setting, Settings, owner_zone
+from brain.core.base.tasks import Lanes, Tasks
 from brain.core.chat import outbox, prompts
 from brain.core.chat.prompts import Answer, Option
 from brain.core.models.hosting import is_free
+from brain.core.models.metering import MustWait
 from brain.core.models.providers import Model
 from brain.core.store import conversations, turns
-from brain.core.store.database import Event, Tx
+from brain.core.store.database import Event, Journal, Tx
 from brain.core.turns import control
 from brain.core.turns.choice import chosen_model
 from brain.features.usage.prices import Prices
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
 
 KIND = "budget"
 TOKENS_PER_DOLLAR = 400_000
@@ -52,11 +51,15 @@ DAILY_BUDGET_USD = Setting[float](
 )
 
 
-class OverBudget(Problem):
+class OverBudget(MustWait):
     """No call was made. It can be tried again after midnight, or once the owner has raised the cap."""
 
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings) -> None:
         super().__init__("Today's budget is used up. /budget raises it; otherwise it starts again at midnight.")
+        self._settings = settings
+
+    def hold(self, tx: Tx, turn: turns.Turn) -> None:
+        _hold(tx, self._settings, turn)
 
 
 @dataclass(frozen=True)
@@ -101,21 +104,71 @@ def today(tx: Tx, settings: Settings) -> Today:
     return Today(str(date), end, cap, cost, round(unpriced), round(due))
 
 
-async def check(brain: "Brain", model: Model) -> None:
-    """Raises `OverBudget` unless a call to the model may be made now."""
-    if brain.journal.fault:
-        raise Problem(brain.journal.fault)
-    if await is_free(model):
-        return
-    now = await brain.journal.step(today, brain.settings)
-    if now.due_tokens and now.used + now.due_tokens * _DEAREST >= now.cap:
-        await brain.service(Prices).settle()
-        now = await brain.journal.step(today, brain.settings)
-    if now.used >= now.cap:
-        raise OverBudget
+class Budget:
+    def __init__(self, settings: Settings, journal: Journal, tasks: Tasks, server: ServerState, prices: Prices) -> None:
+        _ = settings[DAILY_BUDGET_USD]  # A mistake in it is named at the start.
+        self._settings, self._journal, self._server, self._prices = settings, journal, server, prices
+        self._lane = Lanes[None](tasks, self._watch)
+        journal.after(HELD, self._lane.wake)
+
+    def wake(self) -> None:
+        self._lane.wake(None)
+
+    async def check(self, model: Model) -> None:
+        """Raises `OverBudget` unless a call to the model may be made now."""
+        if await is_free(model):
+            return
+        now = await self._journal.step(today, self._settings)
+        if now.due_tokens and now.used + now.due_tokens * _DEAREST >= now.cap:
+            await self._prices.settle()
+            now = await self._journal.step(today, self._settings)
+        if now.used >= now.cap:
+            raise OverBudget(self._settings)
+
+    def on_answer(self, tx: Tx, answer: Answer) -> None:
+        if not answer.prompt.conversation:
+            return
+        if answer.value == "yes":
+            now = today(tx, self._settings)
+            outbox.add(tx, answer.chat, self.set_cap(tx, max(now.cap, now.used) + answer.prompt.data))
+        elif answer.value == "no":
+            outbox.add(tx, answer.chat, phrase("It goes on at midnight. /budget raises today's cap before then."))
+        elif answer.value == "drop":
+            control.cancel(tx, answer.prompt.conversation)
+            outbox.add(tx, answer.chat, phrase("Dropped."))
+
+    def set_cap(self, tx: Tx, cap: float) -> Markdown:
+        """For today only. Returns what to tell the owner."""
+        tx.remember(KIND, json.dumps({today(tx, self._settings).date: cap}))
+        self._release(tx)
+        return today(tx, self._settings).describe()
+
+    def _release(self, tx: Tx) -> float | None:
+        """Resumes the turns that need wait no longer. If any are left, returns the seconds until the day ends."""
+        tx.run("DELETE FROM budget_waits WHERE (SELECT state FROM turns WHERE id = turn) != 'waiting'")
+        left = None
+        if rows := tx.all("SELECT turn, conversation FROM budget_waits JOIN turns ON turns.id = turn"):
+            now = today(tx, self._settings)
+        for turn, number in rows:
+            conversation = conversations.get(tx, number)
+            if not self._server.handles(conversation.chat):
+                continue
+            if now.used >= now.cap and not _is_free(tx, self._settings, conversation.model):
+                left = now.ends_at - tx.believed
+                continue
+            tx.run("DELETE FROM budget_waits WHERE turn = ?", turn)
+            for prompt in prompts.where(tx, "kind = ? AND conversation = ?", KIND, number):
+                prompts.settle(tx, prompt, None, outcome=phrase("It has gone on."))
+            turns.resume(tx, turn)
+        return left
+
+    async def _watch(self, _: None) -> None:
+        """Returns once no turn waits for the budget."""
+        while (seconds := await self._journal.step(self._release)) is not None:
+            await asyncio.sleep(min(seconds, _LONGEST_SLEEP))
 
 
-def hold(tx: Tx, settings: Settings, turn: turns.Turn) -> None:
+def _hold(tx: Tx, settings: Settings, turn: turns.Turn) -> None:
     """Pauses the turn, and asks its chat. Jobs that meet the cap together share one question."""
     now = today(tx, settings)
     conversation = conversations.get(tx, turns.require_open(tx, turn.id).conversation)
@@ -141,54 +194,8 @@ def hold(tx: Tx, settings: Settings, turn: turns.Turn) -> None:
     prompts.add(tx, chat, KIND, text, options, conversation=conversation.id, data=more, bare=bare)
 
 
-def on_answer(tx: Tx, brain: "Brain", answer: Answer) -> None:
-    if answer.prompt.kind != KIND or not answer.prompt.conversation:
-        return
-    if answer.value == "yes":
-        now = today(tx, brain.settings)
-        outbox.add(tx, answer.chat, set_cap(tx, brain, max(now.cap, now.used) + answer.prompt.data))
-    elif answer.value == "no":
-        outbox.add(tx, answer.chat, phrase("It goes on at midnight. /budget raises today's cap before then."))
-    elif answer.value == "drop":
-        control.cancel(tx, answer.prompt.conversation)
-        outbox.add(tx, answer.chat, phrase("Dropped."))
-
-
-def set_cap(tx: Tx, brain: "Brain", cap: float) -> Markdown:
-    """For today only. Returns what to tell the owner."""
-    tx.remember(KIND, json.dumps({today(tx, brain.settings).date: cap}))
-    release(tx, brain)
-    return today(tx, brain.settings).describe()
-
-
-def release(tx: Tx, brain: "Brain") -> float | None:
-    """Resumes the turns that need wait no longer. If any are left, returns the seconds until the day ends."""
-    tx.run("DELETE FROM budget_waits WHERE (SELECT state FROM turns WHERE id = turn) != 'waiting'")
-    left = None
-    if rows := tx.all("SELECT turn, conversation FROM budget_waits JOIN turns ON turns.id = turn"):
-        now = today(tx, brain.settings)
-    for turn, number in rows:
-        conversation = conversations.get(tx, number)
-        if not brain.tends(conversation.chat):
-            continue
-        if now.used >= now.cap and not _is_free(tx, brain.settings, conversation.model):
-            left = now.ends_at - tx.believed
-            continue
-        tx.run("DELETE FROM budget_waits WHERE turn = ?", turn)
-        for prompt in prompts.where(tx, "kind = ? AND conversation = ?", KIND, number):
-            prompts.settle(tx, prompt, None, outcome=phrase("It has gone on."))
-        turns.resume(tx, turn)
-    return left
-
-
 def _is_free(tx: Tx, settings: Settings, name: str) -> bool:
     try:
         return chosen_model(tx, settings, name).free
     except Problem:
         return False
-
-
-async def watch(brain: "Brain") -> None:
-    """Returns once no turn waits for the budget."""
-    while (seconds := await brain.journal.step(release, brain)) is not None:
-        await asyncio.sleep(min(seconds, _LONGEST_SLEEP))

@@ -6,11 +6,13 @@ import secrets
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import Markdown, phrase
 from brain.core.base.settings import owner_zone
+from brain.core.base.workers import Workers
 from brain.core.chat import outbox
 from brain.core.chat.channel import Media
 from brain.core.chat.commands import Invocation, command, slow_command
 from brain.core.store.database import Tx
 from brain.features.usage import budget
+from brain.features.usage.budget import Budget
 from brain.features.usage.prices import Prices
 
 log = logging.getLogger(__name__)
@@ -20,18 +22,19 @@ log = logging.getLogger(__name__)
 async def usage(invocation: Invocation) -> str:
     from brain.features.usage.report import gather
 
-    brain = invocation.brain
-    await brain.service(Prices).settle()
-    report = await brain.journal.step(gather, owner_zone(brain.settings), invocation.argument)
-    today = (await brain.journal.step(budget.today, brain.settings)).describe()
+    await invocation.use(Prices).settle()
+    report = await invocation.journal.step(gather, owner_zone(invocation.settings), invocation.argument)
+    today = (await invocation.journal.step(budget.today, invocation.settings)).describe()
     if not report.total.calls:
         return phrase("No model was called in {period}. {today}", period=report.period, today=today)
-    path = brain.home.spool / f"{secrets.token_hex(8)}.png"
+    path = invocation.home.spool / f"{secrets.token_hex(8)}.png"
     try:
-        await brain.workers.call(
-            "brain.features.usage.chart:draw", report, brain.settings[budget.DAILY_BUDGET_USD], path
+        await invocation.use(Workers).call(
+            "brain.features.usage.chart:draw", report, invocation.settings[budget.DAILY_BUDGET_USD], path
         )
-        await brain.journal.step(outbox.add, invocation.chat, media=Media(path=path, kind="image", name="usage.png"))
+        await invocation.journal.step(
+            outbox.add, invocation.chat, media=Media(path=path, kind="image", name="usage.png")
+        )
     except Problem as problem:
         log.warning("The usage chart could not be drawn: %s", problem)
     return Markdown(f"{today}\n\n{report.describe()}")
@@ -39,13 +42,13 @@ async def usage(invocation: Invocation) -> str:
 
 @command("budget", "Show today's spending cap, or change it for today", "[DOLLARS|+DOLLARS]")
 def budget_(tx: Tx, invocation: Invocation) -> str:
-    today = budget.today(tx, invocation.brain.settings)
+    today = budget.today(tx, invocation.settings)
     if not invocation.argument:
         return phrase("{today} /budget 10 sets today's cap; DAILY_BUDGET_USD sets every day's.", today=today.describe())
     try:
         amount = budget.dollars(invocation.argument.removeprefix("+"))
     except ValueError as error:
         raise Problem(f"The cap {error}.") from None
-    return budget.set_cap(
-        tx, invocation.brain, amount + (max(today.cap, today.used) if invocation.argument[0] == "+" else 0)
+    return invocation.use(Budget).set_cap(
+        tx, amount + (max(today.cap, today.used) if invocation.argument[0] == "+" else 0)
     )

@@ -1,36 +1,53 @@
 """Prices, the ledger and the daily cap. None of them holds a task while nothing is owed."""
 
-from brain.core.base.tasks import Lanes
-from brain.core.brain import Brain
-from brain.core.chat.prompts import ANSWERED
-from brain.core.store.database import Tx
-from brain.features.usage import budget, ledger, meter
+from collections.abc import Mapping
+
+from brain.core.base.server_state import ServerState
+from brain.core.chat.prompts import CardHandler
+from brain.core.feature import Feature
+from brain.core.models.metering import ModelCall
+from brain.core.models.providers import Model
+from brain.core.store.conversations import Conversation
+from brain.core.store.database import Journal, Tx
+from brain.core.tools.registry import Registry
+from brain.features.usage import budget, meter, outcomes
+from brain.features.usage.budget import Budget
+from brain.features.usage.commands import budget_, usage
+from brain.features.usage.ledger import Ledger
 from brain.features.usage.prices import Prices
 
 
-def install(brain: Brain) -> None:
-    _ = brain.settings[budget.DAILY_BUDGET_USD]  # A mistake in it is named at the start.
-    journal, prices = brain.journal, brain.service(Prices)
-    writer = Lanes[None](brain.tasks, lambda _: ledger.write_soon(brain))
-    watcher = Lanes[None](brain.tasks, lambda _: budget.watch(brain))
-    journal.after(meter.UNPRICED, lambda _: prices.wake())
-    journal.after(meter.USED, lambda _: writer.wake(None))
-    journal.after(budget.HELD, watcher.wake)
-    journal.during(ANSWERED, lambda tx, answer: budget.on_answer(tx, brain, answer))
+class Usage(Feature):
+    commands = (usage, budget_)
 
-    async def start() -> None:
-        prices.wake()
-        watcher.wake(None)
-        if await journal.step(_unwritten):
-            writer.wake(None)
+    def __init__(
+        self, journal: Journal, server: ServerState, registry: Registry, prices: Prices, cap: Budget, ledger: Ledger
+    ) -> None:
+        self._journal, self._server, self._registry = journal, server, registry
+        self._prices, self._cap, self._ledger = prices, cap, ledger
+        journal.after(meter.UNPRICED, lambda _: prices.wake())
+        journal.after(meter.USED, lambda _: ledger.wake())
 
-    async def stop() -> None:
-        if brain.started_at:
-            await ledger.write(brain)
+    def cards(self) -> Mapping[str, CardHandler]:
+        return {budget.KIND: self._cap.on_answer}
 
-    brain.on_start.append(start)
-    brain.on_stop.append(stop)
+    async def start(self) -> None:
+        self._prices.wake()
+        self._cap.wake()
+        await self._ledger.catch_up()
 
+    async def stop(self) -> None:
+        if self._server.started_at:
+            await self._ledger.write()
 
-def _unwritten(tx: Tx) -> bool:
-    return bool(tx.one("SELECT 1 FROM usage WHERE id > ? LIMIT 1", int(tx.recall("ledger.written") or 0)))
+    async def system_prompt(self, conversation: Conversation) -> Mapping[str, str]:
+        if conversation.is_group:
+            return {}
+        learned = await self._journal.step(outcomes.digest, outcomes.installed(self._registry))
+        return {"Learned from earlier calls": learned}
+
+    async def check_model_call(self, model: Model) -> None:
+        await self._cap.check(model)
+
+    def model_called(self, tx: Tx, call: ModelCall) -> None:
+        meter.record_attempts(tx, *call)

@@ -7,37 +7,49 @@ import sqlite3
 from collections import defaultdict
 from datetime import datetime, tzinfo
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from brain.core.base.settings import owner_zone
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings, owner_zone
+from brain.core.base.tasks import Lanes, Tasks
 from brain.core.models.providers import PROVIDERS
-from brain.core.store.database import Tx
+from brain.core.store.database import Journal, Tx
 from brain.features.usage.prices import Prices
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
 
 log = logging.getLogger(__name__)
 BATCH_SECONDS = 5
 
 
-async def write_soon(brain: "Brain") -> None:
-    await asyncio.sleep(BATCH_SECONDS)
-    await brain.service(Prices).settle()
-    await write(brain)
+class Ledger:
+    def __init__(self, home: Home, settings: Settings, journal: Journal, tasks: Tasks, prices: Prices) -> None:
+        self._folder, self._settings, self._journal, self._prices = home.workspace / "usage", settings, journal, prices
+        self._lane = Lanes[None](tasks, self._write_soon)
+
+    def wake(self) -> None:
+        self._lane.wake(None)
+
+    async def catch_up(self) -> None:
+        if await self._journal.step(_has_unwritten):
+            self.wake()
+
+    async def write(self) -> None:
+        """The journal is the record, so lines that cannot be written now come with a later batch."""
+        while batch := await self._journal.step(_next_batch):
+            rows, begun_before = batch
+            try:
+                await asyncio.to_thread(_append_all, self._folder, rows, owner_zone(self._settings), begun_before)
+            except OSError as error:
+                log.warning("The usage ledger in %s could not be written: %s", self._folder, error.strerror)
+                return
+            await self._journal.step(Tx.remember, "ledger.written", str(rows[-1]["id"]))
+
+    async def _write_soon(self, _: None) -> None:
+        await asyncio.sleep(BATCH_SECONDS)
+        await self._prices.settle()
+        await self.write()
 
 
-async def write(brain: "Brain") -> None:
-    """The journal is the record, so lines that cannot be written now come with a later batch."""
-    while batch := await brain.journal.step(_next_batch):
-        rows, begun_before = batch
-        folder, zone = brain.home.workspace / "usage", owner_zone(brain.settings)
-        try:
-            await asyncio.to_thread(_append_all, folder, rows, zone, begun_before)
-        except OSError as error:
-            log.warning("The usage ledger in %s could not be written: %s", folder, error.strerror)
-            return
-        await brain.journal.step(Tx.remember, "ledger.written", str(rows[-1]["id"]))
+def _has_unwritten(tx: Tx) -> bool:
+    return bool(tx.one("SELECT 1 FROM usage WHERE id > ? LIMIT 1", int(tx.recall("ledger.written") or 0)))
 
 
 def _next_batch(tx: Tx) -> tuple[list[sqlite3.Row], bool] | None:

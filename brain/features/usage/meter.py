@@ -1,35 +1,18 @@
-"""Counts every model call. Outside the loop, call a model through `complete`, so that the daily cap holds."""
+"""Writes a row of `usage` for every model call."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING
 
-from brain.core.base.messages import Request, Response, Usage
-from brain.core.models import tokens
+from brain.core.base.messages import Usage
 from brain.core.models.client import Attempt
 from brain.core.models.providers import Model
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Event, Tx
-from brain.features.usage import budget, prices
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
+from brain.features.usage import prices
 
 USED = Event[int]()
 """A row has been added to `usage`."""
 UNPRICED = Event[None]()
-
-
-async def complete(
-    brain: "Brain", model: Model, request: Request, purpose: str, conversation: Conversation | None = None
-) -> Response:
-    """Raises `budget.OverBudget` at the cap. `purpose` is the word that /usage lists the call under."""
-    await budget.check(brain, model)
-    attempts: list[Attempt] = []
-    try:
-        return await brain.models.complete(model, request, on_attempt=attempts.append)
-    finally:
-        await brain.journal.step(record_attempts, conversation, attempts, tokens.in_request(request), purpose)
 
 
 def record_attempts(

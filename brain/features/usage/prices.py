@@ -3,17 +3,14 @@
 import json
 import logging
 import time
-from typing import TYPE_CHECKING
 
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Usage
-from brain.core.base.tasks import Lanes
+from brain.core.base.settings import Settings
+from brain.core.base.tasks import Lanes, Tasks
 from brain.core.base.workers import Workers
 from brain.core.models.providers import resolve
-from brain.core.store.database import Tx
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
+from brain.core.store.database import Journal, Tx
 
 log = logging.getLogger(__name__)
 KEPT_SECONDS = 7 * 86400
@@ -38,9 +35,9 @@ def price(tx: Tx, model: str, at: float, usage: Usage) -> tuple[str, float]:
 
 
 class Prices:
-    def __init__(self, brain: "Brain") -> None:
-        self._brain = brain
-        self._lane = Lanes[None](brain.tasks, self._price_what_is_due)
+    def __init__(self, settings: Settings, journal: Journal, tasks: Tasks) -> None:
+        self._settings, self._journal = settings, journal
+        self._lane = Lanes[None](tasks, self._price_what_is_due)
 
     def wake(self) -> None:
         self._lane.wake(None)
@@ -51,7 +48,7 @@ class Prices:
         await self._lane.idle(None)
 
     async def _price_what_is_due(self, _: None) -> None:
-        journal = self._brain.journal
+        journal = self._journal
         sql = "SELECT model, min(at) FROM usage INDEXED BY usage_due WHERE pricing = 'due' GROUP BY model"
         for name, since in await journal.step(Tx.all, sql):
             await journal.step(_apply, name, await self._look_up(name, since))
@@ -59,7 +56,7 @@ class Prices:
     async def _look_up(self, name: str, since: float) -> list[tuple[float, Rates | None]]:
         worker, now = Workers(size=1), time.time()
         try:
-            model = resolve(self._brain.settings, name)
+            model = resolve(self._settings, name)
             asked = (model.id, model.provider.name, model.base_url, max(since, now - KEPT_SECONDS))
             until = max(since, now) + KEPT_SECONDS
             return await worker.call("brain.features.usage.price_table:look_up", *asked, until, timeout=60)

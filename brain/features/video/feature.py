@@ -1,15 +1,16 @@
 """Videos that were being made when the server stopped are followed up."""
 
-from brain.core.brain import Brain
-from brain.core.store.database import Tx
+from brain.core.base.parts import Parts
+from brain.core.feature import Feature
+from brain.core.store.database import Journal, Tx
 
 
-def install(brain: Brain) -> None:
-    async def recover() -> None:
-        if await brain.journal.step(Tx.one, "SELECT 1 FROM videos WHERE state IN ('ordering', 'rendering') LIMIT 1"):
-            from skills.video.renders import Renders
+class Video(Feature):
+    def __init__(self, journal: Journal, parts: Parts) -> None:
+        self._journal, self._parts = journal, parts
 
-            await brain.service(Renders).recover()
+    async def recover(self) -> None:
+        if await self._journal.step(Tx.one, "SELECT 1 FROM videos WHERE state IN ('ordering', 'rendering') LIMIT 1"):
+            from brain.features.video.renders import Renders
 
-    # Before anything that could start a turn, whose order would look like one that the restart broke off.
-    brain.on_start.insert(0, recover)
+            await self._parts.get(Renders).recover()

@@ -21,7 +21,7 @@ _SPEED = re.compile(r"[x×]?(\d*[.,]?\d+)[x×]?")
 def voice(tx: Tx, invocation: Invocation) -> str:
     from brain.features.voice.speaking import voices
 
-    home, settings = invocation.brain.home, invocation.brain.settings
+    home, settings = invocation.home, invocation.settings
     words = [word.strip(",.") if word[-1] in ",." else word for word in invocation.argument.lower().split()]
     if words in (["list"], ["voices"]):
         groups = voices.by_language(voices.installed(settings)).items()

@@ -1,14 +1,42 @@
-"""Spoken replies."""
+"""Voice notes are transcribed, and replies are spoken, on this machine."""
 
-from brain.core.brain import Brain
-from brain.core.turns.control import CANCELLED, ENDED
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+
+from brain.core.chat.attachments import Reader
+from brain.core.chat.channel import MediaKind
+from brain.core.feature import Feature
+from brain.core.store.database import Tx
+from brain.core.turns.control import Ended
+from brain.core.turns.loop import Step
+from brain.features.voice.commands import voice
+from brain.features.voice.hearing.notes import NoteReader
 from brain.features.voice.speaking import notes
 from brain.features.voice.speaking.speaker import Speaker
 
 
-def install(brain: Brain) -> None:
-    speaker = brain.service(Speaker)
-    brain.journal.during(ENDED, notes.speak_reply)
-    brain.journal.during(CANCELLED, notes.drop)
-    brain.loop.listeners.append(speaker.listen)
-    brain.attachments.warm_ups["voice"].append(speaker.warm_up)
+class Voice(Feature):
+    commands = (voice,)
+
+    def __init__(self, reader: NoteReader, speaker: Speaker) -> None:
+        self._reader, self._speaker = reader, speaker
+
+    async def start(self) -> None:
+        await self._speaker.start()
+
+    def attachment_readers(self) -> Mapping[MediaKind, Reader]:
+        return {"voice": self._reader.read}
+
+    def attachment_expected(self, kind: MediaKind) -> None:
+        if kind == "voice":
+            self._reader.warm_up()
+            self._speaker.warm_up()
+
+    def listen(self, step: Step) -> AbstractContextManager[Callable[[str], None] | None]:
+        return self._speaker.listen(step)
+
+    def turn_ended(self, tx: Tx, ended: Ended) -> None:
+        notes.speak_reply(tx, ended)
+
+    def cancelled(self, tx: Tx, conversation: int) -> None:
+        notes.drop(tx, conversation)

@@ -14,7 +14,7 @@ from brain.core.base.home import read_text, write_atomically
 from brain.toolkit.services.providers import Provider
 
 if TYPE_CHECKING:
-    from brain.core.tools.context import Context
+    from brain.core.tools.environment import Environment
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +36,7 @@ class Account:
 
 
 class Accounts:
-    def __init__(self, context: "Context", provider: Provider) -> None:
+    def __init__(self, context: "Environment", provider: Provider) -> None:
         self._context, self._provider = context, provider
         self._path = context.home.secrets / provider.account
         self._mask = f"{provider.key.upper()}_TOKEN"

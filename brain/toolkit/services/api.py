@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from http.cookiejar import CookieJar, DefaultCookiePolicy
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
 
 import httpx
@@ -15,11 +15,8 @@ from brain.core.base.errors import Problem
 from brain.core.base.http import new_client, seconds_from
 from brain.core.base.phrases import shorten
 from brain.core.base.settings import Setting, owner_zone
-from brain.core.tools.context import Context
+from brain.core.tools.environment import Environment
 from brain.toolkit.services.replies import followed, reason, refusal
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
 
 RETRY_PAUSES = (0.5, 2)
 LONGEST_WAIT = 20
@@ -28,12 +25,12 @@ LONGEST_EXCHANGE = 600
 MOST_PAGES = 20
 MOST_BYTES = 50 * 2**20
 Json = dict[str, Any]
-Authorize = Callable[[Context, bool], Awaitable[Mapping[str, str]]]
+Authorize = Callable[[Environment, bool], Awaitable[Mapping[str, str]]]
 """Returns the headers that prove who calls. With True, the last ones were refused and new ones are wanted."""
 
 
 def key_header(setting: Setting[str], template: str = "Bearer {}", header: str = "Authorization") -> Authorize:
-    async def authorize(context: Context, _refused: bool) -> Mapping[str, str]:
+    async def authorize(context: Environment, _refused: bool) -> Mapping[str, str]:
         key = context.settings[setting]
         if not (key.isascii() and key.isprintable()):
             raise Problem(f"{setting.name} holds a character that no key has. Copy it again, on one line.")
@@ -60,11 +57,13 @@ class Refused(Problem):
 
 
 class Connections:
-    def __init__(self, brain: "Brain") -> None:
+    def __init__(self) -> None:
         # A cookie that one account was given must not go out with another's request.
         no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
         self.client = new_client(timeout=httpx.Timeout(LONGEST_SILENCE, connect=10), cookies=no_cookies)
-        brain.on_stop.append(self.client.aclose)
+
+    async def aclose(self) -> None:
+        await self.client.aclose()
 
 
 @dataclass(frozen=True)
@@ -75,18 +74,26 @@ class Service:
     cure: str  # what the owner does when the credential is refused
     headers: Mapping[str, str] = field(default_factory=dict)
 
-    async def get(self, context: Context, where: str, /, **query: object) -> Any:
+    async def get(self, context: Environment, where: str, /, **query: object) -> Any:
         return self.parse(await self.request(context, "GET", where, query=query))
 
     async def send(
-        self, context: Context, method: str, where: str, body: object = None, /, *, safe: bool = False, **query: object
+        self,
+        context: Environment,
+        method: str,
+        where: str,
+        body: object = None,
+        /,
+        *,
+        safe: bool = False,
+        **query: object,
     ) -> Any:
         """Sends JSON. `safe` marks a call that only reads, such as a search by POST."""
         return self.parse(await self.request(context, method, where, query=query, json=body, safe=safe))
 
     async def pages(
         self,
-        context: Context,
+        context: Environment,
         where: str,
         limit: int,
         /,
@@ -120,7 +127,7 @@ class Service:
                 body = body | {cursor[1]: following}
         return found[:limit], bool(following) or len(found) > limit
 
-    async def graphql(self, context: Context, where: str, document: str, /, **variables: object) -> Any:
+    async def graphql(self, context: Environment, where: str, document: str, /, **variables: object) -> Any:
         safe = not document.lstrip().startswith("mutation")
         reply = await self.send(context, "POST", where, {"query": document, "variables": variables}, safe=safe)
         if reply.get("errors"):
@@ -135,7 +142,7 @@ class Service:
 
     async def request(
         self,
-        context: Context,
+        context: Environment,
         method: str,
         where: str,
         *,
@@ -170,7 +177,7 @@ class Service:
             pause = pauses.pop(0)
             await asyncio.sleep(asked or pause)
 
-    def _url(self, context: Context, where: str) -> str:
+    def _url(self, context: Environment, where: str) -> str:
         root = context.settings[self.address]
         url = where if where.startswith(("http://", "https://")) else root + where
         url = followed(root, url) if where.startswith("http://") else url
@@ -210,7 +217,7 @@ class Service:
         return f"{self.name} refused the request ({status}: {said})."
 
 
-async def _exchange(context: Context, method: str, url: str, **options: Any) -> httpx.Response:
+async def _exchange(context: Environment, method: str, url: str, **options: Any) -> httpx.Response:
     # httpx drops Authorization when a redirect leaves the host, and would not drop a key in another header.
     follows = method == "GET" and "Authorization" in options["headers"]
     exchange = context.use(Connections).client.stream(method, url, follow_redirects=follows, **options)
@@ -246,7 +253,7 @@ def facts(*parts: object) -> str:
     return " | ".join(" ".join(str(part).split()) for part in parts if part)
 
 
-def clock(context: Context) -> Callable[[str | None], str]:
+def clock(context: Environment) -> Callable[[str | None], str]:
     """Words a service's ISO 8601 time in the owner's zone."""
     zone = owner_zone(context.settings)
     return lambda text: f"{datetime.fromisoformat(text).astimezone(zone):%Y-%m-%d %H:%M}" if text else ""

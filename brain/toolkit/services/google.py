@@ -5,7 +5,7 @@ import re
 import secrets
 from typing import Any
 
-from brain.core.tools.context import Context
+from brain.core.tools.environment import Environment
 from brain.toolkit.services import oauth
 from brain.toolkit.services.api import Service
 from brain.toolkit.services.providers import GOOGLE, google_host
@@ -13,11 +13,13 @@ from brain.toolkit.services.providers import GOOGLE, google_host
 NEXT_PAGE = ("nextPageToken", "pageToken")
 
 
-def api(context: Context, host: str, account: str) -> Service:
+def api(context: Environment, host: str, account: str) -> Service:
     return oauth.service(context, GOOGLE, account, google_host(host))
 
 
-async def upload(context: Context, to: Service, where: str, about: object, kind: str, data: bytes, **query: str) -> Any:
+async def upload(
+    context: Environment, to: Service, where: str, about: object, kind: str, data: bytes, **query: str
+) -> Any:
     """Sends a file together with the JSON that describes it."""
     boundary = secrets.token_hex(16)
     head = f"--{boundary}\r\nContent-Type: application/json; charset=UTF-8\r\n\r\n{json.dumps(about)}\r\n"

@@ -16,7 +16,7 @@ import httpx
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import shorten
 from brain.core.base.settings import Setting
-from brain.core.tools.context import Context
+from brain.core.tools.environment import Environment
 from brain.toolkit.services.accounts import Account, Accounts
 from brain.toolkit.services.api import RETRY_PAUSES, Connections, Service
 from brain.toolkit.services.providers import Provider
@@ -34,11 +34,13 @@ class _Ended(NoToken):
     pass
 
 
-def service(context: Context, provider: Provider, account: str = "", address: Setting[str] | None = None) -> Service:
+def service(
+    context: Environment, provider: Provider, account: str = "", address: Setting[str] | None = None
+) -> Service:
     """One of the provider's APIs, called as the named account or the first."""
     name, sent = Accounts(context, provider).named(account).name, ""
 
-    async def authorize(context: Context, refused: bool) -> Mapping[str, str]:
+    async def authorize(context: Environment, refused: bool) -> Mapping[str, str]:
         nonlocal sent
         sent = await _token(context, provider, name, sent if refused else "")
         return {"Authorization": f"Bearer {sent}"}
@@ -47,7 +49,7 @@ def service(context: Context, provider: Provider, account: str = "", address: Se
     return Service(provider.name, address or provider.api, authorize, cure)
 
 
-async def _token(context: Context, provider: Provider, name: str, refused: str) -> str:
+async def _token(context: Environment, provider: Provider, name: str, refused: str) -> str:
     accounts = Accounts(context, provider)
 
     def current() -> Account:
@@ -90,7 +92,7 @@ def _with_tokens(account: Account, reply: dict[str, Any]) -> Account:
     )
 
 
-async def _grant(context: Context, provider: Provider, grant_type: str, **form: str) -> dict[str, Any]:
+async def _grant(context: Environment, provider: Provider, grant_type: str, **form: str) -> dict[str, Any]:
     client = dict(zip(("client_id", "client_secret"), (context.settings[s] for s in provider.client), strict=False))
     url, fields = context.settings[provider.tokens] + provider.token_path, {"grant_type": grant_type, **client, **form}
     for pause in (*RETRY_PAUSES, 0):
@@ -115,7 +117,7 @@ async def _grant(context: Context, provider: Provider, grant_type: str, **form: 
     raise NoToken(f"{provider.name} refused your client ({said}). Check {names}, then send /connect {provider.key}.")
 
 
-async def sign_in(context: Context, provider: Provider, ask: Callable[[str], Awaitable[dict[str, str]]]) -> Account:
+async def sign_in(context: Environment, provider: Provider, ask: Callable[[str], Awaitable[dict[str, str]]]) -> Account:
     """`ask` shows a link, and returns the query that the browser came back with."""
     verifier = secrets.token_urlsafe(64)
     async with context.use(SignIns).listening(provider.port) as redirect:
@@ -138,7 +140,7 @@ async def sign_in(context: Context, provider: Provider, ask: Callable[[str], Awa
     if not account.refresh_token:
         raise Problem(f"{provider.name} gave no lasting access. Remove the app at {provider.apps_page}, and try again.")
 
-    async def authorize(_context: Context, _refused: bool) -> Mapping[str, str]:
+    async def authorize(_context: Environment, _refused: bool) -> Mapping[str, str]:
         return {"Authorization": f"Bearer {account.access_token}"}
 
     api = Service(provider.name, provider.api, authorize, "Check that your app allows this account, and try again.")
@@ -148,7 +150,7 @@ async def sign_in(context: Context, provider: Provider, ask: Callable[[str], Awa
     return account
 
 
-async def sign_out(context: Context, provider: Provider, name: str) -> tuple[Account, bool]:
+async def sign_out(context: Environment, provider: Provider, name: str) -> tuple[Account, bool]:
     """Forgets an account. Also returns whether the provider has revoked its tokens."""
     accounts = Accounts(context, provider)
     async with accounts.locked():

@@ -3,15 +3,16 @@
 import asyncio
 from pathlib import Path
 
-from brain.core.base.chats import Chat
-
 from bot.channels import TERMINAL
 from bot.operations.doctor.live.rows import Row, Verdict, attempt, failure
+from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
-from brain.core.brain import Brain
+from brain.core.base.server_state import ServerState
+from brain.core.base.workers import Workers
 from brain.core.chat import owners, prompts
 from brain.core.chat.channel import Button, Channel, Media, Outgoing, SendLater
-from brain.core.store.database import Tx
+from brain.core.chat.channels import Channels
+from brain.core.store.database import Journal, Tx
 
 MARKUP = """**Wolfeel's live check.** You should see **bold**, *italic*, ~~struck~~ and `code`, then a table.
 
@@ -23,44 +24,75 @@ A file and a voice note follow."""
 CONNECT_SECONDS, LONGEST_PAUSE = 20, 10
 
 
-async def try_all(brain: Brain, folder: Path, wait: int) -> list[Row]:
-    rows = [failure(name.title(), "settings", Problem(why)) for name, why in brain.unusable.items()]
-    channels = [channel for name, channel in brain.channels.items() if name != TERMINAL]
-    for found in await asyncio.gather(*(_try(brain, channel, folder, wait) for channel in channels)):
-        rows += found
-    return rows
+class ChannelTrials:
+    def __init__(self, journal: Journal, server: ServerState, workers: Workers, channels: Channels) -> None:
+        self._journal, self._server, self._workers = journal, server, workers
+        self._channels = channels
 
+    async def try_all(self, folder: Path, wait: int) -> list[Row]:
+        rows = [failure(name.title(), "settings", Problem(why)) for name, why in self._channels.unusable.items()]
+        channels = [channel for name, channel in self._channels.items() if name != TERMINAL]
+        for found in await asyncio.gather(*(self._try(channel, folder, wait) for channel in channels)):
+            rows += found
+        return rows
 
-async def _try(brain: Brain, channel: Channel, folder: Path, wait: int) -> list[Row]:
-    part = channel.name.title().replace("app", "App")
-    chats = (chat for chat in await brain.journal.step(owners.direct_chats) if chat.channel == channel.name)
-    if not (chat := next(chats, None)):
-        return [Row(part, "owner", "failed", f"nobody is paired; check {channel.name.upper()}_ALLOWED_USERS")]
-    if channel.name == "whatsapp" and not brain.serving:
-        # Connecting would take the waiting messages off WhatsApp's servers.
-        return [Row(part, "message with markup", "skipped", "only a running server can try it")]
-    rows = [await attempt(part, "receiving", _receiving(brain, channel))]
-    rows.append(await attempt(part, "message with markup", _send(channel, chat, MARKUP)))
-    if rows[-1].result == "ok":
-        rows.append(await attempt(part, "file", _file(channel, chat, folder)))
-        rows.append(await attempt(part, "voice note", _voice(brain, channel, chat, folder)))
-        if not channel.capabilities.max_buttons:
-            rows.append(Row(part, "button", "skipped", "it has none"))
-        elif wait and brain.serving:
-            rows.append(await attempt(part, "button, pressed", _press(brain, chat, wait), wait + 10))
-        else:
-            text, button = "This button is only for show.", Button("A button", "doctor")
-            rows.append(await attempt(part, "button", _send(channel, chat, text, buttons=(button,))))
-    return rows
+    async def _try(self, channel: Channel, folder: Path, wait: int) -> list[Row]:
+        part = channel.name.title().replace("app", "App")
+        chats = (chat for chat in await self._journal.step(owners.direct_chats) if chat.channel == channel.name)
+        if not (chat := next(chats, None)):
+            return [Row(part, "owner", "failed", f"nobody is paired; check {channel.name.upper()}_ALLOWED_USERS")]
+        if channel.name == "whatsapp" and not self._server.serving:
+            # Connecting would take the waiting messages off WhatsApp's servers.
+            return [Row(part, "message with markup", "skipped", "only a running server can try it")]
+        rows = [await attempt(part, "receiving", self._receiving(channel))]
+        rows.append(await attempt(part, "message with markup", _send(channel, chat, MARKUP)))
+        if rows[-1].result == "ok":
+            rows.append(await attempt(part, "file", _file(channel, chat, folder)))
+            rows.append(await attempt(part, "voice note", self._voice(channel, chat, folder)))
+            if not channel.capabilities.max_buttons:
+                rows.append(Row(part, "button", "skipped", "it has none"))
+            elif wait and self._server.serving:
+                rows.append(await attempt(part, "button, pressed", self._press(chat, wait), wait + 10))
+            else:
+                text, button = "This button is only for show.", Button("A button", "doctor")
+                rows.append(await attempt(part, "button", _send(channel, chat, text, buttons=(button,))))
+        return rows
 
+    async def _receiving(self, channel: Channel) -> None:
+        if not self._server.serving:
+            raise Verdict("skipped", "only a running server can try it")
+        if (health := self._channels.health[channel.name]).trouble == "connecting":
+            await health.until_up(CONNECT_SECONDS)
+        if health.trouble:
+            raise TimeoutError if health.trouble == "connecting" else Problem(health.trouble)
 
-async def _receiving(brain: Brain, channel: Channel) -> None:
-    if not brain.serving:
-        raise Verdict("skipped", "only a running server can try it")
-    if (host := brain.hosts[channel.name]).trouble == "connecting":
-        await host.until_up(CONNECT_SECONDS)
-    if host.trouble:
-        raise TimeoutError if host.trouble == "connecting" else Problem(host.trouble)
+    async def _voice(self, channel: Channel, chat: Chat, folder: Path) -> None:
+        path = folder / f"{channel.name}.ogg"
+        seconds: float = await self._workers.call(f"{__package__}.samples:chime", path)
+        await _send(channel, chat, "", media=Media(path=path, kind="voice", name="voice.ogg", seconds=seconds))
+
+    async def _press(self, chat: Chat, wait: int) -> None:
+        """A real card, so that the press comes back by the way that approvals do."""
+
+        def ask(tx: Tx) -> int:
+            options = [prompts.Option("It arrived", "arrived")]
+            return prompts.add(tx, chat, "doctor", "Press this, to check that answers reach me.", options, bare=False)
+
+        def withdraw(tx: Tx) -> bool:
+            shown = False
+            for prompt in prompts.where(tx, "id = ?", number):
+                shown = prompts.shown_at(tx, prompt, chat) is not None
+                prompts.settle(tx, prompt, None)
+            return shown
+
+        number = await self._journal.step(ask)
+        for _ in range(wait * 4):
+            await asyncio.sleep(0.25)
+            if not await self._journal.step(prompts.where, "id = ?", number):
+                return
+        if await self._journal.step(withdraw):
+            raise Verdict("warning", "sent, but no press arrived")
+        raise Verdict("failed", "it could not be sent")
 
 
 async def _send(
@@ -80,33 +112,3 @@ async def _send(
 async def _file(channel: Channel, chat: Chat, folder: Path) -> None:
     (path := folder / f"{channel.name}.txt").write_text("Wolfeel can send you files.\n", encoding="utf-8")
     await _send(channel, chat, "A file.", media=Media(path=path, kind="document", name="wolfeel-check.txt"))
-
-
-async def _voice(brain: Brain, channel: Channel, chat: Chat, folder: Path) -> None:
-    path = folder / f"{channel.name}.ogg"
-    seconds: float = await brain.workers.call(f"{__package__}.samples:chime", path)
-    await _send(channel, chat, "", media=Media(path=path, kind="voice", name="voice.ogg", seconds=seconds))
-
-
-async def _press(brain: Brain, chat: Chat, wait: int) -> None:
-    """A real card, so that the press comes back by the way that approvals do."""
-
-    def ask(tx: Tx) -> int:
-        options = [prompts.Option("It arrived", "arrived")]
-        return prompts.add(tx, chat, "doctor", "Press this, to check that answers reach me.", options, bare=False)
-
-    def withdraw(tx: Tx) -> bool:
-        shown = False
-        for prompt in prompts.where(tx, "id = ?", number):
-            shown = prompts.shown_at(tx, prompt, chat) is not None
-            prompts.settle(tx, prompt, None)
-        return shown
-
-    number = await brain.journal.step(ask)
-    for _ in range(wait * 4):
-        await asyncio.sleep(0.25)
-        if not await brain.journal.step(prompts.where, "id = ?", number):
-            return
-    if await brain.journal.step(withdraw):
-        raise Verdict("warning", "sent, but no press arrived")
-    raise Verdict("failed", "it could not be sent")

@@ -8,15 +8,15 @@ from pathlib import Path
 from bot.operations.doctor.live.rows import Row, Verdict, attempt, failure
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Image, Message, Part, Request, Text, ToolResult, ToolSchema
-from brain.core.brain import Brain
-from brain.core.models import tokens
+from brain.core.models import metering, tokens
 from brain.core.models.client import Attempt
 from brain.core.models.local import choices
+from brain.core.models.metering import MeteredModels, ModelCall
 from brain.core.models.providers import BUILT_IN, Model, Quirk, resolve
 from brain.core.tools.context import Context
 from brain.core.tools.proposal import Proposal, propose
+from brain.core.tools.registry import Registry
 from brain.core.turns.choice import chosen_model
-from brain.features.usage import budget, meter
 
 PURPOSE = "doctor"
 HOSTED_SECONDS, LOCAL_SECONDS = 120, 600
@@ -37,18 +37,18 @@ def label(model: Model) -> str:
     return f"Model {model.id} ({server}{elsewhere})" if _PUBLIC.fullmatch(model.id) else f"Model ({server}{elsewhere})"
 
 
-async def try_all(brain: Brain, context: Context, folder: Path) -> list[Row]:
+async def try_all(context: Context, folder: Path) -> list[Row]:
     """The one in use, and MODEL_NAME's if /model has chosen another."""
     try:
-        models = dict.fromkeys([await brain.journal.step(chosen_model, brain.settings), resolve(brain.settings)])
+        models = dict.fromkeys([await context.journal.step(chosen_model, context.settings), resolve(context.settings)])
     except Problem as problem:
         return [failure("Model", "settings", problem)]
-    return [row for model in models for row in await _Trial(brain, context, model).run(folder)]
+    return [row for model in models for row in await _Trial(context, model).run(folder)]
 
 
 class _Trial:
-    def __init__(self, brain: Brain, context: Context, model: Model) -> None:
-        self._brain, self._context = brain, context
+    def __init__(self, context: Context, model: Model) -> None:
+        self._context = context
         self._model = replace(model, retries=min(model.retries, 1))
         self._history: list[Message] = []
         self._pieces: list[str] = []
@@ -56,7 +56,7 @@ class _Trial:
 
     async def run(self, folder: Path) -> list[Row]:
         model, part = self._model, label(self._model)
-        if model.provider is BUILT_IN and not (model.id and choices.named(model.id).weights(self._brain.home.models)):
+        if model.provider is BUILT_IN and not (model.id and choices.named(model.id).weights(self._context.home.models)):
             return [Row(part, "tool call", "skipped", "it is not downloaded")]
         seconds = LOCAL_SECONDS if model.local else HOSTED_SECONDS
         rows = [await attempt(part, "streamed tool call", self._tool_call(), seconds)]
@@ -76,7 +76,7 @@ class _Trial:
             raise Verdict("warning", "the answer came in one piece, so no preview shows")
 
     async def _hidden_call(self) -> None:
-        if not any(skill.name == "weather" for skill in self._brain.registry.skills):
+        if not any(skill.name == "weather" for skill in self._context.use(Registry).skills):
             raise Verdict("skipped", "the weather skill is off")
         request = 'Find the weather tool with tool_search, then call it through tool_call for the place "Lisbon".'
         asked = await self._begin(Text(request))
@@ -92,7 +92,7 @@ class _Trial:
 
     async def _picture(self, folder: Path) -> None:
         path, colours = folder / "halves.png", random.sample(COLOURS, 2)
-        await self._brain.workers.call(f"{__package__}.samples:halves", path, *colours)
+        await self._context.work(f"{__package__}.samples:halves", path, *colours)
         question = Text("Name the two colours of this picture in English, the left one first. Use no tool.")
         answer = await self._begin(Image(str(path), "image/png"), question)
         if Quirk.NO_IMAGES in self._quirks:
@@ -117,19 +117,23 @@ class _Trial:
         return await self._ask(Message("tool", tuple(ToolResult(call.id, call.name, result) for call in answer.calls)))
 
     async def _ask(self, message: Message) -> Message:
-        brain, attempts = self._brain, list[Attempt]()
+        models, attempts = self._context.use(MeteredModels), list[Attempt]()
         self._history.append(message)
         # The real list, since a provider may refuse any one schema in it.
-        tools = [ToolSchema(t.name, t.description, t.parameters) for t in brain.registry.core_tools(group=False)]
+        tools = [
+            ToolSchema(t.name, t.description, t.parameters) for t in self._context.use(Registry).core_tools(group=False)
+        ]
         request = Request(system=_SYSTEM, messages=list(self._history), tools=tools, cache_key=PURPOSE)
-        await budget.check(brain, self._model)
+        await models.check(self._model)
         self._pieces.clear()
         try:
-            response = await brain.models.complete(
+            response = await models.unmetered.complete(
                 self._model, request, self._pieces.append, self._pieces.clear, attempts.append
             )
         finally:
-            await brain.journal.step(meter.record_attempts, None, attempts, tokens.in_request(request), PURPOSE)
+            await self._context.journal.step(
+                metering.record, ModelCall(None, attempts, tokens.in_request(request), PURPOSE)
+            )
         self._quirks = attempts[-1].model.quirks
         self._history.append(response.message)
         return response.message

@@ -32,13 +32,13 @@ async def obtain(home: Home, wait: int) -> Report:
 
 
 async def _without_a_server(home: Home) -> Report:
-    from bot.operations.doctor.live.run import examine
+    from bot.operations.doctor.live.run import LiveCheck
     from bot.server import running
 
     try:
         network.check()
         async with running(home, Settings(home), only="terminal") as brain:
-            return await examine(brain, 0)
+            return await brain.parts.get(LiveCheck).run(0)
     except AlreadyRunning:
         raise Problem("A `wolfeel chat`, or a server of an older version, is using this home. End it first.") from None
     except Problem as problem:

@@ -6,44 +6,59 @@ import tempfile
 from pathlib import Path
 from typing import Any, TypeVar
 
-from brain.core.base.chats import Chat
-
 from bot.channels import TERMINAL
-from bot.operations.doctor.live import accounts, chats, models
-from brain.core.brain import Brain
+from bot.operations.doctor.live import accounts, models
+from bot.operations.doctor.live.chats import ChannelTrials
+from brain.core.base.chats import Chat
+from brain.core.base.server_state import ServerState
 from brain.core.store.conversations import Conversation
-from brain.core.store.database import Tx
+from brain.core.store.database import Journal, Tx
 from brain.core.store.turns import Call
-from brain.core.tools.context import Context
+from brain.core.tools.context import Contexts
+from brain.core.tools.registry import Registry
 from brain.features.usage.prices import Prices
 
 T = TypeVar("T")
 OUTPUT_LIMIT = 8000
 
 
-async def examine(brain: Brain, wait: int) -> dict[str, Any]:
-    """`wait` is the seconds for which a press of the button is awaited."""
-    await brain.registry.refresh()
-    conversation = _blank(Conversation, id=0, chat=Chat(TERMINAL, "doctor"), kind=models.PURPOSE)
-    context = Context(brain, conversation, _blank(Call, id=0, answers="[]"), OUTPUT_LIMIT)
-    before = await brain.journal.step(Tx.value, "SELECT coalesce(max(id), 0) FROM usage")
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch).resolve()
-        groups = await asyncio.gather(
-            chats.try_all(brain, folder, wait), models.try_all(brain, context, folder), accounts.try_all(context)
-        )
-    await brain.service(Prices).settle()
-    sql = """SELECT count(*), count(*) FILTER (WHERE pricing != 'local'),
-        count(*) FILTER (WHERE pricing IN ('unknown', 'due')), total(cost) FROM usage WHERE id > ? AND purpose = ?"""
-    calls, paid, unpriced, cost = (await brain.journal.step(Tx.all, sql, before, models.PURPOSE))[0]
-    return {
-        "rows": [row._asdict() for rows in groups for row in rows],
-        "server": brain.serving,
-        "calls": calls,
-        "paid_calls": paid,
-        "unpriced_calls": unpriced,
-        "cost": cost,
-    }
+class LiveCheck:
+    def __init__(
+        self,
+        journal: Journal,
+        server: ServerState,
+        registry: Registry,
+        contexts: Contexts,
+        channel_trials: ChannelTrials,
+        prices: Prices,
+    ) -> None:
+        self._journal, self._server, self._registry = journal, server, registry
+        self._contexts, self._channel_trials, self._prices = contexts, channel_trials, prices
+
+    async def run(self, wait: int) -> dict[str, Any]:
+        """`wait` is the seconds for which a press of the button is awaited."""
+        await self._registry.refresh()
+        conversation = _blank(Conversation, id=0, chat=Chat(TERMINAL, "doctor"), kind=models.PURPOSE)
+        context = self._contexts.for_call(conversation, _blank(Call, id=0, answers="[]"), OUTPUT_LIMIT)
+        before = await self._journal.step(Tx.value, "SELECT coalesce(max(id), 0) FROM usage")
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch).resolve()
+            groups = await asyncio.gather(
+                self._channel_trials.try_all(folder, wait), models.try_all(context, folder), accounts.try_all(context)
+            )
+        await self._prices.settle()
+        sql = """SELECT count(*), count(*) FILTER (WHERE pricing != 'local'),
+            count(*) FILTER (WHERE pricing IN ('unknown', 'due')), total(cost)
+            FROM usage WHERE id > ? AND purpose = ?"""
+        calls, paid, unpriced, cost = (await self._journal.step(Tx.all, sql, before, models.PURPOSE))[0]
+        return {
+            "rows": [row._asdict() for rows in groups for row in rows],
+            "server": self._server.serving,
+            "calls": calls,
+            "paid_calls": paid,
+            "unpriced_calls": unpriced,
+            "cost": cost,
+        }
 
 
 def _blank(kind: type[T], /, **values: object) -> T:

@@ -7,7 +7,7 @@ from typing import Any
 
 import gguf
 
-from brain.features.voice.hearing.convert import read_tensors
+from brain.core.models.local.tensors import read_tensors
 
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 Kind = gguf.GGMLQuantizationType

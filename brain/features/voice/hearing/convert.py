@@ -1,7 +1,6 @@
 """Turns a Whisper checkpoint in the Transformers format into CTranslate2's, with 8-bit weights and without torch."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ from ctranslate2.specs import WhisperSpec  # type: ignore[import-untyped]
 from tokenizers import Tokenizer
 
 from brain.core.base import worker
+from brain.core.models.local.tensors import read_tensors
 
 Tensors = dict[str, np.ndarray]
 
@@ -40,21 +40,6 @@ def convert(config: dict[str, Any], weights: list[Path], folder: Path) -> None:
     spec.save(str(folder))
     # faster-whisper reads the number of mel bands from here, so the folder serves it too.
     (folder / "preprocessor_config.json").write_text(json.dumps({"feature_size": config["num_mel_bins"]}))
-
-
-def read_tensors(file: Path) -> Iterator[tuple[str, np.ndarray]]:
-    """Maps the file into memory. The safetensors library would copy it, and gives numpy no bfloat16."""
-    data = np.asarray(np.memmap(file, mode="c"))
-    start = 8 + int(data[:8].view("<u8")[0])
-    for name, entry in json.loads(data[8:start].tobytes()).items():
-        if name != "__metadata__":
-            first, last = entry["data_offsets"]
-            tensor = data[start + first : start + last].view(
-                {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}[entry["dtype"]]
-            )
-            if entry["dtype"] == "BF16":
-                tensor = (tensor.astype("<u4") << 16).view("<f4")
-            yield name, tensor.astype(np.float32, copy=False).reshape(entry["shape"])
 
 
 def _fill_stack(stack: Any, tensors: Tensors, name: str) -> None:

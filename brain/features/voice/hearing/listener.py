@@ -4,13 +4,16 @@ import asyncio
 import contextlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from brain.core.base.chats import Chat
 from brain.core.base.downloads import Download
 from brain.core.base.errors import Problem
+from brain.core.base.home import Home
+from brain.core.base.settings import Settings
 from brain.core.base.workers import Workers
 from brain.core.chat.channel import Edits
+from brain.core.chat.channels import Channels
 from brain.features.voice.hearing.options import (
     STT_IDLE_SECONDS,
     STT_TIMEOUT,
@@ -21,19 +24,18 @@ from brain.features.voice.hearing.options import (
     options_from,
 )
 
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
-
 SHORT_SECONDS = 90
 OnProgress = Callable[[Download | Position | None], None]
 
 
 class Listener:
-    def __init__(self, brain: "Brain") -> None:
-        self._brain = brain
-        self._workers = Workers(size=2, idle_seconds=brain.settings[STT_IDLE_SECONDS], env=WORKER_ENV)
+    def __init__(self, home: Home, settings: Settings, channels: Channels) -> None:
+        self._home, self._settings, self._channels = home, settings, channels
+        self._workers = Workers(size=2, idle_seconds=settings[STT_IDLE_SECONDS], env=WORKER_ENV)
         self._short, self._long = asyncio.Lock(), asyncio.Lock()
-        brain.on_stop.append(self._workers.close)
+
+    async def aclose(self) -> None:
+        await self._workers.close()
 
     async def warm_up(self) -> None:
         # Whatever is wrong goes wrong again for the note itself, which has a chat to say so in.
@@ -56,12 +58,12 @@ class Listener:
         return list(await self._call(self._short, "detect_language", on_progress, path, self._options()))
 
     def can_edit(self, chat: Chat) -> bool:
-        return isinstance(self._brain.channels.get(chat.channel), Edits)
+        return isinstance(self._channels.get(chat.channel), Edits)
 
     def _options(self, language: str = "") -> Options:
-        return options_from(self._brain.home, self._brain.settings, language=language)
+        return options_from(self._home, self._settings, language=language)
 
     async def _call(self, line: asyncio.Lock, name: str, on_progress: OnProgress | None, *args: object) -> Any:
-        function, timeout = f"brain.features.voice.hearing.transcriber:{name}", self._brain.settings[STT_TIMEOUT]
+        function, timeout = f"brain.features.voice.hearing.transcriber:{name}", self._settings[STT_TIMEOUT]
         async with line:
             return await self._workers.call(function, *args, timeout=timeout, on_progress=on_progress)

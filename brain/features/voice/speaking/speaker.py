@@ -8,12 +8,16 @@ from typing import TYPE_CHECKING
 
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
-from brain.core.base.home import write_atomically
-from brain.core.base.settings import Setting, whole_number
-from brain.core.base.tasks import Lanes
+from brain.core.base.home import Home, write_atomically
+from brain.core.base.server_state import ServerState
+from brain.core.base.settings import Setting, Settings, whole_number
+from brain.core.base.tasks import Lanes, Tasks
 from brain.core.base.workers import Workers
 from brain.core.chat.channel import Media
-from brain.core.store.database import Tx
+from brain.core.chat.channels import Channels
+from brain.core.chat.courier import Courier
+from brain.core.safety.secrets import Secrets
+from brain.core.store.database import Journal, Tx
 from brain.core.turns.loop import Step
 from brain.features.voice.speaking import notes, preferences
 from brain.features.voice.speaking.notes import Note
@@ -22,7 +26,6 @@ from brain.features.voice.speaking.speech import NOTE_LIMIT, SCRATCH, Recording,
 
 if TYPE_CHECKING:
     from brain.core.base.downloads import Download
-    from brain.core.brain import Brain
     from brain.features.voice.speaking.voices import Manner
 
 ENGINE = "brain.features.voice.speaking.engine"
@@ -35,36 +38,49 @@ _NEW_SENTENCE = re.compile(r"(?:[.!?…।]\W{0,4}\s|\n)\W{0,8}\w")
 
 
 class Speaker:
-    def __init__(self, brain: "Brain") -> None:
-        self._brain = brain
-        self._journal = brain.journal
-        env = {"OPENBLAS_NUM_THREADS": "1", SCRATCH: str(brain.home.cache / "speaking")}
-        self._worker = Workers(size=1, idle_seconds=brain.settings[TTS_IDLE_SECONDS], env=env)
-        self._lane = Lanes[None](brain.tasks, self._work_off)
+    def __init__(
+        self,
+        home: Home,
+        settings: Settings,
+        journal: Journal,
+        tasks: Tasks,
+        server: ServerState,
+        secrets: Secrets,
+        channels: Channels,
+        courier: Courier,
+    ) -> None:
+        self._home, self._settings, self._tasks = home, settings, tasks
+        self._server, self._secrets, self._channels = server, secrets, channels
+        self._courier = courier
+        self._journal = journal
+        env = {"OPENBLAS_NUM_THREADS": "1", SCRATCH: str(home.cache / "speaking")}
+        self._worker = Workers(size=1, idle_seconds=settings[TTS_IDLE_SECONDS], env=env)
+        self._lane = Lanes[None](tasks, self._work_off)
         self._recording = 0
         self.preferences = Preferences()
         """A copy of the journal's, so that a text chat's model call waits for no look-up."""
         self._journal.after(preferences.CHOSEN, self._follow)
         self._journal.after(notes.OWED, self._lane.wake)
         self._journal.after(notes.DROPPED, self._abandon)
-        brain.on_start.append(self._recover)
-        brain.on_stop.append(self._worker.close)
+
+    async def aclose(self) -> None:
+        await self._worker.close()
 
     def manner(self, voice: str = "", speed: float | None = None) -> "Manner":
         from brain.features.voice.speaking.voices import manner_of
 
         chosen = self.preferences
         speed = chosen.speed if speed is None else speed
-        return manner_of(self._brain.home, self._brain.settings, voice or chosen.voice, speed)
+        return manner_of(self._home, self._settings, voice or chosen.voice, speed)
 
     def plays_in(self, chat: Chat) -> bool:
-        channel = self._brain.channels.get(chat.channel)
+        channel = self._channels.get(chat.channel)
         return bool(channel and channel.capabilities.speaks)
 
     async def record(self, speech: Speech, manner: "Manner", chat: Chat) -> Recording:
         def announce(download: "Download | None") -> None:
             if download and not download.done and download.total > ANNOUNCED_BYTES:
-                self._brain.tasks.start(self._journal.step(notes.announce_download, chat, download.total))
+                self._tasks.start(self._journal.step(notes.announce_download, chat, download.total))
 
         recording: Recording = await self._worker.call(f"{ENGINE}:record", speech, manner, on_progress=announce)
         return recording
@@ -72,7 +88,7 @@ class Speaker:
     def warm_up(self) -> None:
         """Loads the model, because the owner is speaking."""
         if self.preferences.answers_aloud(owner_spoke=True):
-            self._brain.tasks.start(self._ahead("warm_up"))
+            self._tasks.start(self._ahead("warm_up"))
 
     @contextlib.contextmanager
     def listen(self, step: Step) -> Iterator[Callable[[str], None] | None]:
@@ -84,7 +100,7 @@ class Speaker:
             yield None
             return
         draft = Draft()
-        self._brain.tasks.start(self._keep_up(draft, step))
+        self._tasks.start(self._keep_up(draft, step))
         try:
             yield draft.add
         finally:
@@ -93,7 +109,7 @@ class Speaker:
     async def _keep_up(self, draft: "Draft", step: Step) -> None:
         earlier = await self._journal.step(notes.earlier_words, step.conversation.id)
         while not draft.closed:
-            await self._ahead("prepare", Speech(self._brain.secrets.mask_unfinished(draft.text), earlier, step.turn.id))
+            await self._ahead("prepare", Speech(self._secrets.mask_unfinished(draft.text), earlier, step.turn.id))
             await draft.grown.wait()
             draft.grown.clear()
 
@@ -103,7 +119,7 @@ class Speaker:
             if (manner := self.manner()).downloaded:
                 await self._worker.call(f"{ENGINE}:{function}", *args, manner)
 
-    async def _recover(self) -> None:
+    async def start(self) -> None:
         self.preferences = await self._journal.step(preferences.load)
         self._lane.wake(None)
 
@@ -119,7 +135,7 @@ class Speaker:
         while note := await self._journal.step(self._next_note):
             self._recording = note.id
             try:
-                with self._brain.courier.typing(note.chat):
+                with self._courier.typing(note.chat):
                     await self._say(note)
             except Problem as problem:
                 await self._journal.step(notes.fail, note, str(problem))
@@ -128,7 +144,7 @@ class Speaker:
 
     def _next_note(self, tx: Tx) -> Note | None:
         for note in notes.owed(tx):
-            if self._brain.tends(note.chat):
+            if self._server.handles(note.chat):
                 if self.plays_in(note.chat):
                     return note
                 notes.settle(tx, note.id)
@@ -136,7 +152,7 @@ class Speaker:
 
     async def _say(self, note: Note) -> None:
         earlier = await self._journal.step(notes.earlier_words, note.conversation)
-        speech = Speech(self._brain.secrets.mask(note.text), earlier, note.turn)
+        speech = Speech(self._secrets.mask(note.text), earlier, note.turn)
         recording = await self.record(speech, self.manner(), note.chat)
         self._recording = 0  # From here a dropped note is noticed by the journal, which removes its file.
         if recording.no_voice:
@@ -144,7 +160,7 @@ class Speaker:
         elif not recording.audio:
             await self._journal.step(notes.settle, note.id)
         else:
-            path = self._brain.home.spool / f"voice-{note.id}.ogg"
+            path = self._home.spool / f"voice-{note.id}.ogg"
             await asyncio.to_thread(write_atomically, path, recording.audio)
             media = Media(path=path, kind="voice", name="voice.ogg", seconds=recording.seconds)
             await self._journal.step(notes.deliver, note, media, recording.cut)

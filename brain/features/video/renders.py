@@ -5,24 +5,24 @@ import secrets
 import sqlite3
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from brain.core.base.errors import Problem
+from brain.core.base.home import Home
 from brain.core.base.phrases import phrase, shorten
-from brain.core.base.settings import Setting, web_address
-from brain.core.base.tasks import backoff
+from brain.core.base.server_state import ServerState
+from brain.core.base.settings import Setting, Settings, web_address
+from brain.core.base.tasks import Tasks, backoff
 from brain.core.chat import outbox
 from brain.core.chat.channel import Media
+from brain.core.chat.channels import Channels
 from brain.core.safety.files import replace_resolved
 from brain.core.store import conversations
-from brain.core.store.database import Tx
+from brain.core.store.database import Journal, Tx
+from brain.core.tools.environment import Environment
 from brain.core.tools.proposal import explain
 from brain.toolkit.fetch.client import fetch
 from brain.toolkit.services.api import Json, Refused, Service, key_header, path
-from brain.toolkit.services.standalone import Parts
-from wolfeel import Problem
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
 
 KEY = Setting("VIDEO_API_KEY", "A MiniMax key for making videos.", "", str)
 URL = Setting("VIDEO_API_URL", "The address of MiniMax's API.", "https://api.minimax.io", web_address)
@@ -34,13 +34,24 @@ FAILURES_BEFORE_TELLING = 5
 
 
 class Renders:
-    def __init__(self, brain: "Brain") -> None:
-        self._brain, self._journal = brain, brain.journal
-        self._context = Parts(brain.home, brain.settings, brain.secrets, brain.service).context
+    def __init__(
+        self,
+        home: Home,
+        settings: Settings,
+        journal: Journal,
+        tasks: Tasks,
+        server: ServerState,
+        channels: Channels,
+        environment: Environment,
+    ) -> None:
+        self._home, self._settings, self._tasks = home, settings, tasks
+        self._server, self._channels = server, channels
+        self._journal = journal
+        self._context = environment
 
     async def order(self, conversation: int, prompt: str, body: Json) -> int:
         """In a task of its own, so that stopping the turn cannot lose a video that is paid for."""
-        ordered = await asyncio.shield(self._brain.tasks.start(self._order(conversation, prompt, body)))
+        ordered = await asyncio.shield(self._tasks.start(self._order(conversation, prompt, body)))
         if isinstance(ordered, Problem):
             raise ordered
         return ordered
@@ -56,16 +67,16 @@ class Renders:
             await self._journal.step(_close, video, "failed", why)
             return Problem(why)
         await self._journal.step(Tx.update, "videos", video, task=str(task), state="rendering")
-        self._brain.tasks.start(self._follow(video))
+        self._tasks.start(self._follow(video))
         return video
 
     async def recover(self) -> None:
         for video in await self._journal.step(self._unfinished):
-            self._brain.tasks.start(self._follow(video))
+            self._tasks.start(self._follow(video))
 
     def _unfinished(self, tx: Tx) -> list[int]:
         rows = tx.all("SELECT * FROM videos WHERE state IN ('ordering', 'rendering')")
-        rows = [row for row in rows if self._brain.tends(conversations.get(tx, row["conversation"]).chat)]
+        rows = [row for row in rows if self._server.handles(conversations.get(tx, row["conversation"]).chat)]
         for row in rows:
             if row["state"] == "ordering":
                 why = phrase("I restarted while ordering it. MiniMax may have charged, so I did not order it again.")
@@ -104,12 +115,12 @@ class Renders:
             await asyncio.sleep(next(pauses))
 
     async def _check(self, row: sqlite3.Row) -> None:
-        task, home = await self._ask(row), self._brain.home
+        task, home = await self._ask(row), self._home
         if task["status"] in ("failed", "cancelled", "expired"):
             said = shorten((task.get("error") or {}).get("message") or task["status"], 300)
             await self._journal.step(_fail, row["id"], phrase("MiniMax says: {said}", said=said))
         elif task["status"] == "succeeded":
-            fetched = await fetch(task["content"]["url"], self._brain.settings, most_bytes=MOST_BYTES, seconds=600)
+            fetched = await fetch(task["content"]["url"], self._settings, most_bytes=MOST_BYTES, seconds=600)
             kept = home.files.resolve() / "videos" / f"video-{row['id']}.mp4"
             # The outbox gets its own copy, which no command can change or swap for a link.
             copy = home.spool.resolve() / f"{secrets.token_hex(8)}.mp4"
@@ -121,7 +132,7 @@ class Renders:
     def _deliver(self, tx: Tx, video: int, kept: Path, copy: Path, size: int) -> bool:
         if not (row := _rendering(tx, video)):
             return False
-        channel = self._brain.channels.get(conversations.get(tx, row["conversation"]).chat.channel)
+        channel = self._channels.get(conversations.get(tx, row["conversation"]).chat.channel)
         fits = not channel or size <= channel.capabilities.max_file_bytes
         if fits:
             media = Media(path=copy, kind="video", name=kept.name)

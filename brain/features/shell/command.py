@@ -11,9 +11,9 @@ from brain.core.safety.sandbox.programs import Finished, Limits
 from brain.core.safety.secrets import PLACEHOLDER
 from brain.core.tools.changes import recording
 from brain.core.tools.changes.runs import NO_ROOM
-from skills.shell.output import Output
-from skills.shell.quoting import PREFIX, with_variables
-from wolfeel import Context
+from brain.core.tools.context import Context
+from brain.features.shell.output import Output
+from brain.features.shell.quoting import PREFIX, with_variables
 
 MEMORY = Setting(
     "SHELL_MEMORY_MB",

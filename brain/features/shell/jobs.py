@@ -3,22 +3,19 @@
 import asyncio
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from brain.core.base.errors import Problem
 from brain.core.base.home import conversation_folder
 from brain.core.base.phrases import code, code_block, phrase, shorten
+from brain.core.base.tasks import Tasks
 from brain.core.chat import outbox
 from brain.core.safety.sandbox.programs import Finished
 from brain.core.store import conversations
-from brain.core.store.database import Event, Tx
+from brain.core.store.database import Event, Journal, Tx
 from brain.core.tools.proposal import explain
 from brain.core.turns import control
-from skills.shell.command import Command
-from skills.shell.output import Output
-from wolfeel import Problem
-
-if TYPE_CHECKING:
-    from brain.core.brain import Brain
+from brain.features.shell.command import Command
+from brain.features.shell.output import Output
 
 MOST_JOBS = 16
 SOURCE = "shell output"
@@ -39,30 +36,30 @@ _FORGOTTEN = Event[Job]()
 
 
 class Jobs:
-    def __init__(self, brain: "Brain") -> None:
-        self._brain = brain
+    def __init__(self, journal: Journal, tasks: Tasks) -> None:
+        self._journal, self._tasks = journal, tasks
         self.running: dict[int, Job] = {}
         # Launched by the event, so that a row has its process even if the turn is stopped just then.
-        brain.journal.after(_RECORDED, self._launch)
-        brain.journal.after(_FORGOTTEN, lambda job: job.task and job.task.cancel())
-        brain.journal.during(control.CANCELLED, _report_cancelled)
-        brain.journal.after(control.CANCELLED, self._cancel)
+        journal.after(_RECORDED, self._launch)
+        journal.after(_FORGOTTEN, lambda job: job.task and job.task.cancel())
+        journal.during(control.CANCELLED, _report_cancelled)
+        journal.after(control.CANCELLED, self._cancel)
 
     async def start(self, command: Command) -> Job:
         context = command.context
         job = Job(command, command.output(SHOWN_TO_MODEL, lambda: context.output_file(".log")))
-        await self._brain.journal.step(_record, job)
+        await self._journal.step(_record, job)
         return job
 
     async def stop(self, jobs: list[Job]) -> None:
         for job in jobs:
-            await self._brain.journal.step(_forget, job)
+            await self._journal.step(_forget, job)
         if tasks := [job.task for job in jobs if job.task]:
             await asyncio.wait(tasks)
 
     def _launch(self, job: Job) -> None:
         self.running[job.id] = job
-        job.task = self._brain.tasks.start(self._run(job))
+        job.task = self._tasks.start(self._run(job))
         job.task.add_done_callback(lambda _: self.running.pop(job.id))
 
     def _cancel(self, conversation: int) -> None:
@@ -77,7 +74,7 @@ class Jobs:
             job.output.close()
             name, why = _name(job.command.text), explain(error)
             said = phrase("Background job {id} ({command}) failed: {why}", id=job.id, command=name, why=why)
-        await self._brain.journal.step(_report, job.id, said, job.output.tail(SHOWN_TO_MODEL))
+        await self._journal.step(_report, job.id, said, job.output.tail(SHOWN_TO_MODEL))
 
 
 def _record(tx: Tx, job: Job) -> None:

@@ -1,0 +1,53 @@
+"""What the program is made of."""
+
+from bot.link import Linking
+from bot.operations.monitoring import Monitoring
+from bot.operations.settings_watch import SettingsWatch
+from brain.core.feature import Feature
+from brain.features.access.feature import Access
+from brain.features.agents.feature import Agents
+from brain.features.approvals.feature import Approvals
+from brain.features.basics.feature import Basics
+from brain.features.connections.feature import Connections
+from brain.features.conversations.feature import Conversations
+from brain.features.countdown.feature import Countdown
+from brain.features.language.feature import Language
+from brain.features.mcp.feature import Mcp
+from brain.features.memory.feature import Remembering
+from brain.features.models.feature import ModelChoice
+from brain.features.plugins.feature import OwnSkills
+from brain.features.projects.feature import Projects
+from brain.features.retention.feature import Retention
+from brain.features.schedule.feature import Schedule
+from brain.features.shell.feature import Shell
+from brain.features.sight.feature import Sight
+from brain.features.usage.feature import Usage
+from brain.features.video.feature import Video
+from brain.features.voice.feature import Voice
+
+# Hooks run, and /help lists the commands, in this order.
+FEATURES: tuple[type[Feature], ...] = (
+    Basics,
+    Approvals,
+    Conversations,
+    Access,
+    Connections,
+    Language,
+    Linking,
+    Monitoring,
+    SettingsWatch,
+    ModelChoice,
+    Agents,
+    Remembering,
+    Projects,
+    Schedule,
+    Usage,
+    Voice,  # after Schedule, which delivers a job's result
+    Sight,
+    OwnSkills,
+    Mcp,
+    Countdown,
+    Video,  # before Shell, whose recovery can start a turn: its new order would look like one that was broken off
+    Shell,
+    Retention,
+)

@@ -1,0 +1,31 @@
+"""What a message's quote says, and which conversation it leads to."""
+
+from brain.core.chat import outbox
+from brain.core.chat.channel import Incoming
+from brain.core.chat.commands import may_hold_secret
+from brain.core.store import conversations
+from brain.core.store.conversations import Conversation
+from brain.core.store.database import Tx
+
+LONGEST_QUOTE = 4000
+
+
+def conversation_for(tx: Tx, message: Incoming) -> Conversation:
+    quoted = None
+    if quotes_parent(message):  # a thread goes on, however long it was silent
+        quoted = bound.id if (bound := conversations.bound_to(tx, message.chat)) else None
+    elif quote := message.quote:
+        sql = "SELECT conversation FROM inbox WHERE chat = ? AND platform_id = ?"
+        ours = outbox.shown_as(tx, message.chat, quote.id)
+        quoted = ours.conversation if ours else tx.value(sql, message.chat.key, quote.id)
+    return conversations.current(tx, message.chat, quoted)
+
+
+def quotable(tx: Tx, text: str) -> str:
+    """Masked before it is cut, so that no half of a secret is left. A /secret that failed is masked by nothing."""
+    return "/secret" if may_hold_secret(text) else tx.mask(text)[:LONGEST_QUOTE]
+
+
+def quotes_parent(message: Incoming) -> bool:
+    """Every message in a thread may quote the one that it hangs from, which is in the outer chat."""
+    return bool(message.quote and message.chat.thread and message.quote.id == message.chat.thread)

@@ -1,0 +1,132 @@
+"""Every way in which a feature can extend the core."""
+
+import contextlib
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import ClassVar
+
+from brain.core.base.messages import Request
+from brain.core.chat.attachments import Reader
+from brain.core.chat.channel import MediaKind
+from brain.core.chat.commands import Command
+from brain.core.chat.outbox import Item
+from brain.core.chat.prompts import CardHandler
+from brain.core.models.metering import ModelCall
+from brain.core.models.providers import Model
+from brain.core.nightly import NightlyWork
+from brain.core.store.conversations import Conversation
+from brain.core.store.database import Tx
+from brain.core.tools.skill import Source
+from brain.core.turns.control import Ended
+from brain.core.turns.loop import Step
+
+
+class Feature:
+    """Subclass it, override what you need, and add the class to FEATURES in bot/installed.py.
+
+        class Streaks(Feature):
+            commands = (streak,)
+
+            def __init__(self, settings: Settings) -> None: ...
+
+            def turn_ended(self, tx: Tx, ended: Ended) -> None: ...
+
+    The constructor is given the parts that it names. Each hook runs for the features in the order of the tuple.
+    A hook that takes a `Tx` runs inside the transaction of what it tells of. To hear of a turn or a call after
+    the commit instead, give `Journal.after` one of the events in store/turns.py, or `control.TURN_ENDED`.
+    """
+
+    # What it offers
+
+    commands: ClassVar[Sequence[Command]] = ()
+
+    def cards(self) -> Mapping[str, CardHandler]:
+        """For each kind of card that it raises, what handles the answer."""
+        return {}
+
+    def skill_sources(self) -> Sequence[Source]:
+        return ()
+
+    def nightly(self) -> Sequence[NightlyWork]:
+        return ()
+
+    # Start and stop
+
+    async def recover(self) -> None:
+        """Settles what the last run left unfinished. It runs before any feature starts."""
+
+    async def start(self) -> None:
+        """Under a single command, `ServerState.serving` is false, and nothing should start by the clock."""
+
+    async def stop(self) -> None:
+        """Runs in the reverse order, after background tasks have ended. It also follows a start that failed."""
+
+    # A message comes in
+
+    def attachment_readers(self) -> Mapping[MediaKind, Reader]:
+        """The model is given only the path of an attachment that has no reader."""
+        return {}
+
+    def attachment_expected(self, kind: MediaKind) -> None:
+        """A download has begun, so there is time to load what will read it."""
+
+    # What the model reads
+
+    async def system_prompt(self, conversation: Conversation) -> Mapping[str, str]:
+        """Sections by their titles. They are read at a conversation's start and at each compaction."""
+        return {}
+
+    def instructions(self, tx: Tx, conversation: Conversation) -> Mapping[str, str]:
+        """What holds for this conversation, by title. Each is told once, and again if it changes. "" withdraws it."""
+        return {}
+
+    async def note(self, conversation: Conversation, words: str) -> str:
+        """Text to go with the owner's new words, or "". A failure is reported, and the turn goes on."""
+        return ""
+
+    async def without_pictures(self, request: Request) -> Request:
+        """The request for a model that cannot see."""
+        return request
+
+    # A model is called
+
+    async def prepare_step(self, step: Step) -> None:
+        """Before each model call of a turn."""
+
+    async def check_model_call(self, model: Model) -> None:
+        """Before every model call, in a turn or not. Raise a `Problem` to refuse it, or `MustWait` to pause it."""
+
+    def listen(self, step: Step) -> AbstractContextManager[Callable[[str], None] | None]:
+        """Entered around a turn's model call. It may yield a function that hears the text as it is written."""
+        return contextlib.nullcontext()
+
+    def model_called(self, tx: Tx, call: ModelCall) -> None:
+        """What it writes is committed even if the rest of the step fails."""
+
+    # A tool is called
+
+    async def check_tool(self, conversation: Conversation, tool: str) -> None:
+        """Raise a `Problem` to refuse the tool by its name. A core tool that is refused is not offered either."""
+
+    def call_suspended(self, tx: Tx, call: int) -> None:
+        """The call has begun to wait, and any card for it has been raised."""
+
+    # Things end. A failure in one of the first three is undone alone and reported.
+
+    def turn_ended(self, tx: Tx, ended: Ended) -> None:
+        """The reply is in the outbox, and the receipt is yet to join it."""
+
+    def stopped(self, tx: Tx, conversation: int) -> None:
+        """The conversation has been stopped, with all that it started."""
+
+    def cancelled(self, tx: Tx, conversation: int) -> None:
+        """Whatever the conversation has going outside its turn must end too."""
+
+    def erasing(self, tx: Tx, conversation: int) -> None:
+        """The conversation's rows are about to be deleted. Remove what does not go with them."""
+
+    def message_closed(self, tx: Tx, item: Item) -> None:
+        """A message has been delivered, or given up."""
+
+    def clock_settled(self, tx: Tx, jump: float) -> None:
+        """The machine's clock has moved by so many seconds and stayed there. 0 says that it came back."""

@@ -1,0 +1,22 @@
+"""Reads the weights in a safetensors file."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+
+def read_tensors(file: Path) -> Iterator[tuple[str, np.ndarray]]:
+    """Maps the file into memory. The safetensors library would copy it, and gives numpy no bfloat16."""
+    data = np.asarray(np.memmap(file, mode="c"))
+    start = 8 + int(data[:8].view("<u8")[0])
+    for name, entry in json.loads(data[8:start].tobytes()).items():
+        if name != "__metadata__":
+            first, last = entry["data_offsets"]
+            tensor = data[start + first : start + last].view(
+                {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}[entry["dtype"]]
+            )
+            if entry["dtype"] == "BF16":
+                tensor = (tensor.astype("<u4") << 16).view("<f4")
+            yield name, tensor.astype(np.float32, copy=False).reshape(entry["shape"])
