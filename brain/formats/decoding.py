@@ -1,7 +1,9 @@
 """The one place where a user's or a sender's bytes become text. Wolfeel's own files are UTF-8: see brain/home.py."""
 
+import io
 import re
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, BinaryIO
 
 import webencodings  # type: ignore[import-untyped]
 from chardetng_py import EncodingDetector  # type: ignore[import-untyped]
@@ -11,6 +13,7 @@ BOM = "\ufeff"
 _CONTROL = re.compile("[\0-\6\x10-\x19]")
 # Outside a word, this byte is £. Without a hint of the region, the detector takes it for Polish Ł.
 _POUND = re.compile(rb"(?<![A-Za-z\x80-\xff])\xa3(?![.A-Za-z\x80-\xff])")
+_LABEL = re.compile(rb"""(?:charset|<\?xml[^>]*encoding)\s*=\s*["']?([\w-]+)""", re.I)
 _NAME_PAGES = ["utf-8", "cp850", "cp866", "cp720", "cp862", "cp737", "cp932", "gb18030", "cp949", "big5"]
 
 
@@ -30,9 +33,24 @@ def as_text(data: bytes, label: str = "", *, whole: bool = True) -> str:
     return str(_read(data, label, whole)[0])
 
 
-def decode(data: bytes) -> str | None:
+def decode(data: bytes, label: str = "") -> str | None:
     """None for a binary file."""
-    return None if _is_binary(text := as_text(data)) else text
+    return None if _is_binary(text := as_text(data, label)) else text
+
+
+def label_of(content_type: str = "", markup: bytes = b"") -> str:
+    """The charset that a header names, or else the start of an HTML or XML document."""
+    return found[1].decode() if (found := _LABEL.search(content_type.encode() + b"\n" + markup[:4096])) else ""
+
+
+def byte_lines(file: BinaryIO, longest: int) -> Iterator[bytes]:
+    """For a file whose parts name their own charsets, as a mail's do. One saved as UTF-16 comes as UTF-8."""
+    encoding = _read(file.read(1024), "", False)[1].codec_info.name
+    source, target = (encoding, "utf-8") if encoding.startswith("utf-16") else ("latin-1", "latin-1")
+    file.seek(0)
+    text = io.TextIOWrapper(file, source, "replace", newline="")
+    while line := text.readline(longest):
+        yield line.encode(target).removeprefix(BOM.encode())
 
 
 def encoding_of(sample: bytes, block: int = BLOCK) -> str | None:

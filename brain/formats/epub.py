@@ -14,7 +14,7 @@ import lxml.html  # type: ignore[import-untyped]
 from lxml import etree
 
 from brain.errors import Problem
-from brain.formats.decoding import as_text
+from brain.formats.decoding import as_text, label_of
 from brain.formats.files import load, parsing, save
 from brain.formats.html import parse_html
 
@@ -57,8 +57,7 @@ def _say(parent: Any, tag: str, text: str) -> None:
 
 
 def _body(content: bytes, name: str) -> Any:
-    label = re.match(rb"""\s*<\?xml[^>]*encoding=["']([\w-]+)""", content)
-    text = as_text(content, label[1].decode() if label else "utf-8")
+    text = as_text(content, label_of(markup=content.partition(b"?>")[0][:100]) or "utf-8")
     body = copy.deepcopy(parse_html(_CLOSED_AT_ONCE.sub(r"<\1\2></\1>", text)).body)
     for drawing in list(body.iter("svg")):
         words = " ".join(word.text_content() for word in drawing.iter("text"))

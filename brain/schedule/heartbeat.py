@@ -1,6 +1,5 @@
 """Reads and rewrites heartbeat.md. A rewrite touches one job's own lines, and nothing else."""
 
-import codecs
 import contextlib
 import functools
 import re
@@ -30,7 +29,6 @@ _STRUCTURE = rf"\\*[^\S\n]*(?:#|---|```|~~~|(?:{_MARKERS})[^\S\n]*:)"
 _TO_ESCAPE = re.compile(rf"^(?={_STRUCTURE})|(?<=<)(?=\\*!--)", re.I | re.M)
 _ESCAPED = re.compile(rf"^\\(?={_STRUCTURE})|(?<=<)\\(?=\\*!--)", re.I | re.M)
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f\ufeff\ud800-\udfff]")
-_MARKED = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_LE: "utf-16", codecs.BOM_BE: "utf-16"}
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _HIDDEN = "\x00"
 _zone_name = functools.lru_cache(maxsize=64)(lambda typed: str(time_zone(typed)))
@@ -49,10 +47,9 @@ class Placed(NamedTuple):
 
 
 class File(NamedTuple):
-    """The text with plain line ends, and how it was saved."""
+    """The text with plain line ends, and the line end that it was saved with."""
 
     text: str
-    encoding: str = "utf-8"
     newline: str = "\n"
 
 
@@ -75,17 +72,14 @@ def load(path: Path) -> File:
         raise Problem(f"Cannot read {path} ({error.strerror}). Make it a file that I may read.") from None
     if len(data) > LARGEST:
         raise Problem(f"{path} is larger than {LARGEST >> 20} MB. Move long texts into files that the jobs name.")
-    # UTF-8, unless a BOM says otherwise. Other bytes are kept as they are, and `read` names their line.
-    encoding = next((name for mark, name in _MARKED.items() if data.startswith(mark)), "utf-8")
-    try:
-        text = data.decode(encoding, "surrogateescape")
-    except UnicodeError:
-        raise Problem(f"{path} is not text. Save it as UTF-8.") from None
-    return File(re.sub(r"\r\n?", "\n", text), encoding, "\r\n" if "\r\n" in text else "\n")
+    text = data.decode("utf-8-sig", "surrogateescape")  # Stray bytes are kept, and `read` names their line.
+    if "\0" in text:
+        raise Problem(f"{path} is not UTF-8 text. Save it as UTF-8.")
+    return File(re.sub(r"\r\n?", "\n", text), "\r\n" if "\r\n" in text else "\n")
 
 
 def save(path: Path, file: File) -> None:
-    write_atomically(path.resolve(), file.text.replace("\n", file.newline).encode(file.encoding, "surrogateescape"))
+    write_atomically(path.resolve(), file.text.replace("\n", file.newline).encode(errors="surrogateescape"))
 
 
 def read(text: str) -> Iterator[Placed | Fault]:

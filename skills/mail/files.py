@@ -1,6 +1,5 @@
 """Reads .eml, .msg and .mbox files, one message at a time."""
 
-import codecs
 import io
 import re
 from collections import deque
@@ -9,11 +8,10 @@ from datetime import tzinfo
 from email.message import EmailMessage
 from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO
 
 from brain import worker
 from brain.errors import Problem
-from brain.formats.decoding import encoding_of
+from brain.formats.decoding import byte_lines
 from brain.formats.files import load, open_file, parsing
 from brain.formats.kinds import TEXTS, kind_of, wrong_kind
 from brain.safety.files import replace_resolved
@@ -26,17 +24,6 @@ _ENVELOPE = re.compile(rb">?From +[^:\s]")  # which some programs leave above a 
 _HEADER = re.compile(rb"^(from|to|subject|date|message-id|received|content-type):", re.IGNORECASE | re.MULTILINE)
 _SPACED_NAME = re.compile(rb"(?<![^\r\n])([!-9;-~]+)[ \t]+:")  # obsolete, but valid (RFC 5322, section 4.5)
 _BODY = re.compile(rb"\n\r?\n|\r\r|\Z")
-
-
-def _lines(file: BinaryIO) -> Iterator[bytes]:
-    """With any line ending, and in UTF-16 too, as Windows saves text."""
-    start = file.read(1024)
-    # Each part of a mail names its own charset, so latin-1 passes the bytes through.
-    wide = (encoding := encoding_of(start, len(start)) or "").startswith("utf-16")
-    file.seek(2 if wide else 3 if start.startswith(codecs.BOM_UTF8) else 0)
-    text = io.TextIOWrapper(file, encoding if wide else "latin-1", "replace", newline="")
-    while line := text.readline(LARGEST_MESSAGE + 1):
-        yield line.encode("utf-8" if wide else "latin-1")
 
 
 def _tidied(raw: bytes | bytearray) -> bytes:
@@ -55,7 +42,7 @@ def _messages(path: Path) -> Iterator[bytes]:
             return
         if kind not in (*TEXTS, "binary"):
             raise wrong_kind(path, kind)
-        lines = _lines(file)
+        lines = byte_lines(file, LARGEST_MESSAGE + 1)
         first = next((line for line in lines if line.strip()), b"")
         mbox, current = bool(_SEPARATOR.fullmatch(first)), bytearray()
         if not mbox and _ENVELOPE.match(first):

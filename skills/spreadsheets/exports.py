@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from brain.errors import Problem
-from brain.formats.decoding import BOM, as_text
+from brain.formats.decoding import BOM, as_text, label_of
 from brain.formats.files import load, open_file
 from skills.spreadsheets.cells import LAST_COLUMN, LAST_ROW, some
 from skills.spreadsheets.delimited import lines_of
@@ -51,8 +51,8 @@ def read_export(path: Path, encoding: str) -> Export | None:
         return Export({path.stem: _records(cards)}, 1)
     if _JSON.match(start):
         return _from_json(path, _AROUND.sub("", "".join(lines_of(path, encoding, 2**28))))
-    label = re.search(r"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", start, re.IGNORECASE)
-    text = as_text(load(path), label[1]) if label else "".join(lines_of(path, encoding, 2**28))
+    label = label_of(markup=start.encode())
+    text = as_text(load(path), label) if label else "".join(lines_of(path, encoding, 2**28))
     return _from_office_xml(path, text) if re.search(r"<(\w+:)?Workbook\b", start) else _from_html(path, text)
 
 

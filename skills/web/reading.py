@@ -1,19 +1,17 @@
 """What was fetched, as text. It runs in a worker."""
 
-import codecs
 import contextlib
 import re
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from brain.errors import Problem
-from brain.formats.decoding import as_text
+from brain.formats.decoding import decode, label_of
 from brain.formats.media_types import media_type, suffix_for
 from brain.safety.files import replace_resolved
 
 MOST_CHARACTERS = 4_000_000
 LAID_OUT_PAGES = 50  # Keeping columns is slow, and the first part waits for the whole file.
-_CHARSET = re.compile(r"(?:charset|<\?xml[^>]*encoding)\s*=\s*[\"']?([\w-]+)", re.I)
 _TEXT = re.compile(r"text/.*|.*[/+](json|xml|yaml|x-yaml|x-ndjson|javascript|toml|x-sh)")
 _UNLABELLED = ("", "application/octet-stream", "binary/octet-stream")
 _HTML = re.compile(rb"\W*(!doctype html|html)", re.I)
@@ -27,12 +25,10 @@ def read(body: bytes, url: str, content_type: str, folder: Path) -> str:
     if body[:1024].lstrip().startswith(b"%PDF-"):
         saved = _save(body, url, "application/pdf", folder)
         return f"{saved}\n\n{_pdf(body, saved)}"
-    binary = b"\0" in body[:1024] and not body.startswith((codecs.BOM_LE, codecs.BOM_BE))
     is_html = "html" in kind or (kind in (*_UNLABELLED, "application/pdf") and _HTML.match(body[:200]))
-    if binary or not (is_html or not kind or _TEXT.fullmatch(kind)):
+    label = label_of(content_type, body if is_html or "xml" in kind else b"")
+    if not (is_html or not kind or _TEXT.fullmatch(kind)) or (text := decode(body, label)) is None:
         return _save(body, url, kind, folder)
-    label = _CHARSET.search(content_type + (body[:4096].decode("latin-1") if is_html or "xml" in kind else ""))
-    text = as_text(body, label[1] if label else "")
     if is_html:
         from skills.web.pages import markdown
 

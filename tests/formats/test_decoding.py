@@ -76,3 +76,6 @@ def test_own_files_that_are_not_utf8_are_named_and_keep_their_bytes(tmp_path):
     assert path.read_bytes() == content + b"More\n"
     with pytest.raises(Problem, match="not UTF-8, so I changed nothing"):
         read_to_change(path)
+    path.write_text("## Daily (07:00)\n\nNews\n", "utf-16")
+    with pytest.raises(Problem, match="Save it as UTF-8"):
+        heartbeat.load(path)

@@ -26,7 +26,6 @@ def saved(folder, content):
     [
         CLEAN,
         CLEAN.encode("utf-8-sig"),
-        CLEAN.encode("utf-16"),
         f"// mine\r\n{CLEAN[:-1]}, /* more soon */\r\n}}\r\n",
         f"Add this:\n```json\n{CLEAN}\n```",
         CLEAN[1:-1],
@@ -55,6 +54,7 @@ def test_every_shape_reads_alike_and_survives_a_change(tmp_path, content):
         ("[" * 100_000, "nested too deeply"),
         (" " * 600_000, "longer than"),
         (b'{"caf\xe9": {}}', "Save it as UTF-8"),
+        (CLEAN.encode("utf-16"), "Save it as UTF-8"),
         ('{"a": {"command": "x"}, "a": {"command": "y"}}', "stands twice"),
         ('{"a": {"command": "x", "url": "https://example.org"}}', "either"),
         ('{"a": {"url": "example.org"}}', "https://"),
@@ -63,7 +63,7 @@ def test_every_shape_reads_alike_and_survives_a_change(tmp_path, content):
         ('{"a": {"command": "x", "timeout": NaN}}', "number of seconds"),
         ('{"a": {"command": "x", "disabled": "maybe"}}', "true or false"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_fault_names_its_cause(tmp_path, content, cause):
     servers, (fault,) = saved(tmp_path, content).read()

@@ -128,7 +128,7 @@ def test_cron_agrees_with_croniter():
 
 @pytest.mark.parametrize(
     ("encoding", "newline"),
-    list(itertools.product(["utf-8", "utf-8-sig", "utf-16"], ["\n", "\r\n", "\r", " \t\n"])),
+    list(itertools.product(["utf-8", "utf-8-sig"], ["\n", "\r\n", "\r", " \t\n"])),
 )
 def test_the_file_reads_the_same_however_it_was_saved(tmp_path, encoding, newline):
     (path := tmp_path / "heartbeat.md").write_bytes(FILE.replace("\n", newline).encode(encoding, "replace"))

@@ -86,8 +86,7 @@ class ConfigFile:
 
     def _text(self) -> str:
         try:
-            data = self.path.read_bytes()
-            return data.decode(json.detect_encoding(data))
+            return self.path.read_text("utf-8-sig")
         except FileNotFoundError:
             return ""
         except OSError as error:
