@@ -94,6 +94,8 @@ def recognise(image: PIL.Image.Image, known: Sequence[Piece] = ()) -> Recognised
     if not count:
         alike = _may_be_cyrillic("".join(piece.text for piece in pieces))
         warning = "\n[These letters may be Cyrillic ones that look like Latin.]" * alike
+    if caution := tesseract.caution(" ".join(piece.text for piece in pieces)):
+        warning += f"\n{caution}"
     beside = [_slanted(piece, slant) for piece in known]
     return Recognised(arrange(_in_points(pieces + beside), ordered=False) + warning, True)
 

@@ -4,6 +4,7 @@ import collections
 import functools
 import io
 import os
+import re
 import shutil
 import subprocess
 import unicodedata
@@ -11,9 +12,13 @@ from typing import Any
 
 import PIL.Image
 
+from brain.pictures import UNREAD
+
 LANGUAGES = ("ara", "heb", "rus", "ukr", "ell")  # Each one that is installed makes every line slower.
 SURE = 80  # of 100, on average
 LEAST_SURE = 50  # of any word
+# Their commonest words that Arabic lacks, as Arabic's data spells them.
+_PERSIAN_OR_URDU = re.compile(r"\b(?:را|است|از|كه|برا[ىي]|شده|در|شما|كنيد|اور|كا|كو)\b")
 
 
 def _run(*arguments: str, data: bytes = b"") -> str:
@@ -37,6 +42,18 @@ def read_lines(strips: list[Any]) -> list[str]:
         if word := word.strip(" \u200e\u200f"):
             lines[int(page) - 1].append((word, float(sureness)))
     return [_if_sure(lines[at]) for at in range(len(strips))]
+
+
+def caution(text: str) -> str:
+    """It is as sure of a related language as of its own, though it lacks some of the letters."""
+    if _PERSIAN_OR_URDU.search(text):
+        return f"{UNREAD}this looks like Persian or Urdu but was read as Arabic, so letters such as پ چ ژ گ are wrong.]"
+    if re.search("[\u0621-\u064a]", text):
+        return "[Read as Arabic. If it is Persian or Urdu, some letters are wrong.]"
+    if re.search("[\u0410-\u044f]", text):
+        known = " or ".join(name for code, name in (("rus", "Russian"), ("ukr", "Ukrainian")) if code in languages())
+        return f"[Read as {known}. If it is another language, some letters are wrong.]" * bool(known)
+    return ""
 
 
 def _if_sure(words: list[tuple[str, float]]) -> str:

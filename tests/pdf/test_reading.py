@@ -180,12 +180,24 @@ def test_tesseract_reads_other_scripts_but_no_figure_alone(tmp_path):
     if not {"rus", "heb"} <= set(tesseract.languages()):
         pytest.skip("needs tesseract-ocr-rus and tesseract-ocr-heb")
     lines = ["Сумма к оплате: 1500 рублей", "Номер", "Please pay within thirty days"]
-    assert recognised(tmp_path, "\n\n".join(lines)).split("\n") == lines
+    *found, note = recognised(tmp_path, "\n\n".join(lines)).split("\n")
+    assert found == lines
+    assert note.startswith("[Read as Russian")
     assert recognised(tmp_path, "#set text(dir: rtl)\nחוזה שכירות דירה") == "חוזה שכירות דירה"
     codes = recognised(tmp_path, "Please pay within thirty days\n\nPAT-3847-2024\n\nBCB-445782\n\nTổng số tiền")
     assert "PAT-3847-2024\nBCB-445782" in codes
     assert recognised(tmp_path, "Tổng số tiền phải trả là 500 đồng").startswith("[Warning")
     assert not re.search(r"\d", recognised(tmp_path, "#set text(dir: rtl)\nالمبلغ ١٢٥٠ ريال فقط").split("[Warning")[0])
+
+
+def test_persian_that_is_read_as_arabic_says_so(tmp_path):
+    if "ara" not in tesseract.languages():
+        pytest.skip("needs tesseract-ocr-ara")
+    leftward = "#set text(dir: rtl)\n"
+    persian = recognised(tmp_path, leftward + "لطفا مبلغ قرارداد را تا پایان ماه پرداخت کنید")
+    assert "[Warning: this looks like Persian" in persian
+    arabic = "يرجى دفع قيمة الفاتورة قبل نهاية الشهر"
+    assert recognised(tmp_path, leftward + arabic).startswith(f"{arabic}\n[Read as Arabic. If it is Persian")
 
 
 def test_faint_and_small_type_are_read_beside_wide_type(tmp_path):
