@@ -43,6 +43,12 @@ _NO_BLOCK = re.compile(
     r"|\+ +[\d$€£]|# of "  # + 12, # of guests
     r"|\*(?: +[\d*][\d*/,-]*){4}(?: |$)"  # a cron line
 )
+_TERM = r"[-*] +[$€£]?\d[\d .,+*/=()%$€£×-]{0,60}(?:°[CF]?)?"
+_TERMS = re.compile(rf"(?:{_TERM}(?:\n|\Z)){{1,20}}(?! *[-*] )")  # "- 3" under "10" is no list
+_REFERENCE = re.compile(
+    r"&(?!(?:nb|e[mn]|thin)sp;)[A-Za-z]\w{1,31};"  # &amp;, but a named space is meant as one
+    r"|(?<=\w )&#?\w{1,8};(?= \w)"  # write &#39; for it
+)
 _BREAK = re.compile(r" *<br ?/?> *", re.IGNORECASE)
 _BREAK_IN_PROSE = re.compile(r"(?<![\s(\"'])<br ?/?> *|<br ?/?>\Z", re.IGNORECASE)  # "the <br> tag" is no break
 
@@ -59,6 +65,16 @@ def keep_prose(parser: MarkdownIt) -> None:
     parser.block.ruler.at("blockquote", _unless_prose(rules_block.blockquote), {"alt": [*ends, "list"]})
     parser.block.ruler.at("heading", _unless_prose(rules_block.heading), {"alt": ends})
     parser.core.ruler.after("inline", "breaks", _breaks)
+
+
+def keep_references(parser: MarkdownIt) -> None:
+    """In a chat, `&amp;` is shown as written: a model that means an ampersand writes one."""
+    parser.inline.ruler.before("entity", "reference_as_text", _reference)
+
+
+def _reference(state: StateInline, silent: bool) -> bool:
+    found = _REFERENCE.match(state.src, state.pos) if state.src[state.pos] == "&" else None
+    return bool(found and _as_text(state, state.pos + 1, silent))
 
 
 def _as_text(state: StateInline, end: int, silent: bool) -> bool:
@@ -146,7 +162,9 @@ def _is_punctuation(letter: str) -> bool:
 
 def _unless_prose(rule: BlockRule) -> BlockRule:
     def block(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-        prose = _NO_BLOCK.match(state.src, state.bMarks[line] + state.tShift[line], state.eMarks[line])
+        start = state.bMarks[line] + state.tShift[line]
+        prose = _NO_BLOCK.match(state.src, start, state.eMarks[line])
+        prose = prose or (state.listIndent < 0 and _TERMS.match(state.src, start))
         return not prose and rule(state, line, end, silent)
 
     return block

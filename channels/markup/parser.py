@@ -11,7 +11,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_block.table import escapedSplit, getLine, table
 from markdown_it.token import Token
 
-from brain.formats.prose import keep_prose
+from brain.formats.prose import keep_prose, keep_references
 from channels.markup.blocks import Block, Span, text_of
 
 MAX_NESTING = 40
@@ -35,7 +35,7 @@ class _Parser(MarkdownIt):
 
 @functools.cache
 def _parser(*without: str) -> MarkdownIt:
-    parser = _Parser("commonmark", {"html": False, "maxNesting": MAX_NESTING}).use(keep_prose)
+    parser = _Parser("commonmark", {"html": False, "maxNesting": MAX_NESTING}).use(keep_prose).use(keep_references)
     parser.block.ruler.at("table", _whole_table, {"alt": ["paragraph"]})
     # A line such as "[1]: https://…" is a source that the reader should see.
     return parser.enable(["table", "strikethrough"]).disable(["reference", *without])

@@ -5,12 +5,12 @@ from rich.console import Console
 from rich.markdown import Markdown
 from rich.segment import Segment, Segments
 
-from brain.formats.prose import keep_prose
+from brain.formats.prose import keep_prose, keep_references
 from channels.terminal.text import harmless
 
 DRAFT_CHARACTERS = 4000
 # Without HTML, which rich would drop, words in angle brackets stay.
-_PARSER = MarkdownIt("js-default").use(keep_prose).disable("image")
+_PARSER = MarkdownIt("js-default").use(keep_prose).use(keep_references).disable("image")
 
 
 def render(console: Console, text: str) -> str:

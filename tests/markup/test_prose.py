@@ -77,6 +77,11 @@ C:\*.txt, D:\_old, C:\[a], logs\*.log, ..\* and %TEMP%\*
 >50% agree
 >>> print(1)
 + 12
+- 3
+- 4.5 °C
+* 2 = 14
+write &amp; for &, &lt;b&gt; for a tag, and &#39; or &nbsp; too
+?a=1&copy;b
 Use the <br> tag
 https://example.org/pkg/__init__.py.
 """.strip().splitlines()
@@ -102,7 +107,7 @@ PATHS = st.builds(
     FILES,
 )
 WORDS = st.sampled_from(
-    """and or the see 温度 مرحبا it's (so) "this" 50% $5 #1 @ C++ C# AT&T -> :) __init__ __name__, snake_case
+    """and or the see 温度 مرحبا it's (so) "this" 50% $5 #1 @ C++ C# AT&T &amp; -> :) __init__ __name__, snake_case
     _private_name *args **kwargs *.py a[0] f[k](x) List<int> <std::io> x_1 y_2 \\n \\d+\\.""".split()
 )
 PROSE = st.lists(st.one_of(WORDS, SUMS, PATHS), min_size=1, max_size=7).map(" ".join)
@@ -146,6 +151,9 @@ def test_so_does_one_whose_escapes_would_look_like_a_path(shown):
         ("one<br>two<br/>\nthree `a<br>b`", "one\ntwo\nthree <code>a&lt;br&gt;b</code>"),
         ("2\\*3, my\\_file, C:\\\\Users and 50%\\*", "2*3, my_file, C:\\Users and 50%*"),
         ("it`s `one`s and that`s all", "it`s <code>one</code>s and that`s all"),
+        ("10\n- 3\n- 2\n= 5", "10\n- 3\n- 2\n= 5"),
+        ("- 3\n- 2 eggs\n- 1", "• 3\n• 2 eggs\n• 1"),
+        ("5&nbsp;kg", "5\xa0kg"),
         ("> 1. one", "<blockquote>1. one</blockquote>"),
         ("1\\. costs \\$5", "1. costs $5"),
         ("see[1](https://a.org)", 'see<a href="https://a.org">1</a>'),
