@@ -62,5 +62,7 @@ def test_only_wikimedia_is_told_the_contact():
 
     for host in ("en.wikipedia.org", "upload.wikimedia.org", "WWW.wikidata.org."):
         assert user_agent(httpx.URL(f"https://{host}/a"), "me@example.org").startswith("Wolfeel/1 (me@example.org)")
+    unset = user_agent(httpx.URL("https://en.wikipedia.org/a"), "")
+    assert unset.startswith("Wolfeel/1 (") and not any(word in unset for word in ("Mozilla", "@", "://"))
     for host in ("example.com", "notwikipedia.org", "wikipedia.org.example.com"):
         assert "me@" not in user_agent(httpx.URL(f"https://{host}/a"), "me@example.org")
