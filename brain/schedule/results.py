@@ -2,7 +2,7 @@
 
 import re
 
-from brain.models.messages import Message, ToolCall
+from brain.models.messages import Message, Note, ToolCall
 from brain.store import history
 from brain.store.conversations import Conversation
 from brain.store.database import Tx
@@ -10,6 +10,10 @@ from brain.store.turns import Turn
 
 SILENCE = "NO_NEWS"
 NOT_SENT = "Nothing was sent, since there is no news."
+UNSENT = Note(
+    "[What you wrote beside your calls was not sent to the owner. If it holds news, give that news now. "
+    f"If not, answer with {SILENCE} alone. Call nothing.]"
+)
 _WORD = r"NO\\?[_ ]?(?:NEWS|REPLY)|HEARTBEAT\\?_OK|SILENT"
 _SILENT = re.compile(rf"[\W_]*(?:{_WORD})[\W_]*", re.I)
 _TOKEN = re.compile(
@@ -33,6 +37,7 @@ _ANNOUNCEMENT = re.compile(
     r"|[^.!\n]*(?::|…|\.{3})",
     re.I,
 )
+_CLOSING = re.compile(r"[\W_]*(?:(?:all )?(?:done|set)|finished|saved|that is all)?[\W_]*", re.I)
 _CHANGES_A_JOB = re.compile(r"automation_(?:delete|edit)|heartbeat\.md")
 _LOOKS_UP_JOBS = re.compile(r"automation_(?:list|check)")
 
@@ -42,6 +47,16 @@ def of(tx: Tx, turn: Turn, answer: str) -> str:
     answer = without_token(answer)
     asides = [text for text in _asides(tx, turn, answer) if text not in answer]
     return "\n\n".join(filter(None, [*dict.fromkeys(asides), answer]))
+
+
+def may_hide_news(tx: Tx, turn: Turn, answer: str) -> bool:
+    """Whether a run would end with no news, though it wrote words beside a call. Only the model knows what they are."""
+    asked = "SELECT 1 FROM messages WHERE conversation = ? AND role = 'user' AND instr(parts, ?)"
+    if not _CLOSING.fullmatch(of(tx, turn, answer)) or _sent(tx, turn):
+        return False
+    words = (without_token(step.text) for step in _steps(tx, turn))
+    unsent = any(text and not (_ANNOUNCEMENT.fullmatch(text) or _NOTHING.fullmatch(text)) for text in words)
+    return unsent and not tx.one(asked, turn.conversation, UNSENT.text)
 
 
 def for_sending(conversation: Conversation, text: str) -> str:
@@ -59,12 +74,20 @@ def without_token(text: str) -> str:
     return "" if len(rest) < 80 and (_NOTHING.fullmatch(rest) or not rest.strip(".,:;-*_` \n")) else rest
 
 
+def _steps(tx: Tx, turn: Turn) -> list[Message]:
+    sql = "SELECT * FROM messages WHERE conversation = ? AND turn = ? AND role = 'assistant' ORDER BY id"
+    return [step for row in tx.all(sql, turn.conversation, turn.id) if (step := history.from_row(tx, row)).calls]
+
+
+def _sent(tx: Tx, turn: Turn) -> list[str]:
+    sql = "SELECT text FROM outbox WHERE conversation = ? AND turn = ? AND prompt IS NULL"
+    return tx.column(sql, turn.conversation, turn.id)
+
+
 def _asides(tx: Tx, turn: Turn, answer: str) -> list[str]:
     """A model often writes its report, tidies up with a call, and ends with "Done"."""
-    sql = "SELECT * FROM messages WHERE conversation = ? AND turn = ? AND role = 'assistant' ORDER BY id"
-    steps = [step for row in tx.all(sql, turn.conversation, turn.id) if (step := history.from_row(tx, row)).calls]
+    steps, sent = _steps(tx, turn), _sent(tx, turn)
     reads = set(tx.column("SELECT call_id FROM calls WHERE turn = ? AND read_only", turn.id))
-    sent = tx.column("SELECT text FROM outbox WHERE conversation = ? AND turn = ?", turn.conversation, turn.id)
     # Until its last look at the world, the model has nothing to report.
     looks = ((place, call) for place, step in enumerate(steps) for call in step.calls if call.id in reads)
     last_look = max((place for place, call in looks if not _prepares(call)), default=-1)

@@ -11,7 +11,7 @@ from brain.chat.channel import Chat
 from brain.models.messages import Note, Part, Text
 from brain.phrases import Markdown, phrase, shorten
 from brain.projects import projects
-from brain.schedule import cards, delivery, jobs, reminders, results
+from brain.schedule import cards, delivery, jobs, reminders, results, setbacks
 from brain.schedule.delivery import Run, runs_where
 from brain.schedule.jobs import Stored
 from brain.schedule.timing import show
@@ -76,7 +76,7 @@ def _fire(tx: Tx, job: Stored, default_zone: tzinfo) -> None:
     first = job.next_at
     if job.ahead_at:
         tx.update("jobs", job.id, ahead_at=None)
-        if first is not None and tx.now - first > LATE_SECONDS and _came_forward(tx, job, zone):
+        if _came_forward(tx, job, zone):
             first = job.ahead_at
     if first is not None and first <= horizon:
         old = itertools.takewhile(lambda at: at <= horizon, schedule.onward(first, zone))
@@ -93,7 +93,10 @@ def _fire(tx: Tx, job: Stored, default_zone: tzinfo) -> None:
 
 def _came_forward(tx: Tx, job: Stored, zone: tzinfo) -> bool:
     """Whether the clock is again where it was before it went back, so that the times between have had their runs."""
-    return (job.spec.schedule.after(tx.now, zone, job.ahead_at) or 0) >= (job.ahead_at or 0) - 1
+    if job.spec.schedule.is_one_off:
+        return tx.now >= setbacks.set_at(tx, job)
+    is_late = tx.now - (job.next_at or tx.now) > LATE_SECONDS
+    return is_late and (job.spec.schedule.after(tx.now, zone, job.ahead_at) or 0) >= (job.ahead_at or 0) - 1
 
 
 def _add(tx: Tx, job: Stored, times: list[float], state: str, cause: str = "clock", **columns: object) -> Run:
@@ -192,7 +195,10 @@ def _briefing(job: Stored, overdue: float, zone: tzinfo) -> tuple[Part, ...]:
 def on_ended(tx: Tx, ended: Ended, zone: Callable[[], tzinfo]) -> None:
     for run in runs_where(tx, "conversation = ? AND +state = 'running'", ended.conversation.id):
         job = jobs.get(tx, run.job)
-        if ended.ending == "done":
+        if ended.ending == "done" and results.may_hide_news(tx, ended.turn, ended.text):
+            tx.update("turns", ended.turn.id, state="stopped")  # The next turn gives the run's result.
+            conversations.enqueue(tx, ended.conversation, Entry((results.UNSENT,)))
+        elif ended.ending == "done":
             held_up = ended.turn.delay > LATE_SECONDS or (tx.now - run.due_at > SLOW_SECONDS and run.cause != "hand")
             run = replace(run, late=run.late or held_up)
             tx.update("runs", run.id, late=run.late)

@@ -15,7 +15,7 @@ from brain.chat import outbox, owners
 from brain.errors import Problem
 from brain.home import stamp
 from brain.phrases import code, phrase, plain
-from brain.schedule import heartbeat, jobs, pruning, reports, runs
+from brain.schedule import heartbeat, jobs, pruning, reports, runs, setbacks
 from brain.schedule.heartbeat import Fault, Placed
 from brain.schedule.job import Job
 from brain.schedule.jobs import Stored
@@ -271,7 +271,8 @@ def _holding(tx: Tx, job: Job) -> int | None:
 def _row_of(tx: Tx, job: Job) -> Stored:
     if not (number := _holding(tx, job)):
         raise Problem("heartbeat.md was changed at the same moment, and the job is not in it. Ask again.")
-    return jobs.get(tx, number)
+    setbacks.note_delay(tx, row := jobs.get(tx, number))
+    return row
 
 
 def _finish_reading(tx: Tx, version: str, faults: list[Fault]) -> None:

@@ -1,13 +1,30 @@
 """What becomes of jobs when the clock goes back, since it may have been ahead when they last fell due."""
 
+import json
 from datetime import tzinfo
 
 from brain.schedule import jobs
 from brain.schedule.delivery import runs_where
+from brain.schedule.jobs import Stored
 from brain.store.database import Tx
 
 EARLY_SECONDS = 86400  # A one-off that came this much too soon comes again.
 _AGAIN = "job = ? AND cause = 'snooze' AND first_at = ?"
+_DELAYS = "jobs.delays"
+
+
+def note_delay(tx: Tx, job: Stored) -> None:
+    """Remembers when a one-off was set as "in 15 minutes", which `timing.pinned` writes as a date with an offset."""
+    if not job.spec.schedule.is_one_off or job.spec.schedule.follows_the_wall:
+        return
+    live = set(tx.column("SELECT id || ' ' || schedule FROM jobs WHERE gone_at IS NULL AND schedule LIKE 'Once%'"))
+    kept = {key: at for key, at in json.loads(tx.recall(_DELAYS) or "{}").items() if key in live}
+    tx.remember(_DELAYS, json.dumps(kept | {f"{job.id} {job.schedule}": tx.believed}))
+
+
+def set_at(tx: Tx, job: Stored) -> float:
+    """0 for a job that was given a date."""
+    return float(json.loads(tx.recall(_DELAYS) or "{}").get(f"{job.id} {job.schedule}", 0))
 
 
 def follow(tx: Tx, jump: float, zone: tzinfo) -> None:
@@ -16,6 +33,9 @@ def follow(tx: Tx, jump: float, zone: tzinfo) -> None:
     for row in tx.all("SELECT * FROM jobs WHERE gone_at IS NULL AND next_at > ?", tx.now):
         job = jobs.stored(row)
         true_next = job.spec.schedule.after(tx.now, job.spec.zone_or(zone), job.next_at)
+        if job.spec.schedule.is_one_off and job.next_at and (since := set_at(tx, job)) > tx.now:
+            # A jump across a restart is known only roughly, so no more than the whole delay is left.
+            true_next = min(job.next_at + jump, tx.now + (job.ahead_at or job.next_at) - since)
         if true_next and job.next_at and true_next < job.next_at - 1:
             tx.update("jobs", job.id, next_at=true_next, ahead_at=max(job.next_at, job.ahead_at or 0))
     tx.run("UPDATE runs SET start_at = start_at + ? WHERE state = 'queued'", jump)

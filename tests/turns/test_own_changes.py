@@ -77,6 +77,27 @@ async def test_a_report_beside_a_last_call_arrives_and_chatter_does_not(stopped,
     assert (await chat.expect("Done.")).text.startswith(f"{report.strip()}\n\nDone.")
 
 
+@pytest.mark.parametrize(
+    ("call", "closing"),
+    [(("file_read", {"path": "."}), "Done."), (("file_write", {"path": "seen", "content": "90"}), "NO_NEWS")],
+)
+async def test_news_beside_any_call_is_asked_for_when_the_run_ends_without_any(stopped, call, closing):
+    write_jobs(stopped, "## Startup\nquiet: yes\nWatch the price.\n")
+    stopped.script(Reply(NEWS, [call]), says(closing), says(NEWS))
+    await stopped.start()
+    await eventually(lambda: stopped.rows("SELECT 1 FROM runs WHERE delivery = 'delivered'"))
+    assert stopped.chat().texts() == [NEWS] and "was not sent" in stopped.model.requests[-1].last
+
+
+@pytest.mark.parametrize(("words", "requests"), [("Let me look.", 2), ("It is still 100.", 4)])
+async def test_a_quiet_job_that_thinks_aloud_stays_quiet_and_is_asked_once_at_most(stopped, words, requests):
+    write_jobs(stopped, "## Startup\nquiet: yes\nWatch the price.\n")
+    stopped.script(*[Reply(words, [("file_read", {"path": "."})]), says("NO_NEWS")] * 2)
+    await stopped.start()
+    await eventually(lambda: stopped.rows("SELECT 1 FROM runs WHERE delivery = 'quiet'"))
+    assert not stopped.chat().texts() and len(stopped.model.requests) == requests
+
+
 async def test_an_unanswered_card_holds_up_no_later_run_and_gets_no_twin(stopped):
     server, chat, runs = stopped, stopped.chat(), []
     write_jobs(server, "## Every (1h)\nWatch the price.\n")

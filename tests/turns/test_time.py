@@ -92,6 +92,22 @@ async def test_a_one_off_that_ran_days_early_runs_again_at_its_time(stopped):
     await chat.expect("pong-birthday")
 
 
+@pytest.mark.parametrize(("set_on", "then"), [(30 * DAY, [0]), (0, [-3000 * DAY, 0])])
+async def test_a_delay_keeps_its_length_whichever_clock_was_wrong(stopped, set_on, then):
+    server, chat = stopped, stopped.chat()
+    set_clock(server, set_on)
+    await server.start()
+    await chat.use("automation_create", schedule="In (15m)", instruction="stretch", reminder=True)
+    await chat.use("automation_create", schedule=once(60 * DAY), instruction="dentist", reminder=True)
+    before = due(server)
+    for offset in then:
+        await later(server, offset)
+        await eventually(lambda offset=offset: 800 < due(server)[0][1] - time.time() - offset < 901, 30)
+    assert due(server)[1] == before[1] and not any("⏰" in text for text in chat.texts())
+    await later(server, 960)
+    await chat.expect("⏰ stretch")
+
+
 async def test_a_start_with_the_clock_behind_repeats_and_misses_nothing(stopped):
     server, chat = stopped, stopped.chat()
     await begin(server)
