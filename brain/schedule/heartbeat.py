@@ -72,7 +72,8 @@ def load(path: Path) -> File:
         raise Problem(f"Cannot read {path} ({error.strerror}). Make it a file that I may read.") from None
     if len(data) > LARGEST:
         raise Problem(f"{path} is larger than {LARGEST >> 20} MB. Move long texts into files that the jobs name.")
-    text = data.decode("utf-8-sig", "surrogateescape")  # Stray bytes are kept, and `read` names their line.
+    # Every byte is kept for the next save. `read` passes over a BOM, and names the line of a stray byte.
+    text = data.decode(errors="surrogateescape")
     if "\0" in text:
         raise Problem(f"{path} is not UTF-8 text. Save it as UTF-8.")
     return File(re.sub(r"\r\n?", "\n", text), "\r\n" if "\r\n" in text else "\n")
