@@ -1,5 +1,6 @@
 """Computes a workbook as Excel would. The library is given reworded formulas, and the file keeps its own."""
 
+import html
 import re
 import secrets
 from typing import Any
@@ -13,6 +14,7 @@ from skills.spreadsheets.rewording import SCRATCH, Rewording, Uncomputable
 
 __all__ = ["CIRCULAR", "Uncomputable", "recalculate", "unshare"]
 CIRCULAR = "one depends on its own cell"
+_FORMULA = re.compile(rb"[<:]f(?:\s[^>]*)?>([^<]+)")
 
 
 def unshare(formulas: list[Element]) -> None:
@@ -35,6 +37,9 @@ def recalculate(content: bytes) -> Any:
         if part and re.search(rb"</(\w+:)?f>", package.parts.get(part, b"")):
             tables = [package.xml(name).get("displayName") for name in package.linked(part, "table").values()]
             rewording.table = tables[0] if len(tables) == 1 else ""
+            rewording.sheet = sheet
+            if _stays(package.parts[part], rewording.trial()):
+                continue
             originals[part] = _reword(sheet, package.xml(part), rewording)
             if not originals[part]:
                 package.close(part)
@@ -87,10 +92,18 @@ def _forget_scratch(result: Any, cells: int) -> None:
     summary["errors"] = sum(len(found["locations"]) for found in summary.get("error_summary", {}).values())
 
 
+def _stays(xml: bytes, trial: Rewording) -> bool:
+    """No formula is reworded. Parsing a large sheet to learn that takes as long as computing it."""
+    formulas = (html.unescape(found[1].decode(errors="replace")) for found in _FORMULA.finditer(xml))
+    try:
+        return b"<![CDATA[" not in xml and all(trial.of(formula) == formula for formula in formulas)
+    except Uncomputable:
+        return False
+
+
 def _reword(sheet: str, root: Element, rewording: Rewording) -> dict[str, str]:
     """Returns what it replaced, by address."""
     formulas, originals = formulas_in(root), {}
-    rewording.sheet = sheet
     if any(entry.get("t") == "shared" and entry.text and rewording.spreads(entry.text) for entry in formulas):
         unshare(formulas)
     for formula in formulas:

@@ -112,9 +112,15 @@ class Rewording:
         self._patterns = functools.lru_cache(1024)(self._pattern)
         self._placed: dict[tuple[str, str], str] = {}
 
+    def trial(self) -> "Rewording":
+        """One for the same sheet, whose work is thrown away."""
+        trial = Rewording(self._named)
+        trial.sheet, trial.table = self.sheet, self.table
+        return trial
+
     def spreads(self, formula: str) -> bool:
         """Whether its rewording depends on the size of its ranges."""
-        trial = Rewording(self._named)
+        trial = self.trial()
         try:
             trial.of(formula)
         except Uncomputable:

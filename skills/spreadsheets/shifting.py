@@ -13,6 +13,7 @@ from skills.spreadsheets.references import Reference, copied, parse, rewritten
 _RULES = ("conditionalFormatting", "dataValidation")
 _RULE_FORMULAS = ("{*}formula", "{*}formula1", "{*}formula2", "{*}f")
 _PLACED = ("hyperlink", "autoFilter", "sortState", "sortCondition", "protectedRange", "ignoredError", "mergeCell")
+_MAY_GROW = re.compile(r":|INDIRECT\(", re.IGNORECASE)
 _OLD_ANCHOR = re.compile(rb"(<(?:\w+:)?Anchor>)([^<]*)")
 _OLD_SHAPE = re.compile(rb"<(\w+):shape\b.*?</\1:shape>", re.DOTALL)
 _OLD_ROW = re.compile(rb"(<(?:\w+:)?Row>)(\d+)")
@@ -117,9 +118,12 @@ def _formulas(root: Element, sheet: str, shift: Shift, lost: list[str]) -> list[
     formulas, own, followed = formulas_in(root), sheet == shift.sheet, []
     if own or any(shift.sheet.replace("'", "''").casefold() in (entry.text or "").casefold() for entry in formulas):
         unshare(formulas)
-    places = [position(formula.getparent().get("r", "A1")) for formula in formulas]
-    filled = {column for row, column in places if own and row == shift.data[1]}
-    for formula, (row, column) in zip(formulas, places, strict=True):
+    last = root.iterfind(f"{{*}}sheetData/*[@r='{shift.data[1]}']/*/{{*}}f") if own else ()
+    filled = {position(entry.getparent().get("r", "A1"))[1] for entry in last}
+    if shift.count > 0 and not shift.moves:  # Only ranges grow, and most formulas of a large sheet have none.
+        formulas = [entry for entry in formulas if entry.get("ref") or _MAY_GROW.search(entry.text or "")]
+    for formula in formulas:
+        row, column = position(formula.getparent().get("r", "A1"))
         address, in_table = formula.getparent().get("r"), own and shift.data[0] <= row <= shift.data[1]
         if own and shift.row(row) is None:
             continue

@@ -46,7 +46,7 @@ class Worksheet:
         self.arrays: list[str] = []  # the cells whose new formulas may work on each cell of a range in turn
         self._cells: dict[int, dict[int, Element]] = {}
         merged = self.root.iterfind("{*}mergeCells/{*}mergeCell")
-        arrays = self._data.xpath("*/*/*[@t='array']")
+        arrays = self._data.xpath("*/*/*/@t[.='array']/..")
         self._blocks = [(area_of(e.get("ref")), "merged cells") for e in merged]
         self._blocks += [(area_of(e.get("ref")), "an array formula") for e in arrays]
         for dimension in self.root.findall("{*}dimension"):  # optional, and readers trust a stale one
