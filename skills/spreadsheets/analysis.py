@@ -18,6 +18,7 @@ from skills.spreadsheets.tables import Table
 from skills.spreadsheets.values import read_hours
 
 MOST_DISTINCT = 50_000
+LARGEST = 1e150  # The square of a larger number overflows.
 
 
 class _Summary:
@@ -49,10 +50,12 @@ class _Summary:
         parts = []
         if (numbers := self._numbers) and not self._adds:
             parts.append(f"{len(numbers):,} numbers")
+        elif numbers and max(-(low := min(numbers)), high := max(numbers)) > LARGEST:
+            parts.append(f"{len(numbers):,} numbers, too large to add, min {text_of(low)}, max {text_of(high)}")
         elif numbers:
             mean = statistics.fmean(numbers)
             figures = {"sum": math.fsum(numbers), "mean": mean, "median": statistics.median(numbers)}
-            figures |= {"min": min(numbers), "max": max(numbers)}
+            figures |= {"min": low, "max": high}
             if len(numbers) > 1:
                 figures["sample deviation"] = math.sqrt(
                     math.fsum((n - mean) ** 2 for n in numbers) / (len(numbers) - 1)

@@ -1,6 +1,7 @@
 """Opens a file by what it holds, whatever its name says."""
 
 import contextlib
+import functools
 import io
 import itertools
 import re
@@ -11,7 +12,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from brain.errors import Problem
 from brain.formats.decoding import guess_note
@@ -20,9 +28,12 @@ from brain.formats.kinds import COMPOUND, TEXTS, ZIP, kind_of, wrong_kind
 from skills.spreadsheets.cells import some
 from skills.spreadsheets.delimited import Delimited, encoding_in
 from skills.spreadsheets.exports import Export, read_export
+from skills.spreadsheets.formats import Currencies, currency_notes
 from skills.spreadsheets.marks import Marks, marks_of
-from skills.spreadsheets.omissions import UNCOMPUTED, Cells, loses_spaces, marked, uncomputed_cells, with_spaces
+from skills.spreadsheets.ods import CONTENT, Ods, currencies_in
+from skills.spreadsheets.omissions import loses_spaces, with_spaces
 from skills.spreadsheets.padding import formats_in, has_padding, padded
+from skills.spreadsheets.xls import Xls, marked
 
 LARGEST_MB, LARGEST_UNPACKED_MB = 100, 1000
 LARGEST_WITH_MERGES_MB = 2  # Finding merged cells takes a second pass, and larger files are exports without any.
@@ -31,7 +42,13 @@ _NO_VALUE = re.compile(rb'(?<!t="str")><f[ >][^<]*</f>(?:<v ?/>|<v></v>)</c>|</f
 _ZERO = re.compile(rb"\A(?!.*</f><v>(?!0<)).*</f><v>0<", re.DOTALL)
 _STALE = re.compile(rb'calcCompleted="(0|false)"')
 _XLS_PASSWORD = re.compile(rb"\x09\x08\x10\0\0\x06\x05\0.{12}(\x86\0\0\0)?\x2f\0", re.DOTALL)  # BOF, then FILEPASS
+_BARE_XLS = re.compile(rb"\x09[\0\2\4\x08][\4\6\x08\x10]\0")  # BOF, with no compound file around it
+_COPY = "make an xlsx copy with spreadsheet_convert"
 Rows = Callable[[], Iterator[list[Any]]]
+
+
+class OldWorkbook(Problem):
+    """Only LibreOffice reads it."""
 
 
 @dataclass
@@ -64,7 +81,9 @@ class Book:
         self.export: Export | None = None
         self.is_xlsx, self._content = False, content
         self._computed_content = b""
-        self._uncomputed: dict[int, Cells] = {}
+        self._xls: Xls | None = None
+        self._ods: Ods | None = None
+        self._sheet: CalamineSheet | None = None  # the latest, which is often asked for again
         self._padded, self._merges = b"", False  # the whole file, if it has such formats
         self.names, self.hidden = [path.stem], list[str]()
         with self._file() as file:
@@ -72,6 +91,8 @@ class Book:
         # The library reads some old workbooks that are not quite in order, and says what is wrong with the rest.
         if kind not in ("workbook", "compound", "damaged", "binary", *TEXTS):
             raise wrong_kind(path, kind)
+        if _BARE_XLS.match(head):
+            raise OldWorkbook(f"{path.name} is in the format of an early Excel. To read it, {_COPY}.")
         if head in (ZIP, COMPOUND):
             with self._explained():
                 self._book = self._open(head)
@@ -80,6 +101,7 @@ class Book:
             self.hidden = [sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible]
             if not sheets:
                 raise Problem(f"{path.name} has no sheet of cells that can be read. Save it again as xlsx.")
+            self.notes += self._xls.notes(path.name, self._book.sheet_names) if self._xls else []
             return
         found = encoding_in(path, encoding)
         if not encoding and (note := guess_note(found)):
@@ -123,10 +145,7 @@ class Book:
             data = file.read()
             if "EncryptedPackage".encode("utf-16-le") in data or _XLS_PASSWORD.search(data):
                 raise PasswordError
-            self._uncomputed = uncomputed_cells(data)
-            if self._uncomputed:
-                cure = "To compute them, make an xlsx copy with spreadsheet_convert"
-                self.notes.append(f"{name} stores no values for its formulas, which read as {UNCOMPUTED}. {cure}.")
+            self._xls = Xls(data)
             return io.BytesIO(data)
         with zipfile.ZipFile(file) as archive:
             parts = archive.infolist()
@@ -134,7 +153,10 @@ class Book:
                 raise Problem(f"{name} unpacks to over {LARGEST_UNPACKED_MB} MB, the limit. Save its sheets as CSV.")
             main = b"".join(archive.open(part).read(2**20) for part in parts if part.filename == "xl/workbook.xml")
             self.is_xlsx = bool(main)
-            self._merges &= "content.xml" not in archive.namelist()  # The library finds none in ods.
+            if CONTENT in archive.namelist():
+                self._ods, self._merges = Ods(archive), False  # The library finds no merged cells in ods.
+                if self._ods.lacks_values:
+                    self.notes.append(f"Some formulas have no stored value, and look empty. To compute them, {_COPY}.")
             if main and has_padding(archive):
                 file.seek(0)
                 self._padded = file.read()
@@ -165,10 +187,23 @@ class Book:
 
     def marks(self, name: str, rows: range = range(0)) -> Marks:
         """What a sheet holds beside its values. Formulas, comments and links are read only for `rows`."""
-        if not self.is_xlsx:
+        if self.text or self.export:
             return Marks()
-        with self._file() as file, self._explained():
-            return marks_of(file, name, rows)
+        if self.is_xlsx:
+            with self._file() as file, self._explained():
+                return marks_of(file, name, rows)
+        if self._currencies is None:
+            return Marks(formats=[f"Currencies in number formats are not read. If amounts may mix them, {_COPY}."])
+        found = self._currencies.get(self._book.sheet_names.index(name), {})
+        return Marks(formats=currency_notes(found), currencies=found)
+
+    @functools.cached_property
+    def _currencies(self) -> dict[int, Currencies] | None:
+        """By the sheet's position. They are unknown in xlsb, and in xls before Excel 97."""
+        if self._ods:
+            with self._file() as file, self._explained():
+                return currencies_in(file)
+        return self._xls.currencies() if self._xls and self._xls.is_read else None
 
     @contextlib.contextmanager
     def _explained(self) -> Iterator[None]:
@@ -203,10 +238,13 @@ class Book:
             cells = export.sheets[found]
             return Grid(found, lambda: map(list, cells), header_row=export.header_row)
         with self._explained():
-            sheet = self._book.get_sheet_by_name(found, load_merged_cells=self._merges)
+            if self._sheet is None or self._sheet.name != found:
+                self._sheet = None  # One sheet is in memory at a time.
+                self._sheet = self._book.get_sheet_by_name(found, load_merged_cells=self._merges)
+            sheet = self._sheet
             spans = (sheet.merged_cell_ranges or []) if self._merges else []
         formats = formats_in(self._padded, found) if self._padded else {}
-        uncomputed = self._uncomputed.get(self._book.sheet_names.index(found))
+        uncomputed = self._xls.uncomputed.get(self._book.sheet_names.index(found)) if self._xls else None
 
         def rows() -> Iterator[list[Any]]:
             # The library gives the empty rows above the first cell, but not the empty columns before it.
@@ -215,6 +253,7 @@ class Book:
             whole: Iterator[list[Any]]
             whole = (list(itertools.chain(margin, row)) for row in every) if margin else iter(every)
             whole = marked(whole, uncomputed) if uncomputed else whole
+            whole = self._ods.with_durations(whole) if self._ods and self._ods.durations else whole
             return padded(whole, formats) if formats else whole
 
         return Grid(found, rows, merged=[(top + 1, end + 1, left) for (top, left), (end, _) in spans if end > top])

@@ -13,7 +13,7 @@ import xlsxwriter  # type: ignore[import-untyped]
 from brain.errors import Problem
 from brain.formats.files import load, save
 from brain.formats.kinds import ZIP
-from skills.spreadsheets.books import Book
+from skills.spreadsheets.books import Book, OldWorkbook
 from skills.spreadsheets.cells import LAST_COLUMN, LAST_ROW, some, text_of
 from skills.spreadsheets.csv_writing import csv_text
 from skills.spreadsheets.package import Element, Package, child
@@ -45,7 +45,11 @@ def to_text(source: Path, path: Path, sheet: str, encoding: str) -> str:
 
 def to_xlsx(source: Path, made: Path, encoding: str) -> tuple[str, list[str]]:
     """Makes it, or returns the kind of file that LibreOffice must make it from. Then come the notes."""
-    book = Book(source, encoding=encoding)
+    notes = ["LibreOffice made it. Macros are left out, and the look may differ."]
+    try:
+        book = Book(source, encoding=encoding)
+    except OldWorkbook:
+        return "xls", notes
     if book.text or book.export:
         content, notes = _from_text(book)
         save(made, content)
@@ -56,7 +60,7 @@ def to_xlsx(source: Path, made: Path, encoding: str) -> tuple[str, list[str]]:
         return "", book.notes
     names = zipfile.ZipFile(io.BytesIO(content)).namelist() if content.startswith(ZIP) else []
     kind = "xlsm" if book.is_xlsx else "ods" if "content.xml" in names else "xlsb" if names else "xls"
-    return kind, [*book.notes, "LibreOffice made it. Macros are left out, and the look may differ."]
+    return kind, book.notes * book.is_xlsx + notes  # The others' notes only ask for this copy.
 
 
 def _is_plain(content: bytes) -> bool:

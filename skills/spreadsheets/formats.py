@@ -1,17 +1,61 @@
-"""What an xlsx sheet says only by its formats: the currency of amounts, and that a row is struck out."""
+"""What a sheet says only by its formats: the currency of amounts, and in xlsx that a row is struck out."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from skills.spreadsheets.cells import column_number, runs, some
+from skills.spreadsheets.values import is_currency
 
 if TYPE_CHECKING:
-    from skills.spreadsheets.package import Package
+    from skills.spreadsheets.package import Element, Package
 
 _STYLES = "xl/styles.xml"
 # Such as [$€-407], "CHF" or a bare $. [$-409] names only a language.
 _CURRENCY = re.compile(r'\[\$([^\]-]+)|" ?([A-Z]{3}|[A-Z]{1,2}\$) ?"|(?<!\[)([$€£¥₹₽₩₺₪])')
+_BUILT_IN = (5, 6, 7, 8, 42, 44)  # Unless the file spells them out, these show the currency of whoever opens it.
+LOCAL = "local currency"
+Currencies = dict[str, dict[int, str]]  # by column and row
+
+
+def currencies_of(styles: list[int], codes: dict[int, str]) -> dict[int, str]:
+    """By style, given each one's number format."""
+    signs = {number: _sign(codes[number]) for number in set(styles) & codes.keys()}
+    signs = dict.fromkeys(_BUILT_IN, local_among(signs.values())) | signs
+    return {style: sign for style, number in enumerate(styles) if (sign := signs.get(number))}
+
+
+def local_among(signs: Iterable[str]) -> str:
+    """Scripts that write a format with no sign of its own mostly mean dollars."""
+    return "$" if "$" in signs else LOCAL
+
+
+def _sign(code: str) -> str:
+    if found := _CURRENCY.search(code):
+        return (found[1] or found[2] or found[3]).strip()
+    words = (quoted or escaped.replace("\\", "") for quoted, escaped in re.findall(r'"([^"]*)"|((?:\\.)+)', code))
+    return next(filter(is_currency, map(str.strip, words)), "")
+
+
+def currency_notes(currencies: Currencies) -> list[str]:
+    notes, plain = [], defaultdict[str, list[str]](list)
+    for column in sorted(currencies, key=column_number):
+        found: dict[str, int] = {}
+        for row, currency in currencies[column].items():
+            found.setdefault(currency, row)
+        if len(found) > 1:
+            listed = some([f"{currency} (first in row {row})" for currency, row in found.items()])
+            notes.append(f"Column {column} mixes currencies: {listed}.")
+        else:
+            plain[next(iter(found))].append(column)
+    notes += [f"Shown in {currency}: columns {some(columns)}." for currency, columns in plain.items()]
+    return notes[:8]
+
+
+def _format_of(element: "Element") -> int:
+    given = element.get("numFmtId", "")
+    return int(given) if given.isdecimal() else 0
 
 
 class Formats:
@@ -28,16 +72,14 @@ class Formats:
 
     def _read_styles(self, package: "Package") -> None:
         root = package.xml(_STYLES)
-        codes = {code.get("numFmtId"): code.get("formatCode", "") for code in root.iterfind("{*}numFmts/{*}numFmt")}
+        codes = {_format_of(code): code.get("formatCode", "") for code in root.iterfind("{*}numFmts/{*}numFmt")}
         strikes = (font.find("{*}strike") for font in root.iterfind("{*}fonts/{*}font"))
         struck = {
             str(n) for n, mark in enumerate(strikes) if mark is not None and mark.get("val") not in ("0", "false")
         }
-        for number, style in enumerate(root.iterfind("{*}cellXfs/{*}xf")):
-            if found := _CURRENCY.search(codes.get(style.get("numFmtId"), "")):
-                self._currencies[b"%d" % number] = found[1] or found[2] or found[3]
-            if style.get("fontId") in struck:
-                self._striking.add(b"%d" % number)
+        styles = root.findall("{*}cellXfs/{*}xf")
+        self._currencies = {b"%d" % n: sign for n, sign in currencies_of([*map(_format_of, styles)], codes).items()}
+        self._striking = {b"%d" % n for n, style in enumerate(styles) if style.get("fontId") in struck}
 
     def find(self, chunk: bytes) -> None:
         for column, row, style in self._cell.findall(chunk) if self._cell else ():
@@ -49,16 +91,5 @@ class Formats:
             self._cell = None  # The rest of a large sheet can tell nothing new.
 
     def notes(self) -> list[str]:
-        notes, plain = [], defaultdict[str, list[str]](list)
-        for column in sorted(self.found, key=column_number):
-            found: dict[str, int] = {}
-            for row, currency in self.found[column].items():
-                found.setdefault(currency, row)
-            if len(found) > 1:
-                listed = some([f"{currency} (first in row {row})" for currency, row in found.items()])
-                notes.append(f"Column {column} mixes currencies: {listed}.")
-            else:
-                plain[next(iter(found))].append(column)
-        notes += [f"Shown in {currency}: columns {some(columns)}." for currency, columns in plain.items()]
         struck = f"Struck out, but included here: cells in rows {some(runs(self._struck))}."
-        return notes[:8] + [struck] * bool(self._struck)
+        return currency_notes(self.found) + [struck] * bool(self._struck)

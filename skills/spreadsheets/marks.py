@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from brain.phrases import shorten
 from skills.spreadsheets.cells import LAST_COLUMN, column_number, letters, runs, some
-from skills.spreadsheets.formats import Formats
+from skills.spreadsheets.formats import Currencies, Formats
 from skills.spreadsheets.references import copied
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Marks:
     cells: defaultdict[int, list[tuple[int, str]]] = field(default_factory=lambda: defaultdict(list))  # row, column
     drawn: list[str] = field(default_factory=list)
     formats: list[str] = field(default_factory=list)
-    currencies: dict[str, dict[int, str]] = field(default_factory=dict)  # by column and row, where the formats differ
+    currencies: Currencies = field(default_factory=dict)  # complete only where the formats differ
 
     def hidden(self) -> list[str]:
         parts = [f"rows {some(runs(self.hidden_rows))}"] * bool(self.hidden_rows)
@@ -64,7 +64,7 @@ def marks_of(file: BinaryIO, sheet: str, rows: range) -> Marks:
         if not (part := package.sheets().get(sheet)) or part not in names:
             return marks
         formats = Formats(package)
-        for chunk in _chunks(archive, part):
+        for chunk in chunks(archive, part):
             formats.find(chunk)
             # One letter is found many times faster than a word, and most of a large sheet lacks these.
             if b"h" in chunk and b"hidden=" in chunk:
@@ -81,7 +81,7 @@ def marks_of(file: BinaryIO, sheet: str, rows: range) -> Marks:
     return marks
 
 
-def _chunks(archive: zipfile.ZipFile, part: str) -> Iterator[bytes]:
+def chunks(archive: zipfile.ZipFile, part: str) -> Iterator[bytes]:
     """Each ends between rows."""
     rest = b""
     with archive.open(part) as stream:

@@ -2,6 +2,7 @@
 
 import openpyxl
 import pytest
+from openpyxl.styles.numbers import BUILTIN_FORMATS
 
 from brain.errors import Problem
 from skills.spreadsheets import analysis
@@ -16,7 +17,7 @@ def saved(folder, text):
     return path
 
 
-@pytest.fixture(params=["column", "signs", "formats"])
+@pytest.fixture(params=["column", "signs", "formats", "built-in"])
 def mixed(request, tmp_path):
     """A file, and the name of its currency column."""
     if request.param == "column":
@@ -27,6 +28,8 @@ def mixed(request, tmp_path):
     for row, (item, amount, sign) in enumerate(ROWS, 2):
         sheet.append([item, 2, amount])
         sheet.cell(row, 3).number_format = f"[${sign}-409]0.00"
+    if request.param == "built-in":  # The file holds only this format's number.
+        sheet["C2"].number_format = BUILTIN_FORMATS[7]
     book.save(path := tmp_path / "a.xlsx")
     return path, "Amount_currency"
 

@@ -6,6 +6,7 @@ from datetime import date
 
 import openpyxl
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -166,3 +167,9 @@ def test_any_quoted_text_keeps_its_rows(tmp_path_factory, rows, separator):
     with (path := tmp_path_factory.getbasetemp() / "quoted.csv").open("w", newline="") as file:
         csv.writer(file, delimiter=separator, quoting=csv.QUOTE_ALL).writerows([["x", "y", "z"], *rows])
     assert list(reading.Book(path).grid().rows())[1:] == rows
+
+
+def test_numbers_too_large_to_add(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
+        book.add_worksheet().write_column("A1", ["Size", 1e308, 1e308, 5])
+    assert analysis.analyze(path, "", Hints()).endswith("3 numbers, too large to add, min 5, max 1e+308")
