@@ -164,8 +164,8 @@ def _unless_prose(rule: BlockRule) -> BlockRule:
     def block(state: StateBlock, line: int, end: int, silent: bool) -> bool:
         start = state.bMarks[line] + state.tShift[line]
         prose = _NO_BLOCK.match(state.src, start, state.eMarks[line])
-        prose = prose or (state.listIndent < 0 and _TERMS.match(state.src, start))
-        return not prose and rule(state, line, end, silent)
+        is_sum = state.listIndent < 0 and _TERMS.match(state.src, start)
+        return not (prose or is_sum) and rule(state, line, end, silent)
 
     return block
 
