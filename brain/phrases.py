@@ -15,10 +15,12 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|~&#]|(?<![^\W_])_|_(?![^\W_])")
 IN_A_PATH = (
     r"(?:(?<=(?<![^\W_])[A-Za-z]:)|(?<=(?<!\.)\.\.)|(?<=[A-Za-z]%)|(?<=¯))\\[^\\\s]"  # C:\*, ..\*, %TEMP%\*, a shrug
     r"|(?<=[^\W_])\\\*(?=\.\w)"  # logs\*.txt
+    r"|(?:(?<=HK[A-Z]{2})|(?<=HKU)|(?<=_MACHINE)|(?<=_USER))\\\*"  # HKLM\*
     r"|(?<![^\s(\"'])\\\\(?=[^\W_])"  # \\server
 )
 """A backslash that looks like an escape, but is read as text, with the character after it."""
-_MISREAD = re.compile(rf"{IN_A_PATH}|(\\.)")
+STARTS_A_FORMULA = r"\\\[(?=\s(?!\\\])|[^\]]{0,200}[=^])"  # \[ x \] or \[x^2\], but not \[1\]
+_MISREAD = re.compile(rf"{IN_A_PATH}|{STARTS_A_FORMULA}|(\\.)")
 _COMMAND = re.compile(r"(?<![^\s(`])/(?=(?:[a-z]+|\{\w+\})(?![\w/]))")
 SLASH = "\u2063/"
 """Begins a command that the bot names. It is sent as whatever begins one on that channel."""

@@ -14,7 +14,7 @@ from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from brain.phrases import IN_A_PATH
+from brain.phrases import IN_A_PATH, STARTS_A_FORMULA
 
 InlineRule = Callable[[StateInline, bool], bool]
 BlockRule = Callable[[StateBlock, int, int, bool], bool]
@@ -37,6 +37,7 @@ _ENDS_WORD = re.compile(r"""[\s)\]}"'!?;<-]|[.,:](?![A-Za-z0-9/*])|[^\0-\x7f]|\Z
 _WORD_BEFORE, _WORD_AFTER = re.compile(r"[^\s`]*"), re.compile(r"(?:\\\S|[^\s`])*")
 _NO_ESCAPE = re.compile(rf"(?<!\\)(?:\\\\)*\\[A-Za-z0-9.]|{IN_A_PATH}")
 _ESCAPE = re.compile(r"\\(?:[\\`*\[\]<>|~&#_]|\$(?=\d)|!(?=\\?\[))|(?<=\S)\\\n")
+_FORMULA = re.compile(rf"{STARTS_A_FORMULA}[^`]{{1,{REACH}}}?\\\]")
 _ESCAPED_START = re.compile(r"(?:\A|\n) *(?:\d+\\[.)]|\\[-+=])\Z")
 _NO_BLOCK = re.compile(
     r">(?:[=\d]|>> | ?[$€£]| \d(?!\d*[.)] ))"  # >= 5, > 5 kg, a Python prompt
@@ -94,6 +95,8 @@ def _escape(state: StateInline, silent: bool) -> bool:
     source, at = state.src, state.pos
     if source[at] != "\\":
         return False
+    if formula := _FORMULA.match(source, at, state.posMax):
+        return _as_text(state, formula.end(), silent)
     before = source[max(0, at - REACH) : at]
     if _ESCAPED_START.search(before[-16:] + source[at : at + 2]) or (
         _ESCAPE.match(source, at) and not _in_unescaped_word(source, at, before)

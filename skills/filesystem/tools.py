@@ -7,6 +7,7 @@ from pydantic import Field
 
 from brain.formats.kinds import wrong_kind
 from brain.pictures import LONGEST_SIDE, Box
+from brain.schedule import results
 from skills.filesystem import opening, reading, reverting, shrinking, writing
 from wolfeel import Context, Effect, Need, ReadPath, Result, WritePath, tool
 
@@ -55,6 +56,7 @@ async def _edit_needs(context: Context, path: Path, old_string: str, new_string:
 @tool(Effect.CONTAINED, core=True, in_groups=True, secrets="keep")
 async def send_file(context: Context, file: ReadPath, caption: str = "") -> str:
     """Send a file to this chat."""
+    caption = results.for_sending(context.conversation, caption)
     await opening.sample_of(context, file)
     if file.stat().st_size > (limit := context.largest_file(context.chat)) > 0:
         return await shrinking.send_smaller(context, file, caption, limit)

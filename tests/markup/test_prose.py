@@ -70,6 +70,8 @@ x~~y and a~~b, ~5 or ~6
 C:\*.txt, D:\_old, C:\[a], logs\*.log, ..\* and %TEMP%\*
 \\server, (\\10.0.0.1) and \\wsl$
 ¯\_(ツ)_/¯
+HKLM\* and HKEY_CURRENT_USER\*
+\[ x \] and \[a_1^2 = b_1\]
 # of guests: 5
 > 5 kg costs more
 > $20
@@ -129,7 +131,7 @@ def test_a_value_in_one_of_our_own_messages_stays_text(value):
 
 @EVERY
 def test_so_does_one_whose_escapes_would_look_like_a_path(shown):
-    value = r"C:*.txt, \server, a*.py and ..[1]"
+    value = r"C:*.txt, \server, a*.py, HKLM*, [ x ], [a=b] and ..[1]"
     assert shown(plain(value)) == value
 
 
@@ -154,6 +156,7 @@ def test_so_does_one_whose_escapes_would_look_like_a_path(shown):
         ("10\n- 3\n- 2\n= 5", "10\n- 3\n- 2\n= 5"),
         ("- 3\n- 2 eggs\n- 1", "• 3\n• 2 eggs\n• 1"),
         ("5&nbsp;kg", "5\xa0kg"),
+        ("see \\[1\\]", "see [1]"),
         ("> 1. one", "<blockquote>1. one</blockquote>"),
         ("1\\. costs \\$5", "1. costs $5"),
         ("see[1](https://a.org)", 'see<a href="https://a.org">1</a>'),

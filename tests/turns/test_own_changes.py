@@ -56,15 +56,17 @@ async def test_news_beside_a_look_at_the_jobs_arrives_when_the_job_then_ends_its
 
 async def test_the_token_is_not_sent_through_a_tool(stopped):
     write_jobs(stopped, "## Startup\nquiet: yes\nWatch the price.\n")
+    (stopped.files / "prices.txt").write_text("90")
     stopped.script(
         calls("send_message", text="NO_NEWS"),
         calls("voice_respond", text="Nothing new. NO_NEWS"),
         calls("send_message", text=f"{NEWS}\n\nNO_NEWS"),
+        calls("send_file", file="prices.txt", caption="Prices. NO_NEWS"),
         says("NO_NEWS"),
     )
     await stopped.start()
     await eventually(lambda: stopped.rows("SELECT 1 FROM runs WHERE delivery = 'delivered'"))
-    assert stopped.chat().texts() == [NEWS]
+    assert stopped.chat().texts() == [NEWS, "Prices."]
 
 
 @pytest.mark.parametrize("report", [NEWS, "Rain at noon. " * 20])
