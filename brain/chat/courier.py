@@ -182,6 +182,8 @@ class Courier:
             return await self._delete(channel, item)
         if item.action == "edit" and not (errand.editing and isinstance(channel, Edits)):
             return await self._journal.step(outbox.close, item)
+        if item.slot == outbox.FOR_AN_EDIT and isinstance(channel, Edits):
+            return await self._journal.step(outbox.close, item)
         if item.media and not item.media.path.exists():
             raise Undeliverable("the file is gone.")
         parts, buttons = await self._render(channel, item, errand.prompt)

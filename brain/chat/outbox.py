@@ -11,6 +11,8 @@ from brain.phrases import phrase
 from brain.store.database import Event, Tx, record
 
 Action = Literal["send", "update", "edit", "delete"]
+FOR_AN_EDIT = "for an edit"
+"""The slot of a message that says what an edit shows, and so goes only to a channel that cannot edit."""
 
 QUEUED = Event[Chat]()
 CLOSED = Event["Item"](contained=True)

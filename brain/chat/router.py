@@ -90,7 +90,9 @@ def was_seen(tx: Tx, prompt: Prompt, message: Incoming) -> bool:
 def settle_by_text(tx: Tx, prompt: Prompt, option: Option, message: Incoming) -> None:
     if prompt.kind == prompts.APPROVAL and option.value not in (prompts.DETAILS, "each"):
         said = phrase("Denied.") if option.value == "no" else phrase("Approved.")
-        outbox.add(tx, message.chat, said, conversation=prompt.conversation)
+        # Where a reply follows in this chat, the outcome on the card is enough.
+        replies = prompt.call and prompt.bare and prompt.chat == message.chat
+        outbox.add(tx, message.chat, said, conversation=prompt.conversation, slot=outbox.FOR_AN_EDIT if replies else "")
     _take(tx, prompt, option, message.chat)
 
 

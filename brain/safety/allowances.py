@@ -1,5 +1,6 @@
 """How much may happen unasked after outside content. A conversation and its agents share one allowance."""
 
+import math
 from typing import NamedTuple
 
 from brain.store import conversations
@@ -12,7 +13,10 @@ MOST_CHANGES = 10
 MOST_WRITES = 40
 # Jobs run with no message, so they live on what the owner's messages left unused.
 MOST_BITS_SAVED = 16 * BITS
+PAUSE_SECONDS = 15
+"""The grain in which the time between two look-ups is counted. An ordinary step of the model is shorter."""
 _SAVED = "gate.bits"
+_NOTICED = "gate.noticed"
 _UNBOUNDED = 10**9
 
 
@@ -44,6 +48,21 @@ def spend(tx: Tx, conversation: int, cost: Cost) -> None:
         ON CONFLICT DO UPDATE SET bits = bits + ?2, changes = changes + ?3, writes = writes + ?4"""
     tx.run(sql, conversations.root(tx, conversation), *cost)
     tx.remember(_SAVED, str(_saved(tx) - cost.bits))
+
+
+def of_pause(tx: Tx, conversation: Conversation) -> float:
+    """What the time since the last look-up, or since the request, could convey, however the model made it pass."""
+    root = conversations.root(tx, conversation.id)
+    sql = """SELECT created_at FROM messages WHERE conversation = ? AND role = 'user' AND instr(parts, '"type":"text"')
+        ORDER BY id DESC LIMIT 1"""
+    whose, _, at = tx.recall(_NOTICED).partition(" ")
+    since = max(tx.value(sql, root) or 0, float(at) if whose == str(root) else 0) or tx.now
+    return math.log2(1 + max(0, tx.now - since) // PAUSE_SECONDS)
+
+
+def note_noticed(tx: Tx, conversation: int) -> None:
+    """Another host can see that a call runs now. Only the latest is kept, which can only overstate a pause."""
+    tx.remember(_NOTICED, f"{conversations.root(tx, conversation)} {tx.now}")
 
 
 def renew(tx: Tx, conversation: int) -> None:

@@ -33,6 +33,7 @@ def of_call(
         *(_as_it_is(need, info) for need in stated),
         *(_naming(_of_path(context, info, how, path, source), path, arguments) for how, path in arguments.paths),
         *_of_secrets(context, info, as_json),
+        *_of_masks(context, arguments, as_json),
         *_of_patterns(context, f"{info.name} {as_json}"),
     ]
 
@@ -79,6 +80,14 @@ def _of_secrets(context: Context, info: ToolInfo, as_json: str) -> Iterator[Need
     for name in names:
         context.secrets.value(name)
     yield Need(Effect.OUTWARD, f"use the secret {', '.join(names)}")
+
+
+def _of_masks(context: Context, arguments: Arguments, as_json: str) -> Iterator[Need]:
+    """A model that writes back a file that it has read would put the mask in the place of the real value."""
+    for label in context.secrets.masks().labels if arguments.of(Access.WRITE) else ():
+        if label in as_json:
+            cure = "Leave that part as it is with file_edit, or write {{secret:NAME}} for a stored secret."
+            yield Need(Effect.FORBIDDEN, f"Nothing was written: {label} is a mask, not the value. {cure}")
 
 
 def _of_patterns(context: Context, call: str) -> Iterator[Need]:

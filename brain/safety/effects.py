@@ -37,6 +37,14 @@ class Author(StrEnum):
     OUTSIDE = "outside"  # such as a link on the open page, or a reminder that was made after outside content
 
 
+class Requires(StrEnum):
+    """What a call counts on in the conversation that makes it."""
+
+    NOTHING = "nothing"
+    WATCHER = "watcher"  # someone who reads along, and could abort it
+    LEAD = "lead"  # it starts a run that no limit on nesting would reach
+
+
 @dataclass(frozen=True)
 class Need:
     """One thing that a call does. The call runs unasked only if each of its needs may."""
@@ -54,4 +62,9 @@ class Need:
     repeatable: bool = True  # False where each time is a decision of its own, as with new code or a payment
     shown: bool = True  # False where no card could show what is written
     starts_work: bool = False  # it makes the model run later, unattended
+    requires: Requires = Requires.NOTHING
+    erases: bool = False  # it leaves no copy of what goes
+    conveys: float = 0  # the bits that another host could learn from the model's choice of this call
+    recurs: bool = True  # False where only a job would make the very same call again, as with a mail
+    grants: bool = False  # approving it also allows later calls
     comes_back: bool = True  # PRIVATE: its skill may later return the call's text, and cannot tell it from others'

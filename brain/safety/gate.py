@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from brain.safety import allowances, grants, links, owner_words
 from brain.safety.allowances import FREE, Cost
-from brain.safety.effects import Author, Effect, Need
+from brain.safety.effects import Author, Effect, Need, Requires
 from brain.safety.grants import Grant
 from brain.store.conversations import Conversation
 from brain.store.database import Tx
@@ -15,7 +15,7 @@ from brain.store.database import Tx
 
 class Unasked(Enum):
     YES = auto()
-    IF_KNOWN = auto()  # an address or words that the model did not make up, while the allowance of bits lasts
+    IF_KNOWN = auto()  # a choice among what the model did not make up, while the allowance of bits lasts
     NO = auto()
 
 
@@ -110,6 +110,11 @@ def decide(tx: Tx, case: Case) -> Verdict:
 def _refusal(case: Case) -> str:
     if case.conversation.planning and any(need.effect not in ONLY_READ for need in case.needs):
         return "Plan mode allows only tools that read. Present your plan; the owner can then accept it."
+    required = {need.requires for need in case.needs}
+    if Requires.WATCHER in required and not _is_watched(case):
+        return "Nobody is watching this run, and the owner must be able to abort this call. Say so in your result."
+    if Requires.LEAD in required and (case.conversation.parent or case.conversation.kind == "procedure"):
+        return "A procedure or an agent cannot start a procedure. Read it with procedure_view, and do it here."
     return next((need.why for need in case.needs if need.effect is Effect.FORBIDDEN), "")
 
 
@@ -120,14 +125,28 @@ def _rule(case: Case, need: Need) -> Rule:
     # Nobody watches a job, so it must not be able to multiply itself.
     if need.starts_work and case.conversation.subject:
         return rule._replace(unasked=Unasked.NO, always=Always.CALL)
+    if need.erases and not _is_watched(case):
+        return rule._replace(unasked=Unasked.NO)
+    if need.conveys and case.conversation.outside and rule.unasked is Unasked.YES:
+        return rule._replace(unasked=Unasked.IF_KNOWN)
     return rule
+
+
+def _is_watched(case: Case) -> bool:
+    return case.conversation.kind == "chat"
 
 
 def _bits(tx: Tx, case: Case, need: Need) -> float | None:
     """How much the model's choice could tell whoever receives it. None if the model made the text up."""
+    chosen: float | None = 0
     if need.effect is Effect.FETCH:
-        return links.bits(tx, case.conversation, need.url, need.author)
-    return owner_words.bits(tx, case.conversation, need.words)
+        chosen = links.bits(tx, case.conversation, need.url, need.author)
+    elif need.effect is Effect.QUERY:
+        chosen = owner_words.bits(tx, case.conversation, need.words)
+    if chosen is None:
+        return None
+    # What is free stays so, or a slow model would stop a job at the addresses that it was granted.
+    return (bits := chosen + need.conveys) and bits + allowances.of_pause(tx, case.conversation)
 
 
 def _scope_is_granted(tx: Tx, case: Case, need: Need) -> bool:
@@ -142,7 +161,8 @@ def _ask(case: Case, asking: list[tuple[Need, Rule]], bound: str, repeatable: bo
         return Verdict(f"It would {unseen.why}, so the owner must see the text first. Use file_write or skill_create.")
     scopes = [_scope_of(case, need) if rule.always is Always.SCOPE else None for need, rule in asking]
     always = tuple(dict.fromkeys(filter(None, scopes))) if all(scopes) else (case.exact,)
-    return Verdict(unmet=unmet, always=always if repeatable else (), bound=bound)
+    recurs = case.conversation.subject or all(need.recurs for need in unmet)
+    return Verdict(unmet=unmet, always=always if repeatable and recurs else (), bound=bound)
 
 
 def _scope_of(case: Case, need: Need) -> Grant | None:

@@ -131,7 +131,6 @@ async def propose(context: Context, name: str, arguments: str | Json) -> Proposa
     tool = await context.use(Registry).load(name, group=context.conversation.is_group)
     parsed = tool.parse(context, written)
     proposal = Proposal(tool, written, parsed, await _assess(context, tool, parsed))
-    _refuse_masks(context, proposal)
     copies = await outside_source(context, *parsed.of(Access.READ)) if parsed.of(Access.WRITE) else ""
     source = tool.info.outside or context.paths.followed or copies
     needs = assessment.of_call(context, tool.info, proposal.needs, parsed, proposal.as_json, source)
@@ -184,17 +183,6 @@ def explain(error: Exception) -> str:
         return words
     log.error("A tool failed", exc_info=error)
     return f"The tool failed: {type(error).__name__}: {error}"
-
-
-def _refuse_masks(context: Context, proposal: Proposal) -> None:
-    """A model that writes back a file that it has read would put the mask in the place of the real value."""
-    if proposal.arguments.of(Access.WRITE):
-        text = proposal.as_json
-        if label := next((label for label in context.secrets.masks().labels if label in text), ""):
-            raise Problem(
-                f"Nothing was written: {label} is a mask, not the value. Leave that part as it is with file_edit, "
-                "or write {{secret:NAME}} for a stored secret."
-            )
 
 
 def _as_object(arguments: object) -> Json:

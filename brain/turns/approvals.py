@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from brain.chat import outbox, prompts
 from brain.chat.channel import Chat, Media
@@ -45,6 +45,7 @@ class Asked(TypedDict):
     text: str  # its card, were it asked about alone
     bound: str
     grants: Sequence[Sequence[object]]
+    lasts: NotRequired[bool]  # a plain yes also allows later calls
 
 
 def ask(tx: Tx, home: Home, conversation: Conversation, questions: Sequence[Question]) -> None:
@@ -69,6 +70,7 @@ def ask(tx: Tx, home: Home, conversation: Conversation, questions: Sequence[Ques
             text=card([item], [verdict]),
             bound=verdict.bound,
             grants=[grant._replace(label=tx.mask(grant.label)) for grant in verdict.always],
+            lasts=any(need.grants for need in verdict.unmet),
         )
         for (call, proposal, verdict), item in zip(questions, items, strict=True)
     ]
@@ -151,7 +153,8 @@ def _send_as_file(tx: Tx, home: Home, conversation: Conversation, text: str) -> 
 def _show(tx: Tx, conversation: Conversation, text: str, asked: Sequence[Asked], *, waits: bool) -> None:
     """`waits` says that the turn waits for the answer."""
     several = len(asked) > 1
-    options = [Option(phrase("Allow all") if several else phrase("Allow once"), "yes")]
+    allow = phrase("Allow") if asked[0].get("lasts") else phrase("Allow once")
+    options = [Option(phrase("Allow all") if several else allow, "yes")]
     options += [Option(phrase("Always allow"), "always")] * all(each["grants"] for each in asked)
     options += [Option(phrase("Deny"), "no")]
     options += [Option(phrase("One by one"), "each")] * several

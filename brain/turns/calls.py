@@ -150,6 +150,8 @@ def _start(tx: Tx, ready: Ready) -> Passed:
     for need in proposal.needs:
         if need.effect is Effect.FETCH:
             links.note_fetched(tx, conversation.id, need.url, need.author)
+    if any(need.conveys or need.effect in (Effect.FETCH, Effect.QUERY) for need in proposal.needs):
+        allowances.note_noticed(tx, conversation.id)
     note_marked_text(tx, ready)
     tx.update("calls", call.id, state="started")
     return Passed.YES

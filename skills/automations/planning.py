@@ -18,6 +18,8 @@ from wolfeel import Context, Effect, Need, Problem
 
 RESTATED = 2 / 3
 """The share of an instruction's telling words that a sentence of the owner's must have, to be the job instead."""
+# The hosts that a job visits can tell which job runs, and when.
+JOB_BITS, TIME_BITS = 6, 20
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ async def plan(context: Context, job: Job, old: Stored | None, allow: list[str] 
     return Plan(replace(job, outside=""), Author.MODEL, allowed)
 
 
-def needs_of(planned: Plan, why: str, *, starts_work: bool) -> list[Need]:
+def needs_of(planned: Plan, why: str, *, starts_work: bool, conveys: int) -> list[Need]:
     """The card shows the whole instruction, since from then on it is taken for the owner's."""
     job, explains = planned.job, ("job", "schedule", "instruction", "allow", "reminder", "quiet")
     effect = Effect.LASTING if planned.orders in (Author.MODEL, Author.OUTSIDE) else Effect.UNDOABLE
@@ -61,11 +63,14 @@ def needs_of(planned: Plan, why: str, *, starts_work: bool) -> list[Need]:
     shown = code_block(words) if "\n" in words or len(words) > 60 else code(words)
     text = f"{shown}\n\n{phrase('It is quiet unless there is news.')}" if job.quiet else shown
     author = planned.orders or Author.MODEL
-    found = [Need(effect, why, text, explains=explains, author=author, repeatable=False, starts_work=starts_work)]
+    need = Need(effect, why, text, explains=explains, author=author, repeatable=False, starts_work=starts_work)
+    found = [need if job.literal else replace(need, conveys=conveys)]
     if planned.allowed:
         labels = "; ".join(grant.label for grant in planned.allowed)
         detail = phrase("It would not ask again for that. Anything that reaches other people still asks.")
-        found.append(Need(Effect.OUTWARD, f"let it do this unattended: {labels}", detail, repeatable=False))
+        found.append(
+            Need(Effect.OUTWARD, f"let it do this unattended: {labels}", detail, repeatable=False, grants=True)
+        )
     return found
 
 

@@ -12,7 +12,7 @@ from brain.schedule.jobs import Stored
 from brain.schedule.scheduler import Scheduler, describe_faults, known_faults
 from brain.store.database import Tx
 from skills.automations import planning, undoing
-from skills.automations.planning import Plan
+from skills.automations.planning import JOB_BITS, TIME_BITS, Plan
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
 MOST_LISTED = 50
@@ -55,7 +55,7 @@ async def _creating(
     planned = await _new_job(context, schedule, instruction, reminder, quiet, voice, zone, allow)
     when = timing.parse(schedule).heading
     why = f"schedule a reminder, {when}" if planned.job.literal else f"schedule a job, {when}"
-    return planning.needs_of(planned, why, starts_work=not planned.job.literal)
+    return planning.needs_of(planned, why, starts_work=not planned.job.literal, conveys=JOB_BITS + TIME_BITS)
 
 
 async def _new_job(
@@ -175,7 +175,8 @@ async def _editing(
     planned = await _edited(context, old, schedule, instruction, name, zone, reminder, quiet, allow)
     when = timing.parse(schedule).heading if schedule else old.schedule
     starts_work = not planned.job.literal and bool(planned.orders or schedule or zone is not None or paused is False)
-    found = planning.needs_of(planned, f"change job {old.id} to this, {when}", starts_work=starts_work)
+    conveys = JOB_BITS + TIME_BITS * bool(schedule or zone is not None)
+    found = planning.needs_of(planned, f"change job {old.id} to this, {when}", starts_work=starts_work, conveys=conveys)
     marker = await context.journal.step(_marker, context, chat) if chat else "home"
     if marker not in ("home", await context.journal.step(delivery.marker_for, context.chat)):
         found.append(Need(Effect.OUTWARD, f"send its results to {marker}", repeatable=False))
@@ -197,7 +198,8 @@ async def automation_delete(context: Context, job: Named) -> Result:
 @automation_delete.assess
 async def _deleting(context: Context, job: str) -> Need:
     old = await _find(context, job)
-    return Need(Effect.UNDOABLE, f"delete job {old.id} ({old.spec.title})", explains=("job",), repeatable=False)
+    why, conveys = f"delete job {old.id} ({old.spec.title})", 0 if old.is_reminder else JOB_BITS
+    return Need(Effect.UNDOABLE, why, explains=("job",), repeatable=False, conveys=conveys)
 
 
 for _changes_a_job in (automation_create, automation_edit, automation_delete):
@@ -219,7 +221,7 @@ async def automation_run(context: Context, job: Named) -> Result:
 async def _running(context: Context, job: str) -> Need:
     found = await _find(context, job)
     why = f"run job {found.id} ({found.spec.title})"
-    return Need(Effect.UNDOABLE, why, explains=("job",), repeatable=False, starts_work=True)
+    return Need(Effect.UNDOABLE, why, explains=("job",), repeatable=False, starts_work=True, conveys=JOB_BITS)
 
 
 @automation_run.undo

@@ -202,6 +202,7 @@ def _describe(each: FunctionTool) -> None:
             explains=WHOLE_MAIL,
             state=digest if attachments else "",
             repeatable=not (unsure or attachments),
+            recurs=False,
         )
 
 

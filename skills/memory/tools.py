@@ -141,14 +141,13 @@ def _order_forgetting(tx: Tx, turn: int, words: str) -> None:
 @memory_forget.assess
 async def _forgets(context: Context, text: str) -> Need:
     reach = await _reach(context, text)
-    # Nobody watches a job, so it always asks.
-    asks = reach.is_wide or context.conversation.kind != "chat"
     return Need(
-        Effect.OUTWARD if asks else Effect.LASTING,
+        Effect.OUTWARD if reach.is_wide else Effect.LASTING,
         "erase this for good",
         reach.shown,
         explains=("text",),
         repeatable=False,
+        erases=True,
     )
 
 

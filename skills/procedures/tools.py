@@ -1,4 +1,5 @@
 import asyncio
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -6,9 +7,10 @@ from pydantic import Field
 from brain.phrases import shorten
 from brain.projects import editing, procedures, projects
 from brain.projects.pages import LONGEST_TEXT
+from brain.safety.effects import Requires
 from brain.store import conversations, turns
 from brain.store.database import Tx
-from wolfeel import Context, Effect, Need, Problem, Result, tool
+from wolfeel import Context, Effect, Need, Result, tool
 
 Name = Annotated[str, Field(description="Title, or number in procedure_list")]
 Title = Annotated[str, Field(min_length=1, max_length=100)]
@@ -104,7 +106,5 @@ async def procedure_run(context: Context, procedure: Name) -> Result:
 
 @procedure_run.assess
 def _running(context: Context, procedure: str) -> Need:
-    if context.conversation.parent or context.conversation.kind == procedures.KIND:
-        raise Problem("A procedure or an agent cannot start a procedure. Read it with procedure_view, and do it here.")
     shelf = procedures.shelf(context.home)
-    return editing.need("run", shelf, shelf.find(procedure).sound())
+    return replace(editing.need("run", shelf, shelf.find(procedure).sound()), requires=Requires.LEAD)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from brain.phrases import duration
+from brain.safety.effects import Requires
 from brain.safety.sandbox import programs
 from brain.tools.proposal import propose
 from brain.turns.countdown import Countdowns
@@ -58,8 +59,6 @@ async def system_power(context: Context, action: Literal["restart", "shutdown"])
 
 
 @system_power.assess
-def _needs(context: Context, action: str) -> Need:
-    if context.conversation.kind != "chat":
-        raise Problem("Nobody is watching this run, so it cannot restart or shut down the machine.")
+def _needs(action: str) -> Need:
     does = "restart this machine" if action == "restart" else "turn this machine off, and I cannot turn it on again"
-    return Need(Effect.OUTWARD, does, explains=("action",), repeatable=False)
+    return Need(Effect.OUTWARD, does, explains=("action",), repeatable=False, requires=Requires.WATCHER)

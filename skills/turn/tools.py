@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AliasChoices, BaseModel, Field
 
 from brain.phrases import duration, phrase, plain
+from brain.safety.effects import Requires
 from brain.settings import owner_zone
 from brain.tools.proposal import propose
 from brain.turns import approvals
@@ -67,11 +68,11 @@ async def countdown_start(
 async def _needs_of_the_armed_call(
     context: Context, tool: str, arguments: dict[str, Any] | None, seconds: int
 ) -> list[Need]:
-    if context.conversation.kind != "chat":
-        raise Problem("Nobody is watching this run, so it cannot arm a countdown.")
     armed = await propose(context, tool, arguments or {})
     if armed.name == "countdown_start":
         raise Problem("A countdown cannot arm another.")
     # The scope ties an approval to where the armed call's paths led when the card was shown.
     why = f"wait {duration(seconds)} after my reply"
-    return [Need(Effect.CONTAINED, why, scope=armed.exact.scope, explains=("seconds",), state=armed.pin), *armed.needs]
+    scope, said = armed.exact.scope, ("seconds",)
+    own = Need(Effect.CONTAINED, why, scope=scope, explains=said, state=armed.pin, requires=Requires.WATCHER)
+    return [own, *armed.needs]

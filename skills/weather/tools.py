@@ -60,8 +60,11 @@ async def weather_forecast(
 
 
 @weather_forecast.assess
-def _which_place(context: Context, place: str) -> Need:
+def _which_place(context: Context, place: str, units: str | None) -> Need:
+    conveys = int(units not in (None, context.settings[WEATHER_UNITS]))
     if not (place := place.strip()) or (place == context.settings[WEATHER_PLACE] and not context.conversation.is_group):
-        return Need(Effect.READ)
+        return Need(Effect.READ, "look up the weather in other units", conveys=conveys, repeatable=False)
     why, label = f'ask the weather service about "{place}"', "looking up the weather"
-    return Need(Effect.QUERY, why, scope="weather", scope_label=label, explains=("place",), words=place)
+    return Need(
+        Effect.QUERY, why, scope="weather", scope_label=label, explains=("place",), words=place, conveys=conveys
+    )

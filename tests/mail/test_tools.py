@@ -87,7 +87,7 @@ async def test_sending(stopped):
         assert "holds the value of a secret" in await chat.use("mail_send", attachments=["leak.txt"], **new)
         assert "Nothing was sent" in await chat.use("mail_send", cc="nobody@example.com", answer="once", **new)
         mail.hang_up = True
-        assert "may or may not" in await chat.use("mail_send", answer="Always", **new)
+        assert "may or may not" in await chat.use("mail_send", answer="once", **new)
         await chat.use("mail_send", answer="Deny", **new)
         assert len(mail.sent) == 2 and any("could be a repeat" in text for text in chat.texts())
 

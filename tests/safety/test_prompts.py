@@ -77,8 +77,8 @@ async def test_typed_answers(chat, server):
         _, card = await ask_to_append(chat)
         await server.settled()
         server.telegram.react(chat.user, card, "👍") if answer == "react" else chat.say(answer)
-        await chat.expect("Approved.")
         await chat.expect("Result:")
+        assert card.text.endswith("Answered: Allow once") and "Approved." not in chat.texts()
         assert path.read_text() == "x" * count
 
 

@@ -13,7 +13,7 @@ from brain.chat.channel import Chat
 from brain.models.messages import Message, Text
 from brain.safety import allowances, gate, grants, links
 from brain.safety.allowances import Cost
-from brain.safety.effects import Author, Effect, Need
+from brain.safety.effects import Author, Effect, Need, Requires
 from brain.safety.grants import Grant
 from brain.store import conversations, history
 from brain.store.database import Journal
@@ -91,6 +91,17 @@ CASES = [
     case("runs+6b", need("query", words="ramen Lisbon")),
     case("scope", need("query", words="rAmen")),
     case("call", need("outward", words="ramen", url=KNOWN)),
+    # So is any other choice that a host could notice, and the pause before it.
+    case("runs+3b", need("read", conveys=3)),
+    case("runs+c+3b", need("undoable", conveys=3)),
+    case("runs+9b", need("fetch", url=FOUND, conveys=1)),
+    case("runs", need("read", conveys=3), origin="clean"),
+    case("call", need("lasting", conveys=3)),
+    case("once past links", need("read", conveys=3, repeatable=False), spent=Cost(bits=62)),
+    case("runs+16b", need("fetch", url=FOUND), pause=3830),
+    case("runs+8b", need("fetch", url=FOUND), pause=10),
+    case("scope past links", need("fetch", url=FOUND), spent=Cost(bits=50), pause=3830),
+    case("runs", need("fetch", author=Author.OWNER), subject="job:1", pause=3830),
     # The bounds.
     case("runs+c", need("undoable"), spent=Cost(changes=9)),
     case("once past changes", need("undoable"), need("read", why="look"), spent=Cost(changes=10)),
@@ -106,6 +117,19 @@ CASES = [
     case("once", need("outward", repeatable=False), grant="exact"),
     case("once", need("outward"), need("outward", repeatable=False), grant="exact"),
     case("held+c", need("outward"), need("read", repeatable=False), grant="exact"),
+    case("once", need("outward", recurs=False)),
+    case("once", need("outward"), need("outward", recurs=False)),
+    case("call", need("outward", recurs=False), subject="job:1"),
+    case("held+c", need("outward", recurs=False), grant="exact"),
+    # Who is there to see it.
+    case("runs", need("contained", requires=Requires.WATCHER)),
+    case("refused", need("contained", requires=Requires.WATCHER), kind="job"),
+    case("runs", need("contained", requires=Requires.LEAD), kind="job"),
+    case("refused", need("contained", requires=Requires.LEAD), kind="procedure"),
+    case("refused", need("contained", requires=Requires.LEAD), kind="agent", parent=1),
+    case("runs", need("contained"), kind="procedure"),
+    case("runs", need("lasting", erases=True), origin="clean"),
+    case("once", need("lasting", erases=True, repeatable=False), origin="clean", kind="job"),
     # Stored outside text, jobs, what no card can show, and plans.
     case("call", need("lasting", author=Author.OUTSIDE), origin="clean"),
     case("runs", need("undoable", starts_work=True), origin="clean"),
@@ -121,8 +145,10 @@ CASES = [
 
 
 def verdict_of(tx, module, needs, origin, grant, spent, columns):
+    pause = (columns := dict(columns)).pop("pause", 0)
     conversation = conversations.create(tx, Chat("test", "1"), **columns)
     history.append(tx, conversation.id, 0, Message("user", (Text("ramen in Lisbon"),)))
+    tx.run("UPDATE messages SET created_at = created_at - ? WHERE conversation = ?", pause, conversation.id)
     links.add_written(tx, conversation.id, KNOWN)
     links.add_returned(tx, conversation, f"{FOUND} {FOUND}/2", {})
     allowances.renew(tx, conversation.id)
@@ -165,6 +191,7 @@ async def test_every_case_has_its_verdict(journal):
 def changed(node):
     """Other things that the node might have said."""
     opposite = {ast.Is: ast.IsNot, ast.IsNot: ast.Is, ast.In: ast.NotIn, ast.NotIn: ast.In, ast.NotEq: ast.Eq}
+    opposite[ast.Eq] = ast.NotEq
     edge = {ast.Gt: ast.GtE, ast.LtE: ast.Lt}
     members = {"YES": "NO", "NO": "YES", "IF_KNOWN": "YES", "SCOPE": "CALL", "CALL": "SCOPE"}
     rules = {"RUNS": "ASKS_ONCE", "ASKS_ONCE": "RUNS", "CHANGE": "FREE", "WRITE": "FREE", "all": "any", "any": "all"}
