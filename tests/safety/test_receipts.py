@@ -68,8 +68,10 @@ async def test_undo_refuses_to_overwrite_a_later_change(chat, server):
 
 async def test_a_deleted_job_comes_back_with_its_grants_and_its_pause(chat, server):
     await chat.use(
-        "automation_create", schedule="Daily (07:00)", instruction="Look around.", allow=["web_search"], answer="once"
+        "automation_create", schedule="Daily (07:00)", instruction="Look around.", allow=["web_search"], answer="Allow"
     )
+    await server.settled()
+    assert chat.texts()[0].endswith("Answered: Allow")
     await chat.use("automation_edit", job="1", paused=True)
     await chat.use("automation_delete", job="1")
     assert not server.rows("SELECT 1 FROM grants")
