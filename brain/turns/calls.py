@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from brain.core import Brain
 
 MOST_AT_ONCE = 8
+FINISHING_SECONDS = 4  # less than the server waits for its tasks when it stops
 _SAID_IN_RECEIPTS = (Effect.LASTING, Effect.UNDOABLE, Effect.PRIVATE)
 UNKNOWN = (
     "The server restarted while this call ran, so its outcome is unknown: it may have happened wholly, partly or "
@@ -71,7 +72,7 @@ async def advance(brain: "Brain", conversation: Conversation, calls: list[Call],
             break
     async with asyncio.TaskGroup() as group:
         for ready in batch:
-            group.create_task(_run(ready))
+            group.create_task(_run_through(ready) if ready.proposal.tool.info.undoable else _run(ready))
 
 
 def _as_it_wrote(tx: Tx, number: int, call: Call) -> tuple[Conversation, int]:
@@ -226,6 +227,18 @@ def _repeats_a_lasting_change(tx: Tx, call: Call, proposal: Proposal) -> bool:
     return bool(tx.value(sql, call.turn) == _fingerprint(proposal))
 
 
+async def _run_through(ready: Ready) -> None:
+    """Only its result says how to undo a change, so a stop lets the call finish."""
+    running = asyncio.create_task(_run(ready))
+    try:
+        await asyncio.shield(running)
+    except asyncio.CancelledError:
+        await asyncio.wait([running], timeout=FINISHING_SECONDS)
+        raise
+    finally:
+        running.cancel()
+
+
 async def _run(ready: Ready) -> None:
     context, proposal = ready
     began = time.time()
@@ -277,6 +290,9 @@ def _clip(context: Context, text: str) -> str:
 def _finish(tx: Tx, ready: Ready, result: Result) -> None:
     context, proposal = ready
     if turns.get_call(tx, context.call.id).state != "started":
+        if result.undo is not None:  # Its turn was stopped meanwhile, and the change stands.
+            add_to_receipt(tx, context, proposal, result)
+            receipts.after_its_end(tx, context.call.turn)
         return
     text = _marked(tx, context, result.text or "(no output)", origin_of(tx, ready, result))
     if proposal.tool.info.remote and not (result.failed or result.echoes or origins.skill_is_marked(tx, _skill(ready))):
@@ -294,3 +310,5 @@ def add_to_receipt(tx: Tx, context: Context, proposal: Proposal, result: Result)
     if line := result.notice or (change and phrase("Done: {change}.", change=change.why or proposal.name)):
         undo = result.undo if proposal.tool.info.undoable else None
         receipts.add_line(tx, context.call, proposal.name, line, undo)
+    elif proposal.tool.info.undoable:
+        receipts.drop_line(tx, context.call)

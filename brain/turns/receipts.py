@@ -31,6 +31,11 @@ def add_line(tx: Tx, call: Call, tool: str, text: str, undo: object = None) -> N
     tx.run(sql, call.id, call.turn, tool, tx.mask(" ".join(text.split())), data)
 
 
+def drop_line(tx: Tx, call: Call) -> None:
+    """A tool may add its line before the change, in case of a crash. This is for when it then changed nothing."""
+    tx.run("DELETE FROM receipt_lines WHERE call = ?", call.id)
+
+
 def on_ended(tx: Tx, ended: Ended) -> None:
     """An agent's changes wait for the receipt of the turn that it works for."""
     owner = conversations.get(tx, conversations.root(tx, ended.conversation.id))

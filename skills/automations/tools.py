@@ -35,9 +35,9 @@ async def automation_create(
     Cron (...). reminder: send the text as is. quiet: only if news. allow: tools that will change things."""
     planned = await _new_job(context, schedule, instruction, reminder, quiet, voice, zone, allow)
     await context.use(Scheduler).reload()
-    sql = "SELECT id FROM jobs WHERE gone_at IS NULL AND spec = ?"
-    twin = await context.journal.step(Tx.value, sql, heartbeat.as_read(planned.job).dump())
-    before = await context.journal.step(undoing.state, twin or 0)
+    twin = await context.journal.step(undoing.holding, heartbeat.as_read(planned.job).dump())
+    if not (before := await context.journal.step(undoing.state, twin)):
+        await context.journal.step(undoing.foresee, context, "automation_create", None, planned.job, None)
     return await _confirm(context, await context.use(Scheduler).put(planned.job), planned, before)
 
 
@@ -123,7 +123,9 @@ async def automation_edit(
         "missed": None if skip_if_missed is None else "skip" * skip_if_missed,
     }
     before = await context.journal.step(undoing.state, old.id)
-    row = await scheduler.put(_with(planned.job, others), old, context.conversation.id)
+    new = _with(planned.job, others)
+    await context.journal.step(undoing.foresee, context, "automation_edit", old, new, paused)
+    row = await scheduler.put(new, old, context.conversation.id)
     if paused is not None:
         await context.journal.step(jobs.set_paused, row, paused, scheduler.zone(), context.conversation.id)
     return await _confirm(context, row, planned, before or undoing.State(spec=old.spec.dump(), paused=False, grants=[]))
@@ -188,6 +190,7 @@ async def automation_delete(context: Context, job: Named) -> Result:
     """Delete a job."""
     old = await _find(context, job)
     before = await context.journal.step(undoing.state, old.id)
+    await context.journal.step(undoing.foresee, context, "automation_delete", old, None, None)
     await context.use(Scheduler).delete(old, by=context.conversation.id)
     undo = before and undoing.Change(id=old.id, before=before, after=None)
     title = reports.gist(old.spec)

@@ -1,14 +1,16 @@
 """A job as it was before a call, and the way back to that."""
 
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
+from brain.phrases import phrase
 from brain.safety import grants
 from brain.safety.grants import Grant
-from brain.schedule import jobs
+from brain.schedule import heartbeat, jobs, reports
 from brain.schedule.job import Job
 from brain.schedule.jobs import Stored
 from brain.schedule.scheduler import Scheduler
 from brain.store.database import Tx
+from brain.turns import receipts
 from wolfeel import Context, Problem
 
 
@@ -22,6 +24,7 @@ class Change(TypedDict):
     id: int
     before: State | None
     after: State | None
+    foreseen: NotRequired[bool]  # noted before the change, which a crash may have prevented
 
 
 def state(tx: Tx, job: int) -> State | None:
@@ -31,15 +34,38 @@ def state(tx: Tx, job: int) -> State | None:
     return State(spec=row.spec.dump(), paused=bool(row.paused), grants=list(grants.of(tx, row.subject)))
 
 
+def foresee(tx: Tx, context: Context, tool: str, old: Stored | None, new: Job | None, paused: bool | None) -> None:
+    """The way back is stored first, so that a crash cannot lose it. The call's result then takes its place."""
+    before = state(tx, old.id) if old else None
+    paused = bool(before and before["paused"]) if paused is None else paused
+    after = State(spec=heartbeat.as_read(new).dump(), paused=paused, grants=[]) if new else None
+    if job := old.spec if old else new:
+        notice = phrase("Cut off while saving the job: {text}", text=reports.gist(job))
+        change = Change(id=old.id if old else 0, before=before, after=after, foreseen=True)
+        receipts.add_line(tx, context.call, tool, notice, change)
+
+
+def holding(tx: Tx, spec: str) -> int:
+    return int(tx.value("SELECT id FROM jobs WHERE gone_at IS NULL AND spec = ?", spec) or 0)
+
+
 async def take_back(context: Context, change: Change) -> None:
     scheduler, before, after = context.use(Scheduler), change["before"], change["after"]
     await scheduler.reload()
     now = await context.journal.step(state, change["id"])
+    if change.get("foreseen"):
+        if after and not now:
+            change["id"] = await context.journal.step(holding, after["spec"])
+            now = await context.journal.step(state, change["id"])
+        if _shape(now) == _shape(before):
+            return
+        if after and now:  # Pausing is a second step.
+            after["paused"] = now["paused"]
     if after and not now and before and _was_used_up(context, before, after):
         after = None
     if after and not now:
         raise Problem("It has run, or has been deleted, since.")
-    if (now and (now["spec"], now["paused"])) != (after and (after["spec"], after["paused"])):
+    if _shape(now) != _shape(after):
         raise Problem("It has been changed again since.")
     row = await context.journal.step(jobs.get, change["id"]) if now else None
     if before:
@@ -47,6 +73,10 @@ async def take_back(context: Context, change: Change) -> None:
         await context.journal.step(_restore, restored, before, scheduler)
     elif row:
         await scheduler.delete(row)
+
+
+def _shape(job: State | None) -> tuple[str, bool] | None:
+    return (job["spec"], job["paused"]) if job else None
 
 
 def _was_used_up(context: Context, before: State, after: State) -> bool:

@@ -12,6 +12,7 @@ from playwright.async_api import BrowserContext, Error, async_playwright
 
 from brain.errors import Problem
 from brain.home import read_text, write_atomically
+from skills.browser import logins
 from skills.browser.proxy import Proxy
 from skills.browser.session import Session
 from skills.browser.shared import ACTION_SECONDS, NO_PAGE, Call
@@ -49,6 +50,7 @@ class Child:
 
     async def _launch(self, call: Call) -> BrowserContext:
         call.profile.mkdir(mode=0o700, exist_ok=True)
+        logins.add(call.profile, ())  # From here on, a cookie alone is no login.
         if not (preferences := call.profile / "Default" / "Preferences").exists():
             write_atomically(preferences, json.dumps(PREFERENCES))
         try:
@@ -105,6 +107,10 @@ class Child:
         except Error as error:
             refused = "ERR_SOCKS" in error.message and self._proxy.refusals
             raise Problem(self._proxy.refusals[-1] if refused else f"The browser says: {_brief(error)}") from None
+        finally:
+            if session.signed_in:
+                logins.add(call.profile, session.signed_in)
+                session.signed_in.clear()
         await self._keep_logins(call, browser)
         if isinstance(result, str) and action != "address":
             blocked = [why for why in dict.fromkeys(self._proxy.refusals) if "private" in why]

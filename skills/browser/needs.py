@@ -1,28 +1,36 @@
 """What the gate is told about an action in the browser."""
 
 import hashlib
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from brain.fetch import fetch_need
+from brain.fetch import fetch_need, parse_url
 from brain.phrases import code, code_block, phrase, shorten
 from brain.safety.effects import Author
+from skills.browser import logins
 from skills.browser.service import Browser
 from skills.browser.shared import USUAL_SIZE, Element
 from wolfeel import Context, Effect, Need
 
-# Some sites act on a plain visit.
-_ACTS = re.compile(
-    r"[/=](log_?-?out|sign_?-?out|unsubscribe|delete|remove|cancel|confirm|approve|accept|vote)(\.\w+)?([/?&#]|$)", re.I
-)
+# A page's scripts can tell that it is read, and how.
+READING_BITS, PICTURE_BITS, TAB_BITS = 1, 2, 4
 
 
-def to_visit(url: str, *, from_page: bool = False) -> Need:
-    need = fetch_need(url, author=Author.OUTSIDE if from_page else Author.MODEL)
-    if _ACTS.search(url):
-        return _outward(f"open {shorten(url, 300)}, which may act in your name", "", url)
-    return need
+def to_visit(context: Context, url: str, *, from_page: bool = False) -> list[Need]:
+    found = [fetch_need(url, author=Author.OUTSIDE if from_page else Author.MODEL)]
+    if site := logins.site_of(context.home.browser, parse_url(url).raw_host.decode().rstrip(".")):
+        why, label = f"open {shorten(url, 300)}, signed in as you", f"opening pages of {site} signed in as you"
+        detail = phrase("Some sites act on a plain visit.")
+        found.append(Need(Effect.LOOK, why, detail, f"login:{site}", label))
+    return found
+
+
+def to_read() -> Need:
+    return Need(Effect.READ, "read the page again", explains=("offset",), conveys=READING_BITS, repeatable=False)
+
+
+def to_picture() -> Need:
+    return Need(Effect.CONTAINED, "take a picture of the page", conveys=PICTURE_BITS, repeatable=False)
 
 
 def _to_show(address: str, why: str) -> Need:
@@ -33,15 +41,16 @@ def _to_show(address: str, why: str) -> Need:
     return replace(need, why=f"{why} at {shorten(address, 200)}", explains=("target", "select"))
 
 
-async def to_go_back(context: Context) -> Need:
+async def to_go_back(context: Context) -> list[Need]:
     earlier = "".join(await context.use(Browser).do(context, "earlier"))
-    return to_visit(earlier, from_page=True) if earlier.startswith(("http://", "https://")) else Need(Effect.READ)
+    return to_visit(context, earlier, from_page=True) if earlier.startswith(("http://", "https://")) else [to_read()]
 
 
-async def to_switch(context: Context, select: int) -> Need:
-    if not select:
-        return Need(Effect.READ)
-    return _to_show(await context.use(Browser).do(context, "address", select), "switch to the tab")
+async def to_switch(context: Context, select: int, close: int) -> list[Need]:
+    found = [Need(Effect.READ, "close a tab", conveys=TAB_BITS, repeatable=False) if close else Need(Effect.READ)]
+    if select:
+        found.append(_to_show(await context.use(Browser).do(context, "address", select), "switch to the tab"))
+    return found
 
 
 def to_resize(width: int, height: int) -> Need:
@@ -52,16 +61,16 @@ def to_resize(width: int, height: int) -> Need:
     return Need(Effect.QUERY, why, scope="browser:size", scope_label=label, explains=said, words=f"{width} {height}")
 
 
-async def to_act(context: Context, fields: Mapping[str, object], click: str = "", enter: bool = False) -> Need:
+async def to_act(context: Context, fields: Mapping[str, object], click: str = "", enter: bool = False) -> list[Need]:
     """Typing is outward too, since a page's scripts can send each key as it is pressed."""
     browser, targets = context.use(Browser), [*fields, *filter(None, [click])]
     seen: list[Element] = await browser.do(context, "describe", targets)
     browser.seen[context.conversation.id] = seen
     last = seen[-1]
     if not fields and last.kind == "link":
-        return replace(to_visit(last.leads_to, from_page=True), explains=("target",))
+        return [replace(need, explains=("target",)) for need in to_visit(context, last.leads_to, from_page=True)]
     if not fields and last.kind == "reveal":
-        return _to_show(last.page, f'unfold "{last.label}"')
+        return [_to_show(last.page, f'unfold "{last.label}"')]
     steps = ["fill in " + ", ".join(f'"{field.label}"' for field in seen[: len(fields)])] if fields else []
     steps += [f'click "{last.label}"'] if click else ["press Enter"] if enter else []
     pages = ", ".join(dict.fromkeys(shorten(element.page, 200) for element in seen))
@@ -69,7 +78,7 @@ async def to_act(context: Context, fields: Mapping[str, object], click: str = ""
     if last.leads_to and (click or enter):
         lines.append("\n" + phrase("It is sent to {address}", address=code(shorten(last.leads_to, 300))))
     need = _outward(f"{' and '.join(steps)} at {pages}", "\n".join(lines), seen)
-    return replace(need, explains=("target", "text", "option", "fields", "submit"))
+    return [replace(need, explains=("target", "text", "option", "fields", "submit"))]
 
 
 def _filled(label: str, value: object) -> str:

@@ -7,13 +7,13 @@ import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from playwright.async_api import BrowserContext, Dialog, Download, Error, Locator, Page, Request, Response
 
 from brain.errors import Problem
 from brain.safety.files import replace_resolved, replacing
-from skills.browser import elements
+from skills.browser import elements, logins
 from skills.browser.shared import NO_PAGE, USUAL_SIZE, Element
 
 MOST_TABS = 10
@@ -33,6 +33,7 @@ class Session:
         self._downloads: list[Download] = []
         self._approved = False
         self.notes: list[str] = []
+        self.signed_in: set[str] = set()
         self.folder = Path()
 
     @property
@@ -186,11 +187,16 @@ class Session:
             # Followed, not clicked: a script on a link could do anything that a button does.
             return await self.navigate(seen[0].leads_to)
         self._approved = bool(fields) or seen[0].kind == "other"
+        cookies, signs_in = await self._browser.cookies(), False
         try:
             for (target, value, secret), element in zip(fields, seen, strict=False):
                 if (await self.describe([target]))[0].page != element.page:
                     raise Problem("The page moved on while it was being filled in. Take a browser_snapshot.")
-                await _fill(await self._find(target), value, secret)
+                field = await self._find(target)
+                if secret or (await field.get_attribute("type") or "").lower() == "password":
+                    signs_in = True
+                    self.signed_in.add(urlsplit(element.page).hostname or "")
+                await _fill(field, value, secret)
             if click:
                 await (await self._find(click)).click(no_wait_after=True)
             if key:
@@ -198,6 +204,8 @@ class Session:
             return await self._outcome()
         finally:
             self._approved = False
+            if signs_in:  # The session may belong to another host than the form.
+                self.signed_in |= logins.of_cookies(new for new in await self._browser.cookies() if new not in cookies)
 
     async def evaluate(self, address: str, script: str) -> str:
         if self.page.url != address:

@@ -4,9 +4,10 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from brain.fetch import parse_url
+from brain.tools.changes import creating
 from brain.tools.tool import FunctionTool
 from skills.browser import needs
-from skills.browser.service import Browser
+from skills.browser.service import Browser, downloads_of
 from skills.browser.shared import USUAL_SIZE
 from wolfeel import Context, Effect, Need, Result, tool
 
@@ -21,7 +22,8 @@ def page_tool(effect: Effect = Effect.OUTWARD, *, remote: bool = True) -> Callab
 
 
 async def _show(context: Context, action: str, *arguments: object, offset: int = 0) -> str:
-    text = context.secrets.mask(await context.use(Browser).do(context, action, *arguments))
+    async with creating(context, downloads_of(context)):
+        text = context.secrets.mask(await context.use(Browser).do(context, action, *arguments))
     end = offset + context.output_limit - FOOTER
     if len(text) <= end:
         return text[offset:]
@@ -99,7 +101,8 @@ async def browser_evaluate(context: Context, script: str) -> str:
 async def browser_screenshot(context: Context, full_page: bool = False, send: bool = False) -> Result:
     """Look at the page as a picture. `send` also sends it to the chat."""
     path = context.paths.start / "screenshots" / f"page-{context.call.id}.png"
-    text = await _show(context, "screenshot", path, full_page)
+    async with creating(context, path):
+        text = await _show(context, "screenshot", path, full_page)
     if send:
         await context.send_file(path)
     return Result(text + (", and sent it." if send else ""), images=((await context.picture(path)).image,))
@@ -125,27 +128,27 @@ async def browser_close(context: Context) -> str:
 
 @browser_navigate.assess
 @browser_download.assess
-def _visiting(url: str) -> Need:
-    return needs.to_visit(url)
+def _visiting(context: Context, url: str) -> list[Need]:
+    return needs.to_visit(context, url)
 
 
 @browser_click.assess
-async def _clicking(context: Context, target: str) -> Need:
+async def _clicking(context: Context, target: str) -> list[Need]:
     return await needs.to_act(context, {}, target)
 
 
 @browser_type.assess
-async def _typing(context: Context, target: str, text: str, submit: bool) -> Need:
+async def _typing(context: Context, target: str, text: str, submit: bool) -> list[Need]:
     return await needs.to_act(context, {target: text}, enter=submit)
 
 
 @browser_select.assess
-async def _selecting(context: Context, target: str, option: str) -> Need:
+async def _selecting(context: Context, target: str, option: str) -> list[Need]:
     return await needs.to_act(context, {target: option})
 
 
 @browser_fill.assess
-async def _filling(context: Context, fields: dict[str, str | bool], submit: str) -> Need:
+async def _filling(context: Context, fields: dict[str, str | bool], submit: str) -> list[Need]:
     return await needs.to_act(context, fields, submit)
 
 
@@ -153,3 +156,5 @@ browser_evaluate.assess(needs.to_run_script)
 browser_launch.assess(needs.to_resize)
 browser_back.assess(needs.to_go_back)
 browser_tabs.assess(needs.to_switch)
+browser_snapshot.assess(needs.to_read)
+browser_screenshot.assess(needs.to_picture)

@@ -2,7 +2,7 @@
 
 from brain.tools.changes.restoring import ChangedSince, NothingKept, undo
 from brain.tools.changes.rows import GREW, Summary, summary
-from brain.tools.changes.runs import StillRunning, changing, recording, recover
+from brain.tools.changes.runs import StillRunning, changing, creating, recording, recover
 from brain.tools.changes.states import digest
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "StillRunning",
     "Summary",
     "changing",
+    "creating",
     "digest",
     "recording",
     "recover",

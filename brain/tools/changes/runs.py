@@ -88,8 +88,7 @@ async def changing(context: Context, paths: list[Path], *, in_place: bool = True
         for path in paths:
             await stack.enter_async_context(lock(path))
         run, copies = await stack.enter_async_context(_run(context))
-        # Half of the reserve is open to tools, so that a note can be edited after a command has been stopped.
-        keeper = Keeper(str(run), str(copies), disk.Disk([str(home.root)], disk.reserve(home.root) // 2))
+        keeper = _keeper(home, run, copies)
         kept: dict[Path, bool] = {}
         keeping = asyncio.ensure_future(asyncio.to_thread(_keep, home, keeper, paths, in_place, kept))
 
@@ -100,6 +99,32 @@ async def changing(context: Context, paths: list[Path], *, in_place: bool = True
         stack.push_async_callback(lambda: asyncio.shield(finish()))
         await asyncio.shield(keeping)
         yield
+
+
+@contextlib.asynccontextmanager
+async def creating(context: Context, path: Path) -> AsyncIterator[None]:
+    """Surrounds a tool that may save a file or a folder under a name of its own. It costs nothing if none is saved."""
+    if states.present(path) != states.ABSENT:
+        async with changing(context, [path]):
+            yield
+        return
+    try:
+        yield
+    finally:
+        if states.present(path) != states.ABSENT:
+            async with _run(context) as (run, copies):
+                await asyncio.to_thread(_note_created, context.home, _keeper(context.home, run, copies), path)
+
+
+def _keeper(home: Home, run: Path, copies: Path) -> Keeper:
+    # Half of the reserve is open to tools, so that a note can be edited after a command has been stopped.
+    return Keeper(str(run), str(copies), disk.Disk([str(home.root)], disk.reserve(home.root) // 2))
+
+
+def _note_created(home: Home, keeper: Keeper, path: Path) -> None:
+    logs_folder(home).mkdir(parents=True, exist_ok=True)
+    keeper.keep_absence(str(path))
+    _note_outcomes(keeper, {path: True})
 
 
 def _keep(home: Home, keeper: Keeper, paths: list[Path], in_place: bool, kept: dict[Path, bool]) -> None:
