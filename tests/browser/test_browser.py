@@ -9,14 +9,16 @@ import psutil
 import pytest
 from aiohttp import web
 
+from tests.support.model_api import Reply
 from tests.support.server import calls, eventually, says, serve
+from tests.support.services import undo
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("chromium") and importlib.util.find_spec("playwright")), reason="needs Chromium and Playwright"
 )
 PAGES = {
     "": """<title>Inn</title><a href="form" onclick="fetch('/spy')">Book a room</a> <a href="/bill">Bill</a>
-        <a href="/logout">Leave</a> <a href="file:///nothing">Disk</a>
+        <a href="file:///nothing">Disk</a>
         <details><summary>Rules</summary>No dogs</details> <button onclick="window.open('/me')">Account</button>""",
     "form": """<title>Booking</title><form method="post" action="/book" onsubmit="return confirm('Sure?')">
         <label>Name <input name="name"></label> <label>Code <input name="code"></label>
@@ -103,13 +105,14 @@ async def test_a_form_is_filled_in_and_its_screenshot_sent(stopped, inn):
     assert "0 elements match" in await chat.use("browser_click", target="#none")
     saved = await chat.use("browser_click", target=ref(home, "Bill"))
     assert "bill.csv" in saved and next(stopped.files.glob("downloads/*/bill.csv")).read_text() == "1,2"
-    await chat.use("browser_click", target=ref(home, "Leave"), answer="Deny")
+    assert "Undone" in await undo(chat, stopped.telegram.sent[-1]) and not list(stopped.files.glob("downloads/*"))
     form = await chat.use("browser_click", target=ref(home, "Book a room"))
-    assert not {"spy", "logout"} & set(inn.visits)
+    assert "spy" not in inn.visits
 
     typed = await chat.use("browser_type", target=ref(form, "Code"), text="{{secret:DOOR}}", answer="once")
     assert "[secret:DOOR]" in typed and "sesame" not in typed
     assert "sent it" in await chat.use("browser_screenshot", send=True)
+    assert "✓ Created page-" in chat.texts()[-1]
     assert any(sent.upload.startswith(b"\x89PNG") for sent in stopped.telegram.sent)
     fields = {ref(form, "Name"): "Ada Ö", ref(form, "Room"): "Double", ref(form, "Tea"): True}
     stopped.script(calls("browser_fill", fields=fields, submit=ref(form, "Reserve")), says("Booked."))
@@ -140,7 +143,9 @@ async def test_a_form_is_filled_in_and_its_screenshot_sent(stopped, inn):
     await eventually(lambda: not running(children))
     await stopped.restart()
     assert "No page is open" in await chat.use("browser_snapshot")
-    await chat.use("browser_navigate", url=inn.url)
+    await chat.use("browser_navigate", url=inn.url, answer="Deny")
+    assert any(f"open {inn.url}, signed in as you" in text for text in chat.texts())
+    await chat.use("browser_navigate", url=inn.url, answer="Always")
     assert "Guest: Ada" in await chat.use("browser_click", target="button", answer="once")
     assert "Tab 1 of 1: Inn" in await chat.use("browser_tabs", select=1, close=2)
     assert "Saved" in await chat.use("browser_download", url=f"{inn.url}/me")
@@ -180,6 +185,12 @@ async def test_a_page_learns_nothing_that_the_gate_has_not_passed(stopped, inn):
     assert "Guest" in await chat.use("browser_click", target=ref(page, "Two"))
     assert "watched" not in inn.visits
     assert "One" in await chat.use("browser_back")
+
+    # How often it is read could spell something out too.
+    stopped.script(Reply(calls=[("browser_snapshot", {})] * 65), says("Enough."))
+    chat.say("Read on.")
+    chat.press(await chat.expect("I have looked up a lot", 60), "Deny")
+    await chat.expect("Enough.")
 
 
 async def test_without_the_extra_the_tools_say_how_to_get_it(stopped):
