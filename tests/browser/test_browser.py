@@ -9,9 +9,9 @@ import psutil
 import pytest
 from aiohttp import web
 
+from tests.services.undoing import undo
 from tests.support.model_api import Reply
 from tests.support.server import calls, eventually, says, serve
-from tests.support.services import undo
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("chromium") and importlib.util.find_spec("playwright")), reason="needs Chromium and Playwright"
