@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from brain.agents.rows import may_call
+from brain.phrases import code_block
 from brain.safety import pins
 from brain.safety.effects import Author, Effect, Need
 from brain.safety.paths import WRITE_SCOPE
@@ -30,7 +31,7 @@ def of_call(
 ) -> list[Need]:
     """`source` names any outside content that the call would read, and so could copy."""
     return [
-        *(_as_it_is(need, info) for need in stated),
+        *(_by_a_link(context, _as_it_is(need, info), arguments) for need in stated),
         *(_naming(_of_path(context, info, how, path, source), path, arguments) for how, path in arguments.paths),
         *_of_secrets(context, info, as_json),
         *_of_masks(context, arguments, as_json),
@@ -54,6 +55,14 @@ def _as_it_is(need: Need, info: ToolInfo) -> Need:
     if info.undoable or need.scope.startswith(WRITE_SCOPE):
         return need
     return replace(need, effect=_WITHOUT_UNDO.get(need.effect, need.effect))
+
+
+def _by_a_link(context: Context, need: Need, arguments: Arguments) -> Need:
+    """A command may have chosen the name that a link leads to, and a project would keep it as the owner's."""
+    if need.effect is not Effect.LASTING or not context.paths.followed:
+        return need
+    names = code_block("\n".join(path.name for _, path in arguments.paths))
+    return replace(need, author=Author.OUTSIDE, detail=f"{need.detail}\n\n{names}".strip())
 
 
 def _of_path(context: Context, info: ToolInfo, access: Access, path: Path, source: str) -> Need:
