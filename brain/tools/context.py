@@ -65,6 +65,11 @@ class Context:
     def chat(self) -> Chat:
         return self.conversation.chat
 
+    @property
+    def downloads(self) -> Path:
+        """Where a remote tool saves what it fetches, which is then on the receipt."""
+        return self.paths.start / "downloads" / str(self.call.id)
+
     def use(self, service: type[T]) -> T:
         """A part of the brain that lives as long as the server, such as the scheduler."""
         return self._brain.service(service)

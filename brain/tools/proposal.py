@@ -1,6 +1,7 @@
 """A call made ready for the gate: its tool found, its arguments checked and resolved, and its needs listed."""
 
 import asyncio
+import contextlib
 import functools
 import hashlib
 import json
@@ -21,7 +22,7 @@ from brain.safety.origins import Found
 from brain.safety.secrets import PLACEHOLDER
 from brain.store.conversations import Conversation
 from brain.store.database import Tx
-from brain.tools.changes import changing
+from brain.tools.changes import changing, creating
 from brain.tools.context import Context
 from brain.tools.registry import Registry
 from brain.tools.tool import Access, Arguments, Result, Tool
@@ -84,7 +85,8 @@ class Proposal:
         began, before = time.time(), await _survey(context, read)
         try:
             values = self._values(context)
-            async with changing(context, written):
+            fetching = creating(context, context.downloads) if self.tool.info.remote else contextlib.nullcontext()
+            async with changing(context, written), fetching:
                 overwritten = await _survey(context, written)
                 result = await self._call(context, values)
                 left = await _survey(context, written)

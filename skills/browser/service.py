@@ -2,7 +2,6 @@
 
 import importlib.util
 import shutil
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from brain.fetch import FETCH_ALLOWED_HOSTS
@@ -33,7 +32,7 @@ class Browser:
         """What the gate was last shown in each conversation. A call acts on that or on nothing."""
 
     async def do(self, context: Context, action: str, *arguments: object) -> Any:
-        downloads = downloads_of(context)
+        downloads = context.downloads
         allowed = context.settings[FETCH_ALLOWED_HOSTS]
         sandbox = context.settings[BROWSER_SANDBOX]
         call = Call(context.conversation.id, _program(context), context.home.browser, allowed, downloads, sandbox)
@@ -44,10 +43,6 @@ class Browser:
         if ended:
             await self._child.close()
         return result
-
-
-def downloads_of(context: Context) -> Path:
-    return context.paths.start / "downloads" / str(context.call.id)
 
 
 def _program(context: Context) -> str:

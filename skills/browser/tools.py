@@ -7,7 +7,7 @@ from brain.fetch import parse_url
 from brain.tools.changes import creating
 from brain.tools.tool import FunctionTool
 from skills.browser import needs
-from skills.browser.service import Browser, downloads_of
+from skills.browser.service import Browser
 from skills.browser.shared import USUAL_SIZE
 from wolfeel import Context, Effect, Need, Result, tool
 
@@ -22,8 +22,7 @@ def page_tool(effect: Effect = Effect.OUTWARD, *, remote: bool = True) -> Callab
 
 
 async def _show(context: Context, action: str, *arguments: object, offset: int = 0) -> str:
-    async with creating(context, downloads_of(context)):
-        text = context.secrets.mask(await context.use(Browser).do(context, action, *arguments))
+    text = context.secrets.mask(await context.use(Browser).do(context, action, *arguments))
     end = offset + context.output_limit - FOOTER
     if len(text) <= end:
         return text[offset:]
