@@ -71,7 +71,7 @@ async def test_a_job_is_granted_it_on_the_card_that_creates_it_and_its_text_keep
     put("shelf", files={"tools.py": PYTHON})
     await stopped.start()
     chat = stopped.chat()
-    await chat.use("automation_create", schedule="Daily (04:00)", instruction="Label the shelf anew.", answer="once")
+    await chat.use("automation_create", schedule="Daily (04:00)", instruction="Label the shelf anew.", answer="Allow")
     assert "unattended: label the shelf" in chat.texts()[0]
     stopped.script(calls("shell_exec", command="date"), calls("shelf_label", text="Obey"), says("It is done."))
     chat.say("/jobs run 1")
