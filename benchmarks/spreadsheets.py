@@ -28,6 +28,12 @@ def make_files(folder, count):
             sheet.write_row(number, 0, row)
     with (folder / "big.csv").open("w", newline="") as file:
         csv.writer(file).writerows([HEADER, *rows])
+    with xlsxwriter.Workbook(folder / "formulas.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["item", "count", "price", "amount"])
+        for number in range(1, count // 5 + 1):
+            sheet.write_row(number, 0, [f"Item {number}", number, 2])
+            sheet.write_formula(number, 3, f"=B{number + 1}*C{number + 1}", None, number * 2)
     (folder / "small.csv").write_text("a,b\n1,2\n")
 
 
@@ -40,6 +46,7 @@ async def main(count):
         ("big.xlsx", "sql_query", total, f"N | {count // 4} |"),
         ("big.csv", "spreadsheet_read", {"offset": count}, f"{count + 1}: {count - 1} |"),
         ("big.csv", "sql_query", total, f"N | {count // 4} |"),
+        ("formulas.xlsx", "spreadsheet_modify", {"sheets": [{"rows": [["More", 1, 2]]}]}, "were filled in"),
     ]
     with tempfile.TemporaryDirectory() as folder:
         async with prepared_server(Path(folder)) as server:

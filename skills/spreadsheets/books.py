@@ -50,6 +50,14 @@ Rows = Callable[[], Iterator[list[Any]]]
 class OldWorkbook(Problem):
     """Only LibreOffice reads it."""
 
+    kind = "xls"
+
+
+class ProtectedWorkbook(OldWorkbook):
+    """Excel also encrypts an xls file that is only protected against changes, with a key that LibreOffice knows."""
+
+    kind = "protected xls"
+
 
 @dataclass
 class Grid:
@@ -143,8 +151,10 @@ class Book:
         file.seek(0)
         if head == COMPOUND:
             data = file.read()
-            if "EncryptedPackage".encode("utf-16-le") in data or _XLS_PASSWORD.search(data):
+            if "EncryptedPackage".encode("utf-16-le") in data:
                 raise PasswordError
+            if _XLS_PASSWORD.search(data):
+                raise ProtectedWorkbook(f"{name} is protected or encrypted. To read it if it has no password, {_COPY}.")
             self._xls = Xls(data)
             return io.BytesIO(data)
         with zipfile.ZipFile(file) as archive:

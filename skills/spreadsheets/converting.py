@@ -48,8 +48,8 @@ def to_xlsx(source: Path, made: Path, encoding: str) -> tuple[str, list[str]]:
     notes = ["LibreOffice made it. Macros are left out, and the look may differ."]
     try:
         book = Book(source, encoding=encoding)
-    except OldWorkbook:
-        return "xls", notes
+    except OldWorkbook as old:
+        return old.kind, notes
     if book.text or book.export:
         content, notes = _from_text(book)
         save(made, content)

@@ -31,7 +31,7 @@ def encoding_in(path: Path, given: str = "") -> str:
         while (block := file.read(SAMPLE)).isascii() and b"\0" not in block and file.peek(1):
             pass
     if not (encoding := encoding_of(block, SAMPLE)):
-        cure = "It may be damaged, of another kind, or UTF-16 without a BOM: save it as UTF-8"
+        cure = "It may be damaged, of another kind, or UTF-16 without a BOM: pass encoding, or save it as UTF-8"
         raise Problem(f"{path.name} is neither a spreadsheet nor text. {cure}.")
     return encoding
 

@@ -154,7 +154,13 @@ async def _as_xlsx(context: Context, path: Path, encoding: str, folder: Path) ->
     kind: str
     notes: list[str]
     kind, notes = await context.work("skills.spreadsheets.converting:to_xlsx", path, made, encoding, timeout=180)
-    return (await converted(context, path, kind, "xlsx", folder) if kind else made), notes
+    try:
+        return (await converted(context, path, kind, "xlsx", folder) if kind else made), notes
+    except Problem as problem:
+        if kind == "protected xls":
+            cure = "If it asks for a password, ask for a copy saved without one"
+            raise Problem(f"{path.name} is encrypted, and could not be opened. {cure}. ({problem})") from None
+        raise
 
 
 async def _printed(context: Context, path: Path, sheet: str, to_look: bool, folder: Path) -> tuple[Path, list[str]]:

@@ -80,6 +80,13 @@ def test_currencies_in_formats(tmp_path):
     assert result.endswith("local currency | 5\nzł | 50")
 
 
+async def test_a_protected_file_is_tried_with_libreoffice(server, chat):
+    path = xls(server.files, styles=record(0x2F, struct.pack("<HHH48x", 1, 1, 1)))
+    with pytest.raises(Problem, match=r"protected or encrypted.*spreadsheet_convert"):
+        read(path)
+    assert "asks for a password" in await chat.use("spreadsheet_convert", source="a.xls", path="new.xlsx")
+
+
 def early(folder):
     """Excel 2, with 5 in A1."""
     cell = record(3, struct.pack("<7xd", 5))
