@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import re
 import statistics
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -10,7 +11,9 @@ from brain.formats.text import right_to_left
 
 POINTS_A_LETTER = 5
 PROSE_LINES = 4  # fewer long lines than this are a table's cell
+CELL_HEIGHT = 12  # in letters' sizes. The next column of prose starts further up.
 DEEPEST_CUT = 12
+_AMOUNT = re.compile(r"\d[.,]\d\d\b")
 
 
 class Piece(NamedTuple):
@@ -103,13 +106,23 @@ def _are_columns(band: list[Piece], gutter: float) -> bool:
         return False
     # A table is written from side to side. Headers, footers and figures cross over a few times too.
     crossings = sum((one.left < gutter) != (two.left < gutter) for one, two in itertools.pairwise(band))
-    if crossings > 2 + min(len(band) // 20, 5):
+    if crossings > 2 + min(len(band) // 20, 5) or _leads_to_figures(band, gutter):
         return False
     if all(sum(map(_is_prose, side)) >= PROSE_LINES for side in sides):
         return True
     # A sidebar keeps its own pace, while values stand level with their labels.
     level = sum(row[0].left < gutter <= row[-1].left for row in rows(band))
     return level < 0.5 * min(len(rows(side)) for side in sides)
+
+
+def _leads_to_figures(band: list[Piece], gutter: float) -> bool:
+    """Whether a cell of several lines is followed by its row's amounts, as on an invoice."""
+    for at, (one, two) in enumerate(itertools.pairwise(band), 1):
+        if one.left < gutter <= two.left and -one.size < one.baseline - two.baseline < CELL_HEIGHT * one.size:
+            row = [piece.text for piece in band[at : at + 8] if abs(piece.baseline - two.baseline) < two.size / 2]
+            if any(map(_AMOUNT.search, row)) and sum(map(str.isalpha, two.text)) < 4:
+                return True
+    return False
 
 
 def _cells(row: list[Piece]) -> list[Piece]:

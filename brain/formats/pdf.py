@@ -25,6 +25,7 @@ FEW_CHARACTERS = 100  # a scanner's stamp or a page number is not the page's tex
 MANY_SHAPES = 150  # with few characters, these may be letters that were turned into outlines
 LONG_BOOK = 200  # pages
 SMALLEST_PICTURE = 0.01  # of the page
+MISNAMED_SIGNS = "[Its fonts may misname signs, such as = as 5 or ¼. Check formulas with pdf_render_pages.]"
 _LIGATURES = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]+")
 _NO_LETTER = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd\uffff]")
 logging.getLogger("pypdfium2").setLevel(logging.ERROR)  # It remarks on every XFA form.
@@ -83,6 +84,7 @@ def page_content(document: Document, number: int, *, columns: bool = False) -> C
         if is_garbled(text):
             text, scanned = "", True
         elif columns:
+            notes += [_Note(MISNAMED_SIGNS, "", (0, 0, 0, 0))] * _misnames_signs(letters, text)
             text = _laid_out(page, letters, text, notes, drawn)
         elif not text.isascii() and RIGHT_LETTER.search(text):
             text = pdf_leftward.searchable(letters, _with_signs(letters, text))
@@ -101,10 +103,25 @@ def _doubts(text: str) -> str:
     return "[\ufffd stands for a sign that its font does not name.]" * ("\ufffd" in text)
 
 
+def _misnames_signs(letters: Any, text: str) -> bool:
+    """Journals that are set with Advent's fonts store a sign as the digit or letter in its place."""
+    suspects = re.finditer(r"[ðþ¼]|(?<= )[\d$#](?= )", pdf_letters.indexed_text(letters, text))
+    return any(re.search("AdvP|AdvMacMth", _font_at(letters, sign.start())) for sign in suspects)
+
+
+def _font_at(letters: Any, index: int) -> str:
+    _raw.FPDFText_GetFontInfo(letters, index, name := ctypes.create_string_buffer(128), 128, None)
+    return name.value.decode("latin-1")
+
+
 def is_garbled(text: str) -> bool:
     """Whether its fonts do not say which letters they draw."""
     if text.replace("\r\n", "").replace(HYPHEN, "").isprintable():
         return False
+    # Many fonts number their glyphs 29 below ASCII, so "and 12" comes as "DQG" and control codes.
+    codes = re.findall("[\x03-\x08\x0b\x0c\x0e-\x1f]", text)
+    if len(codes) > len(text) / 100 and len(set(codes)) > 2 and len(re.findall("[D-Z]", text)) > len(text) / 2:
+        return True
     return len(_NO_LETTER.findall(text)) > max(len(text) / 10, 3)
 
 
@@ -121,11 +138,13 @@ def glyphs_of(letters: Any, text: str) -> list[Glyph]:
 
 def _with_signs(letters: Any, text: str) -> str:
     def sign(match: re.Match[str]) -> str:
-        _raw.FPDFText_GetFontInfo(letters, match.start(), name := ctypes.create_string_buffer(128), 128, None)
-        font = re.search(rb"Symbol|Wingdings(?!.?[23])|$", name.value)
-        return shown if len(shown := as_shown(match[0], font[0].decode() if font else "")) == 1 else match[0]
+        name = _font_at(letters, match.start())
+        if match[0] == "`":  # India's sign was put on that key before Unicode had it.
+            return "₹" if "rupee" in name.lower() else "`"
+        font = re.search("Symbol|Wingdings(?!.?[23])", name)
+        return shown if len(shown := as_shown(match[0], font[0] if font else "")) == 1 else match[0]
 
-    return re.sub("[\uf020-\uf0ff]", sign, pdf_letters.indexed_text(letters, text))
+    return re.sub("[`\uf020-\uf0ff]", sign, pdf_letters.indexed_text(letters, text))
 
 
 def survey(page: Any, *, hurried: bool = False) -> Drawn:

@@ -20,6 +20,9 @@ from brain.formats.text import right_to_left
 HYPHEN = "\ufffe"  # PDFium's mark for one at the end of a line, after which it gives no line break
 Box = tuple[float, float, float, float]  # left, bottom, right and top, as the file has them
 _DIRECTION_MARKS = frozenset("\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+_ACCENTS = dict(
+    zip("`´ˆ˜¯˘˙¨˚˝ˇ¸˛", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328", strict=True)
+)
 _raw = pdfium.raw
 
 
@@ -239,12 +242,36 @@ def _continues(last: Glyph, glyph: Glyph) -> bool:
 
 
 def _spelled(run: list[Glyph], page_is_right: bool) -> str:
+    run = _accented(run)
     parts = [run[0].text]
-    for last, glyph in itertools.pairwise(run):
-        if glyph.spaced:
+    gaps = [1, *((two.left - one.right) / two.size for one, two in itertools.pairwise(run)), 1]
+    for at, (last, glyph) in enumerate(itertools.pairwise(run), 1):
+        # PDFium misses the narrow spaces of a tight line. Letters that are all set apart are one word.
+        tight = gaps[at] > 0.11 and max(gaps[at - 1], gaps[at + 1]) < 0.03 and _are_like_letters(last, glyph)
+        if glyph.spaced or tight:
             parts.append(" ")
-        elif last.baseline - glyph.baseline > 0.2 * last.size and (last.text + glyph.text).isdigit():
+        elif last.baseline - glyph.baseline > 0.2 * last.size and re.fullmatch(r"\d[\d–−-]", last.text + glyph.text):
             parts.append("^")
         parts.append(glyph.text)
     text = "".join(parts)
     return in_reading_order(parts, page_is_right) if RIGHT_LETTER.search(text) else text
+
+
+def _are_like_letters(one: Glyph, two: Glyph) -> bool:
+    pair = one.text + two.text
+    return pair.isascii() and pair.isalpha() and (one.size, one.baseline) == (two.size, two.baseline)
+
+
+def _accented(run: list[Glyph]) -> list[Glyph]:
+    """TeX and others draw an accent apart, before or after its letter."""
+    for at in reversed([at for at, glyph in enumerate(run) if glyph.text in _ACCENTS]):
+        accent = run[at]
+        for near in (at - 1, at + 1):
+            letter = run[near] if 0 <= near < len(run) else accent
+            under = letter.left < (accent.left + accent.right) / 2 < letter.right
+            if under and letter.text.isalpha() and letter.text not in _ACCENTS:
+                text = unicodedata.normalize("NFC", letter.text.replace("ı", "i") + _ACCENTS[accent.text])
+                first = min(at, near)
+                run = [*run[:first], letter._replace(text=text, spaced=run[first].spaced), *run[first + 2 :]]
+                break
+    return run

@@ -28,6 +28,13 @@ RECOGNISED = "recognised (OCR), which may err: check figures that matter"
 CUT_SHORT = "The file is cut short (truncated), so parts may be missing."
 _MARKS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u00ad\u200b-\u200f]")
 _PLAIN = {"‘": "'", "’": "'", "“": '"', "”": '"', "‐": "", "–": "", "−": "", "-": ""}
+_PLAIN |= {
+    "ı": "i",
+    "\u06cc": "\u064a",
+    "\u06a9": "\u0643",
+    "\u06be": "\u0647",
+}  # Fonts give Arabic letters Persian names.
+_LOOSE_ACCENT = re.compile(r"[´ˆ˜¯˘˙¨˚˝ˇ¸˛](?:(?=\w)|(?<=\w.))")  # as TeX draws it, apart from its letter
 
 
 def _shown(text: str, masks: Masks) -> str:
@@ -139,7 +146,9 @@ def _with_pictures(content: Content, scans: Scans, number: int) -> tuple[str, st
 
 def _fold(line: str) -> str:
     """Without case, accents and hyphens, but with as many words, so that a match can be found in the original."""
-    line = _MARKS.sub("", unicodedata.normalize("NFKD", line)).casefold() if not line.isascii() else line.lower()
+    if not line.isascii():
+        line = _MARKS.sub("", unicodedata.normalize("NFKD", _LOOSE_ACCENT.sub("", line)))
+    line = line.casefold()
     for typeset, plain in _PLAIN.items():
         line = line.replace(typeset, plain)
     return line

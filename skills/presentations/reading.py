@@ -19,6 +19,7 @@ from skills.presentations.replacing import shown
 from skills.presentations.shapes import Box, box_of
 
 MOST_ORDERED, MOST_POINTS = 200, 10**5
+_LABELS = {"cat": "", "xVal": "", "datalabelsRange": "its points' labels"}
 _ROMAN = list(zip((40, 10, 9, 5, 4, 1), ("xl", "x", "ix", "v", "iv", "i"), strict=True))
 
 
@@ -64,18 +65,20 @@ def _chart(xml: Any) -> Iterator[str]:
     kinds = dict.fromkeys(
         series.getparent().tag.rpartition("}")[2].removesuffix("Chart") for series in xml.iter("{*}ser")
     )
-    titles = ("".join(paragraph.itertext("{*}t", with_tail=False)) for paragraph in xml.iter(qn("a:p")))
+    # A label's field holds only a stand-in, such as [CELLRANGE].
+    titles = ("".join(t.text or "" for t in p.iterfind("{*}r/{*}t")).strip() for p in xml.iter(qn("a:p")))
     yield f"[Chart: {', '.join(kinds)}] {'; '.join(filter(None, titles))}".strip()
     epoch = MAC_EPOCH if xml.find("{*}date1904[@val='1']") is not None else WINDOWS_EPOCH
     last: list[str] = []
     for series in xml.iter("{*}ser"):
-        for name in ("cat", "xVal", "val", "yVal", "bubbleSize"):
+        for name in ("cat", "xVal", "val", "yVal", "bubbleSize", "datalabelsRange"):
             points: dict[int, str] = {}
-            code = series.findtext(f"{{*}}{name}//{{*}}formatCode") or "General" * (name != "cat")
-            for point in series.iterfind(f"{{*}}{name}//{{*}}pt"):
+            path = f"{'{*}extLst//' * (name == 'datalabelsRange')}{{*}}{name}"
+            code = series.findtext(f"{path}//{{*}}formatCode") or "General" * (name not in ("cat", "datalabelsRange"))
+            for point in series.iterfind(f"{path}//{{*}}pt"):
                 index, value = int(point.get("idx")), _point(point.findtext("{*}v") or "", code, epoch)
                 points[index] = f"{value} {points.get(index, '')}".strip()
-            label = "" if name in ("cat", "xVal") else series.findtext("{*}tx//{*}v") or name
+            label = _LABELS.get(name, series.findtext("{*}tx//{*}v") or name)
             row = [label, *(points.get(n, "") for n in range(min(max(points, default=-1) + 1, MOST_POINTS)))]
             if points and row != last:
                 yield _row(row)
@@ -167,11 +170,14 @@ class Reader:
 
     def _all(self, shapes: list[Any], part: Any) -> Iterator[str]:
         described = {id(shape): list(self._describe(shape, part)) for shape in shapes}
+        after_table = False  # Two tables must not run together as one.
         for shape in _in_order([shape for shape in shapes if described[id(shape)]], self._turned):
             if mark := self._unseen(shape):
                 yield f"[{mark}: {' / '.join(described[id(shape)])}]"
             else:
+                yield from [""] * (after_table and described[id(shape)][0].startswith("| "))
                 yield from described[id(shape)]
+                after_table = described[id(shape)][-1].startswith("| ")
 
     def _unseen(self, shape: Any) -> str:
         if shape._element.xpath("*/p:cNvPr[@hidden='1' or @hidden='true']"):

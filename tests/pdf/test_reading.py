@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from brain.formats import tesseract
 from brain.formats.layout import Piece, arrange
 from brain.formats.ocr import recognise
+from brain.formats.pdf import is_garbled
 from skills.pdf import editing, scans, text
 from tests.support.server import says
 
@@ -259,3 +260,54 @@ def test_photos_become_upright_pages(tmp_path):
     pages = list(pypdfium2.PdfDocument(io.BytesIO(out.read_bytes())))
     assert [page.get_size() for page in (pages[0], *pages[2:])] == [(595, 842), (842, 595), (842, 595)]
     assert pages[0].render().to_pil().getpixel((5, 400))[0] > 240 and b"Secret" not in out.read_bytes()
+
+
+def words_at(*pieces):
+    return "".join(f"BT /F1 10 Tf {x} {y} Td ({words}) Tj ET " for x, y, words in pieces)
+
+
+def test_amounts_stay_beside_a_cell_of_several_lines(tmp_path):
+    label = [(50, 700 - 12 * n, f"Exempt from the tax under rule {n}") for n in range(5)]
+    totals = [(330, 600 - 12 * n, f"The total of the charges of kind {n}") for n in range(5)]
+    content = words_at(*label, (340, 676, "1163,40"), (480, 676, "0,00"), (50, 620, "Totals:"), *totals)
+    assert re.search(r"under rule 2 +1163,40 +0,00\n", read(drawn(tmp_path / "a.pdf", content), tmp_path))
+
+
+def test_an_accent_that_is_drawn_apart_joins_its_letter(tmp_path):
+    path = drawn(tmp_path / "a.pdf", "BT /F1 10 Tf 50 700 Td [(Mr B)-100(¨)433(orsch of the cafe)433(´)-100(s)] TJ ET")
+    assert "Mr Börsch of the cafés" in read(path, tmp_path)
+    assert "Page 1" in search(path, "Börsch of the cafés", tmp_path)
+
+
+def test_narrow_spaces_part_words_but_wide_letters_do_not(tmp_path):
+    content = "BT /F1 10 Tf 50 700 Td [(of)-120(the)-120(Project)] TJ 0 -20 Td 1.2 Tc (WIDE) Tj ET"
+    assert "of the Project\nWIDE" in read(drawn(tmp_path / "a.pdf", content), tmp_path)
+
+
+def test_a_negative_exponent_is_not_a_range(tmp_path):
+    path = typeset(tmp_path / "a.pdf", "From 10#super(typographic: false)[–4] to 10–14")
+    assert "From 10^–4 to 10–14" in read(path, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("font", "shown"),
+    [("RupeeForadian", "Fee ₹90 if k 5 14"), ("AdvP414BFB", "may misname signs"), ("Arial", "Fee `90 if k 5 14")],
+)
+def test_fonts_that_put_signs_in_other_places(tmp_path, font, shown):
+    writer = pypdf.PdfWriter(drawn(tmp_path / "a.pdf", words_at((50, 700, "Fee `90 if k 5 14"))))
+    name = pypdf.generic.NameObject
+    named = {name("/BaseFont"): name(f"/{font}"), name("/Encoding"): name("/WinAnsiEncoding")}
+    writer.pages[0]["/Resources"]["/Font"]["/F1"].update(named)
+    writer.write(tmp_path / "b.pdf")
+    assert shown in read(tmp_path / "b.pdf", tmp_path).split("\n")[-1]
+
+
+def test_text_that_is_numbered_by_glyph_is_not_given_as_words():
+    lease = "The tenant shall use the rented rooms as a home, and shall pay the rent by 15 May. " * 9
+    assert is_garbled("".join(letter if letter == " " else chr(ord(letter) - 29) for letter in lease))
+    assert not is_garbled(lease.upper() + "\x0c")
+
+
+def test_arabic_letters_with_persian_names_are_found(tmp_path):
+    path = typeset(tmp_path / "a.pdf", "#set text(dir: rtl)\nعدم التم\u06cc\u06ccز")
+    assert "Page 1" in search(path, "التمييز", tmp_path)
