@@ -37,8 +37,8 @@ def link(url: str) -> Markdown:
 
 
 class SignIns:
-    def __init__(self, journal: Journal, secrets: Secrets) -> None:
-        self._journal, self._secrets = journal, secrets
+    def __init__(self, secrets: Secrets) -> None:
+        self._secrets = secrets
         # By the `state` of their links. /signin settles them from the journal's thread.
         self._waiting: dict[str, concurrent.futures.Future[dict[str, str]]] = {}
 
@@ -54,7 +54,7 @@ class SignIns:
         finally:
             listener.close()
 
-    async def ask(self, chat: Chat, service: str, url: str) -> dict[str, str]:
+    async def ask(self, journal: Journal, chat: Chat, service: str, url: str) -> dict[str, str]:
         """Sends the link, which must carry a `state`. Returns the query that the browser came back with."""
         text = phrase(
             "Open this link to sign in to {service}:\n\n{link}\n\n"
@@ -67,7 +67,7 @@ class SignIns:
         state = dict(parse_qsl(url.rpartition("?")[2]))["state"]
         waiting = self._waiting[state] = concurrent.futures.Future()
         try:
-            await self._journal.step(outbox.add, chat, text)
+            await journal.step(outbox.add, chat, text)
             async with asyncio.timeout(WAIT_SECONDS):
                 query = await asyncio.wrap_future(waiting)
         except TimeoutError:

@@ -14,8 +14,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from yarl import URL
 
+from brain.core.base.authorities import tls_context
 from brain.core.base.errors import Problem
-from brain.core.base.http import tls_context
 from brain.core.chat.channel import ChatGone, MaybeSent, SendLater, Undeliverable
 from channels.slack import network
 from channels.slack.manifest import NEEDED_SCOPES

@@ -4,7 +4,7 @@ from typing import Any
 
 import aiohttp
 
-from brain.core.base.http import tls_context
+from brain.core.base.authorities import tls_context
 from brain.core.base.proxies import proxy_for
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx
 
-from brain.core.base.http import tls_context
+from brain.core.base.authorities import tls_context
 from brain.core.chat.channel import ChatGone, ChatMoved, MaybeSent, MessageRejected, SendLater
 from channels.telegram.library import Bot, HTTPXRequest, error
 

@@ -31,7 +31,7 @@ class Browser:
         await self._child.close()
 
     async def do(self, context: Context, action: str, *arguments: object) -> Any:
-        downloads = context.paths.start / "downloads" / str(context.call.id)
+        downloads = context.downloads
         allowed = context.settings[FETCH_ALLOWED_HOSTS]
         sandbox = context.settings[BROWSER_SANDBOX]
         call = Call(context.conversation.id, _program(context), context.home.browser, allowed, downloads, sandbox)

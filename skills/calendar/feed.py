@@ -9,8 +9,8 @@ from typing import Any
 
 import httpx
 
+from brain.core.base.authorities import tls_context
 from brain.core.base.errors import Problem
-from brain.core.base.http import tls_context
 from brain.core.safety.files import open_resolved
 from brain.toolkit.fetch.identity import BROWSER_LIKE
 from skills.calendar import ics

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from brain.toolkit import results
 from brain.toolkit.formats.kinds import wrong_kind
 from brain.toolkit.pictures import LONGEST_SIDE, Box, picture_for
 from skills.filesystem import opening, reading, reverting, shrinking, writing
@@ -55,6 +56,7 @@ async def _edit_needs(context: Context, path: Path, old_string: str, new_string:
 @tool(Effect.CONTAINED, core=True, in_groups=True, secrets="keep")
 async def send_file(context: Context, file: ReadPath, caption: str = "") -> str:
     """Send a file to this chat."""
+    caption = results.for_sending(context.conversation, caption)
     await opening.sample_of(context, file)
     if file.stat().st_size > (limit := context.largest_file(context.chat)) > 0:
         return await shrinking.send_smaller(context, file, caption, limit)

@@ -10,8 +10,9 @@ from xlsxwriter.worksheet import FUTURE_FUNCTIONS  # type: ignore[import-untyped
 from brain.core.base.errors import Problem
 from skills.spreadsheets.books import Book
 from skills.spreadsheets.cells import letters, some, text_of
-from skills.spreadsheets.engine import CIRCULAR, Uncomputable, recalculate
+from skills.spreadsheets.engine import CIRCULAR, recalculate
 from skills.spreadsheets.package import Package, child
+from skills.spreadsheets.rewording import Uncomputable
 
 _CALL = re.compile(r"""("[^"]*"|'[^']*'|\[[^\]]*\])|(?<![\w.])([A-Za-z][\w.]*)\(""")
 _RANGE = r"\$?[A-Z]{1,3}\$?\d*:\$?[A-Z]{1,3}\$?\d*"

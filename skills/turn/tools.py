@@ -6,6 +6,7 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from brain.core.base.phrases import duration, phrase, plain
 from brain.core.base.settings import owner_zone
+from brain.core.safety.effects import Requires
 from brain.core.tools.proposal import propose
 from brain.core.turns import approvals
 from brain.features.countdown.countdown import Countdowns
@@ -67,11 +68,11 @@ async def countdown_start(
 async def _needs_of_the_armed_call(
     context: Context, tool: str, arguments: dict[str, Any] | None, seconds: int
 ) -> list[Need]:
-    if context.conversation.kind != "chat":
-        raise Problem("Nobody is watching this run, so it cannot arm a countdown.")
     armed = await propose(context, tool, arguments or {})
     if armed.name == "countdown_start":
         raise Problem("A countdown cannot arm another.")
     # The scope ties an approval to where the armed call's paths led when the card was shown.
     why = f"wait {duration(seconds)} after my reply"
-    return [Need(Effect.CONTAINED, why, scope=armed.exact.scope, explains=("seconds",), state=armed.pin), *armed.needs]
+    scope, said = armed.exact.scope, ("seconds",)
+    own = Need(Effect.CONTAINED, why, scope=scope, explains=said, state=armed.pin, requires=Requires.WATCHER)
+    return [own, *armed.needs]

@@ -23,7 +23,7 @@ from brain.core.chat.prompts import Option
 from brain.core.safety import cards
 from brain.core.safety.effects import Effect, Need
 from brain.core.safety.gate import Verdict
-from brain.features.language.feature import language_code
+from brain.features.language.setting import language_code
 
 ROOT = Path(__file__).parents[2]
 ARABIC = tomllib.loads((ROOT / "brain/core/base/languages/ar.toml").read_text(encoding="utf-8"))

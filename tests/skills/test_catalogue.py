@@ -37,7 +37,7 @@ def test_a_change_to_the_brain_alone_renews_the_schemas(tmp_path):
     packages = next((tmp_path / "env/lib").glob("*/site-packages"))
     (packages / "copy.pth").write_text("\n".join([str(tmp_path), *filter(None, sys.path)]))
     for size in ("17", "4242"):
-        with (tmp_path / "brain/phrases.py").open("a") as module:
+        with (tmp_path / "brain/core/base/phrases.py").open("a") as module:
             module.write(f"PROBE = {size}\n")
         shown = subprocess.run([tmp_path / "env/bin/python", "-c", SHOW], cwd=tmp_path, capture_output=True, text=True)
         assert size in shown.stdout, shown.stderr

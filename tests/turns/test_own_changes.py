@@ -56,15 +56,17 @@ async def test_news_beside_a_look_at_the_jobs_arrives_when_the_job_then_ends_its
 
 async def test_the_token_is_not_sent_through_a_tool(stopped):
     write_jobs(stopped, "## Startup\nquiet: yes\nWatch the price.\n")
+    (stopped.files / "prices.txt").write_text("90")
     stopped.script(
         calls("send_message", text="NO_NEWS"),
         calls("voice_respond", text="Nothing new. NO_NEWS"),
         calls("send_message", text=f"{NEWS}\n\nNO_NEWS"),
+        calls("send_file", file="prices.txt", caption="Prices. NO_NEWS"),
         says("NO_NEWS"),
     )
     await stopped.start()
     await eventually(lambda: stopped.rows("SELECT 1 FROM runs WHERE delivery = 'delivered'"))
-    assert stopped.chat().texts() == [NEWS]
+    assert stopped.chat().texts() == [NEWS, "Prices."]
 
 
 @pytest.mark.parametrize("report", [NEWS, "Rain at noon. " * 20])
@@ -75,6 +77,27 @@ async def test_a_report_beside_a_last_call_arrives_and_chatter_does_not(stopped,
     server.script(Reply("Let me note that.", [write]), Reply(report, [write]), says("Done."))
     await server.start()
     assert (await chat.expect("Done.")).text.startswith(f"{report.strip()}\n\nDone.")
+
+
+@pytest.mark.parametrize(
+    ("call", "closing"),
+    [(("file_read", {"path": "."}), "Done."), (("file_write", {"path": "seen", "content": "90"}), "NO_NEWS")],
+)
+async def test_news_beside_any_call_is_asked_for_when_the_run_ends_without_any(stopped, call, closing):
+    write_jobs(stopped, "## Startup\nquiet: yes\nWatch the price.\n")
+    stopped.script(Reply(NEWS, [call]), says(closing), says(NEWS))
+    await stopped.start()
+    await eventually(lambda: stopped.rows("SELECT 1 FROM runs WHERE delivery = 'delivered'"))
+    assert stopped.chat().texts() == [NEWS] and "was not sent" in stopped.model.requests[-1].last
+
+
+@pytest.mark.parametrize(("words", "requests"), [("Let me look.", 2), ("It is still 100.", 4)])
+async def test_a_quiet_job_that_thinks_aloud_stays_quiet_and_is_asked_once_at_most(stopped, words, requests):
+    write_jobs(stopped, "## Startup\nquiet: yes\nWatch the price.\n")
+    stopped.script(*[Reply(words, [("file_read", {"path": "."})]), says("NO_NEWS")] * 2)
+    await stopped.start()
+    await eventually(lambda: stopped.rows("SELECT 1 FROM runs WHERE delivery = 'quiet'"))
+    assert not stopped.chat().texts() and len(stopped.model.requests) == requests
 
 
 async def test_an_unanswered_card_holds_up_no_later_run_and_gets_no_twin(stopped):

@@ -140,7 +140,7 @@ def _client() -> Any:
     import httpx2
     from huggingface_hub.utils._http import hf_request_event_hook
 
-    from brain.core.base.http import tls_context
+    from brain.core.base.authorities import tls_context
 
     hooks = {"request": [hf_request_event_hook]}
     return httpx2.Client(verify=tls_context(), event_hooks=hooks, follow_redirects=True, timeout=None)

@@ -12,6 +12,8 @@ from brain.core.chat.channel import Media, Origin
 from brain.core.store.database import Event, Tx, record
 
 Action = Literal["send", "update", "edit", "delete"]
+FOR_AN_EDIT = "for an edit"
+"""The slot of a message that says what an edit shows, and so goes only to a channel that cannot edit."""
 
 QUEUED = Event[Chat]()
 CLOSED = Event["Item"](contained=True)

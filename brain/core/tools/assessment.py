@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from brain.core.base.phrases import code_block
 from brain.core.safety import pins
 from brain.core.safety.effects import Author, Effect, Need
 from brain.core.safety.paths import WRITE_SCOPE
@@ -29,9 +30,10 @@ def of_call(
 ) -> list[Need]:
     """`source` names any outside content that the call would read, and so could copy."""
     return [
-        *(_as_it_is(need, info) for need in stated),
+        *(_by_a_link(context, _as_it_is(need, info), arguments) for need in stated),
         *(_naming(_of_path(context, info, how, path, source), path, arguments) for how, path in arguments.paths),
         *_of_secrets(context, info, as_json),
+        *_of_masks(context, arguments, as_json),
         *_of_patterns(context, f"{info.name} {as_json}"),
     ]
 
@@ -52,6 +54,14 @@ def _as_it_is(need: Need, info: ToolInfo) -> Need:
     if info.undoable or need.scope.startswith(WRITE_SCOPE):
         return need
     return replace(need, effect=_WITHOUT_UNDO.get(need.effect, need.effect))
+
+
+def _by_a_link(context: Context, need: Need, arguments: Arguments) -> Need:
+    """A command may have chosen the name that a link leads to, and a project would keep it as the owner's."""
+    if need.effect is not Effect.LASTING or not context.paths.followed:
+        return need
+    names = code_block("\n".join(path.name for _, path in arguments.paths))
+    return replace(need, author=Author.OUTSIDE, detail=f"{need.detail}\n\n{names}".strip())
 
 
 def _of_path(context: Context, info: ToolInfo, access: Access, path: Path, source: str) -> Need:
@@ -78,6 +88,14 @@ def _of_secrets(context: Context, info: ToolInfo, as_json: str) -> Iterator[Need
     for name in names:
         context.secrets.value(name)
     yield Need(Effect.OUTWARD, f"use the secret {', '.join(names)}")
+
+
+def _of_masks(context: Context, arguments: Arguments, as_json: str) -> Iterator[Need]:
+    """A model that writes back a file that it has read would put the mask in the place of the real value."""
+    for label in context.secrets.masks().labels if arguments.of(Access.WRITE) else ():
+        if label in as_json:
+            cure = "Leave that part as it is with file_edit, or write {{secret:NAME}} for a stored secret."
+            yield Need(Effect.FORBIDDEN, f"Nothing was written: {label} is a mask, not the value. {cure}")
 
 
 def _of_patterns(context: Context, call: str) -> Iterator[Need]:

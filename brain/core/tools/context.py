@@ -63,6 +63,11 @@ class Context(Environment):
     def chat(self) -> Chat:
         return self.conversation.chat
 
+    @property
+    def downloads(self) -> Path:
+        """Where a remote tool saves what it fetches, which is then on the receipt."""
+        return self.paths.start / "downloads" / str(self.call.id)
+
     async def work(self, function: Callable[..., T] | str, *args: object, timeout: float = 120) -> T:
         """Runs a module-level function in a child process, under limits of time and memory."""
         return await self.use(Workers).call(function, *args, timeout=timeout)

@@ -1,6 +1,7 @@
 """A call made ready for the gate: its tool found, its arguments checked and resolved, and its needs listed."""
 
 import asyncio
+import contextlib
 import functools
 import hashlib
 import json
@@ -22,7 +23,7 @@ from brain.core.safety.secrets import PLACEHOLDER
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx
 from brain.core.tools import assessment
-from brain.core.tools.changes import changing
+from brain.core.tools.changes import changing, creating
 from brain.core.tools.context import Context
 from brain.core.tools.registry import Registry
 from brain.core.tools.tool import Access, Arguments, Result, Tool
@@ -85,7 +86,8 @@ class Proposal:
         began, before = time.time(), await _survey(context, read)
         try:
             values = self._values(context)
-            async with changing(context, written):
+            fetching = creating(context, context.downloads) if self.tool.info.remote else contextlib.nullcontext()
+            async with changing(context, written), fetching:
                 overwritten = await _survey(context, written)
                 result = await self._call(context, values)
                 left = await _survey(context, written)
@@ -132,7 +134,6 @@ async def propose(context: Context, name: str, arguments: str | Json) -> Proposa
     tool = await context.use(Registry).load(name, group=context.conversation.is_group)
     parsed = tool.parse(context, written)
     proposal = Proposal(tool, written, parsed, await _assess(context, tool, parsed))
-    _refuse_masks(context, proposal)
     copies = await outside_source(context, *parsed.of(Access.READ)) if parsed.of(Access.WRITE) else ""
     source = tool.info.outside or context.paths.followed or copies
     needs = assessment.of_call(context, tool.info, proposal.needs, parsed, proposal.as_json, source)
@@ -185,17 +186,6 @@ def explain(error: Exception) -> str:
         return words
     log.error("A tool failed", exc_info=error)
     return f"The tool failed: {type(error).__name__}: {error}"
-
-
-def _refuse_masks(context: Context, proposal: Proposal) -> None:
-    """A model that writes back a file that it has read would put the mask in the place of the real value."""
-    if proposal.arguments.of(Access.WRITE):
-        text = proposal.as_json
-        if label := next((label for label in context.secrets.masks().labels if label in text), ""):
-            raise Problem(
-                f"Nothing was written: {label} is a mask, not the value. Leave that part as it is with file_edit, "
-                "or write {{secret:NAME}} for a stored secret."
-            )
 
 
 def _as_object(arguments: object) -> Json:

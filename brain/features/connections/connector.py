@@ -91,7 +91,7 @@ class ChatConnector:
         return None
 
     async def _sign_in(self, chat: Chat, provider: Provider) -> str:
-        ask = functools.partial(self._sign_ins.ask, chat, provider.name)
+        ask = functools.partial(self._sign_ins.ask, self._journal, chat, provider.name)
         account = await oauth.sign_in(self._context, provider, ask)
         await self._journal.step(conversations.add_context, chat, f"[The owner connected {provider.key}.]")
         return connecting.signed_in(provider, account)

@@ -91,7 +91,7 @@ class Hub:
         async def ask(url: str) -> dict[str, str]:
             if not sent.done():
                 sent.set_result(True)
-            return await sign_ins.ask(context.chat, server.name, url)
+            return await sign_ins.ask(self._journal, context.chat, server.name, url)
 
         self._links[ticket] = ask
         try:

@@ -20,7 +20,7 @@ from brain.core.chat import outbox, owners
 from brain.core.store.database import Journal, Tx
 from brain.core.store.timekeeping import SETTLED, Timekeeper
 from brain.core.turns.control import TURN_ENDED
-from brain.features.schedule import heartbeat, jobs, reports, runs
+from brain.features.schedule import heartbeat, jobs, reports, runs, setbacks
 from brain.features.schedule.heartbeat import Fault, Placed
 from brain.features.schedule.job import Job
 from brain.features.schedule.jobs import Stored
@@ -265,7 +265,8 @@ def _holding(tx: Tx, job: Job) -> int | None:
 def _row_of(tx: Tx, job: Job) -> Stored:
     if not (number := _holding(tx, job)):
         raise Problem("heartbeat.md was changed at the same moment, and the job is not in it. Ask again.")
-    return jobs.get(tx, number)
+    setbacks.note_delay(tx, row := jobs.get(tx, number))
+    return row
 
 
 def _finish_reading(tx: Tx, version: str, faults: list[Fault]) -> None:

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import httpx
 
+from brain.core.base.authorities import tls_context
 from brain.core.base.errors import Problem
-from brain.core.base.http import new_client, seconds_from, tls_context
+from brain.core.base.http import new_client, seconds_from
 from brain.core.base.phrases import duration
 from brain.core.base.proxies import proxy_for_pages
 from brain.core.base.settings import Settings

@@ -14,7 +14,7 @@ from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from brain.core.base.phrases import IN_A_PATH
+from brain.core.base.phrases import IN_A_PATH, STARTS_A_FORMULA
 
 InlineRule = Callable[[StateInline, bool], bool]
 BlockRule = Callable[[StateBlock, int, int, bool], bool]
@@ -37,11 +37,18 @@ _ENDS_WORD = re.compile(r"""[\s)\]}"'!?;<-]|[.,:](?![A-Za-z0-9/*])|[^\0-\x7f]|\Z
 _WORD_BEFORE, _WORD_AFTER = re.compile(r"[^\s`]*"), re.compile(r"(?:\\\S|[^\s`])*")
 _NO_ESCAPE = re.compile(rf"(?<!\\)(?:\\\\)*\\[A-Za-z0-9.]|{IN_A_PATH}")
 _ESCAPE = re.compile(r"\\(?:[\\`*\[\]<>|~&#_]|\$(?=\d)|!(?=\\?\[))|(?<=\S)\\\n")
+_FORMULA = re.compile(rf"{STARTS_A_FORMULA}[^`]{{1,{REACH}}}?\\\]")
 _ESCAPED_START = re.compile(r"(?:\A|\n) *(?:\d+\\[.)]|\\[-+=])\Z")
 _NO_BLOCK = re.compile(
     r">(?:[=\d]|>> | ?[$€£]| \d(?!\d*[.)] ))"  # >= 5, > 5 kg, a Python prompt
     r"|\+ +[\d$€£]|# of "  # + 12, # of guests
     r"|\*(?: +[\d*][\d*/,-]*){4}(?: |$)"  # a cron line
+)
+_TERM = r"[-*] +[$€£]?\d[\d .,+*/=()%$€£×-]{0,60}(?:°[CF]?)?"
+_TERMS = re.compile(rf"(?:{_TERM}(?:\n|\Z)){{1,20}}(?! *[-*] )")  # "- 3" under "10" is no list
+_REFERENCE = re.compile(
+    r"&(?!(?:nb|e[mn]|thin)sp;)[A-Za-z]\w{1,31};"  # &amp;, but a named space is meant as one
+    r"|(?<=\w )&#?\w{1,8};(?= \w)"  # write &#39; for it
 )
 _BREAK = re.compile(r" *<br ?/?> *", re.IGNORECASE)
 _BREAK_IN_PROSE = re.compile(r"(?<![\s(\"'])<br ?/?> *|<br ?/?>\Z", re.IGNORECASE)  # "the <br> tag" is no break
@@ -61,6 +68,16 @@ def keep_prose(parser: MarkdownIt) -> None:
     parser.core.ruler.after("inline", "breaks", _breaks)
 
 
+def keep_references(parser: MarkdownIt) -> None:
+    """In a chat, `&amp;` is shown as written: a model that means an ampersand writes one."""
+    parser.inline.ruler.before("entity", "reference_as_text", _reference)
+
+
+def _reference(state: StateInline, silent: bool) -> bool:
+    found = _REFERENCE.match(state.src, state.pos) if state.src[state.pos] == "&" else None
+    return bool(found and _as_text(state, state.pos + 1, silent))
+
+
 def _as_text(state: StateInline, end: int, silent: bool) -> bool:
     if not silent:
         state.push("text", "", 0).content = state.src[state.pos : end]
@@ -78,6 +95,8 @@ def _escape(state: StateInline, silent: bool) -> bool:
     source, at = state.src, state.pos
     if source[at] != "\\":
         return False
+    if formula := _FORMULA.match(source, at, state.posMax):
+        return _as_text(state, formula.end(), silent)
     before = source[max(0, at - REACH) : at]
     if _ESCAPED_START.search(before[-16:] + source[at : at + 2]) or (
         _ESCAPE.match(source, at) and not _in_unescaped_word(source, at, before)
@@ -146,8 +165,10 @@ def _is_punctuation(letter: str) -> bool:
 
 def _unless_prose(rule: BlockRule) -> BlockRule:
     def block(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-        prose = _NO_BLOCK.match(state.src, state.bMarks[line] + state.tShift[line], state.eMarks[line])
-        return not prose and rule(state, line, end, silent)
+        start = state.bMarks[line] + state.tShift[line]
+        prose = _NO_BLOCK.match(state.src, start, state.eMarks[line])
+        is_sum = state.listIndent < 0 and _TERMS.match(state.src, start)
+        return not (prose or is_sum) and rule(state, line, end, silent)
 
     return block
 

@@ -2,7 +2,7 @@
 
 from brain.core.tools.changes.restoring import ChangedSince, NothingKept, undo
 from brain.core.tools.changes.rows import GREW, Summary, summary
-from brain.core.tools.changes.runs import StillRunning, changing, recording, recover
+from brain.core.tools.changes.runs import StillRunning, changing, creating, recording, recover
 from brain.core.tools.changes.states import digest
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "StillRunning",
     "Summary",
     "changing",
+    "creating",
     "digest",
     "recording",
     "recover",
