@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from brain.core.base.errors import Problem
 from brain.core.safety.effects import Effect, Need
-from brain.core.tools.tool import ReadPath, Result, WritePath, tool
+from brain.core.tools.arguments import ReadPath, WritePath
+from brain.core.tools.tool import Result, tool
 
 __all__ = ["Context", "Effect", "Need", "Option", "Problem", "ReadPath", "Result", "WritePath", "tool"]
 

@@ -5,15 +5,16 @@ import asyncio
 from bot.setup.guide import Guide, ask, say, warn
 from brain.core.base.downloads import Download, show_in_terminal
 from brain.core.base.errors import Problem
-from brain.core.models.local import choices, runtime
-from brain.core.models.local.choices import Choice
+from brain.core.models import local_choices
+from brain.core.models.local import runtime
+from brain.core.models.local_choices import Choice
 
 LABEL = "A model inside Wolfeel: private, free and with no account, but slower and weaker"
 
 
 def fits() -> bool:
     try:
-        return bool(choices.fitting())
+        return bool(local_choices.fitting())
     except Problem:
         return False
 
@@ -21,8 +22,8 @@ def fits() -> bool:
 def choose(guide: Guide, name: str = "") -> str:
     """Has the model of that name downloaded, or offers each that fits until one is. Returns it for MODEL_NAME."""
     if name:
-        return _fetched(guide, choices.named(name))
-    for choice in choices.fitting():
+        return _fetched(guide, local_choices.named(name))
+    for choice in local_choices.fitting():
         size = "it is already here" if choice.weights(guide.home.models) else f"{choice.download_gb} GB to download"
         if ask(f"Use {choice.name} ({size}; yes or no)", "yes").lower().startswith("y"):
             try:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from brain.core.base.media_types import media_type
 from brain.core.safety.sandbox import programs
-from brain.toolkit import pictures
+from brain.toolkit.formats import images
 from wolfeel import Context, Problem
 
 PICTURE_SIDE = 4096
@@ -39,11 +39,11 @@ async def send_smaller(context: Context, file: Path, caption: str, limit: int) -
 
 
 def _shrink_picture(file: Path, target: Path) -> tuple[Path, str]:
-    with pictures.open_image(file) as opened:
+    with images.open_image(file) as opened:
         part = "the first frame as " if getattr(opened, "n_frames", 1) > 1 else ""
-        image = pictures.upright(opened)
+        image = images.upright(opened)
     image.thumbnail((PICTURE_SIDE, PICTURE_SIDE))
-    pictures.on_white(image).save(
+    images.on_white(image).save(
         copy := target.with_suffix(".jpg"), quality=85, icc_profile=image.info.get("icc_profile")
     )
     return copy, f"{part}a JPEG of {image.width}x{image.height}"

@@ -6,8 +6,9 @@ from typing import Annotated
 from pydantic import Field
 
 from brain.toolkit import results
+from brain.toolkit.formats.images import Box
 from brain.toolkit.formats.kinds import wrong_kind
-from brain.toolkit.pictures import LONGEST_SIDE, Box, picture_for
+from brain.toolkit.pictures import LONGEST_SIDE, picture_for
 from skills.filesystem import opening, reading, reverting, shrinking, writing
 from wolfeel import Context, Effect, Need, ReadPath, Result, WritePath, tool
 

@@ -10,7 +10,7 @@ from PIL.ExifTags import GPS, IFD, Base
 
 from brain.core.base.errors import Problem
 from brain.core.safety.files import replacing
-from brain.toolkit import pictures
+from brain.toolkit.formats import images
 
 MOST_PIXELS = 150_000_000
 _ENDINGS = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".tif", ".tiff", ".bmp", ".avif")
@@ -21,7 +21,7 @@ _TAGS = (
 
 
 def describe(path: Path) -> str:
-    with pictures.open_image(path) as image:
+    with images.open_image(path) as image:
         exif = image.getexif()
         # Pillow itself reports a TIFF's upright size.
         turned = exif.get(Base.Orientation) in (5, 6, 7, 8) and image.format != "TIFF"
@@ -41,19 +41,17 @@ def describe(path: Path) -> str:
     return json.dumps(facts, ensure_ascii=False)
 
 
-def edit(
-    path: Path, output: Path, crop: pictures.Box | None, turn: float, width: int, height: int, quality: int
-) -> str:
+def edit(path: Path, output: Path, crop: images.Box | None, turn: float, width: int, height: int, quality: int) -> str:
     if output.suffix.lower() not in _ENDINGS:
         raise Problem(f"{output.name} cannot be written. End its name with one of {', '.join(_ENDINGS)}.")
     kind = Image.registered_extensions()[output.suffix.lower()]
-    with pictures.open_image(path) as opened:
+    with images.open_image(path) as opened:
         frames = _frames(opened)
-        image = pictures.upright(opened)
+        image = images.upright(opened)
     if frames > 1 and output == path:
         raise Problem(f"{path.name} has {frames} frames, and an edit keeps only the first. Write to another name.")
     profile = image.info.get("icc_profile")
-    image = pictures.cropped(image, crop) if crop else image
+    image = images.cropped(image, crop) if crop else image
     if turn:
         fill = "white" if image.mode == "RGB" else None
         image = image.rotate(-turn, Image.Resampling.BICUBIC, expand=True, fillcolor=fill)
@@ -63,7 +61,7 @@ def edit(
         if size[0] * size[1] > MOST_PIXELS:
             raise Problem(f"{size[0]}x{size[1]} is over the limit of {MOST_PIXELS:,} pixels. Choose a smaller size.")
         image = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
-    image = pictures.on_white(image) if kind in ("JPEG", "BMP") else image
+    image = images.on_white(image) if kind in ("JPEG", "BMP") else image
     options: dict[str, Any] = {"compression": "tiff_lzw"} if kind == "TIFF" else {"quality": quality}
     with replacing(output) as draft:
         image.save(draft, kind, icc_profile=profile, **options)

@@ -7,7 +7,7 @@ import PIL.ImageSequence
 from pypdf import PaperSize, PdfReader, PdfWriter, Transformation
 
 from brain.core.base.errors import Problem
-from brain.toolkit.pictures import on_white, open_image, upright
+from brain.toolkit.formats.images import on_white, open_image, upright
 
 LONGEST_SIDE = 3508  # A4 at 300 dots an inch
 

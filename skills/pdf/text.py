@@ -14,8 +14,8 @@ import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
 from brain.core.base.errors import Problem
 from brain.core.safety.files import open_resolved, replacing
+from brain.toolkit.formats.images import UNREAD
 from brain.toolkit.formats.pdf import LONG_BOOK, Content, Document, page_content
-from brain.toolkit.pictures import UNREAD
 from skills.pdf.opening import is_cut_short, opened
 from skills.pdf.pages import select, spell
 from skills.pdf.scans import Scans, version_of

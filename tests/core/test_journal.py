@@ -68,7 +68,7 @@ def happen(tx, event, number):
 def test_every_call_gets_its_result_next_and_no_prompt_outlives_a_cancel(events):
     async def live(path):
         async with (journal := Journal(path)):
-            journal.during(prompts.ANSWERED, approvals.on_answer)
+            journal.during(prompts.ANSWERED, prompts.by_kind(approvals.card_handlers()))
             for number, event in enumerate([*events, "cancel"]):
                 conversation = await journal.step(happen, event, number)
             assert not await journal.step(conversations.is_busy, conversation)

@@ -20,8 +20,8 @@ from brain.core.safety.paths import Paths
 from brain.core.safety.sandbox import programs
 from brain.toolkit.formats.design.look import Look
 from brain.toolkit.formats.html import parse_html, to_markdown
+from brain.toolkit.formats.images import open_image
 from brain.toolkit.formats.pdf import open_pdf, page_content
-from brain.toolkit.pictures import open_image
 from skills.pdf import forms, typeset
 from skills.presentations import work
 from skills.spreadsheets import reading, writing

@@ -7,8 +7,9 @@ import pytest
 from brain.core.base import machine
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Message, Request, Text
+from brain.core.models import local_choices
 from brain.core.models.client import Models
-from brain.core.models.local import choices, runtime
+from brain.core.models.local import runtime
 from brain.core.models.providers import BUILT_IN, resolve
 from tests.models.toy import toy_hub
 from tests.support.server import eventually, serve
@@ -99,7 +100,7 @@ async def test_a_hub_repository_of_gguf_files_and_the_idle_exit(configure, tmp_p
     ],
 )
 def test_names_as_people_copy_them(name, file):
-    choice = choices.named(name)
+    choice = local_choices.named(name)
     assert choice.repository == "a/b"
     assert fnmatch.filter([file, "B-F16.gguf"], choice.file) == [file]
 

@@ -1,6 +1,7 @@
 import pytest
 
 from brain.core.base.errors import Problem
+from brain.core.models import catalog
 from brain.core.models.providers import PROVIDERS, resolve
 from brain.features.usage.price_table import look_up
 
@@ -65,10 +66,10 @@ def test_a_wrong_setting_is_named_in_one_line(configure, values, complaint):
 
 async def test_available_models_come_from_every_provider_that_is_set_up(api):
     api.use("groq/mine")
-    assert await api.models.available() == ["groq/large", "groq/small", "ollama/qwen3:8b"]
+    assert await catalog.available(api.configure()) == ["groq/large", "groq/small", "ollama/qwen3:8b"]
     assert [("Authorization" in h) for h, path in zip(api.headers, api.paths, strict=True) if "tags" in path] == [False]
     api.missing.add("/v1/models")
-    assert await api.models.available() == ["groq/mine", "ollama/qwen3:8b"]
+    assert await catalog.available(api.configure()) == ["groq/mine", "ollama/qwen3:8b"]
 
 
 @pytest.mark.parametrize("provider", [row for row in PROVIDERS.values() if row.keys], ids=lambda row: row.name)

@@ -4,7 +4,7 @@ import json
 
 from tokenizers import pre_tokenizers
 
-from brain.core.models.local.choices import SMALLEST
+from brain.core.models.local_choices import SMALLEST
 from tests.hearing.hub import Hub
 
 WIDTH = 32

@@ -60,7 +60,7 @@ async def test_a_feature_that_fails_at_a_turns_end_costs_no_answer(stopped):
     await server.start()
     break_writes(server, "INSERT ON memory_work")
     await answer(chat, "ping-one", "pong-one")
-    await chat.expect("A part of me has failed: bot.features.memory")
+    await chat.expect("A part of me has failed: brain.features.memory")
     await answer(chat, "ping-two", "pong-two")
     assert not await is_healthy(server)
     assert server.rows("SELECT count(*) FROM usage") == [(len(server.model.requests),)] == [(2,)]

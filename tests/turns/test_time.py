@@ -116,7 +116,8 @@ async def test_a_start_with_the_clock_behind_repeats_and_misses_nothing(stopped)
     await eventually(lambda: due(server) != before, 30)
     await later(server, 0)
     await eventually(lambda: due(server) == before)
-    assert len(chat.texts()) == said
+    await answer(chat, "ping-back", "pong-back")
+    assert len(chat.texts()) == said + 1 and not server.rows("SELECT 1 FROM runs WHERE cause = 'snooze'")
 
 
 async def test_the_cap_holds_while_the_clock_is_wrong(stopped):
@@ -150,4 +151,5 @@ async def test_a_new_zone_moves_daily_jobs_and_no_one_off(stopped):
     assert "pills" in following and "dentist" in keeping and written(ZoneInfo("America/New_York")) in keeping
     (server.home / ".env").write_text("TIMEZONE=Asia/Tokyo\n")
     await chat.expect("These now follow it")
-    assert written(tokyo) in path.read_text() and due(server)[0] == (1, moment) and len(chat.texts()) == 2
+    assert written(tokyo) in path.read_text() and due(server)[0] == (1, moment)
+    assert sum("These now follow it" in text for text in chat.texts()) == 2

@@ -13,8 +13,8 @@ from brain.core.base import network
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Message, Request, Text
 from brain.core.chat.channel import MaybeSent, SendLater, Undeliverable
+from brain.core.models import local_choices
 from brain.core.models.client import Models
-from brain.core.models.local import choices
 from brain.core.models.providers import BUILT_IN, resolve
 from brain.core.store.reading import snapshot
 
@@ -25,7 +25,7 @@ _LINK = {"telegram": "wolfeel setup", "whatsapp": "wolfeel link whatsapp", "slac
 async def model(patient: Patient) -> AsyncIterator[Finding]:
     chosen, started = replace(resolve(patient.settings), retries=0), time.monotonic()
     if chosen.provider is BUILT_IN:
-        if not (chosen.id and choices.named(chosen.id).weights(patient.home.models)):
+        if not (chosen.id and local_choices.named(chosen.id).weights(patient.home.models)):
             raise Problem(f"{chosen.name} is not downloaded. Run `wolfeel setup`, or send it a first message.")
         if patient.server:
             yield Finding("ok", f"{chosen.name} is downloaded. Beside a server it is not tried, to spare the memory.")

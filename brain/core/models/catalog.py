@@ -8,8 +8,8 @@ import httpx
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
+from brain.core.models import local_choices
 from brain.core.models.client import client_for
-from brain.core.models.local import choices
 from brain.core.models.providers import BUILT_IN, PROVIDERS, Model, resolve
 from brain.core.models.wire import wire_of
 
@@ -20,6 +20,7 @@ _NOT_FOR_CHAT = re.compile(
 
 
 async def available(settings: Settings) -> list[str]:
+    """The models of each provider that has a key, and of a running Ollama."""
     by_provider: dict[str, Model] = {}
     for name in ("", *(f"{provider}/" for provider in PROVIDERS)):
         try:
@@ -29,7 +30,7 @@ async def available(settings: Settings) -> list[str]:
         by_provider.setdefault(model.provider.name, model)
     by_provider.pop(BUILT_IN.name, None)
     lists = await asyncio.gather(*map(offered, by_provider.values()))
-    built_in = [f"local/{choice.name}" for choice in choices.downloaded(Home.from_environment().models)]
+    built_in = [f"local/{choice.name}" for choice in local_choices.downloaded(Home.from_environment().models)]
     return [name for names in (*lists, built_in) for name in names]
 
 

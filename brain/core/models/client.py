@@ -112,12 +112,6 @@ class Models:
                 on_retry()
             await asyncio.sleep(pause)
 
-    async def available(self) -> list[str]:
-        """The models of each provider that has a key, and of a running Ollama."""
-        from brain.core.models.catalog import available
-
-        return await available(self._settings)
-
     async def close(self) -> None:
         self._closed = True
         idle, self._idle = self._idle, {}

@@ -230,9 +230,13 @@ def _is_built_in(name: str) -> bool:
 
 def _built_in(settings: Settings, name: str, *, own: bool) -> Model:
     """Its address and key come from the child that runs it. Plain `local` has no id until a download has succeeded."""
-    from brain.core.models.local import choices
+    from brain.core.models import local_choices
 
-    choice = choices.named(name) if name else next(iter(choices.downloaded(Home.from_environment().models)), None)
+    choice = (
+        local_choices.named(name)
+        if name
+        else next(iter(local_choices.downloaded(Home.from_environment().models)), None)
+    )
     context = (own and settings[MODEL_CONTEXT_TOKENS]) or (choice or BUILT_IN).context_tokens
     smol = choice if choice and not choice.file else None
     return Model(

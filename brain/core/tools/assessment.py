@@ -10,10 +10,11 @@ from brain.core.safety import pins
 from brain.core.safety.effects import Author, Effect, Need
 from brain.core.safety.paths import WRITE_SCOPE
 from brain.core.safety.secrets import PLACEHOLDER
+from brain.core.tools.arguments import Access, Arguments
 from brain.core.tools.context import Context
 from brain.core.tools.limits import ToolLimits
 from brain.core.tools.registry import Registry
-from brain.core.tools.tool import Access, Arguments, ToolInfo
+from brain.core.tools.tool import ToolInfo
 
 _WITHOUT_UNDO = {Effect.PRIVATE: Effect.OUTWARD, Effect.UNDOABLE: Effect.LASTING}
 

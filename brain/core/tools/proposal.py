@@ -23,10 +23,11 @@ from brain.core.safety.secrets import PLACEHOLDER
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx
 from brain.core.tools import assessment
+from brain.core.tools.arguments import Access, Arguments
 from brain.core.tools.changes import changing, creating
 from brain.core.tools.context import Context
 from brain.core.tools.registry import Registry
-from brain.core.tools.tool import Access, Arguments, Result, Tool
+from brain.core.tools.tool import Result, Tool
 
 log = logging.getLogger(__name__)
 WRAPPER = "tool_call"

@@ -11,7 +11,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Json
-from brain.core.tools.tool import Access, Arguments
+from brain.core.tools.arguments import Access, Arguments
 
 
 class Signature:

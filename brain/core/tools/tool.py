@@ -5,12 +5,9 @@ import functools
 import inspect
 import json
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from enum import Enum
-from pathlib import Path
+from dataclasses import dataclass
 from typing import (
     TYPE_CHECKING,
-    Annotated,
     Any,
     Literal,
     Protocol,
@@ -24,23 +21,13 @@ from typing import (
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Image, Json
 from brain.core.safety.effects import Effect, Need
+from brain.core.tools.arguments import Arguments
 
 if TYPE_CHECKING:
     from brain.core.tools.context import Context
     from brain.core.tools.signature import Signature
 
 F = TypeVar("F", bound=Callable[..., Any])
-
-
-class Access(Enum):
-    READ = "read"
-    WRITE = "write"
-
-
-ReadPath = Annotated[Path, Access.READ]
-"""A file or folder that the tool reads. It arrives resolved, and has passed the gate."""
-WritePath = Annotated[Path, Access.WRITE]
-"""A file that the tool writes. What it held before is kept, so that the change can be reverted."""
 
 
 @dataclass(frozen=True)
@@ -77,15 +64,6 @@ class ToolInfo:
     cues: Sequence[str] = ()  # beginnings of words in a job's text which suggest that the job will need this tool
     settings: Sequence[str] = ()  # offered only when these are set; "A|B" is either
     programs: Sequence[str] = ()  # and these are on PATH
-
-
-@dataclass
-class Arguments:
-    values: dict[str, Any]
-    paths: list[tuple[Access, Path]] = field(default_factory=list)
-
-    def of(self, access: Access) -> list[Path]:
-        return [path for each, path in self.paths if each is access]
 
 
 class Tool(Protocol):

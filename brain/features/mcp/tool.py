@@ -10,8 +10,9 @@ from brain.core.base.home import write_atomically
 from brain.core.base.media_types import suffix_for
 from brain.core.base.messages import Image, Json
 from brain.core.safety.effects import Effect, Need
+from brain.core.tools.arguments import Arguments
 from brain.core.tools.context import Context
-from brain.core.tools.tool import Arguments, Result, ToolInfo
+from brain.core.tools.tool import Result, ToolInfo
 from brain.features.mcp import structured
 from brain.features.mcp.config import Server
 from brain.features.mcp.hub import Hub

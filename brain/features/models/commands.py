@@ -3,7 +3,7 @@
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import Markdown, code, phrase
 from brain.core.chat.commands import Invocation, slow_command
-from brain.core.models.client import Models
+from brain.core.models import catalog
 from brain.core.models.providers import BUILT_IN, Model, resolve
 from brain.core.store.database import Tx
 from brain.core.turns.choice import choose_model, chosen_model
@@ -14,7 +14,7 @@ MOST_LISTED = 20
 @slow_command("model", "Show the models, or switch to one", "[name]")
 async def model(invocation: Invocation) -> str:
     wanted = invocation.argument
-    names = await invocation.use(Models).available()
+    names = await catalog.available(invocation.settings)
     matches = [name for name in names if wanted.lower() in name.lower()]
     exact = [name for name in matches if wanted.lower() in (name.lower(), name.lower().partition("/")[2])]
     if wanted and len(exact or matches) <= 1:
@@ -47,7 +47,9 @@ async def cloud(invocation: Invocation) -> str:
 async def _latest(invocation: Invocation, *, local: bool) -> Model | None:
     """The last model of that kind that was used, or else the first on offer."""
     last = await invocation.journal.step(Tx.recall, "model.local" if local else "model.cloud")
-    return _first(invocation, [last, ""], local) or _first(invocation, await invocation.use(Models).available(), local)
+    return _first(invocation, [last, ""], local) or _first(
+        invocation, await catalog.available(invocation.settings), local
+    )
 
 
 def _first(invocation: Invocation, names: list[str], local: bool) -> Model | None:
@@ -71,9 +73,9 @@ async def _switch(invocation: Invocation, chosen: Model, *, listed: bool = True)
 
 
 def _download_notice(invocation: Invocation, chosen: Model) -> str:
-    from brain.core.models.local import choices
+    from brain.core.models import local_choices
 
-    choice = choices.named(chosen.id) if chosen.id else choices.fitting()[0]
+    choice = local_choices.named(chosen.id) if chosen.id else local_choices.fitting()[0]
     if choice.weights(invocation.home.models):
         return ""
     name = code(f"local/{choice.name}")

@@ -12,9 +12,10 @@ from brain.core.base.errors import Problem
 from brain.core.base.messages import Image, Json
 from brain.core.chat.prompts import Option
 from brain.core.safety.effects import Author, Effect, Need
+from brain.core.tools.arguments import Access, Arguments
 from brain.core.tools.context import Context
 from brain.core.tools.skill import Skill
-from brain.core.tools.tool import Access, Arguments, Result
+from brain.core.tools.tool import Result
 from brain.toolkit.pictures import picture_for
 
 if TYPE_CHECKING:

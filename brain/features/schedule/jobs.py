@@ -42,6 +42,7 @@ class Stored:
     spent: bool
     gone_at: float | None
     ahead_at: float | None
+    added_at: float
 
     @property
     def subject(self) -> str:
@@ -124,7 +125,7 @@ def apply(tx: Tx, changes: list[Change], zone: tzinfo, by: int | None = None) ->
             _rewrite(tx, get(tx, number), job, job.zone_or(zone), by)
         elif job:
             own = job.zone_or(zone)
-            tx.insert("jobs", next_at=job.schedule.first(tx.believed, own), **_columns(job, own))
+            tx.insert("jobs", added_at=tx.believed, next_at=job.schedule.first(tx.believed, own), **_columns(job, own))
         elif number:
             # The row stays for a while, so that a job that was cut or commented out comes back whole.
             if not get(tx, number).spent:

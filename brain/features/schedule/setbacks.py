@@ -41,7 +41,7 @@ def follow(tx: Tx, jump: float, zone: tzinfo) -> None:
     tx.run("UPDATE runs SET start_at = start_at + ? WHERE state = 'queued'", jump)
     for run in runs_where(tx, "cause = 'clock' AND first_at > ?", tx.now):
         job = jobs.get(tx, run.job)
-        if not job.spec.schedule.is_one_off or job.next_at:
+        if not job.spec.schedule.is_one_off or job.next_at or job.added_at > tx.now + EARLY_SECONDS:
             continue
         if run.state in ("missed", "skipped"):
             tx.update("jobs", job.id, next_at=run.first_at)

@@ -8,7 +8,7 @@ from typing import BinaryIO
 from brain.core.base.errors import Problem
 from brain.core.safety.paths import Paths
 from brain.toolkit.formats.files import open_file
-from brain.toolkit.pictures import decode_image, upright
+from brain.toolkit.formats.images import decode_image, upright
 
 LONGEST_SIDE = 2400
 Embedded = tuple[bytes, int, int]  # JPEG or PNG, which every format takes, with its width and height

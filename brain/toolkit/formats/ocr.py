@@ -15,9 +15,9 @@ import PIL.Image
 
 from brain.core.base.worker import progress
 from brain.toolkit.formats import tesseract
+from brain.toolkit.formats.images import UNREAD, on_white, open_image, upright
 from brain.toolkit.formats.layout import Piece, arrange
 from brain.toolkit.formats.ocr_models import Line, find_lines, read_line
-from brain.toolkit.pictures import UNREAD, on_white, open_image, upright
 
 SEARCHED_PIXELS = 750_000  # Lines are found in a small copy, and read from the original.
 SMALLEST_LINE = 11  # pixels in that copy; below it, a larger one is searched

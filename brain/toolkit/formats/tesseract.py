@@ -12,7 +12,7 @@ from typing import Any
 
 import PIL.Image
 
-from brain.toolkit.pictures import UNREAD
+from brain.toolkit.formats.images import UNREAD
 
 LANGUAGES = ("ara", "heb", "rus", "ukr", "ell")  # Each one that is installed makes every line slower.
 SURE = 80  # of 100, on average

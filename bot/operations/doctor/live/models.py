@@ -8,9 +8,8 @@ from pathlib import Path
 from bot.operations.doctor.live.rows import Row, Verdict, attempt, failure
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Image, Message, Part, Request, Text, ToolResult, ToolSchema
-from brain.core.models import metering, tokens
+from brain.core.models import local_choices, metering, tokens
 from brain.core.models.client import Attempt
-from brain.core.models.local import choices
 from brain.core.models.metering import MeteredModels, ModelCall
 from brain.core.models.providers import BUILT_IN, Model, Quirk, resolve
 from brain.core.tools.context import Context
@@ -56,7 +55,9 @@ class _Trial:
 
     async def run(self, folder: Path) -> list[Row]:
         model, part = self._model, label(self._model)
-        if model.provider is BUILT_IN and not (model.id and choices.named(model.id).weights(self._context.home.models)):
+        if model.provider is BUILT_IN and not (
+            model.id and local_choices.named(model.id).weights(self._context.home.models)
+        ):
             return [Row(part, "tool call", "skipped", "it is not downloaded")]
         seconds = LOCAL_SECONDS if model.local else HOSTED_SECONDS
         rows = [await attempt(part, "streamed tool call", self._tool_call(), seconds)]

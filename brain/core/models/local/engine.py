@@ -13,7 +13,7 @@ import xllamacpp  # type: ignore[import-untyped]
 from brain.core.base import machine
 from brain.core.base.home import read_text, stamp, write_atomically
 from brain.core.base.messages import Json
-from brain.core.models.local.choices import Choice
+from brain.core.models.local_choices import Choice
 
 TEMPLATE = Path(__file__).with_name("smollm2.jinja")
 _running: tuple[Any, str] | None = None

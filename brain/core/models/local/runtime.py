@@ -12,10 +12,10 @@ from brain.core.base.downloads import Download
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Json, Request
 from brain.core.base.workers import Workers
+from brain.core.models import local_choices
 from brain.core.models.chat_completions import function
 from brain.core.models.errors import ModelError
-from brain.core.models.local import choices
-from brain.core.models.local.choices import Choice
+from brain.core.models.local_choices import Choice
 from brain.core.models.providers import Model
 
 log = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ async def fetch(choice: Choice, models: Path, on_progress: Callable[[Progress], 
 
 async def obtain(name: str, models: Path, on_progress: Callable[[Progress], None] = lambda _: None) -> Choice:
     """The model of that name, ready to load. With no name: the best one that fits and can be had."""
-    wanted = [choices.named(name)] if name else choices.downloaded(models)[:1] or choices.fitting()
+    wanted = [local_choices.named(name)] if name else local_choices.downloaded(models)[:1] or local_choices.fitting()
     for choice in wanted[:-1]:
         try:
             await fetch(choice, models, on_progress)

@@ -9,8 +9,8 @@ from brain.core.base.downloads import Download, alone_in, begun, hub_files
 from brain.core.base.errors import Problem
 from brain.core.base.home import write_atomically
 from brain.core.base.worker import progress
-from brain.core.models.local.choices import GB, Choice
 from brain.core.models.local.runtime import Converting
+from brain.core.models.local_choices import GB, Choice
 
 # The journal must still be writable afterwards.
 SPARE_GB = 1.5

@@ -20,3 +20,6 @@ CREATE INDEX messages_suspected ON messages (conversation) WHERE withheld = 2;
 
 -- What next_at was before the clock went back, in case it is the clock that is wrong now.
 ALTER TABLE jobs ADD COLUMN ahead_at REAL;
+-- A clock that reads earlier than this is behind, so the job did not run early.
+ALTER TABLE jobs ADD COLUMN added_at REAL NOT NULL DEFAULT 0;
+UPDATE jobs SET added_at = strftime('%s', 'now');
