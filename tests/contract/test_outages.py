@@ -10,8 +10,8 @@ from tests.support.telegram_api import ApiError
 
 # Hours of failing pass in a moment: pauses are short, and every limit on patience is as good as reached.
 HURRIED = """
-import itertools, brain.tasks
-brain.tasks.backoff = lambda *_, **__: itertools.repeat(0.02)
+import itertools, brain.core.base.tasks
+brain.core.base.tasks.backoff = lambda *_, **__: itertools.repeat(0.02)
 from bot.cli import main
 from brain.core.chat import attachments, courier
 attachments.PATIENCE_SECONDS, attachments.RETRY_PAUSES, courier.STUCK_SECONDS = 1.5, (0, 0), 1.5

@@ -78,9 +78,7 @@ def test_a_translation_keeps_what_is_typed_and_reads_from_the_right():
 
 
 def test_english_loads_no_catalogue():
-    check = (
-        "import sys, bot.server, bot.commands, bot.features.language as l; l.phrases.speak('en'); print(*sys.modules)"
-    )
+    check = "import sys, bot.server, brain.core.base.phrases as p; p.speak('en'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", check], capture_output=True, text=True, check=True).stdout
     assert "brain.features.language.feature" in loaded
     assert "brain.core.base.languages" not in loaded

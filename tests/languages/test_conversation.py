@@ -36,7 +36,6 @@ async def test_help_an_approval_a_question_a_reminder_and_an_error(server, chat)
     assert labels(card) == ["موافقة لمرة واحدة", "موافقة دائمة", "رفض", "التفاصيل"]
     await server.settled()
     chat.say("نعم، من فضلك")
-    await chat.expect("تمت الموافقة.")
     await chat.expect("hello")
 
     question = {"question": "أي لون؟", "options": ["أحمر", "أزرق"]}

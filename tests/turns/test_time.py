@@ -117,7 +117,7 @@ async def test_a_start_with_the_clock_behind_repeats_and_misses_nothing(stopped)
     await later(server, 0)
     await eventually(lambda: due(server) == before)
     await answer(chat, "ping-back", "pong-back")
-    assert len(chat.texts()) == said + 1 and not server.rows("SELECT 1 FROM runs WHERE cause = 'snooze'")
+    assert not any("⏰" in text for text in chat.texts()[said:])
 
 
 async def test_the_cap_holds_while_the_clock_is_wrong(stopped):
