@@ -34,7 +34,7 @@ ONE_PAGE = (
 
 def pages(chance):
     """Typst's source for each kind, from the manual's words."""
-    manual = " ".join(path.read_text() for path in sorted(Path(__file__).parents[1].glob("docs/*.md")))
+    manual = " ".join(path.read_text() for path in sorted(Path(__file__).parents[1].glob("docs/**/*.md")))
     sentences = re.findall(r"(?<=\. )[A-Z][a-z][A-Za-z0-9 ,]{30,}\.", " ".join(manual.split()))
     words = re.findall(r"\b[a-z]{4,}\b", " ".join(sentences))
 

@@ -62,7 +62,7 @@ def settings_page():
 Settings live in `.env` in the home folder, and real environment variables win over it. The home folder is
 `WOLFEEL_HOME`, which only the environment can set, or else `~/.wolfeel`. Keys and the model are read at each use; the
 channels' settings need a restart. Lists are separated by commas.
-[Proxies and certificates](network.md) have their own page.
+[Proxies and certificates](../running/network.md) have their own page.
 
 A name that looks like a misspelt setting is reported at the start and after an edit. If you save a bad value while the
 server runs, you are told, and the last good value holds until you correct it or restart.
@@ -84,14 +84,14 @@ def tools_page():
         sections += [table(["Tool", "Effect", "What it does"], rows)] if rows else []
     intro = """Tools marked ★ are listed in every request; the model finds the others with `tool_search`.
 The effect is the tool's usual one: its paths and arguments can make a call stricter.
-[Security](security.md) says what each effect means."""
+[Security](../running/security.md) says what each effect means."""
     return "\n\n".join(["# Tools", intro, *sections])
 
 
 def main():
     stale = []
     for name, page in (("commands", commands_page), ("settings", settings_page), ("tools", tools_page)):
-        path, text = ROOT / "docs" / f"{name}.md", f"{GENERATED}\n{page()}\n"
+        path, text = ROOT / "docs" / "reference" / f"{name}.md", f"{GENERATED}\n{page()}\n"
         if "--check" not in sys.argv:
             path.write_text(text)
         elif not path.exists() or path.read_text() != text:

@@ -1,4 +1,4 @@
-"""What a skill imports. This is the plugin API, which docs/skills.md describes."""
+"""What a skill imports. This is the plugin API, which docs/tools/skills.md describes."""
 
 import importlib
 from typing import TYPE_CHECKING

@@ -65,7 +65,10 @@ def bring(run: Run) -> None:
             part(run, keys, config)
     run.disabled_skills = [str(name) for name in _list(config, "disabledCapabilities")]
     if _at(config, "google.status") == "active":
-        run.leave("config.json: google", "A Google sign-in cannot be moved. See docs/mail.md and docs/calendar.md.")
+        run.leave(
+            "config.json: google",
+            "A Google sign-in cannot be moved. See docs/tools/mail.md and docs/tools/calendar.md.",
+        )
     if rest := [name for name in config if name not in _READ.split()]:
         run.leave(f"config.json: {', '.join(rest)}", "Preferences of the Wolffish app.")
     if _at(config, "safety.bypassPermissions"):

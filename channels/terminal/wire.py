@@ -1,4 +1,4 @@
-"""The local socket, and its frames: one JSON object on each line. docs/terminal.md lists them."""
+"""The local socket, and its frames: one JSON object on each line. docs/start/terminal.md lists them."""
 
 import asyncio
 import contextlib

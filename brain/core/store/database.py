@@ -234,7 +234,7 @@ class Journal(aiosqlite.Connection):
     def _damage(self, error: Exception) -> str:
         return (
             f"{self._path} is damaged ({error}). Stop me, check the disk, and run `wolfeel restore` with a backup; "
-            "docs/mishaps.md says what to do without one."
+            "docs/running/outages.md says what to do without one."
         )
 
     def halt(self, fault: str) -> None:

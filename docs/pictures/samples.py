@@ -1,6 +1,6 @@
 """Makes an invoice, a report, a budget and a deck in English and Arabic, each in one call, and pictures them.
 
-python docs/samples.py [FOLDER] writes docs/design.png, and keeps the files in FOLDER. It needs LibreOffice.
+python docs/pictures/samples.py [FOLDER] writes design.png here, and keeps the files in FOLDER. It needs LibreOffice.
 """
 
 import json
