@@ -9,8 +9,9 @@ from collections.abc import Callable
 from brain.core.base.home import Home
 
 _FOLDERS = "workspace workspace/brain workspace/files workspace/uploads workspace/tool-output pictures spool downloads"
-_JSON_COLUMNS = "messages.parts queue.parts calls.arguments calls.result outbox.media inbox.body prefixes.body"
-_TEXT_COLUMNS = "changes.path shell_jobs.output grants.scope grants.label summaries.text videos.note"
+_JSON_COLUMNS = """messages.parts queue.parts calls.arguments calls.result outbox.media inbox.body prefixes.body
+    templates.body"""
+_TEXT_COLUMNS = "changes.path shell_jobs.output grants.scope grants.label summaries.text videos.note templates.english"
 
 
 def places(home: Home) -> dict[str, str]:

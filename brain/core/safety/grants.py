@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from brain.core.base.phrases import shorten
 from brain.core.safety import pins
+from brain.core.store import templates
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx
 
@@ -22,8 +23,9 @@ def for_tool(name: str, does: str = "") -> Grant:
 
 def add(tx: Tx, grant: Grant, subject: str = "") -> None:
     sql = """INSERT INTO grants (scope, subject, label, created_at, after_outside, pin) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-        ON CONFLICT DO UPDATE SET after_outside = max(after_outside, ?5), pin = ?6"""
-    tx.run(sql, grant.scope, subject, tx.mask(grant.label), tx.now, grant.after_outside, grant.pin)
+        ON CONFLICT DO UPDATE SET after_outside = max(after_outside, ?5), pin = ?6 RETURNING id"""
+    number = tx.value(sql, grant.scope, subject, tx.mask(grant.label), tx.now, grant.after_outside, grant.pin)
+    templates.keep(tx, templates.restore(tx, grant.label), grant=number)
 
 
 def of(tx: Tx, subject: str) -> list[Grant]:

@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home, read_text, stamp, write_atomically
 from brain.core.base.settings import SECRET_NAME, Settings
+from brain.core.base.translatable import Translatable, rewrite
 from brain.core.safety.masks import Masks, field, is_guessable, label
 
 # It must match a call's JSON wherever it matches its text, so it takes nothing that JSON would escape.
@@ -43,7 +44,8 @@ class Secrets:
         if not SECRET_NAME.fullmatch(name):
             raise Problem("A secret's name is a letter followed by letters, digits or _, such as GITHUB_TOKEN.")
         if not SHORTEST <= len(value) <= LONGEST:
-            raise Problem(f"A secret's value has from {SHORTEST} to {LONGEST:,} characters.")
+            limits = {"least": SHORTEST, "most": f"{LONGEST:,}"}
+            raise Problem(Translatable("A secret's value has from {least} to {most} characters.", **limits))
         self._home.secrets.mkdir(mode=0o700, exist_ok=True)
         write_atomically(self._home.secrets / name, value)
         self._refresh()
@@ -79,6 +81,9 @@ class Secrets:
         return PLACEHOLDER.sub(lambda match: encode(self.value(match[1])), text)
 
     def mask(self, text: str) -> str:
+        return rewrite(text, self._mask)
+
+    def _mask(self, text: str) -> str:
         """Also replaces half an emoji, which JSON allows and UTF-8 does not."""
         text = self.masks().apply(text)
         return text if text.isascii() else text.encode(errors="replace").decode()

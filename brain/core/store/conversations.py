@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from brain.core.base.chats import Chat
 from brain.core.base.messages import Note, Part, Text, dump_parts, load_parts
 from brain.core.base.phrases import shorten
+from brain.core.base.translatable import rewrite
+from brain.core.store import templates
 from brain.core.store.clock import likeliest
 from brain.core.store.database import NUMBERED, Event, Tx, record
 from brain.core.store.history import masked
@@ -143,7 +145,9 @@ def root(tx: Tx, conversation: int) -> int:
 
 def mark_outside(tx: Tx, conversation: int, source: str) -> None:
     if source:
-        tx.update("conversations", conversation, outside=tx.mask(shorten(source, 120)))
+        source = rewrite(source, lambda text: shorten(text, 120))
+        tx.update("conversations", conversation, outside=tx.mask(source))
+        templates.keep(tx, source, conversation=conversation)
 
 
 def labelled(text: str, outside: str) -> str:
@@ -154,6 +158,7 @@ def labelled(text: str, outside: str) -> str:
 def enqueue(tx: Tx, conversation: Conversation, entry: Entry) -> None:
     """The entry joins the running turn before its next model call, or starts a turn."""
     _add(tx, conversation.chat, conversation.id, entry)
+    templates.keep(tx, entry.outside, conversation=conversation.id)
     words = next((part.text for part in entry.parts if isinstance(part, Text)), "(attachment)")
     tx.update(
         "conversations", conversation.id, active_at=tx.now, title=conversation.title or shorten(tx.mask(words), 60)

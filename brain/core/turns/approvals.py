@@ -14,7 +14,7 @@ from brain.core.chat.prompts import APPROVAL, SOME, Answer, CardHandler, Option,
 from brain.core.safety import allowances, cards, grants, links
 from brain.core.safety.gate import Verdict
 from brain.core.safety.grants import Grant
-from brain.core.store import conversations, turns
+from brain.core.store import conversations, templates, turns
 from brain.core.store.conversations import Conversation, Entry
 from brain.core.store.database import Tx
 from brain.core.store.turns import Call
@@ -53,9 +53,10 @@ def ask(tx: Tx, home: Home, conversation: Conversation, questions: Sequence[Ques
     """Raises one card for all the questions."""
     asker = "" if conversation.kind == "chat" else conversation.title
     items = [cards.item(q.proposal.name, q.proposal.written, q.proposal.needs, q.verdict) for q in questions]
+    source = templates.restore(tx, conversation.outside)
 
     def card(shown: Sequence[cards.Item], verdicts: Sequence[Verdict]) -> str:
-        return tx.mask(cards.text(shown, cards.notes(verdicts, conversation.outside), asker))
+        return tx.mask(cards.text(shown, cards.notes(verdicts, source), asker))
 
     verdicts = [question.verdict for question in questions]
     if len(text := card(items, verdicts)) > LONGEST_CARD:
@@ -80,6 +81,8 @@ def ask(tx: Tx, home: Home, conversation: Conversation, questions: Sequence[Ques
             prompts.settle(tx, earlier, None, outcome=phrase("Replaced by the next card."))
     for question in questions:
         turns.suspend_call(tx, question.call.id)
+        for grant in question.verdict.always:
+            templates.keep(tx, grant.label, conversation=conversation.id)
     _show(tx, conversation, text, asked, waits=True)
     if any(entry.has_words for entry in conversations.waiting_entries(tx, conversation)):
         set_aside(tx, conversation)  # A message came while the model wrote, and must not lie unread behind the card.

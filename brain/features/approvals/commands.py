@@ -1,8 +1,10 @@
 """Answering prompts, and what has been allowed for good."""
 
 from brain.core.base.phrases import Markdown, phrase
+from brain.core.base.translatable import translatable
 from brain.core.chat import outbox, prompts
 from brain.core.chat.commands import Invocation, command
+from brain.core.store import templates
 from brain.core.store.database import Tx
 from brain.core.turns import receipts, router
 
@@ -78,10 +80,13 @@ def grants(tx: Tx, invocation: Invocation) -> str:
     rows = tx.all("SELECT * FROM grants ORDER BY id")
     if not rows:
         return phrase("You have allowed nothing for good.")
-    lines = [
-        phrase("#{id}: {label} (only for {subject})", id=row["id"], label=row["label"], subject=row["subject"])
-        if row["subject"]
-        else phrase("#{id}: {label}", id=row["id"], label=row["label"])
-        for row in rows
-    ]
+    lines = []
+    for row in rows:
+        label = translatable(templates.restore(tx, row["label"]))
+        if row["subject"]:
+            lines.append(
+                phrase("#{id}: {label} (only for {subject})", id=row["id"], label=label, subject=row["subject"])
+            )
+        else:
+            lines.append(phrase("#{id}: {label}", id=row["id"], label=label))
     return Markdown("\n".join([*lines, "", phrase("/grants revoke {id} takes one back.", id=rows[0]["id"])]))

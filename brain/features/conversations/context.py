@@ -4,9 +4,10 @@ import sqlite3
 
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import Markdown, code, duration, phrase, shorten
+from brain.core.base.translatable import translatable
 from brain.core.chat.commands import Invocation, command, slow_command
 from brain.core.chat.courier import Courier
-from brain.core.store import conversations
+from brain.core.store import conversations, templates
 from brain.core.store.database import Tx
 from brain.core.turns.assembly import Assembly
 from brain.core.turns.choice import chosen_model
@@ -53,7 +54,11 @@ def why(tx: Tx, invocation: Invocation) -> str:
     end = turn["ended_at"] or tx.now
     calls = tx.all(f"SELECT {TOOL_NAME} AS tool, * FROM calls WHERE turn = ? ORDER BY id", turn["id"])
     lines: list[str] = [
-        phrase("The last turn: {state}, after {time}.", state=turn["state"], time=duration(end - turn["started_at"]))
+        phrase(
+            "The last turn: {state}, after {time}.",
+            state=translatable(turn["state"]),
+            time=duration(end - turn["started_at"]),
+        )
     ]
     if len(calls) > MOST_STEPS:
         lines.append(phrase("These are the last {shown} of {count} calls.", shown=MOST_STEPS, count=len(calls)))
@@ -66,12 +71,13 @@ def why(tx: Tx, invocation: Invocation) -> str:
     if tx.one(sql, turn["conversation"], turn["started_at"], end):
         lines.append(phrase("The conversation was compacted on the way."))
     if outside := conversations.get(tx, turn["conversation"]).outside:
-        lines.append(phrase("The conversation holds outside content, from {source}.", source=outside))
+        source = translatable(templates.restore(tx, outside))
+        lines.append(phrase("The conversation holds outside content, from {source}.", source=source))
     return Markdown("\n".join(lines))
 
 
 def _step(tx: Tx, number: int, call: sqlite3.Row) -> str:
     shown = code(shorten(tx.mask(f"{call['tool']} {call['arguments']}"), 120))
     took = duration((call["ended_at"] or tx.now) - call["created_at"])
-    outcome = call["outcome"] or call["state"]
+    outcome = translatable(call["outcome"] or call["state"])
     return phrase("{number}. {call}: {outcome}, {time}", number=number, call=shown, outcome=outcome, time=took)

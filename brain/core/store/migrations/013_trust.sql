@@ -71,3 +71,15 @@ CREATE INDEX receipt_lines_turn ON receipt_lines (turn);
 
 ALTER TABLE outbox ADD COLUMN receipt INTEGER;  -- the receipt whose Undo it offers
 CREATE INDEX outbox_receipt ON outbox (receipt) WHERE receipt IS NOT NULL;
+
+-- How a grant's label or a source of outside content was put together, so that it can be shown in another language.
+CREATE TABLE templates (
+    english TEXT NOT NULL,
+    owner TEXT NOT NULL,                -- names the conversation or the grant, since a key cannot hold NULL
+    body TEXT NOT NULL,                 -- JSON: the template and its values
+    conversation INTEGER REFERENCES conversations ON DELETE CASCADE,
+    grant_id INTEGER REFERENCES grants ON DELETE CASCADE,
+    PRIMARY KEY (english, owner)
+) WITHOUT ROWID;
+CREATE INDEX templates_conversation ON templates (conversation);
+CREATE INDEX templates_grant ON templates (grant_id);
