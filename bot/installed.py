@@ -1,6 +1,6 @@
 """What the program is made of."""
 
-from bot.link import Linking
+from bot.link import link_command
 from bot.operations.monitoring import Monitoring
 from bot.operations.settings_watch import SettingsWatch
 from brain.core.feature import Feature
@@ -24,6 +24,19 @@ from brain.features.sight.feature import Sight
 from brain.features.usage.feature import Usage
 from brain.features.video.feature import Video
 from brain.features.voice.feature import Voice
+from channels.manifest import Manifests
+from channels.slack import manifest as slack
+from channels.telegram import manifest as telegram
+from channels.terminal import manifest as terminal
+from channels.whatsapp import manifest as whatsapp
+
+# In order of preference for the home chat and for notices. The guided set-up asks for the first.
+CHANNELS = Manifests((telegram.MANIFEST, whatsapp.MANIFEST, slack.MANIFEST, terminal.MANIFEST))
+
+
+class Linking(Feature):
+    commands = (link_command(CHANNELS),)
+
 
 # Hooks run, and /help lists the commands, in this order.
 FEATURES: tuple[type[Feature], ...] = (

@@ -1,98 +1,21 @@
-"""Links WhatsApp from a chat, so that the owner needs no shell."""
+"""/link adds a platform from a chat, so that the owner needs no shell."""
 
-import asyncio
-import io
-import secrets
-import time
+import pkgutil
 
-from bot.channels import PLATFORMS
-from brain.core.base.home import write_atomically
-from brain.core.base.phrases import code, phrase
-from brain.core.base.server_state import ServerState
-from brain.core.chat import outbox
-from brain.core.chat.channel import Media
-from brain.core.chat.channels import Channels
-from brain.core.chat.commands import Invocation, slow_command
-from brain.core.chat.supervisor import Supervisor
-from brain.core.feature import Feature
+from brain.core.chat.commands import Command, Invocation, slow_command
+from channels.manifest import Manifests
 
 
-@slow_command("link", "Link WhatsApp, by a QR code or by a code for your phone number", "whatsapp [PHONE]")
-async def link(invocation: Invocation) -> str:
-    from channels.whatsapp.folder import Folder
-    from channels.whatsapp.linking import LINK_SECONDS, link_phone
-    from channels.whatsapp.settings import WHATSAPP_ALLOWED_USERS
+def link_command(channels: Manifests) -> Command:
+    links = {platform.name: platform.chat_link for platform in channels.platforms if platform.chat_link}
+    summary = "; ".join(link.help for link in links.values())
 
-    platform, phone = [*invocation.argument.split(maxsplit=1), "", ""][:2]
-    if platform.lower() != "whatsapp":
-        return phrase("Send /link whatsapp for a QR code. Add your phone number for a code to type instead.")
-    allowed = invocation.settings[WHATSAPP_ALLOWED_USERS]
-    if phone == "start":  # from `wolfeel link whatsapp`, which has done the linking
-        if Folder(invocation.home.root).number() and await _start_channel(invocation):
-            return phrase("The running Wolfeel now uses this link.")
-        return phrase("WhatsApp starts when Wolfeel is run with a linked phone.")
-    if time.time() - invocation.message.sent_at > LINK_SECONDS:
-        return phrase("That /link is from before I started. Send it again when you have the phone at hand.")
-    show = _send_code if phone else _send_picture
-    number = await link_phone(
-        invocation.home, phone, lambda content: show(invocation, content), lambda: _settling(invocation)
-    )
-    if not await _start_channel(invocation):
-        return phrase(
-            "WhatsApp is linked to +{number}. Run {command} to use it.", number=number, command=code("wolfeel")
-        )
-    if allowed and number not in allowed:
-        return phrase("WhatsApp is linked to +{number}. Write to it from +{owner}.", number=number, owner=allowed[0])
-    return phrase(
-        "WhatsApp is linked to +{number}. Write to me there in the chat with yourself. "
-        "To write to it from another number, send /pair here.",
-        number=number,
-    )
+    @slow_command("link", summary, " | ".join(link.usage for link in links.values()))
+    async def run(invocation: Invocation) -> str:
+        name, _, argument = " ".join(invocation.argument.split()).partition(" ")
+        if not (link := links.get(name.lower())):
+            return "\n".join(link.hint() for link in links.values())
+        reply: str = await pkgutil.resolve_name(link.run)(invocation, argument)
+        return reply
 
-
-async def _settling(invocation: Invocation) -> None:
-    text = phrase("The phone has taken the code. Keep WhatsApp open on it while it finishes, which may take a minute.")
-    await invocation.journal.step(outbox.add, invocation.chat, text)
-
-
-async def _send_code(invocation: Invocation, content: str) -> None:
-    text = phrase(
-        "In WhatsApp, open Linked devices, Link a device, Link with phone number instead, and type {code} "
-        "within two minutes. This client is unofficial, and WhatsApp may ban a number that uses it.",
-        code=code(content),
-    )
-    await invocation.journal.step(outbox.add, invocation.chat, text)
-
-
-async def _send_picture(invocation: Invocation, content: str) -> None:
-    import segno
-
-    segno.make(content, error="l").save(picture := io.BytesIO(), kind="png", scale=8)
-    path = invocation.home.spool / f"{secrets.token_hex(8)}.png"
-    await asyncio.to_thread(write_atomically, path, picture.getvalue())
-    caption = phrase(
-        "In WhatsApp, open Linked devices, choose Link a device, and scan the newest picture. With only one screen, "
-        "let it run out and add your number to /link whatsapp. This client is unofficial, and WhatsApp may ban "
-        "a number that uses it."
-    )
-    media = Media(path=path, kind="image", name="whatsapp-link.png")
-    await invocation.journal.step(outbox.add, invocation.chat, caption, media=media)
-
-
-async def _start_channel(invocation: Invocation) -> bool:
-    """Makes a running server use the link. A channel that is already there notices it by itself."""
-    from channels.whatsapp.channel import WhatsAppChannel
-
-    if not invocation.use(ServerState).serving:
-        return False
-    channel = invocation.use(Channels).get("whatsapp")
-    if isinstance(channel, WhatsAppChannel):
-        channel.read_owners()
-    else:
-        channel = WhatsAppChannel(invocation.settings, invocation.home)
-    await invocation.use(Supervisor).add(channel, [platform.name for platform in PLATFORMS])
-    return True
-
-
-class Linking(Feature):
-    commands = (link,)
+    return run

@@ -29,6 +29,12 @@ def hold_lock(home: Home, name: str = "brain") -> Iterator[None]:
         yield
 
 
+def is_running(home: Home) -> bool:
+    with contextlib.suppress(AlreadyRunning), hold_lock(home):
+        return False
+    return True
+
+
 @contextlib.asynccontextmanager
 async def hold_server_lock(home: Home) -> AsyncIterator[None]:
     """Another server is refused at once. A `wolfeel chat` that runs the brain is mostly brief, so it is waited for."""

@@ -4,14 +4,14 @@ import asyncio
 import contextlib
 import gc
 import logging
+import pkgutil
 import signal
 import sqlite3
 from collections.abc import AsyncIterator
 from pathlib import Path
 
 import skills
-from bot.channels import TERMINAL, build_channels
-from bot.installed import FEATURES
+from bot.installed import CHANNELS, FEATURES
 from bot.lock import hold_lock, hold_server_lock
 from bot.logs import start_logging
 from brain.core.base.errors import Problem
@@ -20,8 +20,10 @@ from brain.core.base.phrases import phrase
 from brain.core.base.settings import TIMEZONE, Settings
 from brain.core.brain import Brain
 from brain.core.chat import outbox, owners
+from brain.core.chat.channel import Channel
 from brain.core.models.providers import resolve
 from brain.core.store.database import Tx
+from channels.terminal.manifest import TERMINAL
 
 log = logging.getLogger(__name__)
 
@@ -37,11 +39,11 @@ async def running(home: Home, settings: Settings, *, only: str = "") -> AsyncIte
             stack.enter_context(hold_lock(home))
         else:
             await stack.enter_async_context(hold_server_lock(home))
-        channels, faults = build_channels(settings, home)
+        channels, faults = _build_channels(settings, home)
         if not only and all(channel.name == TERMINAL for channel in channels):
             cure = f"Run `wolfeel` to set up a channel, or add it to {home.env}."
-            raise next(iter(faults.values()), Problem(f"TELEGRAM_BOT_TOKEN is not set. {cure}"))
-        brain = Brain(home, settings, channels, FEATURES, Path(skills.__file__).parent, only)
+            raise next(iter(faults.values()), Problem(f"{CHANNELS.platforms[0].first_setting} is not set. {cure}"))
+        brain = Brain(home, settings, channels, FEATURES, Path(skills.__file__).parent, only, given=[CHANNELS])
         brain.channels.unusable = {name: str(fault) for name, fault in faults.items()}
         start_logging(home, settings, brain.secrets.mask, to_terminal=not only)
         gc.freeze()  # What was imported stays, so the collector need not walk it.
@@ -57,6 +59,18 @@ async def running(home: Home, settings: Settings, *, only: str = "") -> AsyncIte
                 await brain.stop()
         except sqlite3.OperationalError as error:
             raise Problem(f"Cannot write to {home.journal} ({error}). Free some disk space.") from None
+
+
+def _build_channels(settings: Settings, home: Home) -> tuple[list[Channel], dict[str, Problem]]:
+    """The channels that can start, and what is wrong with the settings of the others that are set up."""
+    channels, faults = [], {}
+    for manifest in CHANNELS:
+        try:
+            if manifest.is_set_up(settings, home):
+                channels.append(pkgutil.resolve_name(manifest.adapter)(settings, home))
+        except Problem as problem:
+            faults[manifest.name] = problem
+    return channels, faults
 
 
 async def serve(home: Home, settings: Settings) -> None:

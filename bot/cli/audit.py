@@ -3,11 +3,11 @@ from datetime import datetime
 
 import click
 
-from bot.journal import in_journal
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings, owner_zone
 from brain.core.safety.invisible import spelled_out
 from brain.core.store.database import Tx
+from brain.toolkit.journal import in_journal
 
 
 @click.command("audit")

@@ -22,6 +22,7 @@ def command(target: str) -> None:
 
     TARGET is a new file, a folder, or - for standard output. The file holds your keys.
     """
+    from bot.installed import CHANNELS
     from bot.operations import backup
 
     home = Home.from_environment()
@@ -31,7 +32,7 @@ def command(target: str) -> None:
         if target == "-":
             if sys.stdout.isatty():
                 raise Problem("A backup cannot go to a terminal. Name a file, or redirect the output.")
-            saved = backup.write(home, sys.stdout.buffer)
+            saved = backup.write(home, sys.stdout.buffer, CHANNELS)
             sys.stdout.buffer.flush()
             _name_what_is_missing(saved)
             return
@@ -39,7 +40,7 @@ def command(target: str) -> None:
         with tempfile.TemporaryDirectory(prefix=".backup-", dir=path.parent) as folder:
             with (draft := Path(folder, "draft")).open("wb") as file:
                 draft.chmod(0o600)
-                saved = backup.write(home, file)
+                saved = backup.write(home, file, CHANNELS)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)

@@ -1,12 +1,17 @@
 import asyncio
 import json
 import sys
+from typing import Any
 
 import click
 
+from bot.lock import AlreadyRunning
+from brain.core.base import network
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
-from channels.terminal.text import harmless
+from brain.core.base.settings import Settings
+from channels.markup.plain import harmless
+from channels.terminal.manifest import TERMINAL
 
 PRESS_SECONDS = 45
 _MARKS = {"ok": ("✓", "green"), "absent": ("-", None), "warning": ("!", "yellow"), "failure": ("✗", "red")}
@@ -27,10 +32,11 @@ def command(health: bool, live: bool, wait: int | None, as_json: bool) -> None:
 
 
 async def _examine(home: Home, as_json: bool) -> int:
+    from bot.installed import CHANNELS
     from bot.operations.doctor.run import examine
 
     failures = 0
-    async for area, (level, text) in examine(home):
+    async for area, (level, text) in examine(home, CHANNELS):
         failures += level == "failure"
         mark, colour = _MARKS[level]
         line = f"{click.style(mark, fg=colour)} {area:<12} " + harmless(text).replace("\n", "\n" + " " * 15)
@@ -45,9 +51,25 @@ async def _try(home: Home, wait: int | None, as_json: bool) -> int:
 
     if sys.stderr.isatty():
         click.echo("Trying everything for real. Look in your chat, and press the button if one asks.", err=True)
-    found = await report.obtain(home, PRESS_SECONDS * sys.stdin.isatty() if wait is None else wait)
+    if wait is None:
+        wait = PRESS_SECONDS if sys.stdin.isatty() else 0
+    found = await report.from_server(home, wait) or await _try_without_server(home)
     click.echo(json.dumps(found) if as_json else report.as_markdown(found))
     return 1 if report.failures(found) else 0
+
+
+async def _try_without_server(home: Home) -> dict[str, Any]:
+    from bot.operations.doctor.live import report, run
+    from bot.server import running
+
+    try:
+        network.check()
+        async with running(home, Settings(home), only=TERMINAL) as brain:
+            return await brain.parts.get(run.LiveCheck).run(0)
+    except AlreadyRunning:
+        raise Problem("A `wolfeel chat`, or a server of an older version, is using this home. End it first.") from None
+    except Problem as problem:
+        return report.not_started(problem)
 
 
 async def _ask(home: Home, as_json: bool) -> int:

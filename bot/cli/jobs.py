@@ -7,7 +7,6 @@ from typing import Any
 
 import click
 
-from bot.journal import in_journal
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings, owner_zone
 from brain.core.safety.invisible import spelled_out
@@ -16,6 +15,7 @@ from brain.features.schedule import heartbeat, jobs, reports
 from brain.features.schedule.delivery import runs_where
 from brain.features.schedule.job import Job
 from brain.features.schedule.timing import show
+from brain.toolkit.journal import in_journal
 
 
 @click.command("jobs")

@@ -12,7 +12,7 @@ from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
 from brain.core.safety.secrets import Secrets
-from channels.terminal.text import harmless
+from channels.markup.plain import harmless
 
 POLL_SECONDS = 0.2
 

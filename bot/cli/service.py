@@ -19,13 +19,14 @@ def command() -> None:
 @command.command()
 def install() -> None:
     """Start the server now, and again after every crash and restart."""
+    from bot.installed import CHANNELS
     from bot.operations import health, service
 
     home, keeper = Home.from_environment(), service.manager()
     if asyncio.run(health.ask(home)) and not (keeper.file.exists() and keeper.is_running()):
         raise Problem(f"Wolfeel is already running on {home.root}. Stop it, so that the service can take over.")
     try:
-        for line in service.install(home):
+        for line in service.install(home, CHANNELS):
             click.echo(line)
     except OSError as error:
         raise Problem(f"Cannot write {error.filename} ({error.strerror}). Check that its folder is yours.") from None

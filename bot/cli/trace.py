@@ -5,7 +5,6 @@ from datetime import datetime
 
 import click
 
-from bot.journal import in_journal
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings, owner_zone
@@ -13,6 +12,7 @@ from brain.core.models.client import request_body
 from brain.core.models.providers import Quirk, resolve
 from brain.core.store.database import Tx
 from brain.core.turns import assembly, compaction_view
+from brain.toolkit.journal import in_journal
 
 MOST_LISTED = 30
 

@@ -1,5 +1,7 @@
 """config.json: the model, keys, channels and Variables."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from pydantic import Field
@@ -8,11 +10,11 @@ from bot.importer import markdown, mcp
 from bot.importer.keys import Keys, looks_secret
 from bot.importer.run import Run
 from bot.importer.source import Record, Unusable, checked
+from bot.installed import CHANNELS
 from brain.core.models.providers import MODEL_API_KEY, MODEL_BASE_URL, MODEL_NAME, OLLAMA_HOST, PROVIDERS
 from brain.features.voice.hearing.options import STT_LANGUAGE, STT_MODEL
 from brain.features.voice.speaking.voices import TTS_VOICE
-from channels.telegram.settings import TELEGRAM_ALLOWED_USERS, TELEGRAM_BOT_TOKEN
-from channels.whatsapp.settings import WHATSAPP_ALLOWED_USERS
+from channels.manifest import Platform
 
 # Wolffish's providers that have no preset here, and speak Chat Completions.
 _COMPATIBLE = {"mimo": "https://api.xiaomimimo.com/v1", "stepfun": "https://api.stepfun.ai/v1"}
@@ -24,9 +26,8 @@ _INTEGRATIONS = {
     "github.token": "GITHUB_TOKEN",
     "notion.token": "NOTION_TOKEN",
 }
-_READ = (
-    "version llm telegram whatsapp variables brave memes video github notion google mcp stt tts disabledCapabilities"
-)
+_PLATFORMS = {platform.name: platform for platform in CHANNELS.platforms if platform.import_note}
+_READ = "version llm variables brave memes video github notion google mcp stt tts disabledCapabilities".split()
 
 
 class _Choice(Record, str_strip_whitespace=True):
@@ -60,8 +61,11 @@ class _Variable(Record):
 
 def bring(run: Run) -> None:
     config, keys = _load(run), Keys(run)
-    for part in (_models, _telegram, _whatsapp, _integrations, _variables, _speech, _mcp):
-        with run.attempt(f"config.json: {part.__name__.lstrip('_')}"):
+    parts: dict[str, Callable[[Run, Keys, dict[str, Any]], None]] = {"models": _models}
+    parts |= {name: partial(_channel, platform) for name, platform in _PLATFORMS.items()}
+    parts |= {"integrations": _integrations, "variables": _variables, "speech": _speech, "mcp": _mcp}
+    for name, part in parts.items():
+        with run.attempt(f"config.json: {name}"):
             part(run, keys, config)
     run.disabled_skills = [str(name) for name in _list(config, "disabledCapabilities")]
     if _at(config, "google.status") == "active":
@@ -69,7 +73,7 @@ def bring(run: Run) -> None:
             "config.json: google",
             "A Google sign-in cannot be moved. See docs/tools/mail.md and docs/tools/calendar.md.",
         )
-    if rest := [name for name in config if name not in _READ.split()]:
+    if rest := [name for name in config if name not in (*_READ, *_PLATFORMS)]:
         run.leave(f"config.json: {', '.join(rest)}", "Preferences of the Wolffish app.")
     if _at(config, "safety.bypassPermissions"):
         run.notes.append("Wolffish was set to skip approvals. Wolfeel asks before risky calls, in jobs too.")
@@ -127,29 +131,21 @@ def _models(run: Run, keys: Keys, config: dict[str, Any]) -> None:
         keys.setting(setting, value)
 
 
-def _telegram(run: Run, keys: Keys, config: dict[str, Any]) -> None:
-    telegram = checked(_Channel, config.get("telegram") or {})
-    if not telegram.enabled:
-        keys.secret(TELEGRAM_BOT_TOKEN.name, telegram.token)
-        if telegram.token or telegram.users:
+def _channel(platform: Platform, run: Run, keys: Keys, config: dict[str, Any]) -> None:
+    given, token = checked(_Channel, config.get(platform.name) or {}), platform.token
+    users = given.users or given.numbers
+    if not given.enabled:
+        if token:
+            keys.secret(token.name, given.token)
+        if given.token or users:
             raise Unusable("Switched off in Wolffish, so it is not set up here.")
-    elif keys.setting(TELEGRAM_BOT_TOKEN, telegram.token):
-        keys.setting(TELEGRAM_ALLOWED_USERS, _joined(telegram.users))
-        run.notes.append("A Telegram bot serves one program. Quit Wolffish, then start or restart Wolfeel.")
-    elif telegram.users:
-        raise Unusable("Its allowed users come only with its bot. Add them to TELEGRAM_ALLOWED_USERS if you wish.")
-
-
-def _whatsapp(run: Run, keys: Keys, config: dict[str, Any]) -> None:
-    whatsapp = checked(_Channel, config.get("whatsapp") or {})
-    if whatsapp.numbers and not whatsapp.enabled:
-        raise Unusable("Switched off in Wolffish, so it is not set up here.")
-    if keys.setting(WHATSAPP_ALLOWED_USERS, _joined(whatsapp.numbers)):
-        run.notes.append("For WhatsApp, run `wolfeel link`. Each allowed number is an owner here.")
-
-
-def _joined(entries: list[str] | str) -> str:
-    return entries if isinstance(entries, str) else ",".join(entries)
+    elif not token or keys.setting(token, given.token):
+        listed = keys.setting(platform.allowed_users, users if isinstance(users, str) else ",".join(users))
+        if token or listed:
+            run.notes.append(platform.import_note)
+    elif users:
+        setting = platform.allowed_users.name
+        raise Unusable(f"Its allowed users come only with its bot. Add them to {setting} if you wish.")
 
 
 def _integrations(_: Run, keys: Keys, config: dict[str, Any]) -> None:

@@ -10,7 +10,6 @@ from bot.importer.projects import uploads_of
 from bot.importer.run import Run, item, record
 from bot.importer.source import Unusable, checked
 from bot.importer.transcript import Attached, Transcript
-from bot.journal import in_journal
 from brain.core.base.chats import Chat
 from brain.core.base.home import Home, conversation_folder
 from brain.core.base.messages import Message, Note, Part, Text, dump_parts
@@ -19,6 +18,7 @@ from brain.core.chat import owners
 from brain.core.store import conversations
 from brain.core.store.database import Tx
 from brain.features.projects import projects
+from brain.toolkit.journal import in_journal
 from channels.terminal.seats import MAIN
 
 _FOLDER = "brain/conversations"

@@ -5,12 +5,14 @@ import unicodedata
 from typing import Any
 
 from bot.importer.run import Run, item
+from brain.core.base.home import channel_names
 from brain.core.base.settings import Setting
 from brain.core.safety.secrets import LONGEST, SHORTEST, SHORTEST_CREDENTIAL
 
 # A secret also serves as the setting of its name, and a Variable must not change how Wolfeel runs.
+_PREFIXES = "|".join(name.upper() for name in channel_names())
 _OUR_SETTINGS = re.compile(
-    r"(MODEL|TELEGRAM|SLACK|WHATSAPP|FETCH|SHELL|STT|TTS|MAIL|CALDAV|CALENDAR|OLLAMA|LOG|DAILY)_|TIMEZONE|.*_API_URL$"
+    rf"({_PREFIXES}|MODEL|FETCH|SHELL|STT|TTS|MAIL|CALDAV|CALENDAR|OLLAMA|LOG|DAILY)_|TIMEZONE|.*_API_URL$"
 )
 _SECRET_NAME = re.compile(r"key|token|secret|pass|pwd|auth|credential|pin\b", re.IGNORECASE)
 _SECRET_VALUE = re.compile(r"[A-Za-z0-9+=_-]{20}|://[^/\s]*@")
@@ -69,7 +71,8 @@ class Keys:
             run.leave(label, f"A secret has from {SHORTEST} to {LONGEST:,} characters.")
             return ""
         plain = name.removeprefix("WOLFFISH_")
-        names = [name] * (name[0].isalpha() and not _OUR_SETTINGS.match(name)) + [f"WOLFFISH_{plain}"]
+        names = [name] if name[0].isalpha() and not _OUR_SETTINGS.match(name) else []
+        names.append(f"WOLFFISH_{plain}")
         names += [
             f"WOLFFISH_{plain}_{number}" for number in range(2, len(self._planned) + len(run.secrets.names()) + 3)
         ]

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from bot.importer.source import Source, Unusable
-from bot.journal import in_journal
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
@@ -18,6 +17,7 @@ from brain.core.safety.invisible import spelled_out
 from brain.core.safety.secrets import Secrets
 from brain.core.store.database import Tx
 from brain.core.store.reading import snapshot
+from brain.toolkit.journal import in_journal
 
 
 def item(*identity: object) -> str:

@@ -7,7 +7,7 @@ FORMAT = 1
 # These belong to the machine or to one run of the server. A restore leaves them where they are.
 LOCAL = re.compile(r"models|cache|logs|lost\+found|[^/]+\.(lock|sock)|before-restore-[^/]+|\.(restore|backup)-[^/]+")
 _DISPOSABLE = re.compile(
-    r"""state\.db\.version-\d+ | workspace/brain/cortex\.db[^/]* | terminal/[^/]+\.lock | whatsapp/lock
+    r"""state\.db\.version-\d+ | workspace/brain/cortex\.db[^/]*
     | state\.db\.(damaged|last-conversation) | snapshots/open
     | browser/(.+/)?([^/]*Cache|Singleton\w+) | (?!workspace/files/)(.+/)?__pycache__""",
     re.VERBOSE,

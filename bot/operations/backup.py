@@ -13,20 +13,17 @@ import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO
 
 from bot.operations import archive, relocation
 from brain.core.base.home import Home, stamp
 from brain.core.safety.sandbox import disk
 from brain.core.store.reading import snapshot, verify
+from channels.manifest import Manifests
 
 _SQLITE = b"SQLite format 3\0"
 _SIDE_FILES = ("-wal", "-shm", "-journal")
-_ESSENTIAL = ("state.db", "whatsapp/session.db")
-# An event moves from WhatsApp's folder to the journal, and a file exists before the row that names it.
-# In this order nothing falls between two copies.
-_FIRST = {"whatsapp": 0, "state.db": 1, "spool": 2}
 _IN_MEMORY = 2**23
 # Past these, the file could not be unpacked into another home.
 LONGEST_NAME, DEEPEST = 3500, 200
@@ -58,7 +55,7 @@ def _reading() -> Iterator[None]:
         raise _LeftOut(error.strerror or str(error)) from None
 
 
-def write(home: Home, target: IO[bytes]) -> Saved:
+def write(home: Home, target: IO[bytes], channels: Manifests) -> Saved:
     """Saves all that can be read. It needs no room on the home's disk."""
     manifest = {
         "format": archive.FORMAT,
@@ -70,23 +67,28 @@ def write(home: Home, target: IO[bytes]) -> Saved:
         gzip.GzipFile("", "wb", compresslevel=1, fileobj=target) as packed,
         tarfile.open(fileobj=packed, mode="w|", bufsize=2**16) as tar,
     ):
-        packer, data = _Packer(tar, home), json.dumps(manifest).encode()
+        packer, data = _Packer(tar, home, channels), json.dumps(manifest).encode()
         tar.addfile(_member(archive.MANIFEST, home.root.stat(), 0o600, len(data)), io.BytesIO(data))
         packer.add_folder(list(home.root.iterdir()), "", {home.root})
     return packer.saved
 
 
 class _Packer:
-    def __init__(self, tar: tarfile.TarFile, home: Home) -> None:
+    def __init__(self, tar: tarfile.TarFile, home: Home, channels: Manifests) -> None:
         self._tar = tar
         self._home = home
+        self._essential = {"state.db", *(f"{each.name}/{file}" for each in channels for file in each.databases)}
+        self._disposable = [f"/{each.name}/{pattern}" for each in channels for pattern in each.disposable]
+        # An event moves from a channel's folder to the journal, and a file exists before the row that names it.
+        # In this order nothing falls between two copies.
+        self._first = {each.name: 0 for each in channels} | {"state.db": 1, "spool": 2}
         self.saved = Saved()
 
     def add_folder(self, paths: list[Path], prefix: str, above: set[Path]) -> None:
         merged: set[str] = set()
-        for path in sorted(paths, key=lambda path: (_FIRST.get(prefix + path.name, 9), path.name)):
+        for path in sorted(paths, key=lambda path: (self._first.get(prefix + path.name, 9), path.name)):
             name = prefix + path.name
-            if path.name in merged or name == archive.MANIFEST or archive.is_left_out(name):
+            if path.name in merged or name == archive.MANIFEST or self._is_left_out(name):
                 continue
             try:
                 if self._add(path, name, above):
@@ -94,6 +96,9 @@ class _Packer:
             except _LeftOut as why:
                 if why.args:
                     self.saved.left_out[name] = str(why)
+
+    def _is_left_out(self, name: str) -> bool:
+        return archive.is_left_out(name) or any(map(PurePosixPath("/", name).match, self._disposable))
 
     def _add(self, path: Path, name: str, above: set[Path]) -> bool:
         """Returns whether it was a database, whose side files are then part of it."""
@@ -136,7 +141,7 @@ class _Packer:
 
     def _add_database(self, path: Path, member: tarfile.TarInfo) -> bool:
         """False for a file that is to be copied as it is."""
-        essential = member.name in _ESSENTIAL
+        essential = member.name in self._essential
         with contextlib.ExitStack() as stack:
             try:
                 with _reading():
@@ -161,9 +166,7 @@ class _Packer:
         with snapshot(path, 15 if essential else 1) as source:
             if essential:
                 verify(source)
-            size = source.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[
-                0
-            ]
+            [[size]] = source.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
             if size < _IN_MEMORY or not (place := self._room_for(size)):
                 return io.BytesIO(source.serialize())
             copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".backup-", dir=place)), "database")

@@ -7,12 +7,12 @@ import os
 import sqlite3
 from typing import Any
 
-from bot.channels import TERMINAL
 from brain.core.base.home import Home
 from brain.core.chat.channels import Channels
 from brain.core.safety.secrets import Secrets
 from brain.core.store.database import Journal
 from channels.terminal import wire
+from channels.terminal.manifest import TERMINAL
 
 JOURNAL_SECONDS, ANSWER_SECONDS = 4, 8
 SOCKET, LIVE_SOCKET = "health.sock", "live.sock"

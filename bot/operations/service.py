@@ -9,13 +9,13 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from bot.channels import PLATFORMS, TERMINAL
 from bot.operations import units
 from bot.operations.declared import declared_settings
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home, write_atomically
 from brain.core.base.settings import Settings
 from brain.core.models.providers import resolve
+from channels.manifest import Manifests
 
 
 class Systemd:
@@ -97,11 +97,11 @@ def installation(home: Home) -> units.Installation:
     return units.Installation(str(program), str(home.root), ":".join(folders))
 
 
-def install(home: Home) -> Iterator[str]:
+def install(home: Home, channels: Manifests) -> Iterator[str]:
     """Yields what there is to tell."""
     settings, keeper = Settings(home), manager()
     model = resolve(settings)
-    if not any(platform.is_set_up(settings, home) for platform in PLATFORMS if platform.name != TERMINAL):
+    if not any(platform.is_set_up(settings, home) for platform in channels.platforms):
         raise Problem("No channel is set up, so the service would have nothing to do. Run `wolfeel setup` first.")
     text = keeper.text(installation(home))
     keeper.require()

@@ -21,6 +21,7 @@ from brain.core.chat.channels import Channels
 from brain.core.feature import Feature
 from brain.core.safety.secrets import Secrets
 from brain.core.store.database import Journal, Tx
+from channels.manifest import Manifests
 
 log = logging.getLogger(__name__)
 
@@ -35,9 +36,10 @@ class SettingsWatch(Feature):
         server: ServerState,
         secrets: Secrets,
         channels: Channels,
+        manifests: Manifests,
     ) -> None:
         self._home, self._settings, self._journal = home, settings, journal
-        self._server, self._secrets, self._channels = server, secrets, channels
+        self._server, self._secrets, self._channels, self._manifests = server, secrets, channels, manifests
         self._lane = Lanes[None](tasks, lambda _: self._look())
         authorities.share(home)
         self._held: set[str] = set()
@@ -69,7 +71,8 @@ class SettingsWatch(Feature):
             self._lane.wake(None)
 
     async def _look(self) -> None:
-        found = [finding.text for finding in await asyncio.to_thread(mistakes, self._home, self._settings)]
+        findings = await asyncio.to_thread(mistakes, self._home, self._settings, self._manifests)
+        found = [finding.text for finding in findings]
         news = {
             why: phrase("{why}", why=without_keys(why)) for why in found if why not in self._channels.unusable.values()
         }

@@ -2,12 +2,12 @@
 
 import asyncio
 
-from bot.setup.guide import Guide, ask, say, warn
 from brain.core.base.downloads import Download, show_in_terminal
 from brain.core.base.errors import Problem
 from brain.core.models import local_choices
 from brain.core.models.local import runtime
 from brain.core.models.local_choices import Choice
+from channels.setup.guide import Guide, ask, say, warn
 
 LABEL = "A model inside Wolfeel: private, free and with no account, but slower and weaker"
 

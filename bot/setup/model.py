@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import partial
 
 from bot.setup import local
-from bot.setup.guide import Guide, ask, chosen, done, heading, say, show_choices, warn
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Message, Request, Text
 from brain.core.base.settings import Settings
@@ -14,6 +13,7 @@ from brain.core.models.client import Models
 from brain.core.models.errors import NeedsWorkspace
 from brain.core.models.hosting import is_free
 from brain.core.models.providers import BUILT_IN, PROVIDERS, Model, Provider, resolve
+from channels.setup.guide import Guide, ask, chosen, done, heading, say, show_choices, warn
 
 Values = dict[str, str]
 NAME, ADDRESS, KEY = "MODEL_NAME", "MODEL_BASE_URL", "MODEL_API_KEY"

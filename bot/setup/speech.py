@@ -4,8 +4,6 @@ import asyncio
 import contextlib
 import sys
 
-from bot.journal import in_journal
-from bot.setup.guide import Guide, ask, done, heading, say, warn
 from brain.core.base.downloads import Download, show_in_terminal
 from brain.core.base.errors import Problem
 from brain.core.base.workers import Workers
@@ -13,6 +11,8 @@ from brain.core.store.database import Tx
 from brain.features.voice.hearing import checkpoints
 from brain.features.voice.hearing.options import WORKER_ENV, options_from
 from brain.features.voice.speaking.voices import manner_of
+from brain.toolkit.journal import in_journal
+from channels.setup.guide import Guide, ask, done, heading, say, warn
 
 OFFERED = "setup.speech_offered"
 

@@ -8,14 +8,15 @@ import sys
 from pathlib import Path
 from typing import Protocol
 
-from bot.channels import PLATFORMS, TERMINAL
+from bot.installed import CHANNELS
 from bot.lock import AlreadyRunning
 from bot.server import serve
-from bot.setup import model, others, speech, telegram, zone
-from bot.setup.guide import Guide, done, say, warn
+from bot.setup import chat_apps, model, speech, zone
+from bot.talk import talk
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home, read_text
 from brain.core.base.settings import Settings
+from channels.setup.guide import Guide, done, say, warn
 
 
 class Step(Protocol):
@@ -25,7 +26,7 @@ class Step(Protocol):
     def run(self, guide: Guide) -> None: ...
 
 
-STEPS: tuple[Step, ...] = (model, zone, speech, telegram, others)
+STEPS: tuple[Step, ...] = (model, zone, speech, chat_apps)
 
 
 def set_up_and_run(*, again: bool = False) -> None:
@@ -35,17 +36,16 @@ def set_up_and_run(*, again: bool = False) -> None:
     guided = again or bool(_gap(guide))
     if guided:
         _walk(guide)
-    wanted = (platform for platform in PLATFORMS if platform.name not in (TERMINAL, *guide.skipped))
+    wanted = (platform for platform in CHANNELS.platforms if platform.name not in guide.skipped)
     if any(platform.is_set_up(guide.settings, home) for platform in wanted):
         asyncio.run(_serve(guide, guided))
     elif sys.stdin.isatty():
-        from bot.cli.chat import talk
-
         sys.exit(asyncio.run(talk(home)))
     elif guided:
         done("All set. Talk to Wolfeel with `wolfeel chat`.")
     else:
-        raise Problem("TELEGRAM_BOT_TOKEN is not set. Run `wolfeel setup` to add it, or talk with `wolfeel chat`.")
+        cure = "Run `wolfeel setup` to add it, or talk with `wolfeel chat`."
+        raise Problem(f"{chat_apps.FIRST.first_setting} is not set. {cure}")
 
 
 def _gap(guide: Guide) -> str:

@@ -2,9 +2,9 @@
 
 from datetime import datetime
 
-from bot.setup.guide import Guide, ask, done, heading, warn
 from brain.core.base.errors import Problem
 from brain.core.base.settings import TIMEZONE, owner_zone, time_zone
+from channels.setup.guide import Guide, ask, done, heading, warn
 
 
 def gap(guide: Guide) -> str:

@@ -56,7 +56,9 @@ class Brain:
         features: Sequence[type[Feature]],
         skills: Path,
         only_channel: str = "",
+        given: Sequence[object] = (),
     ) -> None:
+        """`given` are parts of the program's own, for its features."""
         self.state = ServerState(only_channel)
         self.secrets = Secrets(home, settings)
         self.journal = Journal(home.journal, self.secrets.mask)
@@ -68,7 +70,7 @@ class Brain:
         self._registry = Registry(home, settings, skills)
         self.channels = Channels(channels, self.journal, self.tasks)
         self.parts = Parts(home, settings, self.state, self.secrets, self.journal, self.tasks, self.channels)
-        self.parts.provide(self._workers, self._models, self._registry, commands_of(features))
+        self.parts.provide(self._workers, self._models, self._registry, commands_of(features), *given)
         self.courier = self.parts.get(Courier)
 
         self._features = [self.parts.get(feature) for feature in features]

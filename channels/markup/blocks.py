@@ -11,7 +11,7 @@ class Span(NamedTuple):
     strike: bool = False
     bold: bool = False
     italic: bool = False
-    code: bool = False  # never with another style: Telegram forbids that
+    code: bool = False  # never with another style: a platform may forbid that
 
     @property
     def styled(self) -> bool:

@@ -18,7 +18,7 @@ from brain.core.base.authorities import tls_context
 from brain.core.base.errors import Problem
 from brain.core.chat.channel import ChatGone, MaybeSent, SendLater, Undeliverable
 from channels.slack import network
-from channels.slack.manifest import NEEDED_SCOPES
+from channels.slack.app import NEEDED_SCOPES
 from channels.slack.settings import APP_TOKEN_PAGE, BOT_TOKEN_PAGE
 
 Json = dict[str, Any]

@@ -12,8 +12,7 @@ from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
 from brain.core.chat.channel import Attachment, Button, Capabilities, Host, Outgoing
-from channels.markup import slack as markup
-from channels.slack import files
+from channels.slack import files, markup
 from channels.slack.api import Api, BadToken, Json, Refused
 from channels.slack.connection import listen
 from channels.slack.events import SLASH

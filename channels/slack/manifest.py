@@ -1,41 +1,16 @@
-"""The Slack app that Wolfeel needs. deploy/slack-manifest.yaml says the same."""
+from channels.manifest import Platform
+from channels.slack.settings import SLACK_ALLOWED_USERS, SLACK_APP_TOKEN, SLACK_BOT_TOKEN
 
-import json
-from urllib.parse import quote
-
-NEEDED_SCOPES = [
-    "channels:history",
-    "chat:write",
-    "commands",
-    "files:read",
-    "files:write",
-    "groups:history",
-    "im:history",
-    "im:write",
-    "mpim:history",
-]
-OPTIONAL_SCOPES = ["app_mentions:read", "reactions:read", "users:read"]
-EVENTS = ["app_mention", "message.channels", "message.groups", "message.im", "message.mpim", "reaction_added"]
-
-MANIFEST = {
-    "display_information": {"name": "Wolfeel", "description": "Your personal agent"},
-    "features": {
-        "app_home": {"messages_tab_enabled": True, "messages_tab_read_only_enabled": False},
-        "bot_user": {"display_name": "Wolfeel", "always_online": True},
-        "slash_commands": [
-            {"command": "/wolfeel", "description": "Run a command", "usage_hint": "help", "should_escape": False}
-        ],
-    },
-    "oauth_config": {"scopes": {"bot": sorted(NEEDED_SCOPES + OPTIONAL_SCOPES)}},
-    "settings": {
-        "event_subscriptions": {"bot_events": EVENTS},
-        "interactivity": {"is_enabled": True},
-        "socket_mode_enabled": True,
-        "token_rotation_enabled": False,
-    },
-}
-
-
-def create_app_link() -> str:
-    manifest = quote(json.dumps(MANIFEST, separators=(",", ":")), safe="")
-    return f"https://api.slack.com/apps?new_app=1&manifest_json={manifest}"
+MANIFEST = Platform(
+    name="slack",
+    title="Slack",
+    adapter="channels.slack.channel:SlackChannel",
+    is_set_up=lambda settings, _: bool(settings.raw(SLACK_BOT_TOKEN.name) or settings.raw(SLACK_APP_TOKEN.name)),
+    allowed_users=SLACK_ALLOWED_USERS,
+    token=SLACK_BOT_TOKEN,
+    link="channels.slack.setup:link",
+    link_help="Create the Slack app, check its tokens, and pair your account.",
+    check="channels.slack.setup:check",
+    synonyms={"SLACK_TOKEN": SLACK_BOT_TOKEN.name},
+    generic_names=["SLACK_TOKEN"],
+)

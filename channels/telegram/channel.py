@@ -14,17 +14,16 @@ from brain.core.chat.channel import (
     Button,
     Capabilities,
     Host,
-    MaybeSent,
     Media,
     Outgoing,
     SendLater,
     Undeliverable,
 )
-from channels.markup import telegram as markup
+from channels.telegram import markup
 from channels.telegram.api import Api, BadToken, Json, Refused
 from channels.telegram.library import InputFile
-from channels.telegram.polling import WRONG_TOKEN, Poller
-from channels.telegram.settings import TELEGRAM_ALLOWED_USERS, TELEGRAM_API_URL, TELEGRAM_BOT_TOKEN, bot_token
+from channels.telegram.polling import Poller
+from channels.telegram.settings import TELEGRAM_ALLOWED_USERS, TELEGRAM_API_URL, TELEGRAM_BOT_TOKEN
 from channels.telegram.updates import Translator
 
 TEXT_LIMIT = 4096 - 64
@@ -153,19 +152,3 @@ def _keyboard(buttons: tuple[Button, ...]) -> Json | None:
     keys = [{"text": button.label, "callback_data": button.data} for button in buttons]
     one_row = len(keys) <= 5 and len(keys) * max(len(button.label) for button in buttons) <= ROW_LETTERS
     return {"inline_keyboard": [keys] if one_row else [[key] for key in keys]}
-
-
-async def bot_username(token: str, api_url: str) -> str:
-    """Proves a token, for the guided set-up."""
-    try:
-        api = Api(bot_token(token), api_url.rstrip("/"))
-    except ValueError as error:
-        raise Problem(f"TELEGRAM_BOT_TOKEN {error}.") from None
-    try:
-        return str((await api.call("getMe"))["username"])
-    except BadToken:
-        raise Problem(WRONG_TOKEN) from None
-    except (SendLater, MaybeSent) as failure:
-        raise Problem(f"{failure}. Check the network, and TELEGRAM_API_URL if you set it.") from None
-    finally:
-        await api.close()

@@ -6,7 +6,7 @@ from rich.markdown import Markdown
 from rich.segment import Segment, Segments
 
 from brain.toolkit.formats.prose import keep_prose, keep_references
-from channels.terminal.text import harmless
+from channels.markup.plain import harmless
 
 DRAFT_CHARACTERS = 4000
 # Without HTML, which rich would drop, words in angle brackets stay.

@@ -20,9 +20,9 @@ from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.chat.commands import may_hold_secret
 from brain.toolkit.signin import is_hand_back
+from channels.markup.plain import harmless
 from channels.terminal.link import Link
 from channels.terminal.markdown import render, render_tail
-from channels.terminal.text import harmless
 from channels.terminal.wire import Frame
 
 ATTACH = "/attach "

@@ -8,8 +8,8 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from channels.markup.plain import harmless, unescaped
 from channels.terminal.link import Link
-from channels.terminal.text import harmless, unescaped
 from channels.terminal.wire import Frame
 
 FAILED = 1

@@ -19,8 +19,7 @@ from brain.core.chat.channel import (
     SendLater,
     Undeliverable,
 )
-from channels.markup import whatsapp as markup
-from channels.whatsapp import age
+from channels.whatsapp import age, markup
 from channels.whatsapp.connection import Connection
 from channels.whatsapp.folder import Folder, RecentIds
 from channels.whatsapp.intake import Intake

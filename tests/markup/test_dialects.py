@@ -5,7 +5,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from brain.core.base.phrases import code_block, phrase
-from channels.markup import slack, telegram, whatsapp
+from channels.slack import markup as slack
+from channels.telegram import markup as telegram
+from channels.whatsapp import markup as whatsapp
 from tests.support.telegram_api import visible
 
 EVERY = pytest.mark.parametrize("dialect", [telegram, whatsapp, slack], ids=["telegram", "whatsapp", "slack"])
@@ -144,7 +146,7 @@ def test_telegram_keeps_within_its_entities():
 
 def test_a_plain_sentence_needs_no_parser():
     script = (
-        "import sys; from channels.markup.telegram import render;"
+        "import sys; from channels.telegram.markup import render;"
         "print(render('Done: 2 files (see pong-1).', 99), 'markdown_it' in sys.modules)"
     )
     output = subprocess.check_output([sys.executable, "-c", script], text=True)

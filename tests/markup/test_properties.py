@@ -5,8 +5,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from brain.core.base.phrases import code_block
-from channels.markup import slack, telegram, whatsapp
 from channels.markup.blocks import utf16_length
+from channels.slack import markup as slack
+from channels.telegram import markup as telegram
+from channels.whatsapp import markup as whatsapp
 from tests.support.telegram_api import visible
 
 quick = settings(derandomize=True, max_examples=150, deadline=None, database=None, suppress_health_check=[*HealthCheck])

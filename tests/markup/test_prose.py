@@ -12,8 +12,10 @@ from rich.console import Console
 
 from brain.core.base.phrases import plain
 from brain.features.voice.speaking import script
-from channels.markup import slack, telegram, whatsapp
+from channels.slack import markup as slack
+from channels.telegram import markup as telegram
 from channels.terminal import markdown as terminal
+from channels.whatsapp import markup as whatsapp
 from tests.support.telegram_api import visible
 
 STANDARD = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])

@@ -9,6 +9,7 @@ import PIL.Image
 import pytest
 from markdown_it import MarkdownIt
 
+from bot.installed import CHANNELS
 from bot.operations import backup
 from bot.operations.relocation import places, relocate
 from bot.operations.restore import restore
@@ -117,11 +118,11 @@ def test_a_part_that_lives_on_another_disk_is_saved_too(tmp_path):
     (vault.parent / "circle").symlink_to(vault.parent)
     home.workspace.symlink_to(vault.parent)
     file = io.BytesIO()
-    assert backup.write(home, file).files == 1
+    assert backup.write(home, file, CHANNELS).files == 1
     restore(new := Home(tmp_path / "new"), io.BytesIO(file.getvalue()), replace=False)
     assert (new.files / "run é.sh").read_text() == "kept" and (new.files / "run é.sh").stat().st_mode & 0o777 == 0o700
     vault.parent.rename(tmp_path / "unmounted")
-    saved = backup.write(home, io.BytesIO())
+    saved = backup.write(home, io.BytesIO(), CHANNELS)
     assert saved.lacks_a_part and "Mount its disk" in saved.left_out["workspace"]
 
 

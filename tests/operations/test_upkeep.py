@@ -4,8 +4,8 @@ import os
 import subprocess
 import time
 
-from bot.journal import in_journal
 from brain.core.base.home import Home
+from brain.toolkit.journal import in_journal
 from tests.support.server import WOLFEEL, eventually
 
 DAY = 86400

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.installed import FEATURES
+from bot.installed import CHANNELS, FEATURES
 from brain.core.base.chats import Chat
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
@@ -43,11 +43,11 @@ async def test_ten_thousand_waiting_turns_hold_no_task(tmp_path):
 
     home = Home(tmp_path)
     home.create()
-    brain = Brain(home, Settings(home), [], FEATURES, Path(__file__).parents[2] / "skills")
+    brain = Brain(home, Settings(home), [], FEATURES, Path(__file__).parents[2] / "skills", given=[CHANNELS])
     await brain.start()
     await brain.journal.step(fill)
     await brain.stop()
-    brain = Brain(home, Settings(home), [], FEATURES, Path(__file__).parents[2] / "skills")
+    brain = Brain(home, Settings(home), [], FEATURES, Path(__file__).parents[2] / "skills", given=[CHANNELS])
     await brain.start()
     tasks = len(asyncio.all_tasks())
     await brain.stop()

@@ -4,10 +4,10 @@ import asyncio
 
 from aiohttp import web
 
-from bot.journal import in_journal
 from brain.core.base.chats import Chat
 from brain.core.base.home import Home
 from brain.core.chat import owners
+from brain.toolkit.journal import in_journal
 from tests.safety.test_gate import VALUE, everything_kept_or_sent
 from tests.support.model_api import Reply
 from tests.support.server import OWNER, calls, eventually, says, serve

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import yaml
 
-from channels.slack.manifest import MANIFEST
+from channels.slack.app import MANIFEST
 from tests.support.server import WOLFEEL
 from tests.support.slack import STRANGER
 from tests.support.slack_api import APP_TOKEN, BOT_TOKEN

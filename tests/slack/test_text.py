@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from yarl import URL
 
-from channels.markup import slack as markup
-from channels.slack import content, settings
+from channels.slack import content, markup, settings
 from channels.slack.files import may_see_token
 
 PIECES = [*"<>&@!`*_\\[]()|# \n😀ж", "<!channel>", "<@U012AB>", "@here", "&lt;", "https://a.org/", "```\n", "channel"]

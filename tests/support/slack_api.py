@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from aiohttp import WSMsgType, web
 from markdown_it import MarkdownIt
 
-from channels.slack.manifest import MANIFEST
+from channels.slack.app import MANIFEST
 
 BOT_TOKEN = "xoxb-1-loopback-only-bot"
 APP_TOKEN = "xapp-1-loopback-only-app"

@@ -9,8 +9,9 @@ from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
 from brain.core.chat.channel import Attachment, Button, ChatMoved, MaybeSent, Media, Outgoing, SendLater, Undeliverable
-from channels.telegram.channel import TelegramChannel, bot_username
+from channels.telegram.channel import TelegramChannel
 from channels.telegram.settings import TELEGRAM_ALLOWED_USERS
+from channels.telegram.setup import bot_username
 from tests.support.telegram_api import TOKEN, ApiError, Drop, TelegramApi
 
 CHAT = Chat("telegram", "1")

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from rich.console import Console
 
 from brain.core.base.phrases import plain
+from channels.markup.plain import unescaped
 from channels.terminal.markdown import render
-from channels.terminal.text import unescaped
 from tests.support.model_api import Reply, pong
 from tests.support.server import WOLFEEL, calls, eventually, says
 from tests.support.terminal import attached, in_pty

@@ -4,7 +4,7 @@ import asyncio
 import sys
 from collections.abc import AsyncIterator
 
-from bot.operations.doctor.finding import Finding, Patient
+from bot.operations.doctor.finding import Deployment, Finding
 from brain.core.base.errors import Problem
 from brain.core.safety.sandbox import programs
 from brain.core.tools.registry import Registry
@@ -15,8 +15,8 @@ from brain.features.voice.hearing.options import options_from
 from brain.features.voice.speaking.voices import manner_of
 
 
-async def sandbox(patient: Patient) -> AsyncIterator[Finding]:
-    if not (why := await programs.unavailable(patient.writable)):
+async def sandbox(deployment: Deployment) -> AsyncIterator[Finding]:
+    if not (why := await programs.unavailable(deployment.writable)):
         yield Finding("ok", "A command ran in it.")
     elif sys.platform != "linux":
         yield Finding("absent", f"Every shell command will ask first, because {why}.")
@@ -25,15 +25,15 @@ async def sandbox(patient: Patient) -> AsyncIterator[Finding]:
         yield Finding("warning", f"Every shell command will ask first, because {why}. {cure}")
 
 
-async def hearing(patient: Patient) -> AsyncIterator[Finding]:
-    options = options_from(patient.home, patient.settings)
+async def hearing(deployment: Deployment) -> AsyncIterator[Finding]:
+    options = options_from(deployment.home, deployment.settings)
     ready = checkpoints.prepared(options.model, options.models)
     await _load("av", "faster_whisper")
     yield _model(f"Whisper {options.model}", bool(ready))
 
 
-async def speaking(patient: Patient) -> AsyncIterator[Finding]:
-    manner = manner_of(patient.home, patient.settings)
+async def speaking(deployment: Deployment) -> AsyncIterator[Finding]:
+    manner = manner_of(deployment.home, deployment.settings)
     if manner.downloaded:
         manner.weights(lambda _: None)
     await _load("onnxruntime")
@@ -56,21 +56,21 @@ async def _load(*libraries: str) -> None:
         raise Problem(f"A speech library does not load ({why}). Install Wolfeel again.")
 
 
-async def skills(patient: Patient) -> AsyncIterator[Finding]:
-    registry = Registry(patient.writable, patient.settings)
+async def skills(deployment: Deployment) -> AsyncIterator[Finding]:
+    registry = Registry(deployment.writable, deployment.settings)
     try:
         await registry.refresh()
     finally:
         await registry.own.close()
-    faults = registry.faults + ConfigFile(patient.home.root / "mcp.json").read()[1]
+    faults = registry.faults + ConfigFile(deployment.home.root / "mcp.json").read()[1]
     for fault in faults:
         yield Finding("failure", fault)
     if not faults:
         yield Finding("ok", f"{len(registry.skills)} load, {len(registry.own.skills)} of them yours.")
 
 
-async def schedules(patient: Patient) -> AsyncIterator[Finding]:
-    path = patient.home.heartbeat
+async def schedules(deployment: Deployment) -> AsyncIterator[Finding]:
+    path = deployment.home.heartbeat
     found = list(heartbeat.read(heartbeat.load(path).text))
     faults = [one for one in found if isinstance(one, heartbeat.Fault)]
     for fault in faults:

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
+from channels.manifest import Manifests
 
 
 class Finding(NamedTuple):
@@ -15,16 +16,17 @@ class Finding(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Patient:
+class Deployment:
     home: Home
     settings: Settings
+    channels: Manifests
     writable: Home
     """The home, or a temporary one where the real one is missing or another user's."""
     server: dict[str, Any] | None
     """What a running server says of itself."""
 
 
-Check = Callable[[Patient], AsyncIterator[Finding]]
+Check = Callable[[Deployment], AsyncIterator[Finding]]
 """It may also raise `Problem`, which is a failure."""
 
 

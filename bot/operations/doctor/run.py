@@ -11,13 +11,14 @@ from pathlib import Path
 
 from bot.operations import health
 from bot.operations.doctor import abilities, connections, settings, storage
-from bot.operations.doctor.finding import Check, Finding, Patient, without_keys
+from bot.operations.doctor.finding import Check, Deployment, Finding, without_keys
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
 from brain.core.safety.secrets import Secrets
+from channels.manifest import Manifests
 
-CHECKS: dict[str, Check] = {
+_ON_THIS_MACHINE: dict[str, Check] = {
     "Settings": settings.check,
     "Permissions": storage.permissions,
     "Disk": storage.disk,
@@ -28,23 +29,21 @@ CHECKS: dict[str, Check] = {
     "Skills": abilities.skills,
     "Hearing": abilities.hearing,
     "Speaking": abilities.speaking,
-    "Telegram": partial(connections.channel, "telegram"),
-    "WhatsApp": partial(connections.channel, "whatsapp"),
-    "Slack": partial(connections.channel, "slack"),
-    "Model": connections.model,
 }
 
 
-async def examine(home: Home) -> AsyncIterator[tuple[str, Finding]]:
+async def examine(home: Home, channels: Manifests) -> AsyncIterator[tuple[str, Finding]]:
     logging.disable()  # Faults are findings.
     values = Settings(home)
+    platforms = {platform.title: partial(connections.channel, platform) for platform in channels.platforms}
+    checks: dict[str, Check] = {**_ON_THIS_MACHINE, **platforms, "Model": connections.model}
     with tempfile.TemporaryDirectory() as spare:
         ours = os.access(home.root, os.W_OK) and home.root.is_dir() and home.root.stat().st_uid == os.geteuid()
-        patient = Patient(home, values, home if ours else Home(Path(spare)), await health.ask(home))
+        deployment = Deployment(home, values, channels, home if ours else Home(Path(spare)), await health.ask(home))
         # Those that wait for a child or the network start first.
-        tasks = {area: asyncio.create_task(_findings(check, patient)) for area, check in reversed(CHECKS.items())}
+        tasks = {area: asyncio.create_task(_findings(check, deployment)) for area, check in reversed(checks.items())}
         mask, said = _masker(home, values), set()
-        for area in CHECKS:
+        for area in checks:
             for level, text in await tasks[area]:
                 if level == "failure" and text in said:
                     yield area, Finding("absent", "Not checked, because of a failure above.")
@@ -53,10 +52,10 @@ async def examine(home: Home) -> AsyncIterator[tuple[str, Finding]]:
                 said.add(text)
 
 
-async def _findings(check: Check, patient: Patient) -> list[Finding]:
+async def _findings(check: Check, deployment: Deployment) -> list[Finding]:
     found = []
     try:
-        async for finding in check(patient):
+        async for finding in check(deployment):
             found.append(finding)
     except Problem as problem:
         found.append(Finding("failure", str(problem)))

@@ -4,48 +4,50 @@ import difflib
 import io
 import os
 import re
-from collections.abc import AsyncIterator, Collection, Iterator
+from collections.abc import AsyncIterator, Iterator
 
 from dotenv.parser import parse_stream
 
 from bot.operations.declared import declared_names, declared_settings, provider_keys
-from bot.operations.doctor.finding import Finding, Patient
+from bot.operations.doctor.finding import Deployment, Finding
 from brain.core.base import network
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home, read_text
 from brain.core.base.settings import LOADED, Settings
+from channels.manifest import Manifests
 
 ALIKE, ALMOST_THE_SAME = 0.8, 0.9
 # What other programs call these settings.
 _SYNONYMS = {
-    "TELEGRAM_TOKEN": "TELEGRAM_BOT_TOKEN",
-    "BOT_TOKEN": "TELEGRAM_BOT_TOKEN",
-    "SLACK_TOKEN": "SLACK_BOT_TOKEN",
     "MODEL": "MODEL_NAME",
     "TZ": "TIMEZONE",
     **dict.fromkeys(("DAILY_BUDGET", "BUDGET", "BUDGET_USD", "DAILY_LIMIT", "DAILY_LIMIT_USD"), "DAILY_BUDGET_USD"),
 }
-_OTHERS_OWN = ("TZ", "MODEL", "BOT_TOKEN", "SLACK_TOKEN")
+_GENERIC_NAMES = ("TZ", "MODEL")  # In the environment, these may be another program's.
 
 
-async def check(patient: Patient) -> AsyncIterator[Finding]:
+async def check(deployment: Deployment) -> AsyncIterator[Finding]:
     declared = declared_settings()
-    findings = mistakes(patient.home, patient.settings)
+    findings = mistakes(deployment.home, deployment.settings, deployment.channels)
     try:
         network.check()
     except Problem as problem:
         findings.append(Finding("failure", str(problem)))
-    count = sum(bool(patient.settings.raw(name)) for name in declared)
+    count = sum(bool(deployment.settings.raw(name)) for name in declared)
     for finding in findings or [Finding("ok", f"{count} set, all valid." if count else "None is set.")]:
         yield finding
 
 
-def mistakes(home: Home, settings: Settings) -> list[Finding]:
+def mistakes(home: Home, settings: Settings, channels: Manifests) -> list[Finding]:
     """Imports nothing, so it checks the values only of the parts that are loaded."""
     known = {*LOADED, *provider_keys(), *network.VARIABLES, "WOLFEEL_HOME", "TIMEZONE_CHOSEN"}
-    if settings.saved().keys() - known or any(_environment(settings, known)):
+    synonyms, generic = dict(_SYNONYMS), set(_GENERIC_NAMES)
+    for platform in channels.platforms:
+        synonyms.update(platform.synonyms)
+        generic.update(platform.generic_names)
+    if settings.saved().keys() - known or any(_environment(settings, known, synonyms, generic)):
         known |= declared_names()
-    findings = [*_lines(home, settings, known), *_environment(settings, known)]
+    findings = [*_lines(home, settings, known, synonyms), *_environment(settings, known, synonyms, generic)]
     for _, setting in sorted(LOADED.copy().items()):
         try:
             settings[setting]
@@ -54,17 +56,17 @@ def mistakes(home: Home, settings: Settings) -> list[Finding]:
     return findings
 
 
-def _environment(settings: Settings, known: Collection[str]) -> Iterator[Finding]:
+def _environment(settings: Settings, known: set[str], synonyms: dict[str, str], generic: set[str]) -> Iterator[Finding]:
     """Most of it is other programs', so only what is nearly certain is named."""
-    for name in sorted(os.environ.keys() - {*known, *_OTHERS_OWN}):
-        meant = os.environ[name] and _meant(name.upper(), known, ALMOST_THE_SAME)
+    for name in sorted(os.environ.keys() - known - generic):
+        meant = os.environ[name] and _meant(name.upper(), known, synonyms, ALMOST_THE_SAME)
         if meant and meant not in network.VARIABLES and not settings.raw(meant):
             yield Finding(
                 "warning", f"The environment has {name}, which is no setting. Rename it if you meant {meant}."
             )
 
 
-def _lines(home: Home, settings: Settings, known: Collection[str]) -> Iterator[Finding]:
+def _lines(home: Home, settings: Settings, known: set[str], synonyms: dict[str, str]) -> Iterator[Finding]:
     """A line is named by its number and never quoted, since it may be a key on its own."""
     path, seen = home.env, dict[str, str]()
     if "\0" in (content := read_text(path)):
@@ -83,13 +85,13 @@ def _lines(home: Home, settings: Settings, known: Collection[str]) -> Iterator[F
         elif name in known:
             if seen.setdefault(name, line.value) != line.value:
                 yield Finding("warning", f"{place} sets {name} again, and the last line wins. Remove one.")
-        elif meant := _meant(name, known, ALIKE):
-            sure = name in _SYNONYMS or difflib.SequenceMatcher(None, name, meant).ratio() >= ALMOST_THE_SAME
+        elif meant := _meant(name, known, synonyms, ALIKE):
+            sure = name in synonyms or difflib.SequenceMatcher(None, name, meant).ratio() >= ALMOST_THE_SAME
             advice = f"{place} has {name}, which is no setting. Rename it if you meant {meant}."
             yield Finding("failure" if sure and not settings.raw(meant) else "warning", advice)
 
 
-def _meant(name: str, known: Collection[str], likeness: float) -> str:
+def _meant(name: str, known: set[str], synonyms: dict[str, str], likeness: float) -> str:
     """Other names are left alone, since skills and MCP servers have their own."""
     bare = name.removeprefix("WOLFEEL_")
-    return _SYNONYMS.get(bare) or next(iter(difflib.get_close_matches(bare, known, 1, likeness)), "")
+    return synonyms.get(bare) or next(iter(difflib.get_close_matches(bare, known, 1, likeness)), "")

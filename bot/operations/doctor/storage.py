@@ -8,15 +8,15 @@ import sqlite3
 from collections.abc import AsyncIterator
 from pathlib import Path
 
-from bot.operations.doctor.finding import Finding, Patient
+from bot.operations.doctor.finding import Deployment, Finding
 from brain.core.base.errors import Problem
 from brain.core.store.reading import newest_version, snapshot, verify, version
 
 LEAST_BYTES, ENOUGH_BYTES = 50 * 10**6, 10**9
 
 
-async def disk(patient: Patient) -> AsyncIterator[Finding]:
-    folder = _nearest(patient.home.root)
+async def disk(deployment: Deployment) -> AsyncIterator[Finding]:
+    folder = _nearest(deployment.home.root)
     free = shutil.disk_usage(folder).free
     if free >= ENOUGH_BYTES:
         yield Finding("ok", f"{free / 10**9:.1f} GB free.")
@@ -25,8 +25,8 @@ async def disk(patient: Patient) -> AsyncIterator[Finding]:
         yield Finding("failure" if free < LEAST_BYTES else "warning", text)
 
 
-async def permissions(patient: Patient) -> AsyncIterator[Finding]:
-    home = patient.home
+async def permissions(deployment: Deployment) -> AsyncIterator[Finding]:
+    home = deployment.home
     if not (folder := _nearest(home.root)).is_dir() or not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
         raise Problem(f"Cannot write in {folder}. Set WOLFEEL_HOME to a folder that you own.")
     if folder != home.root:
@@ -52,8 +52,8 @@ async def permissions(patient: Patient) -> AsyncIterator[Finding]:
         yield Finding("ok", f"{home.root} is private.")
 
 
-async def database(patient: Patient) -> AsyncIterator[Finding]:
-    path = patient.home.journal
+async def database(deployment: Deployment) -> AsyncIterator[Finding]:
+    path = deployment.home.journal
     if not path.exists():
         yield Finding("absent", "It is made at the first start.")
         return

@@ -1,5 +1,6 @@
 """The one folder that holds everything, and how files in it are written."""
 
+import functools
 import os
 import secrets
 from pathlib import Path
@@ -48,6 +49,13 @@ class Home:
         """Every folder that belongs to one conversation, and is erased with it."""
         parents = (self.uploads, self.tool_output, self.downloads, self.pictures, self.snapshots)
         return [conversation_folder(parent, conversation) for parent in parents]
+
+
+@functools.cache
+def channel_names() -> tuple[str, ...]:
+    """Every channel of the program, set up or not. Read from the disk, so that no process needs to be told."""
+    package = Path(__file__).resolve().parents[3] / "channels"
+    return tuple(folder.name for folder in package.iterdir() if (folder / "manifest.py").is_file())
 
 
 def conversation_folder(parent: Path, conversation: int) -> Path:

@@ -62,7 +62,7 @@ def settle(saved: Mapping[str, str]) -> None:
     bypass = [entry for entry in dict.fromkeys([*entries, *_LOOPBACK]) if _PORTABLE.fullmatch(entry)]
     _put("NO_PROXY", "*" if "*" in entries else ",".join(bypass))
     with contextlib.suppress(Problem):  # Whatever needs the network says so.
-        # Go and the Slack SDK do not know ALL_PROXY.
+        # Go and aiohttp do not know ALL_PROXY.
         for name in ("HTTP_PROXY", "HTTPS_PROXY"):
             if source := next(filter(_value, (name, "ALL_PROXY")), ""):
                 # To curl and git, socks5h is not the same as socks5.

@@ -7,7 +7,7 @@ from typing import Any, Self
 class Translatable(str):
     """An English string that keeps its template and values, so that it can be said again in another language.
 
-    `Translatable("write to {where}", where="Slack")` equals "write to Slack". A value that is itself a `Translatable`
+    `Translatable("write to {where}", where="Berlin")` equals "write to Berlin". A value that is itself a `Translatable`
     is translated too, and any other is left alone. String operations give plain strings: use `rewrite` and `join`.
     """
 

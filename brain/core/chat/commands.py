@@ -91,7 +91,7 @@ class Command:
             return True
         if _FREE_TEXT.search(self.usage):
             return not _REMARK.fullmatch(argument)
-        if self.name == "start":  # Telegram's pairing link adds a code.
+        if self.name == "start":  # A pairing link adds a code.
             return len(argument.split()) == 1
         return bool(self.usage) and len(argument.split()) <= MOST_WORDS and not _SENTENCE.fullmatch(argument)
 

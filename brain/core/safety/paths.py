@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from brain.core.base.errors import Problem
-from brain.core.base.home import Home, conversation_folder, read_text
+from brain.core.base.home import Home, channel_names, conversation_folder, read_text
 from brain.core.safety.effects import Effect, Need
 
 READ_SCOPE, WRITE_SCOPE = "read:", "write:"
@@ -43,7 +43,8 @@ class Paths:
         home = self._home
         databases = (home.journal.resolve(), self._brain / "cortex.db")
         beside = [Path(f"{database}{end}") for database in databases for end in ("", "-wal", "-shm", "-journal")]
-        return [*beside, *(path.resolve() for path in (home.env, home.secrets, home.browser, home.root / "whatsapp"))]
+        channels = (home.root / name for name in channel_names())
+        return [*beside, *(path.resolve() for path in (home.env, home.secrets, home.browser, *channels))]
 
     @functools.cached_property
     def _closed(self) -> list[tuple[str, tuple[str, ...]]]:

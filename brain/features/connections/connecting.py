@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import dotenv
 
 from brain.core.base.errors import Problem
+from brain.core.base.home import channel_names
 from brain.core.base.phrases import Markdown, phrase
 from brain.core.base.settings import Setting
 from brain.core.models.providers import PROVIDERS as MODEL_PROVIDERS
@@ -111,7 +112,8 @@ class Connectable:
         shared = {key for provider in MODEL_PROVIDERS.values() for key in provider.keys}
         own = self.settings().keys() - shared
         if not self.skill.built_in:  # It may name any setting, such as a channel's.
-            own = {name for name in own if not name.startswith(("MODEL_", "TELEGRAM_", "SLACK_", "WHATSAPP_"))}
+            reserved = ("MODEL_", *(f"{channel.upper()}_" for channel in channel_names()))
+            own = {name for name in own if not name.startswith(reserved)}
         removed = sorted(name for name in own if name in settings.saved() or (home.secrets / name).exists())
         for name in removed:
             if name in settings.saved():

@@ -3,7 +3,6 @@
 import asyncio
 from pathlib import Path
 
-from bot.channels import TERMINAL
 from bot.operations.doctor.live.rows import Row, Verdict, attempt, failure
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
@@ -13,6 +12,7 @@ from brain.core.chat import owners, prompts
 from brain.core.chat.channel import Button, Channel, Media, Outgoing, SendLater
 from brain.core.chat.channels import Channels
 from brain.core.store.database import Journal, Tx
+from channels.manifest import Manifests, Platform
 
 MARKUP = """**Wolfeel's live check.** You should see **bold**, *italic*, ~~struck~~ and `code`, then a table.
 
@@ -25,24 +25,25 @@ CONNECT_SECONDS, LONGEST_PAUSE = 20, 10
 
 
 class ChannelTrials:
-    def __init__(self, journal: Journal, server: ServerState, workers: Workers, channels: Channels) -> None:
+    def __init__(
+        self, journal: Journal, server: ServerState, workers: Workers, channels: Channels, manifests: Manifests
+    ) -> None:
         self._journal, self._server, self._workers = journal, server, workers
-        self._channels = channels
+        self._channels, self._manifests = channels, manifests
 
     async def try_all(self, folder: Path, wait: int) -> list[Row]:
         rows = [failure(name.title(), "settings", Problem(why)) for name, why in self._channels.unusable.items()]
-        channels = [channel for name, channel in self._channels.items() if name != TERMINAL]
-        for found in await asyncio.gather(*(self._try(channel, folder, wait) for channel in channels)):
+        platforms = [platform for platform in self._manifests.platforms if platform.name in self._channels]
+        for found in await asyncio.gather(*(self._try(platform, folder, wait) for platform in platforms)):
             rows += found
         return rows
 
-    async def _try(self, channel: Channel, folder: Path, wait: int) -> list[Row]:
-        part = channel.name.title().replace("app", "App")
+    async def _try(self, platform: Platform, folder: Path, wait: int) -> list[Row]:
+        part, channel = platform.title, self._channels[platform.name]
         chats = (chat for chat in await self._journal.step(owners.direct_chats) if chat.channel == channel.name)
         if not (chat := next(chats, None)):
-            return [Row(part, "owner", "failed", f"nobody is paired; check {channel.name.upper()}_ALLOWED_USERS")]
-        if channel.name == "whatsapp" and not self._server.serving:
-            # Connecting would take the waiting messages off WhatsApp's servers.
+            return [Row(part, "owner", "failed", f"nobody is paired; check {platform.allowed_users.name}")]
+        if not (platform.sends_without_server or self._server.serving):
             return [Row(part, "message with markup", "skipped", "only a running server can try it")]
         rows = [await attempt(part, "receiving", self._receiving(channel))]
         rows.append(await attempt(part, "message with markup", _send(channel, chat, MARKUP)))

@@ -6,24 +6,22 @@ import json
 import platform
 from typing import Any
 
-from bot.lock import AlreadyRunning
 from bot.operations.doctor.live.rows import Row, cause
 from bot.operations.health import LIVE_SOCKET
-from brain.core.base import network
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
-from brain.core.base.settings import Settings
 from brain.features.usage.budget import money
 from channels.terminal import wire
 
 Report = dict[str, Any]
 
 
-async def obtain(home: Home, wait: int) -> Report:
+async def from_server(home: Home, wait: int) -> Report | None:
+    """None when no server is running."""
     try:
         reader, writer = await wire.connect(home.root / LIVE_SOCKET)
     except OSError:
-        return await _without_a_server(home)
+        return None
     with contextlib.closing(writer):
         wire.write(writer, "examine", wait=wait)
         if not (line := await reader.readline()):
@@ -31,19 +29,9 @@ async def obtain(home: Home, wait: int) -> Report:
     return {name: value for name, value in json.loads(line).items() if name != "type"}
 
 
-async def _without_a_server(home: Home) -> Report:
-    from bot.operations.doctor.live.run import LiveCheck
-    from bot.server import running
-
-    try:
-        network.check()
-        async with running(home, Settings(home), only="terminal") as brain:
-            return await brain.parts.get(LiveCheck).run(0)
-    except AlreadyRunning:
-        raise Problem("A `wolfeel chat`, or a server of an older version, is using this home. End it first.") from None
-    except Problem as problem:
-        row = Row("Wolfeel", "start", "failed", f"{cause(problem)}; `wolfeel doctor` says more")
-        return {"rows": [row._asdict()], "server": False, "calls": 0, "paid_calls": 0, "unpriced_calls": 0, "cost": 0}
+def not_started(problem: Problem) -> Report:
+    row = Row("Wolfeel", "start", "failed", f"{cause(problem)}; `wolfeel doctor` says more")
+    return {"rows": [row._asdict()], "server": False, "calls": 0, "paid_calls": 0, "unpriced_calls": 0, "cost": 0}
 
 
 def failures(report: Report) -> int:

@@ -6,7 +6,6 @@ import tempfile
 from pathlib import Path
 from typing import Any, TypeVar
 
-from bot.channels import TERMINAL
 from bot.operations.doctor.live import accounts, models
 from bot.operations.doctor.live.chats import ChannelTrials
 from brain.core.base.chats import Chat
@@ -17,6 +16,7 @@ from brain.core.store.turns import Call
 from brain.core.tools.context import Contexts
 from brain.core.tools.registry import Registry
 from brain.features.usage.prices import Prices
+from channels.terminal.manifest import TERMINAL
 
 T = TypeVar("T")
 OUTPUT_LIMIT = 8000

@@ -7,7 +7,7 @@ import time
 SMALLEST_RESERVE, LARGEST_RESERVE = 64 * 2**20, 512 * 2**20
 RESERVED_INODES = 2000
 # A command that starts on a disk that is already short may use this much, so that it can look for the cause.
-_SLACK_BYTES, _SLACK_INODES = 2**20, 100
+_MARGIN_BYTES, _MARGIN_INODES = 2**20, 100
 _FASTEST_WRITING = 10 * 2**30  # bytes a second
 
 
@@ -55,9 +55,9 @@ class Disk:
         for folder, start in self._at_start.items():
             now = os.statvfs(folder)
             if _available(now) < self.reserved:
-                slack = min(_SLACK_BYTES, start.f_bavail * start.f_frsize // 2)
+                margin = min(_MARGIN_BYTES, start.f_bavail * start.f_frsize // 2)
                 fallen = (start.f_bfree - now.f_bfree) * now.f_frsize
-                if fallen > slack or start.f_ffree - now.f_ffree > _SLACK_INODES:
+                if fallen > margin or start.f_ffree - now.f_ffree > _MARGIN_INODES:
                     return True
         return False
 

@@ -1,16 +1,23 @@
 """What every step of the set-up uses: questions, and saving the answers."""
 
+import asyncio
 import getpass
 import os
 import sys
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import click
 
+from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
-from channels.terminal.text import harmless
+from brain.core.store.database import Tx
+from brain.toolkit.journal import in_journal
+from channels.markup.plain import harmless
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -34,6 +41,9 @@ class Guide:
         """A service that is started later does not have this shell's environment."""
         for name in names:
             self.keep(name, self.settings.raw(name))
+
+    def is_paired(self, channel: str) -> bool:
+        return bool(in_journal(self.home, Tx.value, "SELECT 1 FROM owners WHERE channel = ? AND paired", channel))
 
 
 def heading(text: str) -> None:
@@ -67,6 +77,17 @@ def ask(question: str, default: str = "", *, hidden: bool = False) -> str:
     else:
         answer = input(prompt)
     return answer.strip("\ufeff \t\r\"'") or default
+
+
+def proven(token: str, prove: Callable[[str], Coroutine[Any, Any, T]], question: str) -> tuple[str, T | None]:
+    """A token that the platform accepts, and what `prove` found with it. The token is "" if the owner skips it."""
+    while token and token.lower() not in ("skip", "no", "n"):
+        try:
+            return token, asyncio.run(prove(token))
+        except Problem as problem:
+            warn(str(problem))
+            token = ask(question, hidden=True)
+    return "", None
 
 
 def show_choices(choices: Sequence[str]) -> None:

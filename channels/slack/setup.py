@@ -1,12 +1,10 @@
-"""The Slack app, its two tokens, and pairing its owner."""
+"""Creates the app, pairs its owner, and checks both for `wolfeel doctor`."""
 
 import asyncio
 import contextlib
 import re
 from collections.abc import Mapping
 
-from bot.journal import in_journal
-from bot.setup.guide import Guide, ask, done, heading, say, warn
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
@@ -17,10 +15,13 @@ from brain.core.chat.channel import Channel, Incoming, MaybeSent, Outgoing, Send
 from brain.core.safety.secrets import Secrets
 from brain.core.store import conversations
 from brain.core.store.database import Journal, Tx
-from channels.slack.manifest import create_app_link
+from channels.manifest import Checked
+from channels.setup.guide import Guide, ask, done, heading, proven, say, warn
+from channels.slack.api import Api
+from channels.slack.app import create_app_link
+from channels.slack.channel import SlackChannel
 from channels.slack.settings import SLACK_ALLOWED_USERS, SLACK_API_URL, SLACK_APP_TOKEN, SLACK_BOT_TOKEN
 
-_PAIRED = "SELECT count(*) FROM owners WHERE channel = 'slack' AND paired"
 _WHERE = {
     SLACK_BOT_TOKEN: (
         "Bot token",
@@ -33,54 +34,45 @@ _WHERE = {
 }
 
 
-def link(home: Home, settings: Settings) -> bool:
-    """Whether Slack is ready, rather than skipped. It needs no server, and works beside one."""
-    guide, before = Guide(home, settings, again=True), settings.raw(SLACK_BOT_TOKEN.name)
-    home.create()
+def link(guide: Guide) -> bool:
+    settings, before = guide.settings, guide.settings.raw(SLACK_BOT_TOKEN.name)
     heading("Slack")
     if not before:
         say(f"Open this link, pick your workspace, and create the app:\n\n{create_app_link()}\n")
     try:
-        tokens = [_proven(settings, SLACK_BOT_TOKEN)]
-        tokens.append(tokens[0] and _proven(settings, SLACK_APP_TOKEN))
+        bot_token = _ask_for(settings, SLACK_BOT_TOKEN)
+        app_token = bot_token and _ask_for(settings, SLACK_APP_TOKEN)
     except EOFError:
         raise Problem(
             "Slack needs SLACK_BOT_TOKEN and SLACK_APP_TOKEN. Run `wolfeel link slack` in a terminal."
         ) from None
-    if not all(tokens):
+    if not app_token:
         say("Skipped. `wolfeel link slack` adds it whenever you like.")
         return False
     # Together, since one token alone would be reported as a fault at every start.
-    guide.keep(SLACK_BOT_TOKEN.name, tokens[0])
-    guide.keep(SLACK_APP_TOKEN.name, tokens[1])
+    guide.keep(SLACK_BOT_TOKEN.name, bot_token)
+    guide.keep(SLACK_APP_TOKEN.name, app_token)
     guide.keep_as_set(SLACK_API_URL.name, SLACK_ALLOWED_USERS.name)
-    paired = in_journal(home, Tx.value, _PAIRED) and tokens[0] == before
+    paired = guide.is_paired("slack") and bot_token == before
     if not (settings[SLACK_ALLOWED_USERS] or paired):
-        asyncio.run(_pair(home, settings))
+        asyncio.run(_pair(guide.home, settings))
     done("Slack is linked. If Wolfeel is running, restart it.")
     return True
 
 
-def _proven(settings: Settings, setting: Setting[str]) -> str:
+def _ask_for(settings: Settings, setting: Setting[str]) -> str:
     """A token that Slack accepts, or "" if the owner skips it."""
-    (name, where), known = _WHERE[setting], settings.raw(setting.name)
+    name, where = _WHERE[setting]
+    known = settings.raw(setting.name)
     if not known:
         say(where)
     token = ask(f"{name} (Enter {'keeps the one that is set' if known else 'skips Slack'})", hidden=True) or known
-    while token and token.lower() not in ("skip", "no", "n"):
-        try:
-            asyncio.run(_check(setting, token, settings[SLACK_API_URL]))
-        except Problem as problem:
-            warn(str(problem))
-            token = ask(f"{name} (Enter skips Slack)", hidden=True)
-        else:
-            return token
-    return ""
+    return proven(token, lambda typed: _prove(setting, typed, settings[SLACK_API_URL]), f"{name} (Enter skips Slack)")[
+        0
+    ]
 
 
-async def _check(setting: Setting[str], token: str, address: str) -> None:
-    from channels.slack.api import Api
-
+async def _prove(setting: Setting[str], token: str, address: str) -> None:
     try:
         setting.parse(token)
     except ValueError as error:
@@ -95,9 +87,16 @@ async def _check(setting: Setting[str], token: str, address: str) -> None:
             raise Problem(f"{failure}. Check the network, and SLACK_API_URL if you set it.") from None
 
 
-async def _pair(home: Home, settings: Settings) -> None:
-    from channels.slack.channel import SlackChannel
+async def check(settings: Settings, home: Home, serving: bool) -> Checked:
+    listed = SlackChannel(settings, home).owners  # It says which token is missing.
+    api = Api(settings[SLACK_BOT_TOKEN], settings[SLACK_APP_TOKEN], settings[SLACK_API_URL])
+    async with contextlib.aclosing(api):
+        me = await api.identify()
+        await api.open_socket()  # The address is not used, so no event comes this way.
+    return Checked(f"Both tokens work, in {me['team']}.", listed)
 
+
+async def _pair(home: Home, settings: Settings) -> None:
     channel = SlackChannel(settings, home)
     async with (journal := Journal(home.journal, Secrets(home, settings).mask)):
         codes = "SELECT count(*) FROM pairing_codes WHERE expires_at >= ?"

@@ -1,33 +1,36 @@
-"""Linking a WhatsApp account from the terminal."""
+"""Links an account from the terminal, and checks the link for `wolfeel doctor`."""
 
 import asyncio
 import contextlib
 import sys
+import time
 
 import click
+import segno
 
-from bot.lock import AlreadyRunning, hold_lock
-from bot.setup.guide import ask, done, say, warn
+from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
+from channels.manifest import Checked
+from channels.setup.guide import Guide, ask, done, say, warn
+from channels.whatsapp import age
+from channels.whatsapp.folder import Folder
+from channels.whatsapp.linking import link_phone
 from channels.whatsapp.settings import WHATSAPP_ALLOWED_USERS, phone_numbers
 
 
-def link(home: Home, settings: Settings, phone: str = "") -> None:
+def link(guide: Guide, phone: str = "") -> bool:
     """With a `phone` number, by a code to type; else by a QR code. Raises `Problem` if nothing was linked."""
-    from channels.whatsapp.linking import link_phone
-
-    home.create()
-    owners = settings[WHATSAPP_ALLOWED_USERS]
+    owners = guide.settings[WHATSAPP_ALLOWED_USERS]
     warn("This WhatsApp client is unofficial, and WhatsApp may ban a number that uses it. A second number is safest.")
-    number = asyncio.run(link_phone(home, phone, _show_code if phone else _QrCode().show, _settling))
+    number = asyncio.run(link_phone(guide.home, phone, _show_code if phone else _QrCode().show, _settling))
     done(f"WhatsApp is linked to +{number}.")
-    owners = owners or _ask_for_owners(settings, number)
+    owners = owners or _ask_for_owners(guide.settings, number)
     if number in owners:
         say("Write to Wolfeel in the chat with yourself. It reads and answers no other direct chat.")
     else:
         say(f"Write to https://wa.me/{number} from +{owners[0]}.")
-    _tell_a_running_server(home)
+    return True
 
 
 class _QrCode:
@@ -35,8 +38,6 @@ class _QrCode:
         self._shown = False
 
     async def show(self, content: str) -> None:
-        import segno
-
         if self._shown and sys.stdout.isatty():
             click.clear()  # The one before it no longer works.
         self._shown = True
@@ -67,11 +68,13 @@ def _ask_for_owners(settings: Settings, linked: str) -> tuple[str, ...]:
     return (linked,)
 
 
-def _tell_a_running_server(home: Home) -> None:
-    try:
-        with hold_lock(home):
-            pass
-    except AlreadyRunning:
-        from bot.cli.chat import talk
-
-        asyncio.run(talk(home, "/link whatsapp start"))
+async def check(settings: Settings, home: Home, serving: bool) -> Checked:
+    """A second connection would throw the server's off, so only a running server can say more."""
+    folder, owners = Folder(home.root), settings[WHATSAPP_ALLOWED_USERS]
+    if not (folder.number() and folder.session.exists()):
+        raise Problem("No phone is linked. Run `wolfeel link whatsapp`.")
+    unproven = "" if serving else " Only a running server can tell whether the link still holds."
+    built, warning = age.built_at(), ""
+    if built and (days := int((time.time() - built) / age.DAY)) >= age.WARN_DAYS:
+        warning = f"The client is {days} days old, and will soon be refused. Run `{age.UPGRADE}`."
+    return Checked(f"Linked to +{folder.number()}.{unproven}", owners or [folder.number()], warning)
