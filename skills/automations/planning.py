@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from brain.core.base.phrases import code, code_block, phrase
 from brain.core.base.settings import time_zone
+from brain.core.base.translatable import Translatable, join
 from brain.core.safety import grants, invisible, owner_words
 from brain.core.safety.effects import Author
 from brain.core.safety.grants import Grant
@@ -66,11 +67,10 @@ def needs_of(planned: Plan, why: str, *, starts_work: bool, conveys: int) -> lis
     need = Need(effect, why, text, explains=explains, author=author, repeatable=False, starts_work=starts_work)
     found = [need if job.literal else replace(need, conveys=conveys)]
     if planned.allowed:
-        labels = "; ".join(grant.label for grant in planned.allowed)
+        labels = join("; ", (grant.label for grant in planned.allowed))
+        grant = Translatable("let it do this unattended: {label}", label=labels)
         detail = phrase("It would not ask again for that. Anything that reaches other people still asks.")
-        found.append(
-            Need(Effect.OUTWARD, f"let it do this unattended: {labels}", detail, repeatable=False, grants=True)
-        )
+        found.append(Need(Effect.OUTWARD, grant, detail, repeatable=False, grants=True))
     return found
 
 

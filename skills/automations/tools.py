@@ -5,6 +5,7 @@ from pydantic import Field
 
 from brain.core.base.phrases import in_english, phrase
 from brain.core.base.server_state import ServerState
+from brain.core.base.translatable import Translatable
 from brain.core.safety import grants
 from brain.core.store.database import Tx
 from brain.features.schedule import delivery, heartbeat, jobs, reports, runs, timing
@@ -54,7 +55,8 @@ async def _creating(
 ) -> list[Need]:
     planned = await _new_job(context, schedule, instruction, reminder, quiet, voice, zone, allow)
     when = timing.parse(schedule).heading
-    why = f"schedule a reminder, {when}" if planned.job.literal else f"schedule a job, {when}"
+    template = "schedule a reminder, {schedule}" if planned.job.literal else "schedule a job, {schedule}"
+    why = Translatable(template, schedule=when)
     return planning.needs_of(planned, why, starts_work=not planned.job.literal, conveys=JOB_BITS + TIME_BITS)
 
 
@@ -175,13 +177,14 @@ async def _editing(
 ) -> list[Need]:
     old = await _find(context, job)
     planned = await _edited(context, old, schedule, instruction, name, zone, reminder, quiet, allow)
-    when = timing.parse(schedule).heading if schedule else old.schedule
+    when = timing.parse(schedule).heading if schedule else old.heading
     starts_work = not planned.job.literal and bool(planned.orders or schedule or zone is not None or paused is False)
     conveys = JOB_BITS + TIME_BITS * bool(schedule or zone is not None)
-    found = planning.needs_of(planned, f"change job {old.id} to this, {when}", starts_work=starts_work, conveys=conveys)
+    why = Translatable("change job {id} to this, {schedule}", id=old.id, schedule=when)
+    found = planning.needs_of(planned, why, starts_work=starts_work, conveys=conveys)
     marker = await context.journal.step(_marker, context, chat) if chat else "home"
     if marker not in ("home", await context.journal.step(delivery.marker_for, context.chat)):
-        found.append(Need(Effect.OUTWARD, f"send its results to {marker}", repeatable=False))
+        found.append(Need(Effect.OUTWARD, Translatable("send its results to {chat}", chat=marker), repeatable=False))
     return found
 
 
@@ -201,7 +204,8 @@ async def automation_delete(context: Context, job: Named) -> Result:
 @automation_delete.assess
 async def _deleting(context: Context, job: str) -> Need:
     old = await _find(context, job)
-    why, conveys = f"delete job {old.id} ({old.spec.title})", 0 if old.is_reminder else JOB_BITS
+    why = Translatable("delete job {id} ({title})", id=old.id, title=old.spec.title)
+    conveys = 0 if old.is_reminder else JOB_BITS
     return Need(Effect.UNDOABLE, why, explains=("job",), repeatable=False, conveys=conveys)
 
 
@@ -223,7 +227,7 @@ async def automation_run(context: Context, job: Named) -> Result:
 @automation_run.assess
 async def _running(context: Context, job: str) -> Need:
     found = await _find(context, job)
-    why = f"run job {found.id} ({found.spec.title})"
+    why = Translatable("run job {id} ({title})", id=found.id, title=found.spec.title)
     return Need(Effect.UNDOABLE, why, explains=("job",), repeatable=False, starts_work=True, conveys=JOB_BITS)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from brain.core.base.phrases import code, code_block, phrase, shorten
+from brain.core.base.translatable import Translatable, join, translatable
 from brain.core.safety.effects import Author
 from brain.toolkit.fetch import fetch_need, parse_url
 from skills.browser import logins
@@ -19,7 +20,8 @@ READING_BITS, PICTURE_BITS, TAB_BITS = 1, 2, 4
 def to_visit(context: Context, url: str, *, from_page: bool = False) -> list[Need]:
     found = [fetch_need(url, author=Author.OUTSIDE if from_page else Author.MODEL)]
     if site := logins.site_of(context.home.browser, parse_url(url).raw_host.decode().rstrip(".")):
-        why, label = f"open {shorten(url, 300)}, signed in as you", f"opening pages of {site} signed in as you"
+        why = Translatable("open {address}, signed in as you", address=shorten(url, 300))
+        label = Translatable("opening pages of {site} signed in as you", site=site)
         detail = phrase("Some sites act on a plain visit.")
         found.append(Need(Effect.LOOK, why, detail, f"login:{site}", label))
     return found
@@ -38,7 +40,8 @@ def _to_show(address: str, why: str) -> Need:
     if not address.startswith(("http://", "https://")):
         return Need(Effect.READ)
     need = fetch_need(address, author=Author.OUTSIDE)
-    return replace(need, why=f"{why} at {shorten(address, 200)}", explains=("target", "select"))
+    why = Translatable("{change} at {address}", change=translatable(why), address=shorten(address, 200))
+    return replace(need, why=why, explains=("target", "select"))
 
 
 async def to_go_back(context: Context) -> list[Need]:
@@ -56,7 +59,8 @@ async def to_switch(context: Context, select: int, close: int) -> list[Need]:
 def to_resize(width: int, height: int) -> Need:
     if (width, height) == USUAL_SIZE:
         return Need(Effect.READ)
-    why, label = f"show pages at {width} by {height}, which their scripts can read", "changing the browser's size"
+    why = Translatable("show pages at {width} by {height}, which their scripts can read", width=width, height=height)
+    label = "changing the browser's size"
     said = ("width", "height")
     return Need(Effect.QUERY, why, scope="browser:size", scope_label=label, explains=said, words=f"{width} {height}")
 
@@ -70,14 +74,19 @@ async def to_act(context: Context, fields: Mapping[str, object], click: str = ""
     if not fields and last.kind == "link":
         return [replace(need, explains=("target",)) for need in to_visit(context, last.leads_to, from_page=True)]
     if not fields and last.kind == "reveal":
-        return [_to_show(last.page, f'unfold "{last.label}"')]
-    steps = ["fill in " + ", ".join(f'"{field.label}"' for field in seen[: len(fields)])] if fields else []
-    steps += [f'click "{last.label}"'] if click else ["press Enter"] if enter else []
+        return [_to_show(last.page, Translatable('unfold "{name}"', name=last.label))]
+    steps = []
+    if fields:
+        names = ", ".join(f'"{field.label}"' for field in seen[: len(fields)])
+        steps.append(Translatable("fill in {names}", names=names))
+    if click or enter:
+        steps.append(Translatable('click "{name}"', name=last.label) if click else Translatable("press Enter"))
+    does = Translatable("{first} and {second}", first=steps[0], second=steps[1]) if len(steps) > 1 else join("", steps)
     pages = ", ".join(dict.fromkeys(shorten(element.page, 200) for element in seen))
     lines = [_filled(element.label, value) for element, value in zip(seen, fields.values(), strict=False)]
     if last.leads_to and (click or enter):
         lines.append("\n" + phrase("It is sent to {address}", address=code(shorten(last.leads_to, 300))))
-    need = _outward(f"{' and '.join(steps)} at {pages}", "\n".join(lines), seen)
+    need = _outward(Translatable("{change} at {address}", change=does, address=pages), "\n".join(lines), seen)
     return [replace(need, explains=("target", "text", "option", "fields", "submit"))]
 
 
@@ -89,8 +98,8 @@ def _filled(label: str, value: object) -> str:
 async def to_run_script(context: Context) -> Need:
     browser = context.use(Browser)
     address = browser.seen[context.conversation.id] = await browser.do(context, "address")
-    need = _outward(f"run a script with your logins at {shorten(address, 200)}", "", address)
-    return replace(need, repeatable=False)
+    why = Translatable("run a script with your logins at {address}", address=shorten(address, 200))
+    return replace(_outward(why, "", address), repeatable=False)
 
 
 def _outward(why: str, detail: str, subject: object) -> Need:

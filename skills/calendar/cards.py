@@ -5,6 +5,7 @@ import re
 from datetime import datetime, timedelta
 
 from brain.core.base.phrases import phrase, shorten
+from brain.core.base.translatable import Translatable, join
 from brain.toolkit.services.wording import joined, titled
 from skills.calendar.backend import Change, Edit, Event
 from wolfeel import Effect, Need
@@ -17,14 +18,15 @@ _SAID = ("id", "series", "title", "start", "end", "calendar")
 def when(event: Event) -> str:
     start, end = event.start, event.end - timedelta(event.all_day)
     if event.all_day:
-        return _day(start) + f" – {_day(end)}" * (end > start)
+        return join(" – ", [_day(start), _day(end)]) if end > start else _day(start)
     if end.date() != start.date():
-        return f"{_day(start)} {start:%H:%M} – {_day(end)} {end:%H:%M}"
-    return f"{_day(start)} {start:%H:%M}" + f"–{end:%H:%M}" * (end > start)
+        return join(" – ", [_day(start, f" {start:%H:%M}"), _day(end, f" {end:%H:%M}")])
+    return _day(start, f" {start:%H:%M}–{end:%H:%M}" if end > start else f" {start:%H:%M}")
 
 
-def _day(day: datetime) -> str:
-    return f"{day:%A} {day.day} {day:%B}" + f" {day.year}" * (day.year != datetime.now(day.tzinfo).year)
+def _day(day: datetime, hours: str = "") -> str:
+    year = "" if day.year == datetime.now(day.tzinfo).year else f" {day.year}"
+    return join(" ", [f"{day:%A}", str(day.day), join("", [f"{day:%B}", year, hours])])
 
 
 def rule_in_words(rule: str) -> str:
@@ -45,10 +47,12 @@ def rule_in_words(rule: str) -> str:
 def needs(edit: Edit, change: Change, series: bool = False) -> list[Need]:
     effect = Effect.PRIVATE if edit.is_private else Effect.OUTWARD
     rule = rule_in_words(change.repeat or "")
-    whys = [*_steps(edit, change), *[f"repeat it {rule}"] * bool(rule)]
+    whys = _steps(edit, change)
+    if rule:
+        whys.append(Translatable("repeat it {rule}", rule=rule))
     if edit.guests:
-        names = joined(edit.guests)
-        whys.append(f"tell the guest {names}" if len(edit.guests) == 1 else f"tell the guests {names}")
+        template = "tell the guest {names}" if len(edit.guests) == 1 else "tell the guests {names}"
+        whys.append(Translatable(template, names=joined(edit.guests)))
     notes = []
     if edit.before and "repeats" in edit.before.marks:
         whole = phrase("This is for the whole series, past dates too.")
@@ -68,12 +72,19 @@ def needs(edit: Edit, change: Change, series: bool = False) -> list[Need]:
 def _steps(edit: Edit, change: Change) -> list[str]:
     before, after, name = edit.before, edit.after, titled((edit.before or edit.event).title)
     if not before:
-        return [f'add "{change.title}" on {when(edit.event)} to the calendar {edit.event.calendar}']
+        values = {"title": change.title, "time": when(edit.event), "name": edit.event.calendar}
+        return [Translatable('add "{title}" on {time} to the calendar {name}', **values)]
     if not after:
-        return [f"delete {name} on {when(before)}"]
+        return [Translatable("delete {title} on {time}", title=name, time=when(before))]
     moved = (before.start, before.end, before.all_day) != (after.start, after.end, after.all_day)
-    steps = [f"move {name} from {when(before)} to {when(after)}" if moved else f"change {name} on {when(before)}"]
-    return steps + [f'rename it to "{change.title}"'] * (change.title not in (None, before.title))
+    steps: list[str] = [
+        Translatable("move {title} from {first} to {last}", title=name, first=when(before), last=when(after))
+        if moved
+        else Translatable("change {title} on {time}", title=name, time=when(before))
+    ]
+    if change.title not in (None, before.title):
+        steps.append(Translatable('rename it to "{title}"', title=change.title))
+    return steps
 
 
 def receipt(edit: Edit) -> str:

@@ -3,6 +3,7 @@ from typing import Annotated
 from pydantic import Field
 
 from brain.core.base.chats import Chat
+from brain.core.base.translatable import Translatable
 from brain.core.chat import outbox, owners
 from brain.core.chat.channels import Channels
 from brain.core.store import conversations
@@ -43,7 +44,9 @@ async def _who_reads_it(context: Context, channel: str, to: str) -> Need:
     if surely_the_owner:
         return Need(Effect.CONTAINED)
     where = f"{target.id} on {target.channel.title()}"
-    return Need(Effect.OUTWARD, f"write to {where}", scope=f"chat:{target.key}", scope_label=f"writing to {where}")
+    why = Translatable("write to {where}", where=where)
+    label = Translatable("writing to {where}", where=where)
+    return Need(Effect.OUTWARD, why, scope=f"chat:{target.key}", scope_label=label)
 
 
 @tool(Effect.READ)

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from brain.core.base.phrases import code_block
+from brain.core.base.translatable import Translatable
 from brain.core.safety.sandbox import programs
 from brain.core.tools.tool import FunctionTool
 from skills.cloud import hiding, rules
@@ -65,13 +66,15 @@ def _assess(each: FunctionTool, check: Callable[[list[str]], list[str]]) -> None
     @each.assess
     def needs(args: list[str]) -> list[Need]:
         program = check.__name__
-        label, why = f"reading with {program}", f"read with {program}, signed in as you"
+        label = Translatable("reading with {program}", program=program)
+        why = f"read with {program}, signed in as you"
         need = Need(Effect.LOOK, why, code_block(shlex.join([program, *args])), f"read:{label}", label, ("args",))
         return [need, *(_elsewhere(program, place) for place in rules.anybodys(program, check(args)))]
 
 
 def _elsewhere(program: str, place: str) -> Need:
-    why, label = f"ask {place}, whose owner can see the request", f"reading {place} with {program}"
+    why = f"ask {place}, whose owner can see the request"
+    label = Translatable("reading {place} with {program}", place=place, program=program)
     return Need(Effect.LOOK, why, scope=f"read:{label}", scope_label=label)
 
 

@@ -5,6 +5,7 @@ from pydantic import Field
 
 from brain.core.base.phrases import code, phrase, shorten
 from brain.core.base.settings import Setting, web_address
+from brain.core.base.translatable import Translatable
 from brain.toolkit.services.api import Json, Service, clock, facts, key_header, listing
 from wolfeel import Context, Effect, Need, Problem, tool
 
@@ -83,7 +84,8 @@ async def _who_reads_it(context: Context, channel: str, reply_to: str) -> Need:
         detail = phrase(
             "It answers {message}", message=code(f"{_who(answered['author'])}: {shorten(_said(answered), 140)}")
         )
-    why, label = f"post in {where} on Discord", f"posting in {where} on Discord"
+    why = Translatable("post in {where} on Discord", where=where)
+    label = f"posting in {where} on Discord"
     return Need(Effect.OUTWARD, why, detail, f"discord:{found['id']}", label, explains=("channel", "reply_to"))
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from brain.core.base.translatable import Translatable
 from brain.core.safety.sandbox import programs
 from brain.core.tools.changes import recording
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, tool
@@ -54,7 +55,7 @@ async def _probe_need(context: Context) -> Need:
 
 async def _need(context: Context, confined: Effect) -> Need:
     why = await programs.unavailable(context.home)
-    return Need(Effect.OUTWARD, f"run unconfined, because {why}") if why else Need(confined)
+    return Need(Effect.OUTWARD, Translatable("run unconfined, because {why}", why=why)) if why else Need(confined)
 
 
 async def _run(context: Context, argv: list[str], readable: Sequence[Path], timeout: float) -> Result:

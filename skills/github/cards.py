@@ -4,6 +4,7 @@ import asyncio
 from typing import Any
 
 from brain.core.base.phrases import code, code_block
+from brain.core.base.translatable import Translatable, translatable
 from brain.toolkit.services.api import Json
 from brain.toolkit.services.wording import MOST_LISTED, bullets, counted, titled
 from skills.github.lines import login
@@ -36,13 +37,14 @@ async def marking(context: Context, ids: list[int]) -> Need:
 
 async def writing_an_issue(context: Context, repo: str, number: int | None, state: str | None) -> Need:
     if not number:
-        return _need(f"open an issue in {_name(repo)} on GitHub, in your name")
+        return _need(Translatable("open an issue in {repo} on GitHub, in your name", repo=_name(repo)))
     verb = {"closed": "close", "open": "reopen", None: "change"}[state]
-    return _need(f"{verb} {await _issue(context, repo, number)} on GitHub, in your name", "state")
+    title = await _issue(context, repo, number)
+    return _need(Translatable("{verb} {title} on GitHub, in your name", verb=translatable(verb), title=title), "state")
 
 
 async def commenting(context: Context, repo: str, number: int) -> Need:
-    return _need(f"comment on {await _issue(context, repo, number)} on GitHub, in your name")
+    return _need(Translatable("comment on {title} on GitHub, in your name", title=await _issue(context, repo, number)))
 
 
 def opening_a_pull(repo: str, head: str, base: str) -> Need:

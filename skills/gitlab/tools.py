@@ -5,6 +5,7 @@ from pydantic import Field
 
 from brain.core.base.phrases import shorten
 from brain.core.base.settings import Setting, web_address
+from brain.core.base.translatable import Translatable
 from brain.toolkit.services import api
 from brain.toolkit.services.api import Json, Service, as_text, clock, facts, given, key_header, listing
 from brain.toolkit.services.wording import titled
@@ -121,7 +122,7 @@ async def _writing(context: Context, project: str, kind: str, number: int | None
 
 @gitlab_comment.assess
 async def _commenting(context: Context, project: str, kind: str, number: int) -> Need:
-    return _need(f"comment on {await _title(context, project, kind, number)}", project)
+    return _need(Translatable("comment on {title}", title=await _title(context, project, kind, number)), project)
 
 
 async def _title(context: Context, project: str, kind: str, number: int) -> str:
@@ -129,7 +130,7 @@ async def _title(context: Context, project: str, kind: str, number: int) -> str:
 
 
 def _need(does: str, project: str) -> Need:
-    why = f"{does} in {_name(project)} on GitLab, in your name"
+    why = Translatable("{change} in {project} on GitLab, in your name", change=does, project=_name(project))
     return Need(Effect.OUTWARD, why, explains=("project", "kind", "number", "action"))
 
 

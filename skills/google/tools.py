@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from brain.core.base.phrases import code_block, phrase, shorten
+from brain.core.base.translatable import Translatable
 from brain.core.safety.files import replace_resolved
 from brain.toolkit.services import google
 from brain.toolkit.services.accounts import Accounts
@@ -36,7 +37,8 @@ def _name(context: Context, account: str) -> str:
 
 def _need(context: Context, account: str, what: str, *explains: str, private: bool = True, scope: str = "") -> Need:
     name = _name(context, account)
-    why = what if len(Accounts(context, GOOGLE).all()) == 1 else f"{what}, as {name}"
+    several = len(Accounts(context, GOOGLE).all()) != 1
+    why = Translatable("{change}, as {name}", change=what, name=name) if several else what
     effect = Effect.PRIVATE if private else Effect.OUTWARD
     return Need(effect, why, scope=f"google:{name}:{scope}" * bool(scope), explains=("account", *explains))
 
@@ -187,7 +189,8 @@ async def _cells(
     said, scope = ("spreadsheet", "rows", "append", "formulas"), f"append:{file_id(spreadsheet)}" * adds_text
     need = _need(context, account, what + " with formulas" * formulas, *said, private=private, scope=scope)
     lines = (" | ".join("(as it is)" if cell is None else str(cell) for cell in row) for row in rows)
-    return replace(need, detail=code_block("\n".join(lines)), scope_label=f"adding rows to {title}")
+    label = Translatable("adding rows to {title}", title=title)
+    return replace(need, detail=code_block("\n".join(lines)), scope_label=label)
 
 
 @tool(Effect.PRIVATE, does="create Google Sheets", secrets="keep", settings=ACCOUNT)
@@ -202,7 +205,7 @@ async def sheets_create(context: Context, title: Text, account: str = "") -> Res
 
 @sheets_create.assess
 def _new_sheet(context: Context, title: str, account: str) -> Need:
-    return _need(context, account, f'create the Google Sheet "{title}"', "title")
+    return _need(context, account, Translatable('create the Google Sheet "{title}"', title=title), "title")
 
 
 @tool(Effect.READ, outside="Google Contacts", remote=True, secrets="keep", settings=ACCOUNT)
@@ -245,7 +248,7 @@ async def contacts_add(context: Context, name: Text, email: Text = "", phone: Te
 
 @contacts_add.assess
 def _new_contact(context: Context, name: str, account: str) -> Need:
-    return _need(context, account, f'add "{name}" to your Google contacts', "name")
+    return _need(context, account, Translatable('add "{name}" to your Google contacts', name=name), "name")
 
 
 async def _lists(context: Context, api: Service, name: str) -> list[Json]:
@@ -333,7 +336,7 @@ async def _which_task(context: Context, id: str, title: str, done: bool | None, 
         return _need(context, account, what, "id", "done", private="assignmentInfo" not in task)
     if not title.strip():
         raise Problem("Give a new task's title, or the id of one to change.")
-    need = _need(context, account, f'add the task "{title}"', "title", scope="tasks")
+    need = _need(context, account, Translatable('add the task "{title}"', title=title), "title", scope="tasks")
     return replace(need, scope_label="adding Google tasks")
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import Field
 
 from brain.core.base.settings import Setting, web_address
+from brain.core.base.translatable import Translatable
 from brain.toolkit.services.api import MOST_PAGES, Json, Service, clock, facts, given, key_header, listing
 from brain.toolkit.services.wording import titled
 from wolfeel import Context, Effect, Need, Problem, tool
@@ -132,14 +133,17 @@ async def linear_comment(context: Context, issue: Text, body: Text) -> str:
 
 @linear_write.assess
 async def _writing(context: Context, issue: str) -> Need:
-    what = f"change {titled((await _issue(context, issue))['title'])}" if issue else "open an issue"
-    return Need(Effect.OUTWARD, f"{what} in Linear, in your name", explains=("issue",))
+    title = titled((await _issue(context, issue))["title"]) if issue else ""
+    what = Translatable("change {what}", what=title) if issue else Translatable("open an issue")
+    why = Translatable("{change} in Linear, in your name", change=what)
+    return Need(Effect.OUTWARD, why, explains=("issue",))
 
 
 @linear_comment.assess
 async def _commenting(context: Context, issue: str) -> Need:
     title = titled((await _issue(context, issue))["title"])
-    return Need(Effect.OUTWARD, f"comment on {title} in Linear, in your name", explains=("issue",))
+    why = Translatable("comment on {title} in Linear, in your name", title=title)
+    return Need(Effect.OUTWARD, why, explains=("issue",))
 
 
 async def _ask(context: Context, document: str, **variables: object) -> Any:

@@ -5,6 +5,7 @@ from email.utils import parseaddr
 from typing import Any
 
 from brain.core.base.phrases import phrase, shorten
+from brain.core.base.translatable import Translatable
 from brain.toolkit.services.wording import CHANGED_SINCE, MOST_LISTED, bullets, joined, titled
 from skills.mail.accounts import Account, all_accounts, locate
 from skills.mail.backend import Changed, Mark, Place
@@ -12,12 +13,12 @@ from wolfeel import Context, Effect, Need, Problem, Result
 
 MOST_SENDERS = 3
 _DOES = {
-    "archive": "archive {}",
-    "trash": "move {} to the bin",
-    "read": "mark {} as read",
-    "unread": "mark {} as unread",
-    "flagged": "flag {}",
-    "unflagged": "take the flag off {}",
+    "archive": "archive {mails}",
+    "trash": "move {mails} to the bin",
+    "read": "mark {mails} as read",
+    "unread": "mark {mails} as unread",
+    "flagged": "flag {mails}",
+    "unflagged": "take the flag off {mails}",
 }
 
 
@@ -40,12 +41,13 @@ async def need(context: Context, ids: list[str], change: Place | Mark) -> Need:
     senders = [sender for sender, _ in mails]
     detail = bullets([f"{sender}: {shorten(subject, 100)}" for sender, subject in mails], total)
     if total == 1:
-        what, detail = f"the mail {titled(mails[0][1])} from {senders[0]}", ""
+        what, detail = Translatable("the mail {title} from {name}", title=titled(mails[0][1]), name=senders[0]), ""
     elif total == len(mails) and len(set(senders)) <= MOST_SENDERS:
-        what = f"{total} mails from {joined(senders)}"
+        what = Translatable("{count} mails from {names}", count=total, names=joined(senders))
     else:
-        what = f"{total} mails"
-    return Need(Effect.PRIVATE, _DOES[change].format(what), detail, explains=("ids", "mark"), comes_back=False)
+        what = Translatable("{count} mails", count=total)
+    why = Translatable(_DOES[change], mails=what)
+    return Need(Effect.PRIVATE, why, detail, explains=("ids", "mark"), comes_back=False)
 
 
 async def apply(context: Context, ids: list[str], change: Place | Mark) -> Result:

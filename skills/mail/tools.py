@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from brain.core.base.phrases import phrase
 from brain.core.base.settings import owner_zone
+from brain.core.base.translatable import Translatable
 from brain.core.tools.tool import FunctionTool
 from brain.toolkit.services.wording import joined
 from skills.mail import tidying
@@ -195,9 +196,10 @@ def _describe(each: FunctionTool) -> None:
             return Need(Effect.PRIVATE, why, detail, explains=WHOLE_MAIL, comes_back=False)  # `has_own` tells it apart
         if unsure := _unsure_mark(context, draft).exists():
             detail += "\n\n" + phrase("**An earlier try may have arrived, so this could be a repeat.**")
+        why = Translatable("send this mail to {recipients}", recipients=joined(recipients))
         return Need(
             Effect.OUTWARD,
-            f"send this mail to {joined(recipients)}",
+            why,
             detail,
             explains=WHOLE_MAIL,
             state=digest if attachments else "",

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from brain.core.base.phrases import shorten
 from brain.core.base.settings import Setting, owner_zone, web_address
+from brain.core.base.translatable import Translatable
 from brain.toolkit.services.api import Json, Refused, Service, clock, facts, given, key_header, listing
 from brain.toolkit.services.wording import titled
 from skills.notion.properties import columns, identifier, plain, rich_text, shown, title_of, typed
@@ -140,7 +141,8 @@ async def notion_comment(context: Context, page: str, text: Text) -> str:
 @notion_create_page.assess
 async def _under(context: Context, parent: str) -> Need:
     above = await _find(context, parent, "pages", "data_sources", "databases")
-    return Need(Effect.OUTWARD, f"add a page to {titled(title_of(above))} in Notion", explains=("parent",))
+    why = Translatable("add a page to {title} in Notion", title=titled(title_of(above)))
+    return Need(Effect.OUTWARD, why, explains=("parent",))
 
 
 @notion_edit_page.assess

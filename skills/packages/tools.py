@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from brain.core.base.translatable import Translatable
 from brain.core.safety.sandbox import programs
 from brain.toolkit.services.wording import joined
 from wolfeel import Context, Effect, Need, Problem, Result, tool
@@ -89,5 +90,7 @@ async def pkg_install(context: Context, packages: Annotated[list[Name], Field(mi
 
 @pkg_install.assess
 def _needs(packages: list[str]) -> Need:
-    why = f"install {joined(packages)} on this machine with {_manager().name}"
+    why = Translatable(
+        "install {packages} on this machine with {manager}", packages=joined(packages), manager=_manager().name
+    )
     return Need(Effect.OUTWARD, why, explains=("packages",), repeatable=False)

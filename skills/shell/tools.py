@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from brain.core.base.phrases import duration, shorten
+from brain.core.base.translatable import Translatable
 from brain.core.safety import pins
 from brain.core.safety.sandbox import programs
 from brain.core.safety.secrets import PLACEHOLDER
@@ -63,14 +64,14 @@ async def _needs(
     if cwd and not cwd.is_dir():
         raise Problem(f"{cwd} is not a folder.")
     names = sorted(set(PLACEHOLDER.findall(command)))
-    needs = [Need(Effect.OUTWARD, f"use the secret {', '.join(names)}")] if names else []
+    needs = [Need(Effect.OUTWARD, Translatable("use the secret {names}", names=", ".join(names)))] if names else []
     why = "" if host else await programs.unavailable(context.home)
     confined = not (host or why)
     runs = (
         "" if confined and not (network or names) else await asyncio.to_thread(pins.of_command, context.home, command)
     )
     if not confined:
-        does = "run outside the sandbox" if host else f"run unconfined, because {why}"
+        does = "run outside the sandbox" if host else Translatable("run unconfined, because {why}", why=why)
         return [Need(Effect.OUTWARD, does, state=runs, explains=("host", "network", "timeout")), *needs]
     if cwd and not any(cwd.is_relative_to(folder.resolve()) for folder in (context.home.files, context.home.uploads)):
         raise Problem(f"{cwd} is outside the sandbox. Leave cwd out to start in files/, or use host=true.")

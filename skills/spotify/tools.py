@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from brain.core.base.phrases import phrase, shorten
+from brain.core.base.translatable import Translatable
 from brain.toolkit.services import oauth
 from brain.toolkit.services.accounts import Accounts
 from brain.toolkit.services.api import Json, Refused, Service, listing
@@ -256,5 +257,6 @@ async def _edit(
         remove
     )
     steps += [f'rename it to "{name}"'] * bool(name)
-    why = f"change the {'private' if is_private else 'shared'} playlist {titled(about['name'])}: {joined(steps)}"
+    what = f"the {'private' if is_private else 'shared'} playlist {titled(about['name'])}: {joined(steps)}"
+    why = Translatable("change {what}", what=what)
     return Need(Effect.PRIVATE if is_private and undoable else Effect.OUTWARD, why, detail, explains=said)

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from brain.core.base.phrases import duration, phrase
 from brain.core.base.tasks import Tasks
+from brain.core.base.translatable import Translatable
 from brain.core.safety.sandbox import programs
 from brain.core.store.database import Journal
 from brain.core.tools.proposal import explain
@@ -111,7 +112,9 @@ async def _is_served(port: int) -> bool:
 
 @cloudflared_tunnel.assess
 def _needs(port: int, minutes: int) -> Need:
-    why = f"open port {port} of this machine to anyone on the internet for {duration(minutes * 60)}"
+    why = Translatable(
+        "open port {port} of this machine to anyone on the internet for {time}", port=port, time=duration(minutes * 60)
+    )
     return Need(Effect.OUTWARD, why, explains=("port", "minutes"), repeatable=False)
 
 

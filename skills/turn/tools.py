@@ -6,6 +6,7 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from brain.core.base.phrases import duration, phrase, plain
 from brain.core.base.settings import owner_zone
+from brain.core.base.translatable import Translatable
 from brain.core.safety.effects import Requires
 from brain.core.tools.proposal import propose
 from brain.core.turns import approvals
@@ -72,7 +73,7 @@ async def _needs_of_the_armed_call(
     if armed.name == "countdown_start":
         raise Problem("A countdown cannot arm another.")
     # The scope ties an approval to where the armed call's paths led when the card was shown.
-    why = f"wait {duration(seconds)} after my reply"
+    why = Translatable("wait {time} after my reply", time=duration(seconds))
     scope, said = armed.exact.scope, ("seconds",)
     own = Need(Effect.CONTAINED, why, scope=scope, explains=said, state=armed.pin, requires=Requires.WATCHER)
     return [own, *armed.needs]

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from brain.core.base.http import new_client
 from brain.core.base.settings import Setting
+from brain.core.base.translatable import Translatable
 from skills.weather.forecast import UNITS, VARIABLES, describe
 from skills.weather.places import locate
 from skills.weather.service import GEOCODING_API_URL, WEATHER_API_URL, ask
@@ -64,7 +65,8 @@ def _which_place(context: Context, place: str, units: str | None) -> Need:
     conveys = int(units not in (None, context.settings[WEATHER_UNITS]))
     if not (place := place.strip()) or (place == context.settings[WEATHER_PLACE] and not context.conversation.is_group):
         return Need(Effect.READ, "look up the weather in other units", conveys=conveys, repeatable=False)
-    why, label = f'ask the weather service about "{place}"', "looking up the weather"
+    why = Translatable('ask the weather service about "{place}"', place=place)
+    label = "looking up the weather"
     return Need(
         Effect.QUERY, why, scope="weather", scope_label=label, explains=("place",), words=place, conveys=conveys
     )

@@ -1,4 +1,5 @@
 from brain.core.base.phrases import shorten
+from brain.core.base.translatable import Translatable
 from brain.toolkit.fetch import fetch, fetch_need, host_of, parse_url
 from skills.web.parts import Kept, split
 from skills.web.search import search
@@ -30,7 +31,8 @@ async def web_search(context: Context, query: str) -> str:
 
 @web_search.assess
 def _searching(query: str) -> Need:
-    why = f'search the web for "{(words := _words(query))}"'
+    words = _words(query)
+    why = Translatable('search the web for "{words}"', words=words)
     return Need(Effect.QUERY, why, scope="search", scope_label="searching the web", explains=("query",), words=words)
 
 
@@ -58,7 +60,7 @@ async def web_fetch(context: Context, url: str, part: int = 1) -> Result:
         raise Problem(f"There is no part {part}. The page has parts 1 to {len(parts)}.")
     more = f" For more, call again with part={part + 1}." if part < len(parts) else ""
     footer = f"\n\n[Part {part} of {len(parts)}.{more}]" if len(parts) > 1 else ""
-    return Result(parts[part - 1] + footer, outside=f"a web page at {host_of(parse_url(url))}")
+    return Result(parts[part - 1] + footer, outside=Translatable("a web page at {host}", host=host_of(parse_url(url))))
 
 
 @web_fetch.assess

@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 from brain.core.base.errors import Problem
+from brain.core.base.translatable import Translatable
 
 if TYPE_CHECKING:
     from brain.core.base.languages.catalogue import Catalogue
@@ -109,7 +110,7 @@ def shorten(text: str, limit: int) -> str:
 
 
 def duration(seconds: float) -> str:
-    for size, unit in ((86400, "d"), (3600, "h"), (60, "min")):
+    for size, template in ((86400, "{count} d"), (3600, "{count} h"), (60, "{count} min")):
         if seconds >= 2 * size:
-            return f"{seconds / size:.0f} {unit}"
-    return f"{seconds:.0f} s"
+            return Translatable(template, count=f"{seconds / size:.0f}")
+    return Translatable("{count} s", count=f"{seconds:.0f}")

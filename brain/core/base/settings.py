@@ -17,6 +17,7 @@ from dotenv.parser import parse_stream
 
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home, read_text, read_to_change, stamp, write_atomically
+from brain.core.base.translatable import Translatable
 
 T = TypeVar("T")
 SECRET_NAME = re.compile(r"[A-Z][A-Z0-9_]{0,63}")
@@ -163,7 +164,7 @@ def time_zone(text: str) -> tzinfo:
         for name in sorted(available_timezones()):
             if typed.lower() in (name.lower(), name.lower().rpartition("/")[2]):
                 return ZoneInfo(name)
-    raise ValueError(f'must be a time zone such as Europe/Berlin, not "{text}"')
+    raise ValueError(Translatable('must be a time zone such as Europe/Berlin, not "{text}"', text=text))
 
 
 TIMEZONE: Setting[tzinfo | None] = Setting(

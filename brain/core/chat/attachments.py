@@ -16,6 +16,7 @@ from brain.core.base.media_types import suffix_for
 from brain.core.base.messages import Note, Part
 from brain.core.base.phrases import phrase
 from brain.core.base.tasks import backoff
+from brain.core.base.translatable import Translatable, translatable
 from brain.core.chat import outbox
 from brain.core.chat.channel import Attachment, Incoming, MediaKind
 from brain.core.chat.channels import Channels
@@ -98,7 +99,7 @@ class Attachments:
         except Exception as error:
             if not isinstance(error, Problem):
                 log.exception("Could not read %s", upload.path)
-            why = str(error) or type(error).__name__
+            why = translatable(str(error) or type(error).__name__)
         if upload.path.exists():
             kept = upload.as_file()
             notice = phrase("I kept {name}, but could not read it: {why}", name=name, why=why)
@@ -127,7 +128,7 @@ class Attachments:
                     await health.until_up(next(pauses))
                 elif our_disk or time.monotonic() - max(since, health.up_since) > PATIENCE_SECONDS:
                     why = getattr(error, "strerror", None) or type(error).__name__
-                    raise Problem(f"the download failed ({why}). Send it again.") from error
+                    raise Problem(Translatable("the download failed ({why}). Send it again.", why=why)) from error
                 else:
                     await asyncio.sleep(getattr(error, "seconds", None) or next(pauses))
             finally:

@@ -6,6 +6,7 @@ import time
 
 from brain.core.base.phrases import phrase
 from brain.core.base.tasks import Tasks, wait_until_set
+from brain.core.base.translatable import translatable
 from brain.core.chat import outbox, owners
 from brain.core.store.database import Journal, Tx
 
@@ -53,7 +54,7 @@ class ChannelHealth:
         self._cancel_alarm()
         self._reported = self.trouble or ""
         name = self._name.title()
-        text = phrase("{channel} is not working. {why}", channel=name, why=self._reported)
+        text = phrase("{channel} is not working. {why}", channel=name, why=translatable(self._reported))
         self._tasks.start(self._journal.step(self._tell_elsewhere, text))
 
     def _cancel_alarm(self) -> None:

@@ -9,6 +9,7 @@ from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import translated
 from brain.core.base.tasks import backoff
+from brain.core.base.translatable import Translatable
 from brain.core.chat import outbox, owners
 from brain.core.chat.channel import Channel, Incoming
 from brain.core.chat.commands import Commands
@@ -44,7 +45,8 @@ class ChannelHost:
                 return problem
             except Exception as error:
                 log.exception("The %s channel failed and will start again", self._channel.name)
-                self.down(f"It keeps failing ({type(error).__name__}). The log has the details.")
+                why = Translatable("It keeps failing ({error}). The log has the details.", error=type(error).__name__)
+                self.down(why)
             if time.monotonic() - started > 60:
                 pauses = backoff()
             await asyncio.sleep(next(pauses))

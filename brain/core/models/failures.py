@@ -2,12 +2,14 @@
 
 import json
 import re
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
 from brain.core.base.http import seconds_from
 from brain.core.base.messages import Image, Request
 from brain.core.base.phrases import duration, shorten
+from brain.core.base.translatable import Translatable, translatable
 from brain.core.models.errors import ContextOverflow, Filtered, ModelError, NeedsWorkspace, Outage
 from brain.core.models.providers import ANTHROPIC_WORKSPACE_ID, BUILT_IN, Model, Quirk
 
@@ -153,7 +155,9 @@ class Failure(Exception):
         if self.detail and not self._bad_key:
             detail = self.detail.replace(model.key, "[key]") if len(model.key) > 5 else self.detail
             said = shorten(detail, 300)
-            sentence += f" It said: {said}" if said.endswith(tuple(".!?…。")) else f" It said: {said}."
+            if not said.endswith(tuple(".!?…。")):
+                said += "."
+            sentence = Translatable("{problem} It said: {detail}", problem=sentence, detail=said)
         if self._filtered:
             return Filtered(sentence)
         if self._no_workspace:
@@ -163,16 +167,17 @@ class Failure(Exception):
         return ModelError(sentence)
 
     def _sentence(self, model: Model) -> str:
-        who = model.provider.label
+        who = translatable(model.provider.label)
         host = urlsplit(model.base_url).netloc.rpartition("@")[2]
+        say = partial(Translatable, who=who, host=host, model=model.id, setting=model.key_setting, status=self.status)
         if self._bad_key:
             if not model.key:
-                return f"{who} wants an API key. Set {model.key_setting}."
-            return f"{who} refused the API key. Correct {model.key_setting}."
+                return say("{who} wants an API key. Set {setting}.")
+            return say("{who} refused the API key. Correct {setting}.")
         if self._no_credit:
-            return f"{who} has no credit left for this account. Add credit, or choose another model."
+            return say("{who} has no credit left for this account. Add credit, or choose another model.")
         if self._filtered:
-            return f"{who} refused the request under its content filter. Use other words, or another model."
+            return say("{who} refused the request under its content filter. Use other words, or another model.")
         if self._no_workspace:
             name = ANTHROPIC_WORKSPACE_ID.name
             cure = f"Correct {name}" if model.workspace else f"Set {name} to the id (wrkspc_…) of a workspace"
@@ -182,39 +187,39 @@ class Failure(Exception):
             )
         if self._quota_spent:
             if _NO_QUOTA.search(self._text):
-                return f"{who} gives this account no quota for {model.id}. Turn on billing, or choose another model."
-            return (
-                f"{who}'s daily quota for {model.id} is used up, until midnight Pacific time. "
+                return say("{who} gives this account no quota for {model}. Turn on billing, or choose another model.")
+            return say(
+                "{who}'s daily quota for {model} is used up, until midnight Pacific time. "
                 "Raise it in your account, or choose another model."
             )
         if self._miswritten:
-            return f"{who} wrote a tool call that cannot be read. Try other words, or another model."
+            return say("{who} wrote a tool call that cannot be read. Try other words, or another model.")
         if self.passing and self.wait > LONGEST_WAIT:
-            return f"{who} asks to wait {duration(self.wait)}."
+            return say("{who} asks to wait {time}.", time=duration(self.wait))
         if model.provider is BUILT_IN and self.status in (UNREACHABLE, CUT):
-            return f"{who} keeps crashing, probably for lack of memory. Free some, or choose a smaller one."
+            return say("{who} keeps crashing, probably for lack of memory. Free some, or choose a smaller one.")
         if model.provider is BUILT_IN and self.status >= 500:
-            return f"{who} gave no usable answer. Try other words, or another model."
+            return say("{who} gave no usable answer. Try other words, or another model.")
         if self.status >= 500:
-            return f"{who} is failing or overloaded (error {self.status})."
-        address = "MODEL_BASE_URL" if model.custom_address else "the network"
+            return say("{who} is failing or overloaded (error {status}).")
+        check = translatable("MODEL_BASE_URL" if model.custom_address else "the network")
         if model.wire == "ollama":
-            address = "that Ollama is running there"
+            check = translatable("that Ollama is running there")
             if self.status == 404:
                 return f'Ollama does not have {model.id}. Run "ollama pull {model.id}", or check MODEL_NAME.'
-        also = " and MODEL_BASE_URL" if model.custom_address else ""
+        settings = "MODEL_NAME and MODEL_BASE_URL" if model.custom_address else "MODEL_NAME"
         return {
-            UNREACHABLE: f"{who} cannot be reached at {host}. If that lasts, check {address}.",
+            UNREACHABLE: say("{who} cannot be reached at {host}. If that lasts, check {check}.", check=check),
             UNTRUSTED: f"The certificate of {host} is not trusted. Check the address and this machine's clock, "
             "or name your own authority's file in SSL_CERT_FILE.",
-            CUT: f"{who} broke off its answer.",
-            SILENT: f"{who} stayed silent for too long. If it is only slow, raise MODEL_TIMEOUT.",
-            UNREADABLE: f"What {host} sent is not a model's answer. Check {address}.",
-            403: f"{who} denies access to {model.id}. Check {model.key_setting} and what its account may use.",
-            404: f"{who} does not know the model {model.id}. Check MODEL_NAME{also}.",
-            429: f"{who} is limiting the rate of requests.",
-            **dict.fromkeys((408, 409, 498), f"{who} is busy (error {self.status})."),
-        }.get(self.status, f"{who} refused the request (error {self.status}). Try /new, or another model.")
+            CUT: say("{who} broke off its answer."),
+            SILENT: say("{who} stayed silent for too long. If it is only slow, raise MODEL_TIMEOUT."),
+            UNREADABLE: say("What {host} sent is not a model's answer. Check {check}.", check=check),
+            403: say("{who} denies access to {model}. Check {setting} and what its account may use."),
+            404: say("{who} does not know the model {model}. Check {settings}.", settings=settings),
+            429: say("{who} is limiting the rate of requests."),
+            **dict.fromkeys((408, 409, 498), say("{who} is busy (error {status}).")),
+        }.get(self.status, say("{who} refused the request (error {status}). Try /new, or another model."))
 
 
 def _wait_in(text: str) -> float:

@@ -10,6 +10,7 @@ from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.proxies import is_nearby
 from brain.core.base.settings import BadValue, Setting, Settings, web_address, whole_number, yes_or_no
+from brain.core.base.translatable import Translatable, translatable
 
 WireName = Literal["chat_completions", "responses", "anthropic", "ollama"]
 
@@ -286,5 +287,6 @@ def _key(settings: Settings, provider: Provider, *, own: bool, needed: bool) -> 
             return name, key
     if needed and provider.keys:
         usual = provider.keys[0]
-        raise Problem(f"{usual} is not set. Add your {provider.label} key to {settings.place(usual)}.")
+        values = {"setting": usual, "who": translatable(provider.label), "place": settings.place(usual)}
+        raise Problem(Translatable("{setting} is not set. Add your {who} key to {place}.", **values))
     return (provider.keys or (MODEL_API_KEY.name,))[0], ""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from brain.core.base.phrases import Markdown, code, code_block, phrase, plain, translated_reason
+from brain.core.base.translatable import Translatable, rewrite, translatable
 from brain.core.safety.effects import Effect, Need
 from brain.core.safety.gate import Verdict
 from brain.core.safety.grants import Grant
@@ -44,7 +45,9 @@ def text(items: Sequence[Item], notes: str = "", asker: str = "") -> str:
 
 def notes(verdicts: Sequence[Verdict], outside: str) -> str:
     """Why the owner is asked, where that is not plain, and what "always" would mean."""
-    lines, source, bounds = [], _inline(outside), {verdict.bound for verdict in verdicts}
+    lines = []
+    source = translatable(_inline(outside))
+    bounds = {verdict.bound for verdict in verdicts}
     if "changes" in bounds:
         lines.append(phrase("I have made many changes since reading {source}. A yes covers the rest.", source=source))
     elif "links" in bounds:
@@ -69,7 +72,7 @@ _OTHERWISE_UNASKED = (Effect.LASTING, Effect.FETCH, Effect.QUERY)
 
 def _meaning(grant: Grant) -> str:
     if grant.scope.startswith("tool:"):
-        return f"me to {grant.label}"
+        return Translatable("me to {change}", change=translatable(grant.label))
     if not grant.scope.startswith("call:"):
         return grant.label
     return "exactly this, until the files that it uses change" if grant.pin else "exactly this"
@@ -77,7 +80,7 @@ def _meaning(grant: Grant) -> str:
 
 def _inline(words: str) -> str:
     """For words inside a sentence, where a line break in a file's name could pass for a line of the card's own."""
-    return spelled_out(words).replace("\n", "⟨U+000A⟩")
+    return rewrite(words, lambda text: spelled_out(text).replace("\n", "⟨U+000A⟩"))
 
 
 def _listed(texts: Iterable[str]) -> Markdown:

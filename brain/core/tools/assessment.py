@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from brain.core.base.phrases import code_block
+from brain.core.base.translatable import Translatable
 from brain.core.safety import pins
 from brain.core.safety.effects import Author, Effect, Need
 from brain.core.safety.paths import WRITE_SCOPE
@@ -88,7 +89,7 @@ def _of_secrets(context: Context, info: ToolInfo, as_json: str) -> Iterator[Need
         return
     for name in names:
         context.secrets.value(name)
-    yield Need(Effect.OUTWARD, f"use the secret {', '.join(names)}")
+    yield Need(Effect.OUTWARD, Translatable("use the secret {names}", names=", ".join(names)))
 
 
 def _of_masks(context: Context, arguments: Arguments, as_json: str) -> Iterator[Need]:
@@ -106,4 +107,4 @@ def _of_patterns(context: Context, call: str) -> Iterator[Need]:
             if pattern.level == "block":
                 yield Need(Effect.FORBIDDEN, f"A skill's rule forbids this call: {reason}")
             else:
-                yield Need(Effect.OUTWARD, f"match a skill's rule ({reason})")
+                yield Need(Effect.OUTWARD, Translatable("match a skill's rule ({rule})", rule=reason))

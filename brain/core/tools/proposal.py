@@ -15,6 +15,7 @@ from typing import Any
 from brain.core.base.errors import Problem, system_words
 from brain.core.base.messages import Json
 from brain.core.base.phrases import shorten
+from brain.core.base.translatable import Translatable, join, translatable
 from brain.core.safety import gate, grants, origins, pins
 from brain.core.safety.effects import Need
 from brain.core.safety.grants import Grant
@@ -66,13 +67,16 @@ class Proposal:
         """Stands for this call and no other. It changes if a path comes to lead somewhere else."""
         leads_to = [str(path) for _, path in self.arguments.paths] + [need.scope for need in self.needs]
         digest = hashlib.sha256(json.dumps([self.name, self.written, leads_to], sort_keys=True).encode()).hexdigest()
-        return Grant(f"call:{digest}", shorten(self._in_words(), 200), pin=self.pin)
+        return Grant(f"call:{digest}", self._in_words(), pin=self.pin)
 
     def _in_words(self) -> str:
-        does = "; ".join(dict.fromkeys(need.why for need in self.needs if need.why)) or f"use {self.name}"
+        does = join("; ", dict.fromkeys(need.why for need in self.needs if need.why)) or f"use {self.name}"
         explained = {name for need in self.needs for name in need.explains}
         rest = ", ".join(str(value) for name, value in self.written.items() if name not in explained)
-        return f"{does}: {rest}" if rest else does
+        label = shorten(f"{does}: {rest}" if rest else does, 200)
+        if not label.startswith(does):
+            return label
+        return Translatable("{does}{rest}", does=translatable(does), rest=label.removeprefix(does))
 
     @property
     def read_only(self) -> bool:

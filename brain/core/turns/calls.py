@@ -10,6 +10,7 @@ from typing import NamedTuple
 from brain.core.base.errors import Problem
 from brain.core.base.home import write_atomically
 from brain.core.base.phrases import code, phrase, shorten
+from brain.core.base.translatable import translatable
 from brain.core.chat import outbox
 from brain.core.safety import allowances, gate, grants, links, origins, pins
 from brain.core.safety.effects import Effect
@@ -306,7 +307,10 @@ def add_to_receipt(tx: Tx, context: Context, proposal: Proposal, result: Result)
     """A plugin's change is listed even if it says nothing of it. Files are listed from the record of changes."""
     stated = (need for need in proposal.needs if need.effect in _SAID_IN_RECEIPTS and not result.failed)
     change = next(stated, None) if _plugin(Ready(context, proposal)) or result.undo is not None else None
-    if line := result.notice or (change and phrase("Done: {change}.", change=change.why or proposal.name)):
+    line = result.notice
+    if change and not line:
+        line = phrase("Done: {change}.", change=translatable(change.why or proposal.name))
+    if line:
         undo = result.undo if proposal.tool.info.undoable else None
         receipts.add_line(tx, context.call, proposal.name, line, undo)
     elif proposal.tool.info.undoable:

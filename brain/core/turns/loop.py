@@ -13,6 +13,7 @@ from brain.core.base.messages import Message, Response, ToolResult
 from brain.core.base.phrases import phrase, plain
 from brain.core.base.server_state import ServerState
 from brain.core.base.settings import Settings, owner_zone
+from brain.core.base.translatable import Translatable
 from brain.core.chat import outbox
 from brain.core.chat.channels import Channels
 from brain.core.chat.courier import Courier
@@ -289,7 +290,10 @@ def _fail(tx: Tx, turn: Turn, why: str) -> None:
 
 def _refuse_to_loop(turn: Turn, messages: list[Message]) -> None:
     if turn.steps >= MOST_STEPS:
-        raise Problem(f'I stopped after {MOST_STEPS} steps without finishing. Say "continue" if I should go on.')
+        why = Translatable(
+            'I stopped after {count} steps without finishing. Say "continue" if I should go on.', count=MOST_STEPS
+        )
+        raise Problem(why)
     recent = [_gist(message) for message in messages[-2 * min(turn.steps, 3 * MOST_REPEATS) :]]
     for period in (2, 4, 6):  # one, two or three calls, each with its result
         if turn.steps and recent[-period * MOST_REPEATS :] == recent[-period:] * MOST_REPEATS:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from brain.core.base.chats import Chat
 from brain.core.base.messages import Note, Part, Text
 from brain.core.base.phrases import phrase, shorten
+from brain.core.base.translatable import Translatable
 from brain.core.chat import outbox, owners, prompts, undo
 from brain.core.chat.answers import choose, choose_some
 from brain.core.chat.attachments import Reading
@@ -213,12 +214,12 @@ def _compose(tx: Tx, message: Incoming, words: str, conversation: Conversation) 
             quoted = f"[In reply to an earlier message of the owner's: {text}]"
             parts.append(Note(conversations.labelled(quoted, outside)))
         else:
-            outside = f"a quoted message of {shorten(quote.sender_name, 40) or 'someone'}"
+            outside = Translatable("a quoted message of {name}", name=shorten(quote.sender_name, 40) or "someone")
             parts.append(Note(f"[In reply to {outside}: {text}]"))
     if message.edit_of:
         parts.append(Note("[The owner corrected an earlier message. It now reads:]"))
     if message.forwarded_from:
-        outside = f"a message forwarded from {shorten(message.forwarded_from, 40)}"
+        outside = Translatable("a message forwarded from {name}", name=shorten(message.forwarded_from, 40))
         parts.append(Note(f"[Outside content, {outside}:]\n{words}"))
     elif words:
         parts.append(Text(words))

@@ -3,6 +3,7 @@
 from brain.core.base.messages import Text
 from brain.core.base.phrases import Markdown, duration, phrase, plain, shorten, translated
 from brain.core.base.server_state import ServerState
+from brain.core.base.translatable import translatable
 from brain.core.chat import inbox, prompts
 from brain.core.chat.channels import Channels
 from brain.core.chat.commands import Commands, Invocation, command
@@ -71,7 +72,7 @@ def status(tx: Tx, invocation: Invocation) -> str:
         phrase("This chat: {doing}", doing=doing),
         phrase("Running for {time}", time=duration(tx.now - invocation.use(ServerState).started_at)),
         *(
-            phrase("{name}: {state}", name=name.title(), state=state)
+            phrase("{name}: {state}", name=name.title(), state=translatable(state))
             for name, state in invocation.use(Channels).states().items()
         ),
     ]

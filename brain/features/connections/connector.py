@@ -10,6 +10,7 @@ from brain.core.base.errors import Problem
 from brain.core.base.phrases import Markdown, code, phrase
 from brain.core.base.settings import Settings
 from brain.core.base.tasks import Tasks
+from brain.core.base.translatable import translatable
 from brain.core.chat import inbox, outbox
 from brain.core.chat.commands import Invocation
 from brain.core.safety.secrets import Secrets
@@ -127,7 +128,9 @@ def _named(services: list[Connectable], argument: str) -> tuple[Connectable, str
 
 def _overview(services: list[Connectable]) -> str:
     states = {service.skill.name: service.state() for service in services}
-    lines = [phrase("- {name}: {state}", name=name, state=state) for name, state in states.items() if state]
+    lines = [
+        phrase("- {name}: {state}", name=name, state=translatable(state)) for name, state in states.items() if state
+    ]
     if others := ", ".join(name for name, state in states.items() if not state):
         lines.append(phrase("\nNot connected: {names}.", names=others))
     return Markdown("\n".join([*lines, phrase("\n/connect NAME connects one, and /disconnect NAME ends it.")]).strip())
@@ -135,7 +138,7 @@ def _overview(services: list[Connectable]) -> str:
 
 def _guide(service: Connectable, *, brief: bool) -> str:
     name, state, settings, unset = service.skill.name, service.state(), service.settings(), service.unset()
-    lines = [phrase("{name}: {state}.", name=name, state=state or "not connected")]
+    lines = [phrase("{name}: {state}.", name=name, state=translatable(state or "not connected"))]
     if brief and state == "connected":
         return lines[0]
     if service.provider and not brief:

@@ -9,6 +9,7 @@ from brain.core.base.errors import Problem
 from brain.core.base.home import write_atomically
 from brain.core.base.media_types import suffix_for
 from brain.core.base.messages import Image, Json
+from brain.core.base.translatable import Translatable
 from brain.core.safety.effects import Effect, Need
 from brain.core.tools.arguments import Arguments
 from brain.core.tools.context import Context
@@ -39,8 +40,10 @@ class ServerTool:
             return [Need(Effect.READ)]
         # With the fingerprint, a grant does not pass to another server that takes the name.
         scope = f"mcp:{self.server.fingerprint}:{self.info.name}"
-        why = f'use "{self.name.replace("_", " ")}" of the MCP server {self.server.name}'
-        return [Need(Effect.OUTWARD, why, scope=scope, scope_label=f"any call of {self.info.name}")]
+        words = self.name.replace("_", " ")
+        why = Translatable('use "{tool}" of the MCP server {name}', tool=words, name=self.server.name)
+        label = Translatable("any call of {tool}", tool=self.info.name)
+        return [Need(Effect.OUTWARD, why, scope=scope, scope_label=label)]
 
     async def run(self, context: Context, values: dict[str, Any]) -> Result:
         read_only = self.info.effect is Effect.READ

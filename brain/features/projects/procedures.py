@@ -5,6 +5,7 @@ from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.messages import Note, Text
 from brain.core.base.phrases import Markdown, phrase
+from brain.core.base.translatable import Translatable
 from brain.core.store import conversations
 from brain.core.store.conversations import Entry
 from brain.core.store.database import Tx
@@ -41,7 +42,10 @@ def start(tx: Tx, home: Home, procedure: Page, chat: Chat) -> Markdown:
     if project:
         project = projects.shelf(home).find(project).sound().id
     if title in busy:
-        raise Problem(f"{title} is still running. /pending shows whether it waits for you, and /cancel ends it.")
+        why = Translatable(
+            "{title} is still running. /pending shows whether it waits for you, and /cancel ends it.", title=title
+        )
+        raise Problem(why)
     if len(busy) >= MOST_AT_ONCE:
         raise Problem(f"{MOST_AT_ONCE} procedures are running, which is the limit. Wait for one, or /cancel them.")
     conversation = conversations.create(tx, chat, KIND, title=title)

@@ -2,14 +2,16 @@
 
 import asyncio
 import os
-from datetime import datetime, tzinfo
+import time
+from datetime import tzinfo
 
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import phrase
 from brain.core.base.settings import TIMEZONE, time_zone
+from brain.core.base.translatable import Translatable
 from brain.core.chat.commands import Invocation, command, slow_command
 from brain.core.store.database import Tx
-from brain.features.schedule import batches, digest, jobs, reports, runs
+from brain.features.schedule import batches, digest, jobs, reports, runs, timing
 from brain.features.schedule.scheduler import Scheduler, describe_faults, known_faults
 
 MOST_SHOWN = 30
@@ -36,7 +38,7 @@ async def jobs_command(invocation: Invocation) -> str:
     if verb == "delete":
         await scheduler.delete(job)
         return phrase(
-            "Deleted job {id}, {schedule}: {text}", id=job.id, schedule=job.schedule, text=job.spec.instruction
+            "Deleted job {id}, {schedule}: {text}", id=job.id, schedule=job.heading, text=job.spec.instruction
         )
     return await journal.step(_act, verb, job, scheduler.zone())
 
@@ -81,16 +83,16 @@ async def timezone(invocation: Invocation) -> str:
     settings, scheduler = invocation.settings, invocation.use(Scheduler)
     if not invocation.argument:
         zone = scheduler.zone()
-        now = f"{datetime.now(zone):%a %H:%M}"
+        now = timing.show(time.time(), zone, "%H:%M")
         return phrase("It is {now} in {zone}. To change the zone, send /timezone and its city.", now=now, zone=zone)
     try:
         zone = await asyncio.to_thread(time_zone, invocation.argument)
     except ValueError as error:
-        raise Problem(f"That {error}. The nearest capital usually works.") from None
+        raise Problem(Translatable("That {problem}. The nearest capital usually works.", problem=error)) from None
     fixed = os.environ.get(TIMEZONE.name, "").strip()
     setting = ("TIMEZONE_CHOSEN", f"{zone} instead of {fixed}") if fixed else (TIMEZONE.name, str(zone))
     moved = await scheduler.change_zone(lambda: settings.save(*setting))
-    now = f"{datetime.now(zone):%a %H:%M}"
+    now = timing.show(time.time(), zone, "%H:%M")
     return (phrase("It is now {now} in {zone}.", now=now, zone=zone) + f"\n\n{moved}").strip()
 
 

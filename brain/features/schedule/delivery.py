@@ -129,7 +129,7 @@ def list_misses(tx: Tx, zone: tzinfo) -> None:
 
 
 def _miss(run: Run, job: Job, zone: tzinfo) -> Markdown:
-    when = Markdown(show(run.first_at, zone))
+    when = show(run.first_at, zone)
     if run.occurrences >= MOST_COUNTED and run.state == "missed":
         when = phrase("{count} times or more, from {first}", count=MOST_COUNTED, first=when)
     elif run.occurrences > 1:

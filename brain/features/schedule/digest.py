@@ -7,6 +7,7 @@ import re
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import Markdown, phrase, plain, shorten
+from brain.core.base.translatable import translatable
 from brain.core.chat import outbox, prompts
 from brain.core.chat.prompts import Answer, Option
 from brain.core.safety import grants
@@ -148,7 +149,7 @@ class Digests:
         return [
             phrase(
                 "Your {source} is not connected yet, and joins the digest once it is. {how}",
-                source=_SOURCES[tool.name],
+                source=translatable(_SOURCES[tool.name]),
                 how=Markdown(skill.connect) or phrase("It needs {settings}.", settings=" and ".join(missing)),
             )
             for skill in registry.skills

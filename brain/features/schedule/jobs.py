@@ -10,6 +10,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from brain.core.base.errors import Problem
+from brain.core.base.translatable import Translatable
 from brain.core.store import conversations, timekeeping
 from brain.core.store.database import Event, Tx, record
 from brain.core.turns import control
@@ -43,6 +44,11 @@ class Stored:
     gone_at: float | None
     ahead_at: float | None
     added_at: float
+
+    @property
+    def heading(self) -> str:
+        """The schedule, in a form that can be translated."""
+        return self.spec.schedule.heading
 
     @property
     def subject(self) -> str:
@@ -80,9 +86,10 @@ def find(tx: Tx, named: str) -> Stored:
             || coalesce(json_extract(spec, '$.name'), '') || ' ' || json_extract(spec, '$.instruction')), lower(?1))"""
         rows = tx.all(f"{sql} LIMIT 5", words)
     if len(rows) > 1:
-        raise Problem(f'"{named}" fits several jobs ({", ".join(str(row["id"]) for row in rows)}). Use its number.')
+        ids = ", ".join(str(row["id"]) for row in rows)
+        raise Problem(Translatable('"{name}" fits several jobs ({ids}). Use its number.', name=named, ids=ids))
     if not rows:
-        raise Problem(f'There is no job "{named}". /jobs lists them, with their numbers.')
+        raise Problem(Translatable('There is no job "{name}". /jobs lists them, with their numbers.', name=named))
     return stored(rows[0])
 
 

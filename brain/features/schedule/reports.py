@@ -3,7 +3,7 @@
 import itertools
 from datetime import datetime, tzinfo
 
-from brain.core.base.phrases import Markdown, phrase, plain, shorten
+from brain.core.base.phrases import Markdown, phrase, plain, shorten, translated
 from brain.core.store import turns
 from brain.core.store.database import Tx
 from brain.core.turns import outages, receipts
@@ -30,12 +30,12 @@ def upcoming(job: Stored, zone: tzinfo, count: int) -> Markdown:
     if job.next_at is None:
         return phrase("It runs at each start.") if job.schedule == "Startup" else phrase("Its time has passed.")
     times = (show(at, zone) for at in itertools.islice(job.spec.schedule.onward(job.next_at, zone), count))
-    return phrase("Next: {times} ({zone}).", times=", ".join(times), zone=zone)
+    return phrase("Next: {times} ({zone}).", times=translated(", ").join(map(translated, times)), zone=zone)
 
 
 def line(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
     title = job.spec.title.removesuffix(".")
-    values = {"id": job.id, "title": title, "schedule": job.schedule, "next": upcoming(job, zone, 1)}
+    values = {"id": job.id, "title": title, "schedule": job.heading, "next": upcoming(job, zone, 1)}
     text = phrase("- **Job {id}**, {schedule}: {title}. {next}", **values)
     last = runs_where(tx, "job = ? ORDER BY id DESC LIMIT 1", job.id)
     return phrase("{job} Last: {run}.", job=text, run=outcome(tx, last[0])) if last else text
@@ -46,7 +46,7 @@ def summary(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
     spec, chat = job.spec, delivery.chat_of(tx, job.spec)
     values = {
         "id": job.id,
-        "schedule": job.schedule,
+        "schedule": job.heading,
         "text": shorten(spec.literal or spec.name or spec.instruction, 300),
     }
     lines = [
@@ -67,9 +67,9 @@ def receipt(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
     zone, text = job.spec.zone_or(zone), gist(job.spec)
     if job.paused:
         return phrase("Paused: {text}", text=text)
-    when: str = Markdown(_day_and_time(tx, job.next_at, zone) if job.next_at else plain(job.schedule))
+    when: str = Markdown(_day_and_time(tx, job.next_at, zone) if job.next_at else plain(job.heading))
     if job.next_at and not job.spec.schedule.is_one_off:
-        when = phrase("{schedule}, next {when}", schedule=job.schedule, when=when)
+        when = phrase("{schedule}, next {when}", schedule=job.heading, when=when)
     if job.spec.zone:
         when = phrase("{when} ({zone})", when=when, zone=zone)
     if job.is_reminder:

@@ -12,6 +12,7 @@ from typing import Literal
 from cronsim import CronSim, CronSimError
 
 from brain.core.base.errors import Problem
+from brain.core.base.translatable import Translatable, translatable
 
 FORMS = (
     "In (15m), Once (2030-12-31 09:00), Every (45m), Hourly (:15), Daily (07:00), Weekday (07:00), "
@@ -27,7 +28,12 @@ _UNITS = {
     1: "s sec secs second seconds",
 }
 _SECONDS = {word: size for size, words in _UNITS.items() for word in words.split()}
-_DAILY = {"daily": "*", "nightly": "*", "weekday": "1-5", "weekend": "0,6"}
+_DAILY = {
+    "daily": ("Daily ({at})", "*"),
+    "nightly": ("Nightly ({at})", "*"),
+    "weekday": ("Weekday ({at})", "1-5"),
+    "weekend": ("Weekend ({at})", "0,6"),
+}
 _SYNONYMS = (
     (r"(?:every|each) ?(?:day|morning)(?= .)", "daily"),
     (r"(?:every|each) (?:evening (?=[4-9]|1[01])|night (?=[6-9]|1[01]))(\d\d?(?:[:.]\d\d)?)$", r"nightly \1pm"),
@@ -94,8 +100,9 @@ def _next_of(cron: str, moment: int, zone: tzinfo) -> float | None:
     return next((found for found in times if found > moment), None)
 
 
-def show(moment: float, zone: tzinfo) -> str:
-    return f"{datetime.fromtimestamp(moment, zone):%a %Y-%m-%d %H:%M}"
+def show(moment: float, zone: tzinfo, form: str = "%Y-%m-%d %H:%M") -> str:
+    local = datetime.fromtimestamp(moment, zone)
+    return Translatable("{weekday} {time}", weekday=translatable(f"{local:%a}"), time=local.strftime(form))
 
 
 @functools.lru_cache(maxsize=2048)
@@ -110,10 +117,11 @@ def parse(typed: str) -> Schedule:
     word = re.split(r"[^a-z]", text, maxsplit=1)[0]
     rest = text.removeprefix(word).strip(" :")
     if text in ("startup", "cron @reboot"):
-        return Schedule("startup", "Startup")
+        return Schedule("startup", Translatable("Startup"))
     if word in _DAILY:
         hour, minute, _ = _clock(rest)
-        return _cron(f"{word.title()} ({hour:02}:{minute:02})", f"{minute} {hour} * * {_DAILY[word]}")
+        heading, days = _DAILY[word]
+        return _cron(Translatable(heading, at=f"{hour:02}:{minute:02}"), f"{minute} {hour} * * {days}")
     if word in ("every", "in"):
         return _interval(word, rest)
     readers = {"once": _once, "hourly": _hourly, "weekly": _weekly, "monthly": _monthly, "cron": _raw_cron}
@@ -174,7 +182,7 @@ def _once(text: str) -> Schedule:
             moment = datetime(int(match[1]), int(match[2]), int(match[3]), *_clock(match[4]), tzinfo=offset)
             if datetime(1971, 1, 1) < moment.replace(tzinfo=None) + timedelta(days=2):
                 written = moment.isoformat(" ", "seconds" if moment.second else "minutes")
-                return Schedule("once", f"Once ({written})", moment=moment)
+                return Schedule("once", Translatable("Once ({at})", at=written), moment=moment)
     raise Problem(f'"{text}" is no date and time. Write year, month, day and time, like Once (2030-12-31 09:00).')
 
 

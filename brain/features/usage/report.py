@@ -8,6 +8,7 @@ from functools import partial
 
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import Markdown, phrase, shorten
+from brain.core.base.translatable import Translatable
 from brain.core.store.database import Tx
 from brain.features.usage.budget import money
 
@@ -101,8 +102,12 @@ def read_period(text: str, today: date) -> tuple[date, date]:
         first = date.fromisoformat(f"{words}-01")
         return first, (first + timedelta(31)).replace(day=1) - timedelta(1)
     except ValueError:
-        cure = "Use today, yesterday, week, month, year, all, a number of days, 2027-01 or 2027-01-31."
-        raise Problem(f'"{shorten(text, 40)}" is not a period. {cure}') from None
+        why = Translatable(
+            '"{text}" is not a period. Use today, yesterday, week, month, year, all, a number of days, 2027-01 or '
+            "2027-01-31.",
+            text=shorten(text, 40),
+        )
+        raise Problem(why) from None
 
 
 def gather(tx: Tx, zone: tzinfo, period: str) -> Report:

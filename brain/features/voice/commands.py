@@ -4,6 +4,7 @@ import re
 
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import Markdown, phrase
+from brain.core.base.translatable import translatable
 from brain.core.chat.commands import Invocation, command
 from brain.core.store.database import Tx
 from brain.features.voice.speaking import notes, preferences
@@ -56,7 +57,7 @@ def _describe(chosen: Preferences, name: str, trouble: str, *, with_help: bool) 
     }[chosen.mode]
     lines = [phrase("{when} My voice is {name}, at speed {speed}.", when=when, name=name, speed=f"{chosen.speed:g}")]
     if trouble and chosen.mode != "never":
-        lines.append(phrase("Speech is not working. {why}", why=trouble))
+        lines.append(phrase("Speech is not working. {why}", why=translatable(trouble)))
     if with_help:
         lines.append(
             phrase("/voice takes always, matching or never, a voice from /voice list, or a speed such as 1.2.")

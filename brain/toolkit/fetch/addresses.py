@@ -11,6 +11,7 @@ import httpx
 
 from brain.core.base.errors import Problem
 from brain.core.base.settings import Setting, comma_list
+from brain.core.base.translatable import Translatable
 from brain.core.safety.effects import Author, Effect, Need
 
 Allowed = Collection[tuple[str, int | None]]
@@ -101,11 +102,6 @@ async def checked_addresses(url: httpx.URL, allowed: Allowed) -> list[str]:
 def fetch_need(url: str, *, author: Author = Author.MODEL) -> Need:
     """`author` is for an address that the model did not write, such as one from the owner's settings."""
     host = host_of(parse_url(url))
-    return Need(
-        Effect.FETCH,
-        f"fetch an address at {host}",
-        scope=f"host:{host}",
-        scope_label=f"fetching from {host}",
-        url=url.strip(),
-        author=author,
-    )
+    why = Translatable("fetch an address at {host}", host=host)
+    label = Translatable("fetching from {host}", host=host)
+    return Need(Effect.FETCH, why, scope=f"host:{host}", scope_label=label, url=url.strip(), author=author)

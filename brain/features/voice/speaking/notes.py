@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from brain.core.base.chats import Chat
 from brain.core.base.phrases import phrase
+from brain.core.base.translatable import translatable
 from brain.core.chat import outbox
 from brain.core.chat.channel import Media
 from brain.core.store import history
@@ -82,7 +83,7 @@ def fail(tx: Tx, note: Note, why: str) -> None:
     """The same cause is explained again only after speech has worked in between."""
     if (chat := settle(tx, note.id)) and tx.recall(TROUBLE) != (why := tx.mask(why)):
         tx.remember(TROUBLE, why)
-        outbox.add(tx, chat, phrase("I could not say that aloud, so I answer in text. {why}", why=why))
+        outbox.add(tx, chat, phrase("I could not say that aloud, so I answer in text. {why}", why=translatable(why)))
 
 
 def leave_to_text(tx: Tx, note: Note) -> None:
