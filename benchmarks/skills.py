@@ -10,6 +10,7 @@ from benchmarks.harness import bench_server, median_trip, memory_mb, print_table
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
 from brain.core.tools.registry import Registry
+from brain.features.plugins.catalogue import OwnCatalogue
 from tests.support.server import OWNER, calls, says
 
 PLUGIN = 'from wolfeel import tool\n@tool("read")\ndef echo(text: str) -> str:\n    return text\n'
@@ -36,7 +37,8 @@ async def call_ms(server, tool, **arguments):
 
 async def in_process(server):
     home = Home(server.home)
-    registry = Registry(home, Settings(home))
+    registry, own = Registry(home, Settings(home)), OwnCatalogue(home, Settings(home))
+    registry.add_source(own)
     await registry.refresh()
     times = []
     for _ in range(200):
@@ -49,7 +51,7 @@ async def in_process(server):
         for text, skill in skill_set.requests()
         if skill not in (found := [s.name for s in registry.search(text, group=False)])
     ]
-    await registry.own.close()
+    await own.aclose()
     return statistics.median(times), misses
 
 

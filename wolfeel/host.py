@@ -26,8 +26,6 @@ from brain.core.safety.effects import Effect
 from brain.core.tools.tool import FunctionTool
 from wolfeel.context import Context
 
-MOST_STAND_INS = 100
-
 
 class Host:
     def __init__(self, connection: socket.socket) -> None:
@@ -156,24 +154,14 @@ def _checked(tool: FunctionTool) -> dict[str, Any]:
 
 
 def _import(plugin: dict[str, Any]) -> ModuleType:
-    """While its dependencies are not installed, stand-ins let a plugin say which tools it has."""
     if Path(plugin["libraries"]).is_dir():
         sys.path.insert(0, plugin["libraries"])
         site.addsitedir(plugin["libraries"])
     sys.path.append(plugin["folder"])
-    for attempt in itertools.count():
-        spec = importlib.util.spec_from_file_location("tools", plugin["entry"])
-        assert spec and spec.loader
-        module = sys.modules["tools"] = importlib.util.module_from_spec(spec)
-        try:
-            spec.loader.exec_module(module)
-            break
-        except ModuleNotFoundError as error:
-            if not (plugin["pending"] and error.name) or attempt == MOST_STAND_INS:
-                raise
-            from unittest.mock import MagicMock
-
-            sys.modules[error.name] = MagicMock(__path__=[], __spec__=None)
+    spec = importlib.util.spec_from_file_location("tools", plugin["entry"])
+    assert spec and spec.loader
+    module = sys.modules["tools"] = importlib.util.module_from_spec(spec)  # where dataclasses and pydantic look
+    spec.loader.exec_module(module)
     return module
 
 

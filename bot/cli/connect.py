@@ -14,6 +14,7 @@ from brain.core.base.home import Home
 from brain.core.tools.registry import Registry
 from brain.features.connections import connecting
 from brain.features.connections.connecting import Connectable, is_credential
+from brain.features.plugins.catalogue import OwnCatalogue
 from brain.toolkit.services import oauth
 from brain.toolkit.services.standalone import Standalone
 from brain.toolkit.signin import WAIT_SECONDS, SignIns
@@ -32,6 +33,7 @@ def command(service: str | None, values: tuple[str, ...], remove: bool) -> None:
     home.create()
     with contextlib.closing(Standalone(home)) as alone:
         registry = Registry(home, alone.settings)
+        registry.add_source(OwnCatalogue(home, alone.settings))
         alone.run(registry.refresh())
         services = connecting.connectables(alone, registry)
         if service is None and not remove:

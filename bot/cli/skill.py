@@ -14,6 +14,7 @@ from brain.core.base.settings import Settings
 
 if TYPE_CHECKING:
     from brain.core.tools.registry import Registry
+    from brain.features.plugins.catalogue import OwnCatalogue
 
 SKILL_MD = """---
 name: "{name}"
@@ -42,7 +43,7 @@ def list_() -> None:
     """List the skills, and what is wrong with any."""
     from brain.features.plugins import overview
 
-    async def show(home: Home, registry: "Registry") -> None:
+    async def show(home: Home, registry: "Registry", own: "OwnCatalogue") -> None:
         click.echo("\n".join(overview.lines(registry)))
 
     _with_registry(show)
@@ -102,11 +103,11 @@ def add(source: str, only: tuple[str, ...], replace: bool) -> None:
 def test(skill: str, tool: str | None, arguments: str) -> None:
     """Load SKILL, a name or a folder, and show its tools. With TOOL, run it on ARGUMENTS, a JSON object, unasked."""
 
-    async def run(home: Home, registry: "Registry") -> None:
+    async def run(home: Home, registry: "Registry", own: "OwnCatalogue") -> None:
         folder = next((path for path in (home.skills / skill, Path(skill)) if path.is_dir()), None)
         if folder is None and (named := registry.named(skill)).built_in:
             raise Problem(f"{named.name} is built in. Try it with: wolfeel chat")
-        found = await registry.own.examine((folder or named.folder or Path()).absolute())
+        found = await own.examine((folder or named.folder or Path()).absolute())
         if tool is None:
             click.echo(f"{found.name} loads: {found.description}")
             for info in found.tools:
@@ -115,12 +116,12 @@ def test(skill: str, tool: str | None, arguments: str) -> None:
             return
         if not found.plugin or tool not in (names := [info.name for info in found.tools]):
             raise Problem(f"It has no tool {tool}." + (f" It has: {', '.join(names)}." if found.plugin else ""))
-        child = await registry.own.plugins.child(found)
+        child = await own.plugins.child(found)
         request = {"op": "run", "tool": tool, "arguments": _object(arguments)}
         try:
             result = await child.call(request, found.plugin.timeout, _in_terminal)
         finally:
-            await registry.own.close()
+            await own.aclose()
             click.echo(child.printed, nl=False, err=True)
         if result.get("failed"):
             raise Problem(result["text"])
@@ -143,16 +144,19 @@ async def _in_terminal(method: str, arguments: dict[str, Any]) -> Any:
     return True
 
 
-def _with_registry(work: Callable[[Home, "Registry"], Awaitable[None]]) -> None:
+def _with_registry(work: Callable[[Home, "Registry", "OwnCatalogue"], Awaitable[None]]) -> None:
     from brain.core.tools.registry import Registry
+    from brain.features.plugins.catalogue import OwnCatalogue
 
     async def run() -> None:
-        registry = Registry(home, Settings(home))
+        settings = Settings(home)
+        registry, own = Registry(home, settings), OwnCatalogue(home, settings)
+        registry.add_source(own)
         try:
             await registry.refresh()
-            await work(home, registry)
+            await work(home, registry, own)
         finally:
-            await registry.own.close()
+            await own.aclose()
 
     (home := Home.from_environment()).create()
     logging.disable(logging.WARNING)  # Faults are printed where they belong.

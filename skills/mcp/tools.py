@@ -19,12 +19,12 @@ async def mcp_list(context: Context) -> str:
     servers, lines = context.use(Servers), []
     await servers.reload()
     for server in servers.by_name.values():
-        listing = servers.listing(server)
+        listing = servers.stored.listing(server)
         facts = [
             f"remote, {urlsplit(server.url).hostname or 'address by reference'}" if server.url else "local",
             "disabled" if server.disabled else "in use" if context.use(Hub).is_running(server.name) else "idle",
             f"{len(listing['tools'])} tools" if listing else "not reached yet",
-            "signed in" if servers.sign_in_file(server).exists() else "",
+            "signed in" if servers.stored.sign_in_file(server).exists() else "",
             "read-only tools run unasked" if server.trusted else "",
         ]
         lines.append(f"- {server.name}: {', '.join(filter(None, facts))}")
@@ -51,7 +51,7 @@ async def mcp_add(
     for old in replaced:
         await context.use(Hub).disconnect(old.name)
         if old.url != servers.by_name[old.name].url:
-            servers.forget(old)
+            servers.stored.forget(old)
     reports = []
     for name in entries:
         try:
@@ -124,7 +124,7 @@ async def mcp_test(context: Context, name: str) -> str:
 async def _test(context: Context, server: Server) -> str:
     _require_enabled(server)
     await context.use(Hub).test(context, server)
-    listing = context.use(Servers).listing(server)
+    listing = context.use(Servers).stored.listing(server)
     names = [tool_name(server.name, listed["name"]) for listed in listing["tools"]] if listing else []
     shown = shorten(", ".join(names), MOST_NAMED * 40)
     return (
@@ -197,7 +197,7 @@ async def mcp_remove(context: Context, name: str) -> str:
     server = await servers.find(name)
     servers.file.change(lambda saved: saved.pop(server.name))
     await context.use(Hub).disconnect(server.name)
-    servers.forget(server)
+    servers.stored.forget(server)
     await servers.reload()
     return f"{server.name} is removed."
 

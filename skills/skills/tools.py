@@ -10,6 +10,7 @@ from brain.core.tools.catalogue import skill_path
 from brain.core.tools.registry import Registry
 from brain.core.tools.skill import Skill
 from brain.features.plugins import installing, overview
+from brain.features.plugins.catalogue import OwnCatalogue
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
 LONGEST_SOURCE = 100_000
@@ -34,7 +35,7 @@ async def skill_search(context: Context, query: str) -> str:
 @tool(Effect.READ)
 async def skill_read_source(context: Context, name: str) -> str:
     """Read a skill's SKILL.md and code."""
-    folder = _folder(context.use(Registry), name)
+    folder = _folder(context, name)
     paths = [skill_path(folder), *(folder / file for file in (*ENTRIES, "requirements.txt", "package.json"))]
     readable = [path for path in paths if path.is_file() and not context.paths.is_private(path.resolve())]
     return "\n\n".join(f"# {path}\n{read_text(path)}" for path in readable)
@@ -100,7 +101,8 @@ def _deleting(context: Context, name: str) -> Need:
 async def skill_reload(context: Context) -> str:
     """Read the skills again, retry broken ones, and restart their code."""
     registry = context.use(Registry)
-    await registry.refresh(afresh=True)
+    context.use(OwnCatalogue).start_afresh()
+    await registry.refresh()
     return "\n".join([f"{len(registry.skills)} skills are loaded.", *(f"Broken: {text}" for text in registry.faults)])
 
 
@@ -110,7 +112,7 @@ async def skill_create(context: Context, skill_md: str, plugin_code: str = "") -
     `from wolfeel import tool` and typed functions under @tool; without it, any old code is kept."""
     registry = context.use(Registry)
     _, folder, files = await _plan(context, skill_md, plugin_code)
-    skill = await installing.write(context.home, registry, folder, files)
+    skill = await installing.write(context.home, registry, context.use(OwnCatalogue), folder, files)
     notes = [f"Saved {overview.line(registry, skill)}", *(text for text in registry.clashes if f"{folder}:" in text)]
     if skill.tools:
         notes.append(f"Call its tools now with tool_call: {', '.join(info.name for info in skill.tools)}.")
@@ -167,15 +169,15 @@ def _entry(code: str) -> str:
     return "tools.py"
 
 
-def _folder(registry: Registry, name: str) -> Path:
-    broken = next((path for path in registry.own.broken if name.lower() == path.name.lower().lstrip(".")), None)
-    if not (folder := broken or registry.named(name).folder):
+def _folder(context: Context, name: str) -> Path:
+    broken = {path.name.lower().lstrip("."): path for path in context.use(OwnCatalogue).broken}
+    if not (folder := broken.get(name.lower()) or context.use(Registry).named(name).folder):
         raise Problem(f"{name} is an MCP server, and has no folder. Use the mcp tools.")
     return folder
 
 
 def _own_folder(context: Context, name: str) -> Path:
-    folder = _folder(context.use(Registry), name)
+    folder = _folder(context, name)
     if not (folder.is_relative_to(context.home.skills) and os.path.lexists(folder)):
         raise Problem(f"{name} is built in, and cannot be deleted.")
     return folder

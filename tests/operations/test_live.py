@@ -214,4 +214,3 @@ async def test_each_services_call_only_reads_and_fits_its_tool(tmp_path):
     for _, name, arguments in READS:
         assert tools[name].effect in (Effect.READ, Effect.QUERY)
         jsonschema.validate(arguments, tools[name].parameters | {"additionalProperties": False})
-    await registry.own.close()

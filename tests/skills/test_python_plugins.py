@@ -156,7 +156,7 @@ async def test_a_slow_import_holds_up_no_other_chat(chat, server, put):
     await chat.expect("pong-1")
 
 
-async def test_dependencies_are_installed_on_first_use(chat, server, put):
+async def test_dependencies_are_installed_outside_the_workspace(chat, server, put):
     code = "import tidy.parts\nfrom wolfeel import tool\n@tool('read')\ndef answer() -> int: return tidy.parts.ANSWER"
     folder = put("needy", files={"tools.py": code, "requirements.txt": "--no-index\n./tidy-1-py3-none-any.whl"})
     with zipfile.ZipFile(folder / "tidy-1-py3-none-any.whl", "w") as wheel:
@@ -167,8 +167,7 @@ async def test_dependencies_are_installed_on_first_use(chat, server, put):
         wheel.writestr("tidy-1.dist-info/RECORD", "")
     (server.workspace / "brain/uv.toml").write_text("not read")
     assert "- answer:" in await chat.use("tool_search", query="needy")
-    assert not (server.home / "cache/plugins").exists()
     assert (await chat.use("answer")).endswith("42")
     assert list(server.home.glob("cache/plugins/*/tidy")) and not list(server.workspace.rglob("parts.py"))
     (folder / "requirements.txt").write_text("--no-index\nabsent")
-    assert "could not be installed" in await chat.use("answer")
+    assert "could not be installed" in await chat.use("skill_list")

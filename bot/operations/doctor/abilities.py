@@ -9,6 +9,7 @@ from brain.core.base.errors import Problem
 from brain.core.safety.sandbox import programs
 from brain.core.tools.registry import Registry
 from brain.features.mcp.config import ConfigFile
+from brain.features.plugins.catalogue import OwnCatalogue
 from brain.features.schedule import heartbeat
 from brain.features.voice.hearing import checkpoints
 from brain.features.voice.hearing.options import options_from
@@ -58,15 +59,17 @@ async def _load(*libraries: str) -> None:
 
 async def skills(deployment: Deployment) -> AsyncIterator[Finding]:
     registry = Registry(deployment.writable, deployment.settings)
+    own = OwnCatalogue(deployment.writable, deployment.settings)
+    registry.add_source(own)
     try:
         await registry.refresh()
     finally:
-        await registry.own.close()
+        await own.aclose()
     faults = registry.faults + ConfigFile(deployment.home.root / "mcp.json").read()[1]
     for fault in faults:
         yield Finding("failure", fault)
     if not faults:
-        yield Finding("ok", f"{len(registry.skills)} load, {len(registry.own.skills)} of them yours.")
+        yield Finding("ok", f"{len(registry.skills)} load, {len(own.skills)} of them yours.")
 
 
 async def schedules(deployment: Deployment) -> AsyncIterator[Finding]:

@@ -14,7 +14,7 @@ from brain.core.base.errors import Problem
 from brain.core.base.home import Home, read_text, stamp, write_atomically
 from brain.core.base.phrases import shorten
 from brain.core.base.settings import Settings
-from brain.core.tools.catalogue import Catalogue, OwnCatalogue
+from brain.core.tools.catalogue import Catalogue
 from brain.core.tools.search import SkillSearch, Triggers
 from brain.core.tools.skill import Pattern, Skill, Source
 from brain.core.tools.tool import Tool, ToolInfo
@@ -31,8 +31,7 @@ class Registry:
         # Like bytecode, the built-in skills' cache lives beside them where it can, and serves every home.
         shared = built_in / "__pycache__" if os.access(built_in, os.W_OK) else home.cache
         self._built_in = Catalogue(built_in, shared / "built-in-skills.pickle")
-        self.own = OwnCatalogue(home, settings)
-        self._sources: list[Source] = [self._built_in, self.own]
+        self._sources: list[Source] = [self._built_in]
         self._switches = home.skills / "disabled.txt"
         self._switched: object = None
         self._stale = True
@@ -61,17 +60,16 @@ class Registry:
         self._sources.append(source)
         self._stale = True
 
-    async def refresh(self, *, afresh: bool = False) -> None:
-        """`afresh` also tries broken skills again, and restarts the plugins."""
+    async def refresh(self) -> None:
         async with self._refreshing:
-            if not self._built_in.skills:
-                await self._built_in.refresh()
-            self._stale |= await self.own.refresh(afresh=afresh)
-            for source in self._sources[2:]:
+            for source in self._sources:
                 self._stale |= await source.refresh()
-            if self._stale or self._switched != stamp(self._switches):
-                switched, off = stamp(self._switches), self._switched_off()
-                await self.own.import_plugins({skill.folder for *_, skill in self._named() if _is_off(skill, off)})
+            switched = stamp(self._switches)
+            if self._stale or switched != self._switched:
+                off = self._switched_off()
+                disabled = [skill for _, _, skill in self._named() if _is_off(skill, off)]
+                for source in self._sources:
+                    await source.prepare(disabled)
                 self._gather(off)
                 self._switched = switched
 
@@ -105,7 +103,6 @@ class Registry:
                 owners[tool.name], self._tools[tool.name] = skill.name, (source, found, tool)
         self._patterns, self._searches, self._indexes, self._triggers, self._stale = None, {}, {}, None, False
         self._present = {skill.name for skill in self.skills}
-        self.own.retire([skill.folder for skill in self.disabled if skill.folder])
         for fault in self.faults:
             log.warning("A skill was not loaded: %s", fault)
 
@@ -192,8 +189,9 @@ class Registry:
 
     def patterns(self) -> list[tuple[re.Pattern[str], Pattern]]:
         if self._patterns is None:
-            found = dict.fromkeys([*(pattern for skill in self.skills for pattern in skill.patterns), *self.own.rules])
-            self._patterns = [(re.compile(pattern.regex, re.IGNORECASE), pattern) for pattern in found]
+            found = [pattern for skill in self.skills for pattern in skill.patterns]
+            found += [pattern for source in self._sources for pattern in source.rules]
+            self._patterns = [(re.compile(pattern.regex, re.IGNORECASE), pattern) for pattern in dict.fromkeys(found)]
         return self._patterns
 
     async def load(self, name: str, *, group: bool) -> Tool:

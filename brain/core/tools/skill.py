@@ -1,8 +1,10 @@
 """A skill as the registry knows it: plain data, which can be cached without importing the skill's code."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple
 
 from brain.core.safety.effects import Effect
 from brain.core.tools.tool import Tool, ToolInfo
@@ -67,18 +69,20 @@ def tool_from_json(data: dict[str, Any]) -> ToolInfo:
     return ToolInfo(**data | decoded)
 
 
-class Source(Protocol):
-    """A place that skills come from. `Registry.add_source` takes one."""
+class Source(ABC):
+    """A place that skills come from. A feature offers one through `Feature.skill_sources`."""
 
-    @property
-    def skills(self) -> list[Skill]: ...
+    skills: Sequence[Skill] = ()
+    faults: Sequence[str] = ()  # one sentence for each skill that could not be listed
+    rules: Sequence[Pattern] = ()  # the patterns of those skills, which hold all the same
 
-    @property
-    def faults(self) -> list[str]:
-        """One sentence for each skill that could not be listed."""
-
+    @abstractmethod
     async def refresh(self) -> bool:
-        """Returns whether `skills` or `faults` changed. It runs before every message, so it starts nothing."""
+        """Returns whether the lists above changed. It runs before every message, so it runs no skill's code."""
 
+    async def prepare(self, disabled: Sequence[Skill]) -> None:  # noqa: B027
+        """After any change, and before `skills` is read. It may run the code of skills that are not disabled."""
+
+    @abstractmethod
     async def load(self, skill: Skill, name: str) -> Tool:
         """Runs before every call, and so before the gate. Start processes in `Tool.run`, not here."""

@@ -12,9 +12,10 @@ from typing import Any
 import yaml
 
 from brain.core.base.errors import Problem
+from brain.core.base.front_matter import FRONT_MATTER
 from brain.core.base.home import read_text
 from brain.core.safety.effects import Effect
-from brain.core.tools.catalogue import FRONTMATTER, broken, function_tools, skill_path
+from brain.core.tools.catalogue import broken, function_tools, skill_path
 from brain.core.tools.skill import Pattern, Plugin, Skill
 from brain.core.tools.tool import ToolInfo
 
@@ -27,10 +28,10 @@ _PLAIN_TEXT = re.compile(r"^((?:description|compatibility|argument-hint):)[ \t]+
 _INSTALL = {"apt": "apt install", "dnf": "dnf install", "brew": "brew install"}
 
 
-def describe(folders: list[tuple[Path, bool]]) -> list[dict[str, Any]]:
+def describe(folders: list[Path], built_in: bool) -> list[dict[str, Any]]:
     """For each folder, its skill as JSON data, or a `fault` and the `patterns` that hold in spite of it."""
     described: list[dict[str, Any]] = []
-    for folder, built_in in folders:
+    for folder in folders:
         try:
             described.append(json.loads(json.dumps(read_skill(folder, built_in=built_in).to_json(), default=str)))
         except Exception as error:
@@ -82,10 +83,10 @@ class _Head:
         self._text, self._path = text, path
         if "\0" in text:
             raise Problem(f"{path}, line 1: it is not UTF-8 text. Save it as UTF-8.")
-        if not (match := FRONTMATTER.match(text)):
+        if not (match := FRONT_MATTER.match(text)):
             raise Problem(f"{path}, line 1: it must start with a name and a description between two --- lines.")
         try:
-            data = _yaml(match[1])
+            data = _yaml(match[1].removesuffix("\n"))
         except yaml.YAMLError as error:
             mark = getattr(error, "problem_mark", None)
             within = mark.line if mark else match[1].encode().count(b"\n", 0, getattr(error, "position", 0))

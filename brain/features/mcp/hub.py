@@ -27,7 +27,7 @@ from brain.features.mcp.job import Job
 from brain.features.mcp.peer import Peer
 from brain.features.mcp.questions import Questions
 from brain.features.mcp.references import filled
-from brain.features.mcp.source import Servers
+from brain.features.mcp.stored import Stored
 from brain.toolkit.signin import SignIns
 
 MCP_IDLE_SECONDS = Setting("MCP_IDLE_SECONDS", "How long an unused MCP server keeps running.", 600, whole_number)
@@ -41,13 +41,13 @@ class Hub:
         journal: Journal,
         tasks: Tasks,
         secrets: Secrets,
-        servers: Servers,
+        stored: Stored,
         questions: Questions,
         sign_ins: SignIns,
     ) -> None:
         self._home, self._settings, self._journal = home, settings, journal
         self._tasks, self._secrets, self._sign_ins = tasks, secrets, sign_ins
-        self._servers = servers
+        self._stored = stored
         self._questions = questions
         self._peer: Peer | None = None
         self._children: set[asyncio.subprocess.Process] = set()
@@ -114,7 +114,7 @@ class Hub:
 
     async def _request(self, ticket: int, context: Context, server: Server, method: str, *args: object) -> Any:
         idle_seconds = self._settings[MCP_IDLE_SECONDS]
-        job = Job(ticket, context.conversation.id, server, self._ready(server), self._servers.sign_in_file(server))
+        job = Job(ticket, context.conversation.id, server, self._ready(server), self._stored.sign_in_file(server))
         if timer := self._idle.pop(server.name, None):
             timer.cancel()
         self._contexts[ticket] = context
@@ -161,7 +161,7 @@ class Hub:
                     )
                 self._children.add(child)
                 handlers: Mapping[str, Callable[..., Awaitable[Any]]] = {
-                    "listed": self._servers.remember,
+                    "listed": self._stored.remember,
                     "hide": self._hide,
                     "ask": self._ask,
                     "sign_in": lambda ticket, url: self._links[ticket](url),

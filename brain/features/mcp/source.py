@@ -3,17 +3,16 @@
 import hashlib
 import json
 import re
-from pathlib import Path
 
 from brain.core.base.errors import Problem
-from brain.core.base.home import Home, read_text, stamp, write_atomically
-from brain.core.base.messages import Json
+from brain.core.base.home import Home, stamp
 from brain.core.base.phrases import shorten
 from brain.core.safety.effects import Effect
 from brain.core.tools.registry import Registry
-from brain.core.tools.skill import Skill
+from brain.core.tools.skill import Skill, Source
 from brain.core.tools.tool import Tool, ToolInfo
 from brain.features.mcp.config import ConfigFile, Server
+from brain.features.mcp.stored import Stored
 
 LONGEST_NAME = 64  # OpenAI's limit, and the lowest
 
@@ -27,30 +26,26 @@ def tool_name(server: str, tool: str) -> str:
     return f"{safe[: LONGEST_NAME - 9]}_{hashlib.sha256(json.dumps([server, tool]).encode()).hexdigest()[:8]}"
 
 
-class Servers:
-    """A `Source` for the registry."""
-
-    def __init__(self, home: Home, registry: Registry) -> None:
-        self._home, self._registry = home, registry
-        self._cache = home.cache / "mcp"
+class Servers(Source):
+    def __init__(self, home: Home, registry: Registry, stored: Stored) -> None:
+        self._registry = registry
         self._stamp: object = None
-        self._stale = False
         self._origins: dict[str, tuple[Server, str, ToolInfo]] = {}
+        self.stored = stored
         self.file = ConfigFile(home.root / "mcp.json")
         self.by_name: dict[str, Server] = {}
-        self.skills: list[Skill] = []
-        self.faults: list[str] = []
 
     async def refresh(self) -> bool:
-        if (now := stamp(self.file.path)) == self._stamp and not self._stale:
+        now = stamp(self.file.path)
+        if now == self._stamp and not self.stored.changed:
             return False
-        self._stamp, self._stale, self._origins = now, False, {}
+        self._stamp, self.stored.changed, self._origins = now, False, {}
         self.by_name, self.faults = self.file.read()
         self.skills = [self._skill(server) for server in self.by_name.values() if not server.disabled]
         return True
 
     async def reload(self) -> None:
-        self._stale = True
+        self.stored.changed = True
         await self._registry.refresh()
 
     async def load(self, skill: Skill, name: str) -> Tool:
@@ -67,34 +62,9 @@ class Servers:
         known = ", ".join(self.by_name) or "none"
         raise Problem(" ".join([f"There is no MCP server named {name}. There are: {known}.", *self.faults]))
 
-    def listing(self, server: Server) -> Json | None:
-        """None for a server that has not been reached yet."""
-        try:
-            listing: Json = json.loads(read_text(self._listing_file(server)))
-        except ValueError:
-            return None
-        return listing
-
-    async def remember(self, server: Server, listing: Json) -> None:
-        if listing != self.listing(server):
-            write_atomically(self._listing_file(server), json.dumps(listing))
-            await self.reload()
-
-    def forget(self, server: Server) -> None:
-        self._listing_file(server).unlink(missing_ok=True)
-        self.sign_in_file(server).unlink(missing_ok=True)
-
-    def sign_in_file(self, server: Server) -> Path:
-        # By address too, so that tokens never go to another server that takes the name.
-        digest = hashlib.sha256(json.dumps([server.name, server.url]).encode()).hexdigest()[:24]
-        return self._home.secrets / "mcp" / f"{digest}.json"
-
-    def _listing_file(self, server: Server) -> Path:
-        return self._cache / f"{server.fingerprint}.json"
-
     def _skill(self, server: Server) -> Skill:
         name = f"mcp-{server.name}"
-        if (listing := self.listing(server)) is None:
+        if (listing := self.stored.listing(server)) is None:
             notes = f'Call mcp_test with the name "{server.name}" to learn its tools, then search again.'
             return Skill(name=name, description="MCP server, not reached yet", notes=notes)
         tools = []

@@ -1,46 +1,39 @@
 """Tells the chat of a broken skill once, and points the model to skills whose triggers the owner used."""
 
-import asyncio
 import json
+from collections.abc import Sequence
 
 from brain.core.base.phrases import phrase, shorten
-from brain.core.base.tasks import Tasks
 from brain.core.chat import outbox
 from brain.core.feature import Feature
 from brain.core.safety.secrets import Secrets
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx
 from brain.core.tools.registry import Registry
+from brain.core.tools.skill import Source
+from brain.features.plugins.catalogue import OwnCatalogue
 
 MOST_NAMED = 5
-MANY_SKILLS = 100
 
 
 class OwnSkills(Feature):
-    def __init__(self, journal: Journal, tasks: Tasks, secrets: Secrets, registry: Registry) -> None:
-        self._journal, self._tasks, self._secrets, self._registry = journal, tasks, secrets, registry
+    def __init__(self, journal: Journal, secrets: Secrets, registry: Registry, own: OwnCatalogue) -> None:
+        self._journal, self._secrets, self._registry, self._own = journal, secrets, registry, own
         self._reported: list[str] | None = None
 
-    async def start(self) -> None:
-        if len(self._registry.skills) > MANY_SKILLS:
-            self._tasks.start(self._build_search())
-
-    async def stop(self) -> None:
-        await self._registry.own.close()
+    def skill_sources(self) -> Sequence[Source]:
+        return [self._own]
 
     async def note(self, conversation: Conversation, words: str) -> str:
         if conversation.is_group:
             return ""
-        if (faults := self._registry.own.faults + self._registry.clashes) != self._reported:
+        faults = [*self._own.faults, *self._registry.clashes]
+        if faults != self._reported:
             await self._journal.step(_report, conversation, [self._secrets.mask(fault) for fault in faults])
             self._reported = faults
         triggered = self._registry.triggered(words)
         found = "; ".join(f"{skill.name}: {shorten(skill.description, 80)}" for skill in triggered)
         return f"[Skills that may fit; open one with tool_search. {found}]" if found else ""
-
-    async def _build_search(self) -> None:
-        await asyncio.sleep(1)
-        self._registry.search("", group=False)
 
 
 def _report(tx: Tx, conversation: Conversation, faults: list[str]) -> None:

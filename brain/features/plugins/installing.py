@@ -11,9 +11,10 @@ from pathlib import Path
 
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home, write_atomically
+from brain.core.tools.folders import find_skills
 from brain.core.tools.registry import Registry
 from brain.core.tools.skill import Skill
-from brain.features.plugins.folders import Folders
+from brain.features.plugins.catalogue import OwnCatalogue
 
 MOST_BYTES = 200 * 2**20
 MOST_FILES = 20_000
@@ -27,7 +28,7 @@ def folder_name(name: str) -> str:
     return slug
 
 
-async def write(home: Home, registry: Registry, folder: Path, files: dict[str, str | None]) -> Skill:
+async def write(home: Home, registry: Registry, own: OwnCatalogue, folder: Path, files: dict[str, str | None]) -> Skill:
     """Writes approved files, or with None removes them, but only if the skill then loads."""
     home.cache.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=home.cache) as scratch:
@@ -36,13 +37,13 @@ async def write(home: Home, registry: Registry, folder: Path, files: dict[str, s
             await asyncio.to_thread(shutil.copytree, folder, draft, symlinks=True, ignore=_LEFT_OUT)
         _apply(draft, files)
         try:
-            await registry.own.examine(draft)
+            await own.examine(draft)
         except Problem as problem:
             raise Problem(f"Nothing was saved. {problem}".replace(f"{draft}/", "")) from None
     _apply(folder, files)
     await registry.refresh()
     if not (saved := [skill for skill in registry.skills + registry.disabled if skill.folder == folder]):
-        raise Problem(f"It was saved, but does not load. {registry.own.broken.get(folder, '')}")
+        raise Problem(f"It was saved, but does not load. {own.broken.get(folder, '')}")
     return saved[0]
 
 
@@ -77,7 +78,7 @@ def fetch(source: str, scratch: Path) -> list[Path]:
         raise Problem(f"{source} is not a folder, a zip file or a git address.")
     if any(name.lower() == "skill.md" for name in os.listdir(top)):  # noqa: PTH208
         return [top]
-    if not (found := [top / name for name in Folders(top).stamps()]):
+    if not (found := list(find_skills(top))):
         raise Problem(f"There is no SKILL.md in {source}.")
     return found
 

@@ -4,7 +4,7 @@ import base64
 import functools
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pydantic
 
@@ -16,10 +16,8 @@ from brain.core.tools.arguments import Access, Arguments
 from brain.core.tools.context import Context
 from brain.core.tools.skill import Skill
 from brain.core.tools.tool import Result
+from brain.features.plugins.plugins import Plugins
 from brain.toolkit.pictures import picture_for
-
-if TYPE_CHECKING:
-    from brain.features.plugins.plugins import Plugins
 
 MOST_IMAGES = 8
 _TYPES: dict[str, Any] = {
@@ -33,7 +31,7 @@ _TYPES: dict[str, Any] = {
 
 
 class PluginTool:
-    def __init__(self, plugins: "Plugins", skill: Skill, name: str) -> None:
+    def __init__(self, plugins: Plugins, skill: Skill, name: str) -> None:
         assert skill.plugin
         self._plugins, self._skill, self._plugin = plugins, skill, skill.plugin
         self.info = next(info for info in skill.tools if info.name == name)

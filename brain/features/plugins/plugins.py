@@ -13,11 +13,10 @@ from typing import Any
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
+from brain.core.tools.folders import CODE, MANIFESTS
 from brain.core.tools.skill import Skill, tool_from_json
-from brain.core.tools.tool import Tool
 from brain.features.plugins.child import Child
 from brain.features.plugins.environments import Environment
-from brain.features.plugins.folders import CODE, MANIFESTS
 from brain.features.plugins.process import clean_environment
 
 IDLE_SECONDS = 60
@@ -31,11 +30,6 @@ class Plugins:
         self._current: dict[Path, tuple[Child, dict[str, str]]] = {}
         self._children: set[Child] = set()
         self._starting: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
-
-    def tool(self, skill: Skill, name: str) -> Tool:
-        from brain.features.plugins.plugin_tool import PluginTool
-
-        return PluginTool(self, skill, name)
 
     async def child(self, skill: Skill) -> Child:
         """The skill's running process. A changed setting starts a new one."""
@@ -53,7 +47,7 @@ class Plugins:
             return child
 
     async def describe(self, skill: Skill, *, install: bool = False) -> Skill:
-        """Learns a Python plugin's tools by importing it. Dependencies wait for the first use, if they can."""
+        """Learns a Python plugin's tools by importing it. Dependencies are installed only if the import needs them."""
         assert skill.folder and skill.plugin
         try:
             child, loaded = await self._start(skill, install=install, init=False)
@@ -61,12 +55,7 @@ class Plugins:
             pending = Environment(self._home, skill.folder, skill.plugin).pending
             if install or not pending or "SyntaxError" in str(problem):
                 raise
-            try:
-                async with asyncio.timeout(DESCRIBE_SECONDS):  # A message waits for this.
-                    return await self.describe(skill, install=True)
-            except TimeoutError:
-                cure = f"Run `wolfeel skill test {skill.folder.name}`, then ask me to reload the skills."
-                raise Problem(f"{skill.folder}: it cannot be read until its dependencies are in. {cure}") from None
+            return await self.describe(skill, install=True)
         child.stop()
         tools = [
             replace(
@@ -125,7 +114,6 @@ class Plugins:
             "workspace": self._home.workspace,
             "data": self._home.root / "skill-data" / skill.folder.name,
             "libraries": environment.path,
-            "pending": environment.pending,
             "settings": declared,
             "init": init,
         }

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from brain.core.base.errors import Problem
+from brain.core.base.front_matter import FRONT_MATTER
 from brain.core.base.phrases import shorten
 
 LONGEST_TEXT = 20_000
@@ -15,7 +16,6 @@ _HEADING = re.compile(r"\s*#{1,6}\s+(\S.*)")
 _MARKER = re.compile(r"[\s>*_-]*(\w+)[\s*_]*[:：][\s*_]*(.*)")
 _UNDERLINED = re.compile(r"\A\s*(?:(#{1,6} .*)\n-{3,}|(?:#+ )?(\S.*)\n={3,})[ \t]*$", re.MULTILINE)
 _RULE = re.compile(r"\s*-{3,}\s*")
-_FRONT = re.compile(r"\s*---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|\Z)")
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class Shelf:
     def parse(self, path: Path, source: str) -> Page:
         markers: dict[str, str] = {}
         front = ""
-        if fenced := _FRONT.match(source):
+        if fenced := FRONT_MATTER.match(source):
             source = source[fenced.end() :]
             kept = [line for line in fenced[1].splitlines() if line[:1].isspace() or not self._mark(markers, line)]
             front = "\n".join(kept).strip("\n")
