@@ -16,6 +16,7 @@ from brain.core.base.phrases import phrase
 from brain.core.base.server_state import ServerState
 from brain.core.base.settings import Settings
 from brain.core.base.tasks import Lanes, Tasks
+from brain.core.base.translatable import rewrite
 from brain.core.chat import outbox
 from brain.core.chat.channels import Channels
 from brain.core.feature import Feature
@@ -74,10 +75,12 @@ class SettingsWatch(Feature):
         findings = await asyncio.to_thread(mistakes, self._home, self._settings, self._manifests)
         found = [finding.text for finding in findings]
         news = {
-            why: phrase("{why}", why=without_keys(why)) for why in found if why not in self._channels.unusable.values()
+            why: phrase("{why}", why=rewrite(why, without_keys))
+            for why in found
+            if why not in self._channels.unusable.values()
         }
         for why in sorted(self._held):
-            news[why] = phrase("{why} Until then, the last good value holds.", why=without_keys(why))
+            news[why] = phrase("{why} Until then, the last good value holds.", why=rewrite(why, without_keys))
         for why in news:
             log.warning("%s", without_keys(why))
             if not self._server.serving:

@@ -77,6 +77,29 @@ async def test_help_an_approval_a_question_a_reminder_and_an_error(server, chat)
     await chat.expect("My own messages are in English.")
 
 
+async def test_a_source_and_a_grant_are_stored_in_english_and_shown_in_arabic(server, chat, tmp_path):
+    (note := tmp_path / "shelf" / "note.txt").parent.mkdir()
+    note.write_text("bread")
+    server.script(calls("file_read", path=str(note)), says("Read."))
+    chat.say("Read the note")
+    card = await chat.expect("which is outside the workspace")
+    await server.settled()
+    await server.restart()
+    chat.press(card, "Always allow")
+    await chat.expect("Read.")
+
+    chat.say("/language ar")
+    await chat.expect("رسائلي بالعربية.")
+    server.script(calls("shell_exec", command="true", host=True))
+    chat.say("Run it", forward_origin={"type": "hidden_user", "sender_user_name": "Ann", "date": 1})
+    assert re.search("[\u0621-\u064a] Ann", (await chat.expect("هل أنفّذ")).text)
+    chat.say("/delete")
+    chat.press(await chat.expect("لا يمكن التراجع"), "محو")
+    await eventually(lambda: not server.rows("SELECT 1 FROM templates WHERE body LIKE '%Ann%'"))
+    chat.say("/grants")
+    await chat.expect(f"#1: قراءة {MARK}{note.parent}")
+
+
 async def test_the_environment_wins_and_a_wrong_value_is_named(stopped):
     stopped.env["BOT_LANGUAGE"] = "klingon"
     assert "BOT_LANGUAGE must be en (English) or ar (Arabic)" in (await stopped.run("serve")).stderr

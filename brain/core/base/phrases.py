@@ -7,7 +7,8 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 from brain.core.base.errors import Problem
-from brain.core.base.translatable import Translatable
+from brain.core.base.languages import direction
+from brain.core.base.translatable import Translatable, translatable
 
 if TYPE_CHECKING:
     from brain.core.base.languages.catalogue import Catalogue
@@ -61,10 +62,17 @@ def _catalogue() -> "Catalogue | None":
 
 def phrase(template: str, /, **values: object) -> Markdown:
     """Fills a literal template. Every sentence of the bot's own goes through here."""
-    if catalogue := _catalogue():
-        return catalogue.phrase(template, values)
-    template = mark_commands(template)
-    return Markdown(template.format_map({k: v if isinstance(v, Markdown) else plain(v) for k, v in values.items()}))
+    catalogue = _catalogue()
+    if catalogue and template in catalogue.phrases:
+        return Markdown(direction.fill(mark_commands(catalogue.phrases[template]), _escaped(values)))
+    if catalogue and template in catalogue.details:
+        with in_english():  # A translated value may hold direction marks, which a card's detail would spell out.
+            return Markdown(mark_commands(catalogue.details[template]).format_map(_escaped(values)))
+    return Markdown(mark_commands(template).format_map(_escaped(values)))
+
+
+def _escaped(values: dict[str, object]) -> dict[str, Markdown]:
+    return {name: value if isinstance(value, Markdown) else plain(value) for name, value in values.items()}
 
 
 def mark_commands(template: str) -> str:
@@ -72,17 +80,14 @@ def mark_commands(template: str) -> str:
 
 
 def translated(text: str) -> str:
-    """For the owner's eyes: plain text that is kept in English, such as a command's help or an error."""
-    return catalogue.text(text) if (catalogue := _catalogue()) else text
-
-
-def translated_reason(why: str) -> str:
-    """The same for what a call would do, or a grant allows."""
-    return catalogue.reason(why) if (catalogue := _catalogue()) else why
+    """The program's own English in the owner's language, as plain text. What has no translation stays as it is."""
+    catalogue = _catalogue()
+    return catalogue.translate(translatable(text)) if catalogue else text
 
 
 def plain(value: object) -> Markdown:
-    text = translated(str(value)) if isinstance(value, Problem) else str(value)
+    """Escapes the value's markup. A `Problem` or a `Translatable` is translated first."""
+    text = translated(str(value)) if isinstance(value, Problem | Translatable) else str(value)
     escaped = _MARKUP.sub(r"\\\g<0>", text)
     # Where an escape would be read as a path's backslash, a character reference takes its place.
     return Markdown(_MISREAD.sub(lambda escape: escape[1] or f"&#{ord(escape[0][-1])};", escaped))

@@ -17,7 +17,7 @@ class Translatable(str):
     def __new__(cls, template: str, /, **values: object) -> Self:
         text = super().__new__(cls, template.format_map(values) if values else template)
         text.template = template
-        text.values = {name: str(value) for name, value in values.items()}
+        text.values = {name: str(value) for name, value in values.items() if f"{{{name}}}" in template}
         return text
 
     def __str__(self) -> str:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from brain.core.base.phrases import Markdown, code, code_block, phrase, plain, translated_reason
+from brain.core.base.phrases import Markdown, code, code_block, phrase, plain, translated
 from brain.core.base.translatable import Translatable, rewrite, translatable
 from brain.core.safety.effects import Effect, Need
 from brain.core.safety.gate import Verdict
@@ -84,7 +84,7 @@ def _inline(words: str) -> str:
 
 
 def _listed(texts: Iterable[str]) -> Markdown:
-    return plain("; ".join(translated_reason(_inline(each)) for each in texts))
+    return plain("; ".join(translated(_inline(each)) for each in texts))
 
 
 def _argument(name: str, value: object) -> Markdown:

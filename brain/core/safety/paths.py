@@ -9,6 +9,7 @@ from pathlib import Path
 
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home, channel_names, conversation_folder, read_text
+from brain.core.base.translatable import Translatable
 from brain.core.safety.effects import Effect, Need
 
 READ_SCOPE, WRITE_SCOPE = "read:", "write:"
@@ -114,24 +115,27 @@ class Paths:
         if self.in_workspace(path):
             return Need(Effect.READ)
         folder = _grantable(path)
-        why = f"read {path}, which is outside the workspace"
-        return Need(Effect.LOOK, why, scope=READ_SCOPE + folder, scope_label=f"reading {folder}")
+        why = Translatable("read {path}, which is outside the workspace", path=path)
+        label = Translatable("reading {folder}", folder=folder)
+        return Need(Effect.LOOK, why, scope=READ_SCOPE + folder, scope_label=label)
 
     def to_write(self, path: Path) -> Need:
         if self.is_code(path):
-            return Need(Effect.OUTWARD, f"change {path}, which is code that runs unsandboxed", repeatable=False)
+            why = Translatable("change {path}, which is code that runs unsandboxed", path=path)
+            return Need(Effect.OUTWARD, why, repeatable=False)
         if _inside(path, self._brain):
-            why = f"change {Path('brain', *path.parts[len(self._brain.parts) :])}"
+            why = Translatable("change {path}", path=Path("brain", *path.parts[len(self._brain.parts) :]))
             schedules = path == self._home.heartbeat.resolve()
             return Need(Effect.LASTING, why, starts_work=schedules, repeatable=not schedules)
         if self.in_files(path):
-            return Need(Effect.FILE, f"write {path.name}")
+            return Need(Effect.FILE, Translatable("write {name}", name=path.name))
         folder = _grantable(path)
-        why = f"write {path}, which is outside the files folder"
+        why = Translatable("write {path}, which is outside the files folder", path=path)
         # Hidden files and programs are what the machine later runs by itself, and that cannot be undone.
         runs_later = any(part.startswith(".") for part in path.parts) or (path.is_file() and os.access(path, os.X_OK))
         effect = Effect.OUTWARD if runs_later else Effect.PRIVATE
-        return Need(effect, why, scope=WRITE_SCOPE + folder, scope_label=f"writing {folder}")
+        label = Translatable("writing {folder}", folder=folder)
+        return Need(effect, why, scope=WRITE_SCOPE + folder, scope_label=label)
 
     def in_files(self, path: Path) -> bool:
         """Whether the model may write here as it likes."""

@@ -6,12 +6,20 @@ never inside it, gives its edge the right direction.
 
 import re
 import unicodedata
-
-from brain.core.base.phrases import SLASH
+from collections.abc import Mapping
 
 MARK = "\u200e"
-_OPENS_WITH_A_SIGN = re.compile(rf"(?<![^\s(])(?:`[^`]*`|(?=(?:{SLASH}|[/#+!.])[a-z{{]))")
+_OPENS_WITH_A_SIGN = re.compile(r"(?<![^\s(])(?:`[^`]*`|(?=\u2063?[/#+!.][a-z{]))")  # U+2063 begins phrases.SLASH
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
+
+
+def fill(template: str, values: Mapping[str, str]) -> str:
+    """`format_map`, with marks if the template reads from the right."""
+    if not is_right_to_left(template):
+        return template.format_map(values)
+    # A value that continues a command or a number, as in "/{name}", must not be cut off from it by a mark.
+    free = re.findall(r"(?<![^\s(«])\{(\w+)\}", template)
+    return mark_template(template).format_map({**values, **{name: mark_value(values[name]) for name in free}})
 
 
 def mark_template(template: str) -> str:
