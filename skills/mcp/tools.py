@@ -3,6 +3,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from brain.core.base.phrases import code_block, phrase, shorten
+from brain.core.base.translatable import Translatable
 from brain.features.mcp import config, references
 from brain.features.mcp.config import Server
 from brain.features.mcp.hub import Hub
@@ -150,7 +151,8 @@ async def mcp_enable(context: Context, name: str, trust_read_only: bool | None =
 @mcp_enable.assess
 async def _enabling(context: Context, name: str, trust_read_only: bool | None) -> list[Need]:
     server = await context.use(Servers).find(name)
-    needs = [Need(Effect.OUTWARD, f"turn on {server.name}", explains=("name",), repeatable=False)] * server.disabled
+    why: str = Translatable("turn on {name}", name=server.name)
+    needs = [Need(Effect.OUTWARD, why, explains=("name",), repeatable=False)] if server.disabled else []
     if trust_read_only:
         why = f"let every tool that {server.name} calls read-only run without asking, now and in later versions"
         seen = phrase("Whatever I give those tools then reaches the server unseen by you.")
@@ -181,7 +183,7 @@ async def _turn_back_on(context: Context, undo: list[str]) -> None:
 @mcp_disable.assess
 async def _disabling(context: Context, name: str) -> Need:
     server = await context.use(Servers).find(name)
-    return Need(Effect.UNDOABLE, f"turn off the MCP server {server.name}", explains=("name",))
+    return Need(Effect.UNDOABLE, Translatable("turn off the MCP server {name}", name=server.name), explains=("name",))
 
 
 async def _set(context: Context, server: Server, field: str, value: bool, *also: str) -> None:

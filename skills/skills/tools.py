@@ -6,6 +6,7 @@ from pathlib import Path
 
 from brain.core.base.home import read_text
 from brain.core.base.phrases import phrase
+from brain.core.base.translatable import Translatable
 from brain.core.tools.catalogue import skill_path
 from brain.core.tools.registry import Registry
 from brain.core.tools.skill import Skill
@@ -52,7 +53,8 @@ async def skill_enable(context: Context, name: str) -> str:
 @skill_enable.assess
 def _enabling(context: Context, name: str) -> Need:
     # The owner may have turned it off for a reason.
-    return Need(Effect.OUTWARD, f"enable the skill {context.use(Registry).named(name).name}", repeatable=False)
+    why = Translatable("enable the skill {name}", name=context.use(Registry).named(name).name)
+    return Need(Effect.OUTWARD, why, repeatable=False)
 
 
 @tool(Effect.UNDOABLE)
@@ -77,8 +79,9 @@ def _disabling(context: Context, name: str) -> Need:
     if (skill := context.use(Registry).named(name)).core:
         raise Problem(f"{skill.name} is a core skill, and cannot be disabled.")
     if skill.patterns:
-        return Need(Effect.OUTWARD, f"disable the skill {skill.name}, and its safety rules with it", repeatable=False)
-    return Need(Effect.UNDOABLE, f"disable the skill {skill.name}", explains=("name",))
+        why = Translatable("disable the skill {name}, and its safety rules with it", name=skill.name)
+        return Need(Effect.OUTWARD, why, repeatable=False)
+    return Need(Effect.UNDOABLE, Translatable("disable the skill {name}", name=skill.name), explains=("name",))
 
 
 @tool(Effect.OUTWARD)
@@ -94,7 +97,8 @@ async def skill_delete(context: Context, name: str) -> str:
 
 @skill_delete.assess
 def _deleting(context: Context, name: str) -> Need:
-    return Need(Effect.OUTWARD, f"delete {_own_folder(context, name)} and all that is in it", repeatable=False)
+    why = Translatable("delete {folder} and all that is in it", folder=_own_folder(context, name))
+    return Need(Effect.OUTWARD, why, repeatable=False)
 
 
 @tool(Effect.CONTAINED)

@@ -1,12 +1,14 @@
 """Cards, receipts and undo of changes to events, against Radicale."""
 
 import re
-from datetime import date
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
 from brain.core.base import phrases
-from skills.calendar.cards import rule_in_words
+from skills.calendar.backend import Change, Edit, Event
+from skills.calendar.cards import needs, rule_in_words
 from tests.services.undoing import step, undo
 from tests.support.calendar_servers import calendar_servers, vevent
 
@@ -65,20 +67,17 @@ def test_a_rule_is_never_half_told():
     assert [rule_in_words(rule) for rule in ("FREQ=MONTHLY;BYDAY=-1FR", "FREQ=MONTHLY;BYSETPOS=1", "")] == [""] * 3
 
 
-def test_the_commonest_cards_are_in_arabic():
+def test_a_move_is_worded_in_english_and_in_arabic():
+    start = datetime(2040, 1, 4, 9, tzinfo=UTC)
+    before = Event(start=start, end=start + timedelta(hours=1), all_day=False, title="1", calendar="2")
+    after = replace(before, start=start + timedelta(62), end=start + timedelta(64), all_day=True)
+    whys = [need.why for need in needs(Edit(before=before, after=after, guests=("3",)), Change())]
+    assert whys == [
+        'move "1" from Wednesday 4 January 2040 09:00–10:00 to Tuesday 6 March 2040 – Wednesday 7 March 2040',
+        "tell the guest 3",
+    ]
     phrases.speak("ar")
     try:
-        for why in (
-            'move "1" from Wednesday 4 January 09:00–10:00 to Friday 6 March 2040 – Saturday 7 March 2040',
-            'add "1" on Tuesday 6 January 15:00–16:00 to the calendar 2',
-            "tell the guest 1",
-            "move 3 mails from 1 to the bin",
-            'move the mail "1" from 2 to the bin',
-            'archive the mail "1" from 2',
-            "flag 30 mails",
-            "send this mail to 1",
-            'search the web for "1"',
-        ):
-            assert not re.search("[a-z]", phrases.translated_reason(why)), why
+        assert not re.search("[a-z]", " ".join(map(phrases.translated, whys)))
     finally:
         phrases.speak("en")

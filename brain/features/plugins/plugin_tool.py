@@ -10,6 +10,7 @@ import pydantic
 
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Image, Json
+from brain.core.base.translatable import Translatable
 from brain.core.chat.prompts import Option
 from brain.core.safety.effects import Author, Effect, Need
 from brain.core.tools.arguments import Access, Arguments
@@ -51,7 +52,8 @@ class PluginTool:
             found = await self._call("assess", context, values)
             return [_need(need) for need in found]
         if self.info.effect is Effect.OUTWARD:
-            return [Need(Effect.OUTWARD, f"run the skill {self._skill.name}, outside the sandbox")]
+            why = Translatable("run the skill {name}, outside the sandbox", name=self._skill.name)
+            return [Need(Effect.OUTWARD, why)]
         words = " ".join(map(str, values.values()))
         return [Need(self.info.effect, self.info.does, url=str(values.get("url", "")), words=words)]
 
