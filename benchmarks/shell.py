@@ -35,7 +35,7 @@ async def compare(context, command, rounds=ROUNDS, prepare=""):
             if times is bare:
                 subprocess.run(argv, cwd=context.home.files, check=True)
             else:
-                async with changes.recording(context) as record:
+                async with changes.Recorder(context.home, context.journal, 1, context.call.turn).recording() as record:
                     assert (await programs.run(context.home, argv, record=record)).status == 0
             times.append(time.perf_counter() - start)
     added = (statistics.median(confined) - statistics.median(bare)) * 1000

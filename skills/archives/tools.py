@@ -11,7 +11,6 @@ from typing import Annotated
 from pydantic import Field
 
 from brain.core.safety.files import folder_descriptor
-from brain.core.tools.changes import changing
 from wolfeel import Context, Effect, Need, Problem, ReadPath, WritePath, tool
 
 SECONDS = 600
@@ -64,7 +63,7 @@ async def archive_extract(
     draft = next(folder for folder in destination.parents if folder.is_dir()) / f".{token_hex(6)}.tmp"
     try:
         job = (path, encoding, password, entries or [], draft, destination)
-        async with changing(context, [] if named else [destination]):  # A named one is recorded already.
+        async with context.changes.changing([] if named else [destination]):  # A named one is recorded already.
             return str(await context.work("skills.archives.extracting:extract", *job, timeout=SECONDS))
     finally:
         # Here, because a worker that is stopped cannot clean up.

@@ -3,7 +3,6 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from brain.core.tools.changes import creating
 from brain.core.tools.tool import FunctionTool
 from brain.toolkit.fetch import parse_url
 from brain.toolkit.pictures import picture_for
@@ -101,7 +100,7 @@ async def browser_evaluate(context: Context, script: str) -> str:
 async def browser_screenshot(context: Context, full_page: bool = False, send: bool = False) -> Result:
     """Look at the page as a picture. `send` also sends it to the chat."""
     path = context.paths.start / "screenshots" / f"page-{context.call.id}.png"
-    async with creating(context, path):
+    async with context.changes.creating(path):
         text = await _show(context, "screenshot", path, full_page)
     if send:
         await context.send_file(path)

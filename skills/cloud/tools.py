@@ -1,14 +1,13 @@
 import shlex
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
 from brain.core.base.phrases import code_block
 from brain.core.base.translatable import Translatable
-from brain.core.safety.sandbox import programs
 from brain.core.tools.tool import FunctionTool
+from brain.toolkit import programs
 from skills.cloud import hiding, rules
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
@@ -26,17 +25,9 @@ Arguments = Annotated[list[Annotated[str, Field(max_length=4000)]], Field(min_le
 
 async def _run(context: Context, program: str, arguments: list[str]) -> Result:
     env = {name: value for name in PASSED_ON[program].split() if (value := context.settings.raw(name))}
-    output = bytearray()
-    finished = await programs.run(
-        context.home,
-        [program, *arguments],
-        cwd=Path("/"),  # not files/, where the model could leave something for the program to load
-        env=env | {"AWS_PAGER": ""},
-        host=True,
-        timeout=SECONDS,
-        on_output=lambda chunk: output.extend(chunk if len(output) <= MOST_BYTES else b""),
-    )
-    if len(output) > MOST_BYTES or finished.cut_short == "timeout":
+    env, output = env | {"AWS_PAGER": ""}, programs.Collected(MOST_BYTES)
+    finished = await programs.on_host(context, [program, *arguments], env=env, timeout=SECONDS, on_output=output.feed)
+    if output.overflowed or finished.cut_short == "timeout":
         raise Problem(f"{program} took over {SECONDS} s, or printed over {MOST_BYTES // 2**20} MB. Ask for less.")
     is_json = not {"-o=json", "--output=json", "--format=json"}.isdisjoint(arguments)
     text = (hiding.in_json if is_json else hiding.in_text)(output.decode(errors="replace")).strip()

@@ -5,8 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from brain.core.base.translatable import Translatable
-from brain.core.safety.sandbox import programs
-from brain.core.tools.changes import recording
+from brain.toolkit import programs
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, tool
 
 SOURCE = "ffmpeg's output"
@@ -54,7 +53,7 @@ async def _probe_need(context: Context) -> Need:
 
 
 async def _need(context: Context, confined: Effect) -> Need:
-    why = await programs.unavailable(context.home)
+    why = await programs.why_no_sandbox(context)
     return Need(Effect.OUTWARD, Translatable("run unconfined, because {why}", why=why)) if why else Need(confined)
 
 
@@ -62,11 +61,8 @@ async def _run(context: Context, argv: list[str], readable: Sequence[Path], time
     # A folder would open all that lies under it, which is more than the gate was asked.
     if wrong := next((path for path in readable if not path.is_file()), None):
         raise Problem(f"{wrong} is not a file." if wrong.exists() else f"{wrong} does not exist.")
-    host = bool(await programs.unavailable(context.home))
-    async with recording(context) as record:
-        done = await programs.run(context.home, argv, readable=readable, timeout=timeout, host=host, record=record)
-    # Whole lines only, since half of a secret is not masked.
-    lines = done.output.decode(errors="replace").splitlines()[len(done.output) >= programs.KEPT_BYTES :]
+    done = await programs.in_files(context, argv, readable=readable, timeout=timeout)
+    lines = done.lines
     text = "\n".join(["[Only the end is shown.]"] * (len(lines) > LINES_SHOWN) + lines[-LINES_SHOWN:])
     if done.cut_short == "timeout":
         return Result(f"{text}\n[Stopped after {timeout:g} s, unfinished. Give a longer timeout.]", failed=True)

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from brain.core.base.media_types import media_type
-from brain.core.safety.sandbox import programs
+from brain.toolkit import programs
 from brain.toolkit.formats import images
 from wolfeel import Context, Problem
 
@@ -52,7 +52,7 @@ def _shrink_picture(file: Path, target: Path) -> tuple[Path, str]:
 async def _encode(context: Context, file: Path, target: Path, limit: int) -> tuple[Path, str]:
     if not await asyncio.to_thread(shutil.which, "ffmpeg"):
         raise Problem("It can be shrunk once the owner installs ffmpeg.")
-    if why := await programs.unavailable(context.home):
+    if why := await programs.why_no_sandbox(context):
         raise Problem(f"It is not shrunk unasked, because {why}. Use ffmpeg_run.")
     seconds, moving = await _measure(context, file)
     # The container takes its share, and the encoder may run two seconds ahead of its rate.
@@ -62,9 +62,7 @@ async def _encode(context: Context, file: Path, target: Path, limit: int) -> tup
     suffix, options, how = _video_plan(rate) if moving else _audio_plan(rate)
     copy = target.with_suffix(suffix)
     argv = ["ffmpeg", "-nostdin", "-v", "error", *_INPUT, str(file), "-map_metadata", "-1", *options.split(), str(copy)]
-    done = await programs.run(
-        context.home, argv, readable=[file], writable=[copy.parent], workspace=False, timeout=ENCODING_SECONDS
-    )
+    done = await programs.apart(context, argv, readable=[file], scratch=copy.parent, timeout=ENCODING_SECONDS)
     if done.status:
         why = done.cut_short or " ".join(done.output.decode(errors="replace").splitlines()[-2:])
         raise Problem(f"ffmpeg could not shrink it ({why}). Split it with ffmpeg_run.")
@@ -74,9 +72,7 @@ async def _encode(context: Context, file: Path, target: Path, limit: int) -> tup
 async def _measure(context: Context, file: Path) -> tuple[float, bool]:
     """Its length, and whether it has video. A song's cover is none."""
     asked = ("-select_streams", "V", "-show_entries", "format=duration:stream=index", "-of", "json")
-    done = await programs.run(
-        context.home, ["ffprobe", "-v", "quiet", *asked, *_INPUT, str(file)], readable=[file], workspace=False
-    )
+    done = await programs.apart(context, ["ffprobe", "-v", "quiet", *asked, *_INPUT, str(file)], readable=[file])
     try:
         found = json.loads(done.output)
         return float(found["format"]["duration"]), bool(found["streams"])

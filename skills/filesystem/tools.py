@@ -5,11 +5,12 @@ from typing import Annotated
 
 from pydantic import Field
 
+from brain.features.changes import reverting
 from brain.toolkit import results
 from brain.toolkit.formats.images import Box
 from brain.toolkit.formats.kinds import wrong_kind
 from brain.toolkit.pictures import LONGEST_SIDE, picture_for
-from skills.filesystem import opening, reading, reverting, shrinking, writing
+from skills.filesystem import opening, reading, shrinking, writing
 from wolfeel import Context, Effect, Need, ReadPath, Result, WritePath, tool
 
 NOTE_ROOM = 300  # for the line that says how to go on

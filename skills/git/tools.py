@@ -1,18 +1,14 @@
 """Git always runs in the sandbox, reads included, because a repository's hooks and settings can run programs."""
 
-import asyncio
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from brain.core.safety import pins
-from brain.core.safety.sandbox import programs
-from brain.core.tools.changes import recording
-from brain.core.tools.tool import FunctionTool, Options
+from brain.core.tools.tool import FunctionTool
+from brain.toolkit import programs
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, tool
 
-OPTIONS: Options = {"outside": "a git repository", "secrets": "keep", "programs": ["git"]}
 ENVIRONMENT = {"GIT_LITERAL_PATHSPECS": "1", "GIT_OPTIONAL_LOCKS": "0", "GIT_EDITOR": "false"}
 SETTINGS = "-c core.fsmonitor=false -c core.quotePath=false -c color.ui=never -c gc.autoDetach=false".split()
 PLAIN_DIFF = ("--no-ext-diff", "--no-textconv")
@@ -20,35 +16,29 @@ MOST_BYTES = 2**20
 Revision = Annotated[str, Field(pattern=r"^([^-\s][^\n]*)?$", max_length=250)]
 Branch = Annotated[str, Field(pattern=r"^[^-\s]\S*$", max_length=250)]
 Files = Annotated[list[str] | None, Field(max_length=500, description="Relative to the repository")]
+reads = tool(Effect.READ, outside="a git repository", secrets="keep", programs=["git"])
+changes = tool(Effect.CONTAINED, outside="a git repository", secrets="keep", programs=["git"])
 
 
 async def _git(context: Context, repo: Path, *arguments: str) -> Result:
-    output = bytearray()
-    async with recording(context) as record:
-        finished = await programs.run(
-            context.home,
-            ["git", *SETTINGS, *filter(None, arguments)],
-            cwd=repo,
-            env=ENVIRONMENT | {"GIT_CEILING_DIRECTORIES": str(context.paths.start.parent)},
-            host=bool(await programs.unavailable(context.home)),
-            record=record,
-            on_output=lambda chunk: output.extend(chunk if len(output) <= MOST_BYTES else b""),
-        )
+    argv, output = ["git", *SETTINGS, *filter(None, arguments)], programs.Collected(MOST_BYTES)
+    env = ENVIRONMENT | {"GIT_CEILING_DIRECTORIES": str(context.paths.start.parent)}
+    finished = await programs.in_files(context, argv, cwd=repo, env=env, on_output=output.feed)
     text = output.decode(errors="replace").rstrip()
-    if len(output) > MOST_BYTES:
+    if output.overflowed:
         text = text.rpartition("\n")[0] + "\n[The rest is left out. Name files, or ask for the summary.]"
     if finished.cut_short not in ("", "leftovers"):
         text += f"\n[Ended early: {finished.cut_short}.]"
     return Result(text or "Git printed nothing.", failed=finished.status != 0)
 
 
-@tool(Effect.READ, **OPTIONS)
+@reads
 async def git_status(context: Context, repo: ReadPath) -> Result:
     """The branch, and the files that are changed, staged or new."""
     return await _git(context, repo, "status", "--short", "--branch")
 
 
-@tool(Effect.READ, **OPTIONS)
+@reads
 async def git_diff(
     context: Context,
     repo: ReadPath,
@@ -62,7 +52,7 @@ async def git_diff(
     return await _git(context, repo, "diff", *PLAIN_DIFF, *flags, revision, "--", *files or ())
 
 
-@tool(Effect.READ, **OPTIONS)
+@reads
 async def git_log(
     context: Context,
     repo: ReadPath,
@@ -76,7 +66,7 @@ async def git_log(
     return await _git(context, repo, "log", f"--max-count={limit}", *shape, revision, "--", *files or ())
 
 
-@tool(Effect.CONTAINED, **OPTIONS)
+@changes
 async def git_commit(
     context: Context, repo: ReadPath, message: Annotated[str, Field(min_length=1)], files: Files = None
 ) -> Result:
@@ -88,7 +78,7 @@ async def git_commit(
     return await _git(context, repo, "commit", f"--message={message}", "--", *files or ())
 
 
-@tool(Effect.CONTAINED, **OPTIONS)
+@changes
 async def git_branch(context: Context, repo: ReadPath, switch: Branch | None = None, create: bool = False) -> Result:
     """List the branches, or switch to one, which may be new."""
     if switch is None:
@@ -96,7 +86,7 @@ async def git_branch(context: Context, repo: ReadPath, switch: Branch | None = N
     return await _git(context, repo, "switch", "--create" * create, switch)
 
 
-@tool(Effect.CONTAINED, **OPTIONS)
+@changes
 async def git_stash(context: Context, repo: ReadPath, action: Literal["list", "push", "pop"]) -> Result:
     """Set uncommitted changes aside, list them, or bring the latest back."""
     return await _git(context, repo, "stash", action)
@@ -109,10 +99,9 @@ def _assess(each: FunctionTool) -> None:
             raise Problem(f"{repo} is outside the files folder. Use shell_exec with host=true, which asks the owner.")
         if not repo.is_dir():
             raise Problem(f"{repo} is not a folder.")
-        if why := await programs.unavailable(context.home):
+        if why := await programs.why_no_sandbox(context):
             does = f"run git and this repository's hooks unconfined, because {why}"
-            state = await asyncio.to_thread(pins.of_command, context.home, "git", repo)
-            return Need(Effect.OUTWARD, does, state=state, repeatable=False)
+            return Need(Effect.OUTWARD, does, state=await programs.state_of(context, "git"), repeatable=False)
         return Need(each.info.effect)
 
 

@@ -1,13 +1,12 @@
-import os
+import functools
 import shutil
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
 from brain.core.base.translatable import Translatable
-from brain.core.safety.sandbox import programs
+from brain.toolkit import programs
 from brain.toolkit.services.wording import joined
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
@@ -61,7 +60,7 @@ async def pkg_check(context: Context, packages: Annotated[list[Name], Field(max_
     manager = _manager()
     lines = [f"The package manager is {manager.name}."]
     for name in packages:
-        found = await programs.run(context.home, [*manager.query.split(), name], cwd=Path("/"), host=True, timeout=30)
+        found = await programs.on_host(context, [*manager.query.split(), name], timeout=30)
         installed = not found.status and manager.installed in found.output
         program = f" (the program is {place})" if (place := shutil.which(name)) else ""
         lines.append(f"{name}: {'installed' if installed else 'not installed'}{program}")
@@ -72,11 +71,7 @@ async def pkg_check(context: Context, packages: Annotated[list[Name], Field(max_
 async def pkg_install(context: Context, packages: Annotated[list[Name], Field(min_length=1, max_length=20)]) -> Result:
     """Install packages on this machine, by the names that its package manager uses."""
     manager = _manager()
-    sudo = ["sudo", "-n"] if os.geteuid() and manager.name != "brew" and shutil.which("sudo") else []
-
-    async def run(command: list[str]) -> programs.Finished:
-        return await programs.run(context.home, [*sudo, *command], cwd=Path("/"), host=True, timeout=SECONDS)
-
+    run = functools.partial(programs.on_host, context, timeout=SECONDS, as_root=manager.name != "brew")
     if manager.refresh:
         await run(manager.refresh.split())  # one dead source need not stop the installation
     command = [*manager.install.split(), *packages]

@@ -9,10 +9,8 @@ from pydantic import Field
 from brain.core.base.phrases import phrase
 from brain.core.base.settings import owner_zone
 from brain.core.store.database import Tx
-from brain.core.tools.changes import changing
-from brain.features.projects import editing, projects
+from brain.features.projects import copies, editing, projects
 from brain.features.projects.pages import LONGEST_TEXT, Page
-from skills.projects import copies
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, tool
 
 Name = Annotated[str, Field(description="Title, or number in project_list")]
@@ -113,7 +111,7 @@ def _copy(context: Context, page: Page, files: list[Path]) -> list[str]:
 async def project_remove_file(context: Context, project: Name, file: str) -> str:
     """Delete a project's copy of a file."""
     copy = _copy_named(context, _find(context, project), file)
-    async with changing(context, [copy]):
+    async with context.changes.changing([copy]):
         copy.unlink()
     return "Removed."
 
@@ -152,7 +150,7 @@ async def project_delete(context: Context, project: Name) -> str:
     await context.journal.step(
         Tx.run, "UPDATE project_conversations SET project = '' WHERE project IN (?, ?)", *page.names
     )
-    async with changing(context, [path.resolve() for path in projects.files(context.home, page)]):
+    async with context.changes.changing([path.resolve() for path in projects.files(context.home, page)]):
         await asyncio.to_thread(shutil.rmtree, projects.folder(context.home, page), ignore_errors=True)
     return "Deleted."
 

@@ -1,4 +1,3 @@
-import asyncio
 import re
 import time
 from pathlib import Path
@@ -8,11 +7,10 @@ from pydantic import Field
 
 from brain.core.base.phrases import duration, shorten
 from brain.core.base.translatable import Translatable
-from brain.core.safety import pins
-from brain.core.safety.sandbox import programs
 from brain.core.safety.secrets import PLACEHOLDER
 from brain.features.shell.command import Command
 from brain.features.shell.jobs import SOURCE, Job, Jobs
+from brain.toolkit import programs
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, tool
 
 DEFAULT_SECONDS = 120
@@ -36,7 +34,7 @@ async def shell_exec(
     host: bool = False,
 ) -> Result:
     """Run bash, sandboxed in files/. timeout: seconds (120). network and host (no sandbox) ask the owner."""
-    host = host or bool(await programs.unavailable(context.home))
+    host = host or bool(await programs.why_no_sandbox(context))
     seconds = timeout or (None if background else DEFAULT_SECONDS)
     planned = Command(context, command, cwd, seconds, network, host)
     if background:
@@ -65,11 +63,9 @@ async def _needs(
         raise Problem(f"{cwd} is not a folder.")
     names = sorted(set(PLACEHOLDER.findall(command)))
     needs = [Need(Effect.OUTWARD, Translatable("use the secret {names}", names=", ".join(names)))] if names else []
-    why = "" if host else await programs.unavailable(context.home)
+    why = "" if host else await programs.why_no_sandbox(context)
     confined = not (host or why)
-    runs = (
-        "" if confined and not (network or names) else await asyncio.to_thread(pins.of_command, context.home, command)
-    )
+    runs = "" if confined and not (network or names) else await programs.state_of(context, command)
     if not confined:
         does = "run outside the sandbox" if host else Translatable("run unconfined, because {why}", why=why)
         return [Need(Effect.OUTWARD, does, state=runs, explains=("host", "network", "timeout")), *needs]

@@ -7,9 +7,9 @@ from typing import Literal
 
 from brain.core.base.phrases import duration
 from brain.core.safety.effects import Requires
-from brain.core.safety.sandbox import programs
 from brain.core.tools.proposal import propose
 from brain.features.countdown.countdown import Countdowns
+from brain.toolkit import programs
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
 COUNTDOWN_SECONDS = 10
@@ -49,9 +49,8 @@ async def system_power(context: Context, action: Literal["restart", "shutdown"])
         armed = await propose(context, "system_power", {"action": action})
         context.use(Countdowns).arm(context, armed, COUNTDOWN_SECONDS)
         return Result(f"Armed for {COUNTDOWN_SECONDS} s after your reply, unless the owner aborts it. Reply now.")
-    sudo = ["sudo", "-n"] if os.geteuid() and shutil.which("sudo") else []
-    command = [*sudo, "shutdown", "-r" if action == "restart" else "-h", "now"]
-    finished = await programs.run(context.home, command, cwd=Path("/"), host=True, timeout=60)
+    command = ["shutdown", "-r" if action == "restart" else "-h", "now"]
+    finished = await programs.on_host(context, command, timeout=60, as_root=True)
     if finished.status:
         said = finished.output.decode(errors="replace").strip()
         raise Problem(f"The machine refused: {said}\nWolfeel needs root, or sudo without a password, and no container.")

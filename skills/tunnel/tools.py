@@ -1,18 +1,14 @@
 import asyncio
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
 from brain.core.base.phrases import duration, phrase
-from brain.core.base.tasks import Tasks
 from brain.core.base.translatable import Translatable
-from brain.core.safety.sandbox import programs
-from brain.core.store.database import Journal
-from brain.core.tools.proposal import explain
-from brain.core.turns import control
+from brain.toolkit import programs
+from brain.toolkit.background import Background
 from wolfeel import Context, Effect, Need, Problem, tool
 
 START_SECONDS = 90
@@ -26,7 +22,6 @@ Port = Annotated[int, Field(ge=1, le=65535)]
 
 @dataclass
 class Tunnel:
-    conversation: int
     address: asyncio.Future[str] = field(default_factory=asyncio.Future)
     task: asyncio.Task[str] = field(init=False)
 
@@ -34,21 +29,15 @@ class Tunnel:
 class Tunnels:
     """Held in memory alone: the supervisor ends cloudflared when the server goes, however it goes."""
 
-    def __init__(self, journal: Journal, tasks: Tasks) -> None:
-        self._tasks = tasks
+    def __init__(self, background: Background) -> None:
+        self._background = background
         self.open: dict[int, Tunnel] = {}
-        journal.after(control.CANCELLED, self._cancel)
 
     def start(self, context: Context, port: int, minutes: int) -> Tunnel:
-        tunnel = self.open[port] = Tunnel(context.conversation.id)
-        tunnel.task = self._tasks.start(_run(context, tunnel, port, minutes))
+        tunnel = self.open[port] = Tunnel()
+        tunnel.task = self._background.start(context.conversation.id, _run(context, tunnel, port, minutes))
         tunnel.task.add_done_callback(lambda _: self.open.pop(port))
         return tunnel
-
-    def _cancel(self, conversation: int) -> None:
-        for tunnel in self.open.values():
-            if tunnel.conversation == conversation:
-                tunnel.task.cancel()
 
 
 async def _run(context: Context, tunnel: Tunnel, port: int, minutes: int) -> str:
@@ -68,11 +57,9 @@ async def _run(context: Context, tunnel: Tunnel, port: int, minutes: int) -> str
     # An empty configuration, since the owner's own could publish other services at this address.
     command = ["cloudflared", "tunnel", "--config", "/dev/null", "--no-autoupdate", "--url", f"http://localhost:{port}"]
     try:
-        finished = await programs.run(
-            context.home, command, cwd=Path("/"), host=True, timeout=minutes * 60, on_output=on_output
-        )
+        finished = await programs.on_host(context, command, timeout=minutes * 60, on_output=on_output)
     except Problem as problem:
-        return explain(problem)
+        return str(problem)
     if tunnel.address.done():
         await context.say(phrase("The tunnel to port {port} has closed.", port=port))
     return finished.output.decode(errors="replace")[-1000:]

@@ -1,7 +1,6 @@
 import os
 import stat
 import subprocess
-from types import SimpleNamespace
 
 import pytest
 
@@ -17,12 +16,11 @@ class Bench:
     def __init__(self, home, journal):
         self.home, self.journal, self.files = home, journal, home.files
 
-    def context(self, turn):
-        known = {"conversation": SimpleNamespace(id=1), "call": SimpleNamespace(turn=turn)}
-        return SimpleNamespace(home=self.home, journal=self.journal, **known)
+    def recorder(self, turn):
+        return changes.Recorder(self.home, self.journal, 1, turn)
 
     async def bash(self, command, turn=1, background=False, **options):
-        async with changes.recording(self.context(turn), background=background) as record:
+        async with self.recorder(turn).recording(background=background) as record:
             return await programs.run(self.home, ["bash", "-c", command], record=record, **options)
 
     async def summary(self, turn=1):

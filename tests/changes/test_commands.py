@@ -138,7 +138,7 @@ async def test_large_and_sparse_files_and_folders_that_a_tool_makes(bench):
         file.seek(2**28)
         file.write(b"end")
     await bench.bash("echo more >> big")
-    async with changes.changing(bench.context(2), [big, folder]):
+    async with bench.recorder(2).changing([big, folder]):
         big.write_text("small")
         (folder / "inner").mkdir(parents=True)
         (folder / "inner/file").touch()
@@ -152,7 +152,7 @@ async def test_large_and_sparse_files_and_folders_that_a_tool_makes(bench):
 async def test_copies_last_a_month_however_many_turns_follow(bench, older):
     await bench.bash("rm a")
     for turn in range(2, 25):
-        async with changes.changing(bench.context(turn), [bench.files / "d/c"]):
+        async with bench.recorder(turn).changing([bench.files / "d/c"]):
             (bench.files / "d/c").write_text("x" * turn)
     (bench.home.snapshots / "conv-1/left-by-a-crash").touch()
     await expiring.expire(bench.home, bench.journal, time.time() + 6.9 * 86400)

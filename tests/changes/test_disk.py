@@ -7,7 +7,6 @@ import pytest
 
 from brain.core.base.errors import Problem
 from brain.core.safety.files import replace_resolved
-from brain.core.tools import changes
 from skills.archives.extracting import extract
 from tests.support.server import calls
 
@@ -52,7 +51,7 @@ async def test_what_cannot_be_kept_is_not_destroyed(bench):
     await bench.undo()
     big.write_bytes(b"x" * 40 * MB)
     with pytest.raises(Problem, match=r"no copy of .*big can be kept.*changes_discard"):
-        async with changes.changing(bench.context(2), [big]):
+        async with bench.recorder(2).changing([big]):
             big.write_text("lost")
 
 

@@ -29,7 +29,7 @@ _CODE_WRITTEN = "gate.code_written"
 Entry = tuple[str, os.stat_result]
 
 
-def of_command(home: Home, command: str, cwd: Path | None = None) -> str:
+def of_command(home: Home, command: str) -> str:
     """Covers all in files/ that could be code or settings, and the documents that the command or its scripts name."""
     root = str(home.files.resolve())
     entries, named = list(_walk(root)), _Names(command)

@@ -22,6 +22,7 @@ from brain.core.safety.paths import Paths
 from brain.core.store import conversations, turns
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx
+from brain.core.tools.changes import Recorder
 from brain.core.tools.environment import Environment
 
 T = TypeVar("T")
@@ -58,6 +59,7 @@ class Context(Environment):
         self.confined_to = (self._top, conversation.id) if conversation.is_group else ()
         """In a group, the conversations whose folders it may open."""
         self.paths = Paths(self.home, *self.confined_to)
+        self.changes = Recorder(self.home, self.journal, conversation.id, call.turn)
 
     @property
     def chat(self) -> Chat:

@@ -25,7 +25,6 @@ from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx
 from brain.core.tools import assessment
 from brain.core.tools.arguments import Access, Arguments
-from brain.core.tools.changes import changing, creating
 from brain.core.tools.context import Context
 from brain.core.tools.registry import Registry
 from brain.core.tools.tool import Result, Tool
@@ -91,8 +90,9 @@ class Proposal:
         began, before = time.time(), await _survey(context, read)
         try:
             values = self._values(context)
-            fetching = creating(context, context.downloads) if self.tool.info.remote else contextlib.nullcontext()
-            async with changing(context, written), fetching:
+            remote = self.tool.info.remote
+            fetching = context.changes.creating(context.downloads) if remote else contextlib.nullcontext()
+            async with context.changes.changing(written), fetching:
                 overwritten = await _survey(context, written)
                 result = await self._call(context, values)
                 left = await _survey(context, written)

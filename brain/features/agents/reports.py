@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 
 from brain.core.base.messages import Note
-from brain.core.base.phrases import Markdown, phrase
-from brain.core.chat import outbox
 from brain.core.store import conversations, turns
 from brain.core.store.conversations import Entry
 from brain.core.store.database import Tx
@@ -13,9 +11,8 @@ from brain.core.turns import control
 from brain.core.turns.control import Ended
 from brain.features.agents import rows
 from brain.features.agents.rows import Agent
-from brain.toolkit import results
+from brain.toolkit import background, results
 
-LONGEST_CONTEXT = 8000
 _ENDINGS = {"done": "reports", "failed": "failed", "stopped": "was stopped"}
 
 
@@ -72,7 +69,7 @@ def on_ended(tx: Tx, ended: Ended) -> None:
             _close(tx, agent, ended.ending, None)
             _land(tx, agent.parent)
     elif conversation.kind == "job" and _follows_result(tx, ended) and (text := results.without_token(ended.text)):
-        tell_chat(tx, ended._replace(text=text))
+        background.deliver_answer(tx, ended._replace(text=text))
 
 
 def on_stopped(tx: Tx, conversation: int) -> None:
@@ -85,25 +82,6 @@ def on_stopped(tx: Tx, conversation: int) -> None:
         _close(tx, own, "stopped", rows.ON_REQUEST if idle_chat else None)
         if not idle_chat:
             _land(tx, own.parent)
-
-
-def tell_chat(tx: Tx, ended: Ended) -> None:
-    """Delivers the end of a turn that ran in the background, and lets the chat's next message refer to it."""
-    conversation, text, title = ended.conversation, ended.text.strip(), ended.conversation.title
-    sql = "SELECT text FROM outbox WHERE conversation = ? AND turn = ? AND +chat = ? ORDER BY id DESC LIMIT 1"
-    said = (tx.value(sql, conversation.id, ended.turn.id, conversation.chat.key) or "").strip()
-    if ended.ending == "failed":
-        message = phrase("{title} failed: {why}", title=title, why=Markdown(text))
-    elif ended.ending == "stopped":
-        return
-    elif text and text != said:
-        message = phrase("**{title}**\n\n{text}", title=title, text=Markdown(text))
-    else:
-        message = Markdown("") if said else phrase("{title} has finished, with nothing to add.", title=title)
-    if message:
-        outbox.add(tx, conversation.chat, message, conversation=conversation.id, turn=ended.turn.id)
-    note = f"[A background run sent the owner this:]\n{(message or said)[:LONGEST_CONTEXT]}"
-    conversations.add_context(tx, conversation.chat, note, conversation.outside)
 
 
 def _follows_result(tx: Tx, ended: Ended) -> bool:

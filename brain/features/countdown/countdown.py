@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import code, code_block, phrase, shorten
 from brain.core.base.tasks import Tasks
-from brain.core.chat import outbox, prompts
+from brain.core.chat import prompts
 from brain.core.chat.prompts import Answer, Option
 from brain.core.safety import grants
 from brain.core.store import conversations
@@ -15,6 +15,7 @@ from brain.core.tools.context import Context, Suspend
 from brain.core.tools.proposal import Proposal, explain, propose
 from brain.core.tools.tool import Result
 from brain.core.turns import calls, control, receipts
+from brain.toolkit import background
 
 KIND = "countdown"
 _ABORTED = Event[int]()
@@ -120,7 +121,7 @@ def _report(tx: Tx, armed: Armed, result: Result) -> None:
     text = tx.mask(result.text)[-1500:]
     outside = calls.origin_of(tx, calls.Ready(armed.context, armed.proposal), result) or conversation.outside
     said = phrase("{name} failed:", name=code(name)) if result.failed else phrase("{name} ran:", name=code(name))
-    outbox.add(tx, conversation.chat, f"{said}\n{code_block(text)}", conversation=conversation.id)
-    conversations.add_context(tx, conversation.chat, f"[The countdown ran {name}. Its result:]\n{text}", outside)
+    note = f"[The countdown ran {name}. Its result:]\n{text}"
+    background.deliver(tx, conversation, f"{said}\n{code_block(text)}", note, outside)
     calls.add_to_receipt(tx, armed.context, armed.proposal, result)
     receipts.after_its_end(tx, armed.context.call.turn)

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from brain.core.base.home import write_atomically
 from brain.core.safety.effects import Effect, Need
-from brain.core.tools.changes import changing
 from brain.core.tools.context import Context
 from brain.features.projects.pages import Page, Shelf
 
@@ -37,10 +36,10 @@ async def save(
         write_atomically(page.path.resolve(), shelf.render(replace(page, markers=page.markers | given)))
         return shelf.read(page.path)
 
-    async with changing(context, [(await asyncio.to_thread(find)).path.resolve()]):
+    async with context.changes.changing([(await asyncio.to_thread(find)).path.resolve()]):
         return await asyncio.to_thread(write)
 
 
 async def delete(context: Context, page: Page) -> None:
-    async with changing(context, [page.path.resolve()]):
+    async with context.changes.changing([page.path.resolve()]):
         page.path.unlink()

@@ -10,9 +10,10 @@ from brain.core.store import conversations
 from brain.core.store.conversations import Entry
 from brain.core.store.database import Tx
 from brain.core.turns.control import Ended
-from brain.features.agents import modes, reports
+from brain.features.agents import modes
 from brain.features.projects import projects
 from brain.features.projects.pages import Page, Shelf
+from brain.toolkit import background
 
 KIND = "procedure"
 MOST_AT_ONCE = 5
@@ -57,4 +58,4 @@ def start(tx: Tx, home: Home, procedure: Page, chat: Chat) -> Markdown:
 
 def on_ended(tx: Tx, ended: Ended) -> None:
     if ended.conversation.kind == KIND:
-        reports.tell_chat(tx, ended)
+        background.deliver_answer(tx, ended)

@@ -9,7 +9,6 @@ from brain.core.base.settings import Setting, owner_zone, whole_number
 from brain.core.safety.sandbox import programs
 from brain.core.safety.sandbox.programs import Finished, Limits
 from brain.core.safety.secrets import PLACEHOLDER
-from brain.core.tools.changes import recording
 from brain.core.tools.changes.runs import NO_ROOM
 from brain.core.tools.context import Context
 from brain.features.shell.output import Output
@@ -41,7 +40,7 @@ class Command:
         context = self.context
         env = {PREFIX + name.upper(): context.secrets.value(name) for name in PLACEHOLDER.findall(self.text)}
         env["TZ"] = str(owner_zone(context.settings))
-        async with recording(context, background=linger) as record:
+        async with context.changes.recording(background=linger) as record:
             return await programs.run(
                 context.home,
                 ["bash" if shutil.which("bash") else "sh", "-c", with_variables(self.text)],

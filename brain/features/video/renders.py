@@ -13,7 +13,6 @@ from brain.core.base.phrases import phrase, shorten
 from brain.core.base.server_state import ServerState
 from brain.core.base.settings import Setting, Settings, web_address
 from brain.core.base.tasks import Tasks, backoff
-from brain.core.chat import outbox
 from brain.core.chat.channel import Media
 from brain.core.chat.channels import Channels
 from brain.core.safety.files import replace_resolved
@@ -21,6 +20,7 @@ from brain.core.store import conversations
 from brain.core.store.database import Journal, Tx
 from brain.core.tools.environment import Environment
 from brain.core.tools.proposal import explain
+from brain.toolkit import background
 from brain.toolkit.fetch.client import fetch
 from brain.toolkit.services.api import Json, Refused, Service, key_header, path
 
@@ -164,5 +164,6 @@ def _tell(tx: Tx, video: int, said: str, media: Media | None = None, for_model: 
     """Says nothing of a video that has ended, or whose conversation was erased."""
     sql = "SELECT conversation FROM videos WHERE id = ? AND state IN ('ordering', 'rendering')"
     if conversation := conversations.find(tx, tx.value(sql, video)):
-        outbox.add(tx, conversation.chat, said, media=media, conversation=conversation.id)
-        conversations.add_context(tx, conversation.chat, f"[{said}{for_model}]", "" if media else "the video service")
+        background.deliver(
+            tx, conversation, said, f"[{said}{for_model}]", "" if media else "the video service", media=media
+        )

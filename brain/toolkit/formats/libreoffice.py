@@ -36,9 +36,9 @@ def scratch(context: "Context") -> Iterator[Path]:
 
 async def converted(context: "Context", source: Path, kind: str, target: str, folder: Path) -> Path:
     """A copy in another format, made by LibreOffice in the sandbox, somewhere in the scratch `folder`."""
-    from brain.core.safety.sandbox import programs
+    from brain.toolkit import programs
 
-    why = await programs.unavailable(context.home) if shutil.which("soffice") else "it is not installed"
+    why = await programs.why_no_sandbox(context) if shutil.which("soffice") else "it is not installed"
     if why:
         raise Problem(f"Turning {kind} into {target} needs LibreOffice, but {why}. Use .docx or .pptx files instead.")
     place = Path(tempfile.mkdtemp(dir=folder))
@@ -47,7 +47,7 @@ async def converted(context: "Context", source: Path, kind: str, target: str, fo
     save(place / "user" / "registrymodifications.xcu", _PROFILE.encode())
     argv = ["soffice", f"-env:UserInstallation={place.as_uri()}", "--headless", "--convert-to", target]
     argv += ["--outdir", "out", given.name]
-    finished = await programs.run(context.home, argv, cwd=place, writable=[place], workspace=False)
+    finished = await programs.apart(context, argv, scratch=place)
     if not (made := place / "out" / f"given.{target}").exists():
         cause = f"it hit its limit ({finished.cut_short})" if finished.cut_short in ("timeout", "memory") else ""
         cause = cause or ("it crashed" if b"terminate called" in finished.output else _NOT_LOADED)

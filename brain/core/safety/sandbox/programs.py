@@ -42,7 +42,7 @@ class Limits:
 
 @dataclass(frozen=True)
 class Record:
-    """Where a program's changes are kept. `brain.core.tools.changes.recording` gives one."""
+    """Where a program's changes are kept. `context.changes.recording` gives one."""
 
     log: Path
     copies: Path
@@ -55,6 +55,11 @@ class Finished:
     """With "leftovers", the program itself finished, and what it had left running was ended."""
     output: bytes  # the end of standard output and error together, unmasked
     lacked_room: bool = False  # a change was refused, because it or the copy to undo it would take the disk's reserve
+
+    @property
+    def lines(self) -> list[str]:
+        """Of the output. Only whole ones, since half of a secret is not masked."""
+        return self.output.decode(errors="replace").splitlines()[len(self.output) >= KEPT_BYTES :]
 
 
 async def unavailable(home: Home) -> str:

@@ -2,20 +2,6 @@
 
 from brain.core.tools.changes.restoring import ChangedSince, NothingKept, undo
 from brain.core.tools.changes.rows import GREW, Summary, summary
-from brain.core.tools.changes.runs import StillRunning, changing, creating, recording, recover
-from brain.core.tools.changes.states import digest
+from brain.core.tools.changes.runs import Recorder, StillRunning, recover
 
-__all__ = [
-    "GREW",
-    "ChangedSince",
-    "NothingKept",
-    "StillRunning",
-    "Summary",
-    "changing",
-    "creating",
-    "digest",
-    "recording",
-    "recover",
-    "summary",
-    "undo",
-]
+__all__ = ["GREW", "ChangedSince", "NothingKept", "Recorder", "StillRunning", "Summary", "recover", "summary", "undo"]

@@ -17,7 +17,7 @@ import stat
 import time
 import weakref
 from collections.abc import AsyncIterator, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,7 +29,6 @@ from brain.core.safety.sandbox.keeper import Keeper, Stamp, below, stamp_of
 from brain.core.store.database import Journal
 from brain.core.tools.changes import rows, states
 from brain.core.tools.changes.rows import Change
-from brain.core.tools.context import Context
 
 if TYPE_CHECKING:
     from brain.core.safety.sandbox.programs import Record
@@ -60,60 +59,79 @@ def owner(run: Path) -> tuple[int, int]:
     return int(conversation), int(turn)
 
 
-@contextlib.asynccontextmanager
-async def recording(context: Context, *, background: bool = False) -> AsyncIterator["Record"]:
-    """Surrounds a sandboxed program that may change files/."""
-    from brain.core.safety.sandbox.programs import Record
+@dataclass(frozen=True)
+class Recorder:
+    """Keeps what one turn changes. A tool has it as `context.changes`."""
 
-    async with _run(context) as (run, copies):
-        following = asyncio.create_task(_follow(context.home, context.journal, run)) if background else None
-        try:
-            yield Record(run, copies)
-        finally:
-            if following:
-                following.cancel()
+    home: Home
+    journal: Journal
+    conversation: int
+    turn: int
 
+    @contextlib.asynccontextmanager
+    async def recording(self, *, background: bool = False) -> AsyncIterator["Record"]:
+        """Surrounds a sandboxed program that may change files/."""
+        from brain.core.safety.sandbox.programs import Record
 
-@contextlib.asynccontextmanager
-async def changing(context: Context, paths: list[Path], *, in_place: bool = True) -> AsyncIterator[None]:
-    """Surrounds a tool's writes. Two conversations that change one file take turns, so that neither change is lost.
+        async with self._run() as (run, copies):
+            following = asyncio.create_task(_follow(self.home, self.journal, run)) if background else None
+            try:
+                yield Record(run, copies)
+            finally:
+                if following:
+                    following.cancel()
 
-    A path may become a folder. Without `in_place`, files will only be replaced or removed, and so need no copying.
-    """
-    if not paths:
-        yield
-        return
-    home, paths = context.home, sorted(set(paths))
-    async with contextlib.AsyncExitStack() as stack:
-        for path in paths:
-            await stack.enter_async_context(lock(path))
-        run, copies = await stack.enter_async_context(_run(context))
-        keeper = _keeper(home, run, copies)
-        kept: dict[Path, bool] = {}
-        keeping = asyncio.ensure_future(asyncio.to_thread(_keep, home, keeper, paths, in_place, kept))
+    @contextlib.asynccontextmanager
+    async def changing(self, paths: list[Path], *, in_place: bool = True) -> AsyncIterator[None]:
+        """Surrounds a tool's writes. Two conversations that change one file take turns, so that neither is lost.
 
-        async def finish() -> None:
-            await asyncio.wait([keeping])
-            await asyncio.to_thread(_note_outcomes, keeper, kept)
-
-        stack.push_async_callback(lambda: asyncio.shield(finish()))
-        await asyncio.shield(keeping)
-        yield
-
-
-@contextlib.asynccontextmanager
-async def creating(context: Context, path: Path) -> AsyncIterator[None]:
-    """Surrounds a tool that may save a file or a folder under a name of its own. It costs nothing if none is saved."""
-    if states.present(path) != states.ABSENT:
-        async with changing(context, [path]):
+        A path may become a folder. Without `in_place`, files are only replaced or removed, and so need no copying.
+        """
+        if not paths:
             yield
-        return
-    try:
-        yield
-    finally:
+            return
+        home, paths = self.home, sorted(set(paths))
+        async with contextlib.AsyncExitStack() as stack:
+            for path in paths:
+                await stack.enter_async_context(lock(path))
+            run, copies = await stack.enter_async_context(self._run())
+            keeper = _keeper(home, run, copies)
+            kept: dict[Path, bool] = {}
+            keeping = asyncio.ensure_future(asyncio.to_thread(_keep, home, keeper, paths, in_place, kept))
+
+            async def finish() -> None:
+                await asyncio.wait([keeping])
+                await asyncio.to_thread(_note_outcomes, keeper, kept)
+
+            stack.push_async_callback(lambda: asyncio.shield(finish()))
+            await asyncio.shield(keeping)
+            yield
+
+    @contextlib.asynccontextmanager
+    async def creating(self, path: Path) -> AsyncIterator[None]:
+        """Surrounds a tool that may save a file or a folder under a name of its own. It is free if none is saved."""
         if states.present(path) != states.ABSENT:
-            async with _run(context) as (run, copies):
-                await asyncio.to_thread(_note_created, context.home, _keeper(context.home, run, copies), path)
+            async with self.changing([path]):
+                yield
+            return
+        try:
+            yield
+        finally:
+            if states.present(path) != states.ABSENT:
+                async with self._run() as (run, copies):
+                    await asyncio.to_thread(_note_created, self.home, _keeper(self.home, run, copies), path)
+
+    @contextlib.asynccontextmanager
+    async def _run(self) -> AsyncIterator[tuple[Path, Path]]:
+        run = logs_folder(self.home) / f"{self.conversation}-{self.turn}-{secrets.token_hex(4)}"
+        _live[run] = None
+        try:
+            yield run, conversation_folder(self.home.snapshots, self.conversation)
+        finally:
+            if run.exists():
+                await asyncio.shield(_settle_once(self.home, self.journal, run))
+            else:
+                del _live[run]
 
 
 def _keeper(home: Home, run: Path, copies: Path) -> Keeper:
@@ -163,20 +181,6 @@ def _note_outcomes(keeper: Keeper, kept: dict[Path, bool]) -> None:
                 keeper.keep_absence(inner[2])
                 keeper.left(inner[2], stamp_of(status))
     keeper.close()
-
-
-@contextlib.asynccontextmanager
-async def _run(context: Context) -> AsyncIterator[tuple[Path, Path]]:
-    home, conversation = context.home, context.conversation.id
-    run = logs_folder(home) / f"{conversation}-{context.call.turn}-{secrets.token_hex(4)}"
-    _live[run] = None
-    try:
-        yield run, conversation_folder(home.snapshots, conversation)
-    finally:
-        if run.exists():
-            await asyncio.shield(_settle_once(home, context.journal, run))
-        else:
-            del _live[run]
 
 
 def _settle_once(home: Home, journal: Journal, run: Path) -> asyncio.Task[None]:

@@ -5,9 +5,9 @@ import os
 import shutil
 from pathlib import Path
 
+from brain.core.base.errors import Problem
 from brain.core.safety.files import open_resolved, replacing
-from brain.core.tools.changes import digest
-from wolfeel import Problem
+from brain.core.tools.changes.states import digest
 
 MOST_FILES = 500
 LARGEST_MB = 1000

@@ -7,11 +7,14 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+from brain.core.base.errors import Problem
 from brain.core.base.settings import owner_zone
-from brain.core.tools.changes import changing, expiring, restoring, rows, states
+from brain.core.safety.effects import Effect, Need
+from brain.core.tools.changes import expiring, restoring, rows, states
 from brain.core.tools.changes.rows import Change
 from brain.core.tools.changes.runs import recover, require_finished
-from wolfeel import Context, Effect, Need, Problem, Result
+from brain.core.tools.context import Context
+from brain.core.tools.tool import Result
 
 NOTHING = "This conversation has changed nothing that is still kept. Commands with host=true are not recorded."
 MOST_TURNS, MOST_PATHS = 30, 20
@@ -87,7 +90,7 @@ async def revert(context: Context, taken_back: list[Change]) -> Result:
 
     kept = [change for change in taken_back if change.kept]
     # What is overwritten is kept in its turn, so a revert can itself be reverted.
-    async with changing(context, [change.path for change in kept], in_place=False):
+    async with context.changes.changing([change.path for change in kept], in_place=False):
         failed = await asyncio.to_thread(put_back)
     failed |= {change.path: "no copy was kept" for change in taken_back if not change.kept}
     done = rows.summarise([change for change in taken_back if change.path not in failed])
