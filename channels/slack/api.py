@@ -16,6 +16,7 @@ from yarl import URL
 
 from brain.core.base.authorities import tls_context
 from brain.core.base.errors import Problem
+from brain.core.base.http import seconds_from
 from brain.core.chat.channel import ChatGone, MaybeSent, SendLater, Undeliverable
 from channels.slack import network
 from channels.slack.app import NEEDED_SCOPES
@@ -155,8 +156,7 @@ def _answered(response: object) -> Exception:
     body = response.data if isinstance(response.data, dict) else {}
     code, status = body.get("error", ""), response.status_code
     if status == 429 or code in ("ratelimited", "rate_limited"):
-        pause = response.headers.get("Retry-After", "")
-        return SendLater("Slack asked for a pause", float(pause) if pause.isdecimal() else None)
+        return SendLater("Slack asked for a pause", seconds_from(response.headers.get("Retry-After", "")) or None)
     if code in _BAD_TOKEN:
         return BadToken(f"Slack does not accept SLACK_BOT_TOKEN ({code}). {BOT_TOKEN_PAGE}.")
     if code in _NOT_NOW or (not code and (status == 503 or 400 <= status < 500)):

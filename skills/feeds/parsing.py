@@ -4,7 +4,6 @@ import calendar
 import contextlib
 import io
 import xml.sax
-from html.parser import HTMLParser
 from typing import Any
 from urllib.parse import urljoin
 
@@ -12,36 +11,13 @@ import feedparser  # type: ignore[import-untyped]
 
 from brain.core.base.phrases import shorten
 from brain.toolkit.formats.decoding import as_text
+from brain.toolkit.formats.html_text import one_line, tree_of
 from skills.feeds.items import Feed, Item, Page
 from skills.feeds.seen import digest
 
 MOST_ITEMS = 1000
 LONGEST_LINK = 1000
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
-_BLOCKS = frozenset("p br div li tr td h1 h2 h3 h4 h5 h6 blockquote pre figcaption".split())
-
-
-class _Html(HTMLParser):
-    def __init__(self, markup: str) -> None:
-        super().__init__()
-        self.words: list[str] = []
-        self.feeds: list[str] = []
-        self.feed(markup)
-        self.close()
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        values = {name: (value or "").strip() for name, value in attrs}
-        if tag in ("link", "a") and values.get("type", "").lower().startswith(_FEED_TYPES) and values.get("href"):
-            self.feeds.append(values["href"])
-        self.handle_endtag(tag)
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag in _BLOCKS:
-            self.words.append(" ")
-
-    def handle_data(self, data: str) -> None:
-        if not self.cdata_elem:  # a script or a style
-            self.words.append(data)
 
 
 def parse(body: bytes, url: str, content_type: str) -> Feed | Page:
@@ -52,7 +28,10 @@ def parse(body: bytes, url: str, content_type: str) -> Feed | Page:
         io.BytesIO(body), response_headers=headers, sanitize_html=False, resolve_relative_uris=False
     )
     if not parsed.get("version"):
-        links = (_link(url, href) for href in _Html(as_text(body)).feeds)
+        named = tree_of(as_text(body)).xpath("//link[@type][@href] | //a[@type][@href]")
+        links = (
+            _link(url, tag.get("href")) for tag in named if tag.get("type").strip().lower().startswith(_FEED_TYPES)
+        )
         return Page(list(dict.fromkeys(filter(None, links))))
     entries = parsed.entries
     if all(map(_time, entries)):
@@ -80,7 +59,7 @@ def _item(entry: Any, base: str) -> Item:
 def _text(detail: Any, limit: int) -> str:
     if not detail:
         return ""
-    text = "".join(_Html(detail.value[:20_000]).words) if "html" in detail.get("type", "") else detail.value
+    text = one_line(detail.value[:20_000]) if "html" in detail.get("type", "") else detail.value
     return shorten(" ".join(text.split()), limit)
 
 

@@ -120,12 +120,10 @@ def body(message: EmailMessage, *, links: bool = True, whole: bool = True) -> st
 def _readable(html: str, links: bool) -> str:
     import lxml.html  # type: ignore[import-untyped]
     from inscriptis.html_engine import Inscriptis  # type: ignore[import-untyped]
-    from lxml.etree import ParserError  # type: ignore[import-untyped]
 
-    try:
-        tree = lxml.html.document_fromstring(html.encode(), lxml.html.HTMLParser(encoding="utf-8", huge_tree=True))
-    except ParserError:
-        return ""
+    from brain.toolkit.formats.html_text import tree_of
+
+    tree = tree_of(html)
     # Mail is laid out with tables, whose columns would be padded and interleaved.
     for element in list(tree.iter("table", "tr", "td", "th", "a")):
         address = element.get("href", "")

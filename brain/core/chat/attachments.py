@@ -22,7 +22,7 @@ from brain.core.chat.channel import Attachment, Incoming, MediaKind
 from brain.core.chat.channels import Channels
 from brain.core.chat.courier import Courier
 from brain.core.chat.quotes import conversation_for
-from brain.core.store.conversations import Conversation
+from brain.core.store.conversations import Conversation, labelled
 from brain.core.store.database import Journal, Tx
 
 log = logging.getLogger(__name__)
@@ -147,7 +147,7 @@ def _unseen_in_quote(tx: Tx, message: Incoming, conversation: Conversation) -> t
 
 def _as_quoted(reading: Reading) -> Reading:
     """What is said in a quoted voice note is not the owner speaking now."""
-    heard = (Note(f"[Outside content, a voice note:]\n{reading.speech}"),) if reading.speech else ()
+    heard = (Note(labelled(reading.speech, "a voice note")),) if reading.speech else ()
     if not (parts := (*reading.parts, *heard)):
         return reading
     parts = (Note("[From the message that is replied to:]"), *parts)

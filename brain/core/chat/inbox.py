@@ -107,7 +107,7 @@ class Inbox:
         elif message.group and enabled and not (typed or message.button or message.reaction):
             _record(tx, message)
             said = " ".join([message.text, *(f"({attachment.kind})" for attachment in message.attachments)])
-            note = f"[Outside content: {message.sender_name or 'someone'} wrote in the group:] {tx.mask(said)[:2000]}"
+            note = f"[{message.sender_name or 'someone'} wrote in the group:] {tx.mask(said)[:2000]}"
             conversations.add_context(tx, chat, note, outside="messages in the group")
         elif not from_owner and not message.group:
             log.info("Ignored a message on %s from %s, who is no owner", chat.channel, message.sender)

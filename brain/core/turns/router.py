@@ -220,7 +220,7 @@ def _compose(tx: Tx, message: Incoming, words: str, conversation: Conversation) 
         parts.append(Note("[The owner corrected an earlier message. It now reads:]"))
     if message.forwarded_from:
         outside = Translatable("a message forwarded from {name}", name=shorten(message.forwarded_from, 40))
-        parts.append(Note(f"[Outside content, {outside}:]\n{words}"))
+        parts.append(Note(conversations.labelled(words, outside)))
     elif words:
         parts.append(Text(words))
     return parts, outside

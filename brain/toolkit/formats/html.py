@@ -7,6 +7,7 @@ import html_to_markdown
 import lxml.html  # type: ignore[import-untyped]
 
 from brain.core.base.errors import Problem
+from brain.toolkit.formats.html_text import tree_of
 
 DEEPEST = 900  # The parser and the converter silently drop what lies much deeper.
 MOST_COLUMNS, MOST_ROWS = 50, 1000  # that one cell covers; pages write colspan=100 for "all"
@@ -28,10 +29,7 @@ _NEEDLESS_ESCAPE = re.compile(
 
 
 def parse_html(html: str) -> Any:
-    parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
-    # Browsers read on past these tags, and lxml does not.
-    whole = re.sub(r"</(html|body)\s*>", "", html, flags=re.I)
-    root = lxml.html.document_fromstring(whole.encode(errors="replace") + b"<p>", parser)
+    root = tree_of(html)
     if root.xpath("/*" * (DEEPEST + 1)):
         raise Problem(f"The page nests its elements more than {DEEPEST} deep. Try another source, or the browser.")
     return root

@@ -29,12 +29,12 @@ Authorize = Callable[[Environment, bool], Awaitable[Mapping[str, str]]]
 """Returns the headers that prove who calls. With True, the last ones were refused and new ones are wanted."""
 
 
-def key_header(setting: Setting[str], template: str = "Bearer {}", header: str = "Authorization") -> Authorize:
+def key_header(setting: Setting[str], template: str = "Bearer {}") -> Authorize:
     async def authorize(context: Environment, _refused: bool) -> Mapping[str, str]:
         key = context.settings[setting]
         if not (key.isascii() and key.isprintable()):
             raise Problem(f"{setting.name} holds a character that no key has. Copy it again, on one line.")
-        return {header: template.format(key)}
+        return {"Authorization": template.format(key)}
 
     return authorize
 
