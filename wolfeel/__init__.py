@@ -3,8 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING
 
+from brain.core.base.effects import Effect, Need
 from brain.core.base.errors import Problem
-from brain.core.safety.effects import Effect, Need
 from brain.core.tools.arguments import ReadPath, WritePath
 from brain.core.tools.tool import Result, tool
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from brain.core.base.errors import Problem
 
 if TYPE_CHECKING:
+    from brain.core.base.paths import Paths
     from brain.core.chat.prompts import Option
-    from brain.core.safety.paths import Paths
 
 Request = Callable[[str, dict[str, Any]], Awaitable[Any]]
 
@@ -45,7 +45,7 @@ class Context:
     @functools.cached_property
     def paths(self) -> "Paths":
         from brain.core.base.home import Home
-        from brain.core.safety.paths import Paths
+        from brain.core.base.paths import Paths
 
         return Paths(Home(Path(self._plugin["home"])), *self._call.get("confined_to", ()))
 

@@ -21,8 +21,8 @@ from types import ModuleType
 from typing import Any
 
 import wolfeel
+from brain.core.base.effects import Effect
 from brain.core.base.errors import Problem
-from brain.core.safety.effects import Effect
 from brain.core.tools.tool import FunctionTool
 from wolfeel.context import Context
 

@@ -3,8 +3,8 @@ import sys
 import click
 
 from brain.core.base.home import Home
+from brain.core.base.masks import is_guessable
 from brain.core.base.settings import Settings
-from brain.core.safety.masks import is_guessable
 from brain.core.safety.secrets import Secrets
 
 

@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 from bot.importer.run import Run, item
 from bot.importer.source import Unusable
-from brain.core.safety.files import open_resolved, replacing
+from brain.core.base.files import file_digest, replacing
 
 DEEPEST = 100
 _MEDIA = ("files", "uploads", "voice", "speech", "screenshots")
@@ -112,7 +112,6 @@ def digest_of(path: Path) -> str | None:
     if not os.path.lexists(path):
         return None
     try:
-        with open_resolved(path) as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return file_digest(path)
     except OSError:
         return ""

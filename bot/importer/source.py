@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from brain.core.base.errors import Problem
+from brain.core.base.files import list_resolved, open_resolved
 from brain.core.base.home import Home
-from brain.core.safety.files import list_resolved, open_resolved
 from brain.toolkit.formats.decoding import decode
 
 LARGEST_TEXT = 20 * 2**20

@@ -17,8 +17,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from bot.operations import archive, relocation
+from brain.core.base import disk
 from brain.core.base.home import Home, stamp
-from brain.core.safety.sandbox import disk
 from brain.core.store.reading import snapshot, verify
 from channels.manifest import Manifests
 

@@ -13,7 +13,7 @@ import pypdfium2
 from PIL import Image, ImageOps
 
 from brain.core.base.home import Home
-from brain.core.safety.paths import Paths
+from brain.core.base.paths import Paths
 from brain.toolkit.formats.design.look import Look
 from skills.documents import work
 from skills.documents.invoice import Invoice, Item, Terms

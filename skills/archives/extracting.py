@@ -7,9 +7,9 @@ import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from brain.core.base import disk
 from brain.core.base.errors import Problem
-from brain.core.safety.files import folder_descriptor
-from brain.core.safety.sandbox import disk
+from brain.core.base.files import folder_descriptor
 from skills.archives.entries import BLOCK, Entry, check_limits, matches, note, open_archive
 
 MOST_LEVELS = 64

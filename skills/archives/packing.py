@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from brain.core.base.errors import Problem
-from brain.core.safety.files import list_resolved, open_resolved, replacing
-from brain.core.safety.paths import Paths
+from brain.core.base.files import list_resolved, open_resolved, replacing
+from brain.core.base.paths import Paths
 from skills.archives.entries import BLOCK, check_limits, matches, note
 
 _TAR_MODES = {".tar": "w", ".tar.gz": "w:gz", ".tgz": "w:gz", ".tar.xz": "w:xz"}

@@ -10,7 +10,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brain.core.safety.files import folder_descriptor
+from brain.core.base.files import folder_descriptor
 from wolfeel import Context, Effect, Need, Problem, ReadPath, WritePath, tool
 
 SECONDS = 600

@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass, replace
 
+from brain.core.base.effects import Author
 from brain.core.base.phrases import code, code_block, phrase
 from brain.core.base.settings import time_zone
 from brain.core.base.translatable import Translatable, join
 from brain.core.safety import grants, invisible, owner_words
-from brain.core.safety.effects import Author
 from brain.core.safety.grants import Grant
 from brain.core.store.database import Tx
 from brain.core.tools.registry import Registry

@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
 
+from brain.core.base.effects import Author
 from brain.core.base.phrases import code, code_block, phrase, shorten
 from brain.core.base.translatable import Translatable, join, translatable
-from brain.core.safety.effects import Author
 from brain.toolkit.fetch import fetch_need, parse_url
 from skills.browser import logins
 from skills.browser.service import Browser

@@ -12,7 +12,7 @@ from urllib.parse import urljoin, urlsplit
 from playwright.async_api import BrowserContext, Dialog, Download, Error, Locator, Page, Request, Response
 
 from brain.core.base.errors import Problem
-from brain.core.safety.files import replace_resolved, replacing
+from brain.core.base.files import replace_resolved, replacing
 from skills.browser import elements, logins
 from skills.browser.shared import NO_PAGE, USUAL_SIZE, Element
 

@@ -11,7 +11,7 @@ import httpx
 
 from brain.core.base.authorities import tls_context
 from brain.core.base.errors import Problem
-from brain.core.safety.files import open_resolved
+from brain.core.base.files import open_resolved
 from brain.toolkit.fetch.identity import BROWSER_LIKE
 from skills.calendar import ics
 from skills.calendar.backend import Agenda

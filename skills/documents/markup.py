@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from markdown_it.token import Token
 
 from brain.core.base.errors import Problem
-from brain.core.safety.paths import Paths
+from brain.core.base.paths import Paths
 from brain.toolkit.formats.design.document import Loader
 from brain.toolkit.formats.embedding import embeddable, named_picture
 from brain.toolkit.formats.markdown import PARSER, parse

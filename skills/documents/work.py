@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from brain.core.base.errors import Problem
-from brain.core.safety.paths import Paths
+from brain.core.base.paths import Paths
 from brain.toolkit.formats import vcard
 from brain.toolkit.formats.decoding import BOM, encoding_of
 from brain.toolkit.formats.design.document import Document

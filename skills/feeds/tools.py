@@ -3,8 +3,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from brain.core.base.effects import Author
 from brain.core.base.settings import owner_zone
-from brain.core.safety.effects import Author
 from brain.toolkit.fetch import fetch_need
 from skills.feeds import seen
 from skills.feeds.listing import Source, choose

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from brain.core.base.errors import Problem
-from brain.core.safety.files import open_resolved
-from brain.core.safety.masks import NO_MASKS, Masks
+from brain.core.base.files import open_resolved
+from brain.core.base.masks import NO_MASKS, Masks
 from brain.toolkit.formats.decoding import BOM
 from skills.filesystem.text import line_end
 

@@ -5,9 +5,9 @@ import contextlib
 import difflib
 from pathlib import Path
 
+from brain.core.base.errors import NamesFiles
+from brain.core.base.files import list_resolved, open_resolved
 from brain.core.base.home import conversation_folder
-from brain.core.safety.files import list_resolved, open_resolved
-from brain.core.safety.origins import NamesFiles
 from brain.toolkit.formats.decoding import BLOCK, encoding_of
 from brain.toolkit.formats.kinds import TEXTS, kind_at
 from wolfeel import Context, Problem

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from brain.core.base.errors import Problem
-from brain.core.safety.files import list_resolved, open_resolved
-from brain.core.safety.masks import NO_MASKS, Masks
-from brain.core.safety.paths import Paths
+from brain.core.base.files import list_resolved, open_resolved
+from brain.core.base.masks import NO_MASKS, Masks
+from brain.core.base.paths import Paths
 from brain.toolkit.formats.decoding import guess_note
 from skills.filesystem.text import Text
 

@@ -9,9 +9,9 @@ from collections.abc import Generator, Iterator
 from pathlib import Path
 
 from brain.core.base.errors import Problem
-from brain.core.safety.files import open_resolved
-from brain.core.safety.masks import Masks
-from brain.core.safety.paths import Paths
+from brain.core.base.files import open_resolved
+from brain.core.base.masks import Masks
+from brain.core.base.paths import Paths
 from brain.toolkit.formats.decoding import BLOCK, encoding_of
 from skills.filesystem.text import Text
 from skills.filesystem.walking import Walk

@@ -8,8 +8,8 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 from wcmatch import glob
 
-from brain.core.safety.files import list_resolved, open_resolved
-from brain.core.safety.paths import Paths
+from brain.core.base.files import list_resolved, open_resolved
+from brain.core.base.paths import Paths
 
 Rules = list[tuple[int, GitIgnoreSpec]]  # each with the length of its folder's path, innermost first
 _GLOB = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.MATCHBASE | glob.IGNORECASE | glob.NEGATE | glob.NEGATEALL

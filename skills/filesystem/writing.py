@@ -3,10 +3,10 @@
 import asyncio
 from pathlib import Path
 
+from brain.core.base.files import append_resolved, replace_resolved
 from brain.core.base.home import stamp
+from brain.core.base.masks import PLACEHOLDER
 from brain.core.base.phrases import code_block, phrase
-from brain.core.safety.files import append_resolved, replace_resolved
-from brain.core.safety.secrets import PLACEHOLDER
 from brain.toolkit.formats.kinds import wrong_kind
 from skills.filesystem import editing, opening
 from wolfeel import Context, Effect, Need, Problem, Result

@@ -4,8 +4,8 @@ import asyncio
 import re
 from pathlib import Path
 
+from brain.core.base.files import open_resolved
 from brain.core.base.media_types import BYTES, media_type
-from brain.core.safety.files import open_resolved
 from brain.toolkit.formats.decoding import as_text
 from brain.toolkit.services import google
 from brain.toolkit.services.api import Json, Service, facts, path

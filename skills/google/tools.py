@@ -8,9 +8,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from brain.core.base.files import replace_resolved
 from brain.core.base.phrases import code_block, phrase, shorten
 from brain.core.base.translatable import Translatable
-from brain.core.safety.files import replace_resolved
 from brain.toolkit.services import google
 from brain.toolkit.services.accounts import Accounts
 from brain.toolkit.services.api import Json, Service, facts, given, listing

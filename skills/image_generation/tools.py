@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import httpx
 from pydantic import Field
 
+from brain.core.base.files import replace_resolved
 from brain.core.base.settings import Setting, web_address
-from brain.core.safety.files import replace_resolved
 from brain.core.tools.environment import Environment
 from brain.toolkit.services.api import Service
 from wolfeel import Context, Effect, Need, Problem, tool

@@ -9,7 +9,7 @@ from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
 from brain.core.base.errors import Problem
-from brain.core.safety.files import replacing
+from brain.core.base.files import replacing
 from brain.toolkit.formats import images
 
 MOST_PIXELS = 150_000_000

@@ -8,8 +8,8 @@ from email.policy import SMTP
 from email.utils import format_datetime, getaddresses, make_msgid
 
 from brain.core.base.errors import Problem
+from brain.core.base.files import open_resolved
 from brain.core.base.media_types import BYTES, media_type
-from brain.core.safety.files import open_resolved
 from skills.mail import message as reading
 from skills.mail.accounts import Account
 from skills.mail.backend import Draft

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from brain.core.base import worker
 from brain.core.base.errors import Problem
-from brain.core.safety.files import replace_resolved
+from brain.core.base.files import replace_resolved
 from brain.toolkit.formats.decoding import byte_lines
 from brain.toolkit.formats.files import load, open_file, parsing
 from brain.toolkit.formats.kinds import TEXTS, kind_of, wrong_kind

@@ -6,9 +6,9 @@ from typing import Annotated
 import httpx
 from pydantic import Field
 
+from brain.core.base.files import replace_resolved
 from brain.core.base.phrases import code_block
 from brain.core.base.settings import Setting, web_address
-from brain.core.safety.files import replace_resolved
 from brain.core.tools.environment import Environment
 from brain.toolkit.fetch.client import fetch
 from brain.toolkit.services.api import Refused, Service, listing, path

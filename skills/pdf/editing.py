@@ -11,8 +11,8 @@ from pypdf.errors import PyPdfError
 from pypdf.generic import NameObject
 
 from brain.core.base.errors import Problem
+from brain.core.base.files import replacing
 from brain.core.base.worker import progress
-from brain.core.safety.files import replacing
 from brain.toolkit.formats.kinds import kind_at
 from skills.pdf.carrying import carry
 from skills.pdf.opening import is_cut_short, opened

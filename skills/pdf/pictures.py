@@ -9,8 +9,8 @@ from pathlib import Path
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
 from brain.core.base.errors import Problem
+from brain.core.base.files import replace_resolved, replacing
 from brain.core.base.worker import progress
-from brain.core.safety.files import replace_resolved, replacing
 from brain.toolkit.formats.pdf import Document, page_picture
 from skills.pdf.opening import opened
 from skills.pdf.pages import select, spell

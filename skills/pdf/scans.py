@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
-from brain.core.safety.files import open_resolved, replace_resolved
+from brain.core.base.files import open_resolved, replace_resolved
 from brain.toolkit.formats import pdf_letters
 from brain.toolkit.formats.layout import Piece
 from brain.toolkit.formats.pdf import Document, glyphs_of, is_garbled, legible, survey

@@ -13,7 +13,7 @@ from typing import BinaryIO, NamedTuple
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
 from brain.core.base.errors import Problem
-from brain.core.safety.files import open_resolved, replacing
+from brain.core.base.files import open_resolved, replacing
 from brain.toolkit.formats.images import UNREAD
 from brain.toolkit.formats.pdf import LONG_BOOK, Content, Document, page_content
 from skills.pdf.opening import is_cut_short, opened

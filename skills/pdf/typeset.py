@@ -7,7 +7,7 @@ from urllib.parse import unquote
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
 from brain.core.base.errors import Problem
-from brain.core.safety.paths import Paths
+from brain.core.base.paths import Paths
 from brain.toolkit.formats.decoding import decode
 from brain.toolkit.formats.design.direction import direction
 from brain.toolkit.formats.design.document import Document

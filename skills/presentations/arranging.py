@@ -8,7 +8,7 @@ from pptx.opc.constants import RELATIONSHIP_TYPE
 from pptx.oxml import parse_xml
 
 from brain.core.base.errors import Problem
-from brain.core.safety.paths import Paths
+from brain.core.base.paths import Paths
 from skills.presentations.building import add_slides
 from skills.presentations.slides import Changes
 

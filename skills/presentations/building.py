@@ -14,7 +14,7 @@ from pptx.oxml.ns import nsdecls
 from pptx.util import Pt
 
 from brain.core.base.errors import Problem
-from brain.core.safety.paths import Paths
+from brain.core.base.paths import Paths
 from brain.toolkit.formats.design import arithmetic, charts, fitting
 from brain.toolkit.formats.design.direction import direction
 from brain.toolkit.formats.design.tables import Table

@@ -8,7 +8,7 @@ from typing import Any
 from pptx.package import Package
 
 from brain.core.base.errors import Problem
-from brain.core.safety.paths import Paths
+from brain.core.base.paths import Paths
 from brain.toolkit.formats.design.themes import THEMES
 from brain.toolkit.formats.files import load, parsing, save
 from brain.toolkit.formats.paging import page

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from brain.core.base.effects import Requires
 from brain.core.base.phrases import shorten
-from brain.core.safety.effects import Requires
 from brain.core.store import conversations, turns
 from brain.core.store.database import Tx
 from brain.features.projects import editing, procedures, projects

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from pydantic import Field
 
+from brain.core.base.masks import PLACEHOLDER
 from brain.core.base.phrases import duration, shorten
 from brain.core.base.translatable import Translatable
-from brain.core.safety.secrets import PLACEHOLDER
 from brain.features.shell.command import Command
 from brain.features.shell.jobs import SOURCE, Job, Jobs
 from brain.toolkit import programs

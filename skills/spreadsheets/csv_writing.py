@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from brain.core.base.errors import Problem
-from brain.core.safety.files import open_resolved
+from brain.core.base.files import open_resolved
 from brain.toolkit.formats.decoding import BOM
 from skills.spreadsheets.books import Book
 from skills.spreadsheets.cells import position, runs, some, text_of

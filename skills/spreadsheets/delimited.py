@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from brain.core.base.errors import Problem
-from brain.core.safety.files import open_resolved
+from brain.core.base.files import open_resolved
 from brain.toolkit.formats.decoding import BOM, encoding_of
 
 SAMPLE = 2**18

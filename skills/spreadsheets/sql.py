@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from brain.core.base.errors import Problem
-from brain.core.safety.files import open_resolved
+from brain.core.base.files import open_resolved
 from brain.toolkit.formats.kinds import kind_at
 from skills.spreadsheets.arithmetic import Arithmetic, quoted, unchecked
 from skills.spreadsheets.books import Book

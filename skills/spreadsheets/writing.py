@@ -7,7 +7,7 @@ from pathlib import Path
 import xlsxwriter  # type: ignore[import-untyped]
 
 from brain.core.base.errors import Problem
-from brain.core.safety.files import open_resolved, replace_resolved
+from brain.core.base.files import open_resolved, replace_resolved
 from brain.toolkit.formats.design.themes import DEFAULT, THEMES, WHITE, Theme
 from brain.toolkit.formats.kinds import ZIP
 from skills.spreadsheets.books import Book

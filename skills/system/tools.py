@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 from typing import Literal
 
+from brain.core.base.effects import Requires
 from brain.core.base.phrases import duration
-from brain.core.safety.effects import Requires
 from brain.core.tools.proposal import propose
 from brain.features.countdown.countdown import Countdowns
 from brain.toolkit import programs

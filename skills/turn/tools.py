@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BaseModel, Field
 
+from brain.core.base.effects import Requires
 from brain.core.base.phrases import duration, phrase, plain
 from brain.core.base.settings import owner_zone
 from brain.core.base.translatable import Translatable
-from brain.core.safety.effects import Requires
 from brain.core.tools.proposal import propose
 from brain.core.turns import approvals
 from brain.features.countdown.countdown import Countdowns

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from brain.core.base.files import open_resolved
 from brain.core.base.phrases import duration, shorten
-from brain.core.safety.files import open_resolved
 from brain.core.store.database import Tx
 from brain.features.video.renders import KEY, MODEL, Renders
 from brain.toolkit.services.api import Json, listing

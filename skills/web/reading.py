@@ -6,8 +6,8 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from brain.core.base.errors import Problem
+from brain.core.base.files import replace_resolved
 from brain.core.base.media_types import media_type, suffix_for
-from brain.core.safety.files import replace_resolved
 from brain.toolkit.formats.decoding import decode, label_of
 
 MOST_CHARACTERS = 4_000_000

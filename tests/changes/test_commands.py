@@ -9,6 +9,7 @@ import time
 
 import pytest
 
+from brain.core.base.files import file_digest
 from brain.core.base.home import Home
 from brain.core.safety.sandbox import programs
 from brain.core.safety.sandbox.programs import Limits
@@ -173,9 +174,7 @@ async def test_changes_of_the_released_journal_can_be_undone(tmp_path):
         old.execute("INSERT INTO conversations (chat, kind, is_group, created_at, active_at) VALUES ('', '', 0, 0, 0)")
         for path, copy in rows:
             path.write_text("new")
-            old.execute(
-                "INSERT INTO changes VALUES (NULL, 1, 1, ?, ?, ?, 0, 0)", (str(path), copy, changes.digest(path))
-            )
+            old.execute("INSERT INTO changes VALUES (NULL, 1, 1, ?, ?, ?, 0, 0)", (str(path), copy, file_digest(path)))
     old.close()
     async with Journal(home.journal) as journal:
         assert (await changes.undo(home, journal, 1)).not_kept == [home.files / "huge"]

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from brain.core.base.errors import Problem
-from brain.core.safety.files import replace_resolved
+from brain.core.base.files import replace_resolved
 from skills.archives.extracting import extract
 from tests.support.server import calls
 

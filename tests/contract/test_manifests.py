@@ -20,7 +20,7 @@ JUDGE = """
 import sys
 from pathlib import Path
 from brain.core.base.home import Home
-from brain.core.safety.paths import Paths
+from brain.core.base.paths import Paths
 paths = Paths(Home(Path(sys.argv[1])))
 for path in paths.start.iterdir():
     if not (paths.is_private(path) or paths.is_second_name(path)):

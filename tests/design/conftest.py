@@ -1,7 +1,7 @@
 import pytest
 
 from brain.core.base.home import Home
-from brain.core.safety.paths import Paths
+from brain.core.base.paths import Paths
 
 
 @pytest.fixture

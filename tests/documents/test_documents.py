@@ -13,7 +13,7 @@ from PIL import Image
 
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
-from brain.core.safety.paths import Paths
+from brain.core.base.paths import Paths
 from brain.toolkit.formats import paging
 from brain.toolkit.formats.design.components import words
 from brain.toolkit.formats.design.look import Look

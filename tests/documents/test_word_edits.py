@@ -14,7 +14,7 @@ from PIL import Image
 
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
-from brain.core.safety.paths import Paths
+from brain.core.base.paths import Paths
 from brain.toolkit.formats.replacing import Link, Replacement, replace_all
 from skills.documents import work
 from skills.documents.table_edit import TableEdit

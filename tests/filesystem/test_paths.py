@@ -2,11 +2,11 @@ import os
 
 import pytest
 
+from brain.core.base import files
+from brain.core.base.effects import Effect
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
-from brain.core.safety import files
-from brain.core.safety.effects import Effect
-from brain.core.safety.paths import Paths
+from brain.core.base.paths import Paths
 
 
 @pytest.mark.parametrize("linked", ["", "workspace", "workspace/files", "workspace/brain", "around"])

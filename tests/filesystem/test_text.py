@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from brain.core.base.errors import Problem
-from brain.core.safety.masks import Masks
+from brain.core.base.masks import Masks
 from brain.toolkit.formats.decoding import encoding_of
 from skills.filesystem import editing, reading, searching, text
 from skills.filesystem.reading import Slice, read_lines

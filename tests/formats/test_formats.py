@@ -16,7 +16,7 @@ from pypdf.annotations import FreeText
 
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
-from brain.core.safety.paths import Paths
+from brain.core.base.paths import Paths
 from brain.core.safety.sandbox import programs
 from brain.toolkit.formats.design.look import Look
 from brain.toolkit.formats.html import parse_html, to_markdown
@@ -99,7 +99,7 @@ def test_stale_values_are_named_on_every_read(tmp_path):
 @pytest.mark.skipif(not hasattr(os, "O_TMPFILE"), reason="needs nameless files")
 def test_a_killed_writer_leaves_no_draft(tmp_path):
     (path := tmp_path / "a").write_text("old")
-    script = f"""import os, pathlib, brain.core.safety.files as f
+    script = f"""import os, pathlib, brain.core.base.files as f
 with f.replacing(pathlib.Path({str(path)!r})): os._exit(9)"""
     assert subprocess.run([sys.executable, "-c", script]).returncode == 9
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 
 from bot.installed import FEATURES
 from brain.core.base import phrases
+from brain.core.base.effects import Effect, Need
 from brain.core.base.errors import Problem
 from brain.core.base.languages.direction import MARK
 from brain.core.base.phrases import SLASH, code, duration, in_english, phrase, plain, translated
@@ -26,7 +27,6 @@ from brain.core.brain import commands_of
 from brain.core.chat.answers import choose
 from brain.core.chat.prompts import Option
 from brain.core.safety import cards
-from brain.core.safety.effects import Effect, Need
 from brain.core.safety.gate import Verdict
 from brain.features.language.setting import language_code
 from brain.features.schedule.timing import show

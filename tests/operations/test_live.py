@@ -12,9 +12,9 @@ import pytest
 from PIL import Image
 
 from bot.operations.doctor.live.accounts import READS
+from brain.core.base.effects import Effect
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
-from brain.core.safety.effects import Effect
 from brain.core.tools.registry import Registry
 from tests.mcp import helpers as mcp
 from tests.models.servers import KEY, Say, Server

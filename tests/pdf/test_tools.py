@@ -12,7 +12,7 @@ import typst
 from pypdf.generic import DictionaryObject
 
 from brain.core.base.home import Home
-from brain.core.safety.paths import Paths
+from brain.core.base.paths import Paths
 from brain.toolkit.formats.design.look import Look
 from skills.pdf.typeset import create
 from tests.support.server import OWNER, calls, eventually, says

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
+from brain.core.base.masks import Masks, is_guessable
+from brain.core.base.paths import Paths
 from brain.core.base.settings import Settings
-from brain.core.safety.masks import Masks, is_guessable
-from brain.core.safety.paths import Paths
 from brain.core.safety.secrets import Secrets
 from brain.features.shell.output import Output
 from brain.toolkit.formats.paging import page

@@ -10,10 +10,10 @@ from types import ModuleType
 import pytest
 
 from brain.core.base.chats import Chat
+from brain.core.base.effects import Author, Effect, Need, Requires
 from brain.core.base.messages import Message, Text
 from brain.core.safety import allowances, gate, grants, links
 from brain.core.safety.allowances import Cost
-from brain.core.safety.effects import Author, Effect, Need, Requires
 from brain.core.safety.grants import Grant
 from brain.core.store import conversations, history
 from brain.core.store.database import Journal

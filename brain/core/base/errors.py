@@ -1,5 +1,8 @@
 """Errors that are written for the person who will read them."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 
 class Problem(Exception):
     """A failure that its message explains, cause and cure. It is shown as it is, never as a traceback."""
@@ -11,3 +14,11 @@ def system_words(error: BaseException) -> str:
         return ""
     name = error.filename.decode(errors="replace") if isinstance(error.filename, bytes) else error.filename
     return f"{error.strerror}: {name}" if name else error.strerror
+
+
+class NamesFiles(Problem):
+    """An error that names files which the call did not. A name is text too, and has its file's origin."""
+
+    def __init__(self, why: str, named: Sequence[Path]) -> None:
+        super().__init__(why)
+        self.named = list(named)

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from brain.core.base.effects import Effect, Need
 from brain.core.base.phrases import Markdown, code, code_block, phrase, plain, translated
 from brain.core.base.translatable import Translatable, rewrite, translatable
-from brain.core.safety.effects import Effect, Need
 from brain.core.safety.gate import Verdict
 from brain.core.safety.grants import Grant
 from brain.core.safety.invisible import spelled_out

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
+from brain.core.base.effects import Author, Effect, Need, Requires
 from brain.core.safety import allowances, grants, links, owner_words
 from brain.core.safety.allowances import FREE, Cost
-from brain.core.safety.effects import Author, Effect, Need, Requires
 from brain.core.safety.grants import Grant
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from brain.core.safety.effects import Author
+from brain.core.base.effects import Author
 from brain.core.store import conversations
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx

@@ -1,16 +1,14 @@
 """Where stored text came from. Whatever is not known to be clean is outside content."""
 
 import contextlib
-import hashlib
 import os
 import stat
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from brain.core.base.errors import Problem
-from brain.core.safety.files import list_resolved, open_resolved
-from brain.core.safety.paths import Paths
+from brain.core.base.files import file_digest, list_resolved
+from brain.core.base.paths import Paths
 from brain.core.store import conversations
 from brain.core.store.database import Tx
 
@@ -27,21 +25,13 @@ class Found(NamedTuple):
     stamps: tuple[int, ...] = ()  # differ if anything was changed and changed back
 
 
-class NamesFiles(Problem):
-    """An error that names files which the call did not. A name is text too, and has its file's origin."""
-
-    def __init__(self, why: str, named: Sequence[Path]) -> None:
-        super().__init__(why)
-        self.named = list(named)
-
-
 def survey(paths: Paths, path: Path) -> Found:
     if not os.path.lexists(path):
         return Found("", ())
     source = paths.outside_source(path)
     with contextlib.suppress(OSError):
         if source and (files := _files_under(path, paths.start)) is not None:
-            digests = tuple((str(file), _digest(file)) for file, _ in files)
+            digests = tuple((str(file), file_digest(file)) for file, _ in files)
             return Found(source, digests, tuple(status.st_ctime_ns for _, status in files))
     return Found(source)
 
@@ -96,11 +86,6 @@ def _files_under(path: Path, start: Path) -> list[tuple[Path, os.stat_result]] |
         if len(waiting) > MOST_IN_A_FOLDER:
             return None
     return files
-
-
-def _digest(path: Path) -> str:
-    with open_resolved(path) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _text(path: str) -> str:

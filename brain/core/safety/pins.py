@@ -9,8 +9,8 @@ import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from brain.core.base.files import open_resolved
 from brain.core.base.home import Home
-from brain.core.safety.files import open_resolved
 from brain.core.store.database import Tx
 
 LARGEST_SCRIPT = 2**20

@@ -6,15 +6,15 @@ import re
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextvars import ContextVar
+from pathlib import Path
 
 from brain.core.base.errors import Problem
+from brain.core.base.files import open_resolved
 from brain.core.base.home import Home, read_text, stamp, write_atomically
+from brain.core.base.masks import PLACEHOLDER, Masks, field, is_guessable, label
 from brain.core.base.settings import SECRET_NAME, Settings
 from brain.core.base.translatable import Translatable, rewrite
-from brain.core.safety.masks import Masks, field, is_guessable, label
 
-# It must match a call's JSON wherever it matches its text, so it takes nothing that JSON would escape.
-PLACEHOLDER = re.compile(r"\{\{ *secret: *(\w+) *\}\}", re.IGNORECASE | re.ASCII)
 SHORTEST = 4
 LONGEST = 16_384
 SHORTEST_CREDENTIAL = 8  # of a setting that only its name marks as one
@@ -132,3 +132,17 @@ class Secrets:
             if name.upper().endswith("_URLS"):  # such as private calendars, where the address is the key
                 found += re.findall(r"\w+://[^\s,;]+", value)
             yield from ((secret, name) for secret in found if len(secret) >= SHORTEST_CREDENTIAL)
+
+
+def copy_without_secrets(path: Path, copy: Path, secrets: Secrets) -> None:
+    forms = [form.encode(errors="replace") for form, _ in secrets.forms()]
+    overlap, window = max(map(len, forms), default=1), b""
+    with open_resolved(path) as source, copy.open("wb") as target:
+        while block := source.read(2**20):
+            window = window[-overlap:] + block
+            if any(form in window for form in forms):
+                copy.unlink()
+                raise Problem(f"{path.name} holds the value of a secret, so it is not sent.")
+            target.write(block)
+        target.flush()
+        os.fsync(target.fileno())

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from brain.core.base.effects import Author, Effect, Need
+from brain.core.base.masks import PLACEHOLDER
+from brain.core.base.paths import WRITE_SCOPE
 from brain.core.base.phrases import code_block
 from brain.core.base.translatable import Translatable
 from brain.core.safety import pins
-from brain.core.safety.effects import Author, Effect, Need
-from brain.core.safety.paths import WRITE_SCOPE
-from brain.core.safety.secrets import PLACEHOLDER
 from brain.core.tools.arguments import Access, Arguments
 from brain.core.tools.context import Context
 from brain.core.tools.limits import ToolLimits

@@ -12,13 +12,13 @@ from brain.core.base.errors import Problem
 from brain.core.base.home import conversation_folder
 from brain.core.base.media_types import media_type
 from brain.core.base.parts import Parts
+from brain.core.base.paths import Paths
 from brain.core.base.workers import Workers
 from brain.core.chat import outbox, prompts
 from brain.core.chat.channel import Media, MediaKind
 from brain.core.chat.channels import Channels
 from brain.core.chat.prompts import Option
-from brain.core.safety.files import copy_without_secrets
-from brain.core.safety.paths import Paths
+from brain.core.safety.secrets import copy_without_secrets
 from brain.core.store import conversations, turns
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx

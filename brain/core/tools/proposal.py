@@ -12,15 +12,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from brain.core.base.errors import Problem, system_words
+from brain.core.base.effects import Need
+from brain.core.base.errors import NamesFiles, Problem, system_words
+from brain.core.base.masks import PLACEHOLDER
 from brain.core.base.messages import Json
 from brain.core.base.phrases import shorten
 from brain.core.base.translatable import Translatable, join, translatable
 from brain.core.safety import gate, grants, origins, pins
-from brain.core.safety.effects import Need
 from brain.core.safety.grants import Grant
 from brain.core.safety.origins import Found
-from brain.core.safety.secrets import PLACEHOLDER
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx
 from brain.core.tools import assessment
@@ -179,7 +179,7 @@ async def _assess(context: Context, tool: Tool, arguments: Arguments) -> list[Ne
 
 
 async def _of_names(context: Context, error: Exception) -> str:
-    named = error.named if isinstance(error, origins.NamesFiles) else []
+    named = error.named if isinstance(error, NamesFiles) else []
     # A near name may be that of a folder on the way to a file that is not there.
     return await outside_source(context, *(next(p for p in (n, *n.parents) if os.path.lexists(p)) for n in named))
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from brain.core.safety.effects import Effect
+from brain.core.base.effects import Effect
 from brain.core.tools.tool import Tool, ToolInfo
 
 

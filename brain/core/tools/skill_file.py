@@ -11,10 +11,10 @@ from typing import Any
 
 import yaml
 
+from brain.core.base.effects import Effect
 from brain.core.base.errors import Problem
 from brain.core.base.front_matter import FRONT_MATTER
 from brain.core.base.home import read_text
-from brain.core.safety.effects import Effect
 from brain.core.tools.catalogue import broken, function_tools, skill_path
 from brain.core.tools.skill import Pattern, Plugin, Skill
 from brain.core.tools.tool import ToolInfo

@@ -18,9 +18,9 @@ from typing import (
     runtime_checkable,
 )
 
+from brain.core.base.effects import Effect, Need
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Image, Json
-from brain.core.safety.effects import Effect, Need
 from brain.core.tools.arguments import Arguments
 
 if TYPE_CHECKING:

@@ -7,13 +7,13 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
 
+from brain.core.base.effects import Effect
 from brain.core.base.errors import Problem
 from brain.core.base.home import write_atomically
 from brain.core.base.phrases import code, phrase, shorten
 from brain.core.base.translatable import translatable
 from brain.core.chat import outbox
 from brain.core.safety import allowances, gate, grants, links, origins, pins
-from brain.core.safety.effects import Effect
 from brain.core.store import conversations, turns
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx

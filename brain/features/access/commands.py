@@ -4,10 +4,10 @@ import re
 
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
+from brain.core.base.masks import is_guessable
 from brain.core.base.phrases import Markdown, code, phrase, plain
 from brain.core.chat import inbox, owners
 from brain.core.chat.commands import Invocation, command
-from brain.core.safety.masks import is_guessable
 from brain.core.safety.secrets import Secrets
 from brain.core.store import conversations
 from brain.core.store.database import Tx

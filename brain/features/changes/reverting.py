@@ -7,9 +7,9 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+from brain.core.base.effects import Effect, Need
 from brain.core.base.errors import Problem
 from brain.core.base.settings import owner_zone
-from brain.core.safety.effects import Effect, Need
 from brain.core.tools.changes import expiring, restoring, rows, states
 from brain.core.tools.changes.rows import Change
 from brain.core.tools.changes.runs import recover, require_finished

@@ -5,8 +5,9 @@ import re
 from dataclasses import replace
 
 from brain.core.base.errors import Problem
+from brain.core.base.masks import PLACEHOLDER
 from brain.core.base.settings import Settings
-from brain.core.safety.secrets import PLACEHOLDER, SHORTEST_CREDENTIAL, Secrets
+from brain.core.safety.secrets import SHORTEST_CREDENTIAL, Secrets
 from brain.features.mcp.config import Server
 
 _REFERENCE = re.compile(PLACEHOLDER.pattern + r"|\$\{(?:env:|input:)?([\w-]+)(?::-([^}]*))?\}", PLACEHOLDER.flags)

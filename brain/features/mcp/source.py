@@ -4,10 +4,10 @@ import hashlib
 import json
 import re
 
+from brain.core.base.effects import Effect
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home, stamp
 from brain.core.base.phrases import shorten
-from brain.core.safety.effects import Effect
 from brain.core.tools.registry import Registry
 from brain.core.tools.skill import Skill, Source
 from brain.core.tools.tool import Tool, ToolInfo

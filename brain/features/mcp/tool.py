@@ -5,12 +5,12 @@ import base64
 from dataclasses import dataclass
 from typing import Any
 
+from brain.core.base.effects import Effect, Need
 from brain.core.base.errors import Problem
 from brain.core.base.home import write_atomically
 from brain.core.base.media_types import suffix_for
 from brain.core.base.messages import Image, Json
 from brain.core.base.translatable import Translatable
-from brain.core.safety.effects import Effect, Need
 from brain.core.tools.arguments import Arguments
 from brain.core.tools.context import Context
 from brain.core.tools.tool import Result, ToolInfo

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from brain.core.base.files import open_resolved, replace_resolved
 from brain.core.base.home import Home, conversation_folder, read_text
 from brain.core.base.messages import Text, load_parts
 from brain.core.base.phrases import Markdown, phrase, plain, shorten
-from brain.core.safety.files import open_resolved, replace_resolved
 from brain.core.store.database import Tx
 from brain.features.memory import episodes, facts, knowledge, redaction
 from brain.features.memory.facts import Fact

@@ -8,11 +8,11 @@ from typing import Any
 
 import pydantic
 
+from brain.core.base.effects import Author, Effect, Need
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Image, Json
 from brain.core.base.translatable import Translatable
 from brain.core.chat.prompts import Option
-from brain.core.safety.effects import Author, Effect, Need
 from brain.core.tools.arguments import Access, Arguments
 from brain.core.tools.context import Context
 from brain.core.tools.skill import Skill

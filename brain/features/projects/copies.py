@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from brain.core.base.errors import Problem
-from brain.core.safety.files import open_resolved, replacing
+from brain.core.base.files import open_resolved, replacing
 from brain.core.tools.changes.states import digest
 
 MOST_FILES = 500

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 
+from brain.core.base.effects import Effect, Need
 from brain.core.base.home import write_atomically
-from brain.core.safety.effects import Effect, Need
 from brain.core.tools.context import Context
 from brain.features.projects.pages import Page, Shelf
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from brain.core.base.effects import Effect
 from brain.core.base.errors import Problem
 from brain.core.safety import grants
-from brain.core.safety.effects import Effect
 from brain.core.safety.grants import Grant
 from brain.core.tools.registry import Registry
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from brain.core.base.masks import PLACEHOLDER
 from brain.core.base.settings import Setting, owner_zone, whole_number
 from brain.core.safety.sandbox import programs
 from brain.core.safety.sandbox.programs import Finished, Limits
-from brain.core.safety.secrets import PLACEHOLDER
 from brain.core.tools.changes.runs import NO_ROOM
 from brain.core.tools.context import Context
 from brain.features.shell.output import Output

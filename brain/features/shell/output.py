@@ -9,8 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
-from brain.core.safety.masks import Masks
-from brain.core.safety.sandbox import disk
+from brain.core.base import disk
+from brain.core.base.masks import Masks
 
 LARGEST_FILE = 20 * 2**20
 RAW_TAIL_BYTES = 2**19

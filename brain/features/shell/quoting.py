@@ -5,7 +5,7 @@ The value itself never enters the command's text, so a place that is misjudged c
 
 import re
 
-from brain.core.safety.secrets import PLACEHOLDER
+from brain.core.base.masks import PLACEHOLDER
 
 PREFIX = "WOLFEEL_SECRET_"
 _HEREDOC = re.compile(r"""<<(-?)[ \t]*((?:'[^'\n]*'|"[^"\n]*"|\\.|[^\s;&|<>()'"\\])+)""")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from brain.core.base.errors import Problem
+from brain.core.base.files import replace_resolved
 from brain.core.base.home import Home
 from brain.core.base.phrases import phrase, shorten
 from brain.core.base.server_state import ServerState
@@ -15,7 +16,6 @@ from brain.core.base.settings import Setting, Settings, web_address
 from brain.core.base.tasks import Tasks, backoff
 from brain.core.chat.channel import Media
 from brain.core.chat.channels import Channels
-from brain.core.safety.files import replace_resolved
 from brain.core.store import conversations
 from brain.core.store.database import Journal, Tx
 from brain.core.tools.environment import Environment

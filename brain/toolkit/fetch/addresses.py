@@ -9,10 +9,10 @@ from collections.abc import Collection
 
 import httpx
 
+from brain.core.base.effects import Author, Effect, Need
 from brain.core.base.errors import Problem
 from brain.core.base.settings import Setting, comma_list
 from brain.core.base.translatable import Translatable
-from brain.core.safety.effects import Author, Effect, Need
 
 Allowed = Collection[tuple[str, int | None]]
 """Hosts, each with its one port or with None for any."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from brain.core.base.errors import Problem
-from brain.core.safety.paths import Paths
+from brain.core.base.paths import Paths
 from brain.toolkit.formats.files import open_file
 from brain.toolkit.formats.images import decode_image, upright
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from brain.core.base.errors import Problem
-from brain.core.safety.files import open_resolved, replace_resolved
+from brain.core.base.files import open_resolved, replace_resolved
 
 LARGEST_MB = 200
 

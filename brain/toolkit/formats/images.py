@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from brain.core.base.errors import Problem
-from brain.core.safety.files import open_resolved
+from brain.core.base.files import open_resolved
 
 if TYPE_CHECKING:
     import PIL.Image

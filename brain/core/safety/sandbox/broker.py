@@ -11,9 +11,9 @@ import errno
 import os
 import stat
 
+from brain.core.base.disk import Disk
 from brain.core.safety.sandbox import kernel, seccomp, tree
 from brain.core.safety.sandbox.caller import GO_ON, Caller, Elsewhere, signed
-from brain.core.safety.sandbox.disk import Disk
 from brain.core.safety.sandbox.keeper import Entry, status_of
 from brain.core.safety.sandbox.steward import Steward, open_to_server, refuse
 

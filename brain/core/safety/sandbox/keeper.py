@@ -14,7 +14,7 @@ import stat
 import time
 from collections.abc import Callable, Iterator
 
-from brain.core.safety.sandbox.disk import Disk
+from brain.core.base.disk import Disk
 
 MOST_PATHS = 200_000
 LONGEST_PATH = 4000

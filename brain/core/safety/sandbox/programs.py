@@ -18,9 +18,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from brain.core.base import disk
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
-from brain.core.safety.sandbox import disk, policy
+from brain.core.safety.sandbox import policy
 
 KEPT_BYTES = 2**16
 _CHUNK, _LARGEST_PIPE = 2**18, 2**20

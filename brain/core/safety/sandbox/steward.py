@@ -11,7 +11,7 @@ import stat
 import time
 from collections.abc import Callable, Iterator
 
-from brain.core.safety.sandbox.disk import Disk
+from brain.core.base.disk import Disk
 from brain.core.safety.sandbox.keeper import Entry, Keeper, below, stamp_of, status_of
 
 _NO_REPLACE = 1

@@ -16,10 +16,10 @@ import socket
 import sys
 import time
 
+from brain.core.base.disk import Disk
 from brain.core.base.errors import system_words
 from brain.core.safety.sandbox import kernel, seccomp, tree
 from brain.core.safety.sandbox.broker import Broker
-from brain.core.safety.sandbox.disk import Disk
 from brain.core.safety.sandbox.steward import Steward, refuse
 
 LINUX = sys.platform == "linux"

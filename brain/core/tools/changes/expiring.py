@@ -4,8 +4,8 @@ import asyncio
 import contextlib
 from pathlib import Path
 
+from brain.core.base import disk
 from brain.core.base.home import Home
-from brain.core.safety.sandbox import disk
 from brain.core.store.database import Journal
 from brain.core.tools.changes import rows, runs
 

@@ -14,8 +14,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from brain.core.base.errors import Problem
+from brain.core.base.files import folder_descriptor, list_resolved, replacing
 from brain.core.base.home import Home
-from brain.core.safety.files import folder_descriptor, list_resolved, replacing
 from brain.core.safety.sandbox.keeper import COPIED_BYTES, copy_content, status_of
 from brain.core.store.database import Journal
 from brain.core.tools.changes import rows, states

@@ -21,10 +21,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from brain.core.base import disk
 from brain.core.base.errors import Problem
+from brain.core.base.files import folder_descriptor
 from brain.core.base.home import Home, conversation_folder, stamp
-from brain.core.safety.files import folder_descriptor
-from brain.core.safety.sandbox import disk
 from brain.core.safety.sandbox.keeper import Keeper, Stamp, below, stamp_of
 from brain.core.store.database import Journal
 from brain.core.tools.changes import rows, states

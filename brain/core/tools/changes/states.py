@@ -1,12 +1,11 @@
 """What lies at a path, as the journal spells it: "mode:size:time of change", or "absent"."""
 
 import errno
-import hashlib
 import os
 import stat
 from pathlib import Path
 
-from brain.core.safety.files import folder_descriptor, open_resolved
+from brain.core.base.files import file_digest, folder_descriptor, open_resolved
 from brain.core.safety.sandbox.keeper import Stamp, stamp_of, status_of
 
 ABSENT = "absent"
@@ -75,8 +74,7 @@ def _same_content(path: Path, copy: Path) -> bool:
 
 def digest(path: Path) -> str:
     try:
-        with open_resolved(path) as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return file_digest(path)
     except FileNotFoundError:
         return ABSENT
     except OSError:

@@ -7,10 +7,10 @@ import re
 import sys
 from pathlib import Path
 
+from brain.core.base.effects import Effect, Need
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home, channel_names, conversation_folder, read_text
 from brain.core.base.translatable import Translatable
-from brain.core.safety.effects import Effect, Need
 
 READ_SCOPE, WRITE_SCOPE = "read:", "write:"
 # They show this process's own environment and open files, the journal among them.

@@ -12,6 +12,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from urllib.parse import quote, quote_plus
 
+# It must match a call's JSON wherever it matches its text, so it takes nothing that JSON would escape.
+PLACEHOLDER = re.compile(r"\{\{ *secret: *(\w+) *\}\}", re.IGNORECASE | re.ASCII)
 LEAST_BITS = 40
 LONGEST_WORD = 11  # letters
 SHORTEST_IN_BASE64 = 16  # bytes, since up to four of them are left out

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import hashlib
 import io
 import os
 import stat
@@ -10,9 +11,7 @@ from pathlib import Path
 from secrets import token_hex
 from typing import BinaryIO
 
-from brain.core.base.errors import Problem
-from brain.core.safety.sandbox import disk
-from brain.core.safety.secrets import Secrets
+from brain.core.base import disk
 
 _STEP = os.O_DIRECTORY | os.O_NOFOLLOW | getattr(os, "O_PATH", os.O_RDONLY)
 _OPEN_FILES = Path("/proc/self/fd")
@@ -58,6 +57,11 @@ def open_resolved(path: Path) -> io.BufferedReader:
     """Opens a regular file for reading."""
     with _parent(path) as folder:
         return os.fdopen(_open_regular(path.name, folder, os.O_RDONLY), "rb")
+
+
+def file_digest(path: Path) -> str:
+    with open_resolved(path) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def list_resolved(folder: Path) -> list[tuple[str, os.stat_result]]:
@@ -130,22 +134,3 @@ def append_resolved(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(descriptor)
-
-
-def remove_resolved(path: Path) -> None:
-    with contextlib.suppress(FileNotFoundError), _parent(path) as folder:
-        os.unlink(path.name, dir_fd=folder)
-
-
-def copy_without_secrets(path: Path, copy: Path, secrets: Secrets) -> None:
-    forms = [form.encode(errors="replace") for form, _ in secrets.forms()]
-    overlap, window = max(map(len, forms), default=1), b""
-    with open_resolved(path) as source, copy.open("wb") as target:
-        while block := source.read(2**20):
-            window = window[-overlap:] + block
-            if any(form in window for form in forms):
-                copy.unlink()
-                raise Problem(f"{path.name} holds the value of a secret, so it is not sent.")
-            target.write(block)
-        target.flush()
-        os.fsync(target.fileno())
