@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from brain.core.base.effects import Effect, Need
 from brain.core.base.errors import Problem
 from brain.core.tools.arguments import ReadPath, WritePath
+from brain.core.tools.tool import FunctionTool as FunctionTool  # the type of what `tool` returns
 from brain.core.tools.tool import Result, tool
 
 __all__ = ["Context", "Effect", "Need", "Option", "Problem", "ReadPath", "Result", "WritePath", "tool"]

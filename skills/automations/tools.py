@@ -8,12 +8,12 @@ from brain.core.base.server_state import ServerState
 from brain.core.base.translatable import Translatable
 from brain.core.safety import grants
 from brain.core.store.database import Tx
-from brain.features.schedule import delivery, heartbeat, jobs, reports, runs, timing
+from brain.features.schedule import delivery, heartbeat, jobs, planning, reports, runs, timing
 from brain.features.schedule.job import Job
 from brain.features.schedule.jobs import Stored
+from brain.features.schedule.planning import JOB_BITS, TIME_BITS, Plan
 from brain.features.schedule.scheduler import Scheduler, describe_faults, known_faults
-from skills.automations import planning, undoing
-from skills.automations.planning import JOB_BITS, TIME_BITS, Plan
+from skills.automations import undoing
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
 MOST_LISTED = 50

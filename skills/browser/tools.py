@@ -3,13 +3,12 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from brain.core.tools.tool import FunctionTool
 from brain.toolkit.fetch import parse_url
 from brain.toolkit.pictures import picture_for
 from skills.browser import needs
 from skills.browser.service import Browser
 from skills.browser.shared import USUAL_SIZE
-from wolfeel import Context, Effect, Need, Result, tool
+from wolfeel import Context, Effect, FunctionTool, Need, Result, tool
 
 FOOTER = 100
 Target = Annotated[str, Field(min_length=1, description="A ref from the snapshot, such as e12, or a CSS selector")]

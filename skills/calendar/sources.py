@@ -13,7 +13,7 @@ from brain.toolkit.services.accounts import Accounts
 from brain.toolkit.services.providers import CALENDAR_SCOPE, GOOGLE
 
 if TYPE_CHECKING:
-    from brain.core.tools.context import Context
+    from wolfeel import Context
 
 
 def _feeds(text: str) -> tuple[tuple[str, str], ...]:

@@ -6,10 +6,9 @@ from pydantic import Field
 
 from brain.core.base.phrases import code_block
 from brain.core.base.translatable import Translatable
-from brain.core.tools.tool import FunctionTool
 from brain.toolkit import programs
 from skills.cloud import hiding, rules
-from wolfeel import Context, Effect, Need, Problem, Result, tool
+from wolfeel import Context, Effect, FunctionTool, Need, Problem, Result, tool
 
 SECONDS = 90
 MOST_BYTES = 8 * 2**20

@@ -5,9 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from brain.core.tools.tool import FunctionTool
 from brain.toolkit import programs
-from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, tool
+from wolfeel import Context, Effect, FunctionTool, Need, Problem, ReadPath, Result, tool
 
 ENVIRONMENT = {"GIT_LITERAL_PATHSPECS": "1", "GIT_OPTIONAL_LOCKS": "0", "GIT_EDITOR": "false"}
 SETTINGS = "-c core.fsmonitor=false -c core.quotePath=false -c color.ui=never -c gc.autoDetach=false".split()

@@ -1,15 +1,13 @@
 import asyncio
 import base64
-from collections.abc import Mapping
 from typing import Annotated, Literal
 
 import httpx
 from pydantic import Field
 
 from brain.core.base.files import replace_resolved
-from brain.core.base.settings import Setting, web_address
-from brain.core.tools.environment import Environment
-from brain.toolkit.services.api import Service
+from brain.core.base.settings import Setting, Settings, web_address
+from brain.toolkit.services.api import Service, bearer
 from wolfeel import Context, Effect, Need, Problem, tool
 
 KEY = Setting("IMAGE_API_KEY", "The key for making images. Default: OPENAI_API_KEY.", "", str)
@@ -20,15 +18,14 @@ SUFFIXES = {b"\xff\xd8": "jpg", b"RI": "webp"}
 SECONDS = 300
 
 
-async def _authorize(context: Environment, _refused: bool) -> Mapping[str, str]:
-    settings = context.settings
+def _key(settings: Settings) -> str:
     # OpenAI's key goes to OpenAI alone.
     if not (key := settings[KEY] or (settings.raw("OPENAI_API_KEY") if settings[URL] == URL.default else "")):
         raise Problem(f"{URL.name} names another server, which needs its own {KEY.name}.")
-    return {"Authorization": f"Bearer {key}"}
+    return key
 
 
-IMAGES = Service("The image service", URL, _authorize, "The owner sends /connect image_generation with a new key.")
+IMAGES = Service("The image service", URL, bearer(_key), "The owner sends /connect image_generation with a new key.")
 
 
 @tool(Effect.OUTWARD, secrets="keep", settings=[f"{KEY.name}|OPENAI_API_KEY"])

@@ -12,7 +12,7 @@ from brain.toolkit.services.accounts import Accounts
 from brain.toolkit.services.providers import GMAIL_SCOPE, GOOGLE
 
 if TYPE_CHECKING:
-    from brain.core.tools.context import Context
+    from wolfeel import Context
 
 
 class Server(NamedTuple):

@@ -9,12 +9,11 @@ from pydantic import BeforeValidator, Field
 from brain.core.base.phrases import phrase
 from brain.core.base.settings import owner_zone
 from brain.core.base.translatable import Translatable
-from brain.core.tools.tool import FunctionTool
 from brain.toolkit.services.wording import joined
 from skills.mail import tidying
 from skills.mail.accounts import CONNECTED, Account, all_accounts, locate, sending_account
 from skills.mail.backend import Draft, Mark, NotSent, Query
-from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, WritePath, tool
+from wolfeel import Context, Effect, FunctionTool, Need, Problem, ReadPath, Result, WritePath, tool
 
 NOTE_ROOM = 300
 SEND_SECONDS = 420  # longer than the connection's own limits, which say more

@@ -1,6 +1,5 @@
 import asyncio
 from collections import deque
-from collections.abc import Mapping
 from typing import Annotated
 
 import httpx
@@ -9,9 +8,8 @@ from pydantic import Field
 from brain.core.base.files import replace_resolved
 from brain.core.base.phrases import code_block
 from brain.core.base.settings import Setting, web_address
-from brain.core.tools.environment import Environment
 from brain.toolkit.fetch.client import fetch
-from brain.toolkit.services.api import Refused, Service, listing, path
+from brain.toolkit.services.api import Refused, Service, listing, no_header, path
 from wolfeel import Context, Effect, Need, Problem, tool
 
 GIPHY_KEY = Setting("GIPHY_API_KEY", "A key from developers.giphy.com, for GIFs. Memes need none.", "", str)
@@ -21,12 +19,8 @@ MOST_GIFS = 50
 Words = Annotated[str, Field(max_length=50)]
 
 
-async def _no_header(_context: Environment, _refused: bool) -> Mapping[str, str]:
-    return {}
-
-
-GIPHY = Service("GIPHY", GIPHY_URL, _no_header, "The owner sends /connect memes with a new key.")
-MEMEGEN = Service("memegen", MEMEGEN_URL, _no_header, f"Check {MEMEGEN_URL.name}.")
+GIPHY = Service("GIPHY", GIPHY_URL, no_header, "The owner sends /connect memes with a new key.")
+MEMEGEN = Service("memegen", MEMEGEN_URL, no_header, f"Check {MEMEGEN_URL.name}.")
 
 
 class Listed:

@@ -10,13 +10,13 @@ from brain.core.base.home import read_text
 from brain.core.base.phrases import in_english, phrase, shorten
 from brain.core.store import turns
 from brain.core.store.database import Tx
-from brain.features.memory import documents, episodes, facts, knowledge
+from brain.features.memory import documents, episodes, facts, knowledge, saving
 from brain.features.memory.forgetting import Reach
 from brain.features.memory.index import MESSAGES
 from brain.features.memory.layout import Kind, kind_of, pages
 from brain.features.memory.search import Query
 from brain.features.memory.service import Memory
-from skills.memory import lines, saving
+from skills.memory import lines
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
 MARGIN = 300

@@ -3,8 +3,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from brain.core.base.home import write_atomically
 from brain.core.base.messages import Image
-from brain.features.sight.sight import set_words
 from brain.toolkit.formats.design.look import Layout, Look
 from brain.toolkit.formats.design.themes import ThemeName
 from brain.toolkit.pictures import picture_for
@@ -73,7 +73,9 @@ async def pdf_read(
     files, _ = await _work(context, "pictures:render", path, password, shown, 150, "jpeg", _stem(context))
     more = f' See the others with pdf_render_pages(pages="{rest}").' if rest else ""
     for image in (views := await _views(context, files)):
-        set_words(image, "[A scanned page, which you cannot see. What could be recognised in it is above.]")
+        write_atomically(
+            image.words_file, "[A scanned page, which you cannot see. What could be recognised in it is above.]"
+        )
     return Result(f"{text}\n[Scanned pages {shown} are attached as pictures.{more}]", views)
 
 

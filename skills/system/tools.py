@@ -7,7 +7,6 @@ from typing import Literal
 
 from brain.core.base.effects import Requires
 from brain.core.base.phrases import duration
-from brain.core.tools.proposal import propose
 from brain.features.countdown.countdown import Countdowns
 from brain.toolkit import programs
 from wolfeel import Context, Effect, Need, Problem, Result, tool
@@ -46,8 +45,7 @@ def _size(count: int) -> str:
 async def system_power(context: Context, action: Literal["restart", "shutdown"]) -> Result:
     """Restart or shut down this machine, on a countdown that starts once your reply is delivered."""
     if not context.after_countdown:
-        armed = await propose(context, "system_power", {"action": action})
-        context.use(Countdowns).arm(context, armed, COUNTDOWN_SECONDS)
+        await context.use(Countdowns).arm(context, "system_power", {"action": action}, COUNTDOWN_SECONDS)
         return Result(f"Armed for {COUNTDOWN_SECONDS} s after your reply, unless the owner aborts it. Reply now.")
     command = ["shutdown", "-r" if action == "restart" else "-h", "now"]
     finished = await programs.on_host(context, command, timeout=60, as_root=True)

@@ -4,14 +4,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from brain.core.base.effects import Requires
 from brain.core.base.phrases import duration, phrase, plain
 from brain.core.base.settings import owner_zone
-from brain.core.base.translatable import Translatable
-from brain.core.tools.proposal import propose
 from brain.core.turns import approvals
-from brain.features.countdown.countdown import Countdowns
-from wolfeel import Context, Effect, Need, Problem, Result, tool
+from brain.features.countdown import countdown
+from wolfeel import Context, Effect, Need, Result, tool
 
 MARKS = {"pending": "⬜", "in_progress": "▶️", "completed": "✅", "cancelled": "✖️"}
 # A shorter wait looks like any other work.
@@ -61,7 +58,7 @@ async def countdown_start(
     seconds: Annotated[int, Field(ge=1, le=300)] = 10,
 ) -> str:
     """Arm a tool call to run some seconds after your reply is delivered. The owner can abort it."""
-    context.use(Countdowns).arm(context, await propose(context, tool, arguments or {}), seconds)
+    await context.use(countdown.Countdowns).arm(context, tool, arguments or {}, seconds)
     return f"Armed. It runs {seconds} s after your reply is delivered, unless the owner aborts it. Finish your reply."
 
 
@@ -69,11 +66,4 @@ async def countdown_start(
 async def _needs_of_the_armed_call(
     context: Context, tool: str, arguments: dict[str, Any] | None, seconds: int
 ) -> list[Need]:
-    armed = await propose(context, tool, arguments or {})
-    if armed.name == "countdown_start":
-        raise Problem("A countdown cannot arm another.")
-    # The scope ties an approval to where the armed call's paths led when the card was shown.
-    why = Translatable("wait {time} after my reply", time=duration(seconds))
-    scope, said = armed.exact.scope, ("seconds",)
-    own = Need(Effect.CONTAINED, why, scope=scope, explains=said, state=armed.pin, requires=Requires.WATCHER)
-    return [own, *armed.needs]
+    return await countdown.needs(context, tool, arguments or {}, seconds)

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 from typing import Any, Literal
 
 Json = dict[str, Any]
@@ -23,6 +24,11 @@ class Note:
 class Image:
     path: str  # a small JPEG or PNG under `Home.pictures`
     mime: str
+
+    @property
+    def words_file(self) -> Path:
+        """What a model that cannot see reads in its place. It lies beside the picture, and goes with it."""
+        return Path(self.path).with_suffix(".txt")
 
 
 @dataclass(frozen=True, slots=True)

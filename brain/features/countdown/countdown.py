@@ -3,9 +3,12 @@
 import asyncio
 from dataclasses import dataclass
 
+from brain.core.base.effects import Effect, Need, Requires
 from brain.core.base.errors import Problem
-from brain.core.base.phrases import code, code_block, phrase, shorten
+from brain.core.base.messages import Json
+from brain.core.base.phrases import code, code_block, duration, phrase, shorten
 from brain.core.base.tasks import Tasks
+from brain.core.base.translatable import Translatable
 from brain.core.chat import prompts
 from brain.core.chat.prompts import Answer, Option
 from brain.core.safety import grants
@@ -37,8 +40,9 @@ class Countdowns:
         journal.after(control.CANCELLED, self._disarm)
         journal.after(_ABORTED, self._disarm)
 
-    def arm(self, context: Context, proposal: Proposal, seconds: int) -> None:
+    async def arm(self, context: Context, tool: str, arguments: Json, seconds: int) -> None:
         """A conversation has one countdown at most; a second replaces the first."""
+        proposal = await propose(context, tool, arguments)
         self._disarm(context.conversation.id)
         self._armed[context.conversation.id] = Armed(context, proposal, seconds)
 
@@ -70,6 +74,18 @@ class Countdowns:
         if await journal.step(_fire, armed, card):
             await journal.step(_report, armed, await _run(armed))
         self._armed.pop(conversation, None)
+
+
+async def needs(context: Context, tool: str, arguments: Json, seconds: int) -> list[Need]:
+    """Those of the armed call, beside the countdown's own."""
+    armed = await propose(context, tool, arguments)
+    if armed.name == "countdown_start":
+        raise Problem("A countdown cannot arm another.")
+    # The scope ties an approval to where the armed call's paths led when the card was shown.
+    why = Translatable("wait {time} after my reply", time=duration(seconds))
+    scope, said = armed.exact.scope, ("seconds",)
+    own = Need(Effect.CONTAINED, why, scope=scope, explains=said, state=armed.pin, requires=Requires.WATCHER)
+    return [own, *armed.needs]
 
 
 def on_answer(tx: Tx, answer: Answer) -> None:

@@ -15,7 +15,7 @@ from brain.core.base.messages import Message, Request, Text, load_parts
 from brain.core.base.phrases import shorten
 from brain.core.base.settings import Settings
 from brain.core.models.errors import Filtered
-from brain.core.models.metering import MeteredModels
+from brain.core.models.metering import MeteredModels, MustWait
 from brain.core.safety.secrets import Secrets
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx
@@ -25,7 +25,6 @@ from brain.features.memory.facts import Fact
 from brain.features.memory.index import MESSAGES, Index
 from brain.features.memory.layout import KINDS, Layout, kind_of
 from brain.features.memory.service import Memory
-from brain.features.usage.budget import OverBudget
 
 MOST_CALLS = 6
 MOST_CHARACTERS = 40_000
@@ -69,7 +68,7 @@ class Learner:
         self._models, self._memory = models, memory
 
     async def consolidate(self) -> None:
-        with contextlib.suppress(OverBudget):  # the next night goes on from here
+        with contextlib.suppress(MustWait):  # the next night goes on from here
             for _ in range(MOST_CALLS):
                 await self._memory.settle()
                 if not await self._one_batch():

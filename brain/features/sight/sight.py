@@ -13,15 +13,6 @@ MOST_CHARACTERS = 5000  # about as many tokens as are counted for a picture
 MOST_NEW = 8  # After a change of model, a long conversation's older pictures stay unread.
 
 
-def set_words(image: Image, words: str) -> None:
-    """They are kept beside the picture, and go with it."""
-    write_atomically(_words_file(image), words)
-
-
-def _words_file(image: Image) -> Path:
-    return Path(image.path).with_suffix(".txt")
-
-
 class PictureText:
     def __init__(self, workers: Workers, secrets: Secrets) -> None:
         self._workers, self._secrets = workers, secrets
@@ -29,8 +20,8 @@ class PictureText:
     async def in_words(self, request: Request) -> Request:
         images = [part for message in request.messages for part in message.parts if isinstance(part, Image)]
         for image in images[-MOST_NEW:]:
-            if Path(image.path).exists() and not _words_file(image).exists():
-                set_words(image, await self._recognised(image))
+            if Path(image.path).exists() and not image.words_file.exists():
+                write_atomically(image.words_file, await self._recognised(image))
         return replace(request, messages=list(map(self._message, request.messages))) if images else request
 
     async def _recognised(self, image: Image) -> str:
@@ -46,7 +37,7 @@ class PictureText:
         return replace(message, parts=tuple(map(self._part, message.parts)))
 
     def _part(self, part: Part) -> Part:
-        if not isinstance(part, Image) or not (words := self._secrets.mask(read_text(_words_file(part)))):
+        if not isinstance(part, Image) or not (words := self._secrets.mask(read_text(part.words_file))):
             return part
         cut = "\n[Its text goes on: read the rest with image_view and crop.]" * (len(words) > MOST_CHARACTERS)
         return Note(words[:MOST_CHARACTERS] + cut)

@@ -14,7 +14,7 @@ import httpx
 from brain.core.base.errors import Problem
 from brain.core.base.http import new_client, seconds_from
 from brain.core.base.phrases import shorten
-from brain.core.base.settings import Setting, owner_zone
+from brain.core.base.settings import Setting, Settings, owner_zone
 from brain.core.tools.environment import Environment
 from brain.toolkit.services.replies import followed, reason, refusal
 
@@ -37,6 +37,19 @@ def key_header(setting: Setting[str], template: str = "Bearer {}") -> Authorize:
         return {"Authorization": template.format(key)}
 
     return authorize
+
+
+def bearer(key_in: Callable[[Settings], str]) -> Authorize:
+    """For a key that is not simply one setting."""
+
+    async def authorize(context: Environment, _refused: bool) -> Mapping[str, str]:
+        return {"Authorization": f"Bearer {key_in(context.settings)}"}
+
+    return authorize
+
+
+async def no_header(_context: Environment, _refused: bool) -> Mapping[str, str]:
+    return {}
 
 
 def path(template: str, *values: object) -> str:

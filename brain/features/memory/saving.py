@@ -5,14 +5,15 @@ import contextlib
 from brain.core.base import words
 from brain.core.base.phrases import phrase, shorten
 from brain.core.models.errors import ModelError
+from brain.core.models.metering import MustWait
 from brain.core.safety import owner_words
 from brain.core.store.database import Tx
+from brain.core.tools.context import Context
+from brain.core.tools.tool import Result
 from brain.features.memory import consolidation, knowledge
 from brain.features.memory.consolidation import Learned
 from brain.features.memory.facts import Fact
 from brain.features.memory.service import Memory
-from brain.features.usage.budget import OverBudget
-from wolfeel import Context, Result
 
 MESSAGES_READ = 3
 SAME_FACT = 2 / 3
@@ -52,7 +53,7 @@ async def _learn_from_the_owner(context: Context, text: str) -> Learned:
     stated = conversation.kind == "chat" and messages and words.gist(text) & words.gist(messages[-1].text)
     if stated and await context.journal.step(Tx.recall, _READ_UP_TO) != str(messages[-1].id):
         await context.journal.step(Tx.remember, _READ_UP_TO, str(messages[-1].id))
-        with contextlib.suppress(ModelError, OverBudget):  # The nightly pass reads these messages too.
+        with contextlib.suppress(ModelError, MustWait):  # The nightly pass reads these messages too.
             return await context.use(consolidation.Learner).learn_now(conversation, messages)
     return Learned([], [])
 

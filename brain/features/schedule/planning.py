@@ -3,19 +3,20 @@
 import re
 from dataclasses import dataclass, replace
 
-from brain.core.base.effects import Author
+from brain.core.base.effects import Author, Effect, Need
+from brain.core.base.errors import Problem
 from brain.core.base.phrases import code, code_block, phrase
 from brain.core.base.settings import time_zone
 from brain.core.base.translatable import Translatable, join
 from brain.core.safety import grants, invisible, owner_words
 from brain.core.safety.grants import Grant
 from brain.core.store.database import Tx
+from brain.core.tools.context import Context
 from brain.core.tools.registry import Registry
 from brain.features.schedule import heartbeat, needs, runs, timing
 from brain.features.schedule.job import Job
 from brain.features.schedule.jobs import Stored
 from brain.features.schedule.scheduler import Scheduler
-from wolfeel import Context, Effect, Need, Problem
 
 RESTATED = 2 / 3
 """The share of an instruction's telling words that a sentence of the owner's must have, to be the job instead."""

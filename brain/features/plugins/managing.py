@@ -1,0 +1,131 @@
+"""Listing, reading, switching, creating and deleting skills, for the tools that do so."""
+
+import ast
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from brain.core.base.errors import Problem
+from brain.core.base.home import read_text
+from brain.core.base.phrases import phrase
+from brain.core.tools.catalogue import skill_path
+from brain.core.tools.context import Context
+from brain.core.tools.registry import Registry
+from brain.core.tools.skill import Skill
+from brain.core.tools.tool import Result
+from brain.features.plugins import installing, overview
+from brain.features.plugins.catalogue import OwnCatalogue
+
+LONGEST_SOURCE = 100_000
+ENTRIES = ("tools.py", "plugin/index.mjs", "plugin/index.js", "plugin/index.cjs")
+
+
+def named(context: Context, name: str) -> Skill:
+    return context.use(Registry).named(name)
+
+
+async def switch(context: Context, name: str, *, on: bool) -> bool:
+    """Returns whether it was on before."""
+    registry = context.use(Registry)
+    was_on = (skill := registry.named(name)) in registry.skills
+    if on or was_on:
+        await registry.switch(skill, on=on)
+    return was_on
+
+
+def listing(context: Context) -> str:
+    return "\n".join(overview.lines(context.use(Registry)))
+
+
+def search(context: Context, query: str) -> str:
+    registry = context.use(Registry)
+    off = [skill for skill in registry.disabled if query.lower() in f"{skill.name} {skill.description}".lower()]
+    found = off + registry.search(query, group=False, limit=10)
+    return "\n".join(overview.line(registry, skill, 200) for skill in found) or "No skill matches."
+
+
+def source(context: Context, name: str) -> str:
+    folder = _folder(context, name)
+    paths = [skill_path(folder), *(folder / file for file in (*ENTRIES, "requirements.txt", "package.json"))]
+    readable = [path for path in paths if path.is_file() and not context.paths.is_private(path.resolve())]
+    return "\n\n".join(f"# {path}\n{read_text(path)}" for path in readable)
+
+
+async def delete(context: Context, name: str) -> str:
+    registry = context.use(Registry)
+    installing.remove(folder := own_folder(context, name))
+    for skill in [skill for skill in registry.disabled if skill.folder == folder]:
+        await registry.switch(skill, on=True)  # or a later skill of this name would start out disabled
+    await registry.refresh()
+    return f"Deleted {folder.name}."
+
+
+async def reload(context: Context) -> str:
+    registry = context.use(Registry)
+    context.use(OwnCatalogue).start_afresh()
+    await registry.refresh()
+    return "\n".join([f"{len(registry.skills)} skills are loaded.", *(f"Broken: {text}" for text in registry.faults)])
+
+
+async def create(context: Context, skill_md: str, plugin_code: str) -> Result:
+    registry = context.use(Registry)
+    _, folder, files = await plan(context, skill_md, plugin_code)
+    skill = await installing.write(context.home, registry, context.use(OwnCatalogue), folder, files)
+    notes = [f"Saved {overview.line(registry, skill)}", *(text for text in registry.clashes if f"{folder}:" in text)]
+    if skill.tools:
+        notes.append(f"Call its tools now with tool_call: {', '.join(info.name for info in skill.tools)}.")
+    if registry.lacks(skill):
+        notes.append(skill.connect)
+    return Result("\n".join(notes), notice=phrase("Saved the skill {name}.", name=skill.name))
+
+
+async def plan(context: Context, skill_md: str, code: str) -> tuple[Skill, Path, dict[str, str | None]]:
+    """Finds what is wrong without running anything, so that the owner is not asked about it."""
+    if len(skill_md) + len(code) > LONGEST_SOURCE:
+        raise Problem(f"A skill can have {LONGEST_SOURCE:,} characters, since the owner has to read it. Split it.")
+    skill_md, entry = skill_md.replace("\r\n", "\n"), _entry(code)
+    reader = "brain.core.tools.skill_file:read_skill_text"
+    skill: Skill = await context.work(reader, skill_md, Path("SKILL.md"), entry)
+    registry, name = context.use(Registry), installing.folder_name(skill.name)
+    same = [s for s in registry.skills + registry.disabled if s.name.lower() in (skill.name.lower(), name)]
+    if any(other.built_in or not other.folder for other in same):
+        raise Problem(f"The skill {skill.name} is built in, and cannot be replaced. Choose another name.")
+    folder = (same and same[0].folder) or context.home.skills / name
+    kept = next((file for file in ENTRIES if (folder / file).exists()), "")
+    if kept and not entry:
+        skill = await context.work(reader, skill_md, Path("SKILL.md"), kept)
+    files: dict[str, str | None] = dict.fromkeys(ENTRIES) | {entry: code} if entry else {}
+    return replace(skill, folder=folder), folder, files | {skill_path(folder).name: skill_md}
+
+
+def _entry(code: str) -> str:
+    if not code.strip():
+        return ""
+    try:
+        ast.parse(code)
+    except (SyntaxError, ValueError) as error:
+        if re.search(r"^\s*export\s", code, re.M):
+            return "plugin/index.mjs"
+        if "module.exports" in code:
+            return "plugin/index.cjs"
+        raise Problem(f"Nothing was saved. plugin_code, line {getattr(error, 'lineno', 1)}: {error}") from None
+    if "wolfeel" not in code:
+        raise Problem(
+            "Nothing was saved. Start plugin_code with `from wolfeel import tool`, and put @tool on functions."
+        )
+    return "tools.py"
+
+
+def _folder(context: Context, name: str) -> Path:
+    broken = {path.name.lower().lstrip("."): path for path in context.use(OwnCatalogue).broken}
+    if not (folder := broken.get(name.lower()) or context.use(Registry).named(name).folder):
+        raise Problem(f"{name} is an MCP server, and has no folder. Use the mcp tools.")
+    return folder
+
+
+def own_folder(context: Context, name: str) -> Path:
+    folder = _folder(context, name)
+    if not (folder.is_relative_to(context.home.skills) and os.path.lexists(folder)):
+        raise Problem(f"{name} is built in, and cannot be deleted.")
+    return folder
