@@ -1,18 +1,13 @@
-"""The process that runs one Python plugin. `brain.features.plugins.child` describes the messages."""
+"""The process that runs one Python plugin. `brain.features.plugins.child` is the server's side."""
 
 import asyncio
-import contextlib
 import functools
 import importlib.util
 import inspect
-import itertools
-import json
 import os
 import re
 import site
-import socket
 import sys
-import threading
 import traceback
 from concurrent.futures import Future
 from dataclasses import asdict
@@ -23,93 +18,72 @@ from typing import Any
 import wolfeel
 from brain.core.base.effects import Effect
 from brain.core.base.errors import Problem
+from brain.core.base.peer import CURRENT_CALL, Peer
+from brain.core.base.wire import JSON, server_socket
 from brain.core.tools.tool import FunctionTool
 from wolfeel.context import Context
 
 
 class Host:
-    def __init__(self, connection: socket.socket) -> None:
-        self._connection = connection
-        self._sending = threading.Lock()
-        self._numbers = itertools.count(1)
-        self._asked: dict[int, tuple[int, Future[Any]]] = {}
-        self._running: dict[int, tuple[asyncio.Task[None], Context, bool]] = {}
+    def __init__(self) -> None:
+        methods = ("load", "assess", "run", "undo")
+        self._peer = Peer(JSON, {method: functools.partial(self._handle, method) for method in methods})
+        self._asked: dict[int, list[Future[Any]]] = {}  # by each running call
         self._plugin: dict[str, Any] = {}
         self._tools: dict[str, FunctionTool] = {}
         self._destroy: Any = None
 
     async def serve(self) -> None:
-        loop = asyncio.get_running_loop()
-
-        def listen() -> None:
-            with contextlib.suppress(ConnectionError):
-                for line in self._connection.makefile("rb"):
-                    loop.call_soon_threadsafe(self._receive, json.loads(line))
-
+        self._loop = asyncio.get_running_loop()
         try:
-            await asyncio.to_thread(listen)
-            for number in list(self._running):
-                self._cancel(number)
+            await self._peer.connect(server_socket())
+            await self._peer.run()
             await self._hook(self._destroy)
         finally:
             os._exit(0)  # without waiting for the plugin's threads
 
-    def _receive(self, message: dict[str, Any]) -> None:
-        number = message["id"]
-        if message["op"] == "cancel":
-            self._cancel(number)
-        elif message["op"] == "answer":
-            if (asked := self._asked.pop(number, None)) and not asked[1].cancelled():
-                if "error" in message:
-                    asked[1].set_exception(Problem(message["error"]))
-                else:
-                    asked[1].set_result(message["value"])
-        else:
-            self._plugin = self._plugin or message
-            context = Context(self._plugin, message, functools.partial(self._request, number))
-            threaded = message["op"] == "run" and not inspect.iscoroutinefunction(self._tools[message["tool"]].function)
-            self._running[number] = (asyncio.create_task(self._handle(message, context)), context, threaded)
-
-    def _cancel(self, number: int) -> None:
-        if running := self._running.get(number):
-            task, context, threaded = running
+    async def _handle(self, method: str, request: dict[str, Any]) -> Any:
+        self._plugin = self._plugin or request  # The first call is load.
+        call = CURRENT_CALL.get()
+        self._asked[call] = []
+        context = Context(self._plugin, request, functools.partial(self._ask, call))
+        work = asyncio.create_task(self._explaining(method, request, context))
+        try:
+            return await asyncio.shield(work)
+        except asyncio.CancelledError:
             context.cancelled = True
             # A thread cannot be interrupted. Its call stays open until it ends, or the server ends this process.
-            if not threaded:
-                asyncio.get_running_loop().call_soon(task.cancel)
-        for ask in [ask for ask, (call, _) in list(self._asked.items()) if call == number]:
-            self._asked.pop(ask)[1].cancel()
+            if method != "run" or inspect.iscoroutinefunction(self._tools[request["tool"]].function):
+                work.cancel()
+            for asked in self._asked.pop(call):
+                asked.cancel()
+            return None if self._peer.closed else await work
+        finally:
+            self._asked.pop(call, None)
 
-    async def _request(self, call: int, method: str, arguments: dict[str, Any]) -> Any:
+    async def _ask(self, call: int, method: str, arguments: dict[str, Any]) -> Any:
         """Works from any thread's loop, so that a plain function can use `asyncio.run(context.say(...))`."""
-        if call not in self._running or self._running[call][1].cancelled:
+        if (open_asks := self._asked.get(call)) is None:
             raise Problem("Only a running tool can use the chat.")
-        ask, answer = next(self._numbers), Future[Any]()
-        self._asked[ask] = (call, answer)
-        self._send({"id": call, "ask": ask, "method": method, "arguments": arguments})
-        return await asyncio.wrap_future(answer)
+        asked = asyncio.run_coroutine_threadsafe(self._peer.call(method, arguments, within=call), self._loop)
+        open_asks.append(asked)
+        return await asyncio.wrap_future(asked)
 
-    def _send(self, message: dict[str, Any]) -> None:
-        with self._sending, contextlib.suppress(OSError):
-            self._connection.sendall(json.dumps(message, default=str).encode() + b"\n")
-
-    async def _handle(self, message: dict[str, Any], context: Context) -> None:
+    async def _explaining(self, method: str, request: dict[str, Any], context: Context) -> Any:
         try:
-            reply = {"value": await (self._load(context) if message["op"] == "load" else self._call(message, context))}
+            return await (self._load() if method == "load" else self._call(method, request, context))
         except BaseException as error:
-            plain = isinstance(error, Problem) and message["op"] != "load"
-            reply = {"error": str(error) if plain else _explain(error, context.folder)}
-        del self._running[message["id"]]
-        self._send(reply | {"id": message["id"]})
+            if isinstance(error, Problem) and method != "load":
+                raise
+            raise Problem(_explain(error, context.folder)) from None
 
-    async def _load(self, context: Context) -> dict[str, Any]:
+    async def _load(self) -> dict[str, Any]:
         module = _import(self._plugin)
         tools = self._tools = {item.name: item for item in vars(module).values() if isinstance(item, FunctionTool)}
         if not tools:
             raise Problem("it has no function under @tool.")
         infos = [_checked(tool) for tool in tools.values()]
-        hooks = [getattr(module, name, None) for name in ("init", "destroy")]
-        init, destroy = (hook if inspect.isfunction(hook) and hook.__module__ == "tools" else None for hook in hooks)
+        init, destroy = _own_function(module, "init"), _own_function(module, "destroy")
         if self._plugin["init"]:
             await self._hook(init)
             self._destroy = destroy
@@ -122,20 +96,27 @@ class Host:
 
     async def _hook(self, function: Any) -> None:
         if function:
-            context = Context(self._plugin, {}, functools.partial(self._request, 0))
-            if inspect.isawaitable(result := function(*[context][: len(inspect.signature(function).parameters)])):
+            context = Context(self._plugin, {}, functools.partial(self._ask, 0))
+            result = function(context) if inspect.signature(function).parameters else function()
+            if inspect.isawaitable(result):
                 await result
 
-    async def _call(self, message: dict[str, Any], context: Any) -> Any:
-        tool = self._tools[message["tool"]]
-        if message["op"] == "undo":
-            return await tool.take_back(context, message["arguments"]["undo"])
-        values = tool.signature.parse(message["arguments"], lambda path: path).values
-        if message["op"] == "assess":
+    async def _call(self, method: str, request: dict[str, Any], context: Any) -> Any:
+        tool = self._tools[request["tool"]]
+        if method == "undo":
+            return await tool.take_back(context, request["arguments"]["undo"])
+        values = tool.signature.parse(request["arguments"], lambda path: path).values
+        if method == "assess":
             return [asdict(need) for need in await tool.needs(context, values)]
         result = await tool.run(context, values)
         images = [{"path": str(Path(str(image)).absolute())} for image in result.images]
         return vars(result) | {"text": str(result.text), "images": images}
+
+
+def _own_function(module: ModuleType, name: str) -> Any:
+    """Not one that the plugin only imported."""
+    found = getattr(module, name, None)
+    return found if inspect.isfunction(found) and found.__module__ == module.__name__ else None
 
 
 def _checked(tool: FunctionTool) -> dict[str, Any]:
@@ -174,12 +155,10 @@ def _explain(error: BaseException, folder: Path) -> str:
     if isinstance(error, ModuleNotFoundError):
         what += ". List its package under dependencies in SKILL.md."
     own = [f"{name}, line {line}: " for name, line in places if name.startswith(str(folder))]
-    return "".join(own[-1:]) + what
+    return own[-1] + what if own else what
 
 
-def serve() -> None:
+def main() -> None:
     vars(wolfeel)["Context"] = Context
     os.nice(5)  # Chats come first.
-    connection = socket.socket(fileno=int(sys.argv[1]))
-    connection.set_inheritable(False)
-    asyncio.run(Host(connection).serve())
+    asyncio.run(Host().serve())

@@ -117,12 +117,12 @@ def test(skill: str, tool: str | None, arguments: str) -> None:
         if not found.plugin or tool not in (names := [info.name for info in found.tools]):
             raise Problem(f"It has no tool {tool}." + (f" It has: {', '.join(names)}." if found.plugin else ""))
         child = await own.plugins.child(found)
-        request = {"op": "run", "tool": tool, "arguments": _object(arguments)}
+        request = {"tool": tool, "arguments": _object(arguments)}
         try:
-            result = await child.call(request, found.plugin.timeout, _in_terminal)
+            result = await child.request("run", request, found.plugin.timeout, _in_terminal)
         finally:
             await own.aclose()
-            click.echo(child.printed, nl=False, err=True)
+            click.echo(child.process.printed, nl=False, err=True)
         if result.get("failed"):
             raise Problem(result["text"])
         click.echo(result["text"])

@@ -13,7 +13,7 @@ from brain.core.base.tasks import backoff
 from brain.core.chat.channel import ChatGone, Host, MaybeSent, SendLater
 from channels.whatsapp import folder as files
 from channels.whatsapp.age import UPGRADE
-from channels.whatsapp.process import FAILURES, Child, Json, running_child
+from channels.whatsapp.process import FAILURES, Child, Json
 
 CONNECT_SECONDS = 120  # neonize reconnects by itself; after this long a new child tries
 LOOK_SECONDS = 1  # while paused, how soon a new link is noticed
@@ -77,7 +77,7 @@ class Connection:
             if link and self._folder.session.exists():
                 self._unlinked = ""
                 spooled()  # by the child that linked
-                async with running_child(self._folder, spooled) as child:
+                async with Child(self._folder, spooled) as child:
                     self._report(host, trouble := await self._watch(host, child))
                 spooled()
             else:

@@ -11,7 +11,7 @@ from brain.core.base.errors import Problem
 from brain.core.base.home import Home, write_atomically
 from channels.whatsapp.connection import trouble_of
 from channels.whatsapp.folder import Folder
-from channels.whatsapp.process import FAILURES, Child, running_child
+from channels.whatsapp.process import FAILURES, Child
 from channels.whatsapp.settings import phone_number
 
 LINK_SECONDS = 175  # WhatsApp offers codes for 160
@@ -41,7 +41,7 @@ async def link_phone(home: Home, phone: str, show: Show, settling: Callable[[], 
         raise Problem(f"Linking {error}.") from None
     number, deadline = "", asyncio.get_running_loop().time() + LINK_SECONDS
     while not number:
-        async with running_child(folder) as child:
+        async with Child(folder) as child:
             try:
                 async with asyncio.timeout_at(deadline):
                     number, fresh = await _pair(child, folder, wanted, show)
@@ -86,7 +86,7 @@ async def _pair(child: Child, folder: Folder, phone: str, show: Show) -> tuple[s
             case {"event": event} if event in _REFUSALS:
                 raise Problem(_REFUSALS[event])
             case {"event": "exited"}:
-                raise Problem(f"The WhatsApp client could not run. {''.join(child.output).strip()[-300:]}")
+                raise Problem(f"The WhatsApp client could not run. {child.process.printed.strip()[-300:]}")
             case {"event": "failed", "why": why}:
                 raise Problem(f"WhatsApp could not be linked ({why}). Check the network, and try again.")
             case _:

@@ -5,16 +5,15 @@ Arguments and results are pickled. A `Problem` arrives as it was raised; any oth
 """
 
 import asyncio
-import contextlib
 import os
 import pickle
-import signal
-import sys
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from brain.core.base.errors import Problem
-from brain.core.base.worker import LENGTH, pack
+
+if TYPE_CHECKING:
+    from brain.core.base.children import Child
 
 T = TypeVar("T")
 
@@ -29,7 +28,7 @@ class Workers:
         self._idle_seconds = idle_seconds
         self._memory_mb = memory_mb
         self._env = dict(env or {})
-        self._idle: dict[asyncio.subprocess.Process, asyncio.TimerHandle] = {}
+        self._idle: list[Child] = []
 
     async def call(
         self,
@@ -42,80 +41,49 @@ class Workers:
 
         `timeout` restarts with each `worker.progress(...)` that the function reports.
         """
-        request = pack((function, args))
+        from brain.core.base.peer import Gone
+
+        request = pickle.dumps((function, args))  # apart, so that what the child cannot import is only a failure
+        confirmed = False
+
+        def progress(value: object) -> None:
+            nonlocal confirmed
+            if confirmed and on_progress:
+                on_progress(value)
+            confirmed = True
+
         async with self._slots:
-            child = await self._start(request, timeout)
-            with _killed_on_failure(child, timeout):
-                kind, value = await _receive(child, timeout)
-                while kind == "progress":
-                    if on_progress:
-                        on_progress(value)
-                    kind, value = await _receive(child, timeout)
-            self._idle[child] = asyncio.get_running_loop().call_later(self._idle_seconds, self._retire, child)
-        if kind == "failure":
-            raise value
-        result: T = value
-        return result
+            while True:
+                reused = bool(self._idle)
+                child = self._idle.pop() if reused else await self._start()
+                try:
+                    result: T = await child.call("run", request, timeout=timeout, on_progress=progress)
+                    return result
+                except Problem:
+                    raise
+                except Gone:
+                    if confirmed or not reused:  # Otherwise it ended while idle, and the next one is tried.
+                        raise Problem("The helper process crashed. The input may be damaged or too large.") from None
+                except BaseException as error:
+                    child.close()  # A function cannot be interrupted, so its process goes.
+                    if isinstance(error, TimeoutError):
+                        raise Problem(
+                            f"The work was stopped, because it made no progress for {timeout:.0f} s."
+                        ) from None
+                    raise
+                finally:
+                    if not child.closed:
+                        self._idle.append(child)
 
     async def close(self) -> None:
-        for child in (children := list(self._idle)):
-            self._retire(child)
-        for child in children:
-            await child.wait()
+        idle, self._idle = self._idle, []
+        await asyncio.gather(*(child.aclose() for child in idle))
 
-    async def _start(self, request: bytes, timeout: float) -> asyncio.subprocess.Process:
-        """Returns a child that has confirmed the request. One that died while idle never does, and is replaced."""
-        while self._idle:
-            child, timer = self._idle.popitem()
-            timer.cancel()
-            with contextlib.suppress(Problem):
-                return await _hand_over(child, request, timeout)
-        child = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-I", "-c", f"from brain.core.base.worker import serve; serve({self._memory_mb})"),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            cwd="/",
-            env=os.environ | self._env,
-            start_new_session=True,
-        )
-        return await _hand_over(child, request, timeout)
+    async def _start(self) -> "Child":
+        from brain.core.base import children, wire
 
-    def _retire(self, child: asyncio.subprocess.Process) -> None:
-        self._idle.pop(child).cancel()
-        _kill(child)
-
-
-async def _hand_over(child: asyncio.subprocess.Process, request: bytes, timeout: float) -> asyncio.subprocess.Process:
-    assert child.stdin
-    with _killed_on_failure(child, timeout):
-        child.stdin.write(request)
-        await _receive(child, timeout)
-    return child
-
-
-async def _receive(child: asyncio.subprocess.Process, timeout: float) -> Any:
-    assert child.stdout
-    async with asyncio.timeout(timeout):
-        (size,) = LENGTH.unpack(await child.stdout.readexactly(LENGTH.size))
-        return pickle.loads(await child.stdout.readexactly(size))
-
-
-@contextlib.contextmanager
-def _killed_on_failure(child: asyncio.subprocess.Process, timeout: float) -> Iterator[None]:
-    try:
-        yield
-    except TimeoutError:
-        _kill(child)
-        raise Problem(f"The work was stopped, because it made no progress for {timeout:.0f} s.") from None
-    except (asyncio.IncompleteReadError, ConnectionError):
-        _kill(child)
-        raise Problem("The helper process crashed. The input may be damaged or too large.") from None
-    except BaseException:
-        _kill(child)
-        raise
-
-
-def _kill(child: asyncio.subprocess.Process) -> None:
-    if child.returncode is None:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(child.pid, signal.SIGKILL)
+        command = children.python("brain.core.base.worker", str(self._memory_mb))
+        child = children.Child(children.Process(command, env=os.environ | self._env), wire.PICKLE, grace=0)
+        await child.start()
+        child.close_when_idle(self._idle_seconds)
+        return child

@@ -3,19 +3,20 @@
 import asyncio
 import contextlib
 import itertools
-import socket
-import sys
 from collections import Counter
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any
 
 from brain.core.base.chats import Chat
+from brain.core.base.children import Child, Process, python
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
+from brain.core.base.peer import Gone, Handler
 from brain.core.base.phrases import phrase
 from brain.core.base.settings import Setting, Settings, whole_number
 from brain.core.base.tasks import Tasks
+from brain.core.base.wire import PICKLE
 from brain.core.chat import outbox
 from brain.core.chat.prompts import Option
 from brain.core.safety.secrets import Secrets
@@ -24,13 +25,14 @@ from brain.core.store.database import Journal, Tx
 from brain.core.tools.context import Context
 from brain.features.mcp.config import Server
 from brain.features.mcp.job import Job
-from brain.features.mcp.peer import Peer
 from brain.features.mcp.questions import Questions
 from brain.features.mcp.references import filled
 from brain.features.mcp.stored import Stored
 from brain.toolkit.signin import SignIns
 
 MCP_IDLE_SECONDS = Setting("MCP_IDLE_SECONDS", "How long an unused MCP server keeps running.", 600, whole_number)
+STOP_SECONDS = 30  # for the child to end its servers
+GONE = "The MCP helper process ended. If a call was running, its outcome is unknown: check before you repeat it."
 
 
 class Hub:
@@ -49,8 +51,7 @@ class Hub:
         self._tasks, self._secrets, self._sign_ins = tasks, secrets, sign_ins
         self._stored = stored
         self._questions = questions
-        self._peer: Peer | None = None
-        self._children: set[asyncio.subprocess.Process] = set()
+        self._child: Child | None = None
         self._starting = asyncio.Lock()
         self._tickets = itertools.count()
         self._contexts: dict[int, Context] = {}
@@ -120,7 +121,10 @@ class Hub:
         self._contexts[ticket] = context
         self._busy[server.name] += 1
         try:
-            return await (await self._child()).call(method, job, *args)
+            child = await self._running_child()
+            return await child.call(method, job, *args)
+        except Gone:
+            raise Problem(GONE) from None
         finally:
             del self._contexts[ticket]
             self._questions.withdraw(ticket)
@@ -141,39 +145,25 @@ class Hub:
         self._tasks.start(self._close(name))
 
     async def _close(self, name: str) -> None:
-        if peer := self._peer:
-            with contextlib.suppress(Problem):
-                await peer.call("close", name)
+        if child := self._child:
+            with contextlib.suppress(Problem, Gone):
+                await child.call("close", name)
             if not self._idle and not self._busy.total():
-                peer.close()
+                child.close()
 
-    async def _child(self) -> Peer:
+    async def _running_child(self) -> Child:
         async with self._starting:
-            if self._peer is None or self._peer.closed:
-                ours, theirs = socket.socketpair()
-                with theirs:
-                    child = await asyncio.create_subprocess_exec(
-                        *(sys.executable, "-I", "-m", "brain.features.mcp.child.main"),
-                        stdin=theirs.fileno(),
-                        stdout=asyncio.subprocess.DEVNULL,
-                        cwd="/",
-                        start_new_session=True,
-                    )
-                self._children.add(child)
-                handlers: Mapping[str, Callable[..., Awaitable[Any]]] = {
+            if self._child is None or self._child.closed:
+                handlers: dict[str, Handler] = {
                     "listed": self._stored.remember,
                     "hide": self._hide,
                     "ask": self._ask,
                     "sign_in": lambda ticket, url: self._links[ticket](url),
                 }
-                self._peer = Peer(*await asyncio.open_unix_connection(sock=ours), handlers)
-                self._tasks.start(self._watch(self._peer, child))
-            return self._peer
-
-    async def _watch(self, peer: Peer, child: asyncio.subprocess.Process) -> None:
-        await peer.run()
-        await child.wait()
-        self._children.discard(child)
+                child = Child(Process(python("brain.features.mcp.child.main")), PICKLE, handlers, grace=STOP_SECONDS)
+                await child.start()
+                self._child = child
+            return self._child
 
     async def _hide(self, values: list[str]) -> None:
         for value in values:
@@ -186,12 +176,9 @@ class Hub:
 
     async def aclose(self) -> None:
         """The child ends its servers once its socket closes, whether or not this process is there to wait."""
-        if self._peer:
-            self._peer.close()
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(5):
-                for child in list(self._children):
-                    await child.wait()
+        if self._child:
+            self._child.close()
+            await asyncio.wait([self._child.ended], timeout=5)
 
 
 def _tell(tx: Tx, chat: Chat, ending: str, name: str) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home, read_text
 from brain.core.tools.skill import Plugin
-from brain.features.plugins.process import Process, clean_environment
+from brain.features.plugins.child import Tethered, clean_environment
 
 INSTALL_SECONDS = 600
 
@@ -86,12 +86,12 @@ class Environment:
         await self._run(["npm", "install", *options, *self._plugin.dependencies], draft)
 
     async def _run(self, command: list[str], cwd: Path | None = None) -> None:
-        process = Process("An installer")
-        await process.start(command, cwd or self._folder, clean_environment("PIP_", "UV_", "NPM_CONFIG_"))
+        process = Tethered(command, cwd or self._folder, clean_environment("PIP_", "UV_", "NPM_CONFIG_"))
+        await process.start()
         try:
             done, _ = await asyncio.wait([process.ended], timeout=INSTALL_SECONDS)
         finally:
             process.kill()
         if not done or process.ended.result():
-            why = "\n".join(process.printed.strip().splitlines()[-12:]) if done else "It took over ten minutes."
+            why = process.last_lines(12) if done else "It took over ten minutes."
             raise Problem(f"The dependencies of {self._folder.name} could not be installed:\n{why}")

@@ -1,19 +1,24 @@
-// Runs one Wolffish plugin. child.py describes the messages.
+// Runs one Wolffish plugin. brain/core/base/wire.py describes the messages.
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { spawnSync } from 'node:child_process'
 import { realpathSync } from 'node:fs'
 import { Socket } from 'node:net'
 import { dirname } from 'node:path'
-import { createInterface } from 'node:readline'
 import { pathToFileURL } from 'node:url'
 
 const socket = new Socket({ fd: Number(process.argv[2]), readable: true, writable: true, allowHalfOpen: true })
-const send = (message) => socket.write(JSON.stringify(message) + '\n')
 const running = new Map()
 const asked = new Map()
 const current = new AsyncLocalStorage()
 let plugin, shared, folder, started
 let asks = 0
+
+function send(kind, number, value) {
+  const data = Buffer.from(JSON.stringify([kind, number, value]))
+  const length = Buffer.alloc(4)
+  length.writeUInt32BE(data.length)
+  socket.write(Buffer.concat([length, data]))
+}
 
 function request(method, values) {
   return new Promise((resolve, reject) => {
@@ -21,7 +26,7 @@ function request(method, values) {
     if (!call || !running.has(call.id)) return reject(new Error('Only a running tool can use the chat.'))
     const ask = ++asks
     asked.set(ask, { resolve, reject, call: call.id })
-    send({ id: call.id, ask, method, arguments: values })
+    send('call', ask, [method, [values], call.id])
   })
 }
 
@@ -80,27 +85,28 @@ function explain(error) {
   return place && stack.includes(folder) ? `${place[1]}, line ${place[2]}: ${error}` : String(error)
 }
 
-async function handle(message) {
-  const { id, op } = message
-  if (op === 'answer') {
+async function handle(kind, id, value) {
+  if (kind === 'result' || kind === 'failure') {
     const waiting = asked.get(id)
     asked.delete(id)
-    return 'error' in message ? waiting?.reject(new Error(message.error)) : waiting?.resolve(message.value)
+    return kind === 'failure' ? waiting?.reject(new Error(value)) : waiting?.resolve(value)
   }
-  if (op === 'cancel') {
+  if (kind === 'cancel') {
     running.get(id)?.abort()
     // A tool that waits for the owner stops where it is, since a `catch` must not take the wait for an answer.
     const waiting = [...asked].filter(([, { call }]) => call === id)
     for (const [ask] of waiting) asked.delete(ask)
-    if (waiting.length && running.delete(id)) send({ id, error: 'Cancelled.' })
+    if (waiting.length && running.delete(id)) send('failure', id, 'Cancelled.')
     return
   }
+  const [method, [call]] = value
   const controller = new AbortController()
   running.set(id, controller)
   try {
-    send({ id, value: await current.run(message, () => ({ load, run, undo })[op](message, controller.signal)) })
+    const handler = { load, run, undo }[method]
+    send('result', id, await current.run({ ...call, id }, handler, call, controller.signal))
   } catch (error) {
-    send({ id, error: explain(error) })
+    send('failure', id, explain(error))
   } finally {
     running.delete(id)
   }
@@ -116,7 +122,13 @@ async function leave() {
 }
 
 process.on('unhandledRejection', (error) => console.error(error))
-createInterface({ input: socket })
-  .on('line', (line) => handle(JSON.parse(line)))
-  .on('error', () => {})
-socket.once('end', leave).once('error', leave)
+let received = Buffer.alloc(0)
+socket.on('data', (chunk) => {
+  received = Buffer.concat([received, chunk])
+  while (received.length >= 4 && received.length >= 4 + received.readUInt32BE()) {
+    const end = 4 + received.readUInt32BE()
+    handle(...JSON.parse(received.subarray(4, end)))
+    received = received.subarray(end)
+  }
+})
+socket.once('end', leave).on('error', () => {}).once('error', leave)

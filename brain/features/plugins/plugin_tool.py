@@ -65,9 +65,8 @@ class PluginTool:
         images = [await _picture(context, image) for image in result.pop("images", [])[:MOST_IMAGES]]
         return Result(**result, images=tuple(images))
 
-    async def _call(self, op: str, context: Context, values: dict[str, Any]) -> Any:
+    async def _call(self, method: str, context: Context, values: dict[str, Any]) -> Any:
         request = {
-            "op": op,
             "tool": self.info.name,
             "arguments": values,
             "conversation": context.conversation.id,
@@ -75,9 +74,8 @@ class PluginTool:
             "output_limit": context.output_limit,
         }
         child = await self._plugins.child(self._skill)
-        return await child.call(
-            request, self._plugin.timeout, functools.partial(_serve, context) if op == "run" else None
-        )
+        serve = functools.partial(_serve, context) if method == "run" else None
+        return await child.request(method, request, self._plugin.timeout, serve)
 
 
 def _need(sent: Json) -> Need:

@@ -4,20 +4,19 @@ import asyncio
 import math
 import os
 import shutil
-import sys
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from brain.core.base.children import python
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
 from brain.core.tools.folders import CODE, MANIFESTS
 from brain.core.tools.skill import Skill, tool_from_json
-from brain.features.plugins.child import Child
+from brain.features.plugins.child import RunningPlugin, Tethered, clean_environment
 from brain.features.plugins.environments import Environment
-from brain.features.plugins.process import clean_environment
 
 IDLE_SECONDS = 60
 DESCRIBE_SECONDS = 15
@@ -27,22 +26,23 @@ START_SECONDS = 60
 class Plugins:
     def __init__(self, home: Home, settings: Settings) -> None:
         self._home, self._settings = home, settings
-        self._current: dict[Path, tuple[Child, dict[str, str]]] = {}
-        self._children: set[Child] = set()
+        self._current: dict[Path, tuple[RunningPlugin, dict[str, str]]] = {}
+        self._children: set[RunningPlugin] = set()
         self._starting: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def child(self, skill: Skill) -> Child:
+    async def child(self, skill: Skill) -> RunningPlugin:
         """The skill's running process. A changed setting starts a new one."""
         assert skill.folder and skill.plugin
         async with self._starting[skill.folder]:
             declared = self._declared(skill)
-            if current := self._current.get(skill.folder):
-                await current[0].settled()
-                if current[0].usable and current[1] == declared:
-                    return current[0]
+            if skill.folder in self._current:
+                child, started_with = self._current[skill.folder]
+                await child.settled()
+                if not child.closed and started_with == declared:
+                    return child
                 self.retire([skill.folder])
             child, loaded = await self._start(skill, install=True, init=True)
-            child.idle = skill.plugin.idle or (math.inf if loaded["stateful"] else IDLE_SECONDS)
+            child.close_when_idle(skill.plugin.idle or (math.inf if loaded["stateful"] else IDLE_SECONDS))
             self._current[skill.folder] = (child, declared)
             return child
 
@@ -56,7 +56,7 @@ class Plugins:
             if install or not pending or "SyntaxError" in str(problem):
                 raise
             return await self.describe(skill, install=True)
-        child.stop()
+        child.close()
         tools = [
             replace(
                 info,
@@ -75,39 +75,37 @@ class Plugins:
         if skill.plugin.language == "python":
             skill = await self.describe(skill, install=True)
         child, _ = await self._start(skill, install=True, init=all(self._declared(skill).values()))
-        child.stop()
-        await asyncio.shield(child.ended)
+        await child.aclose()
         return skill
 
     def retire(self, folders: list[Path]) -> None:
-        for folder in folders:
-            if current := self._current.pop(folder, None):
-                current[0].retire()
+        """Their processes take no more calls, and exit once those under way have ended."""
+        for folder in self._current.keys() & folders:
+            child, _ = self._current.pop(folder)
+            child.close_when_idle(0)
 
     async def close(self) -> None:
-        for child in self._children:
-            child.stop()
-        await asyncio.gather(*(child.ended for child in self._children))
+        await asyncio.gather(*(child.aclose() for child in self._children))
 
     def _declared(self, skill: Skill) -> dict[str, str]:
         wanted = [*skill.settings, *(names for tool in skill.tools for names in tool.settings)]
         return {name: self._settings.raw(name) for names in wanted for name in names.split("|")}
 
-    async def _start(self, skill: Skill, *, install: bool, init: bool) -> tuple[Child, dict[str, Any]]:
+    async def _start(self, skill: Skill, *, install: bool, init: bool) -> tuple[RunningPlugin, dict[str, Any]]:
         assert skill.folder and skill.plugin
-        child, declared = Child(skill.name), self._declared(skill)
+        declared = self._declared(skill)
         try:
             command = self._command(skill)
             environment = Environment(self._home, skill.folder, skill.plugin)
             if install:
                 await environment.prepare()
-            await child.start(command, self._home.files, clean_environment() | declared)
+            child = RunningPlugin(skill.name, Tethered(command, self._home.files, clean_environment() | declared))
+            await child.start()
         except (OSError, ValueError) as error:
             raise Problem(f"The skill {skill.name} could not be started: {error}") from None
         self._children.add(child)
         child.ended.add_done_callback(lambda _: self._children.discard(child))
         request = {
-            "op": "load",
             "entry": skill.folder / skill.plugin.entry,
             "folder": skill.folder,
             "home": self._home.root,
@@ -118,9 +116,9 @@ class Plugins:
             "init": init,
         }
         try:
-            return child, await child.call(request, START_SECONDS if install else DESCRIBE_SECONDS)
+            return child, await child.request("load", request, START_SECONDS if install else DESCRIBE_SECONDS)
         except BaseException as error:
-            child.stop()
+            child.close()
             if isinstance(error, Problem) and str(skill.folder) not in str(error):
                 raise Problem(f"{request['entry']}: {error}") from None
             raise
@@ -129,7 +127,7 @@ class Plugins:
         assert skill.folder and skill.plugin
         self._refuse_unapproved(skill.folder, node=skill.plugin.language == "node")
         if skill.plugin.language == "python":
-            return [sys.executable, "-I", "-B", "-u", "-Xutf8", "-c", "from wolfeel.host import serve; serve()"]
+            return python("wolfeel.host", options=("-B", "-u", "-Xutf8"))
         if not (node := shutil.which("node")):
             raise Problem(f"The skill {skill.name} is written in JavaScript. Install Node.js 18 or newer.")
         return [node, str(Path(__file__).with_name("host.mjs"))]
@@ -139,11 +137,12 @@ class Plugins:
         home = self._home
         writable = [path.resolve() for path in (home.workspace, home.brain, home.files, home.tool_output, home.uploads)]
         # Node also looks for packages in the folders above a plugin.
-        sources = [folder, *([path] if node and (path := home.brain / "node_modules").exists() else [])]
+        sources = [folder]
+        if node and (home.brain / "node_modules").exists():
+            sources.append(home.brain / "node_modules")
         for parent, folders, files in os.walk(folder):
-            paths = (
-                Path(parent, name) for name in (*folders, *(name for name in files if name.endswith(CODE + MANIFESTS)))
-            )
+            code = [name for name in files if name.endswith(CODE + MANIFESTS)]
+            paths = [Path(parent, name) for name in folders + code]
             sources += (path for path in paths if path.is_symlink())
             folders[:] = [name for name in folders if name not in ("node_modules", ".git")]
         guarded = (home.skills.resolve(), home.cache.resolve())

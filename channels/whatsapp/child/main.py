@@ -8,7 +8,6 @@ import json
 import logging
 import os
 import signal
-import socket
 import sys
 import threading
 import time
@@ -16,6 +15,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from brain.core.base import wire
 from brain.core.base.home import write_atomically
 from channels.whatsapp.child import receiving, sending
 from channels.whatsapp.child.content import Json
@@ -34,10 +34,9 @@ _NEWS = {
 
 
 class Session:
-    def __init__(self, server: socket.socket, folder: Folder) -> None:
+    def __init__(self, server: wire.Server, folder: Folder) -> None:
         self._server = server
         self._folder = folder
-        self._writing = threading.Lock()
         self._receiving = threading.Lock()
         self._received_at = 0.0
         self._numbers = itertools.count(time.time_ns())
@@ -57,14 +56,13 @@ class Session:
         self._subscribe()
         threading.Thread(target=self._connect, daemon=True).start()
         pool = ThreadPoolExecutor(16)
-        with contextlib.suppress(ConnectionError, KeyboardInterrupt):
+        with contextlib.suppress(KeyboardInterrupt):
             signal.signal(signal.SIGTERM, signal.default_int_handler)
-            for line in self._server.makefile("rb"):
-                request = json.loads(line)
-                if request["verb"] == "pulse":
-                    self._tell(call=request["call"], result=self._pulse())
+            for call, verb, (arguments,) in self._server.calls():
+                if verb == "pulse":
+                    self._server.send("result", call, {"result": self._pulse()})
                 else:
-                    pool.submit(self._obey, request)
+                    pool.submit(self._obey, call, verb, arguments)
         return self._stop()
 
     def _begin(self) -> None:
@@ -150,17 +148,16 @@ class Session:
         write_atomically(self._folder.spool / f"{next(self._numbers):020}.json", json.dumps(entry))
         self._tell(event="spooled")
 
-    def _obey(self, request: Json) -> None:
+    def _obey(self, call: int, verb: str, arguments: Json) -> None:
         try:
             if not self._exists:
                 raise RuntimeError("not connected")
-            self._tell(call=request["call"], result=getattr(self._verbs, request["verb"])(**request["arguments"]))
+            self._server.send("result", call, {"result": getattr(self._verbs, verb)(**arguments)})
         except Exception as error:
-            self._tell(call=request["call"], **sending.failure(error))
+            self._server.send("result", call, sending.failure(error))
 
     def _tell(self, **news: object) -> None:
-        with self._writing, contextlib.suppress(OSError):
-            self._server.sendall(json.dumps(news).encode() + b"\n")
+        self._server.send("event", 0, news)
 
     def _stop(self) -> None:
         """`disconnect` lets Go hand over what it has already confirmed, where `stop` would drop it."""
@@ -192,7 +189,7 @@ def main() -> None:
     os.umask(0o077)
     logging.getLogger().setLevel(logging.WARNING)
     logging.getLogger("neonize.utils.ffmpeg").disabled = True  # it would warn of a program that is not needed
-    session = Session(socket.socket(fileno=int(sys.argv[1])), Folder(Path(sys.argv[2])))
+    session = Session(wire.Server(wire.JSON), Folder(Path(sys.argv[1])))
     try:
         session.run()
     except Exception:

@@ -12,12 +12,12 @@ from mcp.shared.exceptions import ConnectionClosedError
 
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Json
+from brain.core.base.peer import Peer
 from brain.core.base.tasks import Tasks
 from brain.features.mcp.child import forms, listing
 from brain.features.mcp.child.oauth import SignIn
 from brain.features.mcp.child.transport import Transport
 from brain.features.mcp.job import Job
-from brain.features.mcp.peer import Peer
 from brain.toolkit.signin import WAIT_SECONDS
 
 # The first start of an `npx` or `uvx` server downloads it.

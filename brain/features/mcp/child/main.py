@@ -2,30 +2,32 @@
 
 import asyncio
 import logging
-import socket
 import warnings
 from collections import defaultdict
 from typing import Any
 
 from brain.core.base.messages import Json
+from brain.core.base.peer import Peer
+from brain.core.base.wire import PICKLE, server_socket
 from brain.features.mcp.child.connection import Connection
 from brain.features.mcp.job import Job
-from brain.features.mcp.peer import Peer
 
 
 class Child:
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    def __init__(self) -> None:
         handlers: Any = {"call": self._call, "test": self._test, "authorize": self._authorize, "close": self._close}
-        self._peer = Peer(reader, writer, handlers)
+        self._peer = Peer(PICKLE, handlers)
         self._connections: dict[str, Connection] = {}
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def run(self) -> None:
+        await self._peer.connect(server_socket())
         await self._peer.run()
         await asyncio.gather(*(connection.close() for connection in self._connections.values()))
 
     async def _call(self, job: Job, tool: str, arguments: Json, read_only: bool) -> Json:
-        return await (await self._connect(job)).call(job, tool, arguments, read_only)
+        connection = await self._connect(job)
+        return await connection.call(job, tool, arguments, read_only)
 
     async def _test(self, job: Job) -> None:
         before = self._connections.get(job.server.name)
@@ -58,12 +60,8 @@ class Child:
             return connection
 
 
-async def main() -> None:
+def main() -> None:
     # The SDK logs addresses and replies, and only the server can mask them. Failures go back as results.
     logging.disable()
     warnings.simplefilter("ignore")
-    await Child(*await asyncio.open_unix_connection(sock=socket.socket(fileno=0))).run()
-
-
-if __name__ == "__main__":
-    asyncio.run(main())
+    asyncio.run(Child().run())

@@ -12,9 +12,9 @@ from mcp.shared.auth import AuthorizationCodeResult, OAuthClientInformationFull,
 from brain.core.base.errors import Problem
 from brain.core.base.home import read_text, write_atomically
 from brain.core.base.messages import Json
+from brain.core.base.peer import Peer
 from brain.features.mcp.child.transport import has_own_key
 from brain.features.mcp.job import Job
-from brain.features.mcp.peer import Peer
 
 
 class _Challenged(httpx2.Auth):
