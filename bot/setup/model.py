@@ -89,7 +89,7 @@ def _adopt(guide: Guide, values: Values) -> bool:
     for name, value in {name: trial.raw(name) for name in names}.items():
         guide.keep(name, value)
     done(f"{model.name} answers.")
-    if model.local and model.said_free is None and not asyncio.run(is_free(model)):
+    if model.local and model.declared_free is None and not asyncio.run(is_free(model)):
         say("It counts towards the daily budget, since a gateway to paid models looks the same from here.")
         say(f"If it runs on your own hardware, add MODEL_FREE=yes to {guide.home.env}.")
     return True

@@ -151,7 +151,7 @@ def test_text_without_markers_loses_nothing(pieces):
 
     text, shown = "".join(pieces), []
     if "think>" not in text and text.strip():
-        visible = Visible(shown.append, shown.clear, str, calls=True, wary=False)
+        visible = Visible(shown.append, shown.clear, str, calls=True, hold_back=False)
         for piece in pieces:
             visible.feed(piece)
         assert visible.finish(has_calls=False) == text.lstrip("\n")

@@ -5,7 +5,7 @@ import json
 from brain.core.base.messages import Json, Request, Usage
 from brain.core.models.draft import Call, Draft
 from brain.core.models.failures import Failure
-from brain.core.models.history import Answer, Said, serialise, with_list
+from brain.core.models.history import AssistantTurn, UserTurn, serialise, with_list
 from brain.core.models.providers import Model, Quirk
 
 PATH = "/messages"
@@ -16,17 +16,17 @@ def headers(model: Model) -> dict[str, str]:
     sent = {"anthropic-version": "2023-06-01"} | ({"x-api-key": model.key} if model.key else {})
     if model.workspace:
         sent["anthropic-workspace-id"] = model.workspace
-    if _unbinds(model):
+    if _drops_stale_thinking(model):
         sent["anthropic-beta"] = "thinking-binding-controls-2026-08-01"
     return sent
 
 
 def body(model: Model, request: Request) -> bytes:
     cache = {} if Quirk.NO_CACHE_HINTS in model.quirks else _CACHE
-    # At the top level the mark follows the newest message, so that no message changes from one request to the next.
+    # A top-level cache_control applies to the newest message, so earlier messages stay the same between requests.
     head: Json = {"model": model.id, "stream": True, **cache}
     head["max_tokens"] = 4096 if Quirk.SHORT_OUTPUT in model.quirks else 32_000
-    if _unbinds(model):
+    if _drops_stale_thinking(model):
         head["thinking"] = {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
     if request.tools:
         head["tools"] = [
@@ -34,19 +34,19 @@ def body(model: Model, request: Request) -> bytes:
         ]
     if request.system.strip():
         head["system"] = [{"type": "text", "text": request.system, **cache}]  # shared by all conversations
-    return with_list(head, "messages", serialise(model, request, _said, _answer))
+    return with_list(head, "messages", serialise(model, request, _user_turn, _assistant_turn))
 
 
-def _unbinds(model: Model) -> bool:
+def _drops_stale_thinking(model: Model) -> bool:
     return Quirk.UNBIND_THINKING in model.quirks and Quirk.NO_REASONING not in model.quirks
 
 
-def _said(_: Model, said: Said) -> list[Json]:
+def _user_turn(_: Model, turn: UserTurn) -> list[Json]:
     blocks: list[Json] = [
         {"type": "tool_result", "tool_use_id": result.call_id, "content": result.text, "is_error": result.failed}
-        for result in said.results
+        for result in turn.results
     ]
-    for item in said.content:
+    for item in turn.content:
         if isinstance(item, str):
             blocks.append({"type": "text", "text": item})
         else:
@@ -54,11 +54,11 @@ def _said(_: Model, said: Said) -> list[Json]:
     return [{"role": "user", "content": blocks}]
 
 
-def _answer(_: Model, answer: Answer) -> list[Json]:
-    blocks: list[Json] = [{"type": "text", "text": answer.text}] if answer.text else []
-    blocks += [{"type": "tool_use", "id": c.id, "name": c.name, "input": json.loads(c.arguments)} for c in answer.calls]
-    for place, block in answer.opaque.get("thinking", ()):
-        blocks.insert(min(place, len(blocks) - 1), block)  # a message may not end in thinking
+def _assistant_turn(_: Model, turn: AssistantTurn) -> list[Json]:
+    blocks: list[Json] = [{"type": "text", "text": turn.text}] if turn.text else []
+    blocks += [{"type": "tool_use", "id": c.id, "name": c.name, "input": json.loads(c.arguments)} for c in turn.calls]
+    for position, block in turn.opaque.get("thinking", ()):
+        blocks.insert(min(position, len(blocks) - 1), block)  # a message may not end in thinking
     return [{"role": "assistant", "content": blocks}]
 
 
@@ -67,7 +67,7 @@ class Reader:
         self._draft = draft
         self._calls: dict[int, Call] = {}
         self._thinking: dict[int, Json] = {}
-        self._places: dict[int, int] = {}  # where each thinking block stands once the texts are joined
+        self._positions: dict[int, int] = {}  # where each thinking block stands once the texts are joined
         self._has_text = False
         self._usage: Json = {}
 
@@ -83,7 +83,7 @@ class Reader:
                 self._count(event.get("usage"))
                 self._stop(event["delta"].get("stop_reason"))
             case "message_stop":
-                self._draft.whole = self._draft.over = True
+                self._draft.finished = self._draft.closed = True
             case "message":
                 for index, block in enumerate(event["content"]):
                     self._block(index, block)
@@ -94,7 +94,9 @@ class Reader:
 
     def finish(self) -> None:
         if self._thinking:
-            self._draft.opaque["thinking"] = [[self._places[index], block] for index, block in self._thinking.items()]
+            self._draft.opaque["thinking"] = [
+                [self._positions[index], block] for index, block in self._thinking.items()
+            ]
         read, written = (self._usage.get(f"cache_{kind}_input_tokens", 0) for kind in ("read", "creation"))
         self._draft.usage = Usage(
             input=self._usage.get("input_tokens", 0) + read + written,
@@ -112,7 +114,7 @@ class Reader:
                 self._calls[index] = Call(block.get("id") or "", block["name"], given)
                 self._draft.calls.append(self._calls[index])
             case "thinking" | "redacted_thinking":
-                self._places[index] = len(self._thinking) + self._has_text + len(self._calls)
+                self._positions[index] = len(self._thinking) + self._has_text + len(self._calls)
                 self._thinking[index] = block
 
     def _delta(self, index: int, delta: Json) -> None:
@@ -134,7 +136,7 @@ class Reader:
         self._usage |= {name: count for name, count in (usage or {}).items() if count}
 
     def _stop(self, reason: str | None) -> None:
-        self._draft.whole = bool(reason)
+        self._draft.finished = bool(reason)
         if reason in ("max_tokens", "model_context_window_exceeded"):
             self._draft.ending = "length"
         elif reason == "refusal":

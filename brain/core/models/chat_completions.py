@@ -6,7 +6,7 @@ from typing import Any
 from brain.core.base.messages import Json, Request, ToolSchema, Usage
 from brain.core.models.draft import Call, Draft
 from brain.core.models.failures import Failure
-from brain.core.models.history import NO_ANSWER, Answer, Said, dump, serialise, with_list
+from brain.core.models.history import NO_ANSWER, AssistantTurn, UserTurn, dump, serialise, with_list
 from brain.core.models.providers import Model, Quirk
 
 PATH = "/chat/completions"
@@ -28,10 +28,10 @@ def body(model: Model, request: Request) -> bytes:
         head["tools"] = [function(tool) for tool in request.tools]
         if Quirk.ONE_CALL in model.quirks:
             head["parallel_tool_calls"] = False
-            if request.messages[-1].role == "tool":  # Without its first token, a call is not written as text either.
+            if request.messages[-1].role == "tool":  # Banning "<" also stops a call that is written as text.
                 head |= {"tool_choice": "none", "logit_bias": [["<", False]]}
     system = [dump({"role": "system", "content": request.system})] if request.system else []
-    return with_list(head, "messages", system + serialise(model, request, _said, _answer))
+    return with_list(head, "messages", system + serialise(model, request, _user_turn, _assistant_turn))
 
 
 def function(tool: ToolSchema) -> Json:
@@ -39,34 +39,32 @@ def function(tool: ToolSchema) -> Json:
     return {"type": "function", "function": described}
 
 
-def _said(model: Model, said: Said) -> list[Json]:
-    messages: list[Json] = [{"role": "tool", "tool_call_id": r.call_id, "content": r.text} for r in said.results]
-    if not said.content:
+def _user_turn(model: Model, turn: UserTurn) -> list[Json]:
+    messages: list[Json] = [{"role": "tool", "tool_call_id": r.call_id, "content": r.text} for r in turn.results]
+    if not turn.content:
         return messages
     if messages and Quirk.STRICT_ROLES in model.quirks:
         messages.append({"role": "assistant", "content": NO_ANSWER})
-    if not said.pictures:
-        return [*messages, {"role": "user", "content": said.text}]
+    if not turn.pictures:
+        return [*messages, {"role": "user", "content": turn.text}]
     content = [
         {"type": "text", "text": item}
         if isinstance(item, str)
         else {"type": "image_url", "image_url": {"url": item.url}}
-        for item in said.content
+        for item in turn.content
     ]
     return [*messages, {"role": "user", "content": content}]
 
 
-def _answer(model: Model, answer: Answer) -> list[Json]:
-    message: Json = {"role": "assistant", "content": answer.text}
+def _assistant_turn(model: Model, turn: AssistantTurn) -> list[Json]:
+    message: Json = {"role": "assistant", "content": turn.text}
     if Quirk.ALWAYS_REASONING in model.quirks:
         message["reasoning_content"] = " "  # some count an empty one as missing
-    message |= {
-        name: answer.opaque[name] for name in ("reasoning_content", "reasoning_details") if name in answer.opaque
-    }
-    extras = answer.opaque.get("extra_content") or ({"0": _UNSIGNED} if Quirk.SIGNED_CALLS in model.quirks else {})
-    for place, call in enumerate(answer.calls):
+    message |= {name: turn.opaque[name] for name in ("reasoning_content", "reasoning_details") if name in turn.opaque}
+    extras = turn.opaque.get("extra_content") or ({"0": _UNSIGNED} if Quirk.SIGNED_CALLS in model.quirks else {})
+    for position, call in enumerate(turn.calls):
         entry = {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-        if extra := extras.get(str(place)):
+        if extra := extras.get(str(position)):
             entry["extra_content"] = extra
         message.setdefault("tool_calls", []).append(entry)
     return [message]
@@ -75,7 +73,7 @@ def _answer(model: Model, answer: Answer) -> list[Json]:
 class Reader:
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
-        self._places: dict[int | None, int] = {}  # the newest call at each of the server's indexes
+        self._positions: dict[int | None, int] = {}  # the newest call at each of the server's indexes
         self._reasoning: list[str] = []
 
     def read(self, event: Json) -> None:
@@ -92,14 +90,13 @@ class Reader:
             if "delta" in choice:
                 self._delta(choice["delta"] or {})
             elif message := choice.get("message"):
-                self._delta(
-                    message | {"tool_calls": [c | {"index": i} for i, c in enumerate(message.get("tool_calls") or ())]}
-                )
+                calls = [call | {"index": index} for index, call in enumerate(message.get("tool_calls") or ())]
+                self._delta(message | {"tool_calls": calls})
                 reason = reason or "stop"
             if usage := choice.get("usage"):
                 draft.usage = _usage(usage)
             if reason:
-                draft.whole = True
+                draft.finished = True
                 if reason in ("length", "model_length"):
                     draft.ending = "length"
                 elif reason.startswith(("content_filter", "sensitive")):
@@ -141,19 +138,21 @@ class Reader:
     def _call(self, piece: Json) -> None:
         calls = self._draft.calls
         function = piece.get("function") or {}
-        call_id, name, arguments = str(piece.get("id") or ""), function.get("name") or "", function.get("arguments")
+        call_id = str(piece.get("id") or "")
+        name, arguments = function.get("name") or "", function.get("arguments")
         index = piece.get("index")
-        place = self._places.get(index)
-        if place is None or _starts_another(calls[place], call_id, name, arguments):
-            place = self._places[index] = self._places[None] = len(calls)
+        position = self._positions.get(index)
+        if position is None or _starts_another(calls[position], call_id, name, arguments):
+            position = self._positions[index] = self._positions[None] = len(calls)
             calls.append(Call())
-        call = calls[place]
-        call.id, call.name = call.id or call_id, call.name or name
+        call = calls[position]
+        call.id = call.id or call_id
+        call.name = call.name or name
         if arguments:
             text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
             call.arguments.append(self._draft.count(text))
         if extra := piece.get("extra_content"):
-            self._draft.opaque.setdefault("extra_content", {})[str(place)] = extra
+            self._draft.opaque.setdefault("extra_content", {})[str(position)] = extra
 
 
 def _starts_another(call: Call, call_id: str, name: str, arguments: Any) -> bool:
@@ -174,13 +173,11 @@ def _starts_another(call: Call, call_id: str, name: str, arguments: Any) -> bool
 def _usage(usage: Json) -> Usage:
     details = usage.get("prompt_tokens_details") or {}
     read = usage.get("prompt_tokens") or 0
+    cached = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or usage.get("cached_tokens")
     return Usage(
         input=read,
         # Gemini and xAI count reasoning in the total alone.
         output=max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - read),
-        cache_read=details.get("cached_tokens")
-        or usage.get("prompt_cache_hit_tokens")
-        or usage.get("cached_tokens")
-        or 0,
+        cache_read=cached or 0,
         cache_write=details.get("cache_write_tokens") or 0,
     )

@@ -37,7 +37,7 @@ _CALL_PROPERLY = (
     "[Your last reply held a tool call written as text, so it was dropped and nothing ran. To use a tool, make a real "
     "tool call. If you meant to show an example, send it again.]"
 )
-_MISWRITES = (
+_MALFORMED_CALLS = (
     "keeps writing its tool calls as text that cannot be read, so nothing ran. "
     "Turn on tool calling in its server, or choose another model."
 )
@@ -55,10 +55,12 @@ class Attempt(NamedTuple):
 
 
 class Models:
-    def __init__(self, settings: Settings, in_words: Callable[[Request], Awaitable[Request]] | None = None) -> None:
-        """`in_words` gives a request with text in place of its pictures, for a model that cannot see."""
+    def __init__(
+        self, settings: Settings, describe_pictures: Callable[[Request], Awaitable[Request]] | None = None
+    ) -> None:
+        """`describe_pictures` gives a request with text in place of its pictures, for a model that cannot see."""
         self._settings = settings
-        self._in_words = in_words
+        self._describe_pictures = describe_pictures
         self._idle: dict[str, list[httpx.AsyncClient]] = {}
         self._learned: dict[Model, Quirk] = {}
         self._runtime: Runtime | None = None
@@ -72,27 +74,30 @@ class Models:
         on_retry: Callable[[], None] | None = None,
         on_attempt: Callable[[Attempt], None] | None = None,
     ) -> Response:
-        """`on_text` gets visible text as it arrives. `on_retry` says that the text so far is void."""
+        """`on_text` gets visible text as it arrives. `on_retry` says to discard the text so far."""
         if model.wire == "ollama" and model not in self._learned:
             await self._ask_about_vision(model)
         if model.provider is BUILT_IN and not model.id:
-            model = await self._settle()
+            model = await self._choose_built_in()
         lasting = quirks = self._learned.get(model, model.quirks)
-        retries, corrected = itertools.count(), False
+        retries = itertools.count()
+        corrected = False
         while True:
             adapted = model if quirks == model.quirks else replace(model, quirks=quirks)
-            if self._in_words and Quirk.NO_IMAGES in quirks:
-                request = await self._in_words(request)
+            if self._describe_pictures and Quirk.NO_IMAGES in quirks:
+                request = await self._describe_pictures(request)
             try:
                 async with self._reachable(adapted, request) as reachable:
                     draft = Draft(adapted, request, on_text, on_retry)
                     response = await self._attempt(reachable, request, draft, on_attempt)
             except Failure as failure:
                 failure.quota_throttles = Quirk.QUOTA_THROTTLES in quirks
-                if cure := failure.cure(adapted, request):
-                    log.info("%s refused a request (%s); trying %s", model.name, failure.status, cure[0].name)
-                    quirks |= cure[0]
-                    lasting |= cure[0] if cure[1] else Quirk.NONE
+                if workaround := failure.workaround(adapted, request):
+                    quirk, keep = workaround
+                    log.info("%s refused a request (%s); trying %s", model.name, failure.status, quirk.name)
+                    quirks |= quirk
+                    if keep:
+                        lasting |= quirk
                     pause = 0.0
                 else:
                     pause = self._pause(adapted, failure, next(retries))
@@ -101,13 +106,14 @@ class Models:
                 lasting |= Quirk.BEGINS_IN_REASONING if draft.visible.began_in_reasoning else Quirk.NONE
                 if lasting != model.quirks or model in self._learned:
                     self._learned[model] = lasting
-                if not draft.miswritten or (corrected and draft.miswritten == "perhaps"):
+                if not draft.malformed_call or (corrected and draft.malformed_call == "perhaps"):
                     return response
                 if corrected:
-                    raise ModelError(f"{model.name} {_MISWRITES}")
+                    raise ModelError(f"{model.name} {_MALFORMED_CALLS}")
                 log.info("%s wrote a tool call as text; asking again", model.name)
                 request = replace(request, messages=[*request.messages, Message("user", (Note(_CALL_PROPERLY),))])
-                corrected, pause = True, 0.0
+                corrected = True
+                pause = 0.0
             if on_retry:
                 on_retry()
             await asyncio.sleep(pause)
@@ -120,7 +126,7 @@ class Models:
         if self._runtime:
             await self._runtime.close()
 
-    async def _settle(self) -> Model:
+    async def _choose_built_in(self) -> Model:
         from brain.core.models.local.runtime import obtain
 
         choice = await obtain("", Home.from_environment().models)
@@ -146,7 +152,7 @@ class Models:
     def _pause(self, model: Model, failure: Failure, retries: int) -> float:
         """Seconds until the next attempt. Raises if there should be none."""
         most = min(model.retries, _FEWER_RETRIES.get(failure.status, model.retries))
-        if not failure.passing or failure.wait > LONGEST_WAIT or retries >= most:
+        if not failure.transient or failure.wait > LONGEST_WAIT or retries >= most:
             raise failure.explain(model) from failure.__cause__
         pause = max(failure.wait, min(0.5 * 2.0**retries, 30) * random.uniform(0.8, 1.1))
         log.warning("%s failed (%s); trying again in %.1f s", model.name, failure.status, pause)
@@ -155,7 +161,9 @@ class Models:
     async def _attempt(
         self, model: Model, request: Request, draft: Draft, on_attempt: Callable[[Attempt], None] | None
     ) -> Response:
-        wire, body, billed = wire_of(model), request_body(model, request), True
+        wire = wire_of(model)
+        body = request_body(model, request)
+        billed = True
         reader = wire.Reader(draft)
         try:
             # The built-in model's port changes at each start, so its clients are kept under one name.
@@ -186,16 +194,16 @@ class Models:
             billed = billed and (failure.status == CUT or bool(draft.size))
             raise
         finally:
-            if not draft.whole:
+            if not draft.finished:
                 with contextlib.suppress(TypeError):
-                    reader.finish()  # The first event may have said what was read.
+                    reader.finish()  # The first event may have given the count of input tokens.
             if on_attempt:
-                on_attempt(Attempt(model, zlib.crc32(body), draft.usage, draft.size, draft.whole, billed))
+                on_attempt(Attempt(model, zlib.crc32(body), draft.usage, draft.size, draft.finished, billed))
         return draft.response()
 
     @contextlib.asynccontextmanager
     async def _connection(self, base_url: str) -> AsyncIterator[httpx.AsyncClient]:
-        """One client for each call in flight: a shared pool checks every connection at every step of every call."""
+        """One client for each call in flight. A shared httpx pool is slow, since it rechecks all its connections."""
         idle = self._idle.setdefault(base_url, [])
         client = idle.pop() if idle else client_for(base_url)
         try:

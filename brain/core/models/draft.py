@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from brain.core.base.messages import Json, Message, Part, Request, Response, Text, ToolCall, ToolResult, Usage
-from brain.core.models import written
+from brain.core.models import text_calls
 from brain.core.models.errors import ModelError
 from brain.core.models.history import PORTABLE_ID
 from brain.core.models.providers import Model, Quirk
@@ -34,23 +34,27 @@ class Call:
 
 class Draft:
     def __init__(
-        self, model: Model, request: Request, on_text: Callable[[str], None] | None, on_void: Callable[[], None] | None
+        self,
+        model: Model,
+        request: Request,
+        on_text: Callable[[str], None] | None,
+        on_retract: Callable[[], None] | None,
     ) -> None:
         self.calls: list[Call] = []
         self.opaque: Json = {}
         self.usage = Usage()
         self.ending: Literal["done", "length", "refusal"] = "done"
-        self.whole = False  # the model has finished, though its usage may still follow
-        self.over = False  # nothing more will follow
-        self.miswritten: Literal["", "perhaps", "surely"] = ""  # whether its text is a call that cannot be run
+        self.finished = False  # the model has finished, though its usage may still follow
+        self.closed = False  # nothing more will follow
+        self.malformed_call: Literal["", "perhaps", "surely"] = ""  # its text is a call that cannot be run
         self.size = 0
         self.progressed_at = time.monotonic()
         self.visible = Visible(
-            lambda text: on_text(_whole_characters(text)) if on_text else None,
-            on_void or (lambda: None),
-            functools.cache(lambda: _asked(request)),
+            lambda text: on_text(_valid_unicode(text)) if on_text else None,
+            on_retract or (lambda: None),
+            functools.cache(lambda: _prompt_text(request)),
             calls=bool(request.tools),
-            wary=Quirk.BEGINS_IN_REASONING in model.quirks,
+            hold_back=Quirk.BEGINS_IN_REASONING in model.quirks,
         )
         self._model, self._request = model, request
         self._may_loop = Quirk.MAY_LOOP in model.quirks
@@ -62,6 +66,7 @@ class Draft:
         return not (self._has_text or self.calls)
 
     def count(self, text: str) -> str:
+        """Adds the text to the response's size, and returns it."""
         self.size += len(text)
         if text.strip():  # Some gateways keep a stream alive with spaces.
             self.progressed_at = time.monotonic()
@@ -75,20 +80,24 @@ class Draft:
         if self._may_loop:
             tail = self._tail = (self._tail + text)[-_LOOP_CHARACTERS:]
             if len(tail) == _LOOP_CHARACTERS and tail.find(tail[: _LOOP_CHARACTERS * 2 // 3], 1) > 0:
-                self.whole, self.ending = True, "length"
+                self.finished, self.ending = True, "length"
                 raise Looping
 
     def response(self) -> Response:
-        text = _whole_characters(self.visible.finish(has_calls=bool(self.calls)))
-        tools, marked = self._request.tools, self.visible.call_text
-        if bare := written.read_bare(text, tools) if tools and not marked else []:
+        text = _valid_unicode(self.visible.finish(has_calls=bool(self.calls)))
+        tools = self._request.tools
+        marked = self.visible.call_text
+        bare = text_calls.read_bare(text, tools) if tools and not marked else []
+        if bare:
             text = ""
-        if not self.calls:  # Beside real calls, written ones are their copies.
-            found = written.read_marked(marked, tools) if marked else bare
+        if not self.calls:  # When there are real calls, any in the text only repeat them.
+            found = text_calls.read_marked(marked, tools) if marked else bare
             self.calls = [Call("", name, [arguments]) for name, arguments in found]
-            if not found:
-                self.miswritten = "surely" if marked else "perhaps" if written.is_fenced_call(text, tools) else ""
-        if text and not self.miswritten:
+            if marked and not found:
+                self.malformed_call = "surely"
+            elif not found and text_calls.is_fenced_call(text, tools):
+                self.malformed_call = "perhaps"
+        if text and not self.malformed_call:
             self.visible.show_the_rest()
         parts: list[Part] = [Text(text)] if text else []
         if self.calls:
@@ -104,11 +113,11 @@ class Draft:
             unique = call.id not in taken and PORTABLE_ID.fullmatch(call.id) and not _COUNTED_ID.fullmatch(call.id)
             call_id = call.id if unique else f"call_{secrets.token_hex(12)}"
             taken.add(call_id)
-            calls.append(ToolCall(call_id, call.name, _whole_characters("".join(call.arguments)).strip() or "{}"))
+            calls.append(ToolCall(call_id, call.name, _valid_unicode("".join(call.arguments)).strip() or "{}"))
         return calls
 
 
-def _asked(request: Request) -> str:
+def _prompt_text(request: Request) -> str:
     """The newest message of the user's, and what tools have returned since."""
     texts: list[str] = []
     for message in reversed(request.messages):
@@ -118,6 +127,6 @@ def _asked(request: Request) -> str:
     return "\n".join(texts)
 
 
-def _whole_characters(text: str) -> str:
+def _valid_unicode(text: str) -> str:
     """Joins surrogate pairs that arrived in two pieces. A lone half could be neither stored nor sent."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

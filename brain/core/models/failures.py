@@ -41,7 +41,7 @@ _BAD_KEY = re.compile(r"(invalid|incorrect|valid).(x-)?api.key|api.key.(not vali
 _UNSUPPORTED = re.compile(r"not support|n't support|unsupported|only supported|no endpoints|unknown variant|mmproj")
 _IMAGE = re.compile(r"image|vision|multi-?modal")
 # What a refusal mentions, the change that answers it, and whether that holds for the model's other conversations.
-_CURES = (
+_WORKAROUNDS = (
     (r"stream_options", Quirk.NO_STREAM_OPTIONS, True),
     (r"cache_control|prompt_cache_key", Quirk.NO_CACHE_HINTS, True),
     (r"max_tokens", Quirk.SHORT_OUTPUT, True),
@@ -79,9 +79,8 @@ class Failure(Exception):
         fields = error if isinstance(error, dict) else {}
         kind = f"{fields.get('type')} {fields.get('code')}"
         named = [status for pattern, status in _STATUS_OF_KIND if re.search(pattern, kind)]
-        given = [
-            int(code) for name in ("code", "status_code") if re.fullmatch(r"[45]\d\d", code := str(fields.get(name)))
-        ]
+        codes = (str(fields.get(name)) for name in ("code", "status_code"))
+        given = [int(code) for code in codes if re.fullmatch(r"[45]\d\d", code)]
         return cls([*named, *given, 500][0], error)
 
     @property
@@ -112,18 +111,20 @@ class Failure(Exception):
         return self.status == 401 or bool(_BAD_KEY.search(self._text))
 
     @property
-    def passing(self) -> bool:
+    def transient(self) -> bool:
         """Whether the same request may succeed later."""
         if self._overflow or self._no_credit or self._bad_key or self._filtered or self._quota_spent:
             return False
-        return self.status in (UNREACHABLE, CUT, SILENT, 408, 409, 429, 498) or self.status >= 500 or self._miswritten
+        return (
+            self.status in (UNREACHABLE, CUT, SILENT, 408, 409, 429, 498) or self.status >= 500 or self._malformed_call
+        )
 
     @property
-    def _miswritten(self) -> bool:
+    def _malformed_call(self) -> bool:
         """The model wrote a tool call that its server could not read. Another try may help, but waiting will not."""
         return "tool_use_failed" in self._text
 
-    def cure(self, model: Model, request: Request) -> tuple[Quirk, bool] | None:
+    def workaround(self, model: Model, request: Request) -> tuple[Quirk, bool] | None:
         """A change to the request that may be accepted, and whether to keep it for this model."""
         if self.status in (404, 405) and model.wire == "responses" and model.custom_address:
             return Quirk.NO_RESPONSES, True
@@ -131,7 +132,7 @@ class Failure(Exception):
             return None
         if (self._overflow and self.status != 413) or self._filtered or self._no_workspace:
             return None
-        for pattern, quirk, lasting in _CURES:
+        for pattern, quirk, lasting in _WORKAROUNDS:
             # An outage that merely names a "thinking" model is no reason to drop its reasoning.
             if quirk not in model.quirks and (lasting or self.status != 500) and re.search(pattern, self._text):
                 return quirk, lasting
@@ -139,11 +140,12 @@ class Failure(Exception):
         if Quirk.NO_IMAGES in model.quirks or not (about_images or self.status in (400, 413, 415, 422)):
             return None
         messages = request.messages
-        if not (with_images := [i for i, m in enumerate(messages) if any(isinstance(p, Image) for p in m.parts)]):
+        with_images = [i for i, message in enumerate(messages) if any(isinstance(p, Image) for p in message.parts)]
+        if not with_images:
             return None
         if about_images and _UNSUPPORTED.search(self._text) and not re.search(r"format|media.type", self._text):
             return Quirk.NO_IMAGES, True
-        # One bad picture, or too many, must not blind the model to the newest.
+        # The cause may be one bad picture or too many, so the old ones are dropped before the newest.
         old = any(message.role == "assistant" for message in messages[with_images[0] :])
         return Quirk.NO_OLD_IMAGES if old and Quirk.NO_OLD_IMAGES not in model.quirks else Quirk.NO_IMAGES, False
 
@@ -162,7 +164,7 @@ class Failure(Exception):
             return Filtered(sentence)
         if self._no_workspace:
             return NeedsWorkspace(sentence)
-        if self.passing and not self._miswritten and model.provider is not BUILT_IN:
+        if self.transient and not self._malformed_call and model.provider is not BUILT_IN:
             return Outage(sentence, self.wait)
         return ModelError(sentence)
 
@@ -192,9 +194,9 @@ class Failure(Exception):
                 "{who}'s daily quota for {model} is used up, until midnight Pacific time. "
                 "Raise it in your account, or choose another model."
             )
-        if self._miswritten:
+        if self._malformed_call:
             return say("{who} wrote a tool call that cannot be read. Try other words, or another model.")
-        if self.passing and self.wait > LONGEST_WAIT:
+        if self.transient and self.wait > LONGEST_WAIT:
             return say("{who} asks to wait {time}.", time=duration(self.wait))
         if model.provider is BUILT_IN and self.status in (UNREACHABLE, CUT):
             return say("{who} keeps crashing, probably for lack of memory. Free some, or choose a smaller one.")

@@ -29,7 +29,7 @@ class Picture:
 
 
 @dataclass(slots=True)
-class Said:
+class UserTurn:
     """All that reached the model between two of its messages. It is never empty."""
 
     results: list[ToolResult] = field(default_factory=list)
@@ -45,7 +45,7 @@ class Said:
 
 
 @dataclass(slots=True)
-class Answer:
+class AssistantTurn:
     """One message of the model's. It has text or calls, and each call's arguments are a JSON object."""
 
     text: str
@@ -54,7 +54,7 @@ class Answer:
 
 
 def dump(value: Any) -> bytes:
-    return _encode(value).encode(errors="replace")  # half of a surrogate pair would be refused
+    return _encode(value).encode(errors="replace")  # Providers refuse half of a surrogate pair.
 
 
 def with_list(head: Json, name: str, items: list[bytes]) -> bytes:
@@ -65,10 +65,10 @@ def with_list(head: Json, name: str, items: list[bytes]) -> bytes:
 def serialise(
     model: Model,
     request: Request,
-    said: Callable[[Model, Said], list[Json]],
-    answer: Callable[[Model, Answer], list[Json]],
+    encode_user: Callable[[Model, UserTurn], list[Json]],
+    encode_assistant: Callable[[Model, AssistantTurn], list[Json]],
 ) -> list[bytes]:
-    """The history in a wire format's own items. The two sides alternate, and the user's starts and ends it."""
+    """The history as a wire format's JSON items. User and assistant turns alternate, with the user first and last."""
     key = (model.name, model.quirks.value)
     items: list[bytes] = []
     parts: tuple[Part, ...] = ()
@@ -79,31 +79,32 @@ def serialise(
         source = (key, parts, message.parts)
         cached = message.encoded.get("exchange")
         if not cached or cached[0] != source:
-            exchange = said(model, _said(model, parts, old=True)) + answer(model, _answer(model, message))
+            exchange = encode_user(model, _user_turn(model, parts, old=True))
+            exchange += encode_assistant(model, _assistant_turn(model, message))
             cached = message.encoded["exchange"] = (source, dump(exchange)[1:-1])
         items.append(cached[1])
         parts = ()
-    items.append(dump(said(model, _said(model, parts, old=False)))[1:-1])
+    items.append(dump(encode_user(model, _user_turn(model, parts, old=False)))[1:-1])
     return items
 
 
-def _said(model: Model, parts: tuple[Part, ...], *, old: bool) -> Said:
-    said = Said()
+def _user_turn(model: Model, parts: tuple[Part, ...], *, old: bool) -> UserTurn:
+    turn = UserTurn()
     for part in parts:
         if isinstance(part, Text | Note):
             if part.text.strip():
-                said.content.append(part.text)
+                turn.content.append(part.text)
         elif isinstance(part, Image):
-            said.content.append(_picture(model, part, old=old))
+            turn.content.append(_picture(model, part, old=old))
         elif isinstance(part, ToolResult):
             if Quirk.NO_TOOLS in model.quirks:
-                said.content.append(f"[Result of {part.name}]\n{part.text}")
+                turn.content.append(f"[Result of {part.name}]\n{part.text}")
             else:
                 text = part.text if part.text.strip() else "(no output)"
-                said.results.append(ToolResult(_id(model, part.call_id), _name(part.name), text, part.failed))
-    if not said.results and not said.content:
-        said.content.append(_NO_MESSAGE)
-    return said
+                turn.results.append(ToolResult(_id(model, part.call_id), _name(part.name), text, part.failed))
+    if not turn.results and not turn.content:
+        turn.content.append(_NO_MESSAGE)
+    return turn
 
 
 def _picture(model: Model, image: Image, *, old: bool) -> Picture | str:
@@ -115,13 +116,13 @@ def _picture(model: Model, image: Image, *, old: bool) -> Picture | str:
         return "[An image was left out here, because its file is gone.]"
 
 
-def _answer(model: Model, message: Message) -> Answer:
+def _assistant_turn(model: Model, message: Message) -> AssistantTurn:
     text = "\n".join(part.text for part in message.parts if isinstance(part, Text | Note) and part.text.strip())
-    calls = [ToolCall(_id(model, call.id), _name(call.name), _object(call.arguments)) for call in message.calls]
+    calls = [ToolCall(_id(model, call.id), _name(call.name), _json_object(call.arguments)) for call in message.calls]
     if calls and Quirk.NO_TOOLS in model.quirks:
-        return Answer("\n".join([text, *(f"[Used {c.name} with {c.arguments}]" for c in calls)]).strip(), [], {})
+        return AssistantTurn("\n".join([text, *(f"[Used {c.name} with {c.arguments}]" for c in calls)]).strip(), [], {})
     own = message.model == model.name and Quirk.NO_REASONING not in model.quirks
-    return Answer(text or ("" if calls else NO_ANSWER), calls, message.opaque if own else {})
+    return AssistantTurn(text or ("" if calls else NO_ANSWER), calls, message.opaque if own else {})
 
 
 def _id(model: Model, call_id: str) -> str:
@@ -135,7 +136,7 @@ def _name(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", name[:64]) or "unnamed"
 
 
-def _object(arguments: str) -> str:
+def _json_object(arguments: str) -> str:
     try:
         value = json.loads(arguments)
         json.dumps(value, allow_nan=False)

@@ -15,7 +15,7 @@ _ENGINES = {"llamacpp", "vllm", "sglang", "koboldcpp", "organization_owner", "li
 
 async def is_free(model: Model) -> bool:
     """`model.free`, once its server has been asked. Until it answers, the model counts as paid."""
-    if model.local and model.said_free is None and model.place not in SELF_HOSTED:
+    if model.local and model.declared_free is None and model.address_and_id not in SELF_HOSTED:
         try:
             async with asyncio.timeout(_SECONDS), client_for(model.base_url) as client:
                 response = await client.get(f"{model.base_url}/models", headers=wire_of(model).headers(model))
@@ -24,9 +24,9 @@ async def is_free(model: Model) -> bool:
             rows = response.json()["data"]
             # A server of one model answers to any name.
             rows = [row for row in rows if row["id"] == model.id] or rows
-            SELF_HOSTED[model.place] = bool(rows) and all(row.get("owned_by") in _ENGINES for row in rows)
+            SELF_HOSTED[model.address_and_id] = bool(rows) and all(row.get("owned_by") in _ENGINES for row in rows)
         except (httpx.HTTPError, httpx.InvalidURL, TimeoutError):
             return False
         except (ValueError, LookupError, TypeError, AttributeError):
-            SELF_HOSTED[model.place] = False
+            SELF_HOSTED[model.address_and_id] = False
     return model.free

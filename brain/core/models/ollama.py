@@ -6,7 +6,7 @@ from brain.core.base.messages import Json, Request, Usage
 from brain.core.models.chat_completions import function, headers
 from brain.core.models.draft import Call, Draft
 from brain.core.models.failures import Failure
-from brain.core.models.history import Answer, Said, dump, serialise, with_list
+from brain.core.models.history import AssistantTurn, UserTurn, dump, serialise, with_list
 from brain.core.models.providers import Model
 
 __all__ = ["PATH", "Reader", "body", "headers"]
@@ -20,28 +20,28 @@ def body(model: Model, request: Request) -> bytes:
     if request.tools:
         head["tools"] = [function(tool) for tool in request.tools]
     system = [dump({"role": "system", "content": request.system})] if request.system else []
-    return with_list(head, "messages", system + serialise(model, request, _said, _answer))
+    return with_list(head, "messages", system + serialise(model, request, _user_turn, _assistant_turn))
 
 
-def _said(_: Model, said: Said) -> list[Json]:
+def _user_turn(_: Model, turn: UserTurn) -> list[Json]:
     messages: list[Json] = [
         {"role": "tool", "tool_call_id": result.call_id, "tool_name": result.name, "content": result.text}
-        for result in said.results
+        for result in turn.results
     ]
-    if said.content:
-        images = {"images": [picture.data for picture in said.pictures]} if said.pictures else {}
-        messages.append({"role": "user", "content": said.text, **images})
+    if turn.content:
+        images = {"images": [picture.data for picture in turn.pictures]} if turn.pictures else {}
+        messages.append({"role": "user", "content": turn.text, **images})
     return messages
 
 
-def _answer(_: Model, answer: Answer) -> list[Json]:
-    message: Json = {"role": "assistant", "content": answer.text}
-    if thinking := answer.opaque.get("thinking"):
+def _assistant_turn(_: Model, turn: AssistantTurn) -> list[Json]:
+    message: Json = {"role": "assistant", "content": turn.text}
+    if thinking := turn.opaque.get("thinking"):
         message["thinking"] = thinking
-    if answer.calls:
+    if turn.calls:
         message["tool_calls"] = [
             {"id": call.id, "function": {"name": call.name, "arguments": json.loads(call.arguments)}}
-            for call in answer.calls
+            for call in turn.calls
         ]
     return [message]
 
@@ -64,7 +64,7 @@ class Reader:
             arguments = json.dumps(call["function"].get("arguments") or {}, ensure_ascii=False)
             draft.calls.append(Call(call.get("id") or "", call["function"]["name"], [draft.count(arguments)]))
         if event.get("done"):
-            draft.whole = draft.over = True
+            draft.finished = draft.closed = True
             draft.usage = Usage(
                 input=event.get("prompt_eval_count") or 0,
                 output=event.get("eval_count") or 0,

@@ -85,9 +85,9 @@ _ROWS = (
 PROVIDERS = {row.name: row for row in _ROWS}
 COMPATIBLE = Provider("", "The model server", _CHAT, "", (), "")
 BUILT_IN = Provider("local", "The local model", _CHAT, "", (), "", 8192, Quirk.NO_IMAGES | Quirk.MAY_LOOP)
-# These never run on one's own hardware, so a nearby address that serves them is a proxy to a paid service.
-# Their templates open the reasoning. The first answer shows whether this server passes it on as text.
+# These models' templates open the reasoning. The first answer shows whether this server passes it on as text.
 _THINKS_FIRST = re.compile(r"deepseek-r1|qwq|thinking|minimax-m\d|nemotron", re.IGNORECASE)
+# These never run on one's own hardware, so a nearby address that serves them is a proxy to a paid service.
 _HOSTED_ONLY = re.compile(r"claude|gemini|grok|gpt-\d|\bo\d\b|[:-]cloud$", re.IGNORECASE)
 SELF_HOSTED: dict[tuple[str, str], bool] = {}
 """What `hosting.is_free` has learned of each model at a nearby address."""
@@ -161,15 +161,17 @@ class Model:
     retries: int
     silence: int  # seconds without a byte after which a call is given up
     workspace: str = ""  # Anthropic's
-    said_free: bool | None = None  # by MODEL_FREE, or by the kind of server
+    declared_free: bool | None = None  # by MODEL_FREE, or by the kind of server
 
     @property
     def free(self) -> bool:
         """Whether it is known to cost nothing. A nearby address alone does not show that."""
-        return self.local and SELF_HOSTED.get(self.place, False) if self.said_free is None else self.said_free
+        if self.declared_free is not None:
+            return self.declared_free
+        return self.local and SELF_HOSTED.get(self.address_and_id, False)
 
     @property
-    def place(self) -> tuple[str, str]:
+    def address_and_id(self) -> tuple[str, str]:
         return self.base_url, self.id
 
     @property
@@ -183,7 +185,7 @@ class Model:
 
 def resolve(settings: Settings, name: str = "") -> Model:
     """The model called `name`, or else MODEL_NAME. The other MODEL_ settings follow MODEL_NAME's provider only."""
-    # They hold together or not at all: a new name with an old address would send the conversation elsewhere.
+    # The settings fall back as a set, since a new name with an old address would send the conversation elsewhere.
     return settings.last_good(lambda then: _resolve(then, name), BadValue if name.strip() else Problem)
 
 
@@ -193,21 +195,21 @@ def _resolve(settings: Settings, name: str) -> Model:
         raise Problem(f"MODEL_NAME is not set. Run wolfeel to set it up, or add it to {settings.place('MODEL_NAME')}.")
     # With an address, `local` is simply what that server calls its model.
     if _is_built_in(wanted) and not (wanted == configured and settings[MODEL_BASE_URL]):
-        return _built_in(settings, wanted.partition("/")[2].strip(), own=_is_built_in(configured))
+        return _built_in(settings, wanted.partition("/")[2].strip(), is_configured=_is_built_in(configured))
     provider, model_id = _split(wanted)
-    own = provider is _split(configured)[0]
-    address = settings[MODEL_BASE_URL] if own else ""
+    is_configured = provider is _split(configured)[0]
+    address = settings[MODEL_BASE_URL] if is_configured else ""
     if provider is COMPATIBLE and not address:
-        subject = f'The model name "{wanted}"' if name else f'MODEL_NAME "{wanted}"'
+        named = f'The model name "{wanted}"' if name else f'MODEL_NAME "{wanted}"'
         other = "" if name else ", or set MODEL_BASE_URL to an OpenAI-compatible server"
         known = ", ".join([*PROVIDERS, BUILT_IN.name])
-        raise Problem(f"{subject} names no provider. Write provider/model with one of {known}{other}.")
+        raise Problem(f"{named} names no provider. Write provider/model with one of {known}{other}.")
     if provider.wire == "ollama":
         address = address or settings[OLLAMA_HOST]
     base_url = _base_url(provider, address)
-    key_setting, key = _key(settings, provider, own=own, needed=not address)
+    key_setting, key = _key(settings, provider, is_configured=is_configured, needed=not address)
     local = not provider.keys and is_nearby(base_url) and not _HOSTED_ONLY.search(model_id)
-    said_free = settings[MODEL_FREE] if own else None
+    declared_free = settings[MODEL_FREE] if is_configured else None
     return Model(
         name=f"{provider.name}/{model_id}" if provider.name else wanted,
         id=model_id,
@@ -215,13 +217,13 @@ def _resolve(settings: Settings, name: str) -> Model:
         base_url=base_url,
         key=key,
         key_setting=key_setting,
-        context_tokens=(own and settings[MODEL_CONTEXT_TOKENS]) or provider.context_tokens,
+        context_tokens=(is_configured and settings[MODEL_CONTEXT_TOKENS]) or provider.context_tokens,
         local=local,
         quirks=provider.quirks | (Quirk.BEGINS_IN_REASONING if _THINKS_FIRST.search(model_id) else Quirk.NONE),
         retries=settings[MODEL_RETRIES],
         silence=settings[MODEL_TIMEOUT] or (LOCAL_SILENCE if local else 600),
         workspace=settings[ANTHROPIC_WORKSPACE_ID] if provider.name == "anthropic" else "",
-        said_free=local if said_free is None and provider.wire == "ollama" else said_free,
+        declared_free=local if declared_free is None and provider.wire == "ollama" else declared_free,
     )
 
 
@@ -229,16 +231,13 @@ def _is_built_in(name: str) -> bool:
     return name.partition("/")[0].strip().lower() == BUILT_IN.name
 
 
-def _built_in(settings: Settings, name: str, *, own: bool) -> Model:
+def _built_in(settings: Settings, name: str, *, is_configured: bool) -> Model:
     """Its address and key come from the child that runs it. Plain `local` has no id until a download has succeeded."""
     from brain.core.models import local_choices
 
-    choice = (
-        local_choices.named(name)
-        if name
-        else next(iter(local_choices.downloaded(Home.from_environment().models)), None)
-    )
-    context = (own and settings[MODEL_CONTEXT_TOKENS]) or (choice or BUILT_IN).context_tokens
+    choices = [local_choices.named(name)] if name else local_choices.downloaded(Home.from_environment().models)
+    choice = choices[0] if choices else None
+    context = (is_configured and settings[MODEL_CONTEXT_TOKENS]) or (choice or BUILT_IN).context_tokens
     smol = choice if choice and not choice.file else None
     return Model(
         name=f"local/{choice.name}" if choice else "local",
@@ -250,7 +249,7 @@ def _built_in(settings: Settings, name: str, *, own: bool) -> Model:
         # SmolLM2 reads no more than it was trained on.
         context_tokens=min(context, smol.context_tokens) if smol else context,
         local=True,
-        said_free=True,
+        declared_free=True,
         quirks=BUILT_IN.quirks | (Quirk.ONE_CALL if smol else Quirk.NONE),
         retries=settings[MODEL_RETRIES],
         silence=settings[MODEL_TIMEOUT] or LOCAL_SILENCE,
@@ -278,8 +277,8 @@ def _base_url(provider: Provider, address: str) -> str:
     return base if urlsplit(base).path or base != address else base + "/v1"
 
 
-def _key(settings: Settings, provider: Provider, *, own: bool, needed: bool) -> tuple[str, str]:
-    names = (MODEL_API_KEY.name, *provider.keys) if own else provider.keys
+def _key(settings: Settings, provider: Provider, *, is_configured: bool, needed: bool) -> tuple[str, str]:
+    names = (MODEL_API_KEY.name, *provider.keys) if is_configured else provider.keys
     for name in names:
         if key := settings.raw(name):
             if not re.fullmatch(r"[ -~]+", key):

@@ -4,10 +4,10 @@ import hashlib
 import time
 
 from brain.core.base.messages import Json, Request, Usage
-from brain.core.models.chat_completions import headers
+from brain.core.models.chat_completions import function, headers
 from brain.core.models.draft import Call, Draft
 from brain.core.models.failures import Failure
-from brain.core.models.history import Answer, Said, serialise, with_list
+from brain.core.models.history import AssistantTurn, UserTurn, serialise, with_list
 from brain.core.models.providers import Model, Quirk
 
 __all__ = ["PATH", "Reader", "body", "headers"]
@@ -22,42 +22,31 @@ def body(model: Model, request: Request) -> bytes:
         head["prompt_cache_key"] = hashlib.sha256(request.cache_key.encode()).hexdigest()[:32]
     if request.tools:
         # Strict is the default here, and would make every optional argument required.
-        head["tools"] = [
-            {
-                "type": "function",
-                "name": t.name,
-                "description": t.description,
-                "parameters": t.parameters,
-                "strict": False,
-            }
-            for t in request.tools
-        ]
+        head["tools"] = [{"type": "function", **function(tool)["function"], "strict": False} for tool in request.tools]
     if request.system:
         head["instructions"] = request.system
-    return with_list(head, "input", serialise(model, request, _said, _answer))
+    return with_list(head, "input", serialise(model, request, _user_turn, _assistant_turn))
 
 
-def _said(_: Model, said: Said) -> list[Json]:
-    items: list[Json] = [{"type": "function_call_output", "call_id": r.call_id, "output": r.text} for r in said.results]
+def _user_turn(_: Model, turn: UserTurn) -> list[Json]:
+    items: list[Json] = [{"type": "function_call_output", "call_id": r.call_id, "output": r.text} for r in turn.results]
     content = [
         {"type": "input_text", "text": item}
         if isinstance(item, str)
         else {"type": "input_image", "image_url": item.url, "detail": "auto"}
-        for item in said.content
+        for item in turn.content
     ]
     return [*items, {"role": "user", "content": content}] if content else items
 
 
-def _answer(_: Model, answer: Answer) -> list[Json]:
+def _assistant_turn(_: Model, turn: AssistantTurn) -> list[Json]:
     items: list[Json] = []
-    if answer.text:
-        phase = {"phase": answer.opaque["phase"]} if "phase" in answer.opaque else {}
-        items.append({"role": "assistant", "content": answer.text, **phase})
-    items += [
-        {"type": "function_call", "call_id": c.id, "name": c.name, "arguments": c.arguments} for c in answer.calls
-    ]
-    for place, item in answer.opaque.get("reasoning", ()):
-        items.insert(min(place, len(items) - 1), item)  # reasoning must have an item after it
+    if turn.text:
+        phase = {"phase": turn.opaque["phase"]} if "phase" in turn.opaque else {}
+        items.append({"role": "assistant", "content": turn.text, **phase})
+    items += [{"type": "function_call", "call_id": c.id, "name": c.name, "arguments": c.arguments} for c in turn.calls]
+    for position, item in turn.opaque.get("reasoning", ()):
+        items.insert(min(position, len(items) - 1), item)  # reasoning must have an item after it
     return items
 
 
@@ -85,7 +74,8 @@ class Reader:
 
     def finish(self) -> None:
         draft = self._draft
-        streamed, has_text = self._writing is not None, False
+        streamed = self._writing is not None
+        has_text = False
         reasoning: list[tuple[int, Json]] = []
         for index, item in enumerate(self._items):
             if item["type"] == "function_call":
@@ -131,4 +121,4 @@ class Reader:
             cache_read=details.get("cached_tokens") or 0,
             cache_write=details.get("cache_write_tokens") or 0,
         )
-        draft.whole = draft.over = True
+        draft.finished = draft.closed = True

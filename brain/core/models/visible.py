@@ -1,9 +1,9 @@
-"""Sifts a model's text as it arrives: the answer passes, and reasoning in tags and calls written as text do not."""
+"""Filters a model's text as it arrives: it shows the answer, and hides tagged reasoning and calls written as text."""
 
 import re
 from collections.abc import Callable
 
-from brain.core.models.written import CALL_MARKER, is_call
+from brain.core.models.text_calls import CALL_MARKER, is_call
 
 _NAME = r"(?:[a-z]{1,12}:)?(?:think|thinking|thought|reasoning)"
 _OPENING = rf"<{_NAME}>|\[THINK\]|◁think▷|<\|channel>thought|<\|channel\|>analysis"
@@ -18,25 +18,27 @@ _UNFINISHED = re.compile(
 _LONGEST_TOKEN = 48
 _JSON_START = re.compile(r"(?:```(?:json)?\s*)?(?:\[\s*)?\{")
 _BEFORE_JSON = re.compile(r"`{0,2}|(?:```(?:j|js|jso|json)?\s*)?(?:\[\s*)?")
-_WORD_BEFORE, _SENTENCE_GOES_ON = re.compile(r"(?:\w |[\"'“‘(])\Z"), re.compile(r" [a-z]|[.,;:?)\"'”’]")
+_WORD_BEFORE = re.compile(r"(?:\w |[\"'“‘(])\Z")
+_SENTENCE_GOES_ON = re.compile(r" [a-z]|[.,;:?)\"'”’]")
 
 
 class Visible:
-    """`asked` is what the model is answering. A tag that stands there, in code or inside a sentence is only text."""
+    """A tag counts as ordinary text if it is in code, inside a sentence, or quoted from `prompt_text`."""
 
     def __init__(
         self,
         show: Callable[[str], None],
-        void: Callable[[], None],
-        asked: Callable[[], str],
+        retract: Callable[[], None],
+        prompt_text: Callable[[], str],
         *,
         calls: bool,
-        wary: bool,
+        hold_back: bool,
     ) -> None:
         self.call_text = ""
         self.began_in_reasoning = False  # the template had written the opening tag, so only the closing one came
-        self._show, self._void, self._asked, self._calls = show, void, asked, calls
-        self._wary = wary  # nothing is shown before a closing tag, since this model has begun in reasoning before
+        self._show, self._retract = show, retract
+        self._prompt_text, self._calls = prompt_text, calls
+        self._hold_back = hold_back  # show nothing before a closing tag: this model's replies begin in reasoning
         self._pending = ""
         self._reasoning = False
         self._call: list[str] = []
@@ -49,7 +51,7 @@ class Visible:
         self._tail = ""
         self._blank = self._blank_line = True
         self._fence = self._span = 0  # how many backticks opened the code that the text is in
-        self._spoke_of_opening = False
+        self._mentioned_opening_tag = False
         self._json: bool | None = None if self._calls else False  # whether all of it may be a call; None until known
 
     def feed(self, text: str) -> None:
@@ -58,18 +60,18 @@ class Visible:
             return
         text = self._pending + text
         unfinished = _UNFINISHED.search(text, max(0, len(text) - _LONGEST_TOKEN))
-        self._sift(text, unfinished.start() if unfinished else len(text))
+        self._scan(text, unfinished.start() if unfinished else len(text))
         if self._json is None:
             start = "".join(self._parts).lstrip()
             if len(self._parts) > _LONGEST_TOKEN or not _BEFORE_JSON.fullmatch(start):
                 self._json = bool(_JSON_START.match(start))
-        if self._json is False and not self._wary:
+        if self._json is False and not self._hold_back:
             self._flush()
 
     def finish(self, *, has_calls: bool) -> str:
         """The answer. Whatever reads as a call is then in `call_text`."""
         if not self._call:
-            self._sift(self._pending, len(self._pending))
+            self._scan(self._pending, len(self._pending))
         if is_call(rest := "".join(self._call)):
             self.call_text = rest
         else:
@@ -88,14 +90,17 @@ class Visible:
             self._shown = len(self._parts)
             self._show(text)
 
-    def _sift(self, text: str, end: int) -> None:
+    def _scan(self, text: str, end: int) -> None:
         at = 0
-        while (token := (_END_OF_REASONING if self._reasoning else _TOKEN).search(text, at)) and token.start() < end:
+        while True:
+            token = (_END_OF_REASONING if self._reasoning else _TOKEN).search(text, at)
+            if not token or token.start() >= end:
+                break
             if self._reasoning:
-                self._reasoning = self._wary = False
+                self._reasoning = self._hold_back = False
             else:
                 self._add(text[at : token.start()])
-                if not self._take(token, text[token.end() : token.end() + 2]):
+                if not self._handle_token(token, text[token.end() : token.end() + 2]):
                     self._add(token[0])
                 elif token.lastgroup == "call":
                     self._call = [text[token.start() :]]
@@ -105,7 +110,7 @@ class Visible:
             self._add(text[at:end])
         self._pending = text[end:]
 
-    def _take(self, token: re.Match[str], following: str) -> bool:
+    def _handle_token(self, token: re.Match[str], following: str) -> bool:
         """Acts on a token. Returns False if it is part of the answer."""
         kind, word = token.lastgroup, token[0]
         if kind == "line":
@@ -121,25 +126,26 @@ class Visible:
             return False
         elif kind == "open":
             first = self._blank and "reasoning" not in word  # People do ask for answers in <reasoning> tags.
-            self._reasoning = first or (self._blank_line and word not in self._asked())
-            self._spoke_of_opening |= not self._reasoning
+            self._reasoning = first or (self._blank_line and word not in self._prompt_text())
+            self._mentioned_opening_tag |= not self._reasoning
             return self._reasoning
         elif kind == "close":
             in_a_sentence = _WORD_BEFORE.search(self._tail) and _SENTENCE_GOES_ON.match(following)
-            if self._spoke_of_opening or in_a_sentence or (not self._blank_line and word in self._asked()):
+            if self._mentioned_opening_tag or in_a_sentence or (not self._blank_line and word in self._prompt_text()):
                 return False
             self._start_again()
             return True
         else:
-            return self._calls and word not in self._asked()
+            return self._calls and word not in self._prompt_text()
         return False
 
     def _start_again(self) -> None:
         if self._shown:
-            self._void()
+            self._retract()
         if not self._blank:
-            self.began_in_reasoning, self._dropped = True, "".join(self._parts).strip()
-        self._wary = False
+            self.began_in_reasoning = True
+            self._dropped = "".join(self._parts).strip()
+        self._hold_back = False
         self._begin()
 
     def _add(self, text: str) -> None:

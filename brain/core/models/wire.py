@@ -45,30 +45,31 @@ async def read_response(response: httpx.Response, reader: Reader, draft: Draft) 
     else:  # the server has ignored `stream`
         await response.aread()
         with _shape_checked():
-            reader.read(whole := json.loads(response.content))
-        if not draft.whole:
-            raise Failure(CUT if "choices" in whole else UNREADABLE, whole)
+            body = json.loads(response.content)
+            reader.read(body)
+        if not draft.finished:
+            raise Failure(CUT if "choices" in body else UNREADABLE, body)
     with _shape_checked():
         reader.finish()
 
 
 async def _read_stream(events: AsyncGenerator[str, None], reader: Reader, draft: Draft) -> None:
     try:
-        async with contextlib.aclosing(events), asyncio.timeout(None) as patience:
+        async with contextlib.aclosing(events), asyncio.timeout(None) as deadline:
             async for data in events:
                 if data == "[DONE]":
-                    draft.whole = draft.whole or not draft.empty
-                    draft.over = True
-                elif data and not draft.over:
+                    draft.finished = draft.finished or not draft.empty
+                    draft.closed = True
+                elif data and not draft.closed:
                     with _shape_checked(bad_json=CUT):
                         reader.read(json.loads(data))
-                # Reading to the end keeps the connection, but is not worth a wait.
-                if draft.over or draft.whole:
-                    patience.reschedule(asyncio.get_running_loop().time() + (0.25 if draft.over else 10))
+                # Reading to the end lets the connection be reused, which is worth only a short wait.
+                if draft.closed or draft.finished:
+                    deadline.reschedule(asyncio.get_running_loop().time() + (0.25 if draft.closed else 10))
     except (httpx.TransportError, TimeoutError):
-        if not draft.whole:
+        if not draft.finished:
             raise
-    if not draft.whole:
+    if not draft.finished:
         raise Failure(CUT)
 
 

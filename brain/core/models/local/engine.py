@@ -19,17 +19,17 @@ TEMPLATE = Path(__file__).with_name("smollm2.jinja")
 _running: tuple[Any, str] | None = None
 
 
-def serve(choice: Choice, weights: Path, folder: Path, opening: Json | None) -> tuple[str, str]:
-    """The address and the key. `opening` is a request with only the system prompt and the tools."""
+def serve(choice: Choice, weights: Path, folder: Path, prefix: Json | None) -> tuple[str, str]:
+    """The address and the key. `prefix` is a request with only the system prompt and the tools."""
     global _running
     if not _running:
         _running = server, key = _start(choice, weights, folder)
-        if opening:
+        if prefix:
             headers = {"Authorization": f"Bearer {key}"}
             client = httpx.Client(base_url=server.listening_address, headers=headers, timeout=None, trust_env=False)
             # Whatever fails here, the request itself then reads its whole prompt, and reports its own trouble.
             with client, contextlib.suppress(httpx.HTTPError, OSError):
-                _read_opening(client, opening, folder, f"{xllamacpp.__version__} {stamp(weights)}")
+                _load_prefix(client, prefix, folder, f"{xllamacpp.__version__} {stamp(weights)}")
     return f"{_running[0].listening_address}/v1", _running[1]
 
 
@@ -38,7 +38,9 @@ def _start(choice: Choice, weights: Path, folder: Path) -> tuple[Any, str]:
     with (folder / "llama.log").open("w") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
-    params, key, cores = xllamacpp.CommonParams(), secrets.token_urlsafe(32), machine.cores()
+    params = xllamacpp.CommonParams()
+    key = secrets.token_urlsafe(32)
+    cores = machine.cores()
     params.model.path, params.slot_save_path, params.verbosity = str(weights), f"{folder}/", 2
     params.hostnames, params.port, params.api_keys, params.ui = ["127.0.0.1"], 0, [key], False
     params.n_ctx, params.n_predict, params.n_parallel = choice.context_tokens, choice.longest_answer, 1
@@ -55,18 +57,18 @@ def _start(choice: Choice, weights: Path, folder: Path) -> tuple[Any, str]:
     return xllamacpp.Server(params), key
 
 
-def _read_opening(client: httpx.Client, opening: Json, folder: Path, version: str) -> None:
-    """What the model made of the system prompt and the tools is kept on disk, since reading them takes it so long."""
+def _load_prefix(client: httpx.Client, prefix: Json, folder: Path, version: str) -> None:
+    """Keeps the KV cache of the system prompt and the tools on disk, since computing it is slow."""
 
     def post(path: str, body: Json) -> Json:
         return dict(client.post(path, json=body, headers={"Connection": "close"}).raise_for_status().json())
 
     marker, file = secrets.token_hex(), {"filename": "opening.bin"}
-    asked = opening | {"messages": [*opening["messages"], {"role": "user", "content": marker}]}
+    asked = prefix | {"messages": [*prefix["messages"], {"role": "user", "content": marker}]}
     prompt = post("/apply-template", asked)["prompt"].partition(marker)[0]
     digest = hashlib.sha256(f"{version} {prompt}".encode()).hexdigest()
     with contextlib.suppress(httpx.HTTPStatusError):
-        post("/slots/0?action=restore", file)  # An older one still serves as far as it agrees.
+        post("/slots/0?action=restore", file)  # An outdated cache still helps, up to the first difference.
         if read_text(folder / "opening.txt") == digest:
             return
     post("/completion", {"prompt": prompt, "n_predict": 0})

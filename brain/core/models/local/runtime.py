@@ -65,32 +65,33 @@ class Runtime:
         self._models = models
         self._child = Workers(size=1, idle_seconds=float("inf"), env=_ENV)
         self._loaded: Choice | None = None
-        self._turn = asyncio.Lock()  # One call at a time, since each takes every core.
-        self._resting: asyncio.Task[None] | None = None
+        self._one_call = asyncio.Lock()  # Each call takes every core.
+        self._idle_timer: asyncio.Task[None] | None = None
 
     @contextlib.asynccontextmanager
     async def serving(self, model: Model, request: Request) -> AsyncIterator[Model]:
         """Yields the model with its address and key. A child that has died is replaced."""
         choice = replace(await obtain(model.id, self._models), context_tokens=model.context_tokens)
-        async with self._turn:
-            if self._resting:
-                self._resting.cancel()
+        async with self._one_call:
+            if self._idle_timer:
+                self._idle_timer.cancel()
             try:
-                address, key = await self._start(choice, _opening(request), model.silence)
+                address, key = await self._start(choice, _prefix(request), model.silence)
                 yield replace(model, base_url=address, key=key)
             finally:
-                self._resting = asyncio.create_task(self._rest())
+                self._idle_timer = asyncio.create_task(self._close_when_idle())
 
     async def close(self) -> None:
-        if self._resting:
-            self._resting.cancel()
+        if self._idle_timer:
+            self._idle_timer.cancel()
         await self._child.close()
 
-    async def _start(self, choice: Choice, opening: Json | None, seconds: int) -> Any:
+    async def _start(self, choice: Choice, prefix: Json | None, seconds: int) -> Any:
         if choice != self._loaded:
             await self._child.close()
-        self._loaded, folder = choice, choice.folder(self._models)
-        arguments = (choice, choice.weights(self._models), folder, opening)
+        self._loaded = choice
+        folder = choice.folder(self._models)
+        arguments = (choice, choice.weights(self._models), folder, prefix)
         try:
             return await self._child.call("brain.core.models.local.engine:serve", *arguments, timeout=seconds)
         except Problem as problem:
@@ -103,12 +104,12 @@ class Runtime:
                 f"more memory or a newer processor. Try another; {folder / 'llama.log'} has the details."
             ) from None
 
-    async def _rest(self) -> None:
+    async def _close_when_idle(self) -> None:
         await asyncio.sleep(IDLE_SECONDS)
         await self._child.close()
 
 
-def _opening(request: Request) -> Json | None:
-    """Requests without tools are one-offs, such as summaries."""
+def _prefix(request: Request) -> Json | None:
+    """The start of the prompt, to cache. A request without tools is a one-off, such as a summary, and has none."""
     system = {"role": "system", "content": request.system}
     return {"messages": [system], "tools": [function(tool) for tool in request.tools]} if request.tools else None

@@ -14,9 +14,8 @@ def read_tensors(file: Path) -> Iterator[tuple[str, np.ndarray]]:
     for name, entry in json.loads(data[8:start].tobytes()).items():
         if name != "__metadata__":
             first, last = entry["data_offsets"]
-            tensor = data[start + first : start + last].view(
-                {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}[entry["dtype"]]
-            )
+            dtype = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}[entry["dtype"]]
+            tensor = data[start + first : start + last].view(dtype)
             if entry["dtype"] == "BF16":
                 tensor = (tensor.astype("<u4") << 16).view("<f4")
             yield name, tensor.astype(np.float32, copy=False).reshape(entry["shape"])

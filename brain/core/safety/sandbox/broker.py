@@ -13,9 +13,9 @@ import stat
 
 from brain.core.base.disk import Disk
 from brain.core.safety.sandbox import kernel, seccomp, tree
-from brain.core.safety.sandbox.caller import GO_ON, Caller, Elsewhere, signed
+from brain.core.safety.sandbox.caller import CONTINUE, Caller, Unresolvable, signed
+from brain.core.safety.sandbox.file_proxy import FileProxy, open_to_server, refuse
 from brain.core.safety.sandbox.keeper import Entry, status_of
-from brain.core.safety.sandbox.steward import Steward, open_to_server, refuse
 
 _NO_FOLLOW, _REMOVE_FOLDER, _FOLLOW, _EMPTY_PATH = 0x100, 0x200, 0x400, 0x1000
 _SET_FLAGS, _WAKE_AT_ONCE = 0x40082104, 1
@@ -48,15 +48,15 @@ def _newest_form(name: str, given: list[int]) -> tuple[str, list[int]]:
 
 
 class Broker:
-    """`writable` is what Landlock lets the command change. The steward, if there is one, changes files/ for it."""
+    """`writable` is what Landlock lets the command change. The proxy, if there is one, changes files/ for it."""
 
     def __init__(
-        self, listener: int, writable: list[str], shared_memory: str, disk: Disk, steward: Steward | None
+        self, listener: int, writable: list[str], shared_memory: str, disk: Disk, proxy: FileProxy | None
     ) -> None:
         self._listener = listener
         self._writable = tuple(f"{path}/" for path in writable)
         self._shared_memory = shared_memory
-        self._disk, self._steward = disk, steward
+        self._disk, self._proxy = disk, proxy
         self._names = {number: name for name, number in seccomp.numbers(os.uname().machine).items()}
         self._waiting: set[Caller] = set()
         with contextlib.suppress(OSError):  # since Linux 6.6
@@ -69,8 +69,8 @@ class Broker:
             return
         try:
             caller.reply(self._decide(caller, *_newest_form(self._names[caller.number], caller.arguments)))
-        except Elsewhere:
-            caller.reply(GO_ON)
+        except Unresolvable:
+            caller.reply(CONTINUE)
         except _Later:
             pass
         except (OSError, OverflowError, ValueError, RecursionError) as failure:
@@ -81,7 +81,7 @@ class Broker:
             return self._by_name(caller, name, given)
         if name == "fallocate":
             self._disk.promise(0 if given[1] & _PUNCH_HOLE else given[3])
-            return GO_ON
+            return CONTINUE
         if name in ("chmod", "chown", "lchown", "truncate"):
             flags = _NO_FOLLOW if name == "lchown" else 0
             return self._change(caller, name.removeprefix("l"), _HERE, caller.text(given[0]), flags, given[1:])
@@ -96,66 +96,67 @@ class Broker:
         # group with one member inside is wholly inside.
         target = signed(given[0])
         if target == 0 or tree.is_descendant(target) or (name == "kill" and target < -1 and _has_group(-target)):
-            return GO_ON
+            return CONTINUE
         raise refuse(errno.EPERM if os.access(f"/proc/{abs(target)}", os.F_OK) else errno.ESRCH)
 
     def _by_name(self, caller: Caller, call: str, given: list[int]) -> int | None:
-        """Calls that Landlock judges if they go on."""
+        """Calls that take a path. Landlock checks those that the broker lets continue."""
         places = {"symlinkat": (1,), "linkat": (0, 2), "renameat2": (0, 2)}.get(call, (0,))
         try:
             paths = [caller.text(given[at + 1]) for at in places]
         except (OSError, OverflowError):
-            return GO_ON
+            return CONTINUE
         if all(path.startswith(_SHARED_MEMORY) and path.count("/") == 3 for path in paths):
             return self._share(caller, call, paths, given)
-        if not (steward := self._steward) or paths == [os.devnull]:
-            return GO_ON
-        with steward.alone():
+        if not (proxy := self._proxy) or paths == [os.devnull]:
+            return CONTINUE
+        with proxy.locked():
             if call == "openat":
-                return self._open(caller, steward, given[0], paths[0], signed(given[2]), given[3])
+                return self._open(caller, proxy, given[0], paths[0], signed(given[2]), given[3])
             source = caller.entry(given[places[0]], paths[0], follow=call == "linkat" and bool(given[4] & _FOLLOW))
             entry = caller.entry(given[2], paths[1]) if len(places) > 1 else source
-            if not steward.holds(entry[2]):
+            if not proxy.contains(entry[2]):
                 # Where the command can write, it could spoil what was kept. `mv` copies instead.
-                if steward.holds(source[2]):
+                if proxy.contains(source[2]):
                     raise refuse(errno.EXDEV)
-                return GO_ON
-            if not (steward.holds(source[2]) or (call == "renameat2" and source[2].startswith(self._writable))):
+                return CONTINUE
+            if not (proxy.contains(source[2]) or (call == "renameat2" and source[2].startswith(self._writable))):
                 raise refuse(errno.EXDEV)
             if call == "mkdirat":
-                steward.make_folder(entry, caller.masked(given[2]))
+                proxy.make_folder(entry, caller.under_umask(given[2]))
             elif call == "mknodat":
-                steward.make_node(entry, caller.masked(given[2] & 0xFFFF))
+                proxy.make_node(entry, caller.under_umask(given[2] & 0xFFFF))
             elif call == "symlinkat":
-                steward.make_symlink(entry, caller.text(given[0]))
+                proxy.make_symlink(entry, caller.text(given[0]))
             elif call == "unlinkat":
-                steward.remove(entry, folder=bool(given[2] & _REMOVE_FOLDER))
+                proxy.remove(entry, folder=bool(given[2] & _REMOVE_FOLDER))
             elif call == "linkat":
-                steward.link(source, entry)
+                proxy.link(source, entry)
             elif paths[1].endswith("/") and not _is(stat.S_IFDIR, source):
                 raise refuse(errno.ENOTDIR)
             else:
-                steward.rename(source, entry, signed(given[4]))
+                proxy.rename(source, entry, signed(given[4]))
         return 0
 
-    def _open(self, caller: Caller, steward: Steward, folder: int, path: str, flags: int, mode: int) -> int | None:
-        if flags & os.O_TMPFILE == os.O_TMPFILE:  # Programs then make a file with a name.
-            if (place := caller.hold(caller.whole(folder, path), 0)[1]) == steward.root or steward.holds(place):
+    def _open(self, caller: Caller, proxy: FileProxy, folder: int, path: str, flags: int, mode: int) -> int | None:
+        if flags & os.O_TMPFILE == os.O_TMPFILE:  # Refused, so that programs fall back on a named file.
+            _, place = caller.open_path(caller.full_path(folder, path), 0)
+            if place == proxy.root or proxy.contains(place):
                 raise refuse(errno.EOPNOTSUPP)
-            return GO_ON
+            return CONTINUE
         exclusive = flags & os.O_CREAT and flags & os.O_EXCL
         entry = caller.entry(folder, path, follow=not (exclusive or flags & os.O_NOFOLLOW))
-        if not steward.holds(entry[2]) or flags & os.O_PATH or path.endswith("/") or _is(stat.S_IFLNK, entry):
-            return GO_ON
+        if not proxy.contains(entry[2]) or flags & os.O_PATH or path.endswith("/") or _is(stat.S_IFLNK, entry):
+            return CONTINUE
         if not flags & (os.O_ACCMODE | os.O_TRUNC) and status_of(entry):
-            return GO_ON
+            return CONTINUE
         if _is(stat.S_IFIFO, entry) and not exclusive:
             self._open_pipe(caller, entry, flags)
-        return caller.give(steward.open(entry, flags, caller.masked(mode) if flags & os.O_CREAT else 0), flags)
+        return caller.give(proxy.open(entry, flags, caller.under_umask(mode) if flags & os.O_CREAT else 0), flags)
 
     def _open_pipe(self, caller: Caller, entry: Entry, flags: int) -> None:
-        """That waits for a reader, which the broker must not."""
-        pipe, _ = caller.hold(f"/proc/self/fd/{entry[0]}/{entry[1]}", os.O_NOFOLLOW)
+        """Opening a pipe blocks until it has a reader, so a thread does it."""
+        pipe, _ = caller.open_path(f"/proc/self/fd/{entry[0]}/{entry[1]}", os.O_NOFOLLOW)
         if len(self._waiting) >= _MOST_WAITING or not stat.S_ISFIFO(os.fstat(pipe).st_mode):
             raise refuse(errno.ENXIO)
 
@@ -173,25 +174,28 @@ class Broker:
     def _change(self, caller: Caller, what: str, folder: int, path: str, flags: int, values: list[int]) -> int:
         if not path and not flags & _EMPTY_PATH:
             raise refuse(errno.ENOENT)
-        steward = self._steward
+        proxy = self._proxy
         with contextlib.ExitStack() as stack:
-            if steward:
-                stack.enter_context(steward.alone())
-            target, place = caller.hold(caller.whole(folder, path), os.O_NOFOLLOW if path and flags & _NO_FOLLOW else 0)
+            if proxy:
+                stack.enter_context(proxy.locked())
+            target, place = caller.open_path(
+                caller.full_path(folder, path), os.O_NOFOLLOW if path and flags & _NO_FOLLOW else 0
+            )
             status = os.fstat(target)
-            is_folder, mode = stat.S_ISDIR(status.st_mode), values[0] & 0o1777
-            if steward and place == steward.root:
+            is_folder = stat.S_ISDIR(status.st_mode)
+            mode = values[0] & 0o1777
+            if proxy and place == proxy.root:
                 return 0  # Unpacking into "." sets these, and they are the owner's to choose.
-            if steward and steward.holds(place):
+            if proxy and proxy.contains(place):
                 mode = open_to_server(mode, folder=is_folder)
                 if status.st_nlink:
                     entry = _named(caller, place, status)
                     if what == "truncate":
-                        steward.truncate(entry, values[0])
+                        proxy.truncate(entry, values[0])
                         return 0
-                    steward.keeper.keep_for_marking(entry)
-                    stack.callback(steward.keeper.changed, entry)
-                    target, _ = caller.hold(f"/proc/self/fd/{entry[0]}/{entry[1]}", os.O_NOFOLLOW)
+                    proxy.keeper.keep_for_marking(entry)
+                    stack.callback(proxy.keeper.changed, entry)
+                    target, _ = caller.open_path(f"/proc/self/fd/{entry[0]}/{entry[1]}", os.O_NOFOLLOW)
             elif not f"{place}/".startswith(self._writable):
                 raise refuse(errno.EPERM)
             elif f"{place}/" in self._writable:
@@ -219,7 +223,7 @@ class Broker:
             file = os.open(own[0], os.O_RDWR | given[2] & (os.O_CREAT | os.O_EXCL | os.O_TRUNC), 0o600)
             return caller.give(file, given[2])
         else:
-            return GO_ON
+            return CONTINUE
         return 0
 
 
@@ -230,8 +234,10 @@ def _is(kind: int, entry: Entry) -> bool:
 
 def _named(caller: Caller, place: str, status: os.stat_result) -> Entry:
     """A file that was removed while open lives on among the kept ones, and must stay as it is."""
-    with contextlib.suppress(Elsewhere):
-        if (found := status_of(entry := caller.entry(0, place))) and os.path.samestat(found, status):
+    with contextlib.suppress(Unresolvable):
+        entry = caller.entry(0, place)
+        found = status_of(entry)
+        if found and os.path.samestat(found, status):
             return entry
     raise refuse(errno.EPERM)
 

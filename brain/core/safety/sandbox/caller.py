@@ -13,11 +13,11 @@ from brain.core.safety.sandbox.keeper import Entry, status_of
 
 _RECEIVE, _SEND, _STILL_VALID, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40082102, 0x40182103
 _MOST_LINKS = 40
-GO_ON = None
+CONTINUE = None
 """The answer that lets the kernel carry the call out, under Landlock."""
 
 
-class Elsewhere(Exception):
+class Unresolvable(Exception):
     """A path cannot be followed. The kernel will say why, if the call goes on."""
 
 
@@ -38,7 +38,7 @@ class Caller:
             os.close(descriptor)
         with contextlib.suppress(OSError):  # It may be interrupted or killed at any moment.
             kernel.call(
-                "ioctl", self._listener, _SEND, struct.pack("QqiI", self._id, value or 0, -error, value is GO_ON)
+                "ioctl", self._listener, _SEND, struct.pack("QqiI", self._id, value or 0, -error, value is CONTINUE)
             )
 
     def give(self, file: int, flags: int) -> int:
@@ -62,13 +62,12 @@ class Caller:
             raise OSError(errno.ENAMETOOLONG, "")
         return os.fsdecode(text)
 
-    def masked(self, mode: int) -> int:
-        """Under its umask."""
+    def under_umask(self, mode: int) -> int:
         with open(f"/proc/{self._pid}/status", "rb", buffering=0) as status:
             return mode & ~int(status.read(256).partition(b"\nUmask:")[2].split()[0], 8)
 
-    def whole(self, folder: int, path: str) -> str:
-        """The path as the broker must spell it."""
+    def full_path(self, folder: int, path: str) -> str:
+        """The caller's path, spelled so that it leads to the same file in the broker's process."""
         own = f"/proc/{self._pid}/"
         for start, inside in (("/proc/self/", ""), ("/proc/thread-self/", ""), ("/dev/fd/", "fd/")):
             if path.startswith(start):
@@ -78,28 +77,28 @@ class Caller:
         start = own + ("cwd" if signed(folder) == seccomp.AT_CWD else f"fd/{signed(folder)}")
         return f"{start}/{path}" if path else start
 
-    def hold(self, path: str, flags: int) -> tuple[int, str]:
+    def open_path(self, path: str, flags: int) -> tuple[int, str]:
         """Opens a path until the reply, and says where it lies."""
         self._opened.append(descriptor := os.open(path, os.O_PATH | flags))
         return descriptor, os.readlink(f"/proc/self/fd/{descriptor}")
 
     def entry(self, folder: int, path: str, *, follow: bool = False) -> Entry:
         try:
-            whole = self.whole(folder, path)
+            full_path = self.full_path(folder, path)
             for _ in range(_MOST_LINKS if path else 0):
-                parent, _, name = whole.rstrip("/").rpartition("/")
-                descriptor, place = self.hold(parent or "/", os.O_DIRECTORY)
+                parent, _, name = full_path.rstrip("/").rpartition("/")
+                descriptor, place = self.open_path(parent or "/", os.O_DIRECTORY)
                 if name in ("", ".", "..") or not os.fstat(descriptor).st_nlink:
                     break
                 status = status_of(entry := (descriptor, name, f"{place}/{name}"))
-                if status and whole.endswith("/") and not stat.S_ISDIR(status.st_mode):
+                if status and full_path.endswith("/") and not stat.S_ISDIR(status.st_mode):
                     break
                 if not (follow and status and stat.S_ISLNK(status.st_mode)):
                     return entry
                 target = os.readlink(name, dir_fd=descriptor)
                 if place.startswith("/proc/") and (target[0] != "/" or target.endswith(" (deleted)")):
                     break
-                whole = self.whole(0, target) if target[0] == "/" else f"/proc/self/fd/{descriptor}/{target}"
+                full_path = self.full_path(0, target) if target[0] == "/" else f"/proc/self/fd/{descriptor}/{target}"
         except OSError:
             pass
-        raise Elsewhere
+        raise Unresolvable

@@ -1,7 +1,7 @@
 """Keeps what is about to be changed, and says so in a log that `brain.core.tools.changes` later reads into the journal.
 
-What is removed, moved or replaced is kept as a second name of the same file, which costs no space. So nothing may be
-written in place to a file that has two names: it is first given content of its own.
+What is removed, moved or replaced is kept as a hard link, which costs no space. So a file that has other hard links is
+never written in place: it is first replaced by a copy of its own.
 """
 
 # ruff: noqa: PTH101, PTH103, PTH116
@@ -18,7 +18,7 @@ from brain.core.base.disk import Disk
 
 MOST_PATHS = 200_000
 LONGEST_PATH = 4000
-COPIED_BYTES = 2**23  # A larger file is not copied where a second name will do.
+COPIED_BYTES = 2**23  # A larger file is not copied where a hard link will do.
 _ROW_BYTES = 600  # what a path takes in the log and the journal
 _CHUNK = 2**20
 _READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
@@ -47,7 +47,8 @@ def below(entry: Entry) -> Iterator[tuple[Entry, os.stat_result]]:
     folder = os.open(entry[1], _READ | os.O_DIRECTORY, dir_fd=entry[0])
     try:
         for name in os.listdir(folder):  # noqa: PTH208
-            if status := status_of(inner := (folder, name, f"{entry[2]}/{name}")):
+            inner = (folder, name, f"{entry[2]}/{name}")
+            if status := status_of(inner):
                 yield inner, status
                 if stat.S_ISDIR(status.st_mode):
                     yield from below(inner)
@@ -85,7 +86,7 @@ class Keeper:
         self._unsynced = False
         self._left: dict[str, Stamp] = {}
         self._writing: dict[int, set[str]] = {}  # by inode: files whose stamps change without our hearing of it
-        self._named_here: set[int] = set()  # inodes to which this keeper has given a name
+        self._linked_here: set[int] = set()  # inodes that this keeper has hard-linked
 
     def keep(self, entry: Entry, *, copy: bool = False) -> os.stat_result | None:
         """Comes before any change. What the same command left there is not kept again, but anyone else's work is."""
@@ -114,10 +115,10 @@ class Keeper:
             self._separate(entry, emptied=emptied)
 
     def keep_for_marking(self, entry: Entry) -> None:
-        """Comes before a change of mode or time, which all of a file's names share. The log has the kept one's."""
+        """Comes before a change of mode or time. Hard links share those, so the log holds the kept file's."""
         self.keep(entry)
         status = status_of(entry)
-        if status and stat.S_ISREG(status.st_mode) and status.st_nlink > 1 + (status.st_ino in self._named_here):
+        if status and stat.S_ISREG(status.st_mode) and status.st_nlink > 1 + (status.st_ino in self._linked_here):
             self._separate(entry)
 
     def changed(self, entry: Entry, *, writing: bool = False) -> None:
@@ -200,13 +201,13 @@ class Keeper:
         if not copy:
             with contextlib.suppress(OSError):  # files/ may lie on another disk.
                 os.link(entry[1], kept, src_dir_fd=entry[0], follow_symlinks=False)
-                self._named_here.add(status.st_ino)
+                self._linked_here.add(status.st_ino)
                 return name
         self._copy(entry, kept, None)
         return name
 
     def _separate(self, entry: Entry, *, emptied: bool = False) -> None:
-        """Gives one of a file's names content of its own."""
+        """Replaces a hard link by a copy, so that a change to it leaves the other links alone."""
         draft = f".{os.urandom(6).hex()}.tmp"
         self._copy(entry, draft, entry[0], emptied=emptied)
         os.rename(draft, entry[1], src_dir_fd=entry[0], dst_dir_fd=entry[0])
@@ -215,13 +216,13 @@ class Keeper:
     def _copy(self, entry: Entry, name: str, folder: int | None, *, emptied: bool = False) -> None:
         """It is on disk before the original is touched."""
         with contextlib.ExitStack() as stack:
-            stack.callback(os.close, source := os.open(entry[1], _READ, dir_fd=entry[0]))
+            source = os.open(entry[1], _READ, dir_fd=entry[0])
+            stack.callback(os.close, source)
             status = os.fstat(source)
             if not emptied:
                 self._disk.require(min(status.st_size, status.st_blocks * 512))
-            stack.callback(
-                os.close, target := os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
-            )
+            target = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
+            stack.callback(os.close, target)
             try:
                 if not emptied:
                     copy_content(source, target, self._go_on)

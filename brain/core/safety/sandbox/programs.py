@@ -28,7 +28,7 @@ _CHUNK, _LARGEST_PIPE = 2**18, 2**20
 # Without `site`, Python starts in half the time.
 _SUPERVISOR = "import sys; sys.path.append(sys.argv[1]); from brain.core.safety.sandbox.supervisor import main; main()"
 _PROGRAM = str(Path(__file__).resolve().parents[4])
-_proven = False
+_known_to_work = False
 
 
 @dataclass(frozen=True)
@@ -65,17 +65,17 @@ class Finished:
 
 async def unavailable(home: Home) -> str:
     """Why there is no sandbox here, as a clause; empty if there is one."""
-    global _proven
+    global _known_to_work
     if sys.platform != "linux" or os.uname().machine not in ("x86_64", "aarch64") or sys.maxsize < 2**32:
         return "the sandbox needs 64-bit Linux on x86 or ARM"
-    if not _proven:
+    if not _known_to_work:
         try:
             trial = await run(home, ["/bin/sh", "-c", 'exec chmod u+w "$TMPDIR"'], timeout=30)
         except Problem as problem:
             return f"the sandbox does not work here ({problem})"
         if trial.status:
             return f"the sandbox does not work here (a trial ended with status {trial.status}; see Yama's ptrace_scope)"
-        _proven = True
+        _known_to_work = True
     return ""
 
 
@@ -107,7 +107,7 @@ async def run(
     `workspace`, files/, uploads/ and the skills are closed too. Without a `record`, files/ can only be read.
     """
 
-    def order() -> dict[str, Any]:
+    def spec() -> dict[str, Any]:
         reserve = disk.reserve(home.root) if limits.reserve_mb is None else limits.reserve_mb * 2**20
         # The owner approved what runs unconfined, so it is ended only when the journal is about to stop.
         plan: dict[str, Any]
@@ -133,7 +133,7 @@ async def run(
     outcome: Future[Finished] = Future()
     outcome.set_running_or_notify_cancel()
     # A thread of its own, since a job may last for days, and a flood of output must not hold up the event loop.
-    threading.Thread(target=_attend, args=(order, ours.dup(), theirs, on_output, outcome), daemon=True).start()
+    threading.Thread(target=_supervise, args=(spec, ours.dup(), theirs, on_output, outcome), daemon=True).start()
     return await _wait(asyncio.wrap_future(outcome), ours, timeout)
 
 
@@ -162,12 +162,13 @@ def _confinement(
     for folder in (scratch_folder(home), home.files):
         folder.mkdir(parents=True, exist_ok=True)
     scratch = scratch_folder(home).resolve() / secrets.token_hex(6)
-    shared = [home.uploads.resolve(), home.skills.resolve()] * workspace
-    written = [scratch.parent, home.root, *[home.files] * workspace]
+    shared = [home.uploads.resolve(), home.skills.resolve()] if workspace else []
+    files = [home.files] if workspace else []
+    written = [scratch.parent, home.root, *files]
     return {
         "env": policy.sandbox_environment(f"{scratch}/tmp", network=network),
         "scratch": str(scratch),
-        "readable": [*policy.readable(home, [*shared, *readable]), *[str(home.files.resolve())] * workspace],
+        "readable": [*policy.readable(home, [*shared, *readable]), *(str(folder.resolve()) for folder in files)],
         "writable": [f"{scratch}/tmp", *map(str, writable)],
         "record": None,
         "disks": list({folder.stat().st_dev: str(folder) for folder in written}.values()),
@@ -179,8 +180,8 @@ def _confinement(
     }
 
 
-def _attend(
-    order: Callable[[], dict[str, Any]],
+def _supervise(
+    spec: Callable[[], dict[str, Any]],
     ours: socket.socket,
     theirs: socket.socket,
     on_output: Callable[[bytes], None] | None,
@@ -197,7 +198,7 @@ def _attend(
                 stack.enter_context(child)
                 assert child.stdout
                 try:
-                    ours.sendall(marshal.dumps(order()))
+                    ours.sendall(marshal.dumps(spec()))
                     output = _drain(child.stdout.fileno(), ours, on_output or (lambda _: None))
                     outcome.set_result(_finished(ours.recv(2**14), output))
                 finally:

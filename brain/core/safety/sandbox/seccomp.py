@@ -56,7 +56,7 @@ _SET_DUMPABLE = 4
 _NEW_LISTENER, _WAIT_KILLABLE = 8, 32
 
 Rule = tuple[str, int, list[tuple[int, int, int]]]
-"""Calls, their fate, and the (argument, mask, value) tests that must all hold. The first rule to match counts."""
+"""Calls, an action, and the (argument, mask, value) tests that must all hold. The first rule to match counts."""
 
 _INTERNET: list[Rule] = [("socket", ALLOW, [(0, _ALL, family)]) for family in (_INET, _INET6)]
 # LibreOffice will not start unless it can listen on a Unix socket. It gets one that is never bound and cannot connect.
@@ -124,8 +124,8 @@ def install(rules: list[Rule], flags: int = 0) -> int:
     program = [(_LOAD, 0, 0, 4), (_IF_EQUAL, 1, 0, ARCHITECTURES[machine]), (_RETURN, 0, 0, ERROR | errno.ENOSYS)]
     program += [(_LOAD, 0, 0, 0), (_IF_AT_LEAST, 0, 1, _FIRST_UNKNOWN), (_RETURN, 0, 0, ERROR | errno.ENOSYS)]
     bodies: dict[int, list[tuple[int, int, int, int]]] = {}
-    for names, fate, tests in rules:
-        steps = [(_RETURN, 0, 0, fate)]
+    for names, action, tests in rules:
+        steps = [(_RETURN, 0, 0, action)]
         for argument, mask, value in reversed(tests):
             steps[:0] = [(_LOAD, 0, 0, 16 + 8 * argument), (_AND, 0, 0, mask), (_IF_EQUAL, 0, len(steps), value)]
         for name in names.split():

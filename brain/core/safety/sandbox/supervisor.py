@@ -1,6 +1,6 @@
 """The parent of one command. It confines it, holds it to its limits, and ends all of it.
 
-Its standard input is a socket to the server: the order comes down it, and the report goes back. When the server
+Its standard input is a socket to the server: the `Spec` arrives on it, and the report goes back. When the server
 closes that, or dies, the command ends.
 """
 
@@ -20,7 +20,7 @@ from brain.core.base.disk import Disk
 from brain.core.base.errors import system_words
 from brain.core.safety.sandbox import kernel, seccomp, tree
 from brain.core.safety.sandbox.broker import Broker
-from brain.core.safety.sandbox.steward import Steward, refuse
+from brain.core.safety.sandbox.file_proxy import FileProxy, refuse
 
 LINUX = sys.platform == "linux"
 CHECK_SECONDS = 0.1
@@ -31,7 +31,7 @@ DEVICES = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"]
 GIT_SETTINGS = "[user]\nname = Wolfeel\nemail = wolfeel@localhost\n[init]\ndefaultBranch = main\n"
 
 
-class Order:
+class Spec:
     argv: list[str]
     cwd: str
     env: dict[str, str]
@@ -50,18 +50,18 @@ class Order:
 
 
 def main() -> None:
-    order = Order()
+    spec = Spec()
     with open(0, "rb", closefd=False) as server:
-        vars(order).update(marshal.load(server))
+        vars(spec).update(marshal.load(server))
     try:
-        report = Supervisor(order).run()
+        report = Supervisor(spec).run()
     except OSError as error:
         report = {"fault": _describe(error)}
     with contextlib.suppress(OSError):
         os.write(0, marshal.dumps(report))
-    if order.scratch:
+    if spec.scratch:
         remove = 'exec 2>/dev/null; rm -rf "$0" || { chmod -R u+rwx "$0"; rm -rf "$0"; }'
-        os.execve("/bin/sh", ["sh", "-c", remove, order.scratch], {"PATH": os.defpath})
+        os.execve("/bin/sh", ["sh", "-c", remove, spec.scratch], {"PATH": os.defpath})
     os._exit(0)
 
 
@@ -70,12 +70,12 @@ def _describe(error: BaseException) -> str:
 
 
 class Supervisor:
-    def __init__(self, order: Order) -> None:
-        self._order = order
+    def __init__(self, spec: Spec) -> None:
+        self._spec = spec
         self._events = select.poll()
         self._broker: Broker | None = None
-        self._steward: Steward | None = None
-        self._disk = Disk(order.disks, order.reserve)
+        self._proxy: FileProxy | None = None
+        self._disk = Disk(spec.disks, spec.reserve)
         self._next_disk_check = 0.0
         self._child = 0
         self._status: int | None = None
@@ -83,7 +83,7 @@ class Supervisor:
         self._newest_pid = b""
 
     def run(self) -> dict[str, object]:
-        order = self._order
+        spec = self._spec
         self._signals, wake = os.pipe()
         os.set_blocking(wake, False)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
@@ -91,33 +91,33 @@ class Supervisor:
             signal.signal(number, lambda *_: None)
         if LINUX:
             kernel.prctl(kernel.CHILD_SUBREAPER, 1)
-        if order.scratch:
+        if spec.scratch:
             self._prepare()
         self._start()
         try:
             cut_short = self._watch()
         finally:
             self._kill_all()
-            if self._steward:
-                self._steward.keeper.close()
+            if self._proxy:
+                self._proxy.keeper.close()
         return {"status": self._status, "cut_short": cut_short, "lacked_room": self._disk.refused}
 
     def _prepare(self) -> None:
-        order = self._order
-        order.newest_abi = min(order.newest_abi, kernel.landlock_abi())
-        kernel.drop_capabilities(keep_file_access=order.keep_file_access)
-        for folder in (order.scratch, f"{order.scratch}/tmp", f"{order.scratch}/shm"):
+        spec = self._spec
+        spec.newest_abi = min(spec.newest_abi, kernel.landlock_abi())
+        kernel.drop_capabilities(keep_file_access=spec.keep_file_access)
+        for folder in (spec.scratch, f"{spec.scratch}/tmp", f"{spec.scratch}/shm"):
             os.mkdir(folder, 0o700)
-        with open(f"{order.scratch}/tmp/.gitconfig", "wb") as file:
+        with open(f"{spec.scratch}/tmp/.gitconfig", "wb") as file:
             file.write(GIT_SETTINGS.encode())
-        if order.record:
-            self._steward = Steward(*order.record, self._disk, self._pulse)
+        if spec.record:
+            self._proxy = FileProxy(*spec.record, self._disk, self._check_abort)
 
     def _start(self) -> None:
         ours, theirs = socket.socketpair()
         if not (child := os.fork()):
             try:
-                _become(self._order, theirs)
+                _exec_confined(self._spec, theirs)
             except BaseException as error:
                 theirs.send(_describe(error).encode(errors="replace"))
             finally:
@@ -127,37 +127,39 @@ class Supervisor:
         fault, listeners, _, _ = socket.recv_fds(ours, 1, 1)
         if listeners:
             os.umask(0)  # The broker applies the command's own.
-            shared = f"{self._order.scratch}/shm"
-            self._broker, fault = Broker(listeners[0], self._order.writable, shared, self._disk, self._steward), b""
-        if fault := fault + ours.recv(8192):
+            shared = f"{self._spec.scratch}/shm"
+            self._broker = Broker(listeners[0], self._spec.writable, shared, self._disk, self._proxy)
+            fault = b""  # That byte only carried the descriptor.
+        fault += ours.recv(8192)
+        if fault:
             raise OSError(0, fault.decode(errors="replace"))
         for descriptor in (0, self._signals, *listeners):
             self._events.register(descriptor, select.POLLIN)
 
     def _watch(self) -> str:
         """Returns why the command, or what it left running, has to be ended."""
-        next_check, deadline, why = time.monotonic() + CHECK_SECONDS, None, ""
+        next_check = time.monotonic() + CHECK_SECONDS
+        deadline, why = None, ""
         while self._reap():
             now = time.monotonic()
-            if self._status is not None and not self._order.linger and deadline is None:
+            if self._status is not None and not self._spec.linger and deadline is None:
                 deadline, why = now + GRACE_SECONDS, "leftovers"
             if deadline is not None and now >= deadline:
                 return why
             if self._overdraws_disk():
                 return "disk"
-            if self._order.scratch and now >= next_check:
-                if self._steward:
-                    self._steward.keeper.notice_closed_files()
-                    self._steward.keeper.sync()
+            if self._spec.scratch and now >= next_check:
+                if self._proxy:
+                    self._proxy.keeper.notice_closed_files()
+                    self._proxy.keeper.sync()
                 now = time.monotonic()
                 if limit := self._passed_limit():
                     return limit
                 next_check = time.monotonic() + max(CHECK_SECONDS, 20 * (time.monotonic() - now))
             pause = self._next_disk_check - time.monotonic()
-            if (
-                self._serve(min(pause, CHECK_SECONDS) if self._order.scratch or deadline else pause)
-                and why != "stopped"
-            ):
+            if self._spec.scratch or deadline:
+                pause = min(pause, CHECK_SECONDS)
+            if self._serve(pause) and why != "stopped":
                 self._signal_all(signal.SIGTERM)
                 deadline, why = time.monotonic() + GRACE_SECONDS, "stopped"
         return why if why == "stopped" else ""
@@ -169,7 +171,7 @@ class Supervisor:
             self._next_disk_check = time.monotonic() + min(self._disk.safe_seconds(), 1)
         return False
 
-    def _pulse(self) -> None:
+    def _check_abort(self) -> None:
         """A long copy must not keep the command from being ended."""
         if self._overdraws_disk() or select.select([0], [], [], 0)[0]:
             raise refuse(errno.ECANCELED)
@@ -191,9 +193,9 @@ class Supervisor:
         _, newest = tree.machine_tasks()
         if not newest or newest != self._newest_pid:
             self._pids, self._newest_pid = tree.descendants(), newest
-        if len(self._pids) > self._order.processes:
+        if len(self._pids) > self._spec.processes:
             return "processes"
-        return "memory" if tree.use_more_than(self._pids, self._order.memory) else ""
+        return "memory" if tree.use_more_than(self._pids, self._spec.memory) else ""
 
     def _reap(self) -> bool:
         """Returns whether any process is left."""
@@ -206,7 +208,7 @@ class Supervisor:
         return True
 
     def _signal_all(self, number: int) -> None:
-        # A whole group is signalled at one stroke, which forking cannot outrun.
+        # A process group is signalled atomically, so a process cannot escape by forking.
         groups = {self._child} if self._status is None or not LINUX else set()
         for pid in tree.descendants():
             with contextlib.suppress(OSError):
@@ -224,30 +226,30 @@ class Supervisor:
             time.sleep(0.005)
 
 
-def _become(order: Order, supervisor: socket.socket) -> None:
+def _exec_confined(spec: Spec, supervisor: socket.socket) -> None:
     os.setsid()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.chdir(order.cwd)
+    os.chdir(spec.cwd)
     for number in (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGHUP):
         signal.signal(number, signal.SIG_DFL)
     if LINUX:
         kernel.prctl(kernel.PARENT_DEATH_SIGNAL, signal.SIGKILL)
-    if order.scratch:
-        _set_limits(order)
-        kernel.restrict_files(order.newest_abi, [*order.readable, f"/proc/{os.getpid()}"], order.writable + DEVICES)
-        listener = seccomp.confine(order.newest_abi, network=order.network)
+    if spec.scratch:
+        _set_limits(spec)
+        kernel.restrict_files(spec.newest_abi, [*spec.readable, f"/proc/{os.getpid()}"], spec.writable + DEVICES)
+        listener = seccomp.confine(spec.newest_abi, network=spec.network)
         socket.send_fds(supervisor, [b"."], [listener])
         os.close(listener)
-    os.execve(order.argv[0], order.argv, order.env)
+    os.execve(spec.argv[0], spec.argv, spec.env)
 
 
-def _set_limits(order: Order) -> None:
-    limits = {resource.RLIMIT_CORE: 0, resource.RLIMIT_DATA: order.memory + RESERVE_BYTES}
+def _set_limits(spec: Spec) -> None:
+    limits = {resource.RLIMIT_CORE: 0, resource.RLIMIT_DATA: spec.memory + RESERVE_BYTES}
     # A sparse file takes no room, but one larger than the disk could never be backed up or sent.
-    if largest := max(status.f_blocks * status.f_frsize for status in map(os.statvfs, order.disks)):
+    if largest := max(status.f_blocks * status.f_frsize for status in map(os.statvfs, spec.disks)):
         limits[resource.RLIMIT_FSIZE] = largest
     if running := tree.machine_tasks()[0]:  # This limit counts all of the user's threads, and does not bind root.
-        limits[resource.RLIMIT_NPROC] = running + 4 * order.processes
+        limits[resource.RLIMIT_NPROC] = running + 4 * spec.processes
     for kind, limit in limits.items():
         hard = resource.getrlimit(kind)[1]
         resource.setrlimit(kind, (limit if hard == resource.RLIM_INFINITY else min(limit, hard),) * 2)

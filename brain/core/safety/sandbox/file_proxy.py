@@ -26,25 +26,25 @@ def open_to_server(mode: int, *, folder: bool) -> int:
     return mode & 0o1777 | (0o700 if folder else 0o400)
 
 
-class Steward:
-    def __init__(self, root: str, log: str, copies: str, disk: Disk, pulse: Callable[[], None]) -> None:
+class FileProxy:
+    def __init__(self, root: str, log: str, copies: str, disk: Disk, check_abort: Callable[[], None]) -> None:
         self.root = root
-        self.keeper = Keeper(log, copies, disk, pulse)
-        self._disk, self._pulse = disk, pulse
+        self.keeper = Keeper(log, copies, disk, check_abort)
+        self._disk, self._check_abort = disk, check_abort
         self._lock = os.open(log.rpartition("/")[0], os.O_RDONLY)
 
-    def holds(self, path: str) -> bool:
+    def contains(self, path: str) -> bool:
         return path.startswith(f"{self.root}/")
 
     @contextlib.contextmanager
-    def alone(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         """Two commands take turns, or one could swap a file between the other's keeping and changing it."""
         while True:
             try:
                 fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 break
             except BlockingIOError:
-                self._pulse()
+                self._check_abort()
                 time.sleep(0.001)
         try:
             yield
@@ -111,14 +111,14 @@ class Steward:
             raise refuse(errno.EEXIST)
         if there and os.path.samestat(moved, there):
             return
-        if not (from_inside := self.holds(source[2])):
+        if not (from_inside := self.contains(source[2])):
             self._disk.require(0)
         afterwards = {}
         if stat.S_ISDIR(moved.st_mode):
             if there and stat.S_ISDIR(there.st_mode) and next(below(target), None):
                 raise refuse(errno.ENOTEMPTY)
             for inner, status in below(source):
-                self._pulse()
+                self._check_abort()
                 keeper.keep_absence(new := target[2] + inner[2].removeprefix(source[2]))
                 afterwards[new] = stamp_of(status)
                 if from_inside:

@@ -1,4 +1,4 @@
-"""Tool calls that a model wrote as text, because its server did not know its template or it lost its way."""
+"""Tool calls that a model wrote as text, because its server did not know its template or it made a mistake."""
 
 import json
 import re
@@ -21,7 +21,7 @@ _TAGS = re.compile(rf"(?:\s|{CALL_MARKER}|</[\w:]+>)*")
 _FENCED = re.compile(r"```(?:json)?\s(.*)```", re.DOTALL)
 _JSON = json.JSONDecoder(strict=False)
 
-Written = list[tuple[str, str]]
+TextCalls = list[tuple[str, str]]
 """Each call's name, and its arguments as JSON."""
 
 
@@ -30,15 +30,15 @@ def is_call(text: str) -> bool:
     return bool(_CALL.match(text))
 
 
-def read_marked(text: str, tools: Sequence[ToolSchema]) -> Written:
-    """Empty unless every call can be read, since half of what was meant may be worse than nothing."""
+def read_marked(text: str, tools: Sequence[ToolSchema]) -> TextCalls:
+    """The calls after a marker. Empty unless all can be read, since running only some could do harm."""
     try:
         return _from_tags(text, tools) if _INVOKE.search(text[:200]) else _from_json(text)
     except (ValueError, RecursionError):
         return []
 
 
-def read_bare(text: str, tools: Sequence[ToolSchema]) -> Written:
+def read_bare(text: str, tools: Sequence[ToolSchema]) -> TextCalls:
     """The calls in an answer that is nothing but their JSON. It is an answer unless it names listed tools."""
     try:
         calls = _calls_in(_JSON.decode(text))
@@ -48,12 +48,12 @@ def read_bare(text: str, tools: Sequence[ToolSchema]) -> Written:
 
 
 def is_fenced_call(text: str, tools: Sequence[ToolSchema]) -> bool:
-    """Such a one may be meant as an example, so it is never run."""
+    """A call inside a code block may be meant as an example, so it is never run."""
     return bool((fenced := _FENCED.fullmatch(text.strip())) and read_bare(fenced[1], tools))
 
 
-def _from_json(text: str) -> Written:
-    calls: Written = []
+def _from_json(text: str) -> TextCalls:
+    calls: TextCalls = []
     at = 0
     while (tags := _TAGS.match(text, at)) and re.search(CALL_MARKER, tags[0]):
         value, at = _JSON.raw_decode(text, tags.end())
@@ -61,7 +61,7 @@ def _from_json(text: str) -> Written:
     return calls
 
 
-def _calls_in(value: Any) -> Written:
+def _calls_in(value: Any) -> TextCalls:
     calls = []
     for call in value if isinstance(value, list) else [value]:
         match call.get("function", call) if isinstance(call, dict) else call:
@@ -74,10 +74,12 @@ def _calls_in(value: Any) -> Written:
     return calls
 
 
-def _from_tags(text: str, tools: Sequence[ToolSchema]) -> Written:
+def _from_tags(text: str, tools: Sequence[ToolSchema]) -> TextCalls:
     calls, at = [], 0
     while invoke := _INVOKE.search(text, at):
-        name, at, arguments = invoke[1] or invoke[2], invoke.end(), {}
+        name = invoke[1] or invoke[2]
+        at = invoke.end()
+        arguments = {}
         schemas: Json = next((tool.parameters.get("properties", {}) for tool in tools if tool.name == name), {})
         while (parameter := _PARAMETER.match(text, at)) and (end := _END_OF_PARAMETER.search(text, parameter.end())):
             key, value = parameter[1] or parameter[2], text[parameter.end() : end.start()]
