@@ -2,11 +2,11 @@
 
 import asyncio
 import contextlib
-import fcntl
 import time
 from collections.abc import AsyncIterator, Iterator
 
 from brain.core.base.errors import Problem
+from brain.core.base.files import try_lock
 from brain.core.base.home import Home
 
 CHAT_SECONDS = 10
@@ -18,14 +18,11 @@ class AlreadyRunning(Problem):
 
 @contextlib.contextmanager
 def hold_lock(home: Home, name: str = "brain") -> Iterator[None]:
-    """The kernel drops the lock when the process dies, so none is ever stale."""
     with (home.root / f"{name}.lock").open("a") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        if not try_lock(file):
             raise AlreadyRunning(
                 f"Wolfeel is already running on {home.root}. Talk to it with `wolfeel chat`, or stop it first."
-            ) from None
+            )
         yield
 
 

@@ -1,7 +1,6 @@
 """The order of an import."""
 
 import contextlib
-import fcntl
 import sqlite3
 from collections.abc import Iterator
 
@@ -9,6 +8,7 @@ from bot.importer import config, conversations, files, jobs, markdown, projects,
 from bot.importer.run import Run
 from bot.importer.source import Source
 from brain.core.base.errors import Problem
+from brain.core.base.files import try_lock
 from brain.core.base.home import Home
 
 _TAKEN = {
@@ -48,10 +48,8 @@ def carry_out(source: Source, home: Home, *, for_real: bool) -> Run:
 def _alone(home: Home) -> Iterator[None]:
     home.create()
     with (home.root / "import.lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise Problem("Another import is running. Wait until it has finished.") from None
+        if not try_lock(lock):
+            raise Problem("Another import is running. Wait until it has finished.")
         yield
 
 

@@ -4,11 +4,11 @@ A seat is a lock that the client holds, so it outlasts a restart of the server a
 """
 
 import contextlib
-import fcntl
 import itertools
 from collections.abc import Iterator
 from typing import IO
 
+from brain.core.base.files import try_lock
 from brain.core.base.home import Home
 from channels.terminal import facts
 
@@ -35,9 +35,7 @@ def is_taken(home: Home, seat: str) -> bool:
 def _lock(home: Home, seat: str) -> IO[str] | None:
     home.terminal.mkdir(exist_ok=True)
     file = (home.terminal / f"{seat}.lock").open("a")
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
+    if not try_lock(file):
         file.close()
         return None
     return file

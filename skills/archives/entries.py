@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import IO, Any, Literal, NamedTuple
 
 from brain.core.base.errors import Problem
+from brain.core.base.phrases import some
 from brain.toolkit.formats.decoding import as_text, code_page_of
 from brain.toolkit.formats.files import open_file
 from brain.toolkit.formats.kinds import kind_of, wrong_kind
@@ -85,8 +86,7 @@ def check_limits(count: int, size: int, cure: str) -> None:
 
 
 def note(what: str, names: Sequence[str]) -> str:
-    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-    return f"\n{what}: {', '.join(names[:5])}{more}." if names else ""
+    return f"\n{what}: {some(names, 5)}." if names else ""
 
 
 @functools.lru_cache(maxsize=4096)

@@ -78,7 +78,7 @@ async def archive_create(
     exclude: list[str] | None = None,
 ) -> str:
     """Pack files and folders into a new .zip, .tar, .tar.gz or .tar.xz. exclude takes names or globs."""
-    job = (context.paths, paths, output, exclude or [], [form for form, _ in context.secrets.forms()])
+    job = (context.paths, paths, output, exclude or [], context.secrets.forms())
     return str(await context.work("skills.archives.packing:pack", *job, timeout=SECONDS))
 
 

@@ -1,6 +1,5 @@
 """The owner's calendars, as the settings describe them."""
 
-import ipaddress
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from brain.core.base.errors import Problem
+from brain.core.base.proxies import is_this_machine
 from brain.core.base.settings import Setting, Settings, web_address
 from brain.toolkit.services.accounts import Accounts
 from brain.toolkit.services.providers import CALENDAR_SCOPE, GOOGLE
@@ -104,7 +104,4 @@ def locate(context: "Context", event_id: str) -> tuple[Source, str]:
 
 def is_safe_for_passwords(url: str) -> bool:
     parts = urlsplit(url)
-    try:
-        return parts.scheme == "https" or ipaddress.ip_address(parts.hostname or "").is_loopback
-    except ValueError:
-        return parts.hostname == "localhost"
+    return parts.scheme == "https" or is_this_machine(parts.hostname or "")

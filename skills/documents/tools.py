@@ -8,7 +8,7 @@ from brain.toolkit.formats.design.look import Layout, Look
 from brain.toolkit.formats.design.themes import ThemeName
 from brain.toolkit.formats.files import copy
 from brain.toolkit.formats.kinds import identify
-from brain.toolkit.formats.libreoffice import converted, scratch
+from brain.toolkit.formats.libreoffice import converted
 from brain.toolkit.formats.replacing import Replacement
 from skills.documents.invoice import Invoice, Item, Percent, Terms
 from skills.documents.table_edit import TableEdit
@@ -29,8 +29,8 @@ async def document_read(
     offset: Annotated[int, Field(ge=0)] = 0,
 ) -> str:
     """Read a Word (docx, doc), odt, rtf, EPUB, HTML, Markdown or text document."""
-    secrets = [form for form, _ in context.secrets.forms()]
-    with scratch(context) as folder:
+    secrets = context.secrets.forms()
+    with context.scratch() as folder:
         source = await _source(context, path, folder)
         return str(await context.work(WORK + "read", source, format, offset, context.output_limit, secrets))
 
@@ -48,7 +48,7 @@ async def document_create(
 ) -> str:
     """Make a document from Markdown, in the format that path's ending names. header and footer are for paged ones.
     A report has a cover and contents, and a letter a letterhead, made of the first heading and paragraph."""
-    with scratch(context) as folder:
+    with context.scratch() as folder:
         target = _new_target(path, folder)
         if (header or footer) and target[1] not in ("docx", "pdf"):
             raise Problem(f"A {path.suffix} file has no pages. Put the header and footer in the content.")
@@ -86,7 +86,7 @@ async def invoice_create(
     pay. language is like en-GB."""
     terms = Terms(currency, tax_percent, tax_included, discount_percent, paid)
     bill = Invoice(seller, buyer, items, terms, number, date, due, notes, title, language, logo)
-    with scratch(context) as folder:
+    with context.scratch() as folder:
         target = _new_target(path, folder)
         if target[1] in ("md", "txt"):
             raise Problem(f"{path.name} must end in .pdf, .docx or .html.")
@@ -114,7 +114,7 @@ async def document_modify(
     in after, or else at the end. tables fills cells, and adds or deletes rows. output may be the same file."""
     if not (replacements or insert or tables):
         raise Problem("Give replacements, tables, or Markdown to insert.")
-    with scratch(context) as folder:
+    with context.scratch() as folder:
         source, (draft, form) = await _source(context, path, folder), _target(output, folder)
         if form != source[1]:
             raise Problem(f"output must end in .{source[1]}. Use document_convert for another format.")
@@ -148,7 +148,7 @@ async def _number_contents(context: Context, path: Path, folder: Path) -> str:
 
 
 async def _combine(context: Context, paths: list[Path], output: Path) -> str:
-    with scratch(context) as folder:
+    with context.scratch() as folder:
         target = _target(output, folder)
         if len(paths) == 1 and target[0] != output and (kind := await _kind(context, paths[0])) not in ("text", "epub"):
             return await _finish(context, paths[0], output, folder, kind)

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import shutil
-import tempfile
 from pathlib import Path
 
 from brain.core.base.media_types import media_type
@@ -22,9 +21,8 @@ _INPUT = ("-format_whitelist", "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mp3,wav
 async def send_smaller(context: Context, file: Path, caption: str, limit: int) -> str:
     kind = media_type(file).partition("/")[0]
     too_large = f"{file.name} is {_megabytes(file.stat().st_size)}, and the chat takes {_megabytes(limit)} at most."
-    context.home.cache.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="shrinking-", dir=context.home.cache.resolve()) as folder:
-        target = Path(folder, file.name)
+    with context.scratch() as folder:
+        target = folder / file.name
         try:
             if kind == "image":
                 copy, how = await context.work(_shrink_picture, file, target)

@@ -83,7 +83,7 @@ def readable(data: bytes) -> str:
 
 
 async def to_upload(context: Context, file: Path) -> tuple[str, bytes]:
-    forms = [form.encode(errors="replace") for form, _ in context.secrets.forms()]
+    forms = [form.encode(errors="replace") for form in context.secrets.forms()]
 
     def read() -> bytes:
         with open_resolved(file) as source:

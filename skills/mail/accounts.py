@@ -1,12 +1,12 @@
 """The owner's mail accounts, as the settings describe them."""
 
-import ipaddress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
+from brain.core.base.proxies import is_this_machine
 from brain.core.base.settings import Setting, Settings
 from brain.toolkit.services.accounts import Accounts
 from brain.toolkit.services.providers import GMAIL_SCOPE, GOOGLE
@@ -21,11 +21,7 @@ class Server(NamedTuple):
     tls: bool  # from the first byte; otherwise STARTTLS
 
     def allow_clear_text(self) -> None:
-        try:
-            local = ipaddress.ip_address(self.host).is_loopback
-        except ValueError:
-            local = self.host == "localhost"
-        if not local:
+        if not is_this_machine(self.host):
             raise Problem(
                 f"{self.host}:{self.port} offers no encryption, so the password was not sent. Use the provider's TLS "
                 "port: 993 for IMAP, 465 or 587 for SMTP."

@@ -132,7 +132,7 @@ async def mail_draft(
     """Save a new mail or a reply in the Drafts folder, without sending it."""
     mailbox, draft = _draft(context, body, to, subject, cc, bcc, attachments, reply_to, reply_all, account)
     zone = owner_zone(context.settings)
-    done = await _work(context, "work:keep_draft", mailbox, replace(draft, unsent=True), _secrets(context), zone)
+    done = await _work(context, "work:keep_draft", mailbox, replace(draft, unsent=True), context.secrets.forms(), zone)
     undo = tidying.undo_of(mailbox, done) or None
     return Result(f"Saved in {done.folder}. Nothing was sent.", notice=phrase("Saved a draft"), undo=undo)
 
@@ -160,7 +160,7 @@ async def mail_send(
     unsure.parent.mkdir(parents=True, exist_ok=True)
     unsure.touch()
     try:
-        text = await _work(context, "work:send", mailbox, draft, _secrets(context), zone, timeout=SEND_SECONDS)
+        text = await _work(context, "work:send", mailbox, draft, context.secrets.forms(), zone, timeout=SEND_SECONDS)
     except NotSent as problem:
         unsure.unlink(missing_ok=True)
         raise Problem(f"Nothing was sent. {problem}") from None
@@ -189,7 +189,7 @@ def _describe(each: FunctionTool) -> None:
     ) -> Need:
         mailbox, draft = _draft(context, body, to, subject, cc, bcc, attachments, reply_to, reply_all, account)
         draft = replace(draft, unsent=each is mail_draft)
-        recipients, detail, digest = await _work(context, "work:card", mailbox, draft, _secrets(context))
+        recipients, detail, digest = await _work(context, "work:card", mailbox, draft, context.secrets.forms())
         if draft.unsent:
             why = "save this draft, and not send it"
             return Need(Effect.PRIVATE, why, detail, explains=WHOLE_MAIL, comes_back=False)  # `has_own` tells it apart
@@ -239,10 +239,6 @@ def _draft(
 def _unsure_mark(context: Context, draft: Draft) -> Path:
     """A file that exists from the start of a send until its outcome is known, so that it outlives a crash."""
     return context.home.cache / "unconfirmed-mail" / hashlib.sha256(repr(draft).encode()).hexdigest()
-
-
-def _secrets(context: Context) -> list[str]:
-    return [form for form, _ in context.secrets.forms()]
 
 
 @tool(Effect.READ, secrets="keep")

@@ -56,7 +56,7 @@ async def pdf_search(
     password: str = "",
 ) -> Any:
     """Find the pages that hold a word or an exact phrase, with snippets. Case, accents and hyphens are ignored."""
-    view = (_stem(context).parent, _room(context), list(context.secrets.forms()))
+    view = (_stem(context).parent, _room(context), list(context.secrets.masks().forms))
     return await _work(context, "text:search", path, password, query, pages, limit, *view)
 
 
@@ -65,7 +65,7 @@ async def pdf_read(
     context: Context, path: ReadPath, pages: Pages = "", offset: Offset = 0, password: str = ""
 ) -> Result:
     """Read a PDF's text. pages is like "1-3,7"; the default is from the start. Scans and pictures are read by OCR."""
-    view = (offset, _stem(context).parent, _room(context), list(context.secrets.forms()))
+    view = (offset, _stem(context).parent, _room(context), list(context.secrets.masks().forms))
     text, scans = await _work(context, "text:read", path, password, pages, *view)
     if not scans:
         return Result(text)

@@ -6,7 +6,7 @@ from pydantic import Field
 from brain.toolkit.formats.design.themes import ThemeName
 from brain.toolkit.formats.files import copy
 from brain.toolkit.formats.kinds import identify
-from brain.toolkit.formats.libreoffice import converted, scratch
+from brain.toolkit.formats.libreoffice import converted
 from brain.toolkit.formats.replacing import Replacement
 from brain.toolkit.pictures import picture_for
 from skills.presentations.slides import Changes, Move, Slide
@@ -22,8 +22,8 @@ async def presentation_read(
     context: Context, path: ReadPath, slides: list[int] | None = None, offset: Annotated[int, Field(ge=0)] = 0
 ) -> str:
     """Read a PowerPoint (pptx, ppt) or odp deck: text, tables, chart data and speaker notes."""
-    secrets = [form for form, _ in context.secrets.forms()]
-    with scratch(context) as folder:
+    secrets = context.secrets.forms()
+    with context.scratch() as folder:
         source = await _as_pptx(context, path, folder)
         return str(await context.work(WORK + "read", source, slides or [], offset, context.output_limit, secrets))
 
@@ -59,7 +59,7 @@ async def presentation_modify(
     if not (replacements or delete or move or add):
         raise Problem("Nothing to change. Give replacements, delete, move or add.")
     changes = Changes(delete or (), move or (), add or (), after) if delete or move or add else None
-    with scratch(context) as folder:
+    with context.scratch() as folder:
         source = await _as_pptx(context, path, folder)
         suffix = source.suffix.lower() if source.suffix.lower() in (".potx", ".ppsx", ".pptm") else ".pptx"
         if output.suffix.lower() != suffix:
@@ -72,7 +72,7 @@ async def presentation_modify(
 @tool(Effect.READ, in_groups=True, secrets="keep")
 async def presentation_validate(context: Context, path: ReadPath) -> str:
     """Check a deck for overflowing text, empty placeholders, shapes off the slide and missing pictures."""
-    with scratch(context) as folder:
+    with context.scratch() as folder:
         return str(await context.work(WORK + "validate", await _as_pptx(context, path, folder)))
 
 
@@ -83,7 +83,7 @@ async def presentation_render(
     """Look at up to 8 slides as pictures. pdf also saves the whole deck, hidden slides too, as a PDF."""
     if pdf and pdf.suffix.lower() != ".pdf":
         raise Problem(f"{pdf.name} must end in .pdf.")
-    with scratch(context) as folder:
+    with context.scratch() as folder:
         made = await converted(context, path, await context.work(identify, path, *KINDS), "pdf", folder)
         found: tuple[dict[int, Path], list[int]] = await context.work(WORK + "draw", made, slides or [], MOST_PICTURES)
         drawn, left = found

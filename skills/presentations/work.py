@@ -84,12 +84,9 @@ def validate(path: Path) -> str:
 
 def draw(pdf: Path, numbers: list[int], most: int) -> tuple[dict[int, Path], list[int]]:
     """Pictures beside the PDF, by slide, and the slides that were left for later."""
-    from brain.toolkit.formats.pdf import open_pdf, page_picture
+    from brain.toolkit.formats.pdf import open_pdf, page_as_png
 
     with open_pdf(load(pdf)) as pages:
         chosen = _chosen(len(pages), numbers)
-        drawn = {number: pdf.parent / f"{number}.png" for number in chosen[:most]}
-        for number, path in drawn.items():
-            page_picture(pages, number, 600, RENDERED_WIDTH).save(out := io.BytesIO(), "PNG")
-            save(path, out.getvalue())
+        drawn = {number: page_as_png(pages, number, pdf.parent, RENDERED_WIDTH) for number in chosen[:most]}
     return drawn, list(chosen[most:])

@@ -22,10 +22,10 @@ from python_calamine import (
 )
 
 from brain.core.base.errors import Problem
+from brain.core.base.phrases import some
 from brain.toolkit.formats.decoding import guess_note
 from brain.toolkit.formats.files import open_file
 from brain.toolkit.formats.kinds import COMPOUND, TEXTS, ZIP, kind_of, wrong_kind
-from skills.spreadsheets.cells import some
 from skills.spreadsheets.delimited import Delimited, encoding_in
 from skills.spreadsheets.exports import Export, read_export
 from skills.spreadsheets.formats import Currencies, currency_notes

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
@@ -84,10 +84,6 @@ def line_of(values: Iterable[Any]) -> str:
     while len(texts) > 1 and not texts[-1]:
         texts.pop()
     return " | ".join(texts)
-
-
-def some(items: Sequence[object], most: int = 8) -> str:
-    return ", ".join(map(str, items[:most])) + (f" and {len(items) - most:,} more" if len(items) > most else "")
 
 
 def runs(numbers: Iterable[int]) -> list[str]:

@@ -11,10 +11,11 @@ from typing import Any
 import xlsxwriter  # type: ignore[import-untyped]
 
 from brain.core.base.errors import Problem
+from brain.core.base.phrases import some
 from brain.toolkit.formats.files import load, save
 from brain.toolkit.formats.kinds import ZIP
 from skills.spreadsheets.books import Book, OldWorkbook
-from skills.spreadsheets.cells import LAST_COLUMN, LAST_ROW, some, text_of
+from skills.spreadsheets.cells import LAST_COLUMN, LAST_ROW, text_of
 from skills.spreadsheets.csv_writing import csv_text
 from skills.spreadsheets.package import Element, Package, child
 from skills.spreadsheets.specs import Hints
@@ -155,14 +156,12 @@ def _width(root: Element, columns: int) -> float:
 
 def draw(pdf: Path, first: int) -> tuple[list[Path], str]:
     """Pictures beside the PDF, and what they show."""
-    from brain.toolkit.formats.pdf import open_pdf, page_picture
+    from brain.toolkit.formats.pdf import open_pdf, page_as_png
 
     with open_pdf(load(pdf)) as pages:
         if first > (count := len(pages)):
             raise Problem(f"It has {count} pages.")
         numbers = range(first, min(first + MOST_PICTURES, count + 1))
-        for number in numbers:
-            page_picture(pages, number, 600, RENDERED_SIDE).save(picture := io.BytesIO(), "PNG")
-            save(pdf.with_name(f"{number}.png"), picture.getvalue())
+        drawn = [page_as_png(pages, number, pdf.parent, RENDERED_SIDE) for number in numbers]
     more = f" Go on with page={numbers.stop}." * (numbers.stop <= count)
-    return [pdf.with_name(f"{n}.png") for n in numbers], f"Pages {first} to {numbers[-1]} of {count}.{more}"
+    return drawn, f"Pages {first} to {numbers[-1]} of {count}.{more}"

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from brain.core.base.errors import Problem
 from brain.core.base.files import open_resolved
+from brain.core.base.phrases import some
 from brain.toolkit.formats.decoding import BOM
 from skills.spreadsheets.books import Book
-from skills.spreadsheets.cells import position, runs, some, text_of
+from skills.spreadsheets.cells import position, runs, text_of
 from skills.spreadsheets.rows import Layout, deleted
 from skills.spreadsheets.shifting import Shift
 from skills.spreadsheets.specs import Cell, Formula, Hints, Sheet

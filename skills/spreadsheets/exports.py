@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from brain.core.base.errors import Problem
+from brain.core.base.phrases import some
 from brain.toolkit.formats.decoding import BOM, as_text, label_of
 from brain.toolkit.formats.files import load, open_file
-from skills.spreadsheets.cells import LAST_COLUMN, LAST_ROW, some
+from skills.spreadsheets.cells import LAST_COLUMN, LAST_ROW
 from skills.spreadsheets.delimited import lines_of
 
 LARGEST_MB, MOST_CELLS, DEEPEST = 100, 20_000_000, 6

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from skills.spreadsheets.cells import column_number, runs, some
+from brain.core.base.phrases import some
+from skills.spreadsheets.cells import column_number, runs
 from skills.spreadsheets.values import is_currency
 
 if TYPE_CHECKING:

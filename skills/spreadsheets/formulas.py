@@ -8,8 +8,9 @@ import formualizer
 from xlsxwriter.worksheet import FUTURE_FUNCTIONS  # type: ignore[import-untyped]
 
 from brain.core.base.errors import Problem
+from brain.core.base.phrases import some
 from skills.spreadsheets.books import Book
-from skills.spreadsheets.cells import letters, some, text_of
+from skills.spreadsheets.cells import letters, text_of
 from skills.spreadsheets.engine import CIRCULAR, recalculate
 from skills.spreadsheets.package import Package, child
 from skills.spreadsheets.rewording import Uncomputable

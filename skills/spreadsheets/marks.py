@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, BinaryIO
 
-from brain.core.base.phrases import shorten
-from skills.spreadsheets.cells import LAST_COLUMN, column_number, letters, runs, some
+from brain.core.base.phrases import shorten, some
+from skills.spreadsheets.cells import LAST_COLUMN, column_number, letters, runs
 from skills.spreadsheets.formats import Currencies, Formats
 from skills.spreadsheets.references import copied
 

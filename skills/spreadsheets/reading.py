@@ -5,8 +5,9 @@ import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from brain.core.base.phrases import some
 from skills.spreadsheets.books import Book, Grid
-from skills.spreadsheets.cells import LAST_COLUMN, area_of, letters, line_of, page, some
+from skills.spreadsheets.cells import LAST_COLUMN, area_of, letters, line_of, page
 from skills.spreadsheets.marks import Marks
 from skills.spreadsheets.specs import Hints
 from skills.spreadsheets.tables import Table

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from brain.core.base.errors import Problem
+from brain.core.base.phrases import some
 from skills.spreadsheets.books import Book
-from skills.spreadsheets.cells import LAST_ROW, letters, runs, some
+from skills.spreadsheets.cells import LAST_ROW, letters, runs
 from skills.spreadsheets.package import Package
 from skills.spreadsheets.references import Reference, copied, rewritten
 from skills.spreadsheets.shifting import Shift, shift_rows

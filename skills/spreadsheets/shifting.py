@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from brain.core.base.errors import Problem
-from skills.spreadsheets.cells import LAST_ROW, area_of, position, some
+from brain.core.base.phrases import some
+from skills.spreadsheets.cells import LAST_ROW, area_of, position
 from skills.spreadsheets.engine import unshare
 from skills.spreadsheets.package import Element, Package, formulas_in
 from skills.spreadsheets.references import Reference, copied, parse, rewritten

@@ -8,8 +8,9 @@ from collections.abc import Container, Iterator
 from typing import Any
 
 from brain.core.base.errors import Problem
+from brain.core.base.phrases import some
 from skills.spreadsheets.books import Grid
-from skills.spreadsheets.cells import letters, runs, some, text_of
+from skills.spreadsheets.cells import letters, runs, text_of
 from skills.spreadsheets.footers import footer, heads_a_table, is_balance, opens_with_total
 from skills.spreadsheets.specs import Hints
 from skills.spreadsheets.sums import MOST_ROWS, Recent, Row, subtotals

@@ -5,7 +5,7 @@ from pydantic import BeforeValidator, Field
 
 from brain.toolkit.formats.design.themes import ThemeName
 from brain.toolkit.formats.files import copy
-from brain.toolkit.formats.libreoffice import converted, scratch
+from brain.toolkit.formats.libreoffice import converted
 from brain.toolkit.pictures import picture_for
 from skills.spreadsheets.specs import Hints, Sheet
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, WritePath, tool
@@ -130,7 +130,7 @@ async def spreadsheet_convert(
         raise Problem("path must be another file than source, and end in .pdf, .csv, .tsv or .xlsx.")
     if suffix in (".csv", ".tsv"):
         return await _work(context, "converting:to_text", source, path, sheet, encoding)
-    with scratch(context) as folder:
+    with context.scratch() as folder:
         made, notes = await _as_xlsx(context, source, encoding, folder)
         if suffix == ".pdf":
             made, notes = await _printed(context, made, sheet, False, folder)
@@ -143,7 +143,7 @@ async def spreadsheet_render(
     context: Context, path: ReadPath, sheet: str = "", page: Annotated[int, Field(ge=1)] = 1
 ) -> Result:
     """Look at a workbook or one sheet as pictures, with its colours and charts, 4 pages at a time."""
-    with scratch(context) as folder:
+    with context.scratch() as folder:
         made, notes = await _printed(context, (await _as_xlsx(context, path, "", folder))[0], sheet, True, folder)
         drawn: tuple[list[Path], str] = await context.work("skills.spreadsheets.converting:draw", made, page)
         images = tuple([(await picture_for(context, picture)).image for picture in drawn[0]])

@@ -8,11 +8,12 @@ import xlsxwriter  # type: ignore[import-untyped]
 
 from brain.core.base.errors import Problem
 from brain.core.base.files import open_resolved, replace_resolved
+from brain.core.base.phrases import some
 from brain.toolkit.formats.design.themes import DEFAULT, THEMES, WHITE, Theme
 from brain.toolkit.formats.kinds import ZIP
 from skills.spreadsheets.books import Book
 from skills.spreadsheets.caches import renew_charts
-from skills.spreadsheets.cells import letters, position, some
+from skills.spreadsheets.cells import letters, position
 from skills.spreadsheets.charts import add_chart
 from skills.spreadsheets.csv_writing import write_text
 from skills.spreadsheets.formulas import calculate, obstacle

@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from skills.spreadsheets.cells import letters, some
+from brain.core.base.phrases import some
+from skills.spreadsheets.cells import letters
 from skills.spreadsheets.formats import Currencies, currencies_of
 
 UNCOMPUTED = "#UNCOMPUTED"

@@ -86,7 +86,7 @@ async def test_the_tools_from_a_chat(server, chat, tmp_path):
     for image, cause in ((tmp_path / "outside.png", "outside the workspace"), (server.home / "state.db", "private")):
         assert cause in await chat.use("document_create", path="no.docx", content=f"![]({image})")
     assert not (files / "no.docx").exists()
-    assert not list(server.home.rglob("office-*"))
+    assert not list(server.home.rglob("scratch-*"))
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")

@@ -44,7 +44,7 @@ async def test_running_probing_and_shrinking(server, chat, tmp_path):
     assert "Compress or split it" in await chat.use("send_file", file="zeros.bin")
     assert "damaged" in await chat.use("send_file", file="zeros.mp4")
     assert [probe(sent.upload) for sent in server.telegram.sent if sent.upload] == [(["h264", "aac"], 3), (["aac"], 5)]
-    assert (server.files / "v.avi").stat().st_size > LIMIT and not list(server.home.glob("cache/shrinking-*"))
+    assert (server.files / "v.avi").stat().st_size > LIMIT and not list(server.home.glob("cache/scratch-*"))
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Model files from the Hugging Face hub: fetched once, then used without any network call."""
 
 import contextlib
-import fcntl
 import fnmatch
 import hashlib
 import json
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from brain.core.base.errors import Problem
+from brain.core.base.files import try_lock
 from brain.core.base.home import read_text, write_atomically
 
 
@@ -75,10 +75,7 @@ def alone_in(folder: Path, while_waiting: Callable[[], None] = lambda: None) -> 
     """One process at a time prepares a folder. The lock ends with its holder, however that ends."""
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / ".lock").open("w") as lock:
-        while True:
-            with contextlib.suppress(BlockingIOError):
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
+        while not try_lock(lock):
             while_waiting()
             time.sleep(0.3)
         yield

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import fcntl
 import hashlib
 import io
 import os
@@ -9,7 +10,7 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 from secrets import token_hex
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 from brain.core.base import disk
 
@@ -134,3 +135,12 @@ def append_resolved(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(descriptor)
+
+
+def try_lock(file: IO[str]) -> bool:
+    """Whether this process now holds the file alone. The kernel drops the lock when it dies, so none is ever stale."""
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

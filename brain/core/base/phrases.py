@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
@@ -119,3 +119,8 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * size:
             return Translatable(template, count=f"{seconds / size:.0f}")
     return Translatable("{count} s", count=f"{seconds:.0f}")
+
+
+def some(items: Sequence[object], most: int = 8) -> str:
+    """The first few and a count of the rest, for the model."""
+    return ", ".join(map(str, items[:most])) + (f" and {len(items) - most:,} more" if len(items) > most else "")

@@ -27,6 +27,13 @@ def proxy_for(url: str) -> str | None:
     return _address(name)
 
 
+def is_this_machine(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
 def is_nearby(url: str) -> bool:
     """Whether the address is this machine or its private network."""
     host = urlsplit(url).hostname or ""

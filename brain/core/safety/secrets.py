@@ -91,9 +91,9 @@ class Secrets:
     def mask_unfinished(self, text: str) -> str:
         return self.masks().unfinished(self.mask(text))
 
-    def forms(self) -> list[tuple[str, str]]:
-        """Every spelling that is masked, with what replaces it, longest first."""
-        return list(self.masks().forms)
+    def forms(self) -> list[str]:
+        """Every spelling that is masked, longest first."""
+        return [form for form, _ in self.masks().forms]
 
     def masks(self) -> Masks:
         if time.monotonic() - self._checked > RECHECK_SECONDS:
@@ -135,7 +135,7 @@ class Secrets:
 
 
 def copy_without_secrets(path: Path, copy: Path, secrets: Secrets) -> None:
-    forms = [form.encode(errors="replace") for form, _ in secrets.forms()]
+    forms = [form.encode(errors="replace") for form in secrets.forms()]
     overlap, window = max(map(len, forms), default=1), b""
     with open_resolved(path) as source, copy.open("wb") as target:
         while block := source.read(2**20):

@@ -1,9 +1,11 @@
 """All that a tool can reach."""
 
 import asyncio
+import contextlib
 import json
 import secrets
-from collections.abc import Callable, Sequence
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -79,6 +81,13 @@ class Context(Environment):
         folder = conversation_folder(self.home.tool_output, self._top)
         folder.mkdir(parents=True, exist_ok=True)
         return folder / f"call-{self.call.id}{suffix}"
+
+    @contextlib.contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A folder for drafts, which is removed afterwards."""
+        self.home.cache.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix="scratch-", dir=self.home.cache.resolve()) as folder:
+            yield Path(folder)
 
     async def say(self, markdown: str, *, slot: str = "") -> None:
         """Writes to the chat that owns the turn. With a slot, one message is kept up to date."""

@@ -3,7 +3,7 @@
 import contextlib
 import sqlite3
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from typing import NamedTuple
@@ -98,8 +98,8 @@ def known(tx: Tx, after: int, limit: int) -> list[Known]:
     return [Known(*row) for row in tx.all(sql, after, limit)]
 
 
-def compare(rows: list[Known], jobs: list[Job], zone: tzinfo) -> Iterator[Change | None]:
-    """Pairs rows with jobs, the likest first. Yields None for work that needs no change, so that it can be paced."""
+def compare(rows: list[Known], jobs: list[Job], zone: tzinfo) -> list[Change]:
+    """Pairs rows with jobs, the likest first."""
     free = {row.id: row for row in sorted(rows, key=lambda row: row.gone_at is not None)}
     likenesses: list[tuple[Callable[[Known], object], Callable[[Job], object]]] = [
         (lambda row: row.gone_at is None and row.spec, Job.dump),
@@ -107,22 +107,22 @@ def compare(rows: list[Known], jobs: list[Job], zone: tzinfo) -> Iterator[Change
         (lambda row: row.deed, lambda job: job.deed),
         (lambda row: row.gone_at is None and row.schedule, lambda job: job.heading),
     ]
+    changes: list[Change] = []
     for index, (of_row, of_job) in enumerate(likenesses):
         alike: dict[object, deque[Known]] = defaultdict(deque)
         for row in free.values() if jobs else ():
             alike[of_row(row)].append(row)
-            yield None
         unpaired = []
         for job in jobs:
             if alike and (candidates := alike.get(of_job(job))):
                 row = free.pop(candidates.popleft().id)
-                yield None if index == 0 and row.zone == str(job.zone or zone) else (row.id, job)
+                if index or row.zone != str(job.zone or zone):
+                    changes.append((row.id, job))
             else:
                 unpaired.append(job)
-                yield None
         jobs = unpaired
-    yield from ((row.id, None) for row in free.values() if row.gone_at is None)
-    yield from ((None, job) for job in jobs)
+    changes += [(row.id, None) for row in free.values() if row.gone_at is None]
+    return changes + [(None, job) for job in jobs]
 
 
 def apply(tx: Tx, changes: list[Change], zone: tzinfo, by: int | None = None) -> None:

@@ -6,10 +6,10 @@ import json
 import logging
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
-from typing import Any, TypeVar
+from typing import Any
 
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home, stamp
@@ -26,11 +26,9 @@ from brain.features.schedule.job import Job
 from brain.features.schedule.jobs import Stored
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 POLL_SECONDS = 1
 ARM_SECONDS = 30
 SAVE_SECONDS = 0.15
-SLICE_SECONDS = 0.002
 ROWS_PER_STEP = 200
 MOST_FAULTS_TOLD = 10
 Swap = tuple[Job | None, Job | None]
@@ -134,7 +132,7 @@ class Scheduler:
             await asyncio.sleep(SAVE_SECONDS)
             settled, stamped = stamped == (again := stamp(self._path)), again
         try:
-            found = await _paced(self._read((await asyncio.to_thread(heartbeat.load, self._path)).text))
+            found = await asyncio.to_thread(lambda: self._read(heartbeat.load(self._path).text))
         except Problem as problem:
             await self._journal.step(_tell_faults, [Fault(0, "", f"{problem} Until then, its jobs run as they were.")])
             return []
@@ -142,7 +140,7 @@ class Scheduler:
         while page := await self._journal.step(jobs.known, rows[-1].id if rows else 0, 5 * ROWS_PER_STEP):
             rows += page
         listed = [one.job for one in found if isinstance(one, Placed)]
-        changes = [change for change in await _paced(jobs.compare(rows, listed, zone)) if change]
+        changes = await asyncio.to_thread(jobs.compare, rows, listed, zone)
         for start in range(0, len(changes), ROWS_PER_STEP):
             await self._journal.step(jobs.apply, changes[start : start + ROWS_PER_STEP], zone, jobs.BY_FILE)
         await self._journal.step(_finish_reading, f"{stamped} {zone}", [one for one in found if isinstance(one, Fault)])
@@ -155,15 +153,17 @@ class Scheduler:
                 await self._rewrite([*redated.items()])
         return moved
 
-    def _read(self, text: str) -> Iterator[Placed | Fault]:
+    def _read(self, text: str) -> list[Placed | Fault]:
         """A secret that someone typed into the file stays out of the journal."""
-        mask = self._journal.mask
-        has_secrets = mask(text) != text
-        for one in heartbeat.read(text):
-            if has_secrets and isinstance(one, Placed):
-                yield one._replace(job=replace(one.job, instruction=mask(one.job.instruction), name=mask(one.job.name)))
-            else:
-                yield one
+        mask, found = self._journal.mask, list(heartbeat.read(text))
+        if mask(text) == text:
+            return found
+        return [
+            one._replace(job=replace(one.job, instruction=mask(one.job.instruction), name=mask(one.job.name)))
+            if isinstance(one, Placed)
+            else one
+            for one in found
+        ]
 
     async def put(self, job: Job, instead_of: Stored | None = None, by: int | None = None) -> Stored:
         """Writes a job to the file. One that is there already is not added again.
@@ -188,7 +188,7 @@ class Scheduler:
         new = dict(swaps)
         while True:
             stamped, file = stamp(self._path), await asyncio.to_thread(heartbeat.load, self._path)
-            found = await _paced(self._read(file.text)) if any(new) else []
+            found = await asyncio.to_thread(self._read, file.text) if any(new) else []
             places = _places(found, Counter(old for old, _ in swaps))
             if len(places) < len(rows):
                 raise Problem("That job has just been changed in heartbeat.md. Look at it again.")
@@ -220,17 +220,6 @@ def _start_clock() -> Any:
     clock = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
     clock.start()
     return clock
-
-
-async def _paced(work: Iterable[T]) -> list[T]:
-    """Runs a generator in short slices, so that a huge file holds up no answer."""
-    done, began = [], time.perf_counter()
-    for result in work:
-        done.append(result)
-        if time.perf_counter() - began > SLICE_SECONDS:
-            await asyncio.sleep(SLICE_SECONDS / 2)
-            began = time.perf_counter()
-    return done
 
 
 def _forget(tx: Tx, some: Sequence[Stored], by: int | None) -> None:

@@ -1,9 +1,7 @@
 """Converts a file with LibreOffice, which sees nothing but a copy of it."""
 
-import contextlib
 import shutil
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,13 +23,6 @@ _PROFILE = """<oor:items xmlns:oor="http://openoffice.org/2001/registry">{}</oor
     )
 )
 _NOT_LOADED = "the file is damaged or cut short, or LibreOffice's Writer or Impress part is not installed"
-
-
-@contextlib.contextmanager
-def scratch(context: "Context") -> Iterator[Path]:
-    context.home.cache.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="office-", dir=context.home.cache.resolve()) as folder:
-        yield Path(folder)
 
 
 async def converted(context: "Context", source: Path, kind: str, target: str, folder: Path) -> Path:

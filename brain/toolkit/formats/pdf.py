@@ -3,12 +3,14 @@
 import array
 import contextlib
 import ctypes
+import io
 import itertools
 import logging
 import operator
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
@@ -16,6 +18,7 @@ import pypdfium2 as pdfium  # type: ignore[import-untyped]
 from brain.core.base.worker import progress
 from brain.toolkit.formats import pdf_leftward, pdf_letters, pdf_ligatures, pdf_marks
 from brain.toolkit.formats.bidi import RIGHT_LETTER
+from brain.toolkit.formats.files import save
 from brain.toolkit.formats.layout import Piece, arrange
 from brain.toolkit.formats.pdf_letters import HYPHEN, Box, Glyph, address, framed, quick
 from brain.toolkit.formats.symbols import as_shown
@@ -62,6 +65,12 @@ def page_picture(document: Document, number: int, dpi: float, longest_side: int)
     progress()
     with contextlib.closing(document[number - 1]) as page:
         return page.render(scale=min(dpi / 72, longest_side / max(page.get_size()))).to_pil()
+
+
+def page_as_png(document: Document, number: int, folder: Path, longest_side: int) -> Path:
+    page_picture(document, number, 600, longest_side).save(picture := io.BytesIO(), "PNG")
+    save(path := folder / f"{number}.png", picture.getvalue())
+    return path
 
 
 def page_content(document: Document, number: int, *, columns: bool = False) -> Content:

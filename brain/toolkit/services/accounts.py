@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import fcntl
 import hashlib
 import json
 from collections.abc import AsyncIterator
@@ -10,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING
 
 from brain.core.base.errors import Problem
+from brain.core.base.files import try_lock
 from brain.core.base.home import read_text, write_atomically
 from brain.toolkit.services.providers import Provider
 
@@ -72,12 +72,8 @@ class Accounts:
         """Held around every change, since the server, its workers and a terminal all make them."""
         self._path.parent.mkdir(mode=0o700, exist_ok=True)
         with self._path.with_suffix(".lock").open("a") as lock:
-            while True:
-                try:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                except BlockingIOError:
-                    await asyncio.sleep(0.02)
+            while not try_lock(lock):
+                await asyncio.sleep(0.02)
             yield
 
     async def put(self, account: Account) -> None:

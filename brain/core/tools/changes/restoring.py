@@ -16,6 +16,7 @@ from pathlib import Path
 from brain.core.base.errors import Problem
 from brain.core.base.files import folder_descriptor, list_resolved, replacing
 from brain.core.base.home import Home
+from brain.core.base.phrases import some
 from brain.core.safety.sandbox.keeper import COPIED_BYTES, copy_content, status_of
 from brain.core.store.database import Journal
 from brain.core.tools.changes import rows, states
@@ -37,8 +38,7 @@ class NothingKept(Problem):
 
 
 def named(paths: list[Path]) -> str:
-    more = f" and {len(paths) - MOST_NAMED:,} more" if len(paths) > MOST_NAMED else ""
-    return ", ".join(os.fsencode(path).decode(errors="replace") for path in paths[:MOST_NAMED]) + more
+    return some([os.fsencode(path).decode(errors="replace") for path in paths], MOST_NAMED)
 
 
 async def undo(home: Home, journal: Journal, turn: int) -> Summary:
