@@ -80,7 +80,7 @@ def list_resolved(folder: Path) -> list[tuple[str, os.stat_result]]:
 
 
 def _draft(name: str, folder: int, mode: int) -> tuple[int, bool]:
-    """Nameless where the system can do that, so that a process that is killed leaves nothing behind."""
+    """A temporary file, and whether it has a name. One without leaves nothing behind if the process is killed."""
     if hasattr(os, "O_TMPFILE") and _OPEN_FILES.is_dir():
         with contextlib.suppress(OSError):
             return os.open(".", os.O_WRONLY | os.O_TMPFILE, mode, dir_fd=folder), False

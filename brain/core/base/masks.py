@@ -17,7 +17,7 @@ PLACEHOLDER = re.compile(r"\{\{ *secret: *(\w+) *\}\}", re.IGNORECASE | re.ASCII
 LEAST_BITS = 40
 LONGEST_WORD = 11  # letters
 SHORTEST_IN_BASE64 = 16  # bytes, since up to four of them are left out
-_PHRASE = re.compile(r'[^"\n]{,100}')  # and no line of a key file
+_PHRASE = re.compile(r'[^"\n]{,100}')  # a passphrase, as opposed to a line of a key file
 _ALPHABETS = {"[0-9]": 10, "[a-z]": 26, "[A-Z]": 26, "[^0-9a-zA-Z]": 33}
 _UNFINISHED = re.compile(r"(?<![!-~])[!-~]{12,}\Z")
 
@@ -25,11 +25,8 @@ _UNFINISHED = re.compile(r"(?<![!-~])[!-~]{12,}\Z")
 def is_guessable(value: str) -> bool:
     """Such as a PIN or a word. `seq 9999` would show which line is masked, and the word is ordinary text elsewhere."""
     letters = re.sub(r"[-_ ]", "", value)
-    if (
-        letters.isalpha()
-        and len(letters) <= LONGEST_WORD
-        and letters in (letters.lower(), letters.upper(), letters.title())
-    ):
+    usual_case = letters in (letters.lower(), letters.upper(), letters.title())
+    if letters.isalpha() and len(letters) <= LONGEST_WORD and usual_case:
         return True
     alphabet = sum(size for kind, size in _ALPHABETS.items() if re.search(kind, value))
     return len(value) * math.log2(alphabet or 1) < LEAST_BITS
@@ -64,7 +61,7 @@ def field(name: str, value: str) -> re.Pattern[str]:
 
 @dataclass(frozen=True)
 class Masks:
-    """It can be handed to a worker."""
+    """Plain data, so that it can be pickled for a worker."""
 
     forms: tuple[tuple[str, str], ...] = ()  # each spelling and its label, longest first
     fields: tuple[tuple[re.Pattern[str], str], ...] = ()
@@ -85,16 +82,19 @@ class Masks:
     def apply(self, text: str, *, keep_lines: bool = False) -> str:
         for form, its_label in self.forms:
             if form in text:
-                text = text.replace(form, its_label + "\n" * (keep_lines and form.count("\n")))
+                line_breaks = "\n" * form.count("\n") if keep_lines else ""
+                text = text.replace(form, its_label + line_breaks)
         for pattern, its_label in self.fields:
             text = pattern.sub(rf"\1{its_label}", text)
         return text
 
     def unfinished(self, text: str) -> str:
-        """Masked text that is still growing, without a long last word, or as many words as a passphrase has."""
+        """Drops the end of a growing text, which may begin a secret: a long last word, or a passphrase's worth."""
         spaces = max((form.count(" ") for form, _ in self.forms if _PHRASE.fullmatch(form)), default=0)
+        if not spaces:
+            return _UNFINISHED.sub("", text)
         pieces = text.rsplit(" ", spaces + 1)
-        return (pieces[0] if len(pieces) > spaces + 1 else "") if spaces else _UNFINISHED.sub("", text)
+        return pieces[0] if len(pieces) > spaces + 1 else ""
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Where the masked parts lie, in order, with those that overlap joined."""
@@ -114,12 +114,10 @@ class Masks:
     def safe_cut(self, text: str, cut: int) -> int:
         """The cut, or an earlier one if a whole secret lies across it."""
         low = max(0, cut - 2 * self.longest - 200)
-        across = (
-            low + start
-            for start, end in self.spans(text[low : 2 * cut - low + self.longest])
-            if start < cut - low < end
-        )
-        return next(across, cut)
+        for start, end in self.spans(text[low : 2 * cut - low + self.longest]):
+            if low + start < cut < low + end:
+                return low + start
+        return cut
 
     def over(self, blocks: Iterable[str]) -> Iterator[str]:
         """A long text, masked before anything searches, counts or cuts it. Its lines keep their numbers."""

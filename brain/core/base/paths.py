@@ -79,7 +79,8 @@ class Paths:
         """Without this, a write to files/a.txt would quietly make files/files/a.txt."""
         first = next(iter(written.parts), "")
         if first in _WORKSPACE_NAMES and not os.path.lexists(self.start / first):
-            meant = self._home.workspace.joinpath(*written.parts[first == "workspace" :])
+            parts = written.parts[1:] if first == "workspace" else written.parts
+            meant = self._home.workspace.joinpath(*parts)
             raise Problem(
                 f"Relative paths start in {self.start}, which has no folder {first}. Did you mean {meant} ? "
                 "Call again with the absolute path."

@@ -17,14 +17,15 @@ PLAIN = {
         नहीं, 不, 不要, 不行, 否, 拒绝, いいえ, 아니요, 아니, tidak, không, ไม่""",
 }
 
-_DEEDS = ("send", "run", "do", "post", "book", "install")
+_VERBS = ("send", "run", "do", "post", "book", "install")
 _THINGS = ("it", "them", "that", "this", "them all", "all", "all of them")
-_ORDERS = [f"{deed} {thing}" for deed in _DEEDS for thing in _THINGS if (deed, thing) != ("do", "all")]
+_REQUESTS = [f"{verb} {thing}" for verb in _VERBS for thing in _THINGS if (verb, thing) != ("do", "all")]
+_REFUSALS = [f"{negation} {request}" for negation in ("don't", "do not") for request in (*_VERBS, *_REQUESTS)]
 _PRAISE = [f"{it}{seems} {good}" for it in ("", "that ", "it ") for seems in ("looks", "sounds") for good in
            ("good", "great", "fine", "perfect", "ok", "right", "good to me")]  # fmt: skip
 
 FULLER = {
-    "yes": f"""{", ".join(_ORDERS + _PRAISE)}, go for it, go on, go ahead and send it, go ahead with it, let's do it,
+    "yes": f"""{", ".join(_REQUESTS + _PRAISE)}, go for it, go on, go ahead and send it, go ahead with it, let's do it,
         let's go, please do, ship it, lgtm, all good, good to go, perfect,
         great, fine, alright, all right, absolutely, definitely, certainly, sure thing, yea, yes to all, yes to both,
         approve all, allow all, approve it, I approve, agreed, I agree, that's fine, that's good, that's great,
@@ -60,7 +61,7 @@ FULLER = {
         ส่งเลย, ทำเลย, โอเค, ได้เลย, ดูดี""",
     "always": "from now on",
     "after a yes": "go, send, do, all, good",
-    "no": f"""{", ".join(f"{negation} {order}" for negation in ("don't", "do not") for order in (*_DEEDS, *_ORDERS))},
+    "no": f"""{", ".join(_REFUSALS)},
         no way, not now, not yet, never mind, nevermind, forget it, leave it, skip it, cancel it, cancel that, no stop,
         rather not, I'd rather not, better not, absolutely not, of course not, none, none of them, no to all, deny all,
         لا ترسل, لا ترسلها, لا ترسله, لا تفعل, لا تنفذ, إلغاء, ليس الآن, بلاش, لا للكل,

@@ -18,7 +18,7 @@ _ITEMS = r"n(?:&?n)*"
 _CHOICE = re.compile(rf"y*(?:(?:b?o)?y*(?P<these>{_ITEMS})o?|(?:a[bx]|(?<=y)x)(?P<others>{_ITEMS})|(?P<every>a))")
 
 
-def _simple(text: str) -> str:
+def _normalised(text: str) -> str:
     """Without case, accents, punctuation, skin tones and invisible marks."""
     kept = []
     for character in unicodedata.normalize("NFKD", text.casefold()):
@@ -37,7 +37,7 @@ def _spaced(words: str) -> str:
 
 
 def _glossary(lists: Sequence[tuple[str, str]]) -> dict[str, str]:
-    return {_spaced(_simple(phrase)): kind for kind, phrases in lists for phrase in phrases.split(",")}
+    return {_spaced(_normalised(phrase)): kind for kind, phrases in lists for phrase in phrases.split(",")}
 
 
 @functools.cache
@@ -46,7 +46,7 @@ def _answers(*, fuller: bool = True) -> dict[str, str]:
 
 
 def _numbers(lists: str) -> dict[str, int]:
-    return {_simple(word): number for number, words in enumerate(lists.split(","), 1) for word in words.split()}
+    return {_normalised(word): number for number, words in enumerate(lists.split(","), 1) for word in words.split()}
 
 
 @functools.cache
@@ -74,7 +74,7 @@ def _kinds(words: list[str], glossary: Mapping[str, str]) -> list[str]:
 
 def _meaning(text: str, *, fuller: bool = True) -> str | None:
     """One thing may be said twice, as in "yes, go ahead". Words of different kinds make no answer."""
-    words = _simple(text)
+    words = _normalised(text)
     kinds = set(_kinds(_spaced(words).split(), _answers(fuller=fuller)))
     if "yes" in kinds:
         kinds.discard("after a yes")
@@ -83,8 +83,12 @@ def _meaning(text: str, *, fuller: bool = True) -> str | None:
     if not kinds or kinds - {"yes", "always"} or _hesitates(text):
         return None
     # The comma makes "no, problem" and its like two things.
-    parts = {kind for part in re.split("[,.!،，]", text) for kind in _kinds(_spaced(_simple(part)).split(), _answers())}
-    return None if "no" in parts else "always" if "always" in kinds else "yes"
+    parts = {
+        kind for part in re.split("[,.!،，]", text) for kind in _kinds(_spaced(_normalised(part)).split(), _answers())
+    }
+    if "no" in parts:
+        return None
+    return "always" if "always" in kinds else "yes"
 
 
 def choose(text: str, options: Sequence[Option], *, numbered: bool = True) -> Option | None:
@@ -92,7 +96,7 @@ def choose(text: str, options: Sequence[Option], *, numbered: bool = True) -> Op
     if len(text) > LONGEST:
         return None
     # A label comes before a position, so that "2" picks the option that reads "2".
-    for same in (str.strip, _simple):
+    for same in (str.strip, _normalised):
         labelled = [option for option in options if same(text) and same(option.label) == same(text)]
         if len(labelled) == 1 and not _asks(text.replace(labelled[0].label, "")):
             return labelled[0]
@@ -109,15 +113,15 @@ def choose(text: str, options: Sequence[Option], *, numbered: bool = True) -> Op
 
 @functools.cache
 def _courtesy() -> re.Pattern[str]:
-    words = "|".join(sorted(map(_simple, known.COURTESIES.split(",")), key=len, reverse=True))
+    words = "|".join(sorted(map(_normalised, known.COURTESIES.split(",")), key=len, reverse=True))
     return re.compile(rf"^(?:{words}) | ?(?:{words})$")
 
 
 def _position(text: str) -> int | None:
-    position = re.sub(r"^(?:option|number|the) | (?:one|option)$", "", _courtesy().sub("", _simple(text)))
-    return (
-        int(position) if position.isdecimal() and not text.lstrip().startswith("-") else _number_words().get(position)
-    )
+    position = re.sub(r"^(?:option|number|the) | (?:one|option)$", "", _courtesy().sub("", _normalised(text)))
+    if position.isdecimal() and not text.lstrip().startswith("-"):
+        return int(position)
+    return _number_words().get(position)
 
 
 def choose_some(text: str, count: int) -> frozenset[int] | None:
@@ -127,7 +131,7 @@ def choose_some(text: str, count: int) -> frozenset[int] | None:
     marked = re.sub(r"(?<=\d)\s*[-–]\s*(?=\d)", " to ", re.sub(r"&|(?<=\w)[,،，、](?=\s*\d)", " and ", text))
     # Arabic joins "and" to the next word, and Korean to the one before.
     marked = re.sub(r"(?<!\w)و(?=ال|\d)|(?<=\d)[와과만]", r" \g<0> ", marked)
-    shape, items = _shape(_kinds(_spaced(_simple(marked)).split(), _choosing()), count)
+    shape, items = _shape(_kinds(_spaced(_normalised(marked)).split(), _choosing()), count)
     every = frozenset(range(1, count + 1))
     if not (match := _CHOICE.fullmatch(shape)) or not all(item and item <= every for item in items):
         return None
@@ -136,7 +140,10 @@ def choose_some(text: str, count: int) -> frozenset[int] | None:
 
 
 def _shape(kinds: list[str], count: int) -> tuple[str, list[frozenset[int]]]:
-    """Returns a letter for each kind of word, and the numbers that each item stands for."""
+    """Returns a letter for each kind of word, and the numbers that each item stands for.
+
+    Among the kinds, "#2" is the word "two", "@2" is "second", and "?2" is the digit.
+    """
     said = "".join(f"{kind} " for kind in kinds if kind != "the")
     said = re.sub(r"(yes|do|only) and ", r"\1 ", said)  # It was a comma.
     said = re.sub(rf"\ball [#?]{count} |\bboth " if count == 2 else rf"\ball [#?]{count} ", "all ", said)
@@ -149,8 +156,11 @@ def _shape(kinds: list[str], count: int) -> tuple[str, list[frozenset[int]]]:
     letters = {"yes": "y", "do": "y", "only": "o", "all": "a", "but": "b", "except": "x", "and": "&"}
     shape, items = "", []
     for first, last, other in re.findall(r"[#@?](\d{1,3}) (?:to [#@?](\d{1,3}) )?|(\S+) ", said):
-        shape += letters.get(other, "!") if other else "n"
-        items += [] if other else [frozenset(range(int(first), int(last or first) + 1))]
+        if other:
+            shape += letters.get(other, "!")
+        else:
+            shape += "n"
+            items.append(frozenset(range(int(first), int(last or first) + 1)))
     return shape, items
 
 

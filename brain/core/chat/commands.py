@@ -18,7 +18,7 @@ T = TypeVar("T")
 _COMMAND = re.compile(r"[\s\u200e\u200f]*/(\w+)(?:\s+(.*))?", re.DOTALL)
 _ALMOST_A_COMMAND = re.compile(r"\W{0,9}?/ ?(\w{1,99})[\s:=,]+\S")
 _FREE_TEXT = re.compile(r"message|task|words")  # in a command's usage
-_PRIVATE = re.compile(r"VALUE|ADDRESS")  # which must not reach the model, whatever it looks like
+_PRIVATE = re.compile(r"VALUE|ADDRESS")  # in a usage: such an argument must never reach the model
 _COURTESY = re.compile(r"\W*(?:(?:please|pls|now|it|thanks|من فضلك|الآن)\b\W*)*", re.IGNORECASE)
 _SENTENCE = re.compile(
     r"(?:is|was|has|does|did|seems|looks|keeps)(?:n['’]t)?\s.*|.*\w\s*[?؟？]+", re.IGNORECASE | re.DOTALL
@@ -83,7 +83,7 @@ class Command:
     instant: Instant | None = None
     slow: Slow | None = None
     claims: Callable[[str], bool] | None = None
-    """Whether a message that does not name the command is its argument all the same."""
+    """Recognises a message that is this command's argument, though sent without the command's name."""
 
     def takes(self, argument: str) -> bool:
         """Whether these words after its name can be meant for it. "/home is full, why?" is a sentence."""

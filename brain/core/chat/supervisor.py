@@ -39,7 +39,7 @@ class Supervisor:
         if name not in self._watched:
             self._watched.add(name)
             self.running.add(name)
-            self._tasks.start(self._keep(name))
+            self._tasks.start(self._keep_running(name))
 
     async def add(self, channel: Channel, preferred: Sequence[str]) -> None:
         """Runs a channel that was linked while serving, or reads a running one's owners again.
@@ -48,10 +48,10 @@ class Supervisor:
         """
         self._channels.add(channel)
         ranked = [self._channels[name] for name in preferred if name in self._channels]
-        await self._journal.step(owners.load, ranked)  # first, or what the owner has already written is a stranger's
+        await self._journal.step(owners.load, ranked)  # First, or the owner's waiting messages would be ignored.
         self.watch(channel.name)
 
-    async def _keep(self, name: str) -> None:
+    async def _keep_running(self, name: str) -> None:
         host = self.host(name)
         while True:
             problem = await host.run()

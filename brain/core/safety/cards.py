@@ -21,13 +21,13 @@ class Item(NamedTuple):
 
 def item(tool: str, arguments: Mapping[str, object], needs: Sequence[Need], verdict: Verdict) -> Item:
     """Each argument is shown, unless the tool's own words stand for it."""
-    told = [need for need in needs if need in verdict.unmet or need.detail or need.explains]
-    whys = list(dict.fromkeys(need.why for need in told if need.why)) or [f"use {tool}"]
-    explained = {name for need in told for name in need.explains}
+    shown_needs = [need for need in needs if need in verdict.unmet or need.detail or need.explains]
+    whys = list(dict.fromkeys(need.why for need in shown_needs if need.why)) or [f"use {tool}"]
+    explained = {name for need in shown_needs for name in need.explains}
     blocks: list[str] = [
         _argument(name, value) for name, value in arguments.items() if name not in explained and value is not None
     ]
-    blocks += dict.fromkeys(spelled_out(need.detail) for need in told if need.detail)
+    blocks += dict.fromkeys(spelled_out(need.detail) for need in shown_needs if need.detail)
     return Item(_listed(whys), "\n\n".join(blocks))
 
 

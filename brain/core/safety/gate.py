@@ -56,7 +56,7 @@ ONLY_READ = (Effect.READ, Effect.FETCH, Effect.QUERY, Effect.LOOK)
 
 @dataclass(frozen=True)
 class Case:
-    """A call, as the gate sees it. Its conversation has the mark that it had when the model wrote the call."""
+    """A call, as the gate sees it. `conversation.outside` is as it was when the model wrote the call."""
 
     conversation: Conversation
     needs: Sequence[Need]
@@ -78,11 +78,13 @@ def decide(tx: Tx, case: Case) -> Verdict:
     """Changes nothing."""
     if refusal := _refusal(case):
         return Verdict(refusal)
-    left, cost, bound = allowances.left(tx, case.conversation), FREE, ""
+    left = allowances.left(tx, case.conversation)
+    cost, bound = FREE, ""
     asking: list[tuple[Need, Rule]] = []
     granted = False
     for need in case.needs:
-        rule, bits = _rule(case, need), None
+        rule = _rule(case, need)
+        bits = None
         if rule.unasked is Unasked.IF_KNOWN:
             bits = _bits(tx, case, need)
             if bits is None and need.effect is Effect.FETCH:  # No grant for a host opens a made-up address.
@@ -145,8 +147,9 @@ def _bits(tx: Tx, case: Case, need: Need) -> float | None:
         chosen = owner_words.bits(tx, case.conversation, need.words)
     if chosen is None:
         return None
-    # What is free stays so, or a slow model would stop a job at the addresses that it was granted.
-    return (bits := chosen + need.conveys) and bits + allowances.of_pause(tx, case.conversation)
+    bits = chosen + need.conveys
+    # A free call is not charged for the pause, or a slow model could not fetch the addresses that a job was granted.
+    return bits + allowances.of_pause(tx, case.conversation) if bits else 0
 
 
 def _scope_is_granted(tx: Tx, case: Case, need: Need) -> bool:

@@ -100,7 +100,8 @@ class Secrets:
             self._checked = time.monotonic()
             if self._stamps != (stamp(self._home.env), stamp(self._home.secrets)):
                 self._refresh()
-        return self._masks.plus(in_use) if (in_use := _in_use.get()) else self._masks
+        in_use = _in_use.get()
+        return self._masks.plus(in_use) if in_use else self._masks
 
     @contextlib.contextmanager
     def using(self, names: Iterable[str]) -> Iterator[None]:
@@ -126,9 +127,8 @@ class Secrets:
 
     def _credentials(self) -> Iterator[tuple[str, str]]:
         for name, value in [*os.environ.items(), *self._settings.saved().items()]:
-            found = (
-                [value.strip()] if _CREDENTIAL.search(name.upper()) else [*map("".join, _URL_PASSWORD.findall(value))]
-            )
+            passwords = ["".join(groups) for groups in _URL_PASSWORD.findall(value)]
+            found = [value.strip()] if _CREDENTIAL.search(name.upper()) else passwords
             if name.upper().endswith("_URLS"):  # such as private calendars, where the address is the key
                 found += re.findall(r"\w+://[^\s,;]+", value)
             yield from ((secret, name) for secret in found if len(secret) >= SHORTEST_CREDENTIAL)

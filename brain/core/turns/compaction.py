@@ -35,18 +35,18 @@ class Compactor:
         new = await asyncio.to_thread(compaction_plan.plan, self._home, old, messages, room, thorough=thorough)
         most = compaction_plan.summary_tokens(room)
         if new.cut > old.cut or tokens.in_text(old.text) > 2 * most:
-            sound, unsummarised = await self._journal.step(_since_last_sound, new)
+            last, unsummarised = await self._journal.step(_since_last_summary, new)
             piece = max(min(room, LONGEST_PIECE), compaction_summary.SMALLEST_PIECE)
             try:
                 text = await compaction_summary.summarise(
-                    self._models, conversation, model, sound, unsummarised, most, piece
+                    self._models, conversation, model, last, unsummarised, most, piece
                 )
                 new = replace(new, text=text, rough=False)
             except ModelError as error:
                 if thorough:
                     raise
                 log.warning("No summary was written, so excerpts stand in until the next one: %s", error)
-                new = replace(new, text=compaction_summary.excerpts(sound, unsummarised, most), rough=True)
+                new = replace(new, text=compaction_summary.excerpts(last, unsummarised, most), rough=True)
         prefix = await self._assembly.prefix(conversation, model)
         clipped = [message for message in messages if message.id in new.clipped and message.role != "assistant"]
         await self._journal.step(
@@ -59,10 +59,10 @@ def _load(tx: Tx, conversation: int) -> tuple[Conversation, Summary, list[Messag
     return conversations.get(tx, conversation), summary, compaction_view.originals(tx, summary)
 
 
-def _since_last_sound(tx: Tx, new: Summary) -> tuple[str, list[Message]]:
-    """Excerpts are never built on: what they stood for is read again."""
-    sound = compaction_view.latest(tx, new.conversation, "NOT rough")
-    return sound.text, [message for message in history.after(tx, new.conversation, sound.cut) if message.id <= new.cut]
+def _since_last_summary(tx: Tx, new: Summary) -> tuple[str, list[Message]]:
+    """The last real summary, and the messages since. Excerpts that stood in for one are not built on."""
+    last = compaction_view.latest(tx, new.conversation, "NOT rough")
+    return last.text, [message for message in history.after(tx, new.conversation, last.cut) if message.id <= new.cut]
 
 
 def _commit(tx: Tx, home: Home, before: Conversation, summary: Summary, prefix: Prefix, clipped: list[Message]) -> None:

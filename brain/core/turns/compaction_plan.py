@@ -22,7 +22,7 @@ def summary_tokens(room: int) -> int:
 
 
 def plan(home: Home, old: Summary, messages: list[Message], room: int, *, thorough: bool = False) -> Summary:
-    """The next summary, but for its text, which is owed if the cut has moved. `thorough` keeps one exchange."""
+    """The next summary, whose text must still be written if the cut has moved. `thorough` keeps one exchange."""
     excerpt = min(room // 4, LONGEST_EXCERPT)
     clipped = {m.id: excerpt for m in messages if tokens.in_message(m) > HUGE * room}
     clipped |= {number: min(most, clipped.get(number, most)) for number, most in old.clipped.items()}
@@ -33,7 +33,8 @@ def plan(home: Home, old: Summary, messages: list[Message], room: int, *, thorou
         new = replace(new, shrunk=max(old.shrunk, messages[recent - 1].id))
     if thorough or tokens.in_messages(view(home, new, messages)) > ENOUGH * room:
         new = _cut(new, _shown(home, new, messages), TAIL * room, thorough)
-    return _squeeze(home, new, messages, FULL * room - summary_tokens(room) * bool(new.cut))
+    for_summary = summary_tokens(room) if new.cut else 0
+    return _squeeze(home, new, messages, FULL * room - for_summary)
 
 
 def _shown(home: Home, summary: Summary, messages: list[Message]) -> list[Message]:
@@ -42,7 +43,8 @@ def _shown(home: Home, summary: Summary, messages: list[Message]) -> list[Messag
 
 def _start_of_tail(messages: list[Message], most: float) -> int:
     for place in range(len(messages), 0, -1):
-        if (most := most - tokens.in_message(messages[place - 1])) < 0:
+        most -= tokens.in_message(messages[place - 1])
+        if most < 0:
             return place
     return 0
 
@@ -52,18 +54,18 @@ def _cut(summary: Summary, shown: list[Message], tail: float, thorough: bool) ->
     earliest = _start_of_tail(shown, tail)
     starts = [place for place, m in enumerate(shown) if m.role != "tool" and m.id > summary.cut]
     fitting = [place for place in starts if place >= earliest] or starts[-1:]
-    asks = [place for place in fitting if _asks(shown[place])]
+    requests = [place for place in fitting if _is_request(shown[place])]
     if thorough:
-        asks, fitting = [place for place in asks[-1:] if place], fitting[-1:]
-    start = next(iter(asks or fitting), 0)
-    asked = [message.id for message in shown[:start] if _asks(message)]
-    pinned = asked[-1] if asked and not _asks(shown[start]) else 0
+        requests, fitting = [place for place in requests[-1:] if place], fitting[-1:]
+    start = next(iter(requests or fitting), 0)
+    earlier_requests = [message.id for message in shown[:start] if _is_request(message)]
+    pinned = earlier_requests[-1] if earlier_requests and not _is_request(shown[start]) else 0
     if all(message.id == pinned for message in shown[:start]):
         return summary
     return replace(summary, cut=max(summary.cut, shown[start - 1].id), pinned=pinned)
 
 
-def _asks(message: Message) -> bool:
+def _is_request(message: Message) -> bool:
     """Whether it came from a chat or a job, unlike the notes that the program adds in the middle of a turn."""
     return message.role == "user" and bool(message.text or any(map(instructions.is_clock, message.parts)))
 
@@ -71,10 +73,12 @@ def _asks(message: Message) -> bool:
 def _squeeze(home: Home, summary: Summary, messages: list[Message], most: float) -> Summary:
     """When even the tail is too long, its longest messages are halved."""
     for _ in range(12):
-        if tokens.in_messages(shown := _shown(home, summary, messages)) <= most:
+        shown = _shown(home, summary, messages)
+        if tokens.in_messages(shown) <= most:
             break
         longest = max(shown, key=tokens.in_message)
-        if (half := min(tokens.in_message(longest), summary.clipped.get(longest.id, 10**9)) // 2) < 100:
+        half = min(tokens.in_message(longest), summary.clipped.get(longest.id, 10**9)) // 2
+        if half < 100:
             break
         summary = replace(summary, clipped=summary.clipped | {longest.id: half})
     kept = {message.id for message in _shown(home, summary, messages)}

@@ -41,7 +41,8 @@ async def summarise(
         try:
             response = await models.complete(model, request, "summary", conversation)
         except ContextOverflow:
-            if (piece := min(piece, tokens.in_text(rest)) // 2) < SMALLEST_PIECE:
+            piece = min(piece, tokens.in_text(rest)) // 2
+            if piece < SMALLEST_PIECE:
                 raise
             continue
         if response.ending == "refusal" or not response.message.text.strip():
@@ -59,7 +60,9 @@ def excerpts(text: str, messages: list[Message], most: int) -> str:
     for place in sorted(range(len(lines)), key=lambda place: (not lines[place].startswith("OWNER"), -place)):
         if lines[place].startswith("PROGRAM"):
             continue
-        if (most := most - tokens.in_text(line := tokens.clip(lines[place], 50)) - 1) < 0:
+        line = tokens.clip(lines[place], 50)
+        most -= tokens.in_text(line) + 1
+        if most < 0:
             break
         kept[place] = line
     return "\n".join([text, "Excerpts only:", *(kept[place] for place in sorted(kept))]).strip()

@@ -94,11 +94,13 @@ def is_later(part: Part) -> bool:
 
 
 def dated(entries: list[Entry], now: float, zone: tzinfo) -> list[Entry]:
-    """What has waited says when it was written, since its "tomorrow" or "in an hour" counts from then."""
+    """Adds the time of writing to entries that have waited, since its "tomorrow" or "in an hour" counts from then."""
     found, after_old = [], False
     for entry in entries:
         old = 0 < entry.written_at < now - STALE_SECONDS
-        note = f"{_WRITTEN}{_time(entry.written_at, zone)}:]" if old else "[What follows is new:]" * after_old
+        note = "[What follows is new:]" if after_old else ""
+        if old:
+            note = f"{_WRITTEN}{_time(entry.written_at, zone)}:]"
         stamped = any(isinstance(part, Note) and part.text.startswith(_WRITTEN) for part in entry.parts)
         found.append(replace(entry, parts=(Note(note), *entry.parts)) if note and not stamped else entry)
         after_old = old
