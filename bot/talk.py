@@ -11,6 +11,7 @@ from bot.lock import AlreadyRunning, is_running
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from channels.terminal.link import Link
+from channels.terminal.manifest import TERMINAL
 from channels.terminal.script import Script
 from channels.terminal.seats import take_seat
 
@@ -23,7 +24,7 @@ async def talk(home: Home, text: str | None = None, files: Sequence[Path] = (), 
     """One message, or with None a whole chat. Returns the exit status."""
     home.create()
     async with contextlib.AsyncExitStack() as stack:
-        brain = OwnBrain(home, stack)
+        brain = EmbeddedBrain(home, stack)
         with take_seat(home, for_command=text is None or text.startswith("/")) as seat:
             link = Link(home, seat, brain.start, interactive=text is None)
             front: Script | Screen
@@ -49,7 +50,7 @@ async def talk(home: Home, text: str | None = None, files: Sequence[Path] = (), 
         return status
 
 
-class OwnBrain:
+class EmbeddedBrain:
     """The brain inside this process, for when no server is running."""
 
     def __init__(self, home: Home, stack: contextlib.AsyncExitStack) -> None:
@@ -69,10 +70,10 @@ class OwnBrain:
             from brain.core.base.settings import Settings
             from channels.terminal.channel import TerminalChannel
 
-            brain = await self._stack.enter_async_context(running(self._home, Settings(self._home), only="terminal"))
-            if isinstance(channel := brain.channels["terminal"], TerminalChannel):
+            brain = await self._stack.enter_async_context(running(self._home, Settings(self._home), only=TERMINAL))
+            if isinstance(channel := brain.channels[TERMINAL], TerminalChannel):
                 self._channel, channel.borrowed = channel, True
-            self._listening = brain.tasks.start(brain.supervisor.host("terminal").run())
+            self._listening = brain.tasks.start(brain.supervisor.host(TERMINAL).run())
 
     async def finish_for_others(self, seat: str) -> None:
         """Lets the turns of other clients end. One that stays attached then starts a brain of its own."""

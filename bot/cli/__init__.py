@@ -4,7 +4,6 @@ import contextlib
 import importlib
 import os
 import pkgutil
-import sys
 from typing import Any
 
 import click
@@ -53,6 +52,4 @@ def wolfeel(context: click.Context) -> None:
 
 def main() -> None:
     os.umask(0o077)
-    # httpx imports its own command line, and with it rich and pygments, whenever they are installed.
-    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     wolfeel(prog_name="wolfeel")

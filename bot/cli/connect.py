@@ -29,21 +29,22 @@ def command(service: str | None, values: tuple[str, ...], remove: bool) -> None:
 
     It asks for the settings that are not given. A running server takes them up at once.
     """
-    home = Home.from_environment()
-    home.create()
-    with contextlib.closing(Standalone(home)) as alone:
-        registry = Registry(home, alone.settings)
-        registry.add_source(OwnCatalogue(home, alone.settings))
-        alone.run(registry.refresh())
-        services = connecting.connectables(alone, registry)
+    home = Home.from_environment().create()
+    with contextlib.closing(Standalone(home)) as standalone:
+        registry = Registry(home, standalone.settings)
+        registry.add_source(OwnCatalogue(home, standalone.settings))
+        standalone.run(registry.refresh())
+        services = connecting.connectables(standalone, registry)
         if service is None and not remove:
             width = max(len(each.skill.name) for each in services)
             click.echo("\n".join(f"{each.skill.name:{width}}  {each.state() or 'not connected'}" for each in services))
             click.echo("\nTo connect one: wolfeel connect NAME")
         elif not remove:
-            _connect(alone, connecting.find(services, service or ""), values)
+            _connect(standalone, connecting.find(services, service or ""), values)
         elif provider := (chosen := connecting.find(services, service or "")).provider:
-            _say(connecting.signed_out(provider, *alone.run(oauth.sign_out(alone, provider, "".join(values)))))
+            _say(
+                connecting.signed_out(provider, *standalone.run(oauth.sign_out(standalone, provider, "".join(values))))
+            )
         else:
             _say(chosen.forget())
 
@@ -52,7 +53,7 @@ def _say(markdown: str) -> None:
     click.echo(re.sub(r"\\(.)|`", lambda match: match[1] or "", markdown))
 
 
-def _connect(alone: Standalone, service: Connectable, pairs: tuple[str, ...]) -> None:
+def _connect(standalone: Standalone, service: Connectable, pairs: tuple[str, ...]) -> None:
     if not all("=" in pair for pair in pairs):
         raise Problem("Write each setting as NAME=VALUE.")
     given = {name.strip().upper(): value.strip() for name, _, value in (pair.partition("=") for pair in pairs)}
@@ -72,9 +73,9 @@ def _connect(alone: Standalone, service: Connectable, pairs: tuple[str, ...]) ->
     if (unset := service.unset()) and (provider or not service.state()):
         raise Problem(f"These are not set: {', '.join(unset)}.")
     if provider:
-        browser = TerminalSignIns(alone.secrets)
-        alone.provide(SignIns, browser)
-        _say(connecting.signed_in(provider, alone.run(oauth.sign_in(alone, provider, browser.show))))
+        browser = TerminalSignIns(standalone.secrets)
+        standalone.provide(SignIns, browser)
+        _say(connecting.signed_in(provider, standalone.run(oauth.sign_in(standalone, provider, browser.show))))
 
 
 def _ask(service: Connectable, names: list[str]) -> None:

@@ -26,4 +26,4 @@ def command(folder: Path | None, only_format: str | None, only: tuple[int, ...])
         raise Problem(f"Cannot use {error.filename or folder} ({error.strerror}). Name another folder.") from None
     except sqlite3.DatabaseError as error:
         raise Problem(f"Cannot read {home.journal} ({error}). Run `wolfeel doctor`.") from None
-    click.echo(f"Exported {count:,} conversation{'s' * (count != 1)} to {folder}.")
+    click.echo(f"Exported {count:,} conversation{'' if count == 1 else 's'} to {folder}.")

@@ -22,8 +22,7 @@ class Platforms(click.Group):
         platform = next(platform for platform in CHANNELS.platforms if platform.name == cmd_name)
 
         def run(**options: str) -> None:
-            home = Home.from_environment()
-            home.create()
+            home = Home.from_environment().create()
             link(platform, Guide(home, Settings(home), again=True), **options)
 
         options = [click.Option([f"--{name}"], default="", help=text) for name, text in platform.link_options.items()]

@@ -17,9 +17,9 @@ def command(name: str | None, value: str | None, delete: bool) -> None:
 
     Without VALUE it is asked for, or read from a pipe, and so stays out of your shell's history.
     """
-    home = Home.from_environment()
-    home.create()
-    secrets = Secrets(home, settings := Settings(home))
+    home = Home.from_environment().create()
+    settings = Settings(home)
+    secrets = Secrets(home, settings)
     if name is None:
         click.echo("\n".join(secrets.names()) or "No secrets are stored.")
     elif delete:

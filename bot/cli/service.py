@@ -22,8 +22,8 @@ def install() -> None:
     from bot.installed import CHANNELS
     from bot.operations import health, service
 
-    home, keeper = Home.from_environment(), service.manager()
-    if asyncio.run(health.ask(home)) and not (keeper.file.exists() and keeper.is_running()):
+    home, manager = Home.from_environment(), service.local_manager()
+    if asyncio.run(health.ask(home)) and not (manager.file.exists() and manager.is_running()):
         raise Problem(f"Wolfeel is already running on {home.root}. Stop it, so that the service can take over.")
     try:
         for line in service.install(home, CHANNELS):
@@ -51,10 +51,10 @@ def status() -> None:
     """Say whether the service is running, and fail if it is not."""
     from bot.operations import service
 
-    if not (keeper := service.manager()).file.exists():
+    if not (manager := service.local_manager()).file.exists():
         click.echo("No service is installed. `wolfeel service install` adds it.")
-    elif keeper.is_running():
-        click.echo(f"Running, from {keeper.file}.")
+    elif manager.is_running():
+        click.echo(f"Running, from {manager.file}.")
         return
     else:
         click.echo("Installed, but not running. `wolfeel doctor` says why, and `wolfeel service install` starts it.")
@@ -68,5 +68,5 @@ def print_(system: bool) -> None:
     from bot.operations import service, units
 
     here = service.installation(Home.from_environment())
-    text = units.systemd_unit(here, system_user=getpass.getuser()) if system else service.manager().text(here)
+    text = units.systemd_unit(here, system_user=getpass.getuser()) if system else service.local_manager().text(here)
     click.echo(text, nl=False)

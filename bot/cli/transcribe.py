@@ -19,8 +19,7 @@ from brain.features.voice.hearing.options import STT_TIMEOUT, WORKER_ENV, Option
 @click.option("--json", "as_json", is_flag=True, help="Print the language and the length too.")
 def command(file: Path, language: str, model: str, as_json: bool) -> None:
     """Print what is said in an audio or video file."""
-    home = Home.from_environment()
-    home.create()
+    home = Home.from_environment().create()
     settings = Settings(home)
     options = options_from(home, settings, model=model, language=language)
     heard = asyncio.run(_transcribe(file, options, settings[STT_TIMEOUT]))

@@ -84,7 +84,7 @@ def merge(run: Run, name: str, text: str, what: str) -> bool:
     else:
         merged(read_text(path))
     run.new += {what: len(new)}
-    run.there += {what: len(units) - len(new)}
+    run.existing += {what: len(units) - len(new)}
     for key in keys:
         run.done(key)
     return bool(new)
@@ -106,7 +106,8 @@ def _render(units: list[_Unit]) -> str:
     for unit in units:
         for depth, heading in enumerate(unit.headings, 1):
             if shown[:depth] != unit.headings[:depth]:
-                pieces += ["\n" * bool(pieces and not pieces[-1].endswith("\n\n")), heading]
+                needs_gap = pieces and not pieces[-1].endswith("\n\n")
+                pieces.append(f"\n{heading}" if needs_gap else heading)
         pieces.append(unit.text)
         shown = unit.headings
     return "".join(pieces).rstrip() + "\n"

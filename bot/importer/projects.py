@@ -60,7 +60,8 @@ def _read(run: Run, name: str) -> Iterator[_Saved]:
 def _add(run: Run, shelf: Shelf, saved: _Saved, paths: list[str], markers: dict[str, str]) -> Page:
     what, key = f"{shelf.noun.title()}s", item(shelf.noun, saved.id)
     named = [f"- {files.moved(run, path)}" for path in (*paths, *saved.directories)]
-    text = files.instruction(run, "\n".join([saved.text, *["\nIts files and folders:"] * bool(named), *named]).strip())
+    lines = [saved.text, "\nIts files and folders:", *named] if named else [saved.text]
+    text = files.instruction(run, "\n".join(lines).strip())
     title = " ".join(run.secrets.mask(saved.title).split())[:100]
     title = title if slug(title) else f"{title} Untitled".strip()
     if key in run.known:
@@ -71,8 +72,8 @@ def _add(run: Run, shelf: Shelf, saved: _Saved, paths: list[str], markers: dict[
         return Page(shelf.folder / f"{name}.md", title)
     if len(text) > LONGEST_TEXT:
         raise Unusable(f"Its text has over {LONGEST_TEXT:,} characters. Shorten it in Wolffish.")
-    others = (f"{title} (Wolffish{f' {number}' * (number > 1)})" for number in itertools.count(1))
-    for free in itertools.chain([title], others):
+    numbered = (f"{title} (Wolffish {number})" for number in itertools.count(2))
+    for free in itertools.chain([title, f"{title} (Wolffish)"], numbered):
         if not (page := shelf.named(free)) or page.text == text:
             break
     run.count(what, new=not page)

@@ -30,7 +30,7 @@ def record(tx: Tx, states: dict[str, Any]) -> None:
 
 
 class Run:
-    """An item is written first and recorded afterwards, so each step also knows its own work when it sees it."""
+    """An item is written first and recorded afterwards. After a crash between the two, a step must recognise it."""
 
     def __init__(self, source: Source, home: Home, *, for_real: bool) -> None:
         self.source, self.home, self.for_real = source, home, for_real
@@ -38,7 +38,7 @@ class Run:
         self.secrets = Secrets(home, self.settings)
         self.known = _recorded(home)
         self.new: Counter[str] = Counter()
-        self.there: Counter[str] = Counter()
+        self.existing: Counter[str] = Counter()
         self.notes: list[str] = []
         self.left: dict[str, list[str]] = defaultdict(list)
         self.disabled_skills: list[str] = []
@@ -50,7 +50,7 @@ class Run:
         self._unrecorded: dict[str, Any] = {}
 
     def count(self, what: str, *, new: bool) -> None:
-        (self.new if new else self.there)[what] += 1
+        (self.new if new else self.existing)[what] += 1
 
     def leave(self, name: str, why: str) -> None:
         self.left[why].append(name)
@@ -73,12 +73,11 @@ class Run:
 
     def summary(self) -> str:
         heading = "Imported" if self.for_real else "To import"
-        lines = [
-            f"{heading if self.new else 'Nothing new to import'} from {self.source.root}{':' if self.new else '.'}"
-        ]
+        root = self.source.root
+        lines = [f"{heading} from {root}:" if self.new else f"Nothing new to import from {root}."]
         lines += [f"  {what}: {count:,}" for what, count in self.new.items()]
-        if self.there:
-            lines += ["", "Here already, or imported before:", *(f"  {w}: {n:,}" for w, n in self.there.items())]
+        if self.existing:
+            lines += ["", "Here already, or imported before:", *(f"  {w}: {n:,}" for w, n in self.existing.items())]
         if self.notes:
             lines += ["", "Good to know:", *(f"  - {note}" for note in dict.fromkeys(self.notes))]
         if self.left:

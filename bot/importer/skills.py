@@ -81,7 +81,8 @@ def _own(run: Run, folder: str, name: str) -> None:
         run.notes.append(f"The skill {name} {why}, so it goes to {aside}, where it is not loaded.")
     else:
         run.count("Skills", new=True)
-        run.notes.append(f"The skill {name} is installed{', with its code' * any('plugin/' in f for f in digests)}.")
+        code = ", with its code" if any("plugin/" in inner for inner in digests) else ""
+        run.notes.append(f"The skill {name} is installed{code}.")
         if run.for_real:
             _install(run, folder, list(digests), target)
     run.done(key)

@@ -43,9 +43,8 @@ def checked(kind: type[R], data: Any) -> R:
     except ValidationError as error:
         fault = error.errors()[0]
         field = ".".join(map(str, fault["loc"])) or "its content"
-        raise Unusable(
-            f"Damaged: {field} is {'missing' if fault['type'] == 'missing' else 'not what Wolffish writes there'}."
-        ) from None
+        wrong = "missing" if fault["type"] == "missing" else "not what Wolffish writes there"
+        raise Unusable(f"Damaged: {field} is {wrong}.") from None
 
 
 class Source:

@@ -2,13 +2,12 @@
 
 import contextlib
 import sqlite3
-from collections.abc import Iterator
 
 from bot.importer import config, conversations, files, jobs, markdown, projects, skills
 from bot.importer.run import Run
 from bot.importer.source import Source
+from bot.lock import AlreadyRunning, hold_lock
 from brain.core.base.errors import Problem
-from brain.core.base.files import try_lock
 from brain.core.base.home import Home
 
 _TAKEN = {
@@ -32,25 +31,18 @@ _REASONS = {
 
 def carry_out(source: Source, home: Home, *, for_real: bool) -> Run:
     try:
-        with _alone(home) if for_real else contextlib.nullcontext():
+        with hold_lock(home.create(), "import") if for_real else contextlib.nullcontext():
             run = Run(source, home, for_real=for_real)
             # Keys come first, so that they are masked in all the rest; jobs last, so that they find what they need.
             for step in (config, markdown, projects, conversations, files, skills, jobs):
                 step.bring(run)
                 run.commit()
+    except AlreadyRunning:
+        raise Problem("Another import is running. Wait until it has finished.") from None
     except (OSError, sqlite3.OperationalError) as error:
         raise Problem(f"The import stopped: {error}. Put that right and repeat it; it carries on from there.") from None
     _list_the_rest(run)
     return run
-
-
-@contextlib.contextmanager
-def _alone(home: Home) -> Iterator[None]:
-    home.create()
-    with (home.root / "import.lock").open("w") as lock:
-        if not try_lock(lock):
-            raise Problem("Another import is running. Wait until it has finished.")
-        yield
 
 
 def _list_the_rest(run: Run) -> None:

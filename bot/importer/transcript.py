@@ -62,7 +62,7 @@ def replies(said: Said, number: int, mask: Callable[[str], str]) -> Iterator[Mes
         calls = [_call(f"w{number}_{place}_{index}", segment, mask) for index, segment in enumerate(step.calls)]
         text = mask("".join(step.text).strip())
         if text or calls:
-            yield Message("assistant", (*[Text(text)] * bool(text), *calls))
+            yield Message("assistant", (Text(text), *calls) if text else tuple(calls))
         if calls:
             waiting = (results[str(segment.get("toolCallId"))] for segment in step.calls)
             found = (queue.popleft() if queue else {} for queue in waiting)

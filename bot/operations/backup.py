@@ -27,7 +27,7 @@ _SIDE_FILES = ("-wal", "-shm", "-journal")
 _IN_MEMORY = 2**23
 # Past these, the file could not be unpacked into another home.
 LONGEST_NAME, DEEPEST = 3500, 200
-LARGEST_HOLLOW = 2**30
+LARGEST_SPARSE = 2**30
 
 
 @dataclass
@@ -130,7 +130,7 @@ class _Packer:
             with _reading():
                 file = stack.enter_context(os.fdopen(os.open(path, flags), "rb"))
                 status = os.fstat(file.fileno())
-                if status.st_size > max(LARGEST_HOLLOW, status.st_blocks * 512 * 100):
+                if status.st_size > max(LARGEST_SPARSE, status.st_blocks * 512 * 100):
                     raise _LeftOut("it is a sparse file that is nearly all holes")
                 whole = file.read(_IN_MEMORY) if status.st_size < _IN_MEMORY // 2 else None
             member.size = status.st_size if whole is None else len(whole)

@@ -5,8 +5,8 @@ import contextlib
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from bot.operations.fault_notices import FaultNotices
 from bot.operations.health import LIVE_SOCKET, SOCKET, Health
-from bot.operations.mishaps import Mishaps
 from brain.core.base.home import Home
 from brain.core.base.parts import Parts
 from brain.core.base.server_state import ServerState
@@ -32,17 +32,17 @@ class Monitoring(Feature):
         settings: Settings,
         tasks: Tasks,
         server: ServerState,
-        report: Health,
-        mishaps: Mishaps,
+        health: Health,
+        notices: FaultNotices,
         parts: Parts,
     ) -> None:
         self._home, self._settings, self._tasks, self._server = home, settings, tasks, server
-        self._health, self._mishaps, self._parts = report, mishaps, parts
+        self._health, self._notices, self._parts = health, notices, parts
         self._sockets = contextlib.ExitStack()
         self._one_at_a_time = asyncio.Lock()  # or each live check would count the other's model calls
 
     async def start(self) -> None:
-        await self._mishaps.start()
+        await self._notices.start()
         if not self._server.serving:
             return
         await self._listen(SOCKET, lambda _: self._health.report())

@@ -87,7 +87,7 @@ class Launchd:
         return False
 
 
-def manager() -> Systemd | Launchd:
+def local_manager() -> Systemd | Launchd:
     return Launchd() if sys.platform == "darwin" else Systemd()
 
 
@@ -99,30 +99,30 @@ def installation(home: Home) -> units.Installation:
 
 def install(home: Home, channels: Manifests) -> Iterator[str]:
     """Yields what there is to tell."""
-    settings, keeper = Settings(home), manager()
+    settings, manager = Settings(home), local_manager()
     model = resolve(settings)
     if not any(platform.is_set_up(settings, home) for platform in channels.platforms):
         raise Problem("No channel is set up, so the service would have nothing to do. Run `wolfeel setup` first.")
-    text = keeper.text(installation(home))
-    keeper.require()
+    text = manager.text(installation(home))
+    manager.require()
     home.create()
     names = dict.fromkeys([*declared_settings(), model.key_setting])
     if kept := [name for name in names if os.environ.get(name) and settings.raw(name) != settings.saved().get(name)]:
         for name in kept:
             settings.save(name, settings.raw(name))
         yield f"A service does not have this shell's environment, so {home.env} now has {', '.join(kept)}."
-    write_atomically(keeper.file, text, 0o644)
-    yield f"Wrote {keeper.file}."
-    yield from keeper.start()
+    write_atomically(manager.file, text, 0o644)
+    yield f"Wrote {manager.file}."
+    yield from manager.start()
 
 
 def uninstall() -> bool:
     """Whether there was a service."""
-    if not (keeper := manager()).file.exists():
+    if not (manager := local_manager()).file.exists():
         return False
-    keeper.stop()
-    keeper.file.unlink()
-    keeper.forget()
+    manager.stop()
+    manager.file.unlink()
+    manager.forget()
     return True
 
 

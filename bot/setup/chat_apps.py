@@ -16,7 +16,7 @@ FIRST, *OTHERS = CHANNELS.platforms
 _SKIPPED = f"setup.{FIRST.name}.skipped"
 
 
-def gap(guide: Guide) -> str:
+def missing(guide: Guide) -> str:
     if FIRST.is_set_up(guide.settings, guide.home):
         if guide.settings[FIRST.allowed_users] or guide.is_paired(FIRST.name):
             return ""
@@ -26,7 +26,7 @@ def gap(guide: Guide) -> str:
 
 
 def run(guide: Guide) -> None:
-    wanted = guide.again or FIRST.is_set_up(guide.settings, guide.home) or gap(guide)
+    wanted = guide.again or FIRST.is_set_up(guide.settings, guide.home) or missing(guide)
     if wanted and not link(FIRST, guide):
         in_journal(guide.home, Tx.remember, _SKIPPED, "yes")
         guide.skipped.add(FIRST.name)

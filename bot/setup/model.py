@@ -5,14 +5,13 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from bot.operations.doctor.connections import say_ok
 from bot.setup import local
 from brain.core.base.errors import Problem
-from brain.core.base.messages import Message, Request, Text
 from brain.core.base.settings import Settings
-from brain.core.models.client import Models
 from brain.core.models.errors import NeedsWorkspace
 from brain.core.models.hosting import is_free
-from brain.core.models.providers import BUILT_IN, PROVIDERS, Model, Provider, resolve
+from brain.core.models.providers import BUILT_IN, PROVIDERS, Provider, resolve
 from channels.setup.guide import Guide, ask, chosen, done, heading, say, show_choices, warn
 
 Values = dict[str, str]
@@ -45,7 +44,7 @@ class Trial(Settings):
         return self._values[name] if name in self._values else super().raw(name)
 
 
-def gap(guide: Guide) -> str:
+def missing(guide: Guide) -> str:
     try:
         resolve(guide.settings)
     except Problem as problem:
@@ -76,7 +75,7 @@ def _adopt(guide: Guide, values: Values) -> bool:
         if model.provider is BUILT_IN:
             model = resolve(trial, local.choose(guide, model.id))
         say(f"Trying {model.name}…")
-        asyncio.run(_call(trial, model))
+        asyncio.run(say_ok(trial, model))
     except NeedsWorkspace as problem:
         warn(str(problem))
         workspace = ask("Workspace id (Enter to use another key)")
@@ -95,17 +94,9 @@ def _adopt(guide: Guide, values: Values) -> bool:
     return True
 
 
-async def _call(settings: Settings, model: Model) -> None:
-    models = Models(settings)
-    try:
-        await models.complete(model, Request(system="Be brief.", messages=[Message("user", (Text("Say OK."),))]))
-    finally:
-        await models.close()
-
-
 def _choose(guide: Guide, failed: Values) -> Values:
     offers: dict[str, Callable[[], Values]] = {}
-    if not gap(guide):
+    if not missing(guide):
         offers[f"Keep {guide.settings.raw(NAME)}"] = dict
     for provider in PROVIDERS.values():
         if key := next(filter(guide.settings.raw, provider.keys), None):
@@ -144,11 +135,10 @@ def _with_key(pasted: str) -> Values:
         show_choices(labels)
         index = chosen(ask("Whose key is it"), labels)
         provider = None if index is None else hosted[index]
-    return (
-        _default_model(provider)
-        | {provider.keys[0]: key, KEY: ""}
-        | ({WORKSPACE: ""} if provider.name == "anthropic" else {})
-    )
+    values = _default_model(provider) | {provider.keys[0]: key, KEY: ""}
+    if provider.name == "anthropic":
+        values[WORKSPACE] = ""
+    return values
 
 
 def _with_address(guide: Guide, address: str) -> Values:
@@ -175,7 +165,8 @@ def _listed(guide: Guide, values: Values) -> list[str]:
 def _pick_model(names: list[str]) -> str:
     if len(names) == 1:
         return names[0]
-    show_choices(names := names[:MOST_LISTED])
-    while not (answer := ask("Which model (a number, or any name)", "1") if names else ask("The model's name")):
-        pass
+    names, answer = names[:MOST_LISTED], ""
+    show_choices(names)
+    while not answer:
+        answer = ask("Which model (a number, or any name)", "1") if names else ask("The model's name")
     return answer if (index := chosen(answer, names)) is None else names[index]

@@ -17,10 +17,6 @@ from channels.setup.guide import Guide, ask, done, heading, say, warn
 OFFERED = "setup.speech_offered"
 
 
-def gap(guide: Guide) -> str:
-    return ""
-
-
 def run(guide: Guide) -> None:
     # Answers that are piped in are for the steps that cannot be done without.
     if not sys.stdin.isatty() or (not guide.again and in_journal(guide.home, Tx.recall, OFFERED)):

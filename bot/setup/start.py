@@ -6,7 +6,6 @@ import io
 import select
 import sys
 from pathlib import Path
-from typing import Protocol
 
 from bot.installed import CHANNELS
 from bot.lock import AlreadyRunning
@@ -19,23 +18,12 @@ from brain.core.base.settings import Settings
 from channels.setup.guide import Guide, done, say, warn
 
 
-class Step(Protocol):
-    def gap(self, guide: Guide) -> str:
-        """One sentence that names what Wolfeel cannot run without, or ""."""
-
-    def run(self, guide: Guide) -> None: ...
-
-
-STEPS: tuple[Step, ...] = (model, zone, speech, chat_apps)
-
-
 def set_up_and_run(*, again: bool = False) -> None:
-    home = Home.from_environment()
-    home.create()
+    home = Home.from_environment().create()
     guide = Guide(home, Settings(home), again)
-    guided = again or bool(_gap(guide))
+    guided = again or bool(_missing(guide))
     if guided:
-        _walk(guide)
+        _run_steps(guide)
     wanted = (platform for platform in CHANNELS.platforms if platform.name not in guide.skipped)
     if any(platform.is_set_up(guide.settings, home) for platform in wanted):
         asyncio.run(_serve(guide, guided))
@@ -48,24 +36,25 @@ def set_up_and_run(*, again: bool = False) -> None:
         raise Problem(f"{chat_apps.FIRST.first_setting} is not set. {cure}")
 
 
-def _gap(guide: Guide) -> str:
-    return next(filter(None, (step.gap(guide) for step in STEPS)), "")
+def _missing(guide: Guide) -> str:
+    """One sentence that names what Wolfeel cannot run without, or ""."""
+    return model.missing(guide) or zone.missing(guide) or chat_apps.missing(guide)
 
 
-def _walk(guide: Guide) -> None:
+def _run_steps(guide: Guide) -> None:
     try:
         if _nobody_can_answer():
             raise EOFError
         say(f"Welcome to Wolfeel. Your answers are saved as you go, in {guide.home.env}.")
         if stray := _stray_settings(guide.home):
             warn(stray)
-        for step in STEPS:
+        for step in (model, zone, speech, chat_apps):
             step.run(guide)
         say("")
     except EOFError:
-        gap = _gap(guide) or "The set-up got no answer."
+        missing = _missing(guide) or "The set-up got no answer."
         cure = _stray_settings(guide.home) or f"Run `wolfeel setup` in a terminal, or edit {guide.home.env}."
-        raise Problem(f"{gap} {cure}") from None
+        raise Problem(f"{missing} {cure}") from None
     except KeyboardInterrupt:
         say("\nStopped. Run `wolfeel` to go on from here.")
         sys.exit(130)
@@ -88,8 +77,8 @@ def _nobody_can_answer() -> bool:
 
 async def _serve(guide: Guide, guided: bool) -> None:
     async def finish() -> None:
-        for ending in guide.endings:
-            await ending()
+        for step in guide.after_start:
+            await step()
 
     serving, finishing = asyncio.create_task(serve(guide.home, guide.settings)), asyncio.create_task(finish())
     try:

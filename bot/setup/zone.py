@@ -7,7 +7,7 @@ from brain.core.base.settings import TIMEZONE, owner_zone, time_zone
 from channels.setup.guide import Guide, ask, done, heading, warn
 
 
-def gap(guide: Guide) -> str:
+def missing(guide: Guide) -> str:
     try:
         guide.settings[TIMEZONE]
     except Problem:
@@ -16,7 +16,7 @@ def gap(guide: Guide) -> str:
 
 
 def run(guide: Guide) -> None:
-    wrong = gap(guide)
+    wrong = missing(guide)
     if guide.settings.raw(TIMEZONE.name) and not (wrong or guide.again):
         guide.keep_as_set(TIMEZONE.name)
         return

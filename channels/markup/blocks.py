@@ -51,7 +51,7 @@ def emboldened(spans: Iterable[Span]) -> list[Span]:
     return [span._replace(bold=not span.code) for span in spans]
 
 
-def parted(spans: Sequence[Span], gap: Callable[[Span, Span], tuple[str, str]]) -> list[Span]:
+def separated(spans: Sequence[Span], gap: Callable[[Span, Span], tuple[str, str]]) -> list[Span]:
     """Where the style changes, `gap` gives what to add to the end of one span and to the start of the next."""
     result = list(spans)
     for at in range(1, len(result)):
@@ -80,8 +80,8 @@ def write_spans(
     return "".join(written)
 
 
-def between(mark: str, text: str) -> str:
-    """Marks count only within a line, and only when they touch a word."""
+def with_marks(mark: str, text: str) -> str:
+    """Puts the mark around each line, inside its outer spaces: apps ignore one that spans lines or touches a space."""
     lines = text.split("\n")
     return "\n".join(line.replace(core, mark + core + mark, 1) if (core := line.strip()) else line for line in lines)
 

@@ -1,4 +1,4 @@
-"""Text that is safe to write to a terminal."""
+"""Text with no markup: for a terminal, or in place of something that is no text."""
 
 import re
 
@@ -9,6 +9,10 @@ _CODE_OR_ESCAPE = re.compile(r"(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)|\\([\\`*\[\]<>|~&
 def harmless(text: str) -> str:
     """No character is left that could start an escape code or move the cursor."""
     return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def bracketed(kind: str, *details: str | None) -> str:
+    return f"[{kind}: {'; '.join(filter(None, details))}]" if any(details) else f"[{kind}]"
 
 
 def unescaped(markdown: str) -> str:

@@ -17,7 +17,7 @@ _JOINER = "\u200d"
 
 class Dialect(NamedTuple):
     write: Callable[[Block], str]
-    linkable: Callable[[str], bool]  # any other address is written out after its label
+    links: re.Pattern[str] | None = None  # an address that does not match is written out after its label
     table: Callable[[Block], Block | None] = tables.grid  # None lays it out as records
     size: Callable[[str, int], tuple[float, ...]] = lambda written, limit: (utf16_length(written) / limit,)
     """The share that written text takes of each thing that a message has only so much of."""
@@ -26,7 +26,7 @@ class Dialect(NamedTuple):
 def messages(markdown: str, limit: int, dialect: Dialect) -> list[str]:
     parts: list[list[str]] = []
     used: tuple[float, ...] = ()
-    for block in _blocks(markdown, dialect):
+    for block in _blocks(markdown, limit, dialect):
         for number, written in enumerate(_pieces(block, limit, dialect)):
             if not written.strip():
                 continue
@@ -41,14 +41,17 @@ def messages(markdown: str, limit: int, dialect: Dialect) -> list[str]:
     return ["".join(part) for part in parts]
 
 
-def _blocks(markdown: str, dialect: Dialect) -> Iterator[Block]:
+def _blocks(markdown: str, limit: int, dialect: Dialect) -> Iterator[Block]:
     markdown = _HALF_CHARACTER.sub("\ufffd", markdown)
     if not _MAY_BE_MARKUP.search(markdown):
         yield from (Block("prose", [Span(text)]) for text in re.split("\n\n+", markdown.strip("\n")))
         return
     from channels.markup.parser import parse  # slow to import, and plain sentences do without it
 
-    for block in parse(markdown, dialect.linkable):
+    def linkable(address: str) -> bool:
+        return len(address) <= limit // 4 and bool(dialect.links and dialect.links.fullmatch(address))
+
+    for block in parse(markdown, linkable):
         if block.kind != "table":
             yield block
         elif laid_out := dialect.table(block):

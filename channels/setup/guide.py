@@ -26,7 +26,7 @@ class Guide:
     settings: Settings
     again: bool  # what is already set is asked about too
     skipped: set[str] = field(default_factory=set)  # channels, even if an unproven setting of theirs remains
-    endings: list[Callable[[], Awaitable[None]]] = field(default_factory=list)
+    after_start: list[Callable[[], Awaitable[None]]] = field(default_factory=list)
     """The parts of steps that need a running server, such as waiting for the owner to pair."""
 
     def keep(self, name: str, value: str) -> None:

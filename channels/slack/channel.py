@@ -11,7 +11,7 @@ from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
-from brain.core.chat.channel import Attachment, Button, Capabilities, Host, Outgoing
+from brain.core.chat.channel import Attachment, Button, Capabilities, Channel, Host, Outgoing
 from channels.slack import files, markup
 from channels.slack.api import Api, BadToken, Json, Refused
 from channels.slack.connection import listen
@@ -25,7 +25,7 @@ LABEL_LIMIT = 75
 _BAD_BLOCKS = ("invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long")
 
 
-class SlackChannel:
+class SlackChannel(Channel):
     name = "slack"
     # Edits are limited to about 50 a minute for the whole app.
     capabilities = Capabilities(
@@ -49,9 +49,6 @@ class SlackChannel:
 
     def render(self, markdown: str) -> list[str]:
         return markup.render(markdown, TEXT_LIMIT)
-
-    def direct_chat(self, user: str) -> Chat:
-        return Chat(self.name, user)
 
     async def send(self, chat: Chat, message: Outgoing) -> str:
         with self._watching_the_token():

@@ -34,13 +34,13 @@ async def missed(api: Api, channel: str, known_threads: Sequence[str], since: fl
 async def _pages(api: Api, method: str, **arguments: str) -> AsyncIterator[list[Json]]:
     cursor = None
     for _ in range(MOST_PAGES):
-        page = await _patiently(api, method, limit=PAGE, cursor=cursor, **arguments)
+        page = await _call_when_allowed(api, method, limit=PAGE, cursor=cursor, **arguments)
         yield page["messages"] or []
         if not (cursor := (page["response_metadata"] or {}).get("next_cursor")):
             return
 
 
-async def _patiently(api: Api, method: str, **arguments: object) -> Any:
+async def _call_when_allowed(api: Api, method: str, **arguments: object) -> Any:
     """Waits out a rate limit, since starting over would run into it again for ever."""
     while True:
         try:

@@ -31,7 +31,7 @@ class Intake:
         self._first = self._until = self._opened = 0.0
         self._behind: dict[str, list[str]] = {}  # chats that are still to be read, with their known threads
         self._waited_from: dict[str, float] = {}
-        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def prepare(self, owners: Sequence[str], now: float) -> None:
         self._first = self._until = self._opened = now
@@ -48,7 +48,7 @@ class Intake:
         pauses = backoff()
         while chat_id := next(iter(self._behind), None):
             try:
-                async with self._turns[chat_id]:
+                async with self._locks[chat_id]:
                     await self._read_missed(chat_id)
             except (SendLater, MaybeSent) as failure:
                 if chat_id in self._behind:
@@ -65,16 +65,16 @@ class Intake:
                 case {"type": "block_actions"}:
                     await self._host.accept(self._translator.press(payload))
                 case {"command": _}:
-                    order = self._translator.slash_command(payload)
-                    if order.group and await self._host.is_owner(order.sender) and await self._outside(order.chat.id):
+                    slash = self._translator.slash_command(payload)
+                    if slash.group and await self._host.is_owner(slash.sender) and await self._outside(slash.chat.id):
                         return phrase("I am not in this conversation. Add me with /invite, or write to me directly.")
-                    await self._host.accept(order)
+                    await self._host.accept(slash)
         return ""
 
     async def _event(self, event: Json) -> None:
         channel = event.get("channel") or event.get("item", {}).get("channel") or ""
         chat_id = event.get("message", event).get("user", "") if channel.startswith("D") else channel
-        async with self._turns[chat_id]:
+        async with self._locks[chat_id]:
             await self._read_missed_first(chat_id)
             if messages := await self._translator.event(event):
                 await self._host.accept(*messages)
@@ -82,7 +82,7 @@ class Intake:
             await self._heard_until(messages[-1].sent_at)
 
     async def _read_missed_first(self, chat_id: str) -> None:
-        """If that keeps failing, late is better than never: `catch_up` goes on trying."""
+        """If that keeps failing, the new message goes ahead, and `catch_up` goes on trying."""
         pauses = backoff(longest=2)
         while chat_id in self._behind:
             try:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from brain.core.base import phrases
-from channels.markup.blocks import Block, Row, Span, between, parted, utf16_length, write_spans
+from channels.markup.blocks import Block, Row, Span, separated, utf16_length, with_marks, write_spans
 from channels.markup.split import Dialect, messages
 
 _INVISIBLE = "\u2060"
@@ -37,11 +37,7 @@ _AT = re.compile(r"(https?://[^\s<>]+)|(?<![^\W_])@(?=\w)")
 
 def render(markdown: str, limit: int) -> list[str]:
     """Parts of at most `limit` UTF-16 units."""
-
-    def linkable(address: str) -> bool:
-        return len(address) <= limit // 4 and bool(_WEB_ADDRESS.fullmatch(address))
-
-    parts = messages(markdown, limit, Dialect(_write, linkable, lambda table: _table(table, limit), _size))
+    parts = messages(markdown, limit, Dialect(_write, _WEB_ADDRESS, lambda table: _table(table, limit), _size))
     return [part.lstrip(" ") for part in parts]  # an indented start would be code
 
 
@@ -120,7 +116,7 @@ def _write(block: Block) -> str:
 
 
 def _inline(spans: Sequence[Span]) -> str:
-    return write_spans(parted(spans, _gap), _escape, _wrap)
+    return write_spans(separated(spans, _gap), _escape, _wrap)
 
 
 def _gap(one: Span, other: Span) -> tuple[str, str]:
@@ -136,7 +132,7 @@ def _gap(one: Span, other: Span) -> tuple[str, str]:
 def _wrap(style: str, text: str, span: Span) -> str:
     if style == "link":
         return f"[{text}]({span.link.replace('(', '%28').replace(')', '%29')})"
-    return phrases.code(_quiet(text)) if style == "code" else between(_MARKS[style], text)
+    return phrases.code(_quiet(text)) if style == "code" else with_marks(_MARKS[style], text)
 
 
 def _quiet(code: str) -> str:

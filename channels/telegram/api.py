@@ -49,9 +49,9 @@ class Api:
         self._polls, self._calls = _connections(), _connections()
         self._bot = Bot(token, f"{url}/bot", f"{url}/file/bot", request=self._calls, get_updates_request=self._polls)
 
-    async def call(self, method: str, patience: float = 30, /, **arguments: Any) -> Any:
+    async def call(self, method: str, seconds: float = 30, /, **arguments: Any) -> Any:
         try:
-            return await self._bot.do_api_request(method, arguments, read_timeout=patience)
+            return await self._bot.do_api_request(method, arguments, read_timeout=seconds)
         except error.TelegramError as failure:
             raise self._translated(failure) from None
 

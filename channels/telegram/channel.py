@@ -13,6 +13,7 @@ from brain.core.chat.channel import (
     Attachment,
     Button,
     Capabilities,
+    Channel,
     Host,
     Media,
     Outgoing,
@@ -33,7 +34,7 @@ ROW_LETTERS = 30  # longer labels are cut off when buttons share a row
 _NO_PREVIEW = {"is_disabled": True}
 
 
-class TelegramChannel:
+class TelegramChannel(Channel):
     name = "telegram"
     capabilities = Capabilities(
         max_file_bytes=50 * 2**20,
@@ -60,9 +61,6 @@ class TelegramChannel:
 
     def render(self, markdown: str) -> list[str]:
         return markup.render(markdown, TEXT_LIMIT)
-
-    def direct_chat(self, user: str) -> Chat:
-        return Chat(self.name, user)
 
     async def send(self, chat: Chat, message: Outgoing) -> str:
         arguments = {**_address(chat), "reply_markup": _keyboard(message.buttons)}
@@ -114,13 +112,13 @@ class TelegramChannel:
         await asyncio.to_thread(target.write_bytes, data)
 
     async def _write(self, method: str, field: str, html: str, **arguments: Any) -> Any:
-        patience = 120 if field == "caption" else 30  # Telegram processes a file before it answers
+        seconds = 120 if field == "caption" else 30  # Telegram processes a file before it answers
         try:
-            return await self._api.call(method, patience, parse_mode="HTML", **{field: html}, **arguments)
+            return await self._api.call(method, seconds, parse_mode="HTML", **{field: html}, **arguments)
         except Refused as refusal:
             if not refusal.about("entities", "entity_", "url"):
                 raise
-        return await self._api.call(method, patience, **{field: markup.plain_text(html)}, **arguments)
+        return await self._api.call(method, seconds, **{field: markup.plain_text(html)}, **arguments)
 
     async def _send_file(self, media: Media, caption: str, arguments: Json) -> Any:
         try:
@@ -137,7 +135,7 @@ class TelegramChannel:
             try:
                 return await self._write(f"send{field.title()}", "caption", caption, **shown, **arguments)
             except Refused:
-                # An odd shape or format, or a privacy setting. Detection would undo the fallback.
+                # An odd shape or format, or a privacy setting. Telegram must not turn the document back into media.
                 arguments = {**arguments, "disable_content_type_detection": True}
         return await self._write("sendDocument", "caption", caption, document=file, **arguments)
 

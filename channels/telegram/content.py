@@ -1,6 +1,7 @@
 """What a Telegram message holds, as text and attachments."""
 
 from brain.core.chat.channel import PICTURE_TYPES, Attachment, MediaKind
+from channels.markup.plain import bracketed
 from channels.telegram import rich
 from channels.telegram.api import Json
 
@@ -83,24 +84,20 @@ def _decoded(units: bytes) -> str:
 def _description(message: Json) -> str:
     match message:
         case {"venue": venue}:
-            return _bracketed("Place", venue.get("title"), venue.get("address"), _coordinates(venue["location"]))
+            return bracketed("Place", venue.get("title"), venue.get("address"), _coordinates(venue["location"]))
         case {"location": location}:
-            return _bracketed("Location", _coordinates(location))
+            return bracketed("Location", _coordinates(location))
         case {"contact": contact}:
-            return _bracketed("Contact", name(contact), contact.get("phone_number"), contact.get("vcard"))
+            return bracketed("Contact", name(contact), contact.get("phone_number"), contact.get("vcard"))
         case {"sticker": sticker}:
-            return _bracketed("Sticker", sticker.get("emoji"))
+            return bracketed("Sticker", sticker.get("emoji"))
         case {"poll": poll}:
-            return _bracketed("Poll", poll["question"], " / ".join(option["text"] for option in poll["options"]))
+            return bracketed("Poll", poll["question"], " / ".join(option["text"] for option in poll["options"]))
         case {"checklist": checklist}:
-            return _bracketed("Checklist", checklist["title"], " / ".join(task["text"] for task in checklist["tasks"]))
+            return bracketed("Checklist", checklist["title"], " / ".join(task["text"] for task in checklist["tasks"]))
         case {"dice": dice}:
-            return _bracketed("Dice", dice["emoji"], str(dice["value"]))
+            return bracketed("Dice", dice["emoji"], str(dice["value"]))
     return ""
-
-
-def _bracketed(kind: str, *details: str | None) -> str:
-    return f"[{kind}: {'; '.join(filter(None, details))}]" if any(details) else f"[{kind}]"
 
 
 def _coordinates(location: Json) -> str:

@@ -2,7 +2,8 @@
 
 import sys
 
-# It imports these whenever they are installed, for Telegram Passport and old time zones. They take 8 MB.
+# It imports these whenever they are installed, for Telegram Passport and old time zones, and has no switch for that.
+# They would take 8 MB, so they look missing while it is imported.
 _hidden = [name for name in ("cryptography", "pytz") if name not in sys.modules]
 sys.modules.update(dict.fromkeys(_hidden))  # type: ignore[arg-type]
 try:

@@ -16,11 +16,7 @@ _TAG = re.compile(r'</?(?:b|i|s|code|pre|blockquote)(?: class="[^"]*")?>')
 
 def render(markdown: str, limit: int) -> list[str]:
     """Parts of at most `limit` UTF-16 units of visible text, which also fit as `plain_text`."""
-
-    def linkable(address: str) -> bool:
-        return len(address) <= limit // 4 and bool(_WEB_ADDRESS.fullmatch(address))
-
-    parts = messages(markdown, limit, Dialect(_write, linkable, size=_size))
+    parts = messages(markdown, limit, Dialect(_write, _WEB_ADDRESS, size=_size))
     return [re.sub("</blockquote>(\n+)<blockquote>", r"\1", part) for part in parts]
 
 

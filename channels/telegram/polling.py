@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 50
 MENU_DELAY = 1  # the first answer goes first
 KEPT_SECONDS = 24 * 3600  # for which Telegram keeps what was not fetched
-NOTE_SECONDS = 3600  # how often it is noted that nothing is missing
+NOTE_SECONDS = 3600  # how often the time of the latest poll is stored
 CONFLICT_QUIET = 3600  # two pollers take turns at failing; the owner hears of it once
 WRONG_TOKEN = (
     "Telegram does not accept TELEGRAM_BOT_TOKEN. Copy it again from @BotFather (/mybots, API Token), "
@@ -66,7 +66,7 @@ class Poller:
                 if abs(time.time() - self._noted_at) > NOTE_SECONDS:
                     self._noted_at = time.time()
                     await self._host.remember("heard", str(self._noted_at))
-                # Ids start afresh after an idle week, so an offset is not kept once it has done its work.
+                # Telegram numbers updates afresh after an idle week, so an offset is dropped once it is confirmed.
                 offset = updates[-1]["update_id"] + 1 if updates else None
         finally:
             await self._tasks.close()
@@ -93,16 +93,16 @@ class Poller:
 
     async def _report(self, failure: Exception) -> None:
         self._connected = False
-        # A quick answer shows that the network is back. Only a long poll shows that a rival has gone.
+        # A quick answer shows that the network is back. Only a long poll shows that another poller has stopped.
         self._wait = POLL_SECONDS if isinstance(failure, Conflict) else 0
         if not isinstance(failure, Conflict):
             self._host.down(f"{str(failure).rstrip('.')}. Check the network; Wolfeel keeps trying.")
             return
-        news = self._last_conflict is None or time.monotonic() - self._last_conflict > CONFLICT_QUIET
+        is_new = self._last_conflict is None or time.monotonic() - self._last_conflict > CONFLICT_QUIET
         self._last_conflict = time.monotonic()
         why = _WEBHOOK if "webhook" in str(failure).lower() else _OTHER_POLLER
-        self._host.down(why, needs_owner=news)
-        if news:  # sending still works
+        self._host.down(why, needs_owner=is_new)
+        if is_new:  # sending still works
             await self._host.tell_owner(phrase("I may miss what you write here. {why}", why=why))
 
     async def _hand_over(self, updates: list[Json]) -> None:

@@ -60,7 +60,7 @@ def _offer_pairing(guide: Guide, bot: str) -> None:
             await asyncio.sleep(0.4)
         done(f"Paired. Write to @{bot} whenever you like.")
 
-    guide.endings.append(wait_for_owner)
+    guide.after_start.append(wait_for_owner)
 
 
 async def bot_username(token: str, api_url: str) -> str:

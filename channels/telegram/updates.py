@@ -188,7 +188,9 @@ def _replied_to(message: Json) -> Json:
 def _origin(message: Json) -> str:
     if origin := message.get("forward_origin"):
         return _author(origin)
-    return content.name(message["via_bot"]) or "someone" if "via_bot" in message else ""
+    if "via_bot" in message:
+        return content.name(message["via_bot"]) or "someone"
+    return ""
 
 
 def _author(origin: Json) -> str:

@@ -16,6 +16,7 @@ from brain.core.base.tasks import sleep_until_set
 from brain.core.chat.channel import (
     Attachment,
     Capabilities,
+    Channel,
     Host,
     Incoming,
     MaybeSent,
@@ -48,7 +49,7 @@ class Client:
     unconfirmed: dict[int, asyncio.Future[bool]] = field(default_factory=dict)
 
 
-class TerminalChannel:
+class TerminalChannel(Channel):
     name = "terminal"
     capabilities = Capabilities(
         max_file_bytes=2**40, speaks=False, attended=True, preview_interval=0.08, preview_delay=0.05
@@ -82,9 +83,6 @@ class TerminalChannel:
             self._home.socket.unlink(missing_ok=True)
             for visit in visits:
                 visit.cancel()
-
-    async def close(self) -> None:
-        pass
 
     def render(self, markdown: str) -> list[str]:
         return [markdown]
@@ -199,7 +197,7 @@ def _incoming(chat: Chat, frame: wire.Frame) -> list[Incoming]:
         chat=chat,
         id=frame["id"],
         sender=OWNER,
-        # This clock is exact, so a "yes" gets none of the leeway that could fit it to a later card.
+        # The core allows for a platform's coarse clock. This one is exact, so a "yes" cannot answer a later card.
         sent_at=frame["at"] - CLOCK_GRAIN,
         text=frame["text"],
         attachments=tuple(map(_attachment, frame.get("files", ()))),

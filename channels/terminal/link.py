@@ -1,4 +1,4 @@
-"""The client's end of the socket. It outlives the server: what was not accepted is said again, and shown once."""
+"""The client's end of the socket. After a restart it resends what was not accepted, and shows nothing twice."""
 
 import asyncio
 import contextlib
@@ -13,7 +13,7 @@ from channels.terminal import wire
 
 MOST_CHARACTERS = 2_000_000
 RESTART_SECONDS = 15  # a brain of our own, started sooner, would lock out a server that is coming back
-PATIENCE_SECONDS = 60
+CONNECT_SECONDS = 60
 
 
 class Link:
@@ -99,7 +99,7 @@ class Link:
             waited = time.monotonic() - since
             if self._server_is_expected and not self.busy:
                 since = time.monotonic()  # With nothing to ask, it can wait for ever.
-            elif waited > PATIENCE_SECONDS:
+            elif waited > CONNECT_SECONDS:
                 raise Problem(f"Wolfeel is running, but does not answer on {self._home.socket}. Restart it.")
             elif not self._server_is_expected or waited > RESTART_SECONDS:
                 await self._start_brain()

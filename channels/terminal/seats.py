@@ -18,7 +18,8 @@ MAIN = "main"
 @contextlib.contextmanager
 def take_seat(home: Home, *, for_command: bool = False) -> Iterator[str]:
     """Prefers a chat in which a card waits for its answer, and passes over one whose turn is asleep."""
-    asking, asleep = facts.asking_chats(home), [] if for_command else facts.sleeping_chats(home)
+    asking = facts.asking_chats(home)
+    asleep = [] if for_command else facts.sleeping_chats(home)
     for seat in itertools.chain(asking, [MAIN], map(str, itertools.count(2))):
         if seat not in asleep and (lock := _lock(home, seat)):
             with lock:

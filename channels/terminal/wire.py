@@ -50,5 +50,6 @@ def _address(path: Path) -> Iterator[str]:
     import tempfile
 
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-        (link := Path(folder, "home")).symlink_to(path.parent)
+        link = Path(folder, "home")
+        link.symlink_to(path.parent)
         yield str(link / path.name)

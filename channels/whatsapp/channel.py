@@ -11,6 +11,7 @@ from brain.core.base.settings import Settings
 from brain.core.chat.channel import (
     Attachment,
     Capabilities,
+    Channel,
     ChatGone,
     Host,
     MaybeSent,
@@ -33,7 +34,7 @@ EDIT_SECONDS = 14 * 60
 DELETE_SECONDS = 48 * 3600
 
 
-class WhatsAppChannel:
+class WhatsAppChannel(Channel):
     name = "whatsapp"
     capabilities = Capabilities(
         max_file_bytes=MAX_FILE, chat_interval=1, group_interval=3, overall_per_second=5, typing_seconds=10
@@ -61,14 +62,8 @@ class WhatsAppChannel:
         finally:
             await intake.tasks.close()
 
-    async def close(self) -> None:
-        """The child has ended with `run`."""
-
     def render(self, markdown: str) -> list[str]:
         return markup.render(markdown, TEXT_LIMIT)
-
-    def direct_chat(self, user: str) -> Chat:
-        return Chat(self.name, user)
 
     async def send(self, chat: Chat, message: Outgoing) -> str:
         await self._check(chat)

@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Sequence
 
-from channels.markup.blocks import Block, Span, between, emboldened, parted, text_of, write_spans
+from channels.markup.blocks import Block, Span, emboldened, separated, text_of, with_marks, write_spans
 from channels.markup.split import Dialect, messages
 
 _INVISIBLE = "\u2060"
@@ -18,7 +18,7 @@ _CLOSING_MARK = re.compile(r"(?<=\S)[*_~`](?![^\W_])")
 
 def render(markdown: str, limit: int) -> list[str]:
     """Parts of at most `limit` UTF-16 units."""
-    return messages(markdown, limit, Dialect(_write, linkable=lambda _: False))
+    return messages(markdown, limit, Dialect(_write))
 
 
 def _write(block: Block) -> str:
@@ -37,7 +37,7 @@ def _inline(spans: Sequence[Span]) -> str:
     if live:  # A word may be set as code below, and a mark at its edge could then close too.
         live |= {mark for mark in "*_~" if text.count(mark) > 1} | {"`"}
     live |= {mark for style, mark in (_MARKS | {"code": "`"}).items() if any(getattr(span, style) for span in spans)}
-    return write_spans(parted(spans, _gap), functools.partial(_escape, live=live), _wrap)
+    return write_spans(separated(spans, _gap), functools.partial(_escape, live=live), _wrap)
 
 
 def _gap(one: Span, other: Span) -> tuple[str, str]:
@@ -52,8 +52,8 @@ def _gap(one: Span, other: Span) -> tuple[str, str]:
 
 def _wrap(style: str, text: str, _: Span) -> str:
     if style != "code":
-        return between(_MARKS[style], text)
-    return f"```{_INVISIBLE}{_unfenced(text)}{_INVISIBLE}```" if "`" in text else between("`", text)
+        return with_marks(_MARKS[style], text)
+    return f"```{_INVISIBLE}{_unfenced(text)}{_INVISIBLE}```" if "`" in text else with_marks("`", text)
 
 
 def _unfenced(code: str) -> str:

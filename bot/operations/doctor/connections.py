@@ -12,10 +12,11 @@ from bot.operations.doctor.finding import Deployment, Finding
 from brain.core.base import network
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Message, Request, Text
+from brain.core.base.settings import Settings
 from brain.core.chat.channel import MaybeSent, SendLater, Undeliverable
 from brain.core.models import local_choices
 from brain.core.models.client import Models
-from brain.core.models.providers import BUILT_IN, resolve
+from brain.core.models.providers import BUILT_IN, Model, resolve
 from brain.core.store.reading import snapshot
 from channels.manifest import Platform
 
@@ -31,16 +32,20 @@ async def model(deployment: Deployment) -> AsyncIterator[Finding]:
             yield Finding("ok", f"{chosen.name} is downloaded. Beside a server it is not tried, to spare the memory.")
             return
     seconds = LOCAL_SECONDS if chosen.local else HOSTED_SECONDS
-    request = Request(system="Be brief.", messages=[Message("user", (Text("Say OK."),))])
-    models = Models(deployment.settings)
     try:
         async with asyncio.timeout(seconds):
-            await models.complete(chosen, request)
+            await say_ok(deployment.settings, chosen)
     except TimeoutError:
         raise Problem(f"{chosen.name} did not answer in {seconds} s. Check its server, or choose another.") from None
+    yield Finding("ok", f"{chosen.name} answered in {time.monotonic() - started:.1f} s.")
+
+
+async def say_ok(settings: Settings, model: Model) -> None:
+    models = Models(settings)
+    try:
+        await models.complete(model, Request(system="Be brief.", messages=[Message("user", (Text("Say OK."),))]))
     finally:
         await models.close()
-    yield Finding("ok", f"{chosen.name} answered in {time.monotonic() - started:.1f} s.")
 
 
 async def channel(platform: Platform, deployment: Deployment) -> AsyncIterator[Finding]:

@@ -57,7 +57,7 @@ def mistakes(home: Home, settings: Settings, channels: Manifests) -> list[Findin
 
 
 def _environment(settings: Settings, known: set[str], synonyms: dict[str, str], generic: set[str]) -> Iterator[Finding]:
-    """Most of it is other programs', so only what is nearly certain is named."""
+    """Most variables belong to other programs, so only a very close match is reported."""
     for name in sorted(os.environ.keys() - known - generic):
         meant = os.environ[name] and _meant(name.upper(), known, synonyms, ALMOST_THE_SAME)
         if meant and meant not in network.VARIABLES and not settings.raw(meant):

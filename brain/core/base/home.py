@@ -36,7 +36,7 @@ class Home:
     def from_environment(cls) -> "Home":
         return cls(Path(os.environ.get("WOLFEEL_HOME") or "~/.wolfeel"))
 
-    def create(self) -> None:
+    def create(self) -> "Home":
         try:
             self.root.mkdir(parents=True, exist_ok=True)
             self.root.chmod(0o700)
@@ -44,6 +44,7 @@ class Home:
                 folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise Problem(f"Cannot use {self.root} ({error.strerror}). Set WOLFEEL_HOME to a folder you own.") from None
+        return self
 
     def conversation_folders(self, conversation: int) -> list[Path]:
         """Every folder that belongs to one conversation, and is erased with it."""

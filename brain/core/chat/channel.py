@@ -189,9 +189,11 @@ class Channel(Protocol):
     async def download(self, attachment: Attachment, target: Path) -> None:
         """Raises `Problem` when trying again cannot help."""
 
-    def direct_chat(self, user: str) -> Chat: ...
+    def direct_chat(self, user: str) -> Chat:
+        return Chat(self.name, user)
 
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        return None
 
 
 @runtime_checkable

@@ -5,6 +5,7 @@ from typing import Any
 
 from brain.core.base.media_types import suffix_for
 from brain.core.chat.channel import PICTURE_TYPES
+from channels.markup.plain import bracketed
 from channels.whatsapp.child.library import Proto, e2e
 
 Json = dict[str, Any]
@@ -65,23 +66,19 @@ def text(message: Proto) -> str:
         case "extendedTextMessage":
             return str(value.text)
         case "stickerMessage":
-            return _bracketed("Sticker", value.accessibilityLabel)
+            return bracketed("Sticker", value.accessibilityLabel)
         case "locationMessage":
-            return _bracketed("Location", value.name, value.address, _coordinates(value), value.comment)
+            return bracketed("Location", value.name, value.address, _coordinates(value), value.comment)
         case "liveLocationMessage":
-            return _bracketed("Location", _coordinates(value), value.caption)
+            return bracketed("Location", _coordinates(value), value.caption)
         case "contactMessage" | "contactsArrayMessage":
             cards = getattr(value, "contacts", [value])
-            return "\n".join(_bracketed("Contact", card.displayName, card.vcard) for card in cards)
+            return "\n".join(bracketed("Contact", card.displayName, card.vcard) for card in cards)
     if isinstance(value, e2e.PollCreationMessage):
-        return _bracketed("Poll", value.name, " / ".join(option.optionName for option in value.options))
+        return bracketed("Poll", value.name, " / ".join(option.optionName for option in value.options))
     if field in _FILES:
         return str(getattr(value, "caption", ""))
     return f"[A WhatsApp message that cannot be read here: {field.removesuffix('Message')}]"
-
-
-def _bracketed(kind: str, *details: str) -> str:
-    return f"[{kind}: {'; '.join(filter(None, details))}]" if any(details) else f"[{kind}]"
 
 
 def _coordinates(place: Proto) -> str:

@@ -13,8 +13,8 @@ class _LeftOut(types.ModuleType):
             raise AttributeError(name)
 
 
-# neonize imports these for features that are not used here. `magic` would need a system library,
-# and the others cost memory and could fetch from the web.
+# neonize always imports these, for features that are not used here. `magic` fails without a system library, with
+# `requests` it would download and run a missing Go library, and together they take 20 MB.
 for _name in ("magic", "linkpreview", "httpx", "requests", "tqdm"):
     sys.modules.setdefault(_name, _LeftOut(_name))
 

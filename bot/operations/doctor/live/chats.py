@@ -99,7 +99,7 @@ class ChannelTrials:
 async def _send(
     channel: Channel, chat: Chat, markdown: str, *, buttons: tuple[Button, ...] = (), media: Media | None = None
 ) -> None:
-    """Past the outbox, which would hide a failure by trying again or elsewhere."""
+    """Directly, since the outbox would hide a failure by trying again or elsewhere."""
     message = Outgoing(text="".join(channel.render(markdown)), buttons=buttons, media=media)
     try:
         await channel.send(chat, message)
@@ -111,5 +111,6 @@ async def _send(
 
 
 async def _file(channel: Channel, chat: Chat, folder: Path) -> None:
-    (path := folder / f"{channel.name}.txt").write_text("Wolfeel can send you files.\n", encoding="utf-8")
+    path = folder / f"{channel.name}.txt"
+    path.write_text("Wolfeel can send you files.\n", encoding="utf-8")
     await _send(channel, chat, "A file.", media=Media(path=path, kind="document", name="wolfeel-check.txt"))

@@ -32,7 +32,7 @@ _PUBLIC = re.compile(
 
 def label(model: Model) -> str:
     server = model.provider.name or "OpenAI-compatible"
-    elsewhere = ", own address" * (bool(model.provider.base_url) and model.custom_address)
+    elsewhere = ", own address" if model.provider.base_url and model.custom_address else ""
     return f"Model {model.id} ({server}{elsewhere})" if _PUBLIC.fullmatch(model.id) else f"Model ({server}{elsewhere})"
 
 
@@ -83,7 +83,7 @@ class _Trial:
         asked = await self._begin(Text(request))
         if (await self._checked(asked)).name != "tool_search":
             raise Verdict("failed", "it did not search for the tool")
-        # Its own words might find the owner's skills, which are nobody's business here.
+        # Not the model's own query, which might show it the owner's skills.
         found = await (await propose(self._context, "tool_search", {"query": "weather"})).run(self._context)
         call = await self._checked(await self._go_on(asked, found.text.partition("\n\nAlso: ")[0]))
         if call.name != "weather_forecast":

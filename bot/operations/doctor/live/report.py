@@ -58,7 +58,8 @@ def as_markdown(report: Report) -> str:
 def _spent(report: Report) -> str:
     calls, paid, unpriced = report["calls"], report["paid_calls"], report["unpriced_calls"]
     if not paid:
-        return f"Model calls: {calls}{', none of them paid' * bool(calls)}."
-    cost = "at no known price" if unpriced == paid else f"costing {'over ' * bool(unpriced)}{money(report['cost'])}"
+        return f"Model calls: {calls}, none of them paid." if calls else "Model calls: 0."
+    costing = "costing over" if unpriced else "costing"
+    cost = "at no known price" if unpriced == paid else f"{costing} {money(report['cost'])}"
     share = "all" if paid == calls else paid
     return f"Model calls: {calls}, {share} of them paid, {cost}. They count towards today's budget."

@@ -14,15 +14,15 @@ from brain.core.chat.channels import Channels
 from brain.core.store import numbering
 from brain.core.store.database import Journal, Tx
 
-LOOK_SECONDS = 2
+JOURNAL_SECONDS = 2
 
 
-class Mishaps:
+class FaultNotices:
     def __init__(self, journal: Journal, tasks: Tasks, server: ServerState, channels: Channels) -> None:
         self._journal, self._tasks, self._server = journal, tasks, server
         self._channels = channels
         self._chats = [channel.direct_chat(user) for channel in channels.values() for user in channel.owners]
-        self._told: set[str] = set()
+        self._reported: set[str] = set()
 
     async def start(self) -> None:
         journal = self._journal
@@ -31,21 +31,21 @@ class Mishaps:
             journal.on_fault()
         if self._server.serving:
             journal.on_broken = self._tasks.on_failing = self._on_broken
-            self._tasks.failing = journal.broken  # Health reads them together.
+            self._tasks.failing = journal.broken  # One set for both, which the health check reads.
             with journal.past_damage():
                 self._chats = await journal.step(owners.direct_chats)
                 await journal.step(_tell_of_loss)
 
     def _on_broken(self, name: str) -> None:
-        if name not in self._told:
-            self._told.add(name)
+        if name not in self._reported:
+            self._reported.add(name)
             text = phrase("A part of me has failed: {name}. The rest goes on. The log has the details.", name=name)
             self._tasks.start(self._journal.step(outbox.tell_owner, text))
 
     async def _tell_of_fault(self) -> None:
         """The outbox is in the journal, so this goes round it, to the first owner on each channel."""
         with contextlib.suppress(TimeoutError, Problem):  # The owners may be on the damaged page.
-            self._chats = await asyncio.wait_for(self._journal.step(owners.direct_chats), LOOK_SECONDS)
+            self._chats = await asyncio.wait_for(self._journal.step(owners.direct_chats), JOURNAL_SECONDS)
         text = phrase("I have stopped answering, so that nothing more is spent. {why}", why=self._journal.fault)
         firsts = {
             chat.channel: chat
