@@ -56,8 +56,9 @@ def new(name: str, no_code: bool) -> None:
     """Start a skill that already works."""
     from brain.features.plugins.installing import folder_name
 
-    (home := Home.from_environment()).create()
-    if (folder := home.skills / (name := folder_name(name))).exists():
+    home = Home.from_environment().create()
+    name = folder_name(name)
+    if (folder := home.skills / name).exists():
         raise Problem(f"{folder} is already there. Choose another name.")
     function = "greet_" + "".join(c if c.isascii() and c.isalnum() else "_" for c in name[:50])
     if not no_code:
@@ -75,7 +76,7 @@ def add(source: str, only: tuple[str, ...], replace: bool) -> None:
     from brain.core.tools.skill_file import read_skill
     from brain.features.plugins import installing
 
-    (home := Home.from_environment()).create()
+    home = Home.from_environment().create()
     failures = []
     with tempfile.TemporaryDirectory() as scratch:
         folders = installing.fetch(source, Path(scratch))
@@ -158,6 +159,6 @@ def _with_registry(work: Callable[[Home, "Registry", "OwnCatalogue"], Awaitable[
         finally:
             await own.aclose()
 
-    (home := Home.from_environment()).create()
+    home = Home.from_environment().create()
     logging.disable(logging.WARNING)  # Faults are printed where they belong.
     asyncio.run(run())

@@ -63,12 +63,12 @@ class Connection:
         self._child: Child | None = None
         self._unlinked = ""
 
-    async def call(self, verb: str, patience: float = 100, /, **arguments: object) -> Any:
+    async def call(self, verb: str, seconds: float = 100, /, **arguments: object) -> Any:
         if self._unlinked:
             raise ChatGone(self._unlinked)
         if not (self._child and self.ready.is_set()):
             raise SendLater("WhatsApp is not connected")
-        return await self._child.call(verb, patience, **arguments)
+        return await self._child.call(verb, seconds, **arguments)
 
     async def keep(self, host: Host, spooled: Callable[[], None]) -> None:
         pauses = backoff(longest=120)

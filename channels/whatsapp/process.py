@@ -50,12 +50,12 @@ class Child:
         if status := await self._peer.aclose():
             log.warning("The WhatsApp client ended with %s. %s", status, self.process.printed[-2000:])
 
-    async def call(self, verb: str, patience: float = 100, /, **arguments: object) -> Any:
+    async def call(self, verb: str, seconds: float = 100, /, **arguments: object) -> Any:
         """Raises as `Channel.send` does."""
         if self._peer.closed:
             raise SendLater("The WhatsApp client is restarting")
         try:
-            answer = await self._peer.call(verb, arguments, timeout=patience)
+            answer = await self._peer.call(verb, arguments, timeout=seconds)
         except TimeoutError:
             raise MaybeSent("WhatsApp did not answer") from None
         except Gone:

@@ -1,4 +1,4 @@
-"""Starts and ends the child processes of workers, plugins, MCP and WhatsApp. The sandbox has its own way."""
+"""Starts and ends the child processes of workers, plugins, MCP and channels. The sandbox has its own way."""
 
 import asyncio
 import contextlib
