@@ -1,4 +1,4 @@
-"""The scheduler with no jobs, a few, and very many: python -m benchmarks.schedule [COUNT ...]"""
+"""The scheduler with no jobs, a few, and many: python -m benchmarks.schedule [COUNT ...]"""
 
 import asyncio
 import sys
@@ -44,7 +44,7 @@ async def measure(count):
         figures["Idle model calls"] = len(server.model.requests) - asked
         figures["Idle memory (MB)"] = memory_mb(server)
 
-        began, due = time.perf_counter(), int(time.time()) + 4 + count // 5000
+        began, due = time.perf_counter(), int(time.time()) + 4
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a") as file:
             file.write(f"## Once ({datetime.fromtimestamp(due, UTC):%Y-%m-%d %H:%M:%S})\nReminder: stretch\n")
@@ -56,7 +56,7 @@ async def measure(count):
 
 
 async def main():
-    print_table({f"{count:,} jobs": await measure(count) for count in map(int, sys.argv[1:] or (0, 10, 10_000))})
+    print_table({f"{count:,} jobs": await measure(count) for count in map(int, sys.argv[1:] or (0, 10, 200))})
 
 
 if __name__ == "__main__":

@@ -66,12 +66,11 @@ def marks_of(file: BinaryIO, sheet: str, rows: range) -> Marks:
         formats = Formats(package)
         for chunk in chunks(archive, part):
             formats.find(chunk)
-            # One letter is found many times faster than a word, and most of a large sheet lacks these.
-            if b"h" in chunk and b"hidden=" in chunk:
+            if b"hidden=" in chunk:
                 _find_hidden(chunk, marks)
-            if rows and b"f" in chunk and (b"<f" in chunk or b":f" in chunk):
+            if rows and (b"<f" in chunk or b":f" in chunk):
                 formulas.find(chunk)
-            if rows and b"k" in chunk and b"hyperlink" in chunk:
+            if rows and b"hyperlink" in chunk:
                 _find_links(chunk, package.addresses(part), marks, rows)
     marks.formats, marks.currencies = formats.notes(), formats.found
     if rows:

@@ -1,6 +1,5 @@
 """Finds the table in a sheet: its header, its rows of data, and the rows that only sum or comment."""
 
-import gc
 import itertools
 import operator
 import re
@@ -141,11 +140,7 @@ class Table:
         self.unsummable = ""  # why a sum of its rows would be wrong
         self._cut: dict[int, str] = {}  # by column, why its numbers cannot be trusted
         self.columns = [Column() for _ in self._header]
-        gc.disable()  # Rows hold no cycles, and looking for some would take a quarter of the time.
-        try:
-            self._survey()
-        finally:
-            gc.enable()
+        self._survey()
         for column, head in itertools.zip_longest(self.columns, self._header):
             column.classify(text_of(head))
         proven = {choice for column in self.columns if column.kind != "text" for choice in column.proven}

@@ -145,6 +145,23 @@ async def test_a_plugin_cannot_hurt_the_server(stopped, put):
     assert "Traceback" not in server.log()
 
 
+async def test_a_thread_can_ask_and_a_result_has_a_limit(chat, server, put):
+    code = """
+        import asyncio
+        from wolfeel import Context, tool
+
+        @tool("read")
+        def repeat(context: Context, times: int) -> str:
+            return asyncio.run(context.ask("Which word?", ["ho", "ha"])) * times
+    """
+    put("echo", files={"tools.py": code})
+    for times, word, expected in ((2**24, "ho", "over 32 MB"), (2, "ha", "haha")):
+        server.script(calls("repeat", times=times), lambda request: says(f"Got {request.last}"))
+        chat.say("Repeat.")
+        chat.press(await chat.expect("Which word?"), word)
+        await chat.expect(expected)
+
+
 async def test_a_slow_import_holds_up_no_other_chat(chat, server, put):
     wait = "import os, time, wolfeel\nopen('begun', 'w')\nwhile not os.path.exists('go'): time.sleep(0.01)\n"
     put("slow", files={"tools.py": wait + "@wolfeel.tool\ndef late(): ..."})

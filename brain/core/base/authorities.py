@@ -44,7 +44,7 @@ def share(home: Home) -> None:
         return
     with contextlib.suppress(OSError):
         if len(own := _CERTIFICATE.findall(Path(file).read_bytes())) < _WHOLE_STORE:
-            # Certificates only, since a bridge's file may hold its private key too.
+            # Certificates only, since a mail bridge's file may hold its private key too.
             bundle = bundle_of(home)
             write_atomically(bundle, b"\n".join([*own, Path(certifi.where()).read_bytes()]), mode=0o644)
             os.environ["SSL_CERT_FILE"] = file = str(bundle)

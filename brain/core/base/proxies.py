@@ -21,7 +21,7 @@ def proxy_for(url: str) -> str | None:
     """The proxy, as `http://`, `https://` or `socks5://` with a port. None for this machine, and for NO_PROXY."""
     parts = urlsplit(url)
     scheme = "https" if parts.scheme in ("https", "wss") else "http"
-    name = next((name for name in (f"{scheme.upper()}_PROXY", "ALL_PROXY") if _value(name)), "")
+    name = _variable_for(scheme)
     if not name or _bypassed(parts.hostname or "", parts.port or _PORTS[scheme]):
         return None
     return _address(name)
@@ -55,8 +55,8 @@ def any_set() -> bool:
 def check() -> None:
     """Raises `Problem` for a proxy that cannot be used."""
     for scheme in ("http", "https"):
-        if "*" not in _exceptions() and (_value(f"{scheme}_proxy") or _value("ALL_PROXY")):
-            _address(f"{scheme.upper()}_PROXY" if _value(f"{scheme}_proxy") else "ALL_PROXY")
+        if "*" not in _exceptions() and (name := _variable_for(scheme)):
+            _address(name)
 
 
 def settle(saved: Mapping[str, str]) -> None:
@@ -70,13 +70,18 @@ def settle(saved: Mapping[str, str]) -> None:
     _put("NO_PROXY", "*" if "*" in entries else ",".join(bypass))
     with contextlib.suppress(Problem):  # Whatever needs the network says so.
         # Go and aiohttp do not know ALL_PROXY.
-        for name in ("HTTP_PROXY", "HTTPS_PROXY"):
-            if source := next(filter(_value, (name, "ALL_PROXY")), ""):
+        for scheme in ("http", "https"):
+            if source := _variable_for(scheme):
                 # To curl and git, socks5h is not the same as socks5.
-                scheme = "socks5h:" if _value(source).lower().startswith("socks5h:") else "socks5:"
-                _put(name, re.sub("^socks5:", scheme, _address(source)))
+                socks = "socks5h:" if _value(source).lower().startswith("socks5h:") else "socks5:"
+                _put(f"{scheme.upper()}_PROXY", re.sub("^socks5:", socks, _address(source)))
         for name in ("ALL_PROXY", "all_proxy"):
             os.environ.pop(name, None)
+
+
+def _variable_for(scheme: str) -> str:
+    """The name of the one that is set and applies, or ""."""
+    return next((name for name in (f"{scheme.upper()}_PROXY", "ALL_PROXY") if _value(name)), "")
 
 
 def _value(name: str) -> str:

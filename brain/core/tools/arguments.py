@@ -1,5 +1,6 @@
 """A call's checked arguments, and which of them are paths."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
@@ -21,6 +22,13 @@ WritePath = Annotated[Path, Access.WRITE]
 class Arguments:
     values: dict[str, Any]
     paths: list[tuple[Access, Path]] = field(default_factory=list)
+
+    def add_path(self, name: str, value: Any, access: Access, resolve: Callable[[Any], Path]) -> None:
+        """Resolves a parameter that holds a path, a list of them, or None."""
+        if value is not None:
+            paths = [resolve(path) for path in (value if isinstance(value, list) else [value])]
+            self.values[name] = paths if isinstance(value, list) else paths[0]
+            self.paths += [(access, path) for path in paths]
 
     def of(self, access: Access) -> list[Path]:
         return [path for each, path in self.paths if each is access]

@@ -32,7 +32,7 @@ def of_call(
 ) -> list[Need]:
     """`source` names any outside content that the call would read, and so could copy."""
     return [
-        *(_by_a_link(context, _as_it_is(need, info), arguments) for need in stated),
+        *(_by_a_link(context, _with_real_undo(need, info), arguments) for need in stated),
         *(_naming(_of_path(context, info, how, path, source), path, arguments) for how, path in arguments.paths),
         *_of_secrets(context, info, as_json),
         *_of_masks(context, arguments, as_json),
@@ -51,7 +51,7 @@ async def pin(context: Context, needs: list[Need], arguments: Arguments) -> str:
     return " ".join(filter(None, states))
 
 
-def _as_it_is(need: Need, info: ToolInfo) -> Need:
+def _with_real_undo(need: Need, info: ToolInfo) -> Need:
     """A change is undoable only if there is something that undoes it."""
     if info.undoable or need.scope.startswith(WRITE_SCOPE):
         return need
@@ -59,7 +59,7 @@ def _as_it_is(need: Need, info: ToolInfo) -> Need:
 
 
 def _by_a_link(context: Context, need: Need, arguments: Arguments) -> Need:
-    """A command may have chosen the name that a link leads to, and a project would keep it as the owner's."""
+    """A link's target may have been named by a command, so storing that name counts as storing outside text."""
     if need.effect is not Effect.LASTING or not context.paths.followed:
         return need
     names = code_block("\n".join(path.name for _, path in arguments.paths))

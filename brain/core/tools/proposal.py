@@ -99,7 +99,7 @@ class Proposal:
         except Exception as error:
             result, left = Result(explain(error), outside=await _of_names(context, error), failed=True), []
             overwritten = await _survey(context, written)
-        # A file that was swapped while it was read, and swapped back, was not the clean one.
+        # A file counts as clean only if it is the same before and after the call.
         after = await _survey(context, read) if all(found.digests is not None for found in before) else before
         seen = [old if old == new else Found(old.source or new.source) for old, new in zip(before, after, strict=True)]
         source = result.outside or self.tool.info.outside or context.paths.followed or await _source(context, seen)
@@ -180,7 +180,7 @@ async def _assess(context: Context, tool: Tool, arguments: Arguments) -> list[Ne
 
 async def _of_names(context: Context, error: Exception) -> str:
     named = error.named if isinstance(error, NamesFiles) else []
-    # A near name may be that of a folder on the way to a file that is not there.
+    # An error may suggest names from the nearest folder that exists, so that folder's origin counts.
     return await outside_source(context, *(next(p for p in (n, *n.parents) if os.path.lexists(p)) for n in named))
 
 

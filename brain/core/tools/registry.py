@@ -6,7 +6,7 @@ import logging
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -100,8 +100,11 @@ class Registry:
                 skill = replace(skill, tools=[tool for tool in skill.tools if tool.name not in owners])
             self.skills.append(skill)
             for tool in skill.tools:
-                owners[tool.name], self._tools[tool.name] = skill.name, (source, found, tool)
-        self._patterns, self._searches, self._indexes, self._triggers, self._stale = None, {}, {}, None, False
+                owners[tool.name] = skill.name
+                self._tools[tool.name] = (source, found, tool)
+        self._patterns = self._triggers = None
+        self._searches, self._indexes = {}, {}
+        self._stale = False
         self._present = {skill.name for skill in self.skills}
         for fault in self.faults:
             log.warning("A skill was not loaded: %s", fault)
@@ -119,23 +122,26 @@ class Registry:
         return by_name[wanted]
 
     async def switch(self, skill: Skill, *, on: bool) -> None:
-        off = self._switched_off() - {skill.name.lower()} if on else self._switched_off() | {skill.name.lower()}
+        off = self._switched_off() - {skill.name.lower()}
+        if not on:
+            off.add(skill.name.lower())
         write_atomically(self._switches, "".join(f"{name}\n" for name in sorted(off)))
         self._stale = True
         await self.refresh()
 
     def missing(self, tool: ToolInfo) -> list[str]:
         """The settings, programs and other skills that the tool lacks."""
-        unset = [names for names in tool.settings if not any(map(self._settings.raw, names.split("|")))]
         absent = [name for name in tool.programs if not self._on_path(name)]
         required = self._unmet(self._tools[tool.name][1]) if tool.name in self._tools else []
-        return list(dict.fromkeys([names.replace("|", " or ") for names in unset] + absent + required))
+        return list(dict.fromkeys(self._unset(tool.settings) + absent + required))
 
     def lacks(self, skill: Skill) -> list[str]:
         """All that the skill or any of its tools lacks."""
-        unset = [name for name in skill.settings if not any(map(self._settings.raw, name.split("|")))]
-        of_tools = (name for tool in skill.tools for name in self.missing(tool))
-        return list(dict.fromkeys([*(name.replace("|", " or ") for name in unset), *self._unmet(skill), *of_tools]))
+        of_tools = [name for tool in skill.tools for name in self.missing(tool)]
+        return list(dict.fromkeys(self._unset(skill.settings) + self._unmet(skill) + of_tools))
+
+    def _unset(self, settings: Sequence[str]) -> list[str]:
+        return [names.replace("|", " or ") for names in settings if not any(map(self._settings.raw, names.split("|")))]
 
     def _unmet(self, skill: Skill) -> list[str]:
         return [name for name in skill.requires if name not in self._present and not self._on_path(name)]
@@ -167,7 +173,7 @@ class Registry:
     def _has_more(self, skill: Skill, group: bool) -> bool:
         if not skill.tools:
             return skill.built_in or not group
-        return any(not t.core and (t.in_groups or not group) and not self.missing(t) for t in skill.tools)
+        return any(not tool.core for tool in self.offered(skill, group=group))
 
     def search(self, query: str, *, group: bool, limit: int = 3) -> list[Skill]:
         """The best few skills, among them those that lack a key, so that the owner can be told how to connect them."""
@@ -218,7 +224,7 @@ def _listing(skills: list[Skill], budget: int) -> str:
     for name in sorted(lines, key=lambda name: len(name) - len(lines[name])):
         if size <= budget:
             break
-        size -= len(lines.pop(name).encode()) - len(name.encode()) - 1
+        size += len(f"{name}, ".encode()) - len(f"{lines.pop(name)}\n".encode())
         bare.append(name)
     if size > budget:
         return f"{len(skills)} skills are too many to list: search before you say that you cannot do something."

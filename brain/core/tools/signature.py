@@ -43,10 +43,7 @@ class Signature:
             raise Problem(f"Wrong arguments. {'; '.join(faults)}. It takes: {', '.join(self._names)}.") from None
         result = Arguments({name: getattr(parsed, f"field{number}") for number, name in enumerate(self._names)})
         for name, access in self.access.items():
-            if (value := result.values[name]) is not None:
-                paths = [resolve(path) for path in (value if isinstance(value, list) else [value])]
-                result.values[name] = paths if isinstance(value, list) else paths[0]
-                result.paths += [(access, path) for path in paths]
+            result.add_path(name, result.values[name], access, resolve)
         return result
 
 

@@ -119,7 +119,12 @@ def _yaml(text: str) -> Any:
     except yaml.YAMLError:
         # People write "description: Use when: ..." and indent with tabs, and other agents let them.
         text = re.sub(r"^\t+", lambda indent: "  " * len(indent[0]), text, flags=re.M)
-        return yaml.load(_PLAIN_TEXT.sub(lambda m: f"{m[1]} '{m[2].replace(chr(39), chr(39) * 2)}'", text), _LOADER)
+        return yaml.load(_PLAIN_TEXT.sub(_quoted, text), _LOADER)
+
+
+def _quoted(line: re.Match[str]) -> str:
+    key, value = line[1], line[2].replace("'", "''")
+    return f"{key} '{value}'"
 
 
 def _strings(value: Any) -> list[str]:
@@ -229,7 +234,8 @@ def _pattern(head: _Head, key: str, entry: Any) -> Pattern | None:
     spec = entry if isinstance(entry, dict) else {"pattern": entry}
     if not isinstance(written := spec.get("pattern"), str | int):
         raise head.fault(key, f"each entry under {key} needs a pattern, in quotes.")
-    regex, level = re.sub(r"\(\?<(?=\w)", "(?P<", str(written)), str(spec.get("level", "")).lower()  # JavaScript's form
+    regex = re.sub(r"\(\?<(?=\w)", "(?P<", str(written))  # from JavaScript's form of a named group
+    level = str(spec.get("level", "")).lower()
     try:
         re.compile(regex)
     except re.error as error:

@@ -12,6 +12,7 @@ from typing import Any
 from brain.core.base.errors import Problem
 from brain.core.base.home import write_atomically
 from brain.core.base.messages import Json
+from brain.core.base.settings import yes_or_no
 
 MOST_BYTES = 500_000
 TRUST = "trustReadOnly"
@@ -114,12 +115,15 @@ def _parse_loosely(text: str) -> Any:
     """With comments, trailing commas, a code fence, a phone's quotation marks, or no outer braces."""
     import json5
 
-    text = (fenced[1] if (fenced := _FENCE.search(text)) else text).rstrip("\0\x1a")
-    text = text if '"' in text else text.translate(_TYPED)
+    if fenced := _FENCE.search(text):
+        text = fenced[1]
+    text = text.rstrip("\0\x1a")
+    if '"' not in text:
+        text = text.translate(_TYPED)
+    if text.lstrip().startswith('"'):
+        text = f"{{{text}\n}}"
     try:
-        return json5.loads(
-            f"{{{text}\n}}" if text.lstrip().startswith('"') else text, object_pairs_hook=_without_repeats
-        )
+        return json5.loads(text, object_pairs_hook=_without_repeats)
     except ValueError as error:
         raise Problem(f"It is not valid JSON: {str(error).replace('<string>:', 'line ')}.") from None
 
@@ -221,10 +225,10 @@ def _texts(value: object, what: str) -> dict[str, str]:
 
 
 def _flag(entry: Json, name: str, default: bool) -> bool:
-    word = str(entry.get(_key(name), default)).strip().lower()
-    if word not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
-        raise ValueError(f'needs "{name}" as true or false')
-    return word in ("true", "yes", "on", "1")
+    try:
+        return yes_or_no(str(entry.get(_key(name), default)).strip())
+    except ValueError:
+        raise ValueError(f'needs "{name}" as true or false') from None
 
 
 def _seconds(value: object) -> float:

@@ -13,8 +13,6 @@ from datetime import tzinfo
 from pathlib import Path
 
 from brain.core.base import words
-from brain.core.base.home import Home
-from brain.core.base.settings import Settings, owner_zone
 from brain.features.memory import documents
 from brain.features.memory.documents import SOURCES, Document, Files
 from brain.features.memory.layout import Layout
@@ -173,12 +171,6 @@ class Index:
         self.db.executemany("INSERT INTO terms (terms, rowid, text) VALUES ('delete', ?, ?)", terms)
         self.db.execute("UPDATE progress SET documents = documents - ?", (len(old),))
         return [number for number, _ in terms]
-
-
-def update_elsewhere(root: Path, most: int) -> bool:
-    """For a worker, since a long run of Python in a thread would slow every chat."""
-    with contextlib.closing(Index(Layout(Home(root)))) as index:
-        return index.update(owner_zone(Settings(index.layout.home)), most)
 
 
 def _inode(path: Path) -> int:

@@ -12,30 +12,25 @@ from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings, owner_zone
 from brain.core.base.tasks import Lanes, Tasks
-from brain.core.base.workers import Workers
 from brain.core.safety.secrets import Secrets
 from brain.core.store.database import Journal, Tx
 from brain.features.memory import episodes, forgetting, knowledge, redaction
 from brain.features.memory.facts import Fact
 from brain.features.memory.forgetting import Reach
-from brain.features.memory.index import Index, update_elsewhere
+from brain.features.memory.index import Index
 from brain.features.memory.layout import Layout
 from brain.features.memory.redaction import Change, Phrase
 from brain.features.memory.search import Hit, Query, search
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
-MESSAGES_IN_THE_THREAD = 1000
-MESSAGES_IN_A_WORKER = 5000
+MESSAGES_AT_ONCE = 1000
 WORK_AT_ONCE = 5000
 
 
 class Memory:
-    def __init__(
-        self, home: Home, settings: Settings, journal: Journal, tasks: Tasks, secrets: Secrets, workers: Workers
-    ) -> None:
+    def __init__(self, home: Home, settings: Settings, journal: Journal, tasks: Tasks, secrets: Secrets) -> None:
         self._home, self._settings, self._secrets = home, settings, secrets
-        self._workers = workers
         self._journal = journal
         self.layout = Layout(home)
         self._thread = ThreadPoolExecutor(1, "memory")
@@ -67,7 +62,7 @@ class Memory:
         zone = self.zone
 
         def job(index: Index) -> tuple[list[Hit], bool]:
-            whole = not self._rebuilding and index.update(zone, MESSAGES_IN_THE_THREAD)
+            whole = not self._rebuilding and index.update(zone, MESSAGES_AT_ONCE)
             return search(index.db, query), whole
 
         async with self._lock:
@@ -92,11 +87,9 @@ class Memory:
         zone = self.zone
         async with self._lock:
             await self._do_work()
-            self._rebuilding = not await self.run(lambda index: index.update(zone, MESSAGES_IN_THE_THREAD))
-        while self._rebuilding:
-            async with self._lock:
-                arguments = self._home.root, MESSAGES_IN_A_WORKER
-                self._rebuilding = not await self._workers.call(update_elsewhere, *arguments)
+            self._rebuilding = not await self.run(lambda index: index.update(zone, MESSAGES_AT_ONCE))
+        if self._rebuilding:
+            self.wake()
 
     async def _do_work(self) -> None:
         """Every part can be repeated, so a row is dropped last and a crash leaves nothing half forgotten."""

@@ -18,7 +18,7 @@ INSTALL_SECONDS = 600
 
 
 class Environment:
-    """Named by what it holds, so that an edit of the list makes a new one."""
+    """Its folder is named by a hash of the dependencies, so that an edit of their list makes a new one."""
 
     def __init__(self, home: Home, folder: Path, plugin: Plugin) -> None:
         self._folder, self._plugin = folder, plugin
@@ -78,7 +78,8 @@ class Environment:
         package = self._package()
         kept = {key: package[key] for key in ("dependencies", "optionalDependencies", "overrides") if key in package}
         # A package in the skill's own folder is named relative to it.
-        text = json.dumps(kept).replace('"file:.', f'"file:{json.dumps(str(self._folder))[1:-1]}/.')
+        folder = json.dumps(str(self._folder))[1:-1]  # escaped, without its quotes
+        text = json.dumps(kept).replace('"file:.', f'"file:{folder}/.')
         (draft / "package.json").write_text(text)
         if (lock := self._folder / "package-lock.json").exists():
             shutil.copy(lock, draft)

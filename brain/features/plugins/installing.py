@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 import shutil
+import stat
 import subprocess
 import tempfile
 import zipfile
@@ -92,7 +93,7 @@ def _unzip(path: Path, top: Path) -> None:
             for entry in entries:
                 entry.filename = entry.filename.replace("\\", "/")  # as Windows writes them
                 extracted = Path(archive.extract(entry, top))
-                if entry.external_attr >> 16 & 0o100:
+                if (entry.external_attr >> 16) & stat.S_IXUSR:  # The upper half is the file's mode.
                     extracted.chmod(0o700)
     except (zipfile.BadZipFile, RuntimeError) as error:
         raise Problem(f"{path.name} cannot be opened as a zip file ({error}).") from None

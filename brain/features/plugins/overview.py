@@ -7,7 +7,8 @@ from brain.core.tools.skill import Skill
 
 def line(registry: Registry, skill: Skill, width: int = 100) -> str:
     facts = ["core" if skill.core else "built in" if skill.built_in else "own"]
-    facts += [f"{len(skill.tools)} tool{'s' * (len(skill.tools) > 1)}"] if skill.tools else []
+    if skill.tools:
+        facts.append("1 tool" if len(skill.tools) == 1 else f"{len(skill.tools)} tools")
     if any(skill is off for off in registry.disabled):
         facts.append("disabled")
     elif missing := registry.lacks(skill):

@@ -41,10 +41,7 @@ class PluginTool:
         result = Arguments(check(self.info.parameters, arguments, closed=self._plugin.language == "python"))
         for name, access in self._plugin.paths.get(self.info.name, {}).items():
             value = result.values.get(name, self.info.parameters["properties"][name].get("default"))
-            if value is not None:
-                paths = [context.paths.resolve(str(path)) for path in (value if isinstance(value, list) else [value])]
-                result.values[name] = paths if isinstance(value, list) else paths[0]
-                result.paths += [(Access(access), path) for path in paths]
+            result.add_path(name, value, Access(access), lambda path: context.paths.resolve(str(path)))
         return result
 
     async def needs(self, context: Context, values: dict[str, Any]) -> list[Need]:
@@ -90,7 +87,8 @@ def check(schema: Json, arguments: Json, *, closed: bool) -> dict[str, Any]:
     faults = [f"{name}: Field required" for name in schema.get("required") or [] if name not in values]
     for name, value in values.items():
         if not isinstance(spec := properties.get(name), dict):
-            faults += [f"{name}: There is no such parameter"] if closed else []
+            if closed:
+                faults.append(f"{name}: There is no such parameter")
             continue
         try:
             values[name] = _adapter(str(spec.get("type"))).validate_python(value)
@@ -111,8 +109,8 @@ def _adapter(kind: str) -> pydantic.TypeAdapter[Any]:
 async def _serve(context: Context, method: str, arguments: dict[str, Any]) -> Any:
     match method:
         case "say":
-            slot = arguments.get("slot") and f"plugin.{context.call.id}.{arguments['slot']}"
-            return await context.say(str(arguments["text"]), slot=slot or "")
+            slot = f"plugin.{context.call.id}.{arguments['slot']}" if arguments.get("slot") else ""
+            return await context.say(str(arguments["text"]), slot=slot)
         case "ask":
             options = [Option(*item) if isinstance(item, list) else str(item) for item in arguments["options"]]
             return await context.ask(str(arguments["question"]), options)

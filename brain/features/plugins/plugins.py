@@ -52,9 +52,13 @@ class Plugins:
         try:
             child, loaded = await self._start(skill, install=install, init=False)
         except Problem as problem:
-            pending = Environment(self._home, skill.folder, skill.plugin).pending
-            if install or not pending or "SyntaxError" in str(problem):
+            environment = Environment(self._home, skill.folder, skill.plugin)
+            if install or not environment.pending or "SyntaxError" in str(problem):
                 raise
+            try:
+                await environment.prepare()
+            except Problem as failure:
+                raise Problem(f"{failure}\nMend that, then ask me to reload the skills.") from None
             return await self.describe(skill, install=True)
         child.close()
         tools = [

@@ -93,9 +93,8 @@ def find(tx: Tx, named: str) -> Stored:
     return stored(rows[0])
 
 
-def known(tx: Tx, after: int, limit: int) -> list[Known]:
-    sql = f"SELECT {', '.join(Known._fields)} FROM jobs WHERE id > ? ORDER BY id LIMIT ?"
-    return [Known(*row) for row in tx.all(sql, after, limit)]
+def known(tx: Tx) -> list[Known]:
+    return [Known(*row) for row in tx.all(f"SELECT {', '.join(Known._fields)} FROM jobs ORDER BY id")]
 
 
 def compare(rows: list[Known], jobs: list[Job], zone: tzinfo) -> list[Change]:
@@ -110,11 +109,11 @@ def compare(rows: list[Known], jobs: list[Job], zone: tzinfo) -> list[Change]:
     changes: list[Change] = []
     for index, (of_row, of_job) in enumerate(likenesses):
         alike: dict[object, deque[Known]] = defaultdict(deque)
-        for row in free.values() if jobs else ():
+        for row in free.values():
             alike[of_row(row)].append(row)
         unpaired = []
         for job in jobs:
-            if alike and (candidates := alike.get(of_job(job))):
+            if candidates := alike.get(of_job(job)):
                 row = free.pop(candidates.popleft().id)
                 if index or row.zone != str(job.zone or zone):
                     changes.append((row.id, job))

@@ -29,7 +29,6 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 1
 ARM_SECONDS = 30
 SAVE_SECONDS = 0.15
-ROWS_PER_STEP = 200
 MOST_FAULTS_TOLD = 10
 Swap = tuple[Job | None, Job | None]
 """A job in the file, or None to add one, and what takes its place."""
@@ -130,19 +129,17 @@ class Scheduler:
         # Some editors empty or remove a file before they write it.
         while not settled:
             await asyncio.sleep(SAVE_SECONDS)
-            settled, stamped = stamped == (again := stamp(self._path)), again
+            before, stamped = stamped, stamp(self._path)
+            settled = stamped == before
         try:
             found = await asyncio.to_thread(lambda: self._read(heartbeat.load(self._path).text))
         except Problem as problem:
             await self._journal.step(_tell_faults, [Fault(0, "", f"{problem} Until then, its jobs run as they were.")])
             return []
-        rows: list[jobs.Known] = []
-        while page := await self._journal.step(jobs.known, rows[-1].id if rows else 0, 5 * ROWS_PER_STEP):
-            rows += page
+        rows = await self._journal.step(jobs.known)
         listed = [one.job for one in found if isinstance(one, Placed)]
-        changes = await asyncio.to_thread(jobs.compare, rows, listed, zone)
-        for start in range(0, len(changes), ROWS_PER_STEP):
-            await self._journal.step(jobs.apply, changes[start : start + ROWS_PER_STEP], zone, jobs.BY_FILE)
+        if changes := jobs.compare(rows, listed, zone):
+            await self._journal.step(jobs.apply, changes, zone, jobs.BY_FILE)
         await self._journal.step(_finish_reading, f"{stamped} {zone}", [one for one in found if isinstance(one, Fault)])
         elsewhere = {row.id: row.spec for row in rows if row.zone != str(zone) and row.gone_at is None}
         moved = [
@@ -156,8 +153,6 @@ class Scheduler:
     def _read(self, text: str) -> list[Placed | Fault]:
         """A secret that someone typed into the file stays out of the journal."""
         mask, found = self._journal.mask, list(heartbeat.read(text))
-        if mask(text) == text:
-            return found
         return [
             one._replace(job=replace(one.job, instruction=mask(one.job.instruction), name=mask(one.job.name)))
             if isinstance(one, Placed)

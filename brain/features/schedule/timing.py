@@ -1,7 +1,6 @@
 """Schedules as people type them, and the moments that they stand for."""
 
 import contextlib
-import functools
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -93,7 +92,6 @@ class Schedule:
             first = self.after(first, zone)
 
 
-@functools.lru_cache(maxsize=2048)
 def _next_of(cron: str, moment: int, zone: tzinfo) -> float | None:
     # Begun in the second pass of a repeated hour, cronsim first offers times from the first pass.
     times = (found.timestamp() for found in CronSim(cron, datetime.fromtimestamp(moment, zone)))
@@ -105,7 +103,6 @@ def show(moment: float, zone: tzinfo, form: str = "%Y-%m-%d %H:%M") -> str:
     return Translatable("{weekday} {time}", weekday=translatable(f"{local:%a}"), time=local.strftime(form))
 
 
-@functools.lru_cache(maxsize=2048)
 def parse(typed: str) -> Schedule:
     """Raises `Problem`, with the cause and the cure."""
     if len(typed) > LONGEST:

@@ -34,17 +34,17 @@ class Running:
     clock: asyncio.Timeout
     questions: int = 0
 
-    def wind(self) -> None:
+    def restart_clock(self) -> None:
         deadline = asyncio.get_running_loop().time() + self.job.server.timeout
         with contextlib.suppress(RuntimeError):  # The call is over.
             self.clock.reschedule(None if self.questions else deadline)
 
     async def progress(self, progress: float, total: float | None, message: str | None) -> None:
-        self.wind()
+        self.restart_clock()
 
 
 _caller = contextvars.ContextVar[Running | None]("caller", default=None)
-_dislike_discovery: set[str] = set()
+_without_discovery: set[str] = set()
 """Servers on older SDKs, which exit at a request that they do not know, such as `server/discover`."""
 
 
@@ -87,9 +87,10 @@ class Connection:
             return True
         try:
             async with asyncio.timeout(PROBE_SECONDS):
-                await (
-                    self._client.session.send_discover(v) if (v := self._modern) else self._client.session.send_ping()
-                )
+                if self._modern:
+                    await self._client.session.send_discover(self._client.protocol_version)
+                else:
+                    await self._client.session.send_ping()
         except Exception as error:
             return isinstance(error, MCPError) and error.code == types.METHOD_NOT_FOUND
         return True
@@ -124,9 +125,9 @@ class Connection:
             raise Problem(self._transport.explain(error)) from None
 
     @property
-    def _modern(self) -> str:
-        """The protocol's version, if it is one without a handshake or pings."""
-        return version if (version := self._client.protocol_version) >= "2026-07-28" else ""
+    def _modern(self) -> bool:
+        """Whether its version of the protocol has no handshake and no pings."""
+        return self._client.protocol_version >= "2026-07-28"
 
     async def _explain(self, error: Exception) -> str:
         if self._transport.challenge:
@@ -147,15 +148,15 @@ class Connection:
         try:
             async with asyncio.timeout(self._start_seconds) as starting:
                 try:
-                    await self._serve(starting, "legacy" if self._name in _dislike_discovery else "auto")
+                    await self._serve(starting, "legacy" if self._name in _without_discovery else "auto")
                 except Exception as error:
-                    if self._greeted or self._name in _dislike_discovery or not self._transport.hung_up(error):
+                    if self._greeted or self._name in _without_discovery or not self._transport.hung_up(error):
                         raise
                     await self._serve(starting, "legacy")
         except TimeoutError:
             self._failure = f"{self._name} did not answer in time.{self._transport.last_words()}"
         except Exception as error:
-            _dislike_discovery.discard(self._name)
+            _without_discovery.discard(self._name)
             self._failure = self._transport.explain(error) + self._transport.last_words()
         finally:
             self._ready.set()
@@ -174,7 +175,7 @@ class Connection:
             await stack.enter_async_context(self._client)
             self._greeted = True
             if mode == "legacy":
-                _dislike_discovery.add(self._name)
+                _without_discovery.add(self._name)
             stack.push_async_callback(self._tasks.close)
             if self._modern and (tools := self._client.server_capabilities.tools) and tools.list_changed:
                 self._tasks.start(self._listen())
@@ -225,12 +226,12 @@ class Connection:
             return answer
 
         running.questions += 1
-        running.wind()
+        running.restart_clock()
         try:
             return await forms.fill_in(self._name, listing.plain_data(params), ask)
         finally:
             running.questions -= 1
-            running.wind()
+            running.restart_clock()
 
     def _asker(self) -> Running | None:
         """Over stdio, older servers do not say which call a question belongs to. It never goes to a chat by guess."""

@@ -37,7 +37,9 @@ async def fill_in(server: str, request: Json, ask: Ask) -> ElicitResult:
         if step in ("decline", "cancel"):
             return ElicitResult.model_validate({"action": step})
         skipping |= step == "skip all"
-        if (value := value if step == "value" else field.get("default")) is not None:
+        if step != "value":
+            value = field.get("default")
+        if value is not None:
             content[name] = value
     return ElicitResult(action="accept", content=content)
 
@@ -60,7 +62,9 @@ async def _ask_field(text: str, field: Json, required: bool, ask: Ask) -> tuple[
         labels = {"skip": phrase("Skip"), "skip all": phrase("Skip all"), "decline": phrase("Decline")}
         options = [*zip(choices, values, strict=True), *((labels[way], f":{way}") for way in ways_out)]
         answer = await ask(text, options)
-        return ("value", values[answer]) if answer in values else ((answer or ":cancel")[1:], None)
+        if answer in values:
+            return "value", values[answer]
+        return answer.removeprefix(":") if answer else "cancel", None
     # No options here, or "2" would pick the second of them.
     text += "\n\n" + " ".join(filter(None, (_hint(field), _ways_out(ways_out))))
     fault = ""
