@@ -11,6 +11,7 @@ settings.load_profile("seeded")
 async def stopped(tmp_path):
     """A server that has not started, so that a test can change its settings or its home first."""
     async with prepared_server(tmp_path) as server:
+        server.forked = True
         yield server
         assert not server.model.refused
 

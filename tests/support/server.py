@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 from aiohttp import web
 
+from tests.support.forking import Forked, can_fork
 from tests.support.model_api import MODEL, ModelApi, Reply, pong
 from tests.support.telegram_api import TOKEN, TelegramApi
 
@@ -49,6 +50,8 @@ class Server:
         self.model = ModelApi()
         self.env = {name: value for name, value in os.environ.items() if name.startswith(INHERITED)}
         self.command = [WOLFEEL, "serve"]
+        self.forked = False  # which saves the imports; a test of the start itself, or of memory, turns it off
+        self._usual_env = dict(self.env)
         self.process = None
         self._steps = []
 
@@ -65,6 +68,9 @@ class Server:
         return await reply if asyncio.iscoroutine(reply) else reply
 
     def launch(self):
+        if self.forked and can_fork(self.command, self.env, self._usual_env):
+            self.process = Forked(self.command, self.env, self._usual_env, self.folder, self.folder / "server.log")
+            return
         with (self.folder / "server.log").open("ab") as log:
             self.process = subprocess.Popen(
                 self.command, env=self.env, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log

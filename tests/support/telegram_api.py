@@ -118,6 +118,7 @@ class TelegramApi:
         self.offline = False  # every connection is cut
         self.stopped_drafts: set[tuple[int, int]] = set()  # chat and draft id
         self.migrated: dict[int, int] = {}
+        self.clock_offset = 0.0  # of the dates on what people send
         self._allowed: list[str] = []
         self._polls = 0
         self._unconfirmed: list[Json] = []
@@ -138,7 +139,7 @@ class TelegramApi:
         extra |= _topic(extra.pop("thread", None))
         message = {
             "message_id": next(self._ids),
-            "date": int(time.time()),
+            "date": self._now(),
             "from": _person(user),
             "chat": _chat(user),
             **extra,
@@ -150,13 +151,13 @@ class TelegramApi:
         return message
 
     def edit(self, message: Json, text: str) -> None:
-        self._push(edited_message={**message, "text": text, "entities": _entities(text), "edit_date": int(time.time())})
+        self._push(edited_message={**message, "text": text, "entities": _entities(text), "edit_date": self._now()})
 
     def reply(self, user: int, sent: Sent, text: str) -> Json:
         return self.say(user, text, chat=sent.chat, thread=sent.thread, reply_to_message=_message(sent))
 
     def react(self, user: int, sent: Sent, emoji: str) -> None:
-        reaction = {"chat": _chat(sent.chat), "message_id": sent.id, "user": _person(user), "date": int(time.time())}
+        reaction = {"chat": _chat(sent.chat), "message_id": sent.id, "user": _person(user), "date": self._now()}
         self._push(
             message_reaction={**reaction, "old_reaction": [], "new_reaction": [{"type": "emoji", "emoji": emoji}]}
         )
@@ -196,6 +197,11 @@ class TelegramApi:
         }
         self._push(callback_query=query)
 
+    def carry_on(self, sent: list[Sent]) -> None:
+        """Takes over the messages of an earlier run, and uses none of its ids again."""
+        self.sent = sent
+        self._ids = itertools.count(max(message.id for message in sent) + 1000)
+
     def texts(self, chat: int) -> list[str]:
         return [sent.text for sent in self.sent if sent.chat == chat]
 
@@ -215,6 +221,9 @@ class TelegramApi:
         return await self.until(match, timeout)
 
     # What the bot calls.
+
+    def _now(self) -> int:
+        return int(time.time() + self.clock_offset)
 
     def _push(self, **update: Json) -> None:
         if self._allowed and not update.keys() <= set(self._allowed):
