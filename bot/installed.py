@@ -18,10 +18,10 @@ from brain.features.models.feature import ModelChoice
 from brain.features.plugins.feature import OwnSkills
 from brain.features.projects.feature import Projects
 from brain.features.retention.feature import Retention
-from brain.features.schedule.feature import Schedule
+from brain.features.schedule.feature import Scheduling
 from brain.features.shell.feature import Shell
 from brain.features.sight.feature import Sight
-from brain.features.usage.feature import Usage
+from brain.features.usage.feature import Spending
 from brain.features.video.feature import Video
 from brain.features.voice.feature import Voice
 from channels.manifest import Manifests
@@ -53,8 +53,8 @@ FEATURES: tuple[type[Feature], ...] = (
     Agents,
     Remembering,
     Projects,
-    Schedule,
-    Usage,
+    Scheduling,
+    Spending,
     Voice,  # after Schedule, which delivers a job's result
     Sight,
     OwnSkills,

@@ -18,7 +18,7 @@ from brain.core.chat.channels import Channels
 from brain.core.chat.commands import Commands
 from brain.core.chat.courier import Courier
 from brain.core.chat.inbox import Inbox
-from brain.core.chat.supervisor import Supervisor
+from brain.core.chat.supervisor import ChannelSupervisor
 from brain.core.feature import Feature
 from brain.core.models.client import Models
 from brain.core.models.metering import MODEL_CALLED, MeteredModels
@@ -125,7 +125,7 @@ class Brain:
         attachments = Attachments(self._home, self.journal, self.channels, self.courier, readers, expected)
         self._inbox = Inbox(self.parts, attachments, router.route)
         self.parts.provide(self._inbox)
-        self.supervisor = self.parts.get(Supervisor)
+        self.supervisor = self.parts.get(ChannelSupervisor)
 
     def _subscribe(self) -> None:
         during = self.journal.during

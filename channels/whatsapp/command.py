@@ -14,7 +14,7 @@ from brain.core.chat import outbox
 from brain.core.chat.channel import Media
 from brain.core.chat.channels import Channels
 from brain.core.chat.commands import Invocation
-from brain.core.chat.supervisor import Supervisor
+from brain.core.chat.supervisor import ChannelSupervisor
 from channels.manifest import Manifests
 from channels.whatsapp.channel import WhatsAppChannel
 from channels.whatsapp.folder import Folder
@@ -84,5 +84,5 @@ async def _start_channel(invocation: Invocation) -> bool:
         channel.read_owners()
     else:
         channel = WhatsAppChannel(invocation.settings, invocation.home)
-    await invocation.use(Supervisor).add(channel, [manifest.name for manifest in invocation.use(Manifests)])
+    await invocation.use(ChannelSupervisor).add(channel, [manifest.name for manifest in invocation.use(Manifests)])
     return True

@@ -8,7 +8,7 @@ from pydantic import Field
 from brain.core.base.masks import PLACEHOLDER
 from brain.core.base.phrases import duration, shorten
 from brain.core.base.translatable import Translatable
-from brain.features.shell.command import Command
+from brain.features.shell.command import ShellCommand
 from brain.features.shell.jobs import SOURCE, Job, Jobs
 from brain.toolkit import programs
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, tool
@@ -36,7 +36,7 @@ async def shell_exec(
     """Run bash, sandboxed in files/. timeout: seconds (120). network and host (no sandbox) ask the owner."""
     host = host or bool(await programs.why_no_sandbox(context))
     seconds = timeout or (None if background else DEFAULT_SECONDS)
-    planned = Command(context, command, cwd, seconds, network, host)
+    planned = ShellCommand(context, command, cwd, seconds, network, host)
     if background:
         job = await context.use(Jobs).start(planned)
         return Result(

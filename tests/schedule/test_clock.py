@@ -20,7 +20,7 @@ from brain.core.store import conversations, turns
 from brain.core.store.database import Tx
 from brain.core.turns import control
 from brain.features.schedule import heartbeat, runs
-from brain.features.schedule.feature import Schedule
+from brain.features.schedule.feature import Scheduling
 from brain.features.schedule.scheduler import Scheduler
 from brain.features.voice.speaking.notes import speak
 
@@ -49,7 +49,7 @@ class World:
     async def restart(self):
         if self.brain:
             await self.brain.journal.close()
-        self.brain = Brain(self.home, Settings(self.home), [], [Schedule], self.home.skills)
+        self.brain = Brain(self.home, Settings(self.home), [], [Scheduling], self.home.skills)
         await self.brain.tasks.close()  # Nothing happens but what the test does.
         self.step = (await self.brain.journal).step
         await self.step(Tx.run, "INSERT OR IGNORE INTO owners VALUES ('test', '1', 'test|1|', 0, 0)")
@@ -265,7 +265,7 @@ async def test_conversations_go_once_they_are_old_and_their_runs_are_no_longer_k
     await world.step(Tx.run, "DELETE FROM runs WHERE conversation != 2")
     for hours in (8, 28):
         world.move(start + (24 * 41 + hours) * HOUR)
-        await world.attend(*world.brain.parts.get(Schedule).nightly())
+        await world.attend(*world.brain.parts.get(Scheduling).nightly())
     assert kept[0] == 1 and await world.column("SELECT id FROM conversations") == kept[1:]
     assert not old.exists()
 

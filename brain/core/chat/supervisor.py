@@ -22,7 +22,7 @@ class Stop(NamedTuple):
     problem: Problem
 
 
-class Supervisor:
+class ChannelSupervisor:
     def __init__(self, journal: Journal, tasks: Tasks, channels: Channels, inbox: Inbox, commands: Commands) -> None:
         self._journal, self._tasks, self._channels = journal, tasks, channels
         self._inbox, self._commands = inbox, commands

@@ -3,7 +3,7 @@
 import json
 
 from brain.core.base.messages import Json, Request, Usage
-from brain.core.models.draft import Call, Draft
+from brain.core.models.draft import Draft, PartialCall
 from brain.core.models.failures import Failure
 from brain.core.models.history import AssistantTurn, UserTurn, serialise, with_list
 from brain.core.models.providers import Model, Quirk
@@ -65,7 +65,7 @@ def _assistant_turn(_: Model, turn: AssistantTurn) -> list[Json]:
 class Reader:
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
-        self._calls: dict[int, Call] = {}
+        self._calls: dict[int, PartialCall] = {}
         self._thinking: dict[int, Json] = {}
         self._positions: dict[int, int] = {}  # where each thinking block stands once the texts are joined
         self._has_text = False
@@ -111,7 +111,7 @@ class Reader:
                 self._write(block.get("text"))
             case "tool_use":
                 given = [json.dumps(block["input"], ensure_ascii=False)] if block.get("input") else []
-                self._calls[index] = Call(block.get("id") or "", block["name"], given)
+                self._calls[index] = PartialCall(block.get("id") or "", block["name"], given)
                 self._draft.calls.append(self._calls[index])
             case "thinking" | "redacted_thinking":
                 self._positions[index] = len(self._thinking) + self._has_text + len(self._calls)

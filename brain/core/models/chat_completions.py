@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from brain.core.base.messages import Json, Request, ToolSchema, Usage
-from brain.core.models.draft import Call, Draft
+from brain.core.models.draft import Draft, PartialCall
 from brain.core.models.failures import Failure
 from brain.core.models.history import NO_ANSWER, AssistantTurn, UserTurn, dump, serialise, with_list
 from brain.core.models.providers import Model, Quirk
@@ -144,7 +144,7 @@ class Reader:
         position = self._positions.get(index)
         if position is None or _starts_another(calls[position], call_id, name, arguments):
             position = self._positions[index] = self._positions[None] = len(calls)
-            calls.append(Call())
+            calls.append(PartialCall())
         call = calls[position]
         call.id = call.id or call_id
         call.name = call.name or name
@@ -155,7 +155,7 @@ class Reader:
             self._draft.opaque.setdefault("extra_content", {})[str(position)] = extra
 
 
-def _starts_another(call: Call, call_id: str, name: str, arguments: Any) -> bool:
+def _starts_another(call: PartialCall, call_id: str, name: str, arguments: Any) -> bool:
     """Servers omit or repeat indexes and ids, and some repeat the name in every piece."""
     if not (name and call.name):
         return False

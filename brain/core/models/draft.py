@@ -26,7 +26,7 @@ class Looping(Exception):
 
 
 @dataclass(slots=True)
-class Call:
+class PartialCall:
     id: str = ""
     name: str = ""
     arguments: list[str] = field(default_factory=list)
@@ -40,7 +40,7 @@ class Draft:
         on_text: Callable[[str], None] | None,
         on_retract: Callable[[], None] | None,
     ) -> None:
-        self.calls: list[Call] = []
+        self.calls: list[PartialCall] = []
         self.opaque: Json = {}
         self.usage = Usage()
         self.ending: Literal["done", "length", "refusal"] = "done"
@@ -92,7 +92,7 @@ class Draft:
             text = ""
         if not self.calls:  # When there are real calls, any in the text only repeat them.
             found = text_calls.read_marked(marked, tools) if marked else bare
-            self.calls = [Call("", name, [arguments]) for name, arguments in found]
+            self.calls = [PartialCall("", name, [arguments]) for name, arguments in found]
             if marked and not found:
                 self.malformed_call = "surely"
             elif not found and text_calls.is_fenced_call(text, tools):

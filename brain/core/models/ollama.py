@@ -4,7 +4,7 @@ import json
 
 from brain.core.base.messages import Json, Request, Usage
 from brain.core.models.chat_completions import function, headers
-from brain.core.models.draft import Call, Draft
+from brain.core.models.draft import Draft, PartialCall
 from brain.core.models.failures import Failure
 from brain.core.models.history import AssistantTurn, UserTurn, dump, serialise, with_list
 from brain.core.models.providers import Model
@@ -62,7 +62,7 @@ class Reader:
             self._thinking.append(draft.count(thinking))
         for call in message.get("tool_calls") or ():
             arguments = json.dumps(call["function"].get("arguments") or {}, ensure_ascii=False)
-            draft.calls.append(Call(call.get("id") or "", call["function"]["name"], [draft.count(arguments)]))
+            draft.calls.append(PartialCall(call.get("id") or "", call["function"]["name"], [draft.count(arguments)]))
         if event.get("done"):
             draft.finished = draft.closed = True
             draft.usage = Usage(

@@ -5,7 +5,7 @@ import time
 
 from brain.core.base.messages import Json, Request, Usage
 from brain.core.models.chat_completions import function, headers
-from brain.core.models.draft import Call, Draft
+from brain.core.models.draft import Draft, PartialCall
 from brain.core.models.failures import Failure
 from brain.core.models.history import AssistantTurn, UserTurn, serialise, with_list
 from brain.core.models.providers import Model, Quirk
@@ -79,7 +79,7 @@ class Reader:
         reasoning: list[tuple[int, Json]] = []
         for index, item in enumerate(self._items):
             if item["type"] == "function_call":
-                draft.calls.append(Call(item.get("call_id") or "", item["name"], [item.get("arguments") or ""]))
+                draft.calls.append(PartialCall(item.get("call_id") or "", item["name"], [item.get("arguments") or ""]))
             elif item["type"] == "reasoning" and item.get("encrypted_content"):
                 kept = {
                     "type": "reasoning",

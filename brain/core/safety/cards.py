@@ -12,14 +12,14 @@ from brain.core.safety.grants import Grant
 from brain.core.safety.invisible import spelled_out
 
 
-class Item(NamedTuple):
+class CardItem(NamedTuple):
     """One call on a card."""
 
     does: str  # Markdown that finishes "I would ..."
     body: str
 
 
-def item(tool: str, arguments: Mapping[str, object], needs: Sequence[Need], verdict: Verdict) -> Item:
+def item(tool: str, arguments: Mapping[str, object], needs: Sequence[Need], verdict: Verdict) -> CardItem:
     """Each argument is shown, unless the tool's own words stand for it."""
     shown_needs = [need for need in needs if need in verdict.unmet or need.detail or need.explains]
     whys = list(dict.fromkeys(need.why for need in shown_needs if need.why)) or [f"use {tool}"]
@@ -28,10 +28,10 @@ def item(tool: str, arguments: Mapping[str, object], needs: Sequence[Need], verd
         _argument(name, value) for name, value in arguments.items() if name not in explained and value is not None
     ]
     blocks += dict.fromkeys(spelled_out(need.detail) for need in shown_needs if need.detail)
-    return Item(_listed(whys), "\n\n".join(blocks))
+    return CardItem(_listed(whys), "\n\n".join(blocks))
 
 
-def text(items: Sequence[Item], notes: str = "", asker: str = "") -> str:
+def text(items: Sequence[CardItem], notes: str = "", asker: str = "") -> str:
     if len(items) == 1:
         blocks: list[str] = [phrase("**Approve?** I would {does}.", does=Markdown(items[0].does)), items[0].body]
     else:

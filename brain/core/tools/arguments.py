@@ -7,28 +7,28 @@ from pathlib import Path
 from typing import Annotated, Any
 
 
-class Access(Enum):
+class PathUse(Enum):
     READ = "read"
     WRITE = "write"
 
 
-ReadPath = Annotated[Path, Access.READ]
+ReadPath = Annotated[Path, PathUse.READ]
 """A file or folder that the tool reads. It arrives resolved, and has passed the gate."""
-WritePath = Annotated[Path, Access.WRITE]
+WritePath = Annotated[Path, PathUse.WRITE]
 """A file that the tool writes. What it held before is kept, so that the change can be reverted."""
 
 
 @dataclass
 class Arguments:
     values: dict[str, Any]
-    paths: list[tuple[Access, Path]] = field(default_factory=list)
+    paths: list[tuple[PathUse, Path]] = field(default_factory=list)
 
-    def add_path(self, name: str, value: Any, access: Access, resolve: Callable[[Any], Path]) -> None:
+    def add_path(self, name: str, value: Any, access: PathUse, resolve: Callable[[Any], Path]) -> None:
         """Resolves a parameter that holds a path, a list of them, or None."""
         if value is not None:
             paths = [resolve(path) for path in (value if isinstance(value, list) else [value])]
             self.values[name] = paths if isinstance(value, list) else paths[0]
             self.paths += [(access, path) for path in paths]
 
-    def of(self, access: Access) -> list[Path]:
+    def of(self, access: PathUse) -> list[Path]:
         return [path for each, path in self.paths if each is access]

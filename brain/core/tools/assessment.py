@@ -11,7 +11,7 @@ from brain.core.base.paths import WRITE_SCOPE
 from brain.core.base.phrases import code_block
 from brain.core.base.translatable import Translatable
 from brain.core.safety import pins
-from brain.core.tools.arguments import Access, Arguments
+from brain.core.tools.arguments import Arguments, PathUse
 from brain.core.tools.context import Context
 from brain.core.tools.limits import ToolLimits
 from brain.core.tools.registry import Registry
@@ -46,7 +46,7 @@ async def pin(context: Context, needs: list[Need], arguments: Arguments) -> str:
     if any(map(pins.is_of_command, states)):
         states.append(await context.journal.step(pins.code_written))
     if any(need.effect is Effect.OUTWARD for need in needs):
-        sent = [path for access, path in arguments.paths if access is Access.READ and context.paths.in_workspace(path)]
+        sent = [path for access, path in arguments.paths if access is PathUse.READ and context.paths.in_workspace(path)]
         states.append(await asyncio.to_thread(pins.of_files, sent) if sent else "")
     return " ".join(filter(None, states))
 
@@ -66,8 +66,8 @@ def _by_a_link(context: Context, need: Need, arguments: Arguments) -> Need:
     return replace(need, author=Author.OUTSIDE, detail=f"{need.detail}\n\n{names}".strip())
 
 
-def _of_path(context: Context, info: ToolInfo, access: Access, path: Path, source: str) -> Need:
-    if access is Access.READ:
+def _of_path(context: Context, info: ToolInfo, access: PathUse, path: Path, source: str) -> Need:
+    if access is PathUse.READ:
         return context.paths.to_read(path)
     need = context.paths.to_write(path)
     if need.effect is Effect.LASTING or context.paths.is_code(path):
@@ -94,7 +94,7 @@ def _of_secrets(context: Context, info: ToolInfo, as_json: str) -> Iterator[Need
 
 def _of_masks(context: Context, arguments: Arguments, as_json: str) -> Iterator[Need]:
     """A model that writes back a file that it has read would put the mask in the place of the real value."""
-    for label in context.secrets.masks().labels if arguments.of(Access.WRITE) else ():
+    for label in context.secrets.masks().labels if arguments.of(PathUse.WRITE) else ():
         if label in as_json:
             cure = "Leave that part as it is with file_edit, or write {{secret:NAME}} for a stored secret."
             yield Need(Effect.FORBIDDEN, f"Nothing was written: {label} is a mask, not the value. {cure}")

@@ -26,7 +26,7 @@ RULES_LOST = " Its safety rules cannot be read, so every call asks until it is r
 _PROGRAM = Path(__file__).parents[3]
 
 
-class Entry(NamedTuple):
+class CachedSkill(NamedTuple):
     stamp: str
     skill: Skill | None
     fault: str
@@ -41,7 +41,7 @@ class Catalogue(Source):
         self._root = root
         self._cache = cache
         self._version = f"{root} {_code_version()}".encode()
-        self._entries: dict[Path, Entry] = {}
+        self._entries: dict[Path, CachedSkill] = {}
         self._stamps: dict[Path, str] | None = None
         self._loaded: dict[str, Tool] = {}
         self.broken: dict[Path, str] = {}
@@ -65,7 +65,7 @@ class Catalogue(Source):
         self._stamps = stamps
         return True
 
-    def _adopt(self, entries: dict[Path, Entry], *, save: bool) -> None:
+    def _adopt(self, entries: dict[Path, CachedSkill], *, save: bool) -> None:
         if save:
             with contextlib.suppress(OSError):  # A full disk only makes the next start slower.
                 write_atomically(self._cache, self._version + pickle.dumps(entries), mode=0o644)
@@ -88,7 +88,7 @@ class Catalogue(Source):
         finally:
             await reader.close()
 
-    def _read_cache(self) -> dict[Path, Entry]:
+    def _read_cache(self) -> dict[Path, CachedSkill]:
         try:
             data = self._cache.read_bytes()
             return pickle.loads(data[len(self._version) :]) if data.startswith(self._version) else {}
@@ -117,16 +117,16 @@ def broken(folder: Path, fault: str, patterns: list[Pattern], *, whole: bool) ->
     return {"fault": fault + RULES_LOST, "patterns": [*patterns, everything]}
 
 
-def _entry(stamp: str, data: dict[str, Any], before: Entry | None) -> Entry:
+def _entry(stamp: str, data: dict[str, Any], before: CachedSkill | None) -> CachedSkill:
     # What a skill forbade before it broke stays forbidden.
     blocks = [rule for rule in before.patterns if rule.level == "block"] if before else []
     if_broken = list(dict.fromkeys(blocks + [Pattern(*p) for p in data["patterns"]]))
     if "fault" in data:
-        return Entry(stamp, None, data["fault"], if_broken)
+        return CachedSkill(stamp, None, data["fault"], if_broken)
     skill = Skill.from_json(data)
     if skill.plugin and skill.plugin.language == "python":
-        return Entry(stamp, skill, "", if_broken, awaits_import=True)
-    return Entry(stamp, skill, "", skill.patterns)
+        return CachedSkill(stamp, skill, "", if_broken, awaits_import=True)
+    return CachedSkill(stamp, skill, "", skill.patterns)
 
 
 def function_tools(module: ModuleType) -> dict[str, FunctionTool]:

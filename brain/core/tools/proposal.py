@@ -24,7 +24,7 @@ from brain.core.safety.origins import Found
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx
 from brain.core.tools import assessment
-from brain.core.tools.arguments import Access, Arguments
+from brain.core.tools.arguments import Arguments, PathUse
 from brain.core.tools.context import Context
 from brain.core.tools.registry import Registry
 from brain.core.tools.tool import Result, Tool
@@ -86,7 +86,7 @@ class Proposal:
 
     async def run(self, context: Context) -> Result:
         """Only for a call that has passed the gate. Whatever goes wrong becomes a failed result."""
-        read, written = self.arguments.of(Access.READ), self.arguments.of(Access.WRITE)
+        read, written = self.arguments.of(PathUse.READ), self.arguments.of(PathUse.WRITE)
         began, before = time.time(), await _survey(context, read)
         try:
             values = self._values(context)
@@ -139,7 +139,7 @@ async def propose(context: Context, name: str, arguments: str | Json) -> Proposa
     tool = await context.use(Registry).load(name, group=context.conversation.is_group)
     parsed = tool.parse(context, written)
     proposal = Proposal(tool, written, parsed, await _assess(context, tool, parsed))
-    copies = await outside_source(context, *parsed.of(Access.READ)) if parsed.of(Access.WRITE) else ""
+    copies = await outside_source(context, *parsed.of(PathUse.READ)) if parsed.of(PathUse.WRITE) else ""
     source = tool.info.outside or context.paths.followed or copies
     needs = assessment.of_call(context, tool.info, proposal.needs, parsed, proposal.as_json, source)
     return replace(proposal, needs=needs, pin=await assessment.pin(context, needs, parsed))

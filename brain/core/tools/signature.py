@@ -11,7 +11,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Json
-from brain.core.tools.arguments import Access, Arguments
+from brain.core.tools.arguments import Arguments, PathUse
 
 
 class Signature:
@@ -47,9 +47,9 @@ class Signature:
         return result
 
 
-def _accesses(annotation: object) -> Iterator[Access]:
+def _accesses(annotation: object) -> Iterator[PathUse]:
     for part in typing.get_args(annotation):
-        yield from [part] if isinstance(part, Access) else _accesses(part)
+        yield from [part] if isinstance(part, PathUse) else _accesses(part)
 
 
 class _Terse(GenerateJsonSchema):

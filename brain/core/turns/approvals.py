@@ -55,7 +55,7 @@ def ask(tx: Tx, home: Home, conversation: Conversation, questions: Sequence[Ques
     items = [cards.item(q.proposal.name, q.proposal.written, q.proposal.needs, q.verdict) for q in questions]
     source = templates.restore(tx, conversation.outside)
 
-    def card(shown: Sequence[cards.Item], verdicts: Sequence[Verdict]) -> str:
+    def card(shown: Sequence[cards.CardItem], verdicts: Sequence[Verdict]) -> str:
         return tx.mask(cards.text(shown, cards.notes(verdicts, source), asker))
 
     verdicts = [question.verdict for question in questions]

@@ -17,7 +17,7 @@ from brain.core.models.providers import PROVIDERS as MODEL_PROVIDERS
 from brain.core.tools.registry import Registry
 from brain.core.tools.skill import Skill
 from brain.toolkit.services.accounts import Account, Accounts
-from brain.toolkit.services.providers import PROVIDERS, Provider
+from brain.toolkit.services.providers import PROVIDERS, OAuthProvider
 
 if TYPE_CHECKING:
     from brain.core.tools.environment import Environment
@@ -42,12 +42,12 @@ class Connectable:
         return list(dict.fromkeys(name for group in groups for name in group.split("|")))
 
     @property
-    def providers(self) -> list[Provider]:
+    def providers(self) -> list[OAuthProvider]:
         """The sign-ins that serve its tools."""
         return [PROVIDERS[name] for name in self._wanted if name in PROVIDERS]
 
     @property
-    def provider(self) -> Provider | None:
+    def provider(self) -> OAuthProvider | None:
         """The sign-in, if there is no other way to connect it."""
         return self.providers[0] if self.providers and len(self._wanted) == 1 else None
 
@@ -152,14 +152,14 @@ def assignments(text: str) -> dict[str, str]:
     return dict(zip((name.upper() for name in parts[::2]), values, strict=True))
 
 
-def signed_in(provider: Provider, account: Account) -> Markdown:
+def signed_in(provider: OAuthProvider, account: Account) -> Markdown:
     said = phrase("{service} is connected as {name}.", service=provider.name, name=account.name)
     if refused := dict.fromkeys(use for scope, use in provider.scopes.items() if scope not in account.scopes):
         return phrase("{said} You did not allow: {uses}. Connect again to add it.", said=said, uses=", ".join(refused))
     return said
 
 
-def signed_out(provider: Provider, account: Account, revoked: bool) -> Markdown:
+def signed_out(provider: OAuthProvider, account: Account, revoked: bool) -> Markdown:
     said = phrase("{name} is disconnected from {service}.", name=account.name, service=provider.name)
     page = Markdown(provider.apps_page)
     return said if revoked else phrase("{said} You can also remove the app at {page}", said=said, page=page)

@@ -21,13 +21,13 @@ from brain.core.tools.registry import Registry
 from brain.features.connections import connecting
 from brain.features.connections.connecting import Connectable, is_credential
 from brain.toolkit.services import oauth
-from brain.toolkit.services.providers import Provider
+from brain.toolkit.services.providers import OAuthProvider
 from brain.toolkit.signin import SignIns
 
 
 class AccountChange(NamedTuple):
     chat: Chat
-    provider: Provider
+    provider: OAuthProvider
     work: Callable[[], Awaitable[str]]
 
 
@@ -91,13 +91,13 @@ class ChatConnector:
         )
         return None
 
-    async def _sign_in(self, chat: Chat, provider: Provider) -> str:
+    async def _sign_in(self, chat: Chat, provider: OAuthProvider) -> str:
         ask = functools.partial(self._sign_ins.ask, self._journal, chat, provider.name)
         account = await oauth.sign_in(self._context, provider, ask)
         await self._journal.step(conversations.add_context, chat, f"[The owner connected {provider.key}.]")
         return connecting.signed_in(provider, account)
 
-    async def _sign_out(self, provider: Provider, account: str) -> str:
+    async def _sign_out(self, provider: OAuthProvider, account: str) -> str:
         return connecting.signed_out(provider, *await oauth.sign_out(self._context, provider, account))
 
     def _start(self, change: AccountChange) -> None:

@@ -24,7 +24,7 @@ from brain.core.store import conversations
 from brain.core.store.database import Journal, Tx
 from brain.core.tools.context import Context
 from brain.features.mcp.config import Server
-from brain.features.mcp.job import Job
+from brain.features.mcp.job import ServerCall
 from brain.features.mcp.questions import Questions
 from brain.features.mcp.references import filled
 from brain.features.mcp.stored import Stored
@@ -115,7 +115,9 @@ class Hub:
 
     async def _request(self, ticket: int, context: Context, server: Server, method: str, *args: object) -> Any:
         idle_seconds = self._settings[MCP_IDLE_SECONDS]
-        job = Job(ticket, context.conversation.id, server, self._ready(server), self._stored.sign_in_file(server))
+        job = ServerCall(
+            ticket, context.conversation.id, server, self._ready(server), self._stored.sign_in_file(server)
+        )
         if timer := self._idle.pop(server.name, None):
             timer.cancel()
         self._contexts[ticket] = context

@@ -10,7 +10,7 @@ READ_RESOURCE = "read-resource"
 
 
 @dataclass(frozen=True)
-class Job:
+class ServerCall:
     ticket: int  # names it when the child has a question
     conversation: int
     written: Server

@@ -11,7 +11,7 @@ from brain.core.base.home import Home, read_text
 from brain.core.base.settings import Settings
 from brain.core.base.tasks import Tasks
 from brain.core.base.workers import Workers
-from brain.core.tools.catalogue import READER, RULES_LOST, Catalogue, Entry, broken, skill_path
+from brain.core.tools.catalogue import READER, RULES_LOST, CachedSkill, Catalogue, broken, skill_path
 from brain.core.tools.skill import Skill
 from brain.core.tools.tool import Tool
 
@@ -68,13 +68,13 @@ class OwnCatalogue(Catalogue):
         if started:
             await asyncio.wait(started, timeout=WAIT_SECONDS)
 
-    async def _import(self, folder: Path, entry: Entry) -> None:
+    async def _import(self, folder: Path, entry: CachedSkill) -> None:
         assert entry.skill
         try:
             async with self._slots:
-                learned = Entry(entry.stamp, await self.plugins.describe(entry.skill), "", entry.skill.patterns)
+                learned = CachedSkill(entry.stamp, await self.plugins.describe(entry.skill), "", entry.skill.patterns)
         except Problem as problem:
-            learned = Entry(entry.stamp, None, str(problem), entry.patterns)
+            learned = CachedSkill(entry.stamp, None, str(problem), entry.patterns)
         finally:
             self._importing.discard((folder, entry.stamp))
         if self._entries.get(folder) is entry:  # It has not been edited meanwhile.

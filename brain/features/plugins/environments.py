@@ -17,7 +17,7 @@ from brain.features.plugins.child import Tethered, clean_environment
 INSTALL_SECONDS = 600
 
 
-class Environment:
+class Libraries:
     """Its folder is named by a hash of the dependencies, so that an edit of their list makes a new one."""
 
     def __init__(self, home: Home, folder: Path, plugin: Plugin) -> None:

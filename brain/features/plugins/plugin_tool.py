@@ -13,7 +13,7 @@ from brain.core.base.errors import Problem
 from brain.core.base.messages import Image, Json
 from brain.core.base.translatable import Translatable
 from brain.core.chat.prompts import Option
-from brain.core.tools.arguments import Access, Arguments
+from brain.core.tools.arguments import Arguments, PathUse
 from brain.core.tools.context import Context
 from brain.core.tools.skill import Skill
 from brain.core.tools.tool import Result
@@ -41,7 +41,7 @@ class PluginTool:
         result = Arguments(check(self.info.parameters, arguments, closed=self._plugin.language == "python"))
         for name, access in self._plugin.paths.get(self.info.name, {}).items():
             value = result.values.get(name, self.info.parameters["properties"][name].get("default"))
-            result.add_path(name, value, Access(access), lambda path: context.paths.resolve(str(path)))
+            result.add_path(name, value, PathUse(access), lambda path: context.paths.resolve(str(path)))
         return result
 
     async def needs(self, context: Context, values: dict[str, Any]) -> list[Need]:

@@ -16,7 +16,7 @@ from brain.core.base.settings import Settings
 from brain.core.tools.folders import CODE, MANIFESTS
 from brain.core.tools.skill import Skill, tool_from_json
 from brain.features.plugins.child import RunningPlugin, Tethered, clean_environment
-from brain.features.plugins.environments import Environment
+from brain.features.plugins.environments import Libraries
 
 IDLE_SECONDS = 60
 DESCRIBE_SECONDS = 15
@@ -52,7 +52,7 @@ class Plugins:
         try:
             child, loaded = await self._start(skill, install=install, init=False)
         except Problem as problem:
-            environment = Environment(self._home, skill.folder, skill.plugin)
+            environment = Libraries(self._home, skill.folder, skill.plugin)
             if install or not environment.pending or "SyntaxError" in str(problem):
                 raise
             try:
@@ -100,7 +100,7 @@ class Plugins:
         declared = self._declared(skill)
         try:
             command = self._command(skill)
-            environment = Environment(self._home, skill.folder, skill.plugin)
+            environment = Libraries(self._home, skill.folder, skill.plugin)
             if install:
                 await environment.prepare()
             child = RunningPlugin(skill.name, Tethered(command, self._home.files, clean_environment() | declared))

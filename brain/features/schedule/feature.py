@@ -18,7 +18,7 @@ from brain.features.schedule.digest import Digests
 from brain.features.schedule.scheduler import Scheduler
 
 
-class Schedule(Feature):
+class Scheduling(Feature):
     commands = (digest_command, jobs_command, timezone)
 
     def __init__(

@@ -23,7 +23,7 @@ MEMORY = Setting(
 
 
 @dataclass(frozen=True)
-class Command:
+class ShellCommand:
     context: Context
     text: str
     cwd: Path | None

@@ -12,7 +12,7 @@ from brain.core.store import conversations
 from brain.core.store.database import Event, Journal, Tx
 from brain.core.tools.proposal import explain
 from brain.core.turns import control
-from brain.features.shell.command import Command
+from brain.features.shell.command import ShellCommand
 from brain.features.shell.output import Output
 from brain.toolkit.background import Background, deliver
 
@@ -23,7 +23,7 @@ SHOWN_IN_CHAT, SHOWN_TO_MODEL = 600, 2000
 
 @dataclass
 class Job:
-    command: Command
+    command: ShellCommand
     output: Output
     id: int = 0
     started_at: float = 0
@@ -43,7 +43,7 @@ class Jobs:
         journal.after(_FORGOTTEN, lambda job: job.task and job.task.cancel())
         journal.during(control.CANCELLED, _report_cancelled)
 
-    async def start(self, command: Command) -> Job:
+    async def start(self, command: ShellCommand) -> Job:
         context = command.context
         job = Job(command, command.output(SHOWN_TO_MODEL, lambda: context.output_file(".log")))
         await self._journal.step(_record, job)

@@ -17,7 +17,7 @@ from brain.features.usage.ledger import Ledger
 from brain.features.usage.prices import Prices
 
 
-class Usage(Feature):
+class Spending(Feature):
     commands = (usage, budget_)
 
     def __init__(

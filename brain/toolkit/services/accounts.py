@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from brain.core.base.errors import Problem
 from brain.core.base.files import try_lock
 from brain.core.base.home import read_text, write_atomically
-from brain.toolkit.services.providers import Provider
+from brain.toolkit.services.providers import OAuthProvider
 
 if TYPE_CHECKING:
     from brain.core.tools.environment import Environment
@@ -36,7 +36,7 @@ class Account:
 
 
 class Accounts:
-    def __init__(self, context: "Environment", provider: Provider) -> None:
+    def __init__(self, context: "Environment", provider: OAuthProvider) -> None:
         self._context, self._provider = context, provider
         self._path = context.home.secrets / provider.account
         self._mask = f"{provider.key.upper()}_TOKEN"

@@ -69,7 +69,7 @@ class Refused(Problem):
         return Refused, (str(self), self.status)
 
 
-class Connections:
+class ServiceClient:
     def __init__(self) -> None:
         # A cookie that one account was given must not go out with another's request.
         no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
@@ -233,7 +233,7 @@ class Service:
 async def _exchange(context: Environment, method: str, url: str, **options: Any) -> httpx.Response:
     # httpx drops Authorization when a redirect leaves the host, and would not drop a key in another header.
     follows = method == "GET" and "Authorization" in options["headers"]
-    exchange = context.use(Connections).client.stream(method, url, follow_redirects=follows, **options)
+    exchange = context.use(ServiceClient).client.stream(method, url, follow_redirects=follows, **options)
     async with asyncio.timeout(LONGEST_EXCHANGE), exchange as response:
         body = bytearray()
         async for chunk in response.aiter_bytes():

@@ -18,8 +18,8 @@ from brain.core.base.phrases import shorten
 from brain.core.base.settings import Setting
 from brain.core.tools.environment import Environment
 from brain.toolkit.services.accounts import Account, Accounts
-from brain.toolkit.services.api import RETRY_PAUSES, Connections, Service
-from brain.toolkit.services.providers import Provider
+from brain.toolkit.services.api import RETRY_PAUSES, Service, ServiceClient
+from brain.toolkit.services.providers import OAuthProvider
 from brain.toolkit.services.replies import refusal
 from brain.toolkit.signin import SignIns
 
@@ -35,7 +35,7 @@ class _Ended(NoToken):
 
 
 def service(
-    context: Environment, provider: Provider, account: str = "", address: Setting[str] | None = None
+    context: Environment, provider: OAuthProvider, account: str = "", address: Setting[str] | None = None
 ) -> Service:
     """One of the provider's APIs, called as the named account or the first."""
     name, sent = Accounts(context, provider).named(account).name, ""
@@ -49,7 +49,7 @@ def service(
     return Service(provider.name, address or provider.api, authorize, cure)
 
 
-async def _token(context: Environment, provider: Provider, name: str, refused: str) -> str:
+async def _token(context: Environment, provider: OAuthProvider, name: str, refused: str) -> str:
     accounts = Accounts(context, provider)
 
     def current() -> Account:
@@ -92,12 +92,12 @@ def _with_tokens(account: Account, reply: dict[str, Any]) -> Account:
     )
 
 
-async def _grant(context: Environment, provider: Provider, grant_type: str, **form: str) -> dict[str, Any]:
+async def _grant(context: Environment, provider: OAuthProvider, grant_type: str, **form: str) -> dict[str, Any]:
     client = dict(zip(("client_id", "client_secret"), (context.settings[s] for s in provider.client), strict=False))
     url, fields = context.settings[provider.tokens] + provider.token_path, {"grant_type": grant_type, **client, **form}
     for pause in (*RETRY_PAUSES, 0):
         try:
-            response = await context.use(Connections).client.post(url, data=fields, timeout=15)
+            response = await context.use(ServiceClient).client.post(url, data=fields, timeout=15)
             trouble = f"error {response.status_code}"
             trouble += f": {refusal(response)}" if response.is_error else ""
             if response.status_code < 500 and response.status_code != 429:
@@ -117,7 +117,9 @@ async def _grant(context: Environment, provider: Provider, grant_type: str, **fo
     raise NoToken(f"{provider.name} refused your client ({said}). Check {names}, then send /connect {provider.key}.")
 
 
-async def sign_in(context: Environment, provider: Provider, ask: Callable[[str], Awaitable[dict[str, str]]]) -> Account:
+async def sign_in(
+    context: Environment, provider: OAuthProvider, ask: Callable[[str], Awaitable[dict[str, str]]]
+) -> Account:
     """`ask` shows a link, and returns the query that the browser came back with."""
     verifier = secrets.token_urlsafe(64)
     async with context.use(SignIns).listening(provider.port) as redirect:
@@ -150,7 +152,7 @@ async def sign_in(context: Environment, provider: Provider, ask: Callable[[str],
     return account
 
 
-async def sign_out(context: Environment, provider: Provider, name: str) -> tuple[Account, bool]:
+async def sign_out(context: Environment, provider: OAuthProvider, name: str) -> tuple[Account, bool]:
     """Forgets an account. Also returns whether the provider has revoked its tokens."""
     accounts = Accounts(context, provider)
     async with accounts.locked():
@@ -160,5 +162,5 @@ async def sign_out(context: Environment, provider: Provider, name: str) -> tuple
     if provider.revoke_path and account.refresh_token:
         with contextlib.suppress(httpx.HTTPError):
             url, form = context.settings[provider.tokens] + provider.revoke_path, {"token": account.refresh_token}
-            return account, (await context.use(Connections).client.post(url, data=form, timeout=15)).is_success
+            return account, (await context.use(ServiceClient).client.post(url, data=form, timeout=15)).is_success
     return account, not account.refresh_token

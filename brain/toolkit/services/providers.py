@@ -7,7 +7,7 @@ from brain.core.base.settings import Setting, web_address
 
 
 @dataclass(frozen=True, kw_only=True)
-class Provider:
+class OAuthProvider:
     name: str
     client: tuple[Setting[str], ...]  # its id, and perhaps its secret
     steps: str  # how the owner gets one
@@ -49,7 +49,7 @@ def google_host(name: str) -> Setting[str]:
     return replace(GOOGLE_URL, default=f"https://{name}.googleapis.com")
 
 
-GOOGLE = Provider(
+GOOGLE = OAuthProvider(
     name="Google",
     client=(GOOGLE_CLIENT_ID, GOOGLE_CLIENT_SECRET),
     steps="""1. Create a project at https://console.cloud.google.com/projectcreate
@@ -87,7 +87,7 @@ pass the warning with Advanced.
 SPOTIFY_CLIENT_ID = Setting("SPOTIFY_CLIENT_ID", "The client id of your Spotify app.", "", str)
 SPOTIFY_URL = _address("SPOTIFY_API_URL", "Spotify's API", "https://api.spotify.com/v1")
 SPOTIFY_LOGIN = _address("SPOTIFY_ACCOUNTS_URL", "Spotify's sign-in", "https://accounts.spotify.com")
-SPOTIFY = Provider(
+SPOTIFY = OAuthProvider(
     name="Spotify",
     client=(SPOTIFY_CLIENT_ID,),
     steps="""1. Create an app for the Web API at https://developer.spotify.com/dashboard (it needs Spotify Premium).

@@ -17,7 +17,7 @@ from brain.core.base.tasks import Tasks
 from brain.features.mcp.child import forms, listing
 from brain.features.mcp.child.oauth import SignIn
 from brain.features.mcp.child.transport import Transport
-from brain.features.mcp.job import Job
+from brain.features.mcp.job import ServerCall
 from brain.toolkit.signin import WAIT_SECONDS
 
 # The first start of an `npx` or `uvx` server downloads it.
@@ -30,7 +30,7 @@ UNKNOWN = "Its outcome is unknown: it may have happened wholly, partly or not at
 class Running:
     """A call, whose time runs only while it makes no progress and waits for no answer."""
 
-    job: Job
+    job: ServerCall
     clock: asyncio.Timeout
     questions: int = 0
 
@@ -51,7 +51,7 @@ _without_discovery: set[str] = set()
 class Connection:
     _client: Client
 
-    def __init__(self, peer: Peer, job: Job, redirect: str = "") -> None:
+    def __init__(self, peer: Peer, job: ServerCall, redirect: str = "") -> None:
         self._peer, self._job, self._name = peer, job, job.server.name
         self.reach = job.server.reach
         self._sign_in = SignIn(peer, job, redirect)
@@ -95,7 +95,7 @@ class Connection:
             return isinstance(error, MCPError) and error.code == types.METHOD_NOT_FOUND
         return True
 
-    async def call(self, job: Job, tool: str, arguments: Json, read_only: bool) -> Json:
+    async def call(self, job: ServerCall, tool: str, arguments: Json, read_only: bool) -> Json:
         listed = self._tools.get(tool)
         if listed is None or (read_only and not listed["read_only"]):
             raise Problem(f"Nothing ran: {self._name} has changed or dropped this tool. tool_search shows its tools.")

@@ -10,7 +10,7 @@ from brain.core.base.messages import Json
 from brain.core.base.peer import Peer
 from brain.core.base.wire import PICKLE, server_socket
 from brain.features.mcp.child.connection import Connection
-from brain.features.mcp.job import Job
+from brain.features.mcp.job import ServerCall
 
 
 class Child:
@@ -25,16 +25,16 @@ class Child:
         await self._peer.run()
         await asyncio.gather(*(connection.close() for connection in self._connections.values()))
 
-    async def _call(self, job: Job, tool: str, arguments: Json, read_only: bool) -> Json:
+    async def _call(self, job: ServerCall, tool: str, arguments: Json, read_only: bool) -> Json:
         connection = await self._connect(job)
         return await connection.call(job, tool, arguments, read_only)
 
-    async def _test(self, job: Job) -> None:
+    async def _test(self, job: ServerCall) -> None:
         before = self._connections.get(job.server.name)
         if (connection := await self._connect(job)) is before:
             await connection.list_again()
 
-    async def _authorize(self, job: Job, redirect: str) -> None:
+    async def _authorize(self, job: ServerCall, redirect: str) -> None:
         signing_in = Connection(self._peer, job, redirect)
         try:
             await signing_in.opened()
@@ -47,7 +47,7 @@ class Child:
             if connection := self._connections.pop(name, None):
                 await connection.close()
 
-    async def _connect(self, job: Job) -> Connection:
+    async def _connect(self, job: ServerCall) -> Connection:
         name = job.server.name
         async with self._locks[name]:
             old = self._connections.get(name)

@@ -14,7 +14,7 @@ from brain.core.base.home import read_text, write_atomically
 from brain.core.base.messages import Json
 from brain.core.base.peer import Peer
 from brain.features.mcp.child.transport import has_own_key
-from brain.features.mcp.job import Job
+from brain.features.mcp.job import ServerCall
 
 
 class _Challenged(httpx2.Auth):
@@ -38,7 +38,7 @@ class _Challenged(httpx2.Auth):
 class SignIn:
     """With a `redirect` address it signs in afresh. Without one it only uses and refreshes what is stored."""
 
-    def __init__(self, peer: Peer, job: Job, redirect: str) -> None:
+    def __init__(self, peer: Peer, job: ServerCall, redirect: str) -> None:
         self._peer, self._job, self._redirect = peer, job, redirect
         self._options = job.server.oauth
         self._url = ""

@@ -12,7 +12,7 @@ import numpy as np
 from brain.features.voice.hearing.audio import RATE
 from brain.features.voice.hearing.options import BRIEF_SECONDS
 from brain.features.voice.hearing.pieces import halves, loudness, seconds_of_speech
-from brain.features.voice.hearing.whisper import FULL_WINDOW, Attempt, Whisper
+from brain.features.voice.hearing.whisper import FULL_WINDOW, Decoding, Whisper
 
 BATCH = 8
 # Whisper was trained on 30 s windows. It copes with shorter ones, but loops when the speech fills them.
@@ -60,7 +60,7 @@ def _hear_carefully(model: Whisper, piece: np.ndarray, language: str, expected: 
     return _with_gaps_filled(model, piece, attempt, language)
 
 
-def _with_gaps_filled(model: Whisper, piece: np.ndarray, attempt: Attempt, language: str) -> list[Words]:
+def _with_gaps_filled(model: Whisper, piece: np.ndarray, attempt: Decoding, language: str) -> list[Words]:
     """Whisper can skip a sentence or stop early, above all when the voice or the language changes."""
     written = " ".join(segment.text for segment in attempt.segments)
 
@@ -92,7 +92,7 @@ def _languages(model: Whisper, encoded: list[np.ndarray], language: str) -> list
 
 def _attempt(
     model: Whisper, encoded: list[np.ndarray], found: list[Chances], expected: str, seconds: float
-) -> list[Attempt]:
+) -> list[Decoding]:
     """A piece of unclear language is written down in each likely one, and the most convincing version is kept."""
     likely = [_likely(chances, found, expected) for chances in found]
     rows = [piece for piece, chances in zip(encoded, likely, strict=True) for _ in chances]
@@ -114,8 +114,8 @@ def _likely(chances: Chances, batch: list[Chances], expected: str) -> Chances:
     return {name: vote for name, vote in votes.most_common(MOST_LANGUAGES) if vote >= LEAST_SHARE * max(votes.values())}
 
 
-def _best(attempts: Iterable[Attempt], chances: Chances) -> Attempt:
-    def merit(attempt: Attempt) -> tuple[bool, float]:
+def _best(attempts: Iterable[Decoding], chances: Chances) -> Decoding:
+    def merit(attempt: Decoding) -> tuple[bool, float]:
         return not attempt.runaway, WEIGHT_OF_WORDS * attempt.confidence + math.log(chances[attempt.language])
 
     return max(attempts, key=merit)

@@ -37,7 +37,7 @@ class Segment(NamedTuple):
     text: str
 
 
-class Attempt(NamedTuple):
+class Decoding(NamedTuple):
     segments: list[Segment]
     language: str
     confidence: float  # mean log-probability
@@ -86,7 +86,7 @@ class Whisper:
 
     def decode(
         self, encoded: Sequence[np.ndarray], languages: Sequence[str], seconds: float, **options: float
-    ) -> list[Attempt]:
+    ) -> list[Decoding]:
         """The pieces, and the wordings tried for each, share every pass over the decoder's weights."""
         prompts = [self._prompt(language) for language in languages]
         most = min(MOST_TOKENS, int(24 + 12 * seconds))
@@ -113,7 +113,7 @@ class Whisper:
             write_atomically(kept, data.getvalue())
         return silence
 
-    def _read(self, result: Any, language: str, most: int) -> Attempt:
+    def _read(self, result: Any, language: str, most: int) -> Decoding:
         tokens, first_time = result.sequences_ids[0], self._tokenizer.timestamp_begin
         marks = [(at, (token - first_time) / FRAMES) for at, token in enumerate(tokens) if token >= first_time]
         segments = [
@@ -124,7 +124,7 @@ class Whisper:
         text = self._tokenizer.decode(tokens).encode()
         runaway = len(text) > REPETITIVE * len(zlib.compress(text)) or len(tokens) >= most
         confidence = result.scores[0] * len(tokens) / (len(tokens) + 1)
-        return Attempt(segments, language, confidence, runaway, result.no_speech_prob > 0.6 and confidence < -1)
+        return Decoding(segments, language, confidence, runaway, result.no_speech_prob > 0.6 and confidence < -1)
 
     def _prompt(self, language: str) -> list[int]:
         task = [self._vocabulary.token_to_id(f"<|{language}|>"), self._tokenizer.transcribe]

@@ -99,14 +99,14 @@ class Speaker:
         ):
             yield None
             return
-        draft = Draft()
+        draft = PartialReply()
         self._tasks.start(self._keep_up(draft, step))
         try:
             yield draft.add
         finally:
             draft.close()
 
-    async def _keep_up(self, draft: "Draft", step: Step) -> None:
+    async def _keep_up(self, draft: "PartialReply", step: Step) -> None:
         earlier = await self._journal.step(notes.earlier_words, step.conversation.id)
         while not draft.closed:
             await self._ahead("prepare", Speech(self._secrets.mask_unfinished(draft.text), earlier, step.turn.id))
@@ -166,7 +166,7 @@ class Speaker:
             await self._journal.step(notes.deliver, note, media, recording.cut)
 
 
-class Draft:
+class PartialReply:
     """A reply as far as it is written. After a retry it holds both attempts; only the final text is ever heard."""
 
     def __init__(self) -> None:
