@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import itertools
+import logging
 import math
 import socket
 from collections.abc import Awaitable, Callable, Mapping
@@ -13,6 +14,7 @@ from brain.core.base.errors import Problem, system_words
 from brain.core.base.tasks import Tasks
 from brain.core.base.wire import LENGTH, Codec
 
+log = logging.getLogger(__name__)
 Handler = Callable[..., Awaitable[Any]]
 CURRENT_CALL: ContextVar[int] = ContextVar("current_call")
 """In a handler, the number of the call that it answers."""
@@ -103,7 +105,8 @@ class Peer:
                     if size > self._codec.longest:
                         raise ValueError("too long")
                     self._receive(*self._codec.loads(await self._reader.readexactly(size)))
-        except Exception:
+        except Exception as error:
+            log.warning("A message from another process could not be read (%s)", type(error).__name__)
             self.garbled = True
         finally:
             self.close()
