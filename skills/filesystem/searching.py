@@ -20,7 +20,7 @@ SECONDS = 45
 SECONDS_PER_BLOCK = 5
 WIDTH = 300
 OVERLAP = 2**16  # between the pieces of a line that is longer than a block
-
+_ONLY_WORDS = re.compile(r"(?:[\w ,:;/=@'\"<>|-]|\\[ .-])+", re.ASCII)
 _OUT_OF_TIME = f"[Stopped after {SECONDS} s, so there may be more. Search a smaller folder.]"
 
 
@@ -122,8 +122,20 @@ def _pieces(blocks: Iterator[str]) -> Iterator[tuple[str, int]]:
         yield rest, number
 
 
+def _cannot_match(regex: re.Pattern[str], piece: str) -> bool:
+    """The usual search is for a few words in any case, which `re` does many times slower than `in`."""
+    fold = regex.flags & re.IGNORECASE
+    if not _ONLY_WORDS.fullmatch(regex.pattern) or (fold and not piece.isascii()):
+        return False
+    words = regex.pattern.replace("\\", "")
+    words, piece = (words.lower(), piece.lower()) if fold else (words, piece)
+    return not any(word in piece for word in words.split("|"))
+
+
 def _rows(regex: re.Pattern[str], piece: str, number: int) -> Iterator[str]:
     """Searching the piece whole is far quicker than line by line. A find is then checked in its own line."""
+    if _cannot_match(regex, piece):
+        return
     position = counted = 0
     while position <= len(piece) and (found := regex.search(piece, position)):
         start, end = piece.rfind("\n", 0, found.start()) + 1, piece.find("\n", found.start())
