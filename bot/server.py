@@ -109,7 +109,7 @@ def _states(brain: Brain) -> str:
 
 
 def _require_an_owner(tx: Tx, brain: Brain) -> None:
-    pairing = tx.one("SELECT 1 FROM pairing_codes WHERE expires_at > ?", tx.now)
+    pairing = owners.pairing_deadlines(tx)
     if not pairing and all(chat.channel == TERMINAL for chat in owners.direct_chats(tx)):
         setting = f"{next(iter(brain.channels)).upper()}_ALLOWED_USERS"
         raise Problem(f"{setting} is not set and nobody is paired, so nobody would be answered. Run `wolfeel` to pair.")

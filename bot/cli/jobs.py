@@ -11,8 +11,7 @@ from brain.core.base.home import Home
 from brain.core.base.settings import Settings, owner_zone
 from brain.core.safety.invisible import spelled_out
 from brain.core.store.database import Tx
-from brain.features.schedule import heartbeat, jobs, reports
-from brain.features.schedule.delivery import runs_where
+from brain.features.schedule import heartbeat, jobs, reports, run_rows
 from brain.features.schedule.job import Job
 from brain.features.schedule.timing import show
 from brain.toolkit.journal import in_journal
@@ -47,7 +46,7 @@ def command(file: Path | None, as_json: bool) -> None:
 def _with_facts(tx: Tx, listed: list[Job], zone: tzinfo) -> Iterator[tuple[Job, dict[str, Any]]]:
     """A job that no server has read yet has no number."""
     rows: dict[Job, list[jobs.Stored]] = {}
-    for row in reports.listed(tx)[0]:
+    for row in jobs.soonest(tx)[0]:
         rows.setdefault(row.spec, []).append(row)
     for job in listed:
         if not rows.get(job):
@@ -55,5 +54,5 @@ def _with_facts(tx: Tx, listed: list[Job], zone: tzinfo) -> Iterator[tuple[Job, 
             yield job, {"id": None, "next": first, "paused": False, "last": ""}
             continue
         row = rows[job].pop(0)
-        last = "".join(reports.outcome(tx, run) for run in runs_where(tx, "job = ? ORDER BY id DESC LIMIT 1", row.id))
+        last = "".join(reports.outcome(tx, run) for run in run_rows.of_job(tx, row.id, 1))
         yield job, {"id": row.id, "next": row.next_at, "paused": bool(row.paused), "last": last}

@@ -12,10 +12,10 @@ from bot.importer.source import Unusable, checked
 from bot.importer.transcript import Attached, Transcript
 from brain.core.base.chats import Chat
 from brain.core.base.home import Home, conversation_folder
-from brain.core.base.messages import Message, Note, Part, Text, dump_parts
+from brain.core.base.messages import Message, Note, Part, Text
 from brain.core.base.phrases import shorten
-from brain.core.chat import owners
-from brain.core.store import conversations
+from brain.core.chat import activity, owners
+from brain.core.store import conversations, history, turns
 from brain.core.store.database import Tx
 from brain.features.projects import projects
 from brain.toolkit.journal import in_journal
@@ -138,7 +138,7 @@ def _store(tx: Tx, home: Home, batch: list[_Pending]) -> set[int]:
 def _append(tx: Tx, home: Home, pending: _Pending) -> None:
     """What Wolffish added since an earlier import joins that conversation, unless it has gone on here as well."""
     old = conversations.find(tx, pending.conversation)
-    if not old or old.prefix or conversations.is_busy(tx, old.id):
+    if not old or old.prefix or activity.is_busy(tx, old.id):
         title = f"{shorten(pending.title, 48)} (continued)" if pending.conversation else pending.title
         chat = owners.home(tx) if owners.direct_chats(tx) else Chat("terminal", MAIN)  # before the first start
         old = conversations.create(tx, chat, pending.kind, title=title, created_at=pending.rows[0].at)
@@ -148,13 +148,12 @@ def _append(tx: Tx, home: Home, pending: _Pending) -> None:
     folder = conversation_folder(home.uploads.resolve(), old.id)
     for message, at, attached in pending.rows:
         if not turn or (message.text and message.role == "user"):
-            turn = tx.insert("turns", conversation=old.id, state="done", started_at=at, ended_at=at)
+            turn = turns.add(tx, old.id, state="done", started_at=at, ended_at=at)
         if attached or message.role == "tool":
             outside = "an imported attachment" if attached else "an imported tool result"
-        parts = dump_parts((*message.parts, *(_note(tx, folder, file) for file in attached)))
-        values = {"role": message.role, "parts": parts, "model": WRITER, "outside": outside, "created_at": at}
-        tx.insert("messages", conversation=old.id, turn=turn, **values)
-    tx.update("conversations", old.id, outside=outside, active_at=pending.rows[-1].at)
+        parts = (*message.parts, *(_note(tx, folder, file) for file in attached))
+        history.add(tx, old.id, turn, Message(message.role, parts, WRITER), outside, at)
+    conversations.update(tx, old.id, outside=outside, active_at=pending.rows[-1].at)
 
 
 def _note(tx: Tx, folder: Path, file: _File) -> Part:

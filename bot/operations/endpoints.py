@@ -4,7 +4,7 @@ import os
 import resource
 import shutil
 import sys
-import time
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from aiohttp import web
@@ -13,34 +13,11 @@ from bot.operations.health import Health
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.server_state import ServerState
+from brain.core.chat import outbox, prompts, received
 from brain.core.chat.channels import Channels
+from brain.core.store import turns
 from brain.core.store.database import Journal, Tx
-
-# Each query gives a value, or pairs of a label and a value.
-_FROM_JOURNAL = (
-    ("messages_received_total", "Messages accepted.", "", "SELECT seq FROM sqlite_sequence WHERE name = 'inbox'"),
-    ("turns_total", "Turns started.", "", "SELECT seq FROM sqlite_sequence WHERE name = 'turns'"),
-    ("tool_calls_total", "Tool calls proposed.", "", "SELECT seq FROM sqlite_sequence WHERE name = 'calls'"),
-    (
-        "turns_open",
-        "Turns that have not ended.",
-        "state",
-        """SELECT column1, (SELECT count(*) FROM turns INDEXED BY turns_open WHERE ended_at IS NULL AND state = column1)
-        FROM (VALUES ('running'), ('waiting'))""",
-    ),
-    ("prompts_open", "Approvals and questions that wait.", "", "SELECT count(*) FROM prompts WHERE outcome IS NULL"),
-    ("inbox_open", "Messages not yet read.", "", "SELECT count(*) FROM inbox WHERE state != 'done'"),
-    ("outbox_pending", "Messages not yet sent.", "", "SELECT count(*) FROM outbox WHERE state = 'pending'"),
-    ("outbox_failed", "Messages that could not be sent.", "", "SELECT count(*) FROM outbox WHERE state = 'failed'"),
-    (
-        "day_tokens",
-        "Tokens of the last 24 hours.",
-        "direction",
-        """WITH day AS (SELECT total(input) AS read, total(output) AS written FROM usage WHERE at > {day_ago})
-        SELECT 'input', read FROM day UNION ALL SELECT 'output', written FROM day""",
-    ),
-    ("day_cost_usd", "Spending of the last 24 hours.", "", "SELECT total(cost) FROM usage WHERE at > {day_ago}"),
-)
+from brain.features.usage import rows as usage
 
 
 class Endpoints:
@@ -72,23 +49,32 @@ class Endpoints:
         return web.Response(body=text.encode(), headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
 
     def _of_process(self) -> Iterator[str]:
-        usage = resource.getrusage(resource.RUSAGE_SELF)
+        used = resource.getrusage(resource.RUSAGE_SELF)
         up = {name: state == "connected" for name, state in self._channels.states().items()}
-        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         yield _family("channel_up", "Whether a channel is connected.", "channel", up)
         yield _family("start_time_seconds", "When the server started.", "", {"": self._server.started_at})
-        yield _family("cpu_seconds_total", "Processor time of the server.", "", {"": usage.ru_utime + usage.ru_stime})
+        yield _family("cpu_seconds_total", "Processor time of the server.", "", {"": used.ru_utime + used.ru_stime})
         yield _family("peak_memory_bytes", "The most memory that the server has held.", "", {"": peak})
         yield _family("disk_free_bytes", "Room on the home's disk.", "", {"": shutil.disk_usage(self._home.root).free})
 
 
 def _of_journal(tx: Tx) -> list[str]:
-    families = []
-    for name, meaning, label, query in _FROM_JOURNAL:
-        sql = query.format(day_ago=time.time() - 86400)
-        values = {row[0]: row[1] for row in tx.all(sql)} if label else {"": tx.value(sql) or 0}
-        families.append(_family(name, meaning, label, values))
-    return families
+    states = Counter({"running": 0, "waiting": 0})
+    states.update(turn.state for turn in turns.all_open(tx))
+    day = usage.total_since(tx, tx.now - 86400)
+    return [
+        _family("messages_received_total", "Messages accepted.", "", {"": tx.last_id("inbox")}),
+        _family("turns_total", "Turns started.", "", {"": tx.last_id("turns")}),
+        _family("tool_calls_total", "Tool calls proposed.", "", {"": tx.last_id("calls")}),
+        _family("turns_open", "Turns that have not ended.", "state", states),
+        _family("prompts_open", "Approvals and questions that wait.", "", {"": len(prompts.waiting(tx))}),
+        _family("inbox_open", "Messages not yet read.", "", {"": len(received.waiting_chats(tx))}),
+        _family("outbox_pending", "Messages not yet sent.", "", {"": len(outbox.pending(tx))}),
+        _family("outbox_failed", "Messages that could not be sent.", "", {"": len(outbox.failures(tx))}),
+        _family("day_tokens", "Tokens of the last 24 hours.", "direction", {"input": day.input, "output": day.output}),
+        _family("day_cost_usd", "Spending of the last 24 hours.", "", {"": day.cost}),
+    ]
 
 
 def _family(name: str, meaning: str, label: str, values: Mapping[str, float]) -> str:

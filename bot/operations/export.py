@@ -2,7 +2,6 @@
 
 import json
 import re
-import sqlite3
 from collections.abc import Callable, Collection, Iterator
 from datetime import datetime, tzinfo
 from pathlib import Path
@@ -10,12 +9,13 @@ from typing import Any
 
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
-from brain.core.base.messages import dump_parts, load_parts
+from brain.core.base.messages import dump_parts, masked
 from brain.core.base.phrases import code, plain, shorten
 from brain.core.base.settings import Settings, owner_zone
 from brain.core.safety.secrets import Secrets
-from brain.core.store.history import masked
-from brain.core.store.reading import newest_version, snapshot, version
+from brain.core.store import conversations, history
+from brain.core.store.conversations import Conversation
+from brain.core.store.reading import Queries, newest_version, snapshot, version
 
 Json = dict[str, Any]
 _NOTHING = "There are no conversations to export yet."
@@ -30,8 +30,7 @@ def export(home: Home, folder: Path, formats: Collection[str], only: Collection[
     with snapshot(home.journal) as journal:
         if version(journal) > newest_version():
             raise Problem(f"{home.journal} was written by a newer Wolfeel. Upgrade Wolfeel.")
-        sql = "SELECT DISTINCT conversation FROM messages ORDER BY conversation"
-        numbers = [number for (number,) in journal.execute(sql) if not only or number in only]
+        numbers = [number for number in history.conversations_in(Queries(journal)) if not only or number in only]
     if missing := set(only) - set(numbers):
         raise Problem(f"There is no conversation {min(missing)}. Export them all to see their numbers.")
     if not numbers:
@@ -41,8 +40,8 @@ def export(home: Home, folder: Path, formats: Collection[str], only: Collection[
     for number in numbers:
         # One at a time, and never while writing: what is erased meanwhile stays in the log until the reader ends.
         with snapshot(home.journal) as journal:
-            row = journal.execute("SELECT * FROM conversations WHERE id = ?", (number,)).fetchone()
-            conversation = row and _conversation(journal, row, zone, mask)
+            row = conversations.find(Queries(journal), number)
+            conversation = row and _conversation(Queries(journal), row, zone, mask)
         if conversation:
             _write(conversation, folder, formats)
             written += 1
@@ -59,24 +58,23 @@ def _write(conversation: Json, folder: Path, formats: Collection[str]) -> None:
         (folder / f"{name}.md").write_text("\n\n".join(_blocks(conversation)) + "\n", encoding="utf-8")
 
 
-def _conversation(journal: sqlite3.Connection, row: sqlite3.Row, zone: tzinfo, mask: Callable[[str], str]) -> Json:
+def _conversation(journal: Queries, row: Conversation, zone: tzinfo, mask: Callable[[str], str]) -> Json:
     def moment(seconds: float) -> str:
         return datetime.fromtimestamp(seconds, zone).isoformat(timespec="seconds")
 
-    sql = "SELECT role, parts, model, created_at FROM messages WHERE conversation = ? ORDER BY id"
     messages = [
         {
-            "role": role,
-            "at": moment(at),
-            "model": model,
-            "parts": json.loads(dump_parts(masked(load_parts(parts), mask))),
+            "role": each.role,
+            "at": moment(each.created_at),
+            "model": each.model,
+            "parts": json.loads(dump_parts(masked(each.message.parts, mask))),
         }
-        for role, parts, model, at in journal.execute(sql, (row["id"],))
+        for each in history.stored(journal, row.id)
     ]
-    channel, _, chat = row["chat"].partition("|")
-    about = {"id": row["id"], "title": mask(row["title"]), "kind": row["kind"], "parent": row["parent"]}
-    place = {"channel": channel, "chat": chat.rstrip("|"), "group": bool(row["is_group"])}
-    return about | place | {"started": moment(row["created_at"]), "messages": messages}
+    channel, _, chat = row.chat.key.partition("|")
+    about = {"id": row.id, "title": mask(row.title), "kind": row.kind, "parent": row.parent}
+    place = {"channel": channel, "chat": chat.rstrip("|"), "group": bool(row.is_group)}
+    return about | place | {"started": moment(row.created_at), "messages": messages}
 
 
 def _blocks(conversation: Json) -> Iterator[str]:

@@ -17,7 +17,9 @@ from bot.lock import AlreadyRunning, hold_lock
 from bot.operations import archive, relocation
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
-from brain.core.store.reading import newest_version, verify, version
+from brain.core.chat import outbox
+from brain.core.store import turns
+from brain.core.store.reading import Queries, newest_version, verify, version
 
 _UNCHANGED = "Nothing was changed."
 _NEWER = f"This backup was made by a newer Wolfeel. Upgrade Wolfeel, and restore it then. {_UNCHANGED}"
@@ -127,5 +129,5 @@ def _adapt_journal(path: Path, places: dict[str, str], home: Home) -> None:
         if version(journal):
             relocation.relocate(journal, places, home)
             # The old server lived on after the backup, and may have sent and done these.
-            journal.execute("UPDATE outbox SET doubts = max(doubts, 1) WHERE state = 'pending'")
-            journal.execute("UPDATE calls SET state = 'started' WHERE state = 'approved'")
+            outbox.doubt_pending(Queries(journal))
+            turns.doubt_approved_calls(Queries(journal))

@@ -23,6 +23,7 @@ from brain.core.feature import Feature
 from brain.core.models.client import Models
 from brain.core.models.metering import MODEL_CALLED, MeteredModels
 from brain.core.nightly import Nightly
+from brain.core.safety import pins
 from brain.core.safety.secrets import Secrets
 from brain.core.store import timekeeping, turns
 from brain.core.store.database import Journal, Tx
@@ -140,6 +141,10 @@ class Brain:
         during(control.ERASING, *self._hooks(Feature.erasing))
         during(outbox.CLOSED, *self._hooks(Feature.message_closed))
         during(timekeeping.SETTLED, *self._hooks(Feature.clock_settled))
+        self.journal.answer(control.BACKGROUND_WORK, self._hooks(Feature.background_work))
+        self.journal.answer(control.STARTED_WORK, self._hooks(Feature.started_work))
+        self.journal.answer(pins.MAY_CHANGE_FILES, self._hooks(Feature.may_change_files))
+        self.journal.answer(router.ORIGIN_OF, self._hooks(Feature.origin_of))
 
     async def _without_pictures(self, request: Request) -> Request:
         for rewrite in self._hooks(Feature.without_pictures):

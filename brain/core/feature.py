@@ -1,7 +1,7 @@
 """Every way in which a feature can extend the core."""
 
 import contextlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import ClassVar
 
@@ -110,6 +110,24 @@ class Feature:
 
     def call_suspended(self, tx: Tx, call: int) -> None:
         """The call has begun to wait, and any card for it has been raised."""
+
+    # What only a feature knows
+
+    def background_work(self, tx: Tx) -> Iterable[int]:
+        """The conversations for which it has something going outside their turns, so that /cancel reaches them."""
+        return ()
+
+    def started_work(self, tx: Tx, call: int) -> bool:
+        """Whether the call has set such work going. It then counts as having acted, even if it only waited."""
+        return False
+
+    def may_change_files(self, tx: Tx) -> bool:
+        """Whether such work could change files now. An approval of what a command would run cannot hold meanwhile."""
+        return False
+
+    def origin_of(self, tx: Tx, item: Item) -> str | None:
+        """For a message of its own that is quoted: the source of outside content in it, or "" if it is clean."""
+        return None
 
     # Things end. A failure in one of the first three is undone alone and reported.
 

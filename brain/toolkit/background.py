@@ -56,8 +56,8 @@ def deliver(
 def deliver_answer(tx: Tx, ended: Ended) -> None:
     """Delivers the end of a turn that ran in the background, and lets the chat's next message refer to it."""
     conversation, text, title = ended.conversation, ended.text.strip(), ended.conversation.title
-    sql = "SELECT text FROM outbox WHERE conversation = ? AND turn = ? AND +chat = ? ORDER BY id DESC LIMIT 1"
-    said = (tx.value(sql, conversation.id, ended.turn.id, conversation.chat.key) or "").strip()
+    last = outbox.last_said(tx, conversation, ended.turn.id)
+    said = last.text.strip() if last else ""
     if ended.ending == "failed":
         message = phrase("{title} failed: {why}", title=title, why=Markdown(text))
     elif ended.ending == "stopped":

@@ -3,7 +3,8 @@
 import re
 
 from brain.core.base.messages import Message, Note, ToolCall
-from brain.core.store import history
+from brain.core.chat import outbox
+from brain.core.store import history, turns
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx
 from brain.core.store.turns import Turn
@@ -51,12 +52,11 @@ def of(tx: Tx, turn: Turn, answer: str) -> str:
 
 def may_hide_news(tx: Tx, turn: Turn, answer: str) -> bool:
     """Whether a run would end with no news, though it wrote words beside a call. Only the model knows what they are."""
-    asked = "SELECT 1 FROM messages WHERE conversation = ? AND role = 'user' AND instr(parts, ?)"
     if not _CLOSING.fullmatch(of(tx, turn, answer)) or _sent(tx, turn):
         return False
     words = (without_token(step.text) for step in _steps(tx, turn))
     unsent = any(text and not (_ANNOUNCEMENT.fullmatch(text) or _NOTHING.fullmatch(text)) for text in words)
-    return unsent and not tx.one(asked, turn.conversation, UNSENT.text)
+    return unsent and not any(UNSENT in row.message.parts for row in history.stored(tx, turn.conversation))
 
 
 def for_sending(conversation: Conversation, text: str) -> str:
@@ -75,19 +75,17 @@ def without_token(text: str) -> str:
 
 
 def _steps(tx: Tx, turn: Turn) -> list[Message]:
-    sql = "SELECT * FROM messages WHERE conversation = ? AND turn = ? AND role = 'assistant' ORDER BY id"
-    return [step for row in tx.all(sql, turn.conversation, turn.id) if (step := history.from_row(tx, row)).calls]
+    return [step for row in history.stored(tx, turn.conversation, turn.id) if (step := history.read(tx, row)).calls]
 
 
 def _sent(tx: Tx, turn: Turn) -> list[str]:
-    sql = "SELECT text FROM outbox WHERE conversation = ? AND turn = ? AND prompt IS NULL"
-    return tx.column(sql, turn.conversation, turn.id)
+    return [item.text for item in outbox.items(tx, conversation=turn.conversation, turn=turn.id) if not item.prompt]
 
 
 def _asides(tx: Tx, turn: Turn, answer: str) -> list[str]:
     """A model often writes its report, tidies up with a call, and ends with "Done"."""
     steps, sent = _steps(tx, turn), _sent(tx, turn)
-    reads = set(tx.column("SELECT call_id FROM calls WHERE turn = ? AND read_only", turn.id))
+    reads = {call.call_id for call in turns.calls_of(tx, turn.id) if call.read_only}
     # Until its last look at the world, the model has nothing to report.
     looks = ((place, call) for place, step in enumerate(steps) for call in step.calls if call.id in reads)
     last_look = max((place for place, call in looks if not _prepares(call)), default=-1)

@@ -13,7 +13,7 @@ import click
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
-from brain.core.store.database import Tx
+from brain.core.chat import owners
 from brain.toolkit.journal import in_journal
 from channels.markup.plain import harmless
 
@@ -43,7 +43,7 @@ class Guide:
             self.keep(name, self.settings.raw(name))
 
     def is_paired(self, channel: str) -> bool:
-        return bool(in_journal(self.home, Tx.value, "SELECT 1 FROM owners WHERE channel = ? AND paired", channel))
+        return bool(in_journal(self.home, owners.paired, channel))
 
 
 def heading(text: str) -> None:

@@ -4,13 +4,14 @@ import asyncio
 import contextlib
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.phrases import phrase
 from brain.core.base.settings import Setting, Settings
-from brain.core.chat import owners
+from brain.core.chat import owners, received
 from brain.core.chat.channel import Channel, Incoming, MaybeSent, Outgoing, SendLater, Undeliverable
 from brain.core.safety.secrets import Secrets
 from brain.core.store import conversations
@@ -99,15 +100,14 @@ async def check(settings: Settings, home: Home, serving: bool) -> Checked:
 async def _pair(home: Home, settings: Settings) -> None:
     channel = SlackChannel(settings, home)
     async with (journal := Journal(home.journal, Secrets(home, settings).mask)):
-        codes = "SELECT count(*) FROM pairing_codes WHERE expires_at >= ?"
         code = await journal.step(owners.new_pairing_code)
-        issued = await journal.step(Tx.value, "SELECT max(expires_at) FROM pairing_codes")
+        issued = max(await journal.step(owners.pairing_deadlines))
         host = _PairingHost(journal, channel, code)
         listening = asyncio.create_task(channel.run(host))
         try:
             async with asyncio.timeout(owners.PAIRING_SECONDS):
                 # A running server may be the one that gets the code, so the journal is asked.
-                while not host.paired and await journal.step(Tx.value, codes, issued):
+                while not host.paired and issued in await journal.step(owners.pairing_deadlines):
                     if (await asyncio.wait([listening], timeout=0.2))[0]:
                         listening.result()
             if host.paired:
@@ -142,7 +142,7 @@ class _PairingHost:
         if owners.pair(tx, self._channel, message.sender, code):
             # The server then reads this chat from here on, and takes the code for a repeat.
             conversations.note_chat(tx, message.chat, group=False)
-            tx.insert("inbox", chat=message.chat.key, platform_id=message.id, received_at=tx.now, state="done")
+            received.add(tx, replace(message, text=""))  # with no checksum of the code
             self.paired = message.chat
 
     def up(self) -> None:

@@ -10,7 +10,6 @@ from brain.core.base.home import Home
 from brain.core.base.settings import Settings
 from brain.core.chat import owners
 from brain.core.chat.channel import MaybeSent, SendLater
-from brain.core.store.database import Tx
 from brain.toolkit.journal import in_journal
 from channels.manifest import Checked
 from channels.setup.guide import Guide, ask, done, heading, proven, say
@@ -46,7 +45,7 @@ def _has_owner(guide: Guide) -> bool:
 
 
 def _offer_pairing(guide: Guide, bot: str) -> None:
-    in_journal(guide.home, Tx.run, "DELETE FROM pairing_codes")  # The link of an interrupted run must not stay live.
+    in_journal(guide.home, owners.drop_pairing_codes)  # The link of an interrupted run must not stay live.
     link = f"https://t.me/{bot}?start={in_journal(guide.home, owners.new_pairing_code)}"
     deadline = time.time() + owners.PAIRING_SECONDS
     segno.make(link, error="l").terminal(compact=True, border=2)

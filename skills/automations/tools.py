@@ -8,7 +8,7 @@ from brain.core.base.server_state import ServerState
 from brain.core.base.translatable import Translatable
 from brain.core.safety import grants
 from brain.core.store.database import Tx
-from brain.features.schedule import delivery, heartbeat, jobs, planning, reports, runs, timing
+from brain.features.schedule import delivery, heartbeat, jobs, planning, reports, run_rows, runs, timing
 from brain.features.schedule.job import Job
 from brain.features.schedule.jobs import Stored
 from brain.features.schedule.planning import JOB_BITS, TIME_BITS, Plan
@@ -219,9 +219,9 @@ async def automation_run(context: Context, job: Named) -> Result:
     found = await _find(context, job)
     if not await context.journal.step(runs.run_now, found, context.use(Scheduler).zone()):
         raise Problem("It is running already, or waits for the owner's answer.")
-    run = await context.journal.step(Tx.value, "SELECT max(id) FROM runs WHERE job = ?", found.id)
+    (run,) = await context.journal.step(run_rows.of_job, found.id, 1)
     notice = phrase("Job {id} has started.", id=found.id)
-    return Result("Started. Its result will arrive by itself.", notice=notice, undo=run)
+    return Result("Started. Its result will arrive by itself.", notice=notice, undo=run.id)
 
 
 @automation_run.assess
@@ -234,9 +234,9 @@ async def _running(context: Context, job: str) -> Need:
 @automation_run.undo
 async def _stopping(context: Context, run: int) -> None:
     def stop(tx: Tx) -> None:
-        if not (unfinished := delivery.runs_where(tx, "id = ? AND state IN ('queued', 'running')", run)):
+        if not (found := run_rows.find(tx, run)) or not found.is_open:
             raise Problem("It has finished.")
-        jobs.stop_runs(tx, unfinished[0].job)
+        jobs.stop_runs(tx, found.job)
 
     await context.journal.step(stop)
 
@@ -249,7 +249,7 @@ async def automation_list(context: Context) -> Result:
 
     @in_english()
     def describe(tx: Tx) -> Result:
-        shown, others = reports.listed(tx, MOST_LISTED)
+        shown, others = jobs.soonest(tx, MOST_LISTED)
         lines: list[str] = [reports.line(tx, job, scheduler.zone()) for job in shown]
         lines += [f"And {others} more. automation_check finds one by its words."] * bool(others)
         lines += [describe_faults(faults)] if (faults := known_faults(tx)) else []
@@ -271,7 +271,7 @@ async def automation_check(
         if found:
             parts = (reports.summary(tx, found, zone), heartbeat.render(found.spec), reports.history(tx, found, zone))
             return Result("\n\n".join(parts), outside=found.spec.outside)
-        latest = delivery.runs_where(tx, "1 ORDER BY state NOT IN ('queued', 'running'), id DESC LIMIT ?", MOST_LISTED)
+        latest = run_rows.latest(tx, MOST_LISTED)
         lines = (f"Job {run.job}, {timing.show(run.due_at, zone)}: {reports.outcome(tx, run)}" for run in latest)
         return Result("\n".join(lines) or "No job has run yet.")
 

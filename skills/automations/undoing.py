@@ -28,9 +28,9 @@ class Change(TypedDict):
 
 
 def state(tx: Tx, job: int) -> State | None:
-    if not tx.one("SELECT 1 FROM jobs WHERE id = ? AND gone_at IS NULL AND NOT spent", job):
+    row = next(iter(jobs.between(tx, job, job)), None)
+    if not row or row.spent:
         return None
-    row = jobs.get(tx, job)
     return State(spec=row.spec.dump(), paused=bool(row.paused), grants=list(grants.of(tx, row.subject)))
 
 
@@ -46,7 +46,7 @@ def foresee(tx: Tx, context: Context, tool: str, old: Stored | None, new: Job | 
 
 
 def holding(tx: Tx, spec: str) -> int:
-    return int(tx.value("SELECT id FROM jobs WHERE gone_at IS NULL AND spec = ?", spec) or 0)
+    return next((job.id for job in jobs.holding(tx, spec)), 0)
 
 
 async def take_back(context: Context, change: Change) -> None:

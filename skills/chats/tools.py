@@ -62,7 +62,7 @@ async def channel_status(context: Context) -> str:
 
 def _reachable(tx: Tx) -> list[Chat]:
     direct = owners.direct_chats(tx)
-    groups = [Chat(*row) for row in tx.all("SELECT channel, id FROM enabled_groups")]
+    groups = owners.groups(tx)
     return direct + [group for group in groups if any(chat.channel == group.channel for chat in direct)]
 
 

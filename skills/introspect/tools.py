@@ -14,8 +14,9 @@ from brain.core.base.server_state import ServerState
 from brain.core.base.settings import owner_zone
 from brain.core.chat.channels import Channels
 from brain.core.safety import origins
-from brain.core.store.database import Tx
+from brain.core.store import turns
 from brain.core.tools.registry import Registry
+from brain.core.turns import compaction_view
 from brain.core.turns.assembly import Assembly
 from brain.core.turns.choice import chosen_model
 from brain.features.usage import budget, outcomes, report
@@ -44,9 +45,7 @@ async def usage_report(context: Context, period: str = "today") -> Result:
 async def agent_performance(context: Context, days: Annotated[int, Field(ge=1, le=3660)] = 30) -> str:
     """How your turns and tool calls have ended: what worked, failed or was refused."""
     since, tools = time.time() - days * 86400, outcomes.installed(context.use(Registry))
-    sql = """SELECT state, count(*) FROM turns WHERE id > (SELECT max(id) FROM turns) - ? AND ended_at >= ?
-        GROUP BY state"""
-    ended = Counter(dict(map(tuple, await context.journal.step(Tx.all, sql, MOST_CALLS_READ, since))))
+    ended = await context.journal.step(turns.endings, since, MOST_CALLS_READ)
     counts = await context.journal.step(outcomes.tally, tools, since, MOST_CALLS_READ)
     ranked = sorted(counts, key=lambda name: -counts[name].total())[:MOST_TOOLS_LISTED]
     lines = [
@@ -71,8 +70,7 @@ async def agent_status(context: Context) -> str:
     registry, home = context.use(Registry), context.home
     model = await context.journal.step(chosen_model, context.settings, context.conversation.model)
     used = (await context.use(Assembly).next_request(context.conversation.id)).tokens(model)
-    sql = "SELECT count(*) FROM summaries WHERE conversation = ?"
-    compactions = await context.journal.step(Tx.value, sql, context.conversation.id)
+    compactions = len(await context.journal.step(compaction_view.made_at, context.conversation.id))
     disk = await asyncio.to_thread(shutil.disk_usage, home.root)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")

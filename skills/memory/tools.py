@@ -1,6 +1,7 @@
 import asyncio
 import contextlib
 from datetime import date, datetime
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,11 +9,10 @@ from pydantic import BeforeValidator, Field
 
 from brain.core.base.home import read_text
 from brain.core.base.phrases import in_english, phrase, shorten
-from brain.core.store import turns
-from brain.core.store.database import Tx
-from brain.features.memory import documents, episodes, facts, knowledge, saving
+from brain.core.chat import outbox
+from brain.core.store import history
+from brain.features.memory import documents, episodes, facts, knowledge, rows, saving
 from brain.features.memory.forgetting import Reach
-from brain.features.memory.index import MESSAGES
 from brain.features.memory.layout import Kind, kind_of, pages
 from brain.features.memory.search import Query
 from brain.features.memory.service import Memory
@@ -44,9 +44,10 @@ memory_save.undo(saving.take_back)
 async def memory_search(context: Context, query: str, source: str = "", since: str = "", until: str = "") -> Result:
     """Search all past conversations and knowledge. Dates: YYYY-MM-DD."""
     memory = context.use(Memory)
-    sql = "SELECT id FROM messages WHERE conversation = ? AND role = 'user' ORDER BY id DESC LIMIT 1"
-    asking = await context.journal.step(Tx.value, sql, context.conversation.id)
-    wanted = Query(query, memory.today, _sources(source), _day(since), _day(until), but_message=asking or 0)
+    asking = await context.journal.step(history.last, context.conversation.id, "user")
+    wanted = Query(
+        query, memory.today, _sources(source), _day(since), _day(until), but_message=asking.id if asking else 0
+    )
     hits, whole = await memory.search(wanted)
     size = min(lines.SNIPPET, context.output_limit // 16)
     found = [lines.of_hit(hit, lines.snippet(context.secrets.mask(hit.text), query, size)) for hit in hits]
@@ -63,7 +64,7 @@ async def memory_get(context: Context, ref: str, offset: Annotated[int, Field(ge
     found: list[str] = []
     outside = ""
     if source == "message" and name.isdecimal():
-        found, outside = await _read_messages(context, "messages.id = ?", name)
+        found, outside = _shown(context, await context.journal.step(rows.line, name))
     elif source in ("knowledge", "earlier", "outside", "consolidated", "episodes"):
         for path in (path for path in pages(memory.layout.root / source) if path.stem == name):
             outside = "" if source == "earlier" else context.paths.outside_source(path.resolve())
@@ -81,20 +82,15 @@ async def memory_get(context: Context, ref: str, offset: Annotated[int, Field(ge
 @tool(Effect.READ, secrets="keep")
 async def conversation_list(context: Context, query: str = "", page: Annotated[int, Field(ge=1, le=10**6)] = 1) -> str:
     """List past conversations, the latest first, or those that best match a query."""
-    memory, among = context.use(Memory), ""
-    ranks: dict[int, int] = {}
+    memory, best = context.use(Memory), None
     if query.strip():
         hits, _ = await memory.search(Query(query, memory.today, ("messages",), limit=100))
-        ranks = {number: rank for rank, number in enumerate(dict.fromkeys(hit.conversation for hit in hits))}
-        among = f"AND id IN ({', '.join(map(str, list(ranks)[(page - 1) * 20 : page * 20]))})"
-    sql = f"""SELECT *, (SELECT count(*) FROM messages WHERE conversation = c.id) AS size FROM conversations c
-        WHERE kind = 'chat' AND title != '' {among} ORDER BY active_at DESC LIMIT 20 OFFSET ?"""
-    rows = await context.journal.step(Tx.all, sql, 0 if among else (page - 1) * 20)
+        best = list(dict.fromkeys(hit.conversation for hit in hits))
     found = []
-    for row in sorted(rows, key=lambda row: ranks.get(row["id"], 0)):
-        day = str(datetime.fromtimestamp(row["active_at"], memory.zone).date())
-        about = f"{row['chat'].partition('|')[0]}{' group' * row['is_group']}, {row['size']} messages"
-        found.append(lines.line(f"#{row['id']}", day, row["id"], about, row["title"], ""))
+    for each, size in await context.journal.step(rows.conversation_page, best, (page - 1) * 20, 20):
+        day = str(datetime.fromtimestamp(each.active_at, memory.zone).date())
+        about = f"{each.chat.channel}{' group' * each.is_group}, {size} messages"
+        found.append(lines.line(f"#{each.id}", day, each.id, about, each.title, ""))
     head = "conversation_read opens one by its number." if found else "No conversations."
     return "\n".join([head, *lines.fitting(found, context.output_limit - MARGIN)])
 
@@ -107,8 +103,8 @@ async def conversation_read(
 ) -> Result:
     """Read a conversation with its tool calls, from the message numbered `start`. With no id, this one from its
     beginning, including what was summarised."""
-    where = "conversation = ? AND messages.id >= ?"
-    found, outside = await _read_messages(context, where, id or context.conversation.id, start, longest=1500)
+    messages = await context.journal.step(rows.lines_of, id or context.conversation.id, start, 101)
+    found, outside = _shown(context, messages, longest=1500)
     if not found:
         raise Problem("No such conversation, or nothing more in it. conversation_list shows the numbers.")
     return Result("\n".join([f"Conversation {id or context.conversation.id}:", *found]), outside=_mark([outside]))
@@ -122,20 +118,13 @@ async def memory_forget(context: Context, text: str) -> Result:
     if not reach.is_wide:
         await context.say(reach.shown)
         await _let_it_be_sent(context)
-    await context.journal.step(_order_forgetting, context.call.turn, text)
+    await context.journal.step(rows.order_forgetting, context.call.turn, text)
     await memory.settle()
     notice = phrase("Forgotten ({counts}). The messages on your own devices are yours to delete.", counts=reach.counts)
     with in_english():
         return Result(
             f"Forgotten. Do not repeat it, and finish whatever else was asked. {reach.remark}".strip(), notice=notice
         )
-
-
-def _order_forgetting(tx: Tx, turn: int, words: str) -> None:
-    """The request may go on after these words, so the turn's own copy of them goes when it ends."""
-    turns.require_open(tx, turn)
-    tx.insert("memory_work", task="forget", words=words, turn=turn)
-    tx.insert("forget_at_end", turn=turn, words=words)
 
 
 @memory_forget.assess
@@ -161,31 +150,28 @@ async def _reach(context: Context, text: str) -> Reach:
 
 async def _let_it_be_sent(context: Context) -> None:
     """The list of what goes is itself forgotten, sent or not."""
-    sql = "SELECT 1 FROM outbox WHERE conversation = ? AND state = 'pending'"
+    unsent = partial(outbox.items, conversation=context.conversation.id)
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(SHOWING_SECONDS):
-            while await context.journal.step(Tx.one, sql, context.conversation.id):
+            while any(item.state == "pending" for item in await context.journal.step(unsent)):
                 await asyncio.sleep(0.05)
 
 
-async def _read_messages(context: Context, where: str, *values: object, longest: int = 0) -> tuple[list[str], str]:
+def _shown(context: Context, messages: list[rows.Line], *, longest: int = 0) -> tuple[list[str], str]:
     """With `longest`, as many as fit, each cut to that."""
-    rows = await context.journal.step(Tx.all, f"{MESSAGES} WHERE {where} ORDER BY messages.id LIMIT 101", *values)
     zone, room = context.use(Memory).zone, context.output_limit - MARGIN
     found: list[str] = []
     outside = ""
-    for count, row in enumerate(rows):
+    for count, row in enumerate(messages):
         pieces = list(documents.of_message(row, zone, whole=True))
         new = []
         for piece in pieces:
             text = context.secrets.mask(piece.text)
             text = shorten(text, min(longest, context.output_limit // 3)) if longest else text
-            new.append(
-                lines.line(f"message:{row['id']}", piece.day, row["conversation"], piece.who, text, piece.outside)
-            )
+            new.append(lines.line(f"message:{row.id}", piece.day, row.conversation, piece.who, text, piece.outside))
         room -= sum(len(line) + 1 for line in new)
         if found and (room < 0 or count == 100):
-            return [*found, f"[More: start={row['id']}]"], outside
+            return [*found, f"[More: start={row.id}]"], outside
         found += new
         outside = outside or next((piece.outside for piece in pieces if piece.outside), "")
     return found, outside

@@ -8,7 +8,6 @@ from pydantic import Field
 
 from brain.core.base.phrases import phrase
 from brain.core.base.settings import owner_zone
-from brain.core.store.database import Tx
 from brain.features.projects import copies, editing, projects
 from brain.features.projects.pages import LONGEST_TEXT, Page
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, tool
@@ -133,12 +132,8 @@ def _copy_named(context: Context, page: Page, file: str) -> Path:
 async def project_conversations(context: Context, project: Name) -> str:
     """List a project's conversations, newest first."""
     page = await asyncio.to_thread(_find, context, project)
-    sql = """SELECT id, title, active_at,
-        (SELECT count(*) FROM messages WHERE conversation = conversations.id AND role != 'tool')
-        FROM project_conversations JOIN conversations ON id = conversation
-        WHERE project IN (?, ?) AND title != '' ORDER BY active_at DESC LIMIT ?"""
-    found = await context.journal.step(Tx.all, sql, *page.names, MOST_CONVERSATIONS)
-    lines = [f"#{number} {title}; messages: {count}; {_when(context, at)}" for number, title, at, count in found]
+    found = await context.journal.step(projects.conversations_of, page, MOST_CONVERSATIONS)
+    lines = [f"#{each.id} {each.title}; messages: {count}; {_when(context, each.active_at)}" for each, count in found]
     return "\n".join(lines) or "It has no conversations yet."
 
 
@@ -147,9 +142,7 @@ async def project_delete(context: Context, project: Name) -> str:
     """Delete a project and its copies of files. Its conversations stay."""
     page = await asyncio.to_thread(_find, context, project)
     await editing.delete(context, page)
-    await context.journal.step(
-        Tx.run, "UPDATE project_conversations SET project = '' WHERE project IN (?, ?)", *page.names
-    )
+    await context.journal.step(projects.unbind_all, page)
     async with context.changes.changing([path.resolve() for path in projects.files(context.home, page)]):
         await asyncio.to_thread(shutil.rmtree, projects.folder(context.home, page), ignore_errors=True)
     return "Deleted."

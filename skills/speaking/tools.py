@@ -33,10 +33,9 @@ async def voice_respond(context: Context, text: Annotated[str, Field(pattern=r"\
             context.call.turn,
             tx.mask(text.strip()),
         )
-        same = "WHERE conversation = ? AND turn = ? AND text = ?"
-        if not tx.one(f"SELECT 1 FROM outbox {same}", conversation.id, turn, words):
+        if not any(item.text == words for item in outbox.items(tx, conversation=conversation.id, turn=turn)):
             outbox.add(tx, conversation.chat, words, conversation=conversation.id, turn=turn)
-        if not tx.one(f"SELECT 1 FROM voice_notes {same}", conversation.id, turn, words):
+        if not any((note.turn, note.text) == (turn, words) for note in notes.owed(tx)):
             notes.speak(tx, conversation.chat, words, conversation.id, turn)
 
     await context.journal.step(reply)

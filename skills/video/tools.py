@@ -8,7 +8,7 @@ from pydantic import Field
 
 from brain.core.base.files import open_resolved
 from brain.core.base.phrases import duration, shorten
-from brain.core.store.database import Tx
+from brain.features.video import rows as videos
 from brain.features.video.renders import KEY, MODEL, Renders
 from brain.toolkit.services.api import Json, listing
 from wolfeel import Context, Effect, Need, Problem, ReadPath, tool
@@ -61,10 +61,10 @@ def _frame(role: str, file: Path) -> Json:
 @tool(Effect.READ, outside="the video service", secrets="keep", settings=[KEY.name])
 async def video_status(context: Context) -> str:
     """List the latest videos: being made, done (with the file) or failed (with the reason)."""
-    rows = await context.journal.step(Tx.all, "SELECT * FROM videos ORDER BY id DESC LIMIT 10")
+    rows = await context.journal.step(videos.latest, 10)
     lines = [
-        f"Video {row['id']}, ordered {duration(time.time() - row['started_at'])} ago "
-        f"({shorten(row['prompt'], 60)}): {row['state']}. {row['note']}"
+        f"Video {row.id}, ordered {duration(time.time() - row.started_at)} ago "
+        f"({shorten(row.prompt, 60)}): {row.state}. {row.note}"
         for row in rows
     ]
     return listing(lines, empty="No video has been ordered.")
@@ -73,7 +73,7 @@ async def video_status(context: Context) -> str:
 @tool(Effect.CONTAINED, secrets="keep", settings=[KEY.name])
 async def video_cancel(context: Context, video: int) -> str:
     """Cancel a video that still waits in the service's queue."""
-    row = await context.journal.step(Tx.one, "SELECT * FROM videos WHERE id = ? AND state = 'rendering'", video)
+    row = await context.journal.step(videos.rendering, video)
     if not row:
         raise Problem(f"Video {video} is not being made. video_status lists them.")
     if not await context.use(Renders).cancel(row):

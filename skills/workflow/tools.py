@@ -153,7 +153,7 @@ async def _collect(context: Context, batch: Sequence[int]) -> Result:
 
 def _still_running(tx: Tx, context: Context) -> str:
     def shown(agent: rows.Agent) -> str:
-        asks = any(prompts.where(tx, "conversation = ?", member) for member in conversations.family(tx, agent.id))
+        asks = any(prompts.waiting(tx, conversation=member) for member in conversations.family(tx, agent.id))
         return agent.label + ", which waits for the owner to answer its card" * asks
 
     running = rows.running_under(tx, context.conversation.id)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from brain.core.base.chats import Chat
 from brain.core.base.messages import Image, Message, Note, Text, ToolCall, ToolResult, dump_parts, load_parts
-from brain.core.chat import outbox, prompts
+from brain.core.chat import activity, outbox, prompts
 from brain.core.chat.channel import Incoming
 from brain.core.store import conversations, history, turns
 from brain.core.store.database import Event, Journal, Tx
@@ -34,7 +34,7 @@ def test_parts_come_back_as_they_were(written):
 
 def happen(tx, event, number):
     conversations.note_chat(tx, CHAT, group=False)
-    conversation = conversations.current(tx, CHAT)
+    conversation = activity.current(tx, CHAT)
     turn = turns.open_turn(tx, conversation.id)
     unfinished = [call for call in turns.latest_calls(tx, turn.id) if call.state != "done"] if turn else []
     if event == "write":
@@ -71,7 +71,7 @@ def test_every_call_gets_its_result_next_and_no_prompt_outlives_a_cancel(events)
             journal.during(prompts.ANSWERED, prompts.by_kind(approvals.card_handlers()))
             for number, event in enumerate([*events, "cancel"]):
                 conversation = await journal.step(happen, event, number)
-            assert not await journal.step(conversations.is_busy, conversation)
+            assert not await journal.step(activity.is_busy, conversation)
             return await journal.step(history.after, conversation)
 
     with tempfile.TemporaryDirectory() as folder:

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from brain.core.base.chats import Chat
-from brain.core.chat import host, outbox
+from brain.core.chat import activity, outbox
 from brain.core.store.database import Journal, Tx
 from tests.support import telegram_api
 from tests.support.server import calls, eventually, says
@@ -102,7 +102,7 @@ async def test_a_chats_past_is_not_walked_to_find_what_is_pending(tmp_path):
         await journal.step(Tx.run, "UPDATE outbox SET state = 'sent'")
         await journal.set_progress_handler(lambda: ticks.append(1), 100)
         assert await journal.step(outbox.next_for, chat) is None
-        assert not await journal.step(host.is_busy, chat)
+        assert not await journal.step(activity.more_is_coming, chat)
     assert len(ticks) < 10
 
 

@@ -7,6 +7,7 @@ import sqlite3
 from brain.core.base.chats import Chat
 from brain.core.store import conversations
 from brain.core.store.database import Journal, Tx
+from brain.core.store.reading import Queries
 from brain.features.memory import columns, redaction
 from brain.features.memory.redaction import Phrase
 from tests.memory.test_remembering import hippocampus, new, tell
@@ -173,6 +174,6 @@ async def test_forgetting_knows_every_text_column_and_reaches_all_that_hold_word
 
         await journal.step(order_a_video)
     with contextlib.closing(sqlite3.connect(tmp_path / "state.db")) as reader:
-        assert [cell[:2] for cell in redaction.find(reader, "quokka", Phrase("quokka").redact)] == [
+        assert [cell[:2] for cell in redaction.find(Queries(reader), "quokka", Phrase("quokka").redact)] == [
             ("videos", "prompt")
         ]

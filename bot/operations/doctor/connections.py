@@ -13,11 +13,12 @@ from brain.core.base import network
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Message, Request, Text
 from brain.core.base.settings import Settings
+from brain.core.chat import owners
 from brain.core.chat.channel import MaybeSent, SendLater, Undeliverable
 from brain.core.models import local_choices
 from brain.core.models.client import Models
 from brain.core.models.providers import BUILT_IN, Model, resolve
-from brain.core.store.reading import snapshot
+from brain.core.store.reading import Queries, snapshot
 from channels.manifest import Platform
 
 HOSTED_SECONDS, LOCAL_SECONDS, CHANNEL_SECONDS = 45, 240, 15
@@ -90,5 +91,5 @@ async def server(deployment: Deployment) -> AsyncIterator[Finding]:
 
 def _paired(deployment: Deployment, name: str) -> bool:
     with contextlib.suppress(sqlite3.DatabaseError), snapshot(deployment.home.journal) as journal:
-        return bool(journal.execute("SELECT 1 FROM owners WHERE channel = ? AND paired", (name,)).fetchall())
+        return bool(owners.paired(Queries(journal), name))
     return False

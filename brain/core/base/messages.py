@@ -1,7 +1,8 @@
 """A conversation's history, in a form that belongs to no provider."""
 
 import json
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -117,3 +118,14 @@ def dump_parts(parts: tuple[Part, ...]) -> str:
 
 def load_parts(stored: str) -> tuple[Part, ...]:
     return tuple(_PARTS[row.pop("type")](**row) for row in json.loads(stored))
+
+
+def masked(parts: tuple[Part, ...], mask: Callable[[str], str]) -> tuple[Part, ...]:
+    def hide(part: Part) -> Part:
+        if isinstance(part, Image):
+            return part
+        if isinstance(part, ToolCall):
+            return replace(part, arguments=mask(part.arguments))
+        return part if (text := mask(part.text)) == part.text else replace(part, text=text)
+
+    return tuple(map(hide, parts))

@@ -17,11 +17,10 @@ from brain.core.base.messages import Note, Part
 from brain.core.base.phrases import phrase
 from brain.core.base.tasks import backoff
 from brain.core.base.translatable import Translatable, translatable
-from brain.core.chat import outbox
 from brain.core.chat.channel import Attachment, Incoming, MediaKind
 from brain.core.chat.channels import Channels
 from brain.core.chat.courier import Courier
-from brain.core.chat.quotes import conversation_for
+from brain.core.chat.quotes import conversation_for, conversation_of
 from brain.core.store.conversations import Conversation, labelled
 from brain.core.store.database import Journal, Tx
 
@@ -139,10 +138,7 @@ def _unseen_in_quote(tx: Tx, message: Incoming, conversation: Conversation) -> t
     """The quoted message's files, unless this conversation has had them."""
     if not (quote := message.quote) or (quote.id == message.chat.thread and conversation.title):
         return ()  # Every message in a thread may quote its parent.
-    ours = outbox.shown_as(tx, message.chat, quote.id)
-    sql = "SELECT conversation FROM inbox WHERE chat = ? AND platform_id = ?"
-    seen_in = ours.conversation if ours else tx.value(sql, message.chat.key, quote.id)
-    return () if seen_in == conversation.id else quote.attachments
+    return () if conversation_of(tx, message.chat, quote.id) == conversation.id else quote.attachments
 
 
 def _as_quoted(reading: Reading) -> Reading:

@@ -37,6 +37,7 @@ from brain.core.chat.outbox import Item
 from brain.core.chat.pacing import Pacer
 from brain.core.chat.previews import Previews
 from brain.core.safety.secrets import Secrets
+from brain.core.store import conversations
 from brain.core.store.database import Journal, Tx
 
 log = logging.getLogger(__name__)
@@ -163,7 +164,7 @@ class Courier:
                     fresh_at = time.monotonic()
             except MaybeSent as error:
                 if self._channels.health[chat.channel].trouble:  # Attempts during an outage are not counted.
-                    await self._journal.step(Tx.update, "outbox", item.id, doubts=1)
+                    await self._journal.step(outbox.change, item.id, doubts=1)
                     await wait_until_set(came_up, next(pauses))
                     fresh_at = time.monotonic()
                 elif item.doubts + 1 >= MOST_DOUBTS:
@@ -270,7 +271,7 @@ class Courier:
             if isinstance(channel, Deletes):
                 await channel.delete(item.chat, item.target)
                 return await self._journal.step(outbox.close, item)
-        return await self._journal.step(Tx.update, "outbox", item.id, action="send")
+        return await self._journal.step(outbox.change, item.id, action="send")
 
     def _remove_spooled(self, item: Item) -> None:
         if item.media and item.media.path.is_relative_to(self._home.spool):
@@ -278,18 +279,17 @@ class Courier:
 
 
 def _next_delivery(tx: Tx, chat: Chat) -> Delivery:
-    item, row = outbox.next_for(tx, chat), tx.one("SELECT preview, is_group FROM chats WHERE key = ?", chat.key)
-    waiting = prompts.where(tx, "id = ?", item.prompt) if item and item.prompt else []
+    item, state = outbox.next_for(tx, chat), conversations.chat_state(tx, chat)
+    waiting = prompts.waiting(tx, id=item.prompt) if item and item.prompt else []
     replaced = outbox.find(tx, item.replaces) if item and item.replaces else None
-    preview, group = row or ("", False)
     editing = replaced.platform_id if replaced else item.target if item and item.action == "edit" else ""
     origin = outbox.origin(tx, item) if item else Origin()
-    return Delivery(item, waiting[0] if waiting else None, editing, preview, group, origin)
+    return Delivery(item, waiting[0] if waiting else None, editing, state.preview, state.is_group, origin)
 
 
 def _record_sent(tx: Tx, item: Item, platform_id: str, last: bool) -> None:
     if item.action == "send" and not item.media:
-        tx.run("UPDATE chats SET preview = '' WHERE key = ? AND preview != ''", item.chat.key)
+        conversations.set_preview(tx, item.chat, "")
     elif item.action == "update" and item.replaces and not item.sent_parts:
-        tx.update("outbox", item.replaces, platform_id=platform_id)
+        outbox.change(tx, item.replaces, platform_id=platform_id)
     outbox.part_sent(tx, item, platform_id, last=last)

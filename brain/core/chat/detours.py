@@ -20,7 +20,7 @@ def give_up(tx: Tx, item: Item, failure: Undeliverable, delays: Mapping[str, int
     travels = item.action != "edit" and (item.stands_for or not item.is_report) and (gone or not item.media)
     other = _next_chat(tx, item, delays) if travels else None
     if other and item.media:
-        tx.update("outbox", item.id, media=None)  # or closing would remove the file
+        outbox.change(tx, item.id, media=None)  # or closing would remove the file
     outbox.close(tx, item, why)
     if other:
         _carry_on(tx, item, other, why)
@@ -39,9 +39,7 @@ def give_up(tx: Tx, item: Item, failure: Undeliverable, delays: Mapping[str, int
 
 
 def _next_chat(tx: Tx, item: Item, delays: Mapping[str, int]) -> Chat | None:
-    first = item.stands_for or item.id
-    sql = "SELECT chat FROM outbox WHERE (id = ?1 OR stands_for = ?1) AND (state = 'failed' OR id IN (?1, ?2))"
-    tried = [Chat.from_key(key) for key in tx.column(sql + " ORDER BY id", first, item.id)]
+    tried = outbox.chats_tried(tx, item)
     meant, direct = tried[0], owners.direct_chats(tx)
     if not direct:
         return None
@@ -59,10 +57,9 @@ def _next_chat(tx: Tx, item: Item, delays: Mapping[str, int]) -> Chat | None:
 def _carry_on(tx: Tx, item: Item, chat: Chat, why: str) -> None:
     def add(text: str, **fields: Any) -> None:
         row = outbox.add(tx, chat, text, conversation=item.conversation, is_report=True, **fields)
-        tx.update("outbox", row, stands_for=item.stands_for or item.id, created_at=item.created_at)
-        if item.doubts or item.sent_parts:  # Some of it may have arrived before the chat went.
-            tx.update("outbox", row, doubts=1)
-        tx.update("outbox", row, receipt=item.receipt)
+        doubts = bool(item.doubts or item.sent_parts)  # Some of it may have arrived before the chat went.
+        first = item.stands_for or item.id
+        outbox.change(tx, row, stands_for=first, created_at=item.created_at, doubts=doubts, receipt=item.receipt)
 
     text = item.text
     if not item.stands_for:

@@ -10,11 +10,12 @@ from brain.core.base.errors import Problem
 from brain.core.base.phrases import translated
 from brain.core.base.tasks import backoff
 from brain.core.base.translatable import Translatable
-from brain.core.chat import outbox, owners
+from brain.core.chat import activity, outbox, owners
 from brain.core.chat.channel import Channel, Incoming
 from brain.core.chat.commands import Commands
 from brain.core.chat.health import ChannelHealth
 from brain.core.chat.inbox import Inbox
+from brain.core.store import conversations
 from brain.core.store.database import Journal, Tx
 
 log = logging.getLogger(__name__)
@@ -58,11 +59,12 @@ class ChannelHost:
         return await self._journal.step(owners.is_owner, self._channel.name, user)
 
     async def known_chats(self) -> list[Chat]:
-        keys = await self._journal.step(Tx.column, "SELECT key FROM chats ORDER BY used_at DESC")
-        return [chat for chat in map(Chat.from_key, keys) if chat.channel == self._channel.name]
+        return [
+            chat for chat in await self._journal.step(conversations.known_chats) if chat.channel == self._channel.name
+        ]
 
     async def busy(self, chat: Chat) -> bool:
-        return await self._journal.step(is_busy, chat)
+        return await self._journal.step(activity.more_is_coming, chat)
 
     async def moved(self, old_id: str, new_id: str) -> None:
         await self._journal.step(outbox.move_chat, self._channel.name, old_id, new_id)
@@ -86,18 +88,3 @@ class ChannelHost:
 
     def down(self, why: str, *, needs_owner: bool = False) -> None:
         self._health.down(why, needs_owner=needs_owner)
-
-
-def is_busy(tx: Tx, chat: Chat) -> bool:
-    """Whether more will be sent to the chat without a further message from it."""
-    sql = """SELECT EXISTS (SELECT 1 FROM inbox INDEXED BY inbox_open WHERE chat = ?1 AND state != 'done')
-        OR EXISTS (SELECT 1 FROM outbox INDEXED BY outbox_pending WHERE chat = ?1 AND state = 'pending')
-        OR EXISTS (
-            SELECT 1 FROM (
-                SELECT conversation FROM turns INDEXED BY turns_open WHERE ended_at IS NULL
-                UNION SELECT conversation FROM queue
-            ) AS open JOIN conversations ON conversations.id = open.conversation
-            WHERE chat = ?1 AND subject = '' AND NOT EXISTS (
-                SELECT 1 FROM prompts JOIN conversations AS asker ON asker.id = prompts.conversation
-                WHERE outcome IS NULL AND open.conversation IN (asker.id, asker.parent)))"""
-    return bool(tx.value(sql, chat.key))

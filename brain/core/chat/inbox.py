@@ -2,14 +2,11 @@
 
 import asyncio
 import contextlib
-import json
 import logging
 import sqlite3
 import time
-import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, replace
-from typing import NamedTuple
+from dataclasses import replace
 
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
@@ -17,13 +14,14 @@ from brain.core.base.parts import Parts
 from brain.core.base.phrases import phrase, plain
 from brain.core.base.server_state import ServerState
 from brain.core.base.tasks import Lanes, Tasks
-from brain.core.chat import outbox, owners
+from brain.core.chat import outbox, owners, received
 from brain.core.chat.attachments import Attachments, Reading
-from brain.core.chat.channel import Attachment, Incoming, Quote
+from brain.core.chat.channel import Incoming
 from brain.core.chat.channels import Channels
 from brain.core.chat.commands import Commands, Invocation, may_hold_secret
 from brain.core.chat.courier import Courier
 from brain.core.chat.quotes import quotable
+from brain.core.chat.received import Held
 from brain.core.store import conversations
 from brain.core.store.database import Event, Journal, Tx
 
@@ -32,12 +30,6 @@ log = logging.getLogger(__name__)
 PIECE_SECONDS = 0.8
 # The rest of a split secret is waited for longer, since a piece that is missed reaches the model.
 SECRET_PIECE_SECONDS = 10
-
-
-class Held(NamedTuple):
-    id: int
-    received_at: float
-    message: Incoming
 
 
 HELD = Event[Chat]()
@@ -66,27 +58,23 @@ class Inbox:
         await self._journal.step(self._admit_all, messages)
 
     def recover(self, tx: Tx) -> None:
-        keys = tx.column("SELECT DISTINCT chat FROM inbox WHERE state != 'done'")
-        for chat in filter(self._server.handles, map(Chat.from_key, keys)):
+        for chat in filter(self._server.handles, dict.fromkeys(received.waiting_chats(tx))):
             tx.emit(HELD, chat)
-            for held in _open(tx, chat, "command"):
+            for held in received.waiting(tx, chat, "command"):
                 tx.emit(SLOW_COMMAND, held)
 
     def _admit_all(self, tx: Tx, messages: tuple[Incoming, ...]) -> None:
         for message in messages:
-            if not _is_known(tx, message):
+            if not received.is_known(tx, message):
                 with _alone(tx, message):
                     if not message.edit_of or self._take_edit(tx, message):
                         self._admit(tx, message)
 
     def _take_edit(self, tx: Tx, edit: Incoming) -> bool:
         """Whether an edit says anything new. Platforms also report one when a preview loads or someone reacts."""
-        if (checksum := _checksum(edit)) is None:
+        if (checksum := received.checksum(edit)) is None:
             return True
-        sql = "SELECT id, checksum FROM inbox WHERE chat = ? AND platform_id = ?"
-        row, before = tx.one(sql, edit.chat.key, edit.edit_of) or (None, None)
-        if row:
-            tx.update("inbox", row, checksum=checksum)
+        before = received.note_edit(tx, edit)
         # What a message said before may be unknown. If it is a command, it may have run already.
         return not self._commands.read(edit) if before is None else bool(before != checksum)
 
@@ -112,7 +100,7 @@ class Inbox:
         elif not from_owner and not message.group:
             log.info("Ignored a message on %s from %s, who is no owner", chat.channel, message.sender)
         elif from_owner and message.addressed:  # so that a repeat is not obeyed once the group is enabled
-            _insert(tx, message)
+            received.add(tx, message)
 
     def _is_stray_secret(self, tx: Tx, message: Incoming, typed: tuple[str, str] | None) -> bool:
         """A /secret that is mistyped, forwarded or split in pieces cannot be saved, and must go no further."""
@@ -144,11 +132,11 @@ class Inbox:
         row = _record(tx, message)
         written = not (message.button or message.reaction)
         files = message.attachments or (written and message.quote and message.quote.attachments)
-        if files or message.more_follows or (written and _open(tx, message.chat, "held", limit=1)):
+        if files or message.more_follows or (written and received.waiting(tx, message.chat, "held", limit=1)):
             _hold(tx, row, message, "held")
             tx.emit(HELD, message.chat)
         else:
-            _finish(tx, row, self._route(tx, message, ()))
+            received.finish(tx, row, self._route(tx, message, ()))
 
     async def _run_slow(self, held: Held) -> None:
         name, argument = self._commands.read(held.message) or ("", "")
@@ -166,7 +154,7 @@ class Inbox:
             reply = phrase("/{name} failed. The log has the details.", name=name)
 
         def finish(tx: Tx) -> None:
-            _finish(tx, held.id, None)
+            received.finish(tx, held.id, None)
             if reply:
                 _reply(tx, held.message.chat, reply)
 
@@ -174,7 +162,7 @@ class Inbox:
 
     async def _release(self, chat: Chat) -> None:
         """Routes held messages in order, once their attachments are read. The pieces of one go together."""
-        while held := await self._journal.step(_open, chat, "held"):
+        while held := await self._journal.step(received.waiting, chat, "held"):
             whole = next((n for n, piece in enumerate(held, 1) if not piece.message.more_follows), None)
             if whole is None and 0 < (wait := held[-1].received_at + PIECE_SECONDS - time.time()) <= PIECE_SECONDS:
                 await asyncio.sleep(min(wait, 0.1))
@@ -186,7 +174,7 @@ class Inbox:
 
 def drop_held(tx: Tx, chat: Chat) -> int:
     tx.emit(DROPPED, chat)
-    return tx.run("UPDATE inbox SET state = 'done', body = NULL WHERE chat = ? AND state != 'done'", chat.key)
+    return received.finish_all(tx, chat)
 
 
 def delete_message(tx: Tx, message: Incoming) -> None:
@@ -212,10 +200,10 @@ def _discard_secret(tx: Tx, message: Incoming) -> None:
 
 def _route_held(tx: Tx, route: Route, pieces: list[Held], readings: list[tuple[Reading, ...]]) -> None:
     for piece, read in zip(pieces, readings, strict=True):
-        if tx.value("SELECT state FROM inbox WHERE id = ?", piece.id) == "held":
-            _finish(tx, piece.id, None)
+        if received.is_waiting(tx, piece.id):
+            received.finish(tx, piece.id, None)
             with _alone(tx, piece.message):
-                _finish(tx, piece.id, route(tx, piece.message, read))
+                received.finish(tx, piece.id, route(tx, piece.message, read))
 
 
 def _reply(tx: Tx, chat: Chat, text: str) -> None:
@@ -238,49 +226,17 @@ def _alone(tx: Tx, message: Incoming) -> Iterator[None]:
     except Exception:
         log.exception("A message in %s could not be handled", message.chat.key)
         why = phrase("I could not handle that message. The log has the details.")
-    if not _is_known(tx, message):
+    if not received.is_known(tx, message):
         _record(tx, message)
     if owners.is_owner(tx, message.chat.channel, message.sender):
         outbox.add(tx, message.chat, why)
 
 
-def _is_known(tx: Tx, message: Incoming) -> bool:
-    return tx.one("SELECT 1 FROM inbox WHERE chat = ? AND platform_id = ?", message.chat.key, message.id) is not None
-
-
 def _record(tx: Tx, message: Incoming) -> int:
     conversations.note_chat(tx, message.chat, group=bool(message.group))
-    return _insert(tx, message)
-
-
-def _insert(tx: Tx, message: Incoming) -> int:
-    fields = {"chat": message.chat.key, "platform_id": message.id, "checksum": _checksum(message)}
-    return tx.insert("inbox", **fields, received_at=tx.now, state="done")
-
-
-def _checksum(message: Incoming) -> int | None:
-    """None for a secret, which a checksum would help to guess."""
-    files = [(file.kind, file.name, file.size) for file in message.attachments]
-    return None if may_hold_secret(message.text) else zlib.crc32(repr((message.text.split(), files)).encode())
+    return received.add(tx, message)
 
 
 def _hold(tx: Tx, row: int, message: Incoming, state: str) -> None:
     quote = message.quote and replace(message.quote, text=quotable(tx, message.quote.text))
-    body = asdict(replace(message, text=tx.mask(message.text), quote=quote))
-    tx.update("inbox", row, state=state, body=json.dumps(body))
-
-
-def _finish(tx: Tx, row: int, conversation: int | None) -> None:
-    tx.update("inbox", row, state="done", body=None, conversation=conversation)
-
-
-def _open(tx: Tx, chat: Chat, state: str, limit: int = 100) -> list[Held]:
-    sql = "SELECT * FROM inbox INDEXED BY inbox_open WHERE chat = ? AND state != 'done' AND state = ? LIMIT ?"
-    held = []
-    for row in tx.all(sql, chat.key, state, limit):
-        body = json.loads(row["body"])
-        for part in filter(None, (body, body["quote"])):
-            part["attachments"] = tuple(Attachment(**attachment) for attachment in part.get("attachments", ()))
-        body["quote"] = body["quote"] and Quote(**body["quote"])
-        held.append(Held(row["id"], row["received_at"], Incoming(**body | {"chat": chat})))
-    return held
+    received.hold(tx, row, replace(message, text=tx.mask(message.text), quote=quote), state)

@@ -7,9 +7,11 @@ from typing import Literal
 
 from brain.core.base.chats import Chat
 from brain.core.base.phrases import phrase
-from brain.core.chat import owners
+from brain.core.chat import owners, received
 from brain.core.chat.channel import Media, Origin
+from brain.core.store.conversations import Conversation
 from brain.core.store.database import Event, Tx, record
+from brain.core.store.reading import Queries
 
 Action = Literal["send", "update", "edit", "delete"]
 FOR_AN_EDIT = "for an edit"
@@ -82,21 +84,17 @@ def add(
 
 def update(tx: Tx, chat: Chat, slot: str, text: str, *, conversation: int | None = None) -> None:
     """Keeps one message up to date. A channel that cannot edit gets a new message each time."""
-    sql = "SELECT * FROM outbox WHERE slot = ? AND slot != '' AND chat = ? ORDER BY id"
-    earlier = tx.all(sql, slot, chat.key)
+    earlier = _in_slot(tx, chat, slot)
     if not earlier:
         add(tx, chat, text, conversation=conversation, slot=slot)
-    elif earlier[-1]["text"] != text:
+    elif earlier[-1].text != text:
         for row in earlier[1:]:
-            drop_unsent(tx, row["id"])
-        add(tx, chat, text, conversation=conversation, slot=slot, action="update", replaces=earlier[0]["id"])
+            drop_unsent(tx, row.id)
+        add(tx, chat, text, conversation=conversation, slot=slot, action="update", replaces=earlier[0].id)
 
 
 def first_in_slot(tx: Tx, chat: Chat, slot: str) -> int | None:
-    first: int | None = tx.value(
-        "SELECT min(id) FROM outbox WHERE slot = ? AND slot != '' AND chat = ?", slot, chat.key
-    )
-    return first
+    return next((item.id for item in _in_slot(tx, chat, slot)), None)
 
 
 def report(tx: Tx, chat: Chat, text: str) -> int:
@@ -114,22 +112,55 @@ def drop_unsent(tx: Tx, item: int) -> bool:
     return bool(tx.run("DELETE FROM outbox WHERE id = ? AND state = 'pending' AND doubts + sent_parts = 0", item))
 
 
+def change(tx: Tx, item: int, /, **columns: object) -> None:
+    tx.update("outbox", item, **columns)
+
+
 def find(tx: Tx, item: int | None) -> Item | None:
-    if not (row := tx.one("SELECT * FROM outbox WHERE id = ?", item)):
-        return None
-    media = row["media"] and json.loads(row["media"])
-    media = media and record(Media, media, path=Path(media["path"]))
-    return record(Item, row, chat=Chat.from_key(row["chat"]), media=media)
+    return next(iter(_select(tx, "WHERE id = ?", item)), None)
+
+
+def items(tx: Tx, **equal: int | None) -> list[Item]:
+    """Those of a `conversation` and its `turn`, of a `prompt` or of a `receipt`, oldest first."""
+    return _select(tx, f"WHERE {' AND '.join(f'{name} = ?' for name in equal)} ORDER BY id", *equal.values())
+
+
+def last_said(tx: Tx, conversation: Conversation, turn: int) -> Item | None:
+    """What the turn last sent to its own chat."""
+    own = "WHERE conversation = ? AND turn = ? AND +chat = ? ORDER BY id DESC LIMIT 1"
+    return next(iter(_select(tx, own, conversation.id, turn, conversation.chat.key)), None)
+
+
+def newest(tx: Tx, chat: Chat, most: int = 1, *, shown: bool = False, but_slots: str | None = None) -> list[Item]:
+    """The chat's messages, newest first. `but_slots` is how the slots begin that do not count."""
+    messages = """WHERE chat = ? AND action = 'send' AND (shown_at OR NOT ?) AND instr(slot, ?) IS NOT 1
+        ORDER BY id DESC LIMIT ?"""
+    return _select(tx, messages, chat.key, shown, but_slots, most)
+
+
+def pending(tx: Tx) -> list[Item]:
+    return _select(tx, "WHERE state = 'pending'")
+
+
+def failures(tx: Tx, since: float = 0) -> list[str]:
+    """Why messages could not be sent, oldest first."""
+    return tx.column("SELECT error FROM outbox WHERE state = 'failed' AND created_at > ?", since)
 
 
 def next_for(tx: Tx, chat: Chat) -> Item | None:
     # Left to choose, SQLite walks everything that the chat was ever sent.
-    sql = "SELECT id FROM outbox INDEXED BY outbox_pending WHERE chat = ? AND state = 'pending' ORDER BY id LIMIT 1"
-    return find(tx, tx.value(sql, chat.key))
+    unsent = "INDEXED BY outbox_pending WHERE chat = ? AND state = 'pending' ORDER BY id LIMIT 1"
+    return next(iter(_select(tx, unsent, chat.key)), None)
 
 
 def shown_as(tx: Tx, chat: Chat, platform_id: str) -> Item | None:
     return find(tx, tx.value("SELECT item FROM sent WHERE chat = ? AND platform_id = ?", chat.key, platform_id))
+
+
+def chats_tried(tx: Tx, item: Item) -> list[Chat]:
+    """Where the item's message was meant to go, and then each chat that it has been taken to."""
+    tries = "WHERE (id = ?1 OR stands_for = ?1) AND (state = 'failed' OR id IN (?1, ?2)) ORDER BY id"
+    return [each.chat for each in _select(tx, tries, item.stands_for or item.id, item.id)]
 
 
 def origin(tx: Tx, item: Item) -> Origin:
@@ -168,11 +199,19 @@ def close(tx: Tx, item: Item, error: str = "") -> None:
 
 def erase(tx: Tx, conversation: int) -> None:
     """Drops what is unsent. Cards that were shown still lose their buttons, and their text with them."""
-    for number in tx.column("SELECT id FROM outbox WHERE conversation = ? AND state = 'pending'", conversation):
-        if item := find(tx, number):
-            close(tx, item, "its conversation was erased.")
-            if item.action == "edit" and (card := find(tx, item.replaces)):
-                add(tx, item.chat, phrase("(erased)"), action="edit", target=card.platform_id)
+    for item in _select(tx, "WHERE conversation = ? AND state = 'pending'", conversation):
+        close(tx, item, "its conversation was erased.")
+        if item.action == "edit" and (card := find(tx, item.replaces)):
+            add(tx, item.chat, phrase("(erased)"), action="edit", target=card.platform_id)
+
+
+def drop_edits(tx: Tx, prompt: int) -> None:
+    """Those of the prompt's cards."""
+    tx.run("DELETE FROM outbox WHERE replaces IN (SELECT id FROM outbox WHERE prompt = ?)", prompt)
+
+
+def doubt_pending(db: Queries) -> None:
+    db.run("UPDATE outbox SET doubts = max(doubts, 1) WHERE state = 'pending'")
 
 
 def move_chat(tx: Tx, channel: str, old_id: str, new_id: str) -> None:
@@ -181,15 +220,28 @@ def move_chat(tx: Tx, channel: str, old_id: str, new_id: str) -> None:
     tables = tx.column("SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE c.name = 'chat'")
     # Message ids start again in the new chat, so the old ones must not be mistaken for them.
     tx.run("DELETE FROM sent WHERE substr(chat, 1, length(?1)) = ?1", old)
-    tx.run("DELETE FROM inbox WHERE substr(chat, 1, length(?1)) = ?1 AND state = 'done'", old)
+    received.forget_ids(tx, Chat(channel, old_id))
     tx.run("UPDATE outbox SET platform_id = '' WHERE substr(chat, 1, length(?1)) = ?1", old)
     for table, column in [("chats", "key"), ("saved", "value"), *((table, "chat") for table in tables)]:
         moved = f"?2 || substr({column}, length(?1) + 1)"
         tx.run(f"UPDATE OR REPLACE {table} SET {column} = {moved} WHERE substr({column}, 1, length(?1)) = ?1", old, new)
-    tx.run("UPDATE OR REPLACE enabled_groups SET id = ? WHERE channel = ? AND id = ?", new_id, channel, old_id)
+    owners.move_group(tx, channel, old_id, new_id)
     for chat in pending_chats(tx):
         tx.emit(QUEUED, chat)
 
 
 def pending_chats(tx: Tx) -> list[Chat]:
     return [Chat.from_key(key) for key in tx.column("SELECT DISTINCT chat FROM outbox WHERE state = 'pending'")]
+
+
+def _in_slot(tx: Tx, chat: Chat, slot: str) -> list[Item]:
+    return _select(tx, "WHERE slot = ? AND slot != '' AND chat = ? ORDER BY id", slot, chat.key)
+
+
+def _select(tx: Tx, clauses: str, *values: object) -> list[Item]:
+    found = []
+    for row in tx.all(f"SELECT * FROM outbox {clauses}", *values):
+        media = row["media"] and json.loads(row["media"])
+        media = media and record(Media, media, path=Path(media["path"]))
+        found.append(record(Item, row, chat=Chat.from_key(row["chat"]), media=media))
+    return found

@@ -9,6 +9,7 @@ from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
 from brain.core.chat.channel import Channel
 from brain.core.store.database import Tx
+from brain.core.store.reading import Queries
 
 PAIRING_SECONDS = 15 * 60
 _LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # none that look alike
@@ -76,6 +77,41 @@ def pair(tx: Tx, channel: Channel, user: str, code: str) -> bool:
         "INSERT OR IGNORE INTO owners VALUES (?, ?, ?, 1, ?)", channel.name, user, channel.direct_chat(user).key, rank
     )
     return True
+
+
+def pairing_deadlines(tx: Tx) -> list[float]:
+    """When each code that is still unused expires."""
+    return tx.column("SELECT expires_at FROM pairing_codes WHERE expires_at > ?", tx.now)
+
+
+def drop_pairing_codes(tx: Tx) -> None:
+    tx.run("DELETE FROM pairing_codes")
+
+
+def paired(db: Queries, channel: str = "") -> list[tuple[str, str]]:
+    """The channel and user of each account that joined by a code."""
+    return [
+        tuple(row) for row in db.all("SELECT channel, user FROM owners WHERE paired AND ? IN ('', channel)", channel)
+    ]
+
+
+def unpair(tx: Tx, user: str) -> list[Chat]:
+    removed = tx.column("DELETE FROM owners WHERE paired AND user = ? RETURNING chat", user)
+    return [Chat.from_key(key) for key in removed]
+
+
+def groups(tx: Tx) -> list[Chat]:
+    return [Chat(*row) for row in tx.all("SELECT channel, id FROM enabled_groups")]
+
+
+def set_group(tx: Tx, chat: Chat, *, enabled: bool) -> None:
+    tx.run("DELETE FROM enabled_groups WHERE channel = ? AND id = ?", chat.channel, chat.id)
+    if enabled:
+        tx.insert("enabled_groups", channel=chat.channel, id=chat.id)
+
+
+def move_group(tx: Tx, channel: str, old_id: str, new_id: str) -> None:
+    tx.run("UPDATE OR REPLACE enabled_groups SET id = ? WHERE channel = ? AND id = ?", new_id, channel, old_id)
 
 
 def group_enabled(tx: Tx, chat: Chat) -> bool:

@@ -14,6 +14,7 @@ from brain.core.chat.channel import Channel, Deletes, Drafts, Edits, Outgoing, S
 from brain.core.chat.channels import Channels
 from brain.core.chat.pacing import Pacer
 from brain.core.safety.secrets import Secrets
+from brain.core.store import conversations
 from brain.core.store.database import Journal, Tx
 
 log = logging.getLogger(__name__)
@@ -102,12 +103,12 @@ class Previews:
             await channel.edit(stream.chat, message_id, message)
         else:
             sent = await channel.send(stream.chat, message)
-            await self._journal.step(Tx.run, "UPDATE chats SET preview = ? WHERE key = ?", sent, stream.chat.key)
+            await self._journal.step(conversations.set_preview, stream.chat, sent)
 
 
 def _reply_is_coming(tx: Tx, chat: Chat) -> bool:
     """If none is, the preview is forgotten."""
     if outbox.next_for(tx, chat):
         return True
-    tx.run("UPDATE chats SET preview = '' WHERE key = ?", chat.key)
+    conversations.set_preview(tx, chat, "")
     return False

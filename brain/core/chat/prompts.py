@@ -97,12 +97,21 @@ def add(
         free_text=free_text,
         created_at=tx.now,
     )
-    show(tx, where(tx, "id = ?", prompt)[0], chat)
+    show(tx, waiting(tx, id=prompt)[0], chat)
     return prompt
 
 
-def where(tx: Tx, condition: str, *values: object) -> list[Prompt]:
-    """The open prompts that meet an SQL condition, oldest first."""
+def waiting(tx: Tx, /, **equal: int | str | None) -> list[Prompt]:
+    """The open prompts whose columns have these values, oldest first. A chat goes by its key, and data is JSON."""
+    return _where(tx, " AND ".join(f"{name} = ?" for name in equal) or "1", *equal.values())
+
+
+def withdraw(tx: Tx, /, outcome: str = "", **equal: int | str | None) -> None:
+    for prompt in waiting(tx, **equal):
+        settle(tx, prompt, None, outcome=outcome)
+
+
+def _where(tx: Tx, condition: str, *values: object) -> list[Prompt]:
     prompts = []
     for row in tx.all(f"SELECT * FROM prompts WHERE outcome IS NULL AND {condition}", *values):
         options = tuple(Option(*option) for option in json.loads(row["options"]))
@@ -113,14 +122,16 @@ def where(tx: Tx, condition: str, *values: object) -> list[Prompt]:
 
 def shown_in(tx: Tx, chat: Chat) -> list[Prompt]:
     """The prompts that this chat may answer: its own, and those that were brought to it."""
-    return where(tx, "EXISTS (SELECT 1 FROM outbox WHERE prompt = prompts.id AND +chat = ?)", chat.key)
+    return _where(tx, "EXISTS (SELECT 1 FROM outbox WHERE prompt = prompts.id AND +chat = ?)", chat.key)
 
 
 def shown_at(tx: Tx, prompt: Prompt, chat: Chat) -> float | None:
-    shown: float | None = tx.value(
-        "SELECT min(shown_at) FROM outbox WHERE prompt = ? AND +chat = ?", prompt.id, chat.key
-    )
-    return shown
+    cards = outbox.items(tx, prompt=prompt.id)
+    return min((card.shown_at for card in cards if card.chat == chat and card.shown_at), default=None)
+
+
+def is_unsent(tx: Tx, prompt: int) -> bool:
+    return any(card.state == "pending" for card in outbox.items(tx, prompt=prompt))
 
 
 def show(tx: Tx, prompt: Prompt, chat: Chat) -> None:
@@ -143,16 +154,23 @@ def settle(tx: Tx, prompt: Prompt, value: str | None, chat: Chat | None = None, 
 def move(tx: Tx, prompt: Prompt, chat: Chat) -> None:
     """Asks again in another chat. The old cards stop working."""
     _close_cards(tx, prompt, phrase("Moved to another chat."))
-    tx.run("UPDATE outbox SET prompt = NULL WHERE prompt = ?", prompt.id)
+    for card in outbox.items(tx, prompt=prompt.id):
+        outbox.change(tx, card.id, prompt=None)
     tx.update("prompts", prompt.id, chat=chat.key, code=_unused_code(tx))
     show(tx, prompt, chat)
 
 
-def erase(tx: Tx, condition: str, *values: object) -> None:
-    """Leaves no trace of the prompts, open or settled, that meet an SQL condition."""
-    cards = f"SELECT id FROM outbox WHERE prompt IN (SELECT id FROM prompts WHERE {condition})"
-    tx.run(f"DELETE FROM outbox WHERE replaces IN ({cards})", *values)
-    tx.run(f"DELETE FROM prompts WHERE {condition}", *values)
+def erase(tx: Tx, kind: str, *, data: int | None = None, option: str | None = None) -> None:
+    """Leaves no trace of the prompts, open or settled, that have this data or offer this value."""
+    sql = "SELECT id FROM prompts WHERE kind = ? AND (data = ? OR instr(options, '\"' || ? || '\"'))"
+    for prompt in tx.column(sql, kind, data, option):
+        outbox.drop_edits(tx, prompt)
+        tx.run("DELETE FROM prompts WHERE id = ?", prompt)
+
+
+def data_of(tx: Tx, prompt: int | None, kind: str) -> Any:
+    """Whether it is open or settled. None if it is of another kind."""
+    return json.loads(tx.value("SELECT data FROM prompts WHERE id = ? AND kind = ?", prompt, kind) or "null")
 
 
 def card(prompt: Prompt, text: str, max_buttons: int) -> tuple[str, tuple[Button, ...]]:
@@ -198,13 +216,13 @@ def pressed(tx: Tx, chat: Chat, data: str) -> tuple[Prompt, Option] | None:
 
 
 def _close_cards(tx: Tx, prompt: Prompt, outcome: str) -> None:
-    for row in tx.all("SELECT * FROM outbox WHERE prompt = ?", prompt.id):
-        if not outbox.drop_unsent(tx, row["id"]):
-            chat, text = Chat.from_key(row["chat"]), f"{row['text']}\n\n**{outcome}**"
-            outbox.add(tx, chat, text, conversation=prompt.conversation, action="edit", replaces=row["id"])
+    for card in outbox.items(tx, prompt=prompt.id):
+        if not outbox.drop_unsent(tx, card.id):
+            text = f"{card.text}\n\n**{outcome}**"
+            outbox.add(tx, card.chat, text, conversation=prompt.conversation, action="edit", replaces=card.id)
 
 
 def _unused_code(tx: Tx) -> str:
-    while where(tx, "code = ?", candidate := random_code(4)):
+    while waiting(tx, code=(candidate := random_code(4))):
         pass
     return candidate

@@ -1,6 +1,7 @@
 """What a message's quote says, and which conversation it leads to."""
 
-from brain.core.chat import outbox
+from brain.core.base.chats import Chat
+from brain.core.chat import activity, outbox, received
 from brain.core.chat.channel import Incoming
 from brain.core.chat.commands import may_hold_secret
 from brain.core.store import conversations
@@ -15,10 +16,14 @@ def conversation_for(tx: Tx, message: Incoming) -> Conversation:
     if quotes_parent(message):  # a thread goes on, however long it was silent
         quoted = bound.id if (bound := conversations.bound_to(tx, message.chat)) else None
     elif quote := message.quote:
-        sql = "SELECT conversation FROM inbox WHERE chat = ? AND platform_id = ?"
-        ours = outbox.shown_as(tx, message.chat, quote.id)
-        quoted = ours.conversation if ours else tx.value(sql, message.chat.key, quote.id)
-    return conversations.current(tx, message.chat, quoted)
+        quoted = conversation_of(tx, message.chat, quote.id)
+    return activity.current(tx, message.chat, quoted)
+
+
+def conversation_of(tx: Tx, chat: Chat, message_id: str) -> int | None:
+    """The one that a message belongs to, whoever sent it."""
+    ours = outbox.shown_as(tx, chat, message_id)
+    return ours.conversation if ours else received.conversation_of(tx, chat, message_id)
 
 
 def quotable(tx: Tx, text: str) -> str:

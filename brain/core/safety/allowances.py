@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from brain.core.store import conversations
+from brain.core.store import conversations, history
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx
 
@@ -53,10 +53,8 @@ def spend(tx: Tx, conversation: int, cost: Cost) -> None:
 def of_pause(tx: Tx, conversation: Conversation) -> float:
     """What the time since the last look-up, or since the request, could convey, however the model made it pass."""
     root = conversations.root(tx, conversation.id)
-    sql = """SELECT created_at FROM messages WHERE conversation = ? AND role = 'user' AND instr(parts, '"type":"text"')
-        ORDER BY id DESC LIMIT 1"""
     whose, _, at = tx.recall(_NOTICED).partition(" ")
-    since = max(tx.value(sql, root) or 0, float(at) if whose == str(root) else 0) or tx.now
+    since = max(history.owner_wrote_at(tx, root), float(at) if whose == str(root) else 0) or tx.now
     return math.log2(1 + max(0, tx.now - since) // PAUSE_SECONDS)
 
 

@@ -16,6 +16,17 @@ class Grant(NamedTuple):
     pin: str | None = None  # for an exact call: what it would run
 
 
+class Decision(NamedTuple):
+    id: int
+    at: float
+    conversation: int | None
+    chat: str
+    tool: str
+    arguments: str
+    decision: str
+    reason: str
+
+
 def for_tool(name: str, does: str = "") -> Grant:
     """Covers the tool's private changes and its queries, and nothing that another person would see."""
     return Grant(f"tool:{name}", does or f"use {name}", after_outside=True)
@@ -32,6 +43,20 @@ def of(tx: Tx, subject: str) -> list[Grant]:
     sql = "SELECT scope, label, after_outside, pin FROM grants WHERE subject = ? ORDER BY id"
     # One with no pin would gain by being made anew, so it gets one that holds only where no file is used.
     return [Grant(scope, label, bool(wide), pin or "") for scope, label, wide, pin in tx.all(sql, subject)]
+
+
+def listed(tx: Tx) -> list[tuple[int, str, str]]:
+    """The number, label and grantee of each."""
+    return [tuple(row) for row in tx.all("SELECT id, label, subject FROM grants ORDER BY id")]
+
+
+def revoke(tx: Tx, which: str) -> int:
+    """Takes a number or "all", and returns how many went."""
+    return tx.run("DELETE FROM grants WHERE ?1 = 'all' OR CAST(id AS TEXT) = ?1", which)
+
+
+def exists(tx: Tx, scope: str) -> bool:
+    return bool(tx.one("SELECT 1 FROM grants WHERE scope = ?", scope))
 
 
 def replace_all(tx: Tx, subject: str, grants: list[Grant]) -> None:
@@ -69,3 +94,17 @@ def audit(tx: Tx, conversation: Conversation, tool: str, arguments: str, decisio
         decision=decision,
         reason=tx.mask(reason),
     )
+
+
+def decisions(tx: Tx, tool: str, most: int) -> list[Decision]:
+    """The latest first. With no tool, those of all."""
+    sql = "SELECT * FROM audit WHERE ? IN ('', tool) ORDER BY id DESC LIMIT ?"
+    return [Decision(*row) for row in tx.all(sql, tool, most)]
+
+
+def blank_decisions(tx: Tx, conversation: int) -> None:
+    tx.run("UPDATE audit SET arguments = '', reason = '' WHERE conversation = ?", conversation)
+
+
+def expire_decisions(tx: Tx, before: float, most: int) -> int:
+    return tx.run("DELETE FROM audit WHERE id IN (SELECT id FROM audit WHERE at < ? LIMIT ?)", before, most)

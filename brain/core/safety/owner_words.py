@@ -3,9 +3,9 @@
 import math
 import re
 
-from brain.core.base.messages import Message, load_parts
+from brain.core.base.messages import Message
 from brain.core.safety import links
-from brain.core.store import conversations
+from brain.core.store import conversations, history
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx
 
@@ -18,10 +18,7 @@ _SENTENCE_END = re.compile(r"(?<=[^\W\d_]{4}[.!])\s+(?=[^\sa-z])|(?<=[?؟])\s+|(
 
 def recent(tx: Tx, conversation: int, most: int = RECENT_MESSAGES) -> list[Message]:
     """The latest messages that hold the owner's words, or a job's instruction. The newest is last."""
-    sql = """SELECT id, parts FROM messages WHERE conversation = ? AND role = 'user' AND instr(parts, '"type":"text"')
-        ORDER BY id DESC LIMIT ?"""
-    rows = reversed(tx.all(sql, conversation, most))
-    return [Message("user", load_parts(row["parts"]), id=row["id"]) for row in rows]
+    return [row.message for row in reversed(history.by_owner(tx, conversation, most))]
 
 
 def sentence_for(tx: Tx, conversation: Conversation, text: str, share: float = 1) -> str:

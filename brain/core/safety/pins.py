@@ -11,7 +11,8 @@ from pathlib import Path
 
 from brain.core.base.files import open_resolved
 from brain.core.base.home import Home
-from brain.core.store.database import Tx
+from brain.core.store import turns
+from brain.core.store.database import Inquiry, Tx
 
 LARGEST_SCRIPT = 2**20
 MOST_PATTERNS = 50
@@ -25,6 +26,8 @@ _WORD = re.compile(r"""[^\s'"`;|&<>(){}=,:/\\]+""")
 _MOMENT = re.compile(r"@([\d.]+)")
 _OF_COMMAND = "runs:"
 _CODE_WRITTEN = "gate.code_written"
+
+MAY_CHANGE_FILES = Inquiry[[], bool]()
 
 Entry = tuple[str, os.stat_result]
 
@@ -79,9 +82,7 @@ def holds(pinned: str | None, since: float, now: str) -> bool:
 
 def may_be_changing(tx: Tx, but: int = 0, since: float | None = None) -> bool:
     """Whether a command or another call could change files between the look at them and their use."""
-    sql = """SELECT 1 FROM shell_jobs UNION ALL SELECT 1 FROM calls WHERE id > (SELECT max(id) FROM calls) - 500
-        AND id != ? AND NOT read_only AND fingerprint != '' AND (state = 'started' OR ended_at > ?) LIMIT 1"""
-    return tx.one(sql, but, tx.now if since is None else since) is not None
+    return any(tx.ask(MAY_CHANGE_FILES)) or turns.may_be_writing(tx, but, tx.now if since is None else since)
 
 
 class _Names:

@@ -1,15 +1,16 @@
 """Conversations, the chats they are bound to, and what waits to join them."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from brain.core.base.chats import Chat
-from brain.core.base.messages import Note, Part, Text, dump_parts, load_parts
+from brain.core.base.messages import Note, Part, Text, dump_parts, load_parts, masked
 from brain.core.base.phrases import shorten
 from brain.core.base.translatable import rewrite
 from brain.core.store import templates
 from brain.core.store.clock import likeliest
 from brain.core.store.database import NUMBERED, Event, Tx, record
-from brain.core.store.history import masked
+from brain.core.store.reading import Queries
 
 IDLE_SECONDS = 3 * 3600
 MOST_CONTEXT_ENTRIES = 50
@@ -37,6 +38,12 @@ class Conversation:
     revision: int
 
 
+class ChatState(NamedTuple):
+    is_group: bool = False
+    verbose: bool = False
+    preview: str = ""  # a message that holds streamed text, until the next one replaces it
+
+
 @dataclass(frozen=True)
 class Entry:
     """One message on its way to the model. `Text` parts are the owner's own words; all else is a `Note`."""
@@ -52,9 +59,8 @@ class Entry:
         return any(isinstance(part, Text) for part in self.parts)
 
 
-def find(tx: Tx, conversation: int | None) -> Conversation | None:
-    row = tx.one("SELECT * FROM conversations WHERE id = ?", conversation)
-    return record(Conversation, row, chat=Chat.from_key(row["chat"])) if row else None
+def find(db: Queries, conversation: int | None) -> Conversation | None:
+    return next(iter(_where(db, "id = ?", conversation)), None)
 
 
 def get(tx: Tx, conversation: int) -> Conversation:
@@ -71,17 +77,67 @@ def create(tx: Tx, chat: Chat, kind: str = "chat", **columns: object) -> Convers
     return get(tx, number)
 
 
+def update(tx: Tx, conversation: int, **columns: object) -> None:
+    tx.update("conversations", conversation, **columns)
+
+
+def touch(tx: Tx, conversation: int) -> str:
+    """Notes that it is active now. Returns its source of outside content, if any."""
+    return str(tx.value("UPDATE conversations SET active_at = ? WHERE id = ? RETURNING outside", tx.now, conversation))
+
+
+def revise(tx: Tx, conversation: int) -> None:
+    """Call after any change to its history but an append, so that copies in memory are dropped."""
+    tx.run("UPDATE conversations SET revision = revision + 1 WHERE id = ?", conversation)
+
+
+def delete(tx: Tx, conversation: int) -> None:
+    """With it go the conversations that it started, their rows in all tables, and the context of its chat."""
+    bound = "SELECT key FROM chats WHERE conversation = ?"
+    tx.run(f"DELETE FROM queue WHERE conversation IS NULL AND chat IN ({bound})", conversation)
+    tx.run("DELETE FROM conversations WHERE id = ?", conversation)
+
+
+def search(tx: Tx, wanted: str, most: int, *, skip: int = 0, groups: bool = True) -> list[Conversation]:
+    """The conversations of chats that have this number, or these words in their titles. The latest come first."""
+    match = "CAST(id AS TEXT) = ?" if wanted.isdecimal() else "instr(lower(title), lower(?))"
+    found = f"kind = 'chat' AND title != '' AND is_group <= ? AND {match} ORDER BY active_at DESC LIMIT ? OFFSET ?"
+    return _where(tx, found, groups, wanted, most, skip)
+
+
+def working(tx: Tx) -> list[Conversation]:
+    """Those with an open turn, or with entries that wait."""
+    turning = "SELECT conversation FROM turns INDEXED BY turns_open WHERE ended_at IS NULL"
+    return _where(tx, f"id IN ({turning} UNION SELECT conversation FROM queue)")
+
+
 def note_chat(tx: Tx, chat: Chat, *, group: bool) -> None:
     sql = "INSERT INTO chats (key, is_group, used_at) VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET used_at = ?"
     tx.run(sql, chat.key, group, tx.now, tx.now)
 
 
+def known_chats(tx: Tx) -> list[Chat]:
+    return [Chat.from_key(key) for key in tx.column("SELECT key FROM chats ORDER BY used_at DESC")]
+
+
+def chat_state(tx: Tx, chat: Chat) -> ChatState:
+    return ChatState(*tx.one("SELECT is_group, verbose, preview FROM chats WHERE key = ?", chat.key) or ())
+
+
 def is_group(tx: Tx, chat: Chat) -> bool:
-    return bool(tx.value("SELECT is_group FROM chats WHERE key = ?", chat.key))
+    return bool(chat_state(tx, chat).is_group)
+
+
+def set_verbose(tx: Tx, chat: Chat, verbose: bool) -> None:
+    tx.run("UPDATE chats SET verbose = ? WHERE key = ?", verbose, chat.key)
+
+
+def set_preview(tx: Tx, chat: Chat, message_id: str) -> None:
+    tx.run("UPDATE chats SET preview = ?1 WHERE key = ?2 AND preview != ?1", message_id, chat.key)
 
 
 def bound_to(tx: Tx, chat: Chat) -> Conversation | None:
-    return find(tx, tx.value("SELECT conversation FROM chats WHERE key = ?", chat.key))
+    return next(iter(_where(tx, "id = (SELECT conversation FROM chats WHERE key = ?)", chat.key)), None)
 
 
 def active_in(tx: Tx, chat: Chat) -> list[int]:
@@ -95,29 +151,6 @@ def active_in(tx: Tx, chat: Chat) -> list[int]:
 def bind(tx: Tx, chat: Chat, conversation: int | None) -> None:
     tx.run("UPDATE chats SET conversation = NULL WHERE conversation = ?", conversation)
     tx.run("UPDATE chats SET conversation = ? WHERE key = ?", conversation, chat.key)
-
-
-def current(tx: Tx, chat: Chat, quoted: int | None = None) -> Conversation:
-    """The conversation that a message in this chat joins. A long silence ends one, unless it is quoted."""
-    bound, now = bound_to(tx, chat), likeliest(tx.now, tx.believed)
-    if bound and (is_busy(tx, bound.id) or (bound.title and now - bound.active_at < IDLE_SECONDS)):
-        return bound
-    old = find(tx, quoted)
-    if old and old.kind == "chat" and old.chat == chat:
-        chosen = old
-    elif bound and not bound.title:
-        return bound
-    else:
-        chosen = create(tx, chat)
-    bind(tx, chat, chosen.id)
-    return chosen
-
-
-def is_busy(tx: Tx, conversation: int) -> bool:
-    sql = """SELECT EXISTS (SELECT 1 FROM turns WHERE conversation = ?1 AND ended_at IS NULL)
-        OR EXISTS (SELECT 1 FROM queue WHERE conversation = ?1)
-        OR EXISTS (SELECT 1 FROM prompts WHERE conversation = ?1 AND outcome IS NULL)"""
-    return bool(tx.value(sql, conversation))
 
 
 def family(tx: Tx, conversation: int) -> list[int]:
@@ -146,7 +179,7 @@ def root(tx: Tx, conversation: int) -> int:
 def mark_outside(tx: Tx, conversation: int, source: str) -> None:
     if source:
         source = rewrite(source, lambda text: shorten(text, 120))
-        tx.update("conversations", conversation, outside=tx.mask(source))
+        update(tx, conversation, outside=tx.mask(source))
         templates.keep(tx, source, conversation=conversation)
 
 
@@ -160,17 +193,36 @@ def enqueue(tx: Tx, conversation: Conversation, entry: Entry) -> None:
     _add(tx, conversation.chat, conversation.id, entry)
     templates.keep(tx, entry.outside, conversation=conversation.id)
     words = next((part.text for part in entry.parts if isinstance(part, Text)), "(attachment)")
-    tx.update(
-        "conversations", conversation.id, active_at=tx.now, title=conversation.title or shorten(tx.mask(words), 60)
-    )
+    update(tx, conversation.id, active_at=tx.now, title=conversation.title or shorten(tx.mask(words), 60))
     tx.emit(WAKE, conversation.id)
 
 
-def add_context(tx: Tx, chat: Chat, text: str, outside: str = "") -> None:
-    """The model reads this with the chat's next message, whichever conversation that joins."""
-    _add(tx, chat, None, Entry((Note(labelled(text, outside)),), outside))
+def add_context(tx: Tx, chat: Chat, text: str, outside: str = "") -> int:
+    """The model reads this with the chat's next message, whichever conversation that joins. Returns the entry."""
+    entry = _add(tx, chat, None, Entry((Note(labelled(text, outside)),), outside))
     older = "SELECT id FROM queue WHERE conversation IS NULL AND chat = ? ORDER BY id DESC LIMIT -1 OFFSET ?"
     tx.run(f"DELETE FROM queue WHERE id IN ({older})", chat.key, MOST_CONTEXT_ENTRIES)
+    return entry
+
+
+def drop_context(tx: Tx, chat: Chat) -> None:
+    tx.run("DELETE FROM queue WHERE conversation IS NULL AND chat = ?", chat.key)
+
+
+def drop_context_holding(tx: Tx, text: str) -> None:
+    tx.run("DELETE FROM queue WHERE conversation IS NULL AND instr(parts, ?)", text)
+
+
+def drop_entry(tx: Tx, entry: int | None) -> None:
+    tx.run("DELETE FROM queue WHERE id = ?", entry)
+
+
+def drop_entries(tx: Tx, conversation: int) -> bool:
+    return bool(tx.run("DELETE FROM queue WHERE conversation = ?", conversation))
+
+
+def has_entries(tx: Tx, conversation: int) -> bool:
+    return bool(tx.one("SELECT 1 FROM queue WHERE conversation = ?", conversation))
 
 
 def waiting_entries(tx: Tx, conversation: Conversation) -> list[Entry]:
@@ -187,11 +239,16 @@ def waiting_entries(tx: Tx, conversation: Conversation) -> list[Entry]:
     return sorted(entries, key=lambda entry: entry.id)
 
 
-def _add(tx: Tx, chat: Chat, conversation: int | None, entry: Entry) -> None:
+def _where(db: Queries, condition: str, *values: object) -> list[Conversation]:
+    rows = db.all(f"SELECT * FROM conversations WHERE {condition}", *values)
+    return [record(Conversation, row, chat=Chat.from_key(row["chat"])) for row in rows]
+
+
+def _add(tx: Tx, chat: Chat, conversation: int | None, entry: Entry) -> int:
     values = {
         "parts": dump_parts(masked(entry.parts, tx.mask)),
         "outside": tx.mask(entry.outside),
         "spoken": entry.spoken,
         "written_at": entry.written_at or likeliest(tx.now, tx.believed),
     }
-    tx.insert("queue", chat=chat.key, conversation=conversation, **values)
+    return tx.insert("queue", chat=chat.key, conversation=conversation, **values)

@@ -8,7 +8,7 @@ import os
 import sqlite3
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
@@ -20,13 +20,13 @@ from brain.core.base.tasks import backoff, describe
 from brain.core.store import numbering, reading
 from brain.core.store.clock import Clock
 from brain.core.store.migrate import migrate
+from brain.core.store.reading import Damaged, Queries, error_code
 
 log = logging.getLogger(__name__)
 P = ParamSpec("P")
 T = TypeVar("T")
 BUSY_SECONDS = 15
 _PASSING = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY)
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def record(kind: Callable[..., T], row: Any, **decoded: Any) -> T:
@@ -44,22 +44,22 @@ class Event(Generic[T]):
         """Its handlers run when the step has done all else, still inside the transaction."""
 
 
+class Inquiry(Generic[P, T]):
+    """Something that a step must know, and that only features do. `Tx.ask` returns the answer of each."""
+
+
 NUMBERED = Event[int]()
 """A conversation has been given this number."""
 
 
-class Damaged(sqlite3.OperationalError):
-    """A page of the journal is unreadable. As with a full disk, no handler of errors may carry on past it."""
-
-
-class Tx:
+class Tx(Queries):
     def __init__(self, connection: sqlite3.Connection, journal: "Journal") -> None:
+        super().__init__(connection)
         self.now = time.time()
         self.believed = self.now - journal.clock.jump()
         """The same as `now`, except in the seconds after the clock has jumped: then it is by the clock before."""
         self.mask = journal.mask
         self.emitted: list[tuple[Event[Any], Any]] = []
-        self._connection = connection
         self.kept: list[Callable[[Tx], object]] = []
         self.deferred: list[tuple[Event[Any], Any]] = []
         self._journal = journal
@@ -68,32 +68,6 @@ class Tx:
     def clock_in_doubt(self) -> bool:
         """Nothing falls due or expires meanwhile. `timekeeping.SETTLED` says when it is over."""
         return self.believed != self.now
-
-    def run(self, sql: str, *values: object) -> int:
-        """Returns how many rows changed."""
-        return self._execute(sql, values)[0].rowcount
-
-    def all(self, sql: str, *values: object) -> list[sqlite3.Row]:
-        return self._execute(sql, values)[1]
-
-    def _execute(self, sql: str, values: tuple[object, ...]) -> tuple[sqlite3.Cursor, list[sqlite3.Row]]:
-        try:
-            return (cursor := self._connection.execute(sql, values)), cursor.fetchall()
-        except sqlite3.DatabaseError as error:
-            if _code(error) in _DAMAGE:
-                raise Damaged(str(error)) from error
-            raise
-
-    def one(self, sql: str, *values: object) -> sqlite3.Row | None:
-        rows = self.all(sql, *values)
-        return rows[0] if rows else None
-
-    def value(self, sql: str, *values: object) -> Any:
-        row = self.one(sql, *values)
-        return row[0] if row else None
-
-    def column(self, sql: str, *values: object) -> list[Any]:
-        return [row[0] for row in self.all(sql, *values)]
 
     def insert(self, table: str, /, **values: object) -> int:
         sql = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
@@ -109,6 +83,16 @@ class Tx:
 
     def remember(self, name: str, value: str) -> None:
         self.run("REPLACE INTO saved VALUES (?, ?)", name, value)
+
+    def recall_all(self, start: str) -> dict[str, str]:
+        """The values whose names begin so."""
+        return {row["name"]: row["value"] for row in self.all("SELECT * FROM saved WHERE name GLOB ?", f"{start}*")}
+
+    def forget(self, name: str) -> None:
+        self.run("DELETE FROM saved WHERE name = ?", name)
+
+    def ask(self, inquiry: Inquiry[P, T], /, *args: P.args, **kwargs: P.kwargs) -> list[T]:
+        return [answer(self, *args, **kwargs) for answer in self._journal.answerers.get(inquiry, ())]
 
     @contextlib.contextmanager
     def savepoint(self) -> Iterator[None]:
@@ -169,11 +153,15 @@ class Journal(aiosqlite.Connection):
         self._damage_mark = path.with_name(f"{path.name}.damaged")
         self._event_loop: asyncio.AbstractEventLoop | None = None
         self.inside: dict[Event[Any], list[Callable[[Tx, Any], None]]] = defaultdict(list)
+        self.answerers: dict[Inquiry[Any, Any], Sequence[Callable[..., Any]]] = {}
         self._after: dict[Event[Any], list[Callable[[Any], object]]] = defaultdict(list)
         self.after(NUMBERED, partial(numbering.note, path))
 
     def during(self, event: Event[T], *handlers: Callable[[Tx, T], None]) -> None:
         self.inside[event] += handlers
+
+    def answer(self, inquiry: Inquiry[P, T], answerers: Sequence[Callable[Concatenate[Tx, P], T]]) -> None:
+        self.answerers[inquiry] = answerers
 
     def after(self, event: Event[T], handler: Callable[[T], object]) -> Callable[[], None]:
         """Subscribes the handler, and returns a function that unsubscribes it.
@@ -197,7 +185,7 @@ class Journal(aiosqlite.Connection):
             except Damaged as error:
                 await self._meet_damage(error)
             except sqlite3.OperationalError as error:
-                if not self.on_stuck or _code(error) not in _PASSING:
+                if not self.on_stuck or error_code(error) not in _PASSING:
                     raise
                 self.on_stuck(str(error))
             await asyncio.sleep(next(pauses))
@@ -211,7 +199,7 @@ class Journal(aiosqlite.Connection):
                 result = work(tx)
                 tx.finish()
         except Exception as error:
-            for record in () if self.on_stuck and _code(error) in _PASSING else tx.kept:
+            for record in () if self.on_stuck and error_code(error) in _PASSING else tx.kept:
                 self._transact(record)
             raise
         if tx.emitted:
@@ -273,7 +261,7 @@ class Journal(aiosqlite.Connection):
         try:
             yield
         except Exception as error:
-            if isinstance(error, Damaged) or _code(error) in _PASSING:
+            if isinstance(error, Damaged) or error_code(error) in _PASSING:
                 raise
             log.exception("A hook failed")
             if part not in self.broken:
@@ -313,10 +301,6 @@ class Journal(aiosqlite.Connection):
             for handler in list(self._after.get(event, ())):  # One may unsubscribe meanwhile.
                 with self.containing(handler):
                     handler(value)
-
-
-def _code(error: Exception) -> int:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 def _open(path: Path) -> sqlite3.Connection:

@@ -1,13 +1,17 @@
 """Turns and their tool calls, as rows."""
 
 import json
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from brain.core.base.messages import Image, Message, Note, Part, ToolResult, dump_parts, load_parts
+from brain.core.base.chats import Chat
+from brain.core.base.messages import Image, Message, Note, Part, ToolCall, ToolResult, dump_parts, load_parts
 from brain.core.store import history
 from brain.core.store.conversations import WAKE
 from brain.core.store.database import Event, Tx
+from brain.core.store.reading import Queries
 
 Outcome = Literal["ok", "failed", "refused", "stopped", "unknown"]
 
@@ -64,23 +68,58 @@ SUSPENDED = Event[int](deferred=True)
 """This call has begun to wait, and any card for it has been raised."""
 ALARM_SET = Event[float]()
 
+TOOL_NAME = "iif(name = 'tool_call' AND json_valid(arguments), json_extract(arguments, '$.name'), name)"
+"""In SQL: the tool that a call stands for."""
+
 
 def start_turn(tx: Tx, conversation: int) -> Turn:
-    turn = require_open(tx, tx.insert("turns", conversation=conversation, state="running", started_at=tx.now))
+    turn = require_open(tx, add(tx, conversation, state="running", started_at=tx.now))
     tx.emit(TURN_STARTED, turn)
     return turn
 
 
+def add(tx: Tx, conversation: int, **columns: object) -> int:
+    return tx.insert("turns", conversation=conversation, **columns)
+
+
+def update(tx: Tx, turn: int, /, **columns: object) -> None:
+    tx.update("turns", turn, **columns)
+
+
+def find(db: Queries, turn: int) -> Turn | None:
+    return next(iter(_turns(db, "id = ?", turn)), None)
+
+
+def get(tx: Tx, turn: int) -> Turn:
+    return _turns(tx, "id = ?", turn)[0]
+
+
+def latest(tx: Tx, conversation: int | None) -> Turn | None:
+    return next(iter(_turns(tx, "conversation = ? ORDER BY id DESC LIMIT 1", conversation)), None)
+
+
+def follows_a_result(tx: Tx, turn: Turn) -> bool:
+    """Whether an earlier turn of its conversation has ended well."""
+    return bool(_turns(tx, "conversation = ? AND state = 'done' AND id < ? LIMIT 1", turn.conversation, turn.id))
+
+
 def open_turn(tx: Tx, conversation: int) -> Turn | None:
-    row = tx.one("SELECT * FROM turns WHERE conversation = ? AND ended_at IS NULL", conversation)
-    return Turn(**row) if row else None
+    return next(iter(_turns(tx, "conversation = ? AND ended_at IS NULL", conversation)), None)
+
+
+def all_open(tx: Tx) -> list[Turn]:
+    return [Turn(**row) for row in tx.all("SELECT * FROM turns INDEXED BY turns_open WHERE ended_at IS NULL")]
 
 
 def require_open(tx: Tx, turn: int) -> Turn:
-    row = tx.one("SELECT * FROM turns WHERE id = ? AND ended_at IS NULL", turn)
-    if row is None:
-        raise TurnOver
-    return Turn(**row)
+    if found := _turns(tx, "id = ? AND ended_at IS NULL", turn):
+        return found[0]
+    raise TurnOver
+
+
+def endings(tx: Tx, since: float, most: int) -> Counter[str]:
+    sql = "SELECT state FROM turns WHERE id > (SELECT max(id) FROM turns) - ? AND ended_at >= ? ORDER BY state"
+    return Counter(tx.column(sql, most, since))
 
 
 def pause(tx: Tx, turn: int) -> None:
@@ -92,14 +131,46 @@ def resume(tx: Tx, turn: int) -> None:
         tx.emit(WAKE, tx.value("SELECT conversation FROM turns WHERE id = ?", turn))
 
 
+def add_call(tx: Tx, turn: int, call: ToolCall) -> None:
+    asked = {"call_id": call.id, "name": call.name, "arguments": tx.mask(call.arguments)}
+    tx.insert("calls", turn=turn, state="proposed", created_at=tx.now, **asked)
+
+
+def update_call(tx: Tx, call: int, **columns: object) -> None:
+    tx.update("calls", call, **columns)
+
+
+def find_call(tx: Tx, call: int) -> Call | None:
+    return next(iter(_calls(tx, "id = ?", call)), None)
+
+
 def get_call(tx: Tx, call: int) -> Call:
-    return Call(**tx.all("SELECT * FROM calls WHERE id = ?", call)[0])
+    return _calls(tx, "id = ?", call)[0]
+
+
+def calls_of(db: Queries, turn: int) -> list[Call]:
+    return _calls(db, "turn = ?", turn)
+
+
+def calls_in(tx: Tx, conversation: int) -> list[Call]:
+    return _calls(tx, "turn IN (SELECT id FROM turns WHERE conversation = ?)", conversation)
+
+
+def tools_of(tx: Tx, turn: int) -> list[str]:
+    """One for each of `calls_of`."""
+    return tx.column(f"SELECT {TOOL_NAME} FROM calls WHERE turn = ? ORDER BY id", turn)
+
+
+def may_be_writing(tx: Tx, but: int, since: float) -> bool:
+    """Whether another call that can change things is running, or has ended since then."""
+    sql = """SELECT 1 FROM calls WHERE id > (SELECT max(id) FROM calls) - 500
+        AND id != ? AND NOT read_only AND fingerprint != '' AND (state = 'started' OR ended_at > ?) LIMIT 1"""
+    return bool(tx.one(sql, but, since))
 
 
 def latest_calls(tx: Tx, turn: int) -> list[Call]:
     """The calls of the model's latest message, until their results have joined the history."""
-    sql = "SELECT * FROM calls WHERE turn = ? AND (state != 'done' OR result IS NOT NULL) ORDER BY id"
-    return [Call(**row) for row in tx.all(sql, turn)]
+    return _calls(tx, "turn = ? AND (state != 'done' OR result IS NOT NULL)", turn)
 
 
 def start_call(tx: Tx, call: int) -> None:
@@ -128,6 +199,29 @@ def answer_call(tx: Tx, call_id: int, answer: object) -> None:
         answers = tx.mask(json.dumps([*json.loads(call.answers), answer], ensure_ascii=False))
         tx.update("calls", call.id, state="approved", answers=answers, wake_at=None)
         resume(tx, call.turn)
+
+
+def wake_due(tx: Tx, handles: Callable[[Chat], bool]) -> float | None:
+    """Ends the waits that are over in those chats, and returns when the next one is."""
+    sql = """SELECT calls.id, chat FROM calls JOIN turns ON turns.id = turn
+        JOIN conversations ON conversations.id = conversation WHERE wake_at <= ?"""
+    for call, chat in tx.all(sql, tx.believed):
+        if handles(Chat.from_key(chat)):
+            answer_call(tx, call, True)
+    next_at: float | None = tx.value("SELECT min(wake_at) FROM calls WHERE wake_at > ?", tx.believed)
+    return next_at
+
+
+def follow_clock(tx: Tx, jump: float) -> None:
+    """A wait keeps its length when the clock goes back."""
+    if jump < 0:
+        tx.run("UPDATE calls SET wake_at = wake_at + ? WHERE wake_at IS NOT NULL", jump)
+    elif not jump:  # It came back by itself, so only what began meanwhile is wrong.
+        tx.run("UPDATE calls SET wake_at = wake_at - created_at + ?1 WHERE wake_at NOTNULL AND created_at > ?1", tx.now)
+
+
+def doubt_approved_calls(db: Queries) -> None:
+    db.run("UPDATE calls SET state = 'started' WHERE state = 'approved'")
 
 
 def run_late(tx: Tx, call: int) -> None:
@@ -160,6 +254,14 @@ def append_results(tx: Tx, turn: Turn) -> None:
         message = Message("user", tuple(map(_as_note, parts))) if calls[0].is_late else Message("tool", tuple(parts))
         history.append(tx, turn.conversation, turn.id, message)
         tx.run("UPDATE calls SET result = NULL WHERE turn = ? AND result IS NOT NULL", turn.id)
+
+
+def _turns(db: Queries, condition: str, *values: object) -> list[Turn]:
+    return [Turn(**row) for row in db.all(f"SELECT * FROM turns WHERE {condition}", *values)]
+
+
+def _calls(db: Queries, condition: str, *values: object) -> list[Call]:
+    return [Call(**row) for row in db.all(f"SELECT * FROM calls WHERE {condition} ORDER BY id", *values)]
 
 
 def _as_note(part: Part) -> Part:

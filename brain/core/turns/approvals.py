@@ -8,7 +8,7 @@ from brain.core.base.chats import Chat
 from brain.core.base.home import Home, write_atomically
 from brain.core.base.messages import Note
 from brain.core.base.phrases import code, phrase, shorten
-from brain.core.chat import outbox, prompts
+from brain.core.chat import activity, outbox, prompts
 from brain.core.chat.channel import Media
 from brain.core.chat.prompts import APPROVAL, SOME, Answer, CardHandler, Option, Prompt
 from brain.core.safety import allowances, cards, grants, links
@@ -91,7 +91,7 @@ def ask(tx: Tx, home: Home, conversation: Conversation, questions: Sequence[Ques
 def set_aside(tx: Tx, conversation: Conversation) -> None:
     """The owner has written about something else. The turn goes on without the calls, and their card stays open."""
     turn = turns.open_turn(tx, conversation.id)
-    held = prompts.where(tx, "conversation = ? AND kind = ? AND call IS NOT NULL", conversation.id, APPROVAL)
+    held = [card for card in prompts.waiting(tx, conversation=conversation.id, kind=APPROVAL) if card.call]
     if not (turn and held and conversation.kind == "chat"):
         return
     for prompt in held:
@@ -147,14 +147,14 @@ def show_details(tx: Tx, prompt: Prompt, chat: Chat) -> None:
 def offer_plan(tx: Tx, ended: Ended) -> None:
     conversation = ended.conversation
     planned = conversation.planning and conversation.kind == "chat" and ended.ending == "done"
-    if planned and not any(conversations.is_busy(tx, member) for member in conversations.family(tx, conversation.id)):
+    if planned and not any(activity.is_busy(tx, member) for member in conversations.family(tx, conversation.id)):
         options = [Option(phrase("Carry it out"), "yes"), Option(phrase("Keep planning"), "no")]
         text = phrase("Shall I carry out this plan?")
         prompts.add(tx, conversation.chat, "plan", text, options, conversation=conversation.id)
 
 
 def _set_aside(tx: Tx, conversation: int) -> list[Prompt]:
-    return prompts.where(tx, "conversation = ? AND kind = ? AND call IS NULL", conversation, APPROVAL)
+    return [card for card in prompts.waiting(tx, conversation=conversation, kind=APPROVAL) if not card.call]
 
 
 def _send_as_file(tx: Tx, home: Home, conversation: Conversation, text: str) -> str:

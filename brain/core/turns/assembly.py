@@ -78,6 +78,23 @@ class NextRequest:
         )
 
 
+class Sent(NamedTuple):
+    """A row of `requests`, which explains the fields."""
+
+    id: int
+    conversation: int
+    turn: int
+    at: float
+    model: str
+    quirks: int
+    prefix: str
+    summary: int
+    newest: int
+    checksum: int
+    estimate: int
+    counted: int
+
+
 class Assembly:
     def __init__(
         self,
@@ -171,6 +188,12 @@ class Assembly:
         )
 
 
+def sent_requests(tx: Tx, number: int | None, conversation: int | None, most: int) -> list[Sent]:
+    """The latest first. None stands for any."""
+    sql = "SELECT * FROM requests WHERE id = coalesce(?, id) AND conversation = coalesce(?, conversation)"
+    return [Sent(*row) for row in tx.all(f"{sql} ORDER BY id DESC LIMIT ?", number, conversation, most)]
+
+
 def stored_prefix(tx: Tx, digest: str) -> str:
     body = tx.value("SELECT body FROM prefixes WHERE digest = ?", digest)
     return tx.mask(body or '{"system": "", "tools": []}')
@@ -185,8 +208,8 @@ def keep_prefix(tx: Tx, conversation: int, prefix: Prefix) -> None:
     if prefix.body:
         digest = instructions.digest(prefix.body)
         tx.run("INSERT OR IGNORE INTO prefixes VALUES (?, ?)", digest, prefix.body)
-        tx.update("conversations", conversation, prefix=digest)
-    tx.update("conversations", conversation, told=json.dumps(prefix.told))
+        conversations.update(tx, conversation, prefix=digest)
+    conversations.update(tx, conversation, told=json.dumps(prefix.told))
 
 
 def _digests(sections: dict[str, str]) -> dict[str, str]:

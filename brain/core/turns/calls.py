@@ -14,7 +14,7 @@ from brain.core.base.phrases import code, phrase, shorten
 from brain.core.base.translatable import translatable
 from brain.core.chat import outbox
 from brain.core.safety import allowances, gate, grants, links, origins, pins
-from brain.core.store import conversations, turns
+from brain.core.store import conversations, history, turns
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx
 from brain.core.store.turns import Call
@@ -81,9 +81,8 @@ def _as_it_wrote(tx: Tx, number: int, call: Call) -> tuple[Conversation, int]:
     What one call of a step reads cannot have shaped the others.
     """
     conversation = conversations.get(tx, number)
-    sql = "SELECT outside FROM messages WHERE conversation = ? AND role = 'assistant' ORDER BY id DESC LIMIT 1"
-    if not call.is_late and (outside := tx.value(sql, number)) is not None:
-        conversation = replace(conversation, outside=outside)
+    if not call.is_late and (asking := history.last(tx, number, "assistant")):
+        conversation = replace(conversation, outside=asking.outside)
     # A group may open only its own conversation's folders, so its agents share them.
     return conversation, conversations.root(tx, number) if conversation.is_group else 0
 
@@ -145,7 +144,7 @@ def _start(tx: Tx, ready: Ready) -> Passed:
         allowances.spend(tx, conversation.id, verdict.cost)
         if conversation.outside and any(need.effect is Effect.PRIVATE and need.comes_back for need in proposal.needs):
             origins.note_skill(tx, _skill(ready))  # No card showed the text, and a service can respell an address.
-        if tx.value("SELECT verbose FROM chats WHERE key = ?", conversation.chat.key):
+        if conversations.chat_state(tx, conversation.chat).verbose:
             shown = code(shorten(f"{proposal.name} {proposal.as_json}", 200))
             outbox.add(tx, conversation.chat, shown, conversation=conversation.id)
     for need in proposal.needs:
@@ -171,7 +170,7 @@ def _has_passed(call: Call, proposal: Proposal) -> bool:
 
 def _record(tx: Tx, ready: Ready, decision: str) -> None:
     context, proposal = ready
-    tx.update("calls", context.call.id, fingerprint=_fingerprint(proposal), read_only=proposal.read_only)
+    turns.update_call(tx, context.call.id, fingerprint=_fingerprint(proposal), read_only=proposal.read_only)
     effects = ", ".join(sorted({need.effect for need in proposal.needs}))
     grants.audit(tx, _judged_as(tx, context), proposal.name, proposal.as_json, decision, effects)
 
@@ -223,8 +222,8 @@ def _repeats_a_lasting_change(tx: Tx, call: Call, proposal: Proposal) -> bool:
     """A model that loops would otherwise set the same reminder again and again, since each gets a new number."""
     if not any(need.effect in (Effect.LASTING, Effect.UNDOABLE) for need in proposal.needs):
         return False
-    sql = "SELECT fingerprint FROM calls WHERE turn = ? AND outcome = 'ok' AND NOT read_only ORDER BY id DESC LIMIT 1"
-    return bool(tx.value(sql, call.turn) == _fingerprint(proposal))
+    made = [each.fingerprint for each in turns.calls_of(tx, call.turn) if each.outcome == "ok" and not each.read_only]
+    return made[-1:] == [_fingerprint(proposal)]
 
 
 async def _run_through(ready: Ready) -> None:
@@ -261,7 +260,7 @@ async def _follow_own_changes(ready: Ready, began: float) -> None:
         if not pins.may_be_changing(tx, but=context.call.id, since=began):
             grants.follow_own_changes(tx, proposal.exact, pin)
 
-    if await context.journal.step(Tx.one, "SELECT 1 FROM grants WHERE scope = ?", proposal.exact.scope):
+    if await context.journal.step(grants.exists, proposal.exact.scope):
         with contextlib.suppress(Problem):
             await context.journal.step(follow, (await propose(context, proposal.name, proposal.written)).pin)
 
@@ -272,7 +271,7 @@ def _suspend(tx: Tx, context: Context, suspend: Suspend) -> None:
         return
     suspend.begin(tx)
     # A message that came while the model wrote would otherwise lie unread until the time is up.
-    if turns.get_call(tx, call).wake_at and tx.one("SELECT 1 FROM queue WHERE conversation = ?", conversation):
+    if turns.get_call(tx, call).wake_at and conversations.has_entries(tx, conversation):
         control.interrupt_waiting(tx, conversation)
 
 
@@ -300,7 +299,7 @@ def _finish(tx: Tx, ready: Ready, result: Result) -> None:
     add_to_receipt(tx, context, proposal, result)
     turns.finish_call(tx, context.call, "failed" if result.failed else "ok", text, result.images)
     if result.ends_turn:
-        tx.update("calls", context.call.id, ends_turn=True)
+        turns.update_call(tx, context.call.id, ends_turn=True)
 
 
 def add_to_receipt(tx: Tx, context: Context, proposal: Proposal, result: Result) -> None:
@@ -314,4 +313,4 @@ def add_to_receipt(tx: Tx, context: Context, proposal: Proposal, result: Result)
         undo = result.undo if proposal.tool.info.undoable else None
         receipts.add_line(tx, context.call, proposal.name, line, undo)
     elif proposal.tool.info.undoable:
-        receipts.drop_line(tx, context.call)
+        receipts.drop_line(tx, context.call.id)

@@ -61,7 +61,7 @@ def _load(tx: Tx, conversation: int) -> tuple[Conversation, Summary, list[Messag
 
 def _since_last_summary(tx: Tx, new: Summary) -> tuple[str, list[Message]]:
     """The last real summary, and the messages since. Excerpts that stood in for one are not built on."""
-    last = compaction_view.latest(tx, new.conversation, "NOT rough")
+    last = compaction_view.latest(tx, new.conversation, rough=False)
     return last.text, [message for message in history.after(tx, new.conversation, last.cut) if message.id <= new.cut]
 
 

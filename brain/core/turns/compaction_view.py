@@ -9,7 +9,7 @@ from pathlib import Path
 from brain.core.base.home import Home, conversation_folder
 from brain.core.base.messages import Image, Message, Note, Part, ToolCall, ToolResult
 from brain.core.models import tokens
-from brain.core.store import history
+from brain.core.store import conversations, history
 from brain.core.store.database import Tx, record
 from brain.core.turns import instructions
 
@@ -35,9 +35,9 @@ class Summary:
     created_at: float = 0
 
 
-def latest(tx: Tx, conversation: int, condition: str = "1", *values: object) -> Summary:
-    sql = f"SELECT * FROM summaries WHERE conversation = ? AND {condition} ORDER BY id DESC LIMIT 1"
-    if not (row := tx.one(sql, conversation, *values)):
+def latest(tx: Tx, conversation: int, *, up_to: int | None = None, rough: bool = True) -> Summary:
+    sql = "SELECT * FROM summaries WHERE conversation = ? AND id <= coalesce(?, id) AND rough <= ? ORDER BY id DESC"
+    if not (row := tx.one(f"{sql} LIMIT 1", conversation, up_to, rough)):
         return Summary(conversation=conversation)
     return record(Summary, row, text=tx.mask(row["text"]), clipped=dict(json.loads(row["clipped"])))
 
@@ -45,12 +45,20 @@ def latest(tx: Tx, conversation: int, condition: str = "1", *values: object) -> 
 def save(tx: Tx, summary: Summary) -> None:
     stored = {"id": None, "text": tx.mask(summary.text), "clipped": json.dumps([*summary.clipped.items()])}
     tx.insert("summaries", **asdict(summary) | stored | {"created_at": tx.now})
-    history.revise(tx, summary.conversation)
+    conversations.revise(tx, summary.conversation)
+
+
+def made_at(tx: Tx, conversation: int) -> list[float]:
+    return tx.column("SELECT created_at FROM summaries WHERE conversation = ?", conversation)
+
+
+def drop_all(tx: Tx, conversation: int) -> None:
+    tx.run("DELETE FROM summaries WHERE conversation = ?", conversation)
 
 
 def originals(tx: Tx, summary: Summary) -> list[Message]:
     """The messages that the model still reads, whole."""
-    pinned = [history.from_row(tx, row) for row in tx.all("SELECT * FROM messages WHERE id = ?", summary.pinned)]
+    pinned = [history.read(tx, row)] if (row := history.find(tx, summary.pinned)) else []
     return pinned + history.after(tx, summary.conversation, summary.cut)
 
 

@@ -1,7 +1,7 @@
 """Ending, stopping and waking turns. Each is one step of the journal, so any task may do it at any time."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import tzinfo
 from typing import Literal, NamedTuple
 
@@ -9,11 +9,11 @@ from brain.core.base.chats import Chat
 from brain.core.base.home import Home
 from brain.core.base.messages import Message, Note
 from brain.core.base.phrases import duration, phrase
-from brain.core.chat import outbox, prompts
-from brain.core.safety import allowances, links
+from brain.core.chat import activity, outbox, prompts
+from brain.core.safety import allowances, grants, links
 from brain.core.store import conversations, history, turns
 from brain.core.store.conversations import WAKE, Conversation, Entry
-from brain.core.store.database import Event, Tx
+from brain.core.store.database import Event, Inquiry, Tx
 from brain.core.store.turns import Turn
 from brain.core.turns import instructions
 
@@ -36,21 +36,21 @@ STOPPED = Event[int](contained=True)
 CANCELLED = Event[int](contained=True)
 """Whatever the conversation has going outside its turn, such as background jobs, must end too."""
 ERASING = Event[int]()
+BACKGROUND_WORK = Inquiry[[], Iterable[int]]()
+STARTED_WORK = Inquiry[[int], bool]()
 
 
 def end_turn(tx: Tx, turn: Turn, ending: Ending, text: str = "") -> None:
     """Leaves a history that any provider accepts: every call has its result."""
     for call in turns.latest_calls(tx, turn.id):
-        began_agents = call.state != "done" and tx.one("SELECT 1 FROM agent_starts WHERE call = ?", call.id)
-        if call.state == "started" or began_agents:
+        if call.state == "started" or (call.state != "done" and any(tx.ask(STARTED_WORK, call.id))):
             turns.finish_call(tx, call, "stopped", "Stopped while it ran. Part of it may have happened.")
         elif call.state != "done":
             turns.finish_call(tx, call, "stopped", "Not run: the turn was stopped.")
-        for prompt in prompts.where(tx, "conversation = ? AND call = ?", turn.conversation, call.id):
-            prompts.settle(tx, prompt, None)
+        prompts.withdraw(tx, conversation=turn.conversation, call=call.id)
     turns.append_results(tx, turn)
-    tx.update("turns", turn.id, state=ending, ended_at=tx.now)
-    turn = Turn(**tx.all("SELECT * FROM turns WHERE id = ?", turn.id)[0])
+    turns.update(tx, turn.id, state=ending, ended_at=tx.now)
+    turn = turns.get(tx, turn.id)
     late = phrase("Late: the model could not be reached for {time}.", time=duration(turn.delay))
     marked = f"{text}\n\n_{late}_" if ending == "done" and text and turn.delay > LATE_SECONDS else text
     conversation = conversations.get(tx, turn.conversation)
@@ -62,8 +62,8 @@ def end_turn(tx: Tx, turn: Turn, ending: Ending, text: str = "") -> None:
 
 def fail_turn(tx: Tx, turn: Turn, why: str) -> None:
     """A turn that failed before it took in its messages takes them now, or they would start it again for ever."""
-    latest = "SELECT turn FROM messages WHERE conversation = ? ORDER BY id DESC LIMIT 1"
-    if tx.value(latest, turn.conversation) != turn.id:
+    last = history.last(tx, turn.conversation)
+    if not last or last.turn != turn.id:
         take_in(tx, turn, conversations.waiting_entries(tx, conversations.get(tx, turn.conversation)))
     end_turn(tx, turn, "failed", why)
     tx.emit(WAKE, turn.conversation)
@@ -74,7 +74,7 @@ def take_in(tx: Tx, turn: Turn, entries: list[Entry], notes: Sequence[str] = ())
     if not entries:
         return
     for entry in entries:
-        tx.run("DELETE FROM queue WHERE id = ?", entry.id)
+        conversations.drop_entry(tx, entry.id)
         conversations.mark_outside(tx, turn.conversation, entry.outside)
     message = Message("user", (*map(Note, notes), *(part for entry in entries for part in entry.parts)))
     conversation = conversations.get(tx, turn.conversation)
@@ -82,17 +82,16 @@ def take_in(tx: Tx, turn: Turn, entries: list[Entry], notes: Sequence[str] = ())
     if conversation.kind == "chat" and message.text:
         allowances.renew(tx, conversation.id)
     history.append(tx, turn.conversation, turn.id, message)
-    tx.update("turns", turn.id, steps=0, spoken=entries[-1].spoken, clocked_at=tx.now)
+    turns.update(tx, turn.id, steps=0, spoken=entries[-1].spoken, clocked_at=tx.now)
 
 
 def tell_time(tx: Tx, turn: Turn, zone: tzinfo) -> None:
     """For a turn that goes on long after its message, as after a card or an outage. Only the latest is kept."""
     last = history.latest(tx, turn.conversation)
     if last and all(map(instructions.is_later, last.parts)):
-        tx.run("DELETE FROM messages WHERE id = ?", last.id)
-        history.revise(tx, turn.conversation)
+        history.remove(tx, turn.conversation, [last.id])
     history.append(tx, turn.conversation, turn.id, Message("user", (Note(instructions.later(tx.believed, zone)),)))
-    tx.update("turns", turn.id, clocked_at=tx.believed)
+    turns.update(tx, turn.id, clocked_at=tx.believed)
 
 
 def stop(tx: Tx, conversation: int) -> bool:
@@ -100,7 +99,7 @@ def stop(tx: Tx, conversation: int) -> bool:
     stopped = False
     for member in conversations.family(tx, conversation):
         # What waits for an agent is no message of the owner's, and would only start it again.
-        if member != conversation and tx.run("DELETE FROM queue WHERE conversation = ?", member):
+        if member != conversation and conversations.drop_entries(tx, member):
             stopped = True
         if turn := turns.open_turn(tx, member):
             stopped = True
@@ -115,10 +114,10 @@ def stop(tx: Tx, conversation: int) -> bool:
 def cancel(tx: Tx, conversation: int) -> bool:
     """Ends everything in the conversation. Returns whether a turn, a message or a prompt was waiting."""
     family = conversations.family(tx, conversation)
-    busy = any(conversations.is_busy(tx, member) for member in family)
+    busy = any(activity.is_busy(tx, member) for member in family)
     stop(tx, conversation)
     for member in family:
-        tx.run("DELETE FROM queue WHERE conversation = ?", member)
+        conversations.drop_entries(tx, member)
         _withdraw_prompts(tx, member)
         tx.emit(CANCELLED, member)
     return busy
@@ -126,14 +125,10 @@ def cancel(tx: Tx, conversation: int) -> bool:
 
 def cancel_chat(tx: Tx, chat: Chat) -> None:
     """Also ends its procedures, and the agents, background commands and countdowns of conversations that it left."""
-    sql = """SELECT id FROM conversations WHERE chat = ? AND kind IN ('chat', 'procedure') AND id IN (
-        SELECT conversation FROM shell_jobs
-        UNION SELECT conversation FROM turns INDEXED BY turns_open WHERE ended_at IS NULL
-        UNION SELECT conversation FROM queue
-        UNION SELECT parent FROM agents JOIN conversations USING (id)
-            WHERE state = 'running' OR id IN (SELECT conversation FROM shell_jobs)
-        UNION SELECT CAST(data AS INTEGER) FROM prompts WHERE outcome IS NULL AND kind = 'countdown')"""
-    for conversation in {*conversations.active_in(tx, chat), *tx.column(sql, chat.key)}:
+    busy = {each.id for each in conversations.working(tx)}.union(*tx.ask(BACKGROUND_WORK))
+    roots = (conversations.lineage(tx, number)[-1] for number in busy if conversations.find(tx, number))
+    own = (root.id for root in roots if root.chat == chat and not root.subject)
+    for conversation in {*conversations.active_in(tx, chat), *own}:
         cancel(tx, conversation)
 
 
@@ -142,8 +137,9 @@ def interrupt_waiting(tx: Tx, conversation: int) -> None:
     turn = turns.open_turn(tx, conversation)
     calls = turns.latest_calls(tx, turn.id) if turn else []
     # A card that has been set aside holds nothing up.
-    for prompt in prompts.where(tx, "conversation = ? AND (call OR kind != ?)", conversation, prompts.APPROVAL):
-        prompts.settle(tx, prompt, None)
+    for prompt in prompts.waiting(tx, conversation=conversation):
+        if prompt.call or prompt.kind != prompts.APPROVAL:
+            prompts.settle(tx, prompt, None)
     if any(call.state == "waiting" for call in calls):
         for call in calls:
             # What was to come after the wait must not run early, with the message still unread.
@@ -159,25 +155,19 @@ def erase(tx: Tx, home: Home, conversation: int) -> None:
     cancel(tx, conversation)
     for member in conversations.family(tx, conversation):
         tx.emit(ERASING, member)
-        tx.run("UPDATE audit SET arguments = '', reason = '' WHERE conversation = ?", member)
+        grants.blank_decisions(tx, member)
         outbox.erase(tx, member)
-        tx.run(
-            "DELETE FROM queue WHERE conversation IS NULL AND chat IN (SELECT key FROM chats WHERE conversation = ?)",
-            member,
-        )
         for folder in home.conversation_folders(member):
             shutil.rmtree(folder, ignore_errors=True)
-    tx.run("DELETE FROM conversations WHERE id = ?", conversation)
+    conversations.delete(tx, conversation)
 
 
 def _withdraw_prompts(tx: Tx, conversation: int) -> None:
     turns.drop_late_calls(tx, conversation)
-    for prompt in prompts.where(tx, "conversation = ?", conversation):
-        prompts.settle(tx, prompt, None)
+    prompts.withdraw(tx, conversation=conversation)
 
 
 def _already_said(tx: Tx, conversation: Conversation, turn: Turn, text: str) -> bool:
     """A model often ends with the very words that it has just sent."""
-    sql = "SELECT text FROM outbox WHERE conversation = ? AND turn = ? AND +chat = ? ORDER BY id DESC LIMIT 1"
-    said: str = tx.value(sql, conversation.id, turn.id, conversation.chat.key) or ""
-    return said.strip() == text.strip()
+    said = outbox.last_said(tx, conversation, turn.id)
+    return said is not None and said.text.strip() == text.strip()

@@ -10,38 +10,36 @@ from brain.core.chat import outbox
 from brain.core.store import conversations, history
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx
+from brain.core.store.history import SHOWN, SUSPECTED, WITHHELD
 from brain.core.store.turns import Turn
-from brain.core.turns import control
-
-SHOWN, WITHHELD, SUSPECTED = range(3)
-_SUSPECTS = "conversation = ? AND withheld = 2"
+from brain.core.turns import compaction_view, control
 
 
 def refused(tx: Tx, turn: Turn, why: str) -> None:
     """Blames what is new since the model last answered. If that has been tried, it suspects what came before."""
     conversation = conversations.get(tx, turn.conversation)
-    rows = tx.all("SELECT id, turn, role, withheld FROM messages WHERE conversation = ? ORDER BY id", conversation.id)
-    answered = max((row["id"] for row in rows if row["role"] == "assistant"), default=0)
-    new = [row for row in rows if row["id"] > answered]
-    asked = {row["id"] for row in rows if row["turn"] == turn.id and row["role"] == "user"}
-    results = [row["id"] for row in new if row["role"] == "tool" and row["turn"] == turn.id and not row["withheld"]]
-    others = [row["id"] for row in rows if not row["withheld"] and row["id"] not in asked]
+    rows = history.stored(tx, conversation.id)
+    answered = max((row.id for row in rows if row.role == "assistant"), default=0)
+    new = [row for row in rows if row.id > answered]
+    asked = {row.id for row in rows if row.turn == turn.id and row.role == "user"}
+    results = [row.id for row in new if row.role == "tool" and row.turn == turn.id and not row.withheld]
+    others = [row.id for row in rows if not row.withheld and row.id not in asked]
     if results:
         _mark(tx, conversation, results, WITHHELD)
     elif conversation.kind != "chat":  # No message follows a job's or an agent's, and it is lost without its task.
         control.fail_turn(tx, turn, why)
-    elif others and any(row["withheld"] for row in new) and all(row["withheld"] != SUSPECTED for row in rows):
+    elif others and any(row.withheld for row in new) and all(row.withheld != SUSPECTED for row in rows):
         _mark(tx, conversation, others, SUSPECTED)
-        tx.run("DELETE FROM summaries WHERE conversation = ?", conversation.id)
+        compaction_view.drop_all(tx, conversation.id)
     else:
-        _mark(tx, conversation, (row["id"] for row in rows if row["withheld"] == SUSPECTED), SHOWN)
-        _mark(tx, conversation, (row["id"] for row in new), WITHHELD)
+        _mark(tx, conversation, (row.id for row in rows if row.withheld == SUSPECTED), SHOWN)
+        _mark(tx, conversation, (row.id for row in new), WITHHELD)
         cure = phrase("I leave that message out from now on. Try other words, or /model and then /retry.")
         control.fail_turn(tx, turn, f"{why}\n\n{cure}")
 
 
 def accepted(tx: Tx, conversation: Conversation) -> None:
-    if tx.run(f"UPDATE messages SET withheld = {WITHHELD} WHERE {_SUSPECTS}", conversation.id):
+    if history.confirm_suspects(tx, conversation.id):
         text = phrase(
             "The provider's filter refuses something earlier in this conversation, so I go on without it all."
         )
@@ -49,8 +47,6 @@ def accepted(tx: Tx, conversation: Conversation) -> None:
 
 
 def _mark(tx: Tx, conversation: Conversation, messages: Iterable[int], state: int) -> None:
-    for message in messages:
-        tx.update("messages", message, withheld=state)
+    history.change(tx, conversation.id, messages, withheld=state)
     # News of changed instructions may have ridden on them.
-    tx.update("conversations", conversation.id, told="{}")
-    history.revise(tx, conversation.id)
+    conversations.update(tx, conversation.id, told="{}")

@@ -230,7 +230,7 @@ class Loop:
 
 def _record_attempts(tx: Tx, step: Step, upcoming: NextRequest, attempts: list[Attempt]) -> None:
     tx.keep(lambda tx: metering.record(tx, ModelCall(step.conversation, attempts, upcoming.tokens(step.model))))
-    if attempts and tx.one("SELECT 1 FROM turns WHERE id = ?", step.turn.id):
+    if attempts and turns.find(tx, step.turn.id):
         upcoming.record(tx, step.turn, attempts[-1])
 
 
@@ -239,15 +239,14 @@ def _record_response(tx: Tx, step: Step, upcoming: NextRequest, attempts: list[A
     turn, message = turns.open_turn(tx, step.conversation.id), response.message
     if turn is None or turn.id != step.turn.id:
         return
-    tx.update("turns", turn.id, steps=turn.steps + 1, strikes=0, alone=False)
+    turns.update(tx, turn.id, steps=turn.steps + 1, strikes=0, alone=False)
     outages.answered(tx, turn, step.model.name)
     text = tx.mask(message.text).strip()
     if text or message.calls:
         history.append(tx, turn.conversation, turn.id, message)
         filtering.accepted(tx, step.conversation)
     for call in message.calls:
-        row = {"call_id": call.id, "name": call.name, "arguments": tx.mask(call.arguments), "created_at": tx.now}
-        tx.insert("calls", turn=turn.id, state="proposed", **row)
+        turns.add_call(tx, turn.id, call)
     conversation = conversations.get(tx, turn.conversation)
     if not message.calls:
         _conclude(tx, conversation, turn, text, response)
@@ -271,12 +270,12 @@ def _conclude(tx: Tx, conversation: Conversation, turn: Turn, text: str, respons
 
 def _last_call_answered(tx: Tx, turn: Turn) -> bool:
     """Whether the turn's last call sent a message or a file. Words beside a call, such as "Let me look", are none."""
-    sql = "SELECT * FROM outbox WHERE conversation = ? AND turn = ? AND prompt IS NULL ORDER BY id DESC LIMIT 1"
-    if not (sent := tx.one(sql, turn.conversation, turn.id)):
+    items = outbox.items(tx, conversation=turn.conversation, turn=turn.id)
+    if not (sent := next((item for item in reversed(items) if not item.prompt), None)):
         return False
     asking = history.latest(tx, turn.conversation, "assistant")
-    since = tx.value("SELECT count(*) FROM calls WHERE turn = ? AND ended_at >= ?", turn.id, sent["created_at"])
-    return since == 1 and bool(sent["media"] or (asking and sent["text"] != asking.text.strip()))
+    since = sum((call.ended_at or 0) >= sent.created_at for call in turns.calls_of(tx, turn.id))
+    return since == 1 and bool(sent.media or (asking and sent.text != asking.text.strip()))
 
 
 def _filtered(tx: Tx, turn: Turn, why: str) -> None:

@@ -65,8 +65,8 @@ def answered(tx: Tx, turn: Turn, model: str) -> None:
     """The model has answered this turn, so it is late by as long as it waited, and the others need wait no longer."""
     if since := tx.value("DELETE FROM outage_waits WHERE turn = ? RETURNING since", turn.id):
         for conversation in lineage(tx, turn.conversation):
-            sql = "UPDATE turns SET delay = max(delay, ?) WHERE conversation = ? AND ended_at IS NULL"
-            tx.run(sql, tx.believed - since, conversation.id)
+            if late := turns.open_turn(tx, conversation.id):
+                turns.update(tx, late.id, delay=max(late.delay, tx.believed - since))
     sql = "UPDATE outage_waits SET others_answered = 1 WHERE model = ? AND NOT others_answered RETURNING turn"
     _hurry(tx, tx.column(sql, model))
 

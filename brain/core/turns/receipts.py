@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from brain.core.base.chats import Chat
 from brain.core.base.phrases import Markdown, phrase, plain, shorten
@@ -25,15 +26,27 @@ _TOLD_UP_TO = "receipts.overdue"
 UNDO_ASKED = Event[None]()
 
 
+class Line(NamedTuple):
+    call: int
+    turn: int
+    tool: str
+    text: str
+    data: str | None
+
+
 def add_line(tx: Tx, call: Call, tool: str, text: str, undo: object = None) -> None:
     data = None if undo is None else json.dumps(undo, ensure_ascii=False)
     sql = "REPLACE INTO receipt_lines (call, turn, tool, text, data) VALUES (?, ?, ?, ?, ?)"
     tx.run(sql, call.id, call.turn, tool, tx.mask(" ".join(text.split())), data)
 
 
-def drop_line(tx: Tx, call: Call) -> None:
+def lines_of(tx: Tx, turn: int) -> list[Line]:
+    return [Line(**row) for row in tx.all("SELECT * FROM receipt_lines WHERE turn = ? ORDER BY call", turn)]
+
+
+def drop_line(tx: Tx, call: int) -> None:
     """A tool may add its line before the change, in case of a crash. This is for when it then changed nothing."""
-    tx.run("DELETE FROM receipt_lines WHERE call = ?", call.id)
+    tx.run("DELETE FROM receipt_lines WHERE call = ?", call)
 
 
 def on_ended(tx: Tx, ended: Ended) -> None:
@@ -46,8 +59,8 @@ def on_ended(tx: Tx, ended: Ended) -> None:
 
 def after_its_end(tx: Tx, turn: int) -> None:
     """A background command or a countdown has changed more, so the turn's receipt is given anew."""
-    if conversation := tx.value("SELECT conversation FROM turns WHERE id = ? AND ended_at IS NOT NULL", turn):
-        _show_alone(tx, conversation, turn)
+    if (found := turns.find(tx, turn)) and found.ended_at:
+        _show_alone(tx, found.conversation, turn)
 
 
 def show_overdue(tx: Tx) -> None:
@@ -77,6 +90,19 @@ def ask_to_undo(tx: Tx, receipt: int | None, chat: Chat) -> None:
     else:
         tx.run("UPDATE receipts SET state = 'undoing', chat = ? WHERE id = ?", chat.key, receipt)
         tx.emit(UNDO_ASKED, None)
+
+
+def being_undone(tx: Tx) -> list[tuple[int, Chat]]:
+    """Each with the chat that asked for it."""
+    rows = tx.all("SELECT id, chat FROM receipts WHERE state = 'undoing'")
+    return [(receipt, Chat.from_key(chat)) for receipt, chat in rows]
+
+
+def end_undoing(tx: Tx, receipt: int, *, whole: bool) -> int | None:
+    """Returns the receipt's conversation, unless that has been erased."""
+    sql = "UPDATE receipts SET state = ? WHERE id = ? RETURNING conversation"
+    conversation: int | None = tx.value(sql, "undone" if whole else "shown", receipt)
+    return conversation
 
 
 def of_changed_files(tx: Tx, conversation: int | None) -> int | None:
@@ -120,7 +146,7 @@ def _show_alone(tx: Tx, conversation: int, turn: int) -> None:
 
 
 def _owe(tx: Tx, owner: Conversation, turn: int) -> None:
-    if tx.one("SELECT 1 FROM receipt_lines WHERE turn = ?", turn) or changes.summary(tx, turn):
+    if lines_of(tx, turn) or changes.summary(tx, turn):
         sql = """SELECT receipt FROM receipt_turns WHERE turn = ?
             UNION ALL SELECT id FROM receipts WHERE conversation = ? AND state = 'owed'"""
         receipt = tx.value(sql, turn, owner.id)
@@ -134,27 +160,25 @@ def _show_owed(tx: Tx, owner: Conversation, reply: outbox.Item | None) -> None:
         tx.update("receipts", receipt, state="shown", chat=owner.chat.key)
         covered = turns_of(tx, receipt)
         files = [summary for turn in covered if (summary := changes.summary(tx, turn))]
-        sql = "SELECT text, data FROM receipt_lines WHERE turn = ? ORDER BY call"
-        rows = [row for turn in covered for row in tx.all(sql, turn)]
+        rows = [line for turn in covered for line in lines_of(tx, turn)]
         if not (rows or reply) and _is_routine(tx, owner, receipt, files):
             continue
-        destroyed, rest = of_files(files), [row["text"] for row in rows]
+        destroyed, rest = of_files(files), [row.text for row in rows]
         line = f"✓ {joined([*destroyed, *dict.fromkeys(rest)])}"
         if reply:
+            outbox.change(tx, reply.id, text=f"{reply.text}\n\n{line}")
             item, reply = reply.id, None
-            tx.run("UPDATE outbox SET text = text || ? WHERE id = ?", f"\n\n{line}", item)
         else:
             titled = line if owner.kind == "chat" else f"{line} ({plain(owner.title)})"
             item = outbox.add(tx, owner.chat, titled, conversation=owner.id)
-        if files or any(row["data"] for row in rows):
-            tx.update("outbox", item, receipt=receipt)
+        if files or any(row.data for row in rows):
+            outbox.change(tx, item, receipt=receipt)
 
 
 def _reply(tx: Tx, ended: Ended) -> outbox.Item | None:
     """The turn's answer, if the receipt can still go with it as one message."""
-    sql = "SELECT max(id) FROM outbox WHERE conversation = ? AND turn = ? AND created_at = ? AND +chat = ?"
-    item = outbox.find(tx, tx.value(sql, ended.conversation.id, ended.turn.id, tx.now, ended.conversation.chat.key))
-    if not item or item.media or item.prompt or ended.ending != "done":
+    item = outbox.last_said(tx, ended.conversation, ended.turn.id)
+    if not item or item.created_at != tx.now or item.media or item.prompt or ended.ending != "done":
         return None
     # After an open code fence, the line would pass for the model's own text.
     is_open = item.text.count("```") % 2 or item.text.count("~~~") % 2

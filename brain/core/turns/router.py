@@ -7,7 +7,7 @@ from brain.core.base.chats import Chat
 from brain.core.base.messages import Note, Part, Text
 from brain.core.base.phrases import phrase, shorten
 from brain.core.base.translatable import Translatable
-from brain.core.chat import outbox, owners, prompts, undo
+from brain.core.chat import outbox, owners, prompts, received, undo
 from brain.core.chat.answers import choose, choose_some
 from brain.core.chat.attachments import Reading
 from brain.core.chat.channel import Incoming
@@ -16,11 +16,13 @@ from brain.core.chat.quotes import conversation_for, quotable, quotes_parent
 from brain.core.safety import invisible, links, origins
 from brain.core.store import conversations
 from brain.core.store.conversations import Conversation, Entry
-from brain.core.store.database import Tx
+from brain.core.store.database import Inquiry, Tx
 from brain.core.turns import approvals, control, receipts
 
 # Platforms stamp messages in whole seconds, rounded down.
 CLOCK_GRAIN = 1.0
+
+ORIGIN_OF = Inquiry[[outbox.Item], str | None]()
 
 
 def route(tx: Tx, message: Incoming, readings: tuple[Reading, ...] = ()) -> int | None:
@@ -77,8 +79,7 @@ def ask_which(tx: Tx, message: Incoming, candidates: list[Prompt]) -> None:
     if len(candidates) == 1:
         outbox.add(tx, message.chat, phrase("I am not sure that was meant for this, so nothing has happened yet."))
     else:
-        sql = "SELECT prompt FROM outbox WHERE chat = ? AND action = 'send' ORDER BY id DESC LIMIT ?"
-        in_view = tx.column(sql, message.chat.key, len(candidates))
+        in_view = [item.prompt for item in outbox.newest(tx, message.chat, len(candidates))]
         outbox.add(tx, message.chat, phrase("More than one thing is waiting. Reply to the one that you mean."))
     if set(in_view) == {prompt.id for prompt in candidates}:
         return
@@ -107,9 +108,11 @@ def _undo(tx: Tx, message: Incoming, words: str) -> bool:
     """The word on a receipt's button, typed in reply to it or right after it."""
     if not undo.is_asked_for(words):
         return False
-    sql = "SELECT id FROM outbox WHERE chat = ? AND action = 'send' AND shown_at ORDER BY id DESC LIMIT 1"
     quoted = message.quote and not quotes_parent(message) and message.quote.id
-    item = outbox.shown_as(tx, message.chat, quoted) if quoted else outbox.find(tx, tx.value(sql, message.chat.key))
+    if quoted:
+        item = outbox.shown_as(tx, message.chat, quoted)
+    else:
+        item = next(iter(outbox.newest(tx, message.chat, shown=True)), None)
     if item and item.receipt:
         receipts.ask_to_undo(tx, item.receipt, message.chat)
     return bool(item and item.receipt)
@@ -117,7 +120,7 @@ def _undo(tx: Tx, message: Incoming, words: str) -> bool:
 
 def _leave_open_or_withdraw(tx: Tx, message: Incoming, words: str, conversation: Conversation) -> None:
     """A reply to a card, or a yes or no with more to it, takes the card's place. Any other message leaves it open."""
-    cards = prompts.where(tx, "conversation = ? AND kind = ?", conversation.id, prompts.APPROVAL)
+    cards = prompts.waiting(tx, conversation=conversation.id, kind=prompts.APPROVAL)
     if not cards:
         return
     quoted = outbox.shown_as(tx, message.chat, message.quote.id) if message.quote else None
@@ -165,9 +168,7 @@ def _answer_quoted(tx: Tx, message: Incoming, words: str, waiting: list[Prompt],
 def _answer_bare(tx: Tx, message: Incoming, words: str, waiting: list[Prompt]) -> bool:
     bound = conversations.bound_to(tx, message.chat)
     family = conversations.family(tx, bound.id) if bound else []
-    sql = """SELECT prompt FROM outbox WHERE chat = ? AND action = 'send' AND shown_at AND slot NOT LIKE 'details:%'
-        ORDER BY id DESC LIMIT 1"""
-    latest = tx.value(sql, message.chat.key)
+    latest = next((item.prompt for item in outbox.newest(tx, message.chat, shown=True, but_slots="details:")), None)
     # A reminder's card takes no bare answer and holds nothing up, so a "1" after it is ordinary text.
     near = [p for p in waiting if p.conversation in family or (p.id == latest and (p.bare or p.conversation))]
     fitting = [(prompt, option) for prompt in near if (option := _chosen(words, prompt))]
@@ -188,10 +189,9 @@ def _answer_bare(tx: Tx, message: Incoming, words: str, waiting: list[Prompt]) -
 
 
 def _origin_of(tx: Tx, item: outbox.Item) -> str:
-    sql = """SELECT coalesce(json_extract(spec, '$.outside'), '') FROM prompts JOIN jobs ON jobs.id = prompts.data
-        WHERE prompts.id = ? AND kind = 'reminder' AND EXISTS (SELECT 1 FROM runs WHERE job = jobs.id AND item = ?)"""
-    if (of_reminder := tx.value(sql, item.prompt, item.id)) is not None:
-        return str(of_reminder)
+    for source in tx.ask(ORIGIN_OF, item):
+        if source is not None:
+            return source
     # A receipt can name a reminder or a file that the conversation never read.
     return origins.of_message(tx, item.conversation, by_model=bool(item.turn) and not item.receipt)
 
@@ -209,8 +209,7 @@ def _compose(tx: Tx, message: Incoming, words: str, conversation: Conversation) 
             parts.append(Note(conversations.labelled(f"[In reply to your message: {text}]", outside)))
         elif owners.is_owner(tx, message.chat.channel, quote.sender):
             # It may have been a forward, which the platform quotes as the owner's.
-            sql = "SELECT conversation FROM inbox WHERE chat = ? AND platform_id = ?"
-            outside = origins.of_message(tx, tx.value(sql, message.chat.key, quote.id))
+            outside = origins.of_message(tx, received.conversation_of(tx, message.chat, quote.id))
             quoted = f"[In reply to an earlier message of the owner's: {text}]"
             parts.append(Note(conversations.labelled(quoted, outside)))
         else:

@@ -2,7 +2,6 @@
 
 import asyncio
 
-from brain.core.base.chats import Chat
 from brain.core.base.phrases import phrase
 from brain.core.base.server_state import ServerState
 from brain.core.base.tasks import Lanes, Tasks, sleep_until_set
@@ -44,7 +43,7 @@ class TurnRunner:
         for conversation in sound:
             await self._lanes.idle(conversation)
         for turn in suspects:
-            await self._journal.step(Tx.update, "turns", turn.id, alone=True)
+            await self._journal.step(turns.update, turn.id, alone=True)
             self._lanes.wake(turn.conversation)
             await self._lanes.idle(turn.conversation)
 
@@ -58,52 +57,34 @@ class TurnRunner:
 
 
 def _follow_clock(tx: Tx, jump: float) -> None:
-    """A wait keeps its length when the clock goes back."""
+    turns.follow_clock(tx, jump)
     if jump < 0:
-        tx.run("UPDATE calls SET wake_at = wake_at + ? WHERE wake_at IS NOT NULL", jump)
         outages.try_now(tx)
-    elif not jump:  # It came back by itself, so only what began meanwhile is wrong.
-        tx.run("UPDATE calls SET wake_at = wake_at - created_at + ?1 WHERE wake_at NOTNULL AND created_at > ?1", tx.now)
 
 
 def _wake_due(tx: Tx, server: ServerState) -> float | None:
     """Returns the seconds until something more is due."""
-    times = [at for at in (_wake_due_calls(tx, server), outages.wake_due(tx, server)) if at is not None]
+    times = [at for at in (turns.wake_due(tx, server.handles), outages.wake_due(tx, server)) if at is not None]
     return min(times) - tx.believed if times else None
-
-
-def _wake_due_calls(tx: Tx, server: ServerState) -> float | None:
-    sql = """SELECT calls.id, chat FROM calls JOIN turns ON turns.id = turn
-        JOIN conversations ON conversations.id = conversation WHERE wake_at <= ?"""
-    for call, chat in tx.all(sql, tx.believed):
-        if server.handles(Chat.from_key(chat)):
-            turns.answer_call(tx, call, True)
-    next_at: float | None = tx.value("SELECT min(wake_at) FROM calls WHERE wake_at > ?", tx.believed)
-    return next_at
 
 
 def _sort_open_turns(tx: Tx, server: ServerState) -> tuple[list[int], list[turns.Turn]]:
     """The conversations to wake, and the turns that may be what crashed the server."""
-    sql = """SELECT conversation FROM turns INDEXED BY turns_open WHERE ended_at IS NULL AND state = 'running'
-        UNION SELECT conversation FROM queue WHERE conversation IS NOT NULL"""
-    company = "SELECT 1 FROM turns INDEXED BY turns_open WHERE ended_at IS NULL AND state = 'running' AND strikes < ?"
     # A suspect is blamed only for a crash that no other turn could have caused.
-    had_company = tx.one(company, SUSPECT_STRIKES) is not None
+    had_company = any(turn.state == "running" and turn.strikes < SUSPECT_STRIKES for turn in turns.all_open(tx))
     sound, suspects = [], []
-    for conversation in tx.column(sql):
-        if not server.handles(conversations.get(tx, conversation).chat):
-            continue
+    for conversation in (each.id for each in conversations.working(tx) if server.handles(each.chat)):
         turn, strikes = turns.open_turn(tx, conversation), 0
         if turn and turn.state == "running":
             strikes = turn.strikes + (
                 server.crashed and (turn.strikes < SUSPECT_STRIKES or (turn.alone and not had_company))
             )
-            tx.update("turns", turn.id, strikes=strikes, alone=False)
+            turns.update(tx, turn.id, strikes=strikes, alone=False)
         if turn and strikes >= MOST_STRIKES:
             why = phrase("I stopped working on your last message, because the server crashed each time that I tried.")
             control.fail_turn(tx, turn, why)
         elif turn and strikes >= SUSPECT_STRIKES:
             suspects.append(turn)
-        else:
+        elif not turn or turn.state == "running" or conversations.has_entries(tx, conversation):
             sound.append(conversation)
     return sound, suspects

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
@@ -19,17 +18,10 @@ from brain.core.tools.proposal import explain
 from brain.core.tools.registry import Registry
 from brain.core.tools.tool import Undoes
 from brain.core.turns import receipts
+from brain.core.turns.receipts import Line
 
 OUTPUT_LIMIT = 2000
 FILES = "changes to files"
-
-
-class Line(NamedTuple):
-    call: int
-    turn: int
-    tool: str
-    text: str
-    data: str | None
 
 
 @dataclass
@@ -61,10 +53,9 @@ class Undoer:
         self._lane.wake(None)
 
     async def _undo_asked(self, _: None) -> None:
-        sql = "SELECT id, chat FROM receipts WHERE state = 'undoing'"
-        for receipt, chat in await self._journal.step(Tx.all, sql):
-            if self._server.handles(Chat.from_key(chat)):
-                await self._undo(receipt, Chat.from_key(chat))
+        for receipt, chat in await self._journal.step(receipts.being_undone):
+            if self._server.handles(chat):
+                await self._undo(receipt, chat)
 
     async def _undo(self, receipt: int, chat: Chat) -> None:
         done = Outcome()
@@ -77,8 +68,7 @@ class Undoer:
             except Exception as error:
                 done.refused.append(_why_not_files(error))
                 done.left.append(FILES)
-            sql = "SELECT * FROM receipt_lines WHERE turn = ? ORDER BY call DESC"
-            for line in (Line(**row) for row in await self._journal.step(Tx.all, sql, turn)):
+            for line in reversed(await self._journal.step(receipts.lines_of, turn)):
                 if line.data is None:
                     done.stands.append(line.text)
                     done.left.append(line.tool)
@@ -99,11 +89,11 @@ class Undoer:
             await tool.take_back(context, json.loads(line.data or "null"))
         except Exception as error:
             return Problem(explain(error))
-        await self._journal.step(Tx.run, "DELETE FROM receipt_lines WHERE call = ?", line.call)
+        await self._journal.step(receipts.drop_line, line.call)
         return None
 
     def _context(self, tx: Tx, line: Line) -> Context:
-        conversation = conversations.get(tx, tx.value("SELECT conversation FROM turns WHERE id = ?", line.turn))
+        conversation = conversations.get(tx, turns.get(tx, line.turn).conversation)
         return self._contexts.for_call(conversation, turns.get_call(tx, line.call), OUTPUT_LIMIT)
 
 
@@ -118,9 +108,8 @@ def _why_not_files(error: Exception) -> Markdown:
 
 def _report(tx: Tx, receipt: int, chat: Chat, done: Outcome) -> None:
     undone, refused, stands = done.undone, done.refused, done.stands
-    if not (conversation := tx.value("SELECT conversation FROM receipts WHERE id = ?", receipt)):
+    if not (conversation := receipts.end_undoing(tx, receipt, whole=not refused)):
         return
-    tx.update("receipts", receipt, state="shown" if refused else "undone")
     lines: list[str] = [phrase("↩ Undone: {what}", what=receipts.joined(undone))] if undone else []
     lines += refused[:10]
     lines += [phrase("This cannot be undone: {what}", what=receipts.joined(stands))] if stands else []
@@ -129,6 +118,5 @@ def _report(tx: Tx, receipt: int, chat: Chat, done: Outcome) -> None:
     if undone:
         conversations.add_context(tx, chat, done.note)
     # An edit takes the button away.
-    for item in [] if refused else tx.all("SELECT id, chat, text FROM outbox WHERE receipt = ?", receipt):
-        where = Chat.from_key(item["chat"])
-        outbox.add(tx, where, item["text"], conversation=conversation, action="edit", replaces=item["id"])
+    for item in [] if refused else outbox.items(tx, receipt=receipt):
+        outbox.add(tx, item.chat, item.text, conversation=conversation, action="edit", replaces=item.id)

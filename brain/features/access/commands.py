@@ -2,7 +2,6 @@
 
 import re
 
-from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
 from brain.core.base.masks import is_guessable
 from brain.core.base.phrases import Markdown, code, phrase, plain
@@ -63,12 +62,12 @@ def home(tx: Tx, invocation: Invocation) -> str:
 def pair(tx: Tx, invocation: Invocation) -> str:
     verb, _, user = invocation.argument.partition(" ")
     if verb.lower() == "remove":
-        removed = tx.column("DELETE FROM owners WHERE paired AND user = ? RETURNING chat", user.strip())
-        for key in removed:
-            control.cancel_chat(tx, Chat.from_key(key))
+        removed = owners.unpair(tx, user.strip())
+        for chat in removed:
+            control.cancel_chat(tx, chat)
         return phrase("Unlinked.") if removed else phrase("No paired account has that id. /pair list shows them.")
     if verb.lower() == "list":
-        rows = tx.all("SELECT channel, user FROM owners WHERE paired")
+        rows = owners.paired(tx)
         return Markdown("\n".join(plain(" ".join(row)) for row in rows)) or phrase("No account is paired by code.")
     if verb:
         return phrase("This account is already an owner.")
@@ -85,10 +84,10 @@ def group(tx: Tx, invocation: Invocation) -> str:
     if not invocation.message.group:
         return phrase("Send /group in the group where I should answer you.")
     if invocation.argument.lower() in ("off", "disable", "no", "stop"):
-        tx.run("DELETE FROM enabled_groups WHERE channel = ? AND id = ?", chat.channel, chat.id)
+        owners.set_group(tx, chat, enabled=False)
         control.cancel_chat(tx, chat)
         return phrase("I no longer listen here.")
-    tx.run("INSERT OR IGNORE INTO enabled_groups VALUES (?, ?)", chat.channel, chat.id)
+    owners.set_group(tx, chat, enabled=True)
     return phrase(
         "I answer you here when you mention me or reply to me, without your memory, files or shell. /group off ends it."
     )

@@ -1,6 +1,6 @@
 """Sub-agents, and workflow mode."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from brain.core.base.errors import Problem
 from brain.core.chat.channels import Channels
@@ -28,6 +28,12 @@ class Agents(Feature):
             raise Problem(
                 f"{tool} is not among the tools that you were given. If the task needs it, say so in your report."
             )
+
+    def background_work(self, tx: Tx) -> Iterable[int]:
+        return rows.running(tx)
+
+    def started_work(self, tx: Tx, call: int) -> bool:
+        return bool(rows.started_by(tx, call))
 
     def turn_ended(self, tx: Tx, ended: Ended) -> None:
         reports.on_ended(tx, ended)

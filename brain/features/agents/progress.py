@@ -1,6 +1,5 @@
 """The board: one message that shows the phases and agents. It has the number of the turn that began the work."""
 
-import json
 from collections.abc import Mapping
 
 from brain.core.base.phrases import phrase, plain, shorten
@@ -18,23 +17,23 @@ MOST_SHOWN = 40
 
 def board_for(tx: Tx, turn: Turn) -> int:
     """Work that is still going on keeps its board, although a report or a message has begun another turn."""
-    kin = rows.where(tx, "id = ?1 OR (parent = ?1 AND state = 'running')", turn.conversation)
+    own = rows.find(tx, turn.conversation)
+    kin = [own] if own else rows.running_under(tx, turn.conversation)
     return kin[0].board if kin else turn.id
 
 
 def plan(tx: Tx, call: Call, phases: list[str]) -> None:
     board = board_for(tx, turns.require_open(tx, call.turn))
-    tx.run("REPLACE INTO workflow_plans VALUES (?, ?)", board, json.dumps([shorten(tx.mask(p), 60) for p in phases]))
+    rows.set_phases(tx, board, [shorten(tx.mask(phase), 60) for phase in phases])
     tx.emit(rows.CHANGED, board)
 
 
 def show(tx: Tx, channels: Mapping[str, Channel], board: int) -> None:
-    top = conversations.get(tx, tx.value("SELECT conversation FROM turns WHERE id = ?", board))
+    top = conversations.get(tx, turns.get(tx, board).conversation)
     # Nobody watches a scheduled job, and a channel that cannot edit would get a message for every step.
     if top.subject or not isinstance(channels.get(top.chat.channel), Edits):
         return
-    agents = rows.where(tx, "board = ?", board)
-    planned = json.loads(tx.value("SELECT phases FROM workflow_plans WHERE board = ?", board) or "[]")
+    agents, planned = rows.on_board(tx, board), rows.phases(tx, board)
     phases: dict[str, tuple[str, list[Agent]]] = {name.casefold(): (name, []) for name in ["", *planned]}
     for agent in agents[-MOST_SHOWN:]:
         phases.setdefault(agent.phase.casefold(), (agent.phase, []))[1].append(agent)

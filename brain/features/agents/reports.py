@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from brain.core.base.messages import Note
+from brain.core.chat import activity
 from brain.core.store import conversations, turns
 from brain.core.store.conversations import Entry
 from brain.core.store.database import Tx
@@ -25,25 +26,25 @@ def take(tx: Tx, call: Call, parent: int, batch: Sequence[int]) -> list[Agent] |
     turns.require_open(tx, call.turn)
     if (landed := _landed(tx, call, parent, batch)) is not None:
         for agent in landed:
-            tx.update("agents", agent.id, read_by=call.id)
+            rows.update(tx, agent.id, read_by=call.id)
     return landed
 
 
 def begin_wait(tx: Tx, call: Call, parent: int, batch: Sequence[int]) -> None:
     if _landed(tx, call, parent, batch) is not None:  # since the tool looked
         turns.answer_call(tx, call.id, True)
-    elif tx.one("SELECT 1 FROM queue WHERE conversation = ?", parent):
+    elif conversations.has_entries(tx, parent):
         control.interrupt_waiting(tx, parent)
     else:
-        tx.run("INSERT OR IGNORE INTO agent_waits VALUES (?)", call.id)
+        rows.begin_wait(tx, call.id)
 
 
 def _landed(tx: Tx, call: Call, parent: int, batch: Sequence[int]) -> list[Agent] | None:
     busy = {agent.id for agent in rows.running_under(tx, parent)}
     if batch:
         return None if busy & {*batch} else rows.started_by(tx, call.id)
-    unread = "parent = ? AND state != 'running' AND (read_by IS NULL OR read_by IN (?, ?))"
-    return rows.where(tx, unread, parent, call.id, rows.ON_REQUEST) or (None if busy else [])
+    over = (agent for agent in rows.under(tx, parent) if agent.state != "running")
+    return [agent for agent in over if agent.read_by in (None, call.id, rows.ON_REQUEST)] or (None if busy else [])
 
 
 def cancel(tx: Tx, agent: Agent) -> None:
@@ -64,18 +65,18 @@ def on_ended(tx: Tx, ended: Ended) -> None:
         _post_unread(tx, conversation.id)
     if (agent := rows.find(tx, conversation.id)) and agent.state == "running":
         report = tx.mask("\n\n".join(filter(None, (agent.report, ended.text))))
-        tx.update("agents", agent.id, report=report)
-        if not (conversations.is_busy(tx, agent.id) or rows.running_under(tx, agent.id)):
+        rows.update(tx, agent.id, report=report)
+        if not (activity.is_busy(tx, agent.id) or rows.running_under(tx, agent.id)):
             _close(tx, agent, ended.ending, None)
             _land(tx, agent.parent)
-    elif conversation.kind == "job" and _follows_result(tx, ended) and (text := results.without_token(ended.text)):
-        background.deliver_answer(tx, ended._replace(text=text))
+    elif conversation.kind == "job" and turns.follows_a_result(tx, ended.turn):
+        _deliver_late(tx, ended)
 
 
 def on_stopped(tx: Tx, conversation: int) -> None:
     """Reports that had landed are kept for whoever asks, and start no turn after a /stop."""
     for member in conversations.family(tx, conversation):
-        for agent in rows.where(tx, "parent = ? AND read_by IS NULL", member):
+        for agent in rows.unread(tx, member):
             _close(tx, agent, "stopped" if agent.state == "running" else agent.state, rows.ON_REQUEST)
     if (own := rows.find(tx, conversation)) and own.state == "running":
         idle_chat = conversations.get(tx, own.parent).kind == "chat" and not turns.open_turn(tx, own.parent)
@@ -84,28 +85,27 @@ def on_stopped(tx: Tx, conversation: int) -> None:
             _land(tx, own.parent)
 
 
-def _follows_result(tx: Tx, ended: Ended) -> bool:
+def _deliver_late(tx: Tx, ended: Ended) -> None:
     """A job delivers one result. What its agents brought in after that would otherwise reach nobody."""
-    sql = "SELECT 1 FROM turns WHERE conversation = ? AND state = 'done' AND id < ?"
-    return bool(tx.one(sql, ended.conversation.id, ended.turn.id))
+    if text := results.without_token(ended.text):
+        background.deliver_answer(tx, ended._replace(text=text))
 
 
 def _close(tx: Tx, agent: Agent, state: str, read_by: int | None) -> None:
-    tx.update("agents", agent.id, state=state, read_by=read_by)
+    rows.update(tx, agent.id, state=state, read_by=read_by)
     tx.emit(rows.CHANGED, agent.board)
 
 
 def _land(tx: Tx, parent: int) -> None:
     if turn := turns.open_turn(tx, parent):
-        sql = "DELETE FROM agent_waits WHERE call IN (SELECT id FROM calls WHERE turn = ?) RETURNING call"
-        for call in tx.column(sql, turn.id):
+        for call in rows.end_waits(tx, turn.id):
             turns.answer_call(tx, call, True)
     else:
         _post_unread(tx, parent)
 
 
 def _post_unread(tx: Tx, parent: int) -> None:
-    for agent in rows.where(tx, "parent = ? AND state != 'running' AND read_by IS NULL", parent):
-        tx.update("agents", agent.id, read_by=rows.AS_MESSAGE)
+    for agent in (agent for agent in rows.unread(tx, parent) if agent.state != "running"):
+        rows.update(tx, agent.id, read_by=rows.AS_MESSAGE)
         report = Note(conversations.labelled(text_of(agent), agent.outside))
         conversations.enqueue(tx, conversations.get(tx, parent), Entry((report,), agent.outside))

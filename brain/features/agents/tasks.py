@@ -1,6 +1,5 @@
 """Giving agents work. A call may run again, after a crash or a wait, and then starts nothing twice."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,7 +7,7 @@ from brain.core.base.errors import Problem
 from brain.core.base.messages import Note
 from brain.core.base.phrases import shorten
 from brain.core.safety import origins
-from brain.core.store import conversations, turns
+from brain.core.store import conversations, history, turns
 from brain.core.store.conversations import Conversation, Entry
 from brain.core.store.database import Tx
 from brain.core.store.turns import Call
@@ -49,9 +48,7 @@ def spawn(tx: Tx, call: Call, tasks: Sequence[Task]) -> list[Agent]:
             origins.note_model_name(tx)
         shared = {"parent": parent.id, "is_group": parent.is_group, "subject": parent.subject}
         child = conversations.create(tx, parent.chat, rows.KIND, title=name, model=task.model or parent.model, **shared)
-        listed = None if tools is None else json.dumps(tools)
-        phase = shorten(tx.mask(task.phase), 60)
-        tx.insert("agents", id=child.id, name=name, phase=phase, tools=listed, board=board, state="running")
+        rows.add(tx, child.id, name, shorten(tx.mask(task.phase), 60), tools, board)
         limit = "" if tools is None else f" You may call only these tools: {', '.join(tools) or 'none'}."
         _give(tx, call, parent, child.id, f"[{_RULES}{limit}]\n{task.text}")
     tx.emit(rows.CHANGED, board)
@@ -67,7 +64,7 @@ def send(tx: Tx, call: Call, name: str, text: str) -> Agent:
     _require_room(tx, line[-1], 1, agent.state != "running")
     board = progress.board_for(tx, turn)
     unread = agent.report if agent.read_by in (None, rows.ON_REQUEST) else ""
-    tx.update("agents", agent.id, state="running", board=board, report=unread, read_by=None)
+    rows.update(tx, agent.id, state="running", board=board, report=unread, read_by=None)
     control.interrupt_waiting(tx, agent.id)
     _give(tx, call, line[0], agent.id, f"[From the agent that started you, not from the owner:]\n{text}")
     tx.emit(rows.CHANGED, board)
@@ -75,8 +72,8 @@ def send(tx: Tx, call: Call, name: str, text: str) -> Agent:
 
 
 def _give(tx: Tx, call: Call, parent: Conversation, agent: int, text: str) -> None:
-    tx.insert("agent_starts", call=call.id, agent=agent, at=tx.now)
-    tx.update("conversations", agent, planning=parent.planning)
+    rows.note_start(tx, call.id, agent)
+    conversations.update(tx, agent, planning=parent.planning)
     # A Note, because the gate takes Text for the owner's own words.
     conversations.enqueue(tx, conversations.get(tx, agent), Entry((Note(text),), parent.outside))
 
@@ -90,15 +87,12 @@ def _tools(tx: Tx, parent: Conversation, task: Task) -> list[str] | None:
 
 
 def _require_room(tx: Tx, top: Conversation, tasks: int, agents: int) -> None:
-    family, among = json.dumps(conversations.family(tx, top.id)), "IN (SELECT value FROM json_each(?))"
-    busy = tx.value(f"SELECT count(*) FROM agents WHERE state = 'running' AND id {among}", family)
+    family = conversations.family(tx, top.id)
+    busy = len(rows.running(tx).intersection(family))
     if busy + agents > MOST_AT_ONCE:
         raise Problem(f"{busy} agents are at work, and {MOST_AT_ONCE} is the limit. Start fewer, or wait for some.")
     # Not for each turn, since a report can start a turn, which could then start agents for ever.
-    wrote = """SELECT created_at FROM messages WHERE conversation = ? AND role = 'user'
-        AND instr(parts, '"type":"text"') ORDER BY id DESC LIMIT 1"""
-    since = tx.value(wrote, top.id) or 0
-    given = tx.value(f"SELECT count(*) FROM agent_starts WHERE at >= ? AND agent {among}", since, family)
+    given = rows.starts_since(tx, family, history.owner_wrote_at(tx, top.id))
     if given + tasks > MOST_PER_MESSAGE:
         raise Problem(
             f"Agents have had {given} tasks since the owner last wrote, and {MOST_PER_MESSAGE} is the limit. "

@@ -4,6 +4,7 @@ from brain.core.base.phrases import Markdown, phrase
 from brain.core.base.translatable import translatable
 from brain.core.chat import outbox, prompts
 from brain.core.chat.commands import Invocation, command
+from brain.core.safety import grants
 from brain.core.store import templates
 from brain.core.store.database import Tx
 from brain.core.turns import receipts, router
@@ -45,7 +46,7 @@ def _settle(tx: Tx, invocation: Invocation, value: str, codes: list[str]) -> str
 
 @command("pending", "Show every open approval and question, to be answered here")
 def pending(tx: Tx, invocation: Invocation) -> str | None:
-    waiting = prompts.where(tx, "conversation IS NOT NULL")
+    waiting = [prompt for prompt in prompts.waiting(tx) if prompt.conversation]
     if not waiting:
         return phrase("Nothing is waiting for you.")
     if len(waiting) > MOST_SHOWN:
@@ -67,26 +68,24 @@ def revert(tx: Tx, invocation: Invocation) -> str | None:
 
 
 @command("grants", "List what you have allowed for good, or take it back", "[revoke NUMBER|all]")
-def grants(tx: Tx, invocation: Invocation) -> str:
+def grants_(tx: Tx, invocation: Invocation) -> str:
     verb, _, which = invocation.argument.lower().partition(" ")
     if verb in ("revoke", "remove", "delete"):
         which = which.strip(" #.")
-        revoked = tx.run("DELETE FROM grants WHERE ?1 = 'all' OR CAST(id AS TEXT) = ?1", which)
+        revoked = grants.revoke(tx, which)
         return (
             phrase("Revoked: {count}.", count=revoked)
             if revoked
             else phrase("No grant has that number. /grants lists them.")
         )
-    rows = tx.all("SELECT * FROM grants ORDER BY id")
+    rows = grants.listed(tx)
     if not rows:
         return phrase("You have allowed nothing for good.")
     lines = []
-    for row in rows:
-        label = translatable(templates.restore(tx, row["label"]))
-        if row["subject"]:
-            lines.append(
-                phrase("#{id}: {label} (only for {subject})", id=row["id"], label=label, subject=row["subject"])
-            )
+    for number, english, subject in rows:
+        label = translatable(templates.restore(tx, english))
+        if subject:
+            lines.append(phrase("#{id}: {label} (only for {subject})", id=number, label=label, subject=subject))
         else:
-            lines.append(phrase("#{id}: {label}", id=row["id"], label=label))
-    return Markdown("\n".join([*lines, "", phrase("/grants revoke {id} takes one back.", id=rows[0]["id"])]))
+            lines.append(phrase("#{id}: {label}", id=number, label=label))
+    return Markdown("\n".join([*lines, "", phrase("/grants revoke {id} takes one back.", id=rows[0][0])]))

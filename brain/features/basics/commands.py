@@ -4,7 +4,7 @@ from brain.core.base.messages import Text
 from brain.core.base.phrases import Markdown, duration, phrase, plain, shorten, translated
 from brain.core.base.server_state import ServerState
 from brain.core.base.translatable import translatable
-from brain.core.chat import inbox, prompts
+from brain.core.chat import activity, inbox, outbox, prompts
 from brain.core.chat.channels import Channels
 from brain.core.chat.commands import Commands, Invocation, command
 from brain.core.store import conversations, turns
@@ -34,10 +34,10 @@ def new(tx: Tx, invocation: Invocation) -> str:
     bound = conversations.bound_to(tx, invocation.chat)
     withdraw_cards(tx, invocation.chat)
     conversations.bind(tx, invocation.chat, None)
-    tx.run("DELETE FROM queue WHERE conversation IS NULL AND chat = ?", invocation.chat.key)
+    conversations.drop_context(tx, invocation.chat)
     if invocation.argument:
-        conversations.enqueue(tx, conversations.current(tx, invocation.chat), Entry((Text(invocation.argument),)))
-    if bound and conversations.is_busy(tx, bound.id):
+        conversations.enqueue(tx, activity.current(tx, invocation.chat), Entry((Text(invocation.argument),)))
+    if bound and activity.is_busy(tx, bound.id):
         return phrase("New conversation. The last one finishes its work here; /resume {id} returns to it.", id=bound.id)
     return phrase("New conversation.")
 
@@ -76,11 +76,11 @@ def status(tx: Tx, invocation: Invocation) -> str:
             for name, state in invocation.use(Channels).states().items()
         ),
     ]
-    if waiting := len(prompts.where(tx, "conversation IS NOT NULL")):
+    if waiting := sum(bool(prompt.conversation) for prompt in prompts.waiting(tx)):
         lines.append(phrase("Waiting for your answer: {count} (/pending)", count=waiting))
-    if unsent := tx.value("SELECT count(*) FROM outbox WHERE state = 'pending'"):
+    if unsent := len(outbox.pending(tx)):
         lines.append(phrase("Messages still to send: {count}", count=unsent))
-    if failed := tx.column("SELECT error FROM outbox WHERE state = 'failed' AND created_at > ?", tx.now - 86400):
+    if failed := outbox.failures(tx, tx.now - 86400):
         lines.append(
             phrase("Undelivered in the last day: {count} ({why})", count=len(failed), why=shorten(failed[-1], 200))
         )

@@ -5,10 +5,10 @@ from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.messages import Text
 from brain.core.base.phrases import duration, phrase, plain, shorten, translated
-from brain.core.chat import outbox, prompts
+from brain.core.chat import activity, outbox, prompts
 from brain.core.chat.commands import Invocation, command
 from brain.core.chat.prompts import Answer, Option
-from brain.core.store import conversations
+from brain.core.store import conversations, history
 from brain.core.store.conversations import Conversation, Entry
 from brain.core.store.database import Tx
 from brain.core.turns import control, rewinding
@@ -29,7 +29,7 @@ def _describe(tx: Tx, conversation: Conversation) -> str:
         id=conversation.id,
         title=conversation.title,
         age=duration(tx.now - conversation.created_at),
-        count=tx.value("SELECT count(*) FROM messages WHERE conversation = ? AND role != 'tool'", conversation.id),
+        count=history.count(tx, conversation.id),
     )
 
 
@@ -48,7 +48,7 @@ def resume(tx: Tx, invocation: Invocation) -> None:
         for c in found
     ]
     withdraw_cards(tx, invocation.chat, PICKERS)
-    here = conversations.current(tx, invocation.chat).id
+    here = activity.current(tx, invocation.chat).id
     prompts.add(tx, invocation.chat, "resume", phrase("Which conversation?"), options, conversation=here)
 
 
@@ -62,7 +62,7 @@ def delete(tx: Tx, invocation: Invocation) -> str | None:
     text = "\n\n".join(filter(None, (text, _facts_that_go(tx, invocation, found[0]))))
     options = [Option(phrase("Erase it"), "yes"), Option(phrase("Keep it"), "no")]
     withdraw_cards(tx, invocation.chat, PICKERS)
-    here = conversations.current(tx, invocation.chat).id
+    here = activity.current(tx, invocation.chat).id
     prompts.add(tx, invocation.chat, "delete", text, options, conversation=here, data=found[0].id)
     return None
 
@@ -91,8 +91,8 @@ def retry(tx: Tx, invocation: Invocation) -> None:
 
 @command("plan", "Use only tools that read, until you accept a plan", "[task|off]")
 def plan(tx: Tx, invocation: Invocation) -> str | None:
-    conversation, wanted = conversations.current(tx, invocation.chat), invocation.argument.lower() != "off"
-    tx.update("conversations", conversation.id, planning=wanted)
+    conversation, wanted = activity.current(tx, invocation.chat), invocation.argument.lower() != "off"
+    conversations.update(tx, conversation.id, planning=wanted)
     if not wanted:
         withdraw_cards(tx, invocation.chat)
         conversations.add_context(tx, invocation.chat, "[Plan mode is off, and all tools work again.]")
@@ -106,13 +106,10 @@ def plan(tx: Tx, invocation: Invocation) -> str | None:
 
 @command("verbose", "Show or hide each tool call in this chat", "[on|off]", in_groups=True)
 def verbose(tx: Tx, invocation: Invocation) -> str:
-    wanted = {"on": True, "off": False}.get(invocation.argument.lower())
-    sql = "UPDATE chats SET verbose = coalesce(?, NOT verbose) WHERE key = ? RETURNING verbose"
-    return (
-        phrase("Tool calls are shown.")
-        if tx.value(sql, wanted, invocation.chat.key)
-        else phrase("Tool calls are hidden.")
-    )
+    toggled = not conversations.chat_state(tx, invocation.chat).verbose
+    wanted = {"on": True, "off": False}.get(invocation.argument.lower(), toggled)
+    conversations.set_verbose(tx, invocation.chat, wanted)
+    return phrase("Tool calls are shown.") if wanted else phrase("Tool calls are hidden.")
 
 
 def on_resume(tx: Tx, answer: Answer) -> None:
@@ -125,7 +122,7 @@ def on_delete(tx: Tx, answer: Answer, home: Home) -> None:
         erased = answer.prompt.data
         control.erase(tx, home, erased)
         # Lists that /resume showed hold its title.
-        prompts.erase(tx, "kind = 'resume' AND instr(options, ?)", f'"#{erased}"')
+        prompts.erase(tx, "resume", option=f"#{erased}")
         outbox.add(tx, answer.chat, phrase("Erased. The messages on your own devices are yours to delete."))
     elif answer.value == "no":
         outbox.add(tx, answer.chat, phrase("Kept."))
@@ -133,7 +130,7 @@ def on_delete(tx: Tx, answer: Answer, home: Home) -> None:
 
 def withdraw_cards(tx: Tx, chat: Chat, kinds: tuple[str, ...] = (*PICKERS, "plan")) -> None:
     """These hold up no turn. Left open once the chat moves on, they would make every later "yes" ambiguous."""
-    for prompt in prompts.where(tx, "chat = ?", chat.key):
+    for prompt in prompts.waiting(tx, chat=chat.key):
         if prompt.kind in kinds:
             prompts.settle(tx, prompt, None)
 
@@ -147,19 +144,16 @@ def _bound(tx: Tx, invocation: Invocation) -> Conversation:
 
 def _search(tx: Tx, wanted: str, *, groups: bool = False) -> list[Conversation]:
     """A group's conversation is never brought into a direct chat, since it was written with other rules."""
-    number = wanted.lstrip("#")
-    match = "CAST(id AS TEXT) = ?2" if number.isdecimal() else "instr(lower(title), lower(?2))"
-    sql = f"SELECT id FROM conversations WHERE kind = 'chat' AND title != '' AND is_group <= ?1 AND {match}"
-    found = tx.column(f"{sql} ORDER BY active_at DESC LIMIT {MOST_LISTED}", groups, number)
+    found = conversations.search(tx, wanted.lstrip("#"), MOST_LISTED, groups=groups)
     if not found:
         raise Problem(phrase("I found no such conversation. /resume lists the recent ones."))
-    return [conversations.get(tx, conversation) for conversation in found]
+    return found
 
 
 def _move(tx: Tx, conversation: Conversation, chat: Chat) -> None:
     withdraw_cards(tx, chat)
     conversations.bind(tx, chat, conversation.id)
-    tx.update("conversations", conversation.id, active_at=tx.now)
+    conversations.update(tx, conversation.id, active_at=tx.now)
     outbox.add(
         tx,
         chat,
@@ -170,8 +164,8 @@ def _move(tx: Tx, conversation: Conversation, chat: Chat) -> None:
         told = phrase("Conversation #{id} has moved to {channel}.", id=conversation.id, channel=chat.channel.title())
         outbox.add(tx, conversation.chat, told)
     for member in conversations.family(tx, conversation.id):
-        tx.update("conversations", member, chat=chat.key)
-        for prompt in prompts.where(tx, "conversation = ?", member):
+        conversations.update(tx, member, chat=chat.key)
+        for prompt in prompts.waiting(tx, conversation=member):
             prompts.move(tx, prompt, chat)
 
 

@@ -1,18 +1,18 @@
 """What the model reads, and what it did with it."""
 
-import sqlite3
-
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import Markdown, code, duration, phrase, shorten
 from brain.core.base.translatable import translatable
 from brain.core.chat.commands import Invocation, command, slow_command
 from brain.core.chat.courier import Courier
-from brain.core.store import conversations, templates
+from brain.core.store import conversations, templates, turns
 from brain.core.store.database import Tx
+from brain.core.store.turns import Call
+from brain.core.turns import compaction_view
 from brain.core.turns.assembly import Assembly
 from brain.core.turns.choice import chosen_model
 from brain.core.turns.compaction import Compactor
-from brain.features.usage.outcomes import TOOL_NAME
+from brain.features.usage import rows as usage
 
 MOST_STEPS = 25
 
@@ -45,39 +45,34 @@ async def compact(invocation: Invocation) -> str:
 
 @command("why", "Show the steps of the last turn")
 def why(tx: Tx, invocation: Invocation) -> str:
-    from brain.features.usage.report import TOTALS, Total
-
-    sql = """SELECT * FROM turns WHERE conversation = (SELECT conversation FROM chats WHERE key = ?)
-        ORDER BY id DESC LIMIT 1"""
-    if not (turn := tx.one(sql, invocation.chat.key)):
+    conversation = conversations.bound_to(tx, invocation.chat)
+    if not conversation or not (turn := turns.latest(tx, conversation.id)):
         return phrase("There has been no turn in this conversation yet.")
-    end = turn["ended_at"] or tx.now
-    calls = tx.all(f"SELECT {TOOL_NAME} AS tool, * FROM calls WHERE turn = ? ORDER BY id", turn["id"])
+    end = turn.ended_at or tx.now
+    calls = list(zip(turns.tools_of(tx, turn.id), turns.calls_of(tx, turn.id), strict=True))
     lines: list[str] = [
         phrase(
             "The last turn: {state}, after {time}.",
-            state=translatable(turn["state"]),
-            time=duration(end - turn["started_at"]),
+            state=translatable(turn.state),
+            time=duration(end - turn.started_at),
         )
     ]
     if len(calls) > MOST_STEPS:
         lines.append(phrase("These are the last {shown} of {count} calls.", shown=MOST_STEPS, count=len(calls)))
-    lines += [_step(tx, number, call) for number, call in enumerate(calls, 1)][-MOST_STEPS:]
+    lines += [_step(tx, number, *call) for number, call in enumerate(calls, 1)][-MOST_STEPS:]
     lines.append("" if calls else phrase("It used no tools."))
-    sql = f"SELECT model, {TOTALS} FROM usage WHERE conversation = ? AND turn = ? AND at <= ? GROUP BY model"
-    for model, *counts in tx.all(sql, turn["conversation"], turn["id"], end + 1):
-        lines.append(phrase("{model}: {total}", model=model, total=Total(*counts).describe()))
-    sql = "SELECT 1 FROM summaries WHERE conversation = ? AND created_at BETWEEN ? AND ?"
-    if tx.one(sql, turn["conversation"], turn["started_at"], end):
+    for model, total in usage.of_turn(tx, turn, end + 1).items():
+        lines.append(phrase("{model}: {total}", model=model, total=total.describe()))
+    if any(turn.started_at <= at <= end for at in compaction_view.made_at(tx, conversation.id)):
         lines.append(phrase("The conversation was compacted on the way."))
-    if outside := conversations.get(tx, turn["conversation"]).outside:
+    if outside := conversation.outside:
         source = translatable(templates.restore(tx, outside))
         lines.append(phrase("The conversation holds outside content, from {source}.", source=source))
     return Markdown("\n".join(lines))
 
 
-def _step(tx: Tx, number: int, call: sqlite3.Row) -> str:
-    shown = code(shorten(tx.mask(f"{call['tool']} {call['arguments']}"), 120))
-    took = duration((call["ended_at"] or tx.now) - call["created_at"])
-    outcome = translatable(call["outcome"] or call["state"])
+def _step(tx: Tx, number: int, tool: str, call: Call) -> str:
+    shown = code(shorten(tx.mask(f"{tool} {call.arguments}"), 120))
+    took = duration((call.ended_at or tx.now) - call.created_at)
+    outcome = translatable(call.outcome or call.state)
     return phrase("{number}. {call}: {outcome}, {time}", number=number, call=shown, outcome=outcome, time=took)

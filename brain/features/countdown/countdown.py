@@ -9,7 +9,7 @@ from brain.core.base.messages import Json
 from brain.core.base.phrases import code, code_block, duration, phrase, shorten
 from brain.core.base.tasks import Tasks
 from brain.core.base.translatable import Translatable
-from brain.core.chat import prompts
+from brain.core.chat import outbox, prompts
 from brain.core.chat.prompts import Answer, Option
 from brain.core.safety import grants
 from brain.core.store import conversations
@@ -64,12 +64,12 @@ class Countdowns:
         card = await journal.step(_show, armed)
         try:
             # The card follows the reply in the outbox, so once it has gone, the reply has too.
-            while await journal.step(Tx.one, "SELECT 1 FROM outbox WHERE prompt = ? AND state = 'pending'", card):
+            while await journal.step(prompts.is_unsent, card):
                 await asyncio.sleep(0.1)
             await asyncio.sleep(armed.seconds)
         except asyncio.CancelledError:
             if not self._tasks.closed:
-                await journal.step(drop, phrase("Aborted."), "id = ?", card)
+                await journal.step(prompts.withdraw, phrase("Aborted."), id=card)
             raise
         if await journal.step(_fire, armed, card):
             await journal.step(_report, armed, await _run(armed))
@@ -93,15 +93,6 @@ def on_answer(tx: Tx, answer: Answer) -> None:
         tx.emit(_ABORTED, answer.prompt.data)
 
 
-def drop(tx: Tx, outcome: str, condition: str = "1", *values: object) -> None:
-    for prompt in prompts.where(tx, f"kind = '{KIND}' AND {condition}", *values):
-        prompts.settle(tx, prompt, None, outcome=outcome)
-
-
-def erase(tx: Tx, conversation: int) -> None:
-    prompts.erase(tx, f"kind = '{KIND}' AND data = ?", str(conversation))
-
-
 def _show(tx: Tx, armed: Armed) -> int:
     conversation = conversations.get(tx, armed.context.conversation.id)
     call = code(shorten(armed.proposal.exact.label, 200))
@@ -111,11 +102,11 @@ def _show(tx: Tx, armed: Armed) -> int:
 
 
 def _fire(tx: Tx, armed: Armed, card: int) -> bool:
-    delivered = tx.one("SELECT 1 FROM outbox WHERE prompt = ? AND state = 'sent'", card)
-    if fires := bool(delivered and prompts.where(tx, "id = ?", card)):
+    delivered = any(item.state == "sent" for item in outbox.items(tx, prompt=card))
+    if fires := bool(delivered and prompts.waiting(tx, id=card)):
         grants.audit(tx, armed.context.conversation, armed.proposal.name, armed.proposal.as_json, "ran", "countdown")
         calls.note_marked_text(tx, calls.Ready(armed.context, armed.proposal))
-    drop(tx, phrase("Started.") if fires else phrase("Aborted."), "id = ?", card)
+    prompts.withdraw(tx, phrase("Started.") if fires else phrase("Aborted."), id=card)
     return fires
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 import secrets
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -58,8 +59,8 @@ def on_answer(tx: Tx, answer: Answer) -> None:
 
 def withdraw_left_over(tx: Tx, server: ServerState) -> None:
     """The calls that asked ended with the last run."""
-    for prompt in prompts.where(tx, "kind = ? AND created_at < ?", KIND, server.started_at):
-        if server.handles(prompt.chat):
+    for prompt in prompts.waiting(tx, kind=KIND):
+        if prompt.created_at < server.started_at and server.handles(prompt.chat):
             prompts.settle(tx, prompt, None, outcome=phrase("Withdrawn, because I restarted."))
 
 
@@ -82,5 +83,4 @@ def _add(tx: Tx, context: "Context", key: str, text: str, options: Sequence[Opti
 
 
 def _withdraw(tx: Tx, key: str) -> None:
-    for prompt in prompts.where(tx, "kind = ? AND data = json_quote(?)", KIND, key):
-        prompts.settle(tx, prompt, None)
+    prompts.withdraw(tx, kind=KIND, data=json.dumps(key))

@@ -3,10 +3,9 @@
 from typing import TYPE_CHECKING
 
 from brain.core.base.phrases import phrase, plain, shorten, translated
-from brain.core.chat import prompts
+from brain.core.chat import activity, prompts
 from brain.core.chat.commands import Invocation, slow_command
 from brain.core.chat.prompts import Option
-from brain.core.store import conversations
 from brain.core.store.database import Tx
 
 if TYPE_CHECKING:
@@ -64,5 +63,5 @@ def _listed(found: list["Fact"]) -> str:
 
 def _ask_to_forget(tx: Tx, invocation: Invocation, words: str, shown: str) -> None:
     options = [Option(phrase("Forget it"), "yes"), Option(phrase("Keep it"), "no")]
-    here = conversations.current(tx, invocation.chat).id
+    here = activity.current(tx, invocation.chat).id
     prompts.add(tx, invocation.chat, "forget", shown, options, conversation=here, data=words)

@@ -20,9 +20,9 @@ from brain.core.safety.secrets import Secrets
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx
 from brain.core.turns.choice import chosen_model
-from brain.features.memory import facts, knowledge
+from brain.features.memory import facts, knowledge, rows
 from brain.features.memory.facts import Fact
-from brain.features.memory.index import MESSAGES, Index
+from brain.features.memory.index import Index
 from brain.features.memory.layout import KINDS, Layout, kind_of
 from brain.features.memory.service import Memory
 
@@ -30,12 +30,6 @@ MOST_CALLS = 6
 MOST_CHARACTERS = 40_000
 GIVE_UP_AFTER = 6
 """Unusable answers in a row after which their messages are passed over. A search still finds them."""
-# The owner pressed Undo on what was remembered from the message.
-_TAKEN_BACK = """EXISTS (SELECT 1 FROM receipt_turns JOIN receipts ON receipts.id = receipt JOIN calls USING (turn)
-    WHERE turn = messages.turn AND receipts.state = 'undone' AND calls.name = 'memory_save')"""
-# Wolffish has drawn its facts from imported messages already, and old words must not replace newer facts.
-_NEW = f"""{MESSAGES} WHERE messages.id > ? AND role = 'user' AND kind = 'chat' AND NOT is_group
-    AND messages.model != 'wolffish' AND NOT {_TAKEN_BACK} ORDER BY messages.id"""
 INSTRUCTIONS = f"""You keep a personal agent's long-term memory. You get known facts and the owner's new messages.
 Answer with one JSON object and nothing else:
 {{"facts": [{{"fact": "...", "type": "...", "message": 3, "replaces": [7]}}],
@@ -77,8 +71,7 @@ class Learner:
     async def learn_now(self, conversation: Conversation, messages: list[Message]) -> Learned:
         """The same pass over a few messages, at once. Its model has read no outside content, so its facts are clean."""
         model = await self._journal.step(chosen_model, self._settings, conversation.model)
-        sql = f"SELECT id FROM messages WHERE conversation = ? AND id >= ? AND {_TAKEN_BACK}"
-        taken_back = await self._journal.step(Tx.column, sql, conversation.id, messages[0].id)
+        taken_back = await self._journal.step(rows.taken_back, conversation.id, messages[0].id)
         standing = (each for each in messages if each.id not in taken_back)
         said = [Said(each.id, conversation.id, str(self._memory.today), shorten(each.text, 1500)) for each in standing]
         known = await self._memory.run(lambda index: _relevant(index.layout, said, MOST_CHARACTERS // 10))
@@ -123,7 +116,7 @@ class Learner:
 
 
 def is_due(tx: Tx) -> bool:
-    return tx.one(f"{_NEW} LIMIT 1", int(tx.recall("memory.consolidated") or 0)) is not None
+    return bool(rows.to_learn_from(tx, int(tx.recall("memory.consolidated") or 0), 1))
 
 
 def _strike(tx: Tx) -> int:
@@ -139,10 +132,10 @@ def _advance(tx: Tx, message: int) -> None:
 
 def _new_words(index: Index, after: int, room: int, zone: tzinfo) -> list[Said]:
     said: list[Said] = []
-    for row in index.journal.execute(f"{_NEW} LIMIT 500", (after,)).fetchall():
-        text = Message("user", load_parts(row["parts"])).text
-        day = str(datetime.fromtimestamp(row["created_at"], zone).date())
-        said.append(Said(row["id"], row["conversation"], day, shorten(text, 1500)))
+    for row in rows.to_learn_from(index.journal, after, 500):
+        text = Message("user", load_parts(row.parts)).text
+        day = str(datetime.fromtimestamp(row.created_at, zone).date())
+        said.append(Said(row.id, row.conversation, day, shorten(text, 1500)))
         if (room := room - len(said[-1].text) - 40) < 0:
             break
     return said

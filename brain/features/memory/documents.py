@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import sqlite3
 from collections.abc import Iterator
 from datetime import date, datetime, tzinfo
 from pathlib import Path
@@ -10,7 +9,9 @@ from typing import NamedTuple
 
 from brain.core.base.home import read_text
 from brain.core.base.messages import Message, Note, ToolResult, load_parts
-from brain.features.memory import episodes, facts
+from brain.core.store import turns
+from brain.core.store.reading import Queries
+from brain.features.memory import episodes, facts, rows
 from brain.features.memory.layout import Layout, stamps
 
 SOURCES = ("files", "earlier", "episodes", "consolidated", "tools", "jobs", "messages", "knowledge")
@@ -34,10 +35,10 @@ def is_memory_tool(name: str) -> bool:
     return name.startswith(("memory_", "conversation_", "tool_search"))
 
 
-def of_message(row: sqlite3.Row, zone: tzinfo, *, whole: bool = False) -> Iterator[Document]:
-    """The row comes with its conversation's `kind`. What memory itself returned is left out, unless `whole`."""
-    message, outside = Message(row["role"], load_parts(row["parts"])), row["outside"]
-    day, is_chat = str(datetime.fromtimestamp(row["created_at"], zone).date()), row["kind"] == "chat"
+def of_message(row: rows.Line, zone: tzinfo, *, whole: bool = False) -> Iterator[Document]:
+    """What memory itself returned is left out, unless `whole`."""
+    message, outside = Message(row.role, load_parts(row.parts)), row.outside
+    day, is_chat = str(datetime.fromtimestamp(row.created_at, zone).date()), row.kind == "chat"
     source = "messages" if is_chat else "jobs"
     if (text := message.text[: None if whole else LONGEST_TEXT]) and message.role != "user":
         yield Document(source, day, "you", text, outside)
@@ -81,7 +82,7 @@ class Files:
                 folders += self._subfolders[path][1][: MOST_FOLDERS - len(folders)]
         return found
 
-    def documents(self, path: Path, journal: sqlite3.Connection, zone: tzinfo) -> Iterator[Document]:
+    def documents(self, path: Path, journal: Queries, zone: tzinfo) -> Iterator[Document]:
         def changed(status: os.stat_result) -> str:
             return str(datetime.fromtimestamp(status.st_mtime, zone).date())
 
@@ -102,8 +103,8 @@ class Files:
             day = str(date.fromisoformat(path.stem))
         for episode in episodes.entries(read_text(path)):
             # An entry that only repeats the journal is found there.
-            sql = "SELECT 1 FROM turns WHERE conversation = ? AND id = ?"
-            if episode.untouched and episode.turn and journal.execute(sql, episode.turn).fetchone():
+            turn = turns.find(journal, episode.turn[1]) if episode.untouched and episode.turn else None
+            if turn and (turn.conversation, turn.id) == episode.turn:
                 continue
             if text := episode.raw.strip().removeprefix(f"# {day}").strip():
                 yield Document(source, day, "episode", text[:LONGEST_TEXT], outside)

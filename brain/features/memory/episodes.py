@@ -1,15 +1,16 @@
 """The daily log: one entry for each turn, written from the journal without a model."""
 
 import re
-import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from datetime import datetime, timedelta, tzinfo
 from functools import partial
 from typing import NamedTuple
 
-from brain.core.base.messages import Message, load_parts
 from brain.core.base.phrases import shorten
+from brain.core.store import history, turns
+from brain.core.store.reading import Queries
+from brain.core.store.turns import Call
 from brain.features.memory import facts
 from brain.features.memory.layout import Layout
 
@@ -35,12 +36,12 @@ def entries(text: str) -> list[Entry]:
     return found
 
 
-def write(layout: Layout, journal: sqlite3.Connection, turns: Iterable[tuple[int, int]], zone: tzinfo) -> None:
+def write(layout: Layout, journal: Queries, ended: Iterable[tuple[int, int]], zone: tzinfo) -> None:
     days: dict[str, dict[tuple[int, int], str]] = defaultdict(dict)
-    for turn in turns:
-        if rows := journal.execute("SELECT * FROM messages WHERE conversation = ? AND turn = ?", turn).fetchall():
-            calls = journal.execute("SELECT name, outcome FROM calls WHERE turn = ?", turn[1:]).fetchall()
-            at = datetime.fromtimestamp(rows[0]["created_at"], zone)
+    for turn in ended:
+        if rows := history.stored(journal, *turn):
+            calls = turns.calls_of(journal, turn[1])
+            at = datetime.fromtimestamp(rows[0].created_at, zone)
             days[str(at.date())][turn] = _entry(at, rows, calls)
     for day, new in days.items():
         facts.edit(layout.episodes / f"{day}.md", partial(_append, day, new))
@@ -72,20 +73,18 @@ def _append(day: str, new: dict[tuple[int, int], str], text: str) -> str:
     return (text or f"# {day}\n") + "".join(f"\n{entry}" for turn, entry in new.items() if turn not in there)
 
 
-def _entry(at: datetime, rows: list[sqlite3.Row], calls: list[sqlite3.Row]) -> str:
-    messages = [Message(row["role"], load_parts(row["parts"])) for row in rows]
+def _entry(at: datetime, rows: list[history.Stored], calls: list[Call]) -> str:
+    messages = [row.message for row in rows]
     asked = shorten(" ".join(message.text for message in messages if message.role == "user"), 2000) or "(no words)"
     reply = next((m.text for m in reversed(messages) if m.role == "assistant" and m.text), "(none)")
     # Text is cut between sentences only, so that a sentence that must be forgotten is never left in part.
     body = f"## {at:%H:%M} — {_opening(asked, 100)}".rstrip(" —") + f"\n- **User:** {_opening(asked, 1999) or '…'}\n"
     if calls:
-        tools = ", ".join(dict.fromkeys(f"{name} ({outcome})" for name, outcome in calls))
+        tools = ", ".join(dict.fromkeys(f"{call.name} ({call.outcome})" for call in calls))
         body += f"- **Tools:** {shorten(tools, 400)}\n"
     body += f"- **Response:** {_opening(shorten(reply, 500), 499) or '…'}\n"
-    outside = ", outside content" * bool(rows[-1]["outside"])
-    return (
-        f"{body}<!-- conversation {rows[0]['conversation']}, turn {rows[0]['turn']}, {facts.check(body)}{outside} -->\n"
-    )
+    outside = ", outside content" * bool(rows[-1].outside)
+    return f"{body}<!-- conversation {rows[0].conversation}, turn {rows[0].turn}, {facts.check(body)}{outside} -->\n"
 
 
 def _opening(text: str, limit: int) -> str:

@@ -18,6 +18,7 @@ from brain.core.nightly import NightlyWork
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Event, Journal, Tx
 from brain.core.turns.control import TURN_ENDED, Ended
+from brain.features.memory import rows
 from brain.features.memory.commands import memory
 from brain.features.memory.layout import Layout
 
@@ -50,13 +51,13 @@ class Remembering(Feature):
         return [NightlyWork("memory", self._consolidate)]
 
     async def start(self) -> None:
-        sql = "SELECT 1 FROM messages UNION ALL SELECT 1 FROM memory_work LIMIT 1"
-        if await self._journal.step(Tx.one, sql):
+        if await self._journal.step(lambda tx: bool(tx.last_id("messages") or rows.tasks(tx))):
             self._catch_up_soon()
 
     async def stop(self) -> None:
         """A single command is over before the timer, and an erasure must not wait for the next start."""
-        if self._server.started_at and await self._journal.step(_is_urgent, self._server.serving):
+        can_wait = {"ended"} if self._server.serving else set()
+        if self._server.started_at and await self._journal.step(rows.tasks) - can_wait:
             try:
                 await self._memory().settle()
             except (OSError, Problem) as error:
@@ -74,15 +75,15 @@ class Remembering(Feature):
             return ""
 
     def turn_ended(self, tx: Tx, ended: Ended) -> None:
-        if tx.one("SELECT 1 FROM memory_work WHERE task = 'forget'"):
+        if "forget" in rows.tasks(tx):
             tx.emit(_FORGETTING, None)
         if ended.conversation.kind == "chat" and not ended.conversation.is_group:
-            _add_work(tx, "ended", conversation=ended.conversation.id, turn=ended.turn.id)
+            rows.add_work(tx, "ended", conversation=ended.conversation.id, turn=ended.turn.id)
 
     def erasing(self, tx: Tx, conversation: int) -> None:
         from brain.features.memory.forgetting import erase_typed
 
-        _add_work(tx, "erased", conversation=conversation)
+        rows.add_work(tx, "erased", conversation=conversation)
         erase_typed(tx, self._home, conversation)
         tx.emit(_URGENT, None)
 
@@ -106,16 +107,8 @@ class Remembering(Feature):
             await self._parts.get(Learner).consolidate()
 
 
-def _is_urgent(tx: Tx, serving: bool) -> bool:
-    return tx.one("SELECT 1 FROM memory_work WHERE task != 'ended' OR NOT ? LIMIT 1", serving) is not None
-
-
 def _on_forget(tx: Tx, answer: Answer) -> None:
     if answer.value == "yes" and "[forgotten]" not in answer.prompt.data:
-        _add_work(tx, "forget", words=answer.prompt.data)
+        rows.add_work(tx, "forget", words=answer.prompt.data)
         outbox.add(tx, answer.chat, phrase("Forgotten. The messages on your own devices are yours to delete."))
     tx.emit(_URGENT, None)
-
-
-def _add_work(tx: Tx, task: str, **values: object) -> None:
-    tx.insert("memory_work", task=task, **values)

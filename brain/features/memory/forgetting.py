@@ -2,18 +2,20 @@
 
 import contextlib
 import re
-import sqlite3
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from brain.core.base.files import open_resolved, replace_resolved
-from brain.core.base.home import Home, conversation_folder, read_text
+from brain.core.base.home import Home, read_text
 from brain.core.base.messages import Text, load_parts
 from brain.core.base.phrases import Markdown, phrase, plain, shorten
+from brain.core.store import conversations, history, turns
 from brain.core.store.database import Tx
-from brain.features.memory import episodes, facts, knowledge, redaction
+from brain.core.store.reading import Queries
+from brain.core.tools.changes.rows import copies_under
+from brain.features.memory import episodes, facts, knowledge, redaction, rows
 from brain.features.memory.facts import Fact
 from brain.features.memory.layout import Layout, pages
 from brain.features.memory.redaction import Cell, Change, Phrase
@@ -21,9 +23,6 @@ from brain.features.memory.redaction import Cell, Change, Phrase
 MOST_SHOWN = 8
 LARGEST_OUTPUT = 20 * 2**20
 _INSTRUCTIONS = "brainstem/heartbeat.md projects/*.md procedures/*.md identity/soul.md prefrontal/agents.md".split()
-_SAVES = """SELECT coalesce(json_extract(arguments, '$.fact'), json_extract(arguments, '$.arguments.fact')),
-    conversation FROM calls JOIN turns ON turns.id = turn
-    WHERE name IN ('memory_save', 'tool_call') AND outcome = 'ok' AND json_valid(arguments) ORDER BY calls.id"""
 _TYPED = re.compile(r"\n?^# .*\n((?:\+.*\n)+)", re.MULTILINE)  # an entry of the terminal's history
 
 
@@ -68,10 +67,9 @@ class Reach:
         return phrase("The words stay in {names}, since I do not cut instructions. Edit those too.", names=names)
 
 
-def survey(layout: Layout, journal: sqlite3.Connection, wanted: Phrase, asking_turn: int = 0) -> Reach:
+def survey(layout: Layout, journal: Queries, wanted: Phrase, asking_turn: int = 0) -> Reach:
     cells = redaction.find(journal, wanted.clue, wanted.redact)
-    asking = {row[0] for row in journal.execute("SELECT id FROM messages WHERE turn = ?", (asking_turn,))}
-    messages = [cell for cell in cells if cell[:2] == ("messages", "parts") and cell.row not in asking]
+    messages = [cell for cell in outside_turn(journal, cells, asking_turn) if cell[:2] == ("messages", "parts")]
     texts = {path: text for path in _files(layout, journal) if wanted.pattern.search(text := _read(path))}
     known = [fact for fact in knowledge.known(layout.knowledge) if wanted.pattern.search(fact.titled)]
     said = [part.text for cell in messages for part in load_parts(cell.value) if isinstance(part, Text)]
@@ -106,9 +104,9 @@ def forget_in_files(layout: Layout, files: list[Path], wanted: Phrase) -> None:
             replace_resolved(path.resolve(), wanted.redact(_read(path)).encode(errors="surrogateescape"))
 
 
-def erase_facts(layout: Layout, journal: sqlite3.Connection, conversations: Collection[int]) -> None:
+def erase_facts(layout: Layout, journal: Queries, conversations: Collection[int]) -> None:
     """A line that a person has changed is theirs, and stays. So does a fact that another conversation asked to keep."""
-    keepers = _keepers(journal.execute(_SAVES).fetchall(), conversations)
+    keepers = _keepers(journal, conversations)
     for path in (path for folder in layout.fact_folders for path in pages(folder)):
         own = [fact for fact in facts.read(path) if _is_from(fact, conversations)]
         shared = [(fact, other) for fact in own if (other := keepers.get(knowledge.key(fact.text)))]
@@ -119,7 +117,7 @@ def erase_facts(layout: Layout, journal: sqlite3.Connection, conversations: Coll
 def facts_that_would_go(tx: Tx, layout: Layout, conversations: Collection[int]) -> list[Fact]:
     known = knowledge.known(layout.knowledge) + knowledge.known(layout.outside)
     own = [fact for fact in known if _is_from(fact, conversations)]
-    keepers = _keepers(tx.all(_SAVES), conversations) if own else {}
+    keepers = _keepers(tx, conversations) if own else {}
     return [fact for fact in own if knowledge.key(fact.text) not in keepers]
 
 
@@ -127,25 +125,25 @@ def _is_from(fact: Fact, conversations: Collection[int]) -> bool:
     return fact.conversation in conversations and not fact.by_hand
 
 
-def _keepers(saves: list[sqlite3.Row], but: Collection[int]) -> dict[str, int]:
-    return {knowledge.key(str(fact)): conversation for fact, conversation in saves if conversation not in but}
+def _keepers(journal: Queries, but: Collection[int]) -> dict[str, int]:
+    return {knowledge.key(fact): conversation for fact, conversation in rows.saves(journal) if conversation not in but}
 
 
-def outside_turn(journal: sqlite3.Connection, cells: list[Cell], turn: int | None) -> list[Cell]:
+def outside_turn(journal: Queries, cells: list[Cell], turn: int | None) -> list[Cell]:
     """Without what an open turn still needs: its own messages and calls."""
-    own = {
-        (table, row)
-        for table in ("messages", "calls")
-        for (row,) in journal.execute(f"SELECT id FROM {table} WHERE turn = ?", (turn,))
-    }
+    if not turn or not (found := turns.find(journal, turn)):
+        return cells
+    own = {("messages", row.id) for row in history.stored(journal, found.conversation, turn)}
+    own |= {("calls", call.id) for call in turns.calls_of(journal, turn)}
     return [cell for cell in cells if (cell.table, cell.row) not in own]
 
 
 def erase_typed(tx: Tx, home: Home, conversation: int) -> None:
     """Takes the conversation's messages out of the terminal's history, while the journal still has them."""
-    sql = "SELECT parts FROM messages WHERE conversation = ?1 AND role = 'user' UNION ALL "
-    rows = tx.column(f"{sql} SELECT parts FROM queue WHERE conversation = ?1", conversation)
-    said = {" ".join(part.text.split()) for parts in rows for part in load_parts(parts) if isinstance(part, Text)}
+    parts = [part for row in history.stored(tx, conversation) if row.role == "user" for part in row.message.parts]
+    entries = conversations.waiting_entries(tx, conversations.get(tx, conversation))
+    parts += [part for entry in entries for part in entry.parts]
+    said = {" ".join(part.text.split()) for part in parts if isinstance(part, Text)}
 
     def kept(entry: re.Match[str]) -> str:
         typed = " ".join(tx.mask(re.sub(r"(?m)^\+", "", entry[1])).split())
@@ -168,14 +166,12 @@ def drop_backups(layout: Layout) -> None:
         copy.unlink(missing_ok=True)
 
 
-def _files(layout: Layout, journal: sqlite3.Connection) -> list[Path]:
+def _files(layout: Layout, journal: Queries) -> list[Path]:
     home, folders = layout.home, (*layout.fact_folders, layout.episodes)
     found = [path for folder in folders for path in pages(folder)]
     found += [home.brain / "identity" / "user.md", home.terminal / "history", *home.tool_output.glob("conv-*/*")]
-    sql = "SELECT conversation, snapshot FROM changes WHERE snapshot IS NOT NULL AND instr(path, ?) = 1"
     for folder in (layout.root, home.brain / "identity"):
-        old = journal.execute(sql, (str(folder.resolve()),))
-        found += [conversation_folder(home.snapshots, conversation) / name for conversation, name in old]
+        found += copies_under(journal, home, folder.resolve())
     return found
 
 

@@ -13,7 +13,9 @@ from datetime import tzinfo
 from pathlib import Path
 
 from brain.core.base import words
-from brain.features.memory import documents
+from brain.core.store import history
+from brain.core.store.reading import Queries
+from brain.features.memory import documents, rows
 from brain.features.memory.documents import SOURCES, Document, Files
 from brain.features.memory.layout import Layout
 
@@ -21,7 +23,6 @@ VERSION = 2
 """Raise it whenever the schema, `words` or `documents` change: an index of another version is made again."""
 PLACE_BITS, SOURCE_SHIFT = 24, 56
 FIRST_PLACE = 8  # so that no neighbour lies in another conversation
-MESSAGES = "SELECT messages.*, kind FROM messages JOIN conversations ON conversations.id = conversation"
 _SCHEMA = f"""
 CREATE TABLE documents (id INTEGER PRIMARY KEY, message, file, day, who, outside, text);
 CREATE INDEX documents_message ON documents (message) WHERE message IS NOT NULL;
@@ -41,8 +42,9 @@ class Index:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self._files = Files(layout)
-        self.journal = sqlite3.connect(f"{layout.home.journal.as_uri()}?mode=ro", uri=True, timeout=15)
-        self.journal.row_factory = sqlite3.Row
+        self._reader = sqlite3.connect(f"{layout.home.journal.as_uri()}?mode=ro", uri=True, timeout=15)
+        self.journal = Queries(self._reader)
+        self._reader.row_factory = sqlite3.Row
         self._db: sqlite3.Connection | None = None
         self._inode = 0
 
@@ -78,27 +80,24 @@ class Index:
 
     def close(self) -> None:
         self._disconnect()
-        self.journal.close()
+        self._reader.close()
 
     def update(self, zone: tzinfo, most: int) -> bool:
         """Takes in about `most` new messages. Returns whether the index is then whole."""
         last, written_at, _ = self.db.execute("SELECT * FROM progress").fetchone()
-        newest = self.journal.execute("SELECT seq FROM sqlite_sequence WHERE name = 'messages'").fetchone()
-        same = self.journal.execute("SELECT created_at FROM messages WHERE id = ?", (last,)).fetchone()
-        if last > (newest[0] if newest else 0) or (same and same[0] != written_at):  # a journal from a backup
+        same = history.find(self.journal, last)
+        if last > self.journal.last_id("messages") or (same and same.created_at != written_at):  # from a backup
             self.discard()
             last = 0
-        rows = self.journal.execute(f"{MESSAGES} WHERE messages.id > ? ORDER BY 1 LIMIT ?", (last, most)).fetchall()
+        lines = rows.lines_after(self.journal, last, most)
         changed = list(self._changed_files().items())
         with self._writing():
             for path, stamp in changed[: most // 25]:
                 self._read_file(path, stamp, zone)
-            self._add_messages(rows, zone)
-            if rows:
-                self.db.execute(
-                    "UPDATE progress SET message = ?, written_at = ?", (rows[-1][0], rows[-1]["created_at"])
-                )
-        return len(rows) < most and len(changed) <= most // 25
+            self._add_messages(lines, zone)
+            if lines:
+                self.db.execute("UPDATE progress SET message = ?, written_at = ?", (lines[-1].id, lines[-1].created_at))
+        return len(lines) < most and len(changed) <= most // 25
 
     def _changed_files(self) -> dict[str, str | None]:
         now, known = self._files.stamps(), dict(self.db.execute("SELECT path, stamp FROM files"))
@@ -110,7 +109,7 @@ class Index:
         with self._writing():
             for message in messages:
                 places = {number >> SOURCE_SHIFT: number for number in self._drop("message", message)}
-                for row in self.journal.execute(f"{MESSAGES} WHERE messages.id = ?", (message,)).fetchall():
+                for row in rows.line(self.journal, message):
                     for found in documents.of_message(row, zone):
                         if place := places.get(SOURCES.index(found.source)):
                             self._add([(place, message, None, found)])
@@ -130,18 +129,18 @@ class Index:
         with self.db:
             yield
 
-    def _add_messages(self, rows: list[sqlite3.Row], zone: tzinfo) -> None:
+    def _add_messages(self, lines: list[rows.Line], zone: tzinfo) -> None:
         places: dict[int, Iterator[int]] = {}
         new, days = [], set()
-        for row in rows:
+        for row in lines:
             for document in documents.of_message(row, zone):
-                if (first := _first_id(document.source, row["conversation"])) not in places:
+                if (first := _first_id(document.source, row.conversation)) not in places:
                     sql = "SELECT coalesce(max(id), ?1) + 1 FROM documents WHERE id BETWEEN ?1 AND ?2"
                     places[first] = itertools.count(
                         *self.db.execute(sql, (first, first + 2**PLACE_BITS - 2 * FIRST_PLACE)).fetchone()
                     )
-                new.append((next(places[first]), row["id"], None, document))
-                days.add((document.day, row["conversation"]))
+                new.append((next(places[first]), row.id, None, document))
+                days.add((document.day, row.conversation))
         sql = """INSERT INTO days VALUES (?1, ?2, ?2)
             ON CONFLICT DO UPDATE SET first = min(first, ?2), last = max(last, ?2)"""
         self.db.executemany(sql, days)
@@ -159,11 +158,11 @@ class Index:
             self._add([(_first_id(each.source, file) + place, None, file, each) for place, each in found])
 
     def _add(self, new: Iterable[tuple[int, int | None, int | None, Document]]) -> None:
-        if rows := [(number, message, file, d.day, d.who, d.outside, d.text) for number, message, file, d in new]:
-            self.db.executemany("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
-            terms = [(row[0], _terms(row[3], row[6])) for row in rows]
+        if values := [(number, message, file, d.day, d.who, d.outside, d.text) for number, message, file, d in new]:
+            self.db.executemany("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?)", values)
+            terms = [(row[0], _terms(row[3], row[6])) for row in values]
             self.db.executemany("INSERT INTO terms (rowid, text) VALUES (?, ?)", terms)
-            self.db.execute("UPDATE progress SET documents = documents + ?", (len(rows),))
+            self.db.execute("UPDATE progress SET documents = documents + ?", (len(values),))
 
     def _drop(self, column: str, value: int) -> list[int]:
         old = self.db.execute(f"DELETE FROM documents WHERE {column} = ? RETURNING id, day, text", (value,)).fetchall()

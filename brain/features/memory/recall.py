@@ -12,7 +12,7 @@ from brain.core.base.phrases import shorten
 from brain.core.safety.secrets import Secrets
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx
-from brain.features.memory import knowledge
+from brain.features.memory import knowledge, rows
 from brain.features.memory.facts import Fact
 from brain.features.memory.layout import Layout, stamps
 
@@ -28,9 +28,9 @@ class Shelf:
         self._facts = knowledge.known(layout.knowledge)
         self._db = sqlite3.connect(":memory:", check_same_thread=False)
         self._db.execute(f"CREATE VIRTUAL TABLE facts USING fts5(text, content='', tokenize='{words.TOKENIZER}')")
-        rows = enumerate(words.indexed(fact.titled) for fact in self._facts)
+        indexed = enumerate(words.indexed(fact.titled) for fact in self._facts)
         with self._db:
-            self._db.executemany("INSERT INTO facts (rowid, text) VALUES (?, ?)", rows)
+            self._db.executemany("INSERT INTO facts (rowid, text) VALUES (?, ?)", indexed)
 
     def __del__(self) -> None:
         if hasattr(self, "_db"):
@@ -66,13 +66,10 @@ class Recall:
             if len(line) <= room:
                 lines.append((fact.titled[:300], f"- {line}"))
                 room -= len(line)
-        new = await self._journal.step(_untold, conversation.id, lines)
+        new = await self._journal.step(_unseen, conversation.id, lines)
         return "\n".join(["[From your memory:]", *new]) if new else ""
 
 
-def _untold(tx: Tx, conversation: int, lines: list[tuple[str, str]]) -> list[str]:
-    # What has been summarised away may be told again.
-    recent = """SELECT parts FROM messages WHERE conversation = ?1
-        AND id > (SELECT coalesce(max(cut), 0) FROM summaries WHERE conversation = ?1) ORDER BY id DESC LIMIT ?2"""
-    told = "".join(tx.column(recent, conversation, RECENT_MESSAGES))
-    return [line for text, line in lines if json.dumps(tx.mask(text), ensure_ascii=False)[1:-1] not in told]
+def _unseen(tx: Tx, conversation: int, lines: list[tuple[str, str]]) -> list[str]:
+    seen = rows.in_view(tx, conversation, RECENT_MESSAGES)
+    return [line for text, line in lines if json.dumps(tx.mask(text), ensure_ascii=False)[1:-1] not in seen]

@@ -3,7 +3,6 @@
 import functools
 import json
 import re
-import sqlite3
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -11,8 +10,9 @@ from brain.core.base import words
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Text, load_parts
 from brain.core.base.phrases import shorten
-from brain.core.store import history
+from brain.core.store import conversations
 from brain.core.store.database import Tx
+from brain.core.store.reading import Queries
 from brain.features.memory.columns import HOLD_WORDS, ONLY_IN_ROWS
 
 GONE = "[forgotten]"
@@ -118,7 +118,7 @@ def _walk(change: Change, value: Any, kept: frozenset[str]) -> Any:
     return GONE if type(value) in (int, float) and not kept and change(str(value)) != str(value) else value
 
 
-def find(journal: sqlite3.Connection, clue: str, change: Change) -> list[Cell]:
+def find(journal: Queries, clue: str, change: Change) -> list[Cell]:
     """The values that `change` would alter. All of them hold `clue`, in some case or with accents."""
     # SQLite ignores only ASCII's case, and JSON may spell out any other letter.
     like = "%" + re.sub("[^ -~]+", "%", clue) + "%"
@@ -129,7 +129,7 @@ def find(journal: sqlite3.Connection, clue: str, change: Change) -> list[Cell]:
             holds = f"({column} LIKE ?{f' OR {column} GLOB ?' * len(accented)}) AND typeof({column}) = 'text'"
             rows = ONLY_IN_ROWS.get((table, column), "1")
             sql = f"SELECT {column}, {_place(journal, table)} FROM {table} WHERE {holds} AND {rows}"
-            found = (Cell(table, column, *row) for row in journal.execute(sql, (like, *accented)))
+            found = (Cell(table, column, *row) for row in journal.all(sql, like, *accented))
             cells += [cell for cell in found if applied(change, cell) != cell.value]
     return cells
 
@@ -145,7 +145,7 @@ def rewrite(tx: Tx, cells: list[Cell], change: Change) -> None:
             if cell[:2] == ("messages", "parts") and new:
                 _retitle(tx, cell.conversation, now, new)
     for conversation in {cell.conversation for cell in cells if cell.conversation}:
-        history.revise(tx, conversation)
+        conversations.revise(tx, conversation)
 
 
 def _retitle(tx: Tx, conversation: int | None, old: str, new: str) -> None:
@@ -154,11 +154,12 @@ def _retitle(tx: Tx, conversation: int | None, old: str, new: str) -> None:
         shorten(next((part.text for part in load_parts(parts) if isinstance(part, Text)), ""), TITLE_LENGTH)
         for parts in (old, new)
     )
-    tx.run("UPDATE conversations SET title = ? WHERE id = ? AND title = ?", after, conversation, before)
+    if (found := conversations.find(tx, conversation)) and found.title == before:
+        conversations.update(tx, found.id, title=after)
 
 
-def _place(journal: sqlite3.Connection, table: str) -> str:
+def _place(journal: Queries, table: str) -> str:
     """In SQL: a cell's row and conversation, where its table has them."""
-    (sql,) = journal.execute("SELECT sql FROM sqlite_master WHERE name = ?", (table,)).fetchone()
-    columns = [row[1] for row in journal.execute(f"PRAGMA table_info({table})")]
+    sql = journal.value("SELECT sql FROM sqlite_master WHERE name = ?", table)
+    columns = [row[1] for row in journal.all(f"PRAGMA table_info({table})")]
     return f"{'NULL' if 'WITHOUT ROWID' in sql else 'rowid'}, {'conversation' if 'conversation' in columns else 'NULL'}"

@@ -13,8 +13,8 @@ from brain.core.base.home import Home
 from brain.core.base.settings import Settings, owner_zone
 from brain.core.base.tasks import Lanes, Tasks
 from brain.core.safety.secrets import Secrets
-from brain.core.store.database import Journal, Tx
-from brain.features.memory import episodes, forgetting, knowledge, redaction
+from brain.core.store.database import Journal
+from brain.features.memory import episodes, forgetting, knowledge, redaction, rows
 from brain.features.memory.facts import Fact
 from brain.features.memory.forgetting import Reach
 from brain.features.memory.index import Index
@@ -93,39 +93,37 @@ class Memory:
 
     async def _do_work(self) -> None:
         """Every part can be repeated, so a row is dropped last and a crash leaves nothing half forgotten."""
-        sql = f"SELECT * FROM memory_work ORDER BY id LIMIT {WORK_AT_ONCE}"
-        while rows := await self.run(lambda index: index.journal.execute(sql).fetchall()):
-            await self._do(rows)
+        while work := await self.run(lambda index: rows.work(index.journal, WORK_AT_ONCE)):
+            await self._do(work)
 
-    async def _do(self, rows: list[sqlite3.Row]) -> None:
+    async def _do(self, work: list[rows.Work]) -> None:
         zone, layout = self.zone, self.layout
-        ended = [(row["conversation"], row["turn"]) for row in rows if row["task"] == "ended"]
+        ended = [(row.conversation, row.turn) for row in work if row.task == "ended"]
         await self.run(lambda index: episodes.write(layout, index.journal, ended, zone))
-        erased = {row["conversation"] for row in rows if row["task"] == "erased"}
+        erased = {row.conversation for row in work if row.task == "erased"}
         if erased:
             await self.run(lambda index: forgetting.erase_facts(layout, index.journal, erased))
             await self._redact(*forgetting.without_quotes(erased))
-        forgotten = [row for row in rows if row["task"] == "forget"]
+        forgotten = [row for row in work if row.task == "forget"]
         for row in forgotten:
-            await self._forget(Phrase(row["words"]), row["turn"])
-        # Those steps, and the erasing itself, have left rows for the messages that they touched.
+            await self._forget(Phrase(row.words), row.turn)
+        # Those steps, and the erasing itself, have left work for the messages that they touched.
         last = await self.run(lambda index: self._follow(index, zone, scrub=bool(erased or forgotten)))
-        done = "DELETE FROM memory_work WHERE id <= ? OR (id <= ? AND message IS NOT NULL)"
-        await self._journal.step(Tx.run, done, rows[-1]["id"], last)
+        await self._journal.step(rows.finish_work, work[-1].id, last)
         if erased or forgotten:
             await self._journal.scrub()
 
     def _follow(self, index: Index, zone: tzinfo, *, scrub: bool) -> int:
-        rows = index.journal.execute("SELECT * FROM memory_work WHERE message IS NOT NULL ORDER BY id").fetchall()
-        if deleted := [row for row in rows if row["task"] == "deleted"]:
-            turns = {(row["conversation"], row["turn"]) for row in deleted}
-            episodes.erase(self.layout, turns, (row["at"] for row in deleted), zone)
-        if rows:
-            index.revisit(dict.fromkeys(row["message"] for row in rows), zone)
+        work = rows.work(index.journal, on_messages=True)
+        if deleted := [row for row in work if row.task == "deleted"]:
+            turns = {(row.conversation, row.turn) for row in deleted}
+            episodes.erase(self.layout, turns, (row.at for row in deleted), zone)
+        if work:
+            index.revisit(dict.fromkeys(row.message for row in work), zone)
         if scrub:
             index.scrub()
             forgetting.drop_backups(self.layout)
-        return rows[-1]["id"] if rows else 0
+        return work[-1].id if work else 0
 
     async def _forget(self, wanted: Phrase, but_in_turn: int | None) -> None:
         reach = await self.run(lambda index: forgetting.survey(self.layout, index.journal, wanted))

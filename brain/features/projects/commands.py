@@ -1,6 +1,7 @@
 """Entering a project, and running a procedure."""
 
 from brain.core.base.phrases import Markdown, phrase, plain
+from brain.core.chat import activity
 from brain.core.chat.commands import Invocation, command
 from brain.core.store import conversations
 from brain.core.store.database import Tx
@@ -14,7 +15,7 @@ LEAVING = ("close", "off", "none", "leave", "exit")
 @command("project", "List the projects, or start a conversation in one", "[name|close]")
 def project(tx: Tx, invocation: Invocation) -> str:
     shelf = projects.shelf(invocation.home)
-    inside = projects.of(tx, conversations.current(tx, invocation.chat)) or ""
+    inside = projects.of(tx, activity.current(tx, invocation.chat)) or ""
     if not invocation.argument:
         if not (pages := shelf.all()):
             return phrase("There are no projects yet. Ask me to make one.")
@@ -32,10 +33,10 @@ def project(tx: Tx, invocation: Invocation) -> str:
 
 def _begin(tx: Tx, invocation: Invocation, name: str) -> None:
     withdraw_cards(tx, invocation.chat)
-    if conversations.current(tx, invocation.chat).title:
+    if activity.current(tx, invocation.chat).title:
         conversations.bind(tx, invocation.chat, None)
-    fresh = conversations.current(tx, invocation.chat)
-    tx.update("conversations", fresh.id, active_at=tx.now)
+    fresh = activity.current(tx, invocation.chat)
+    conversations.touch(tx, fresh.id)
     projects.bind(tx, fresh.id, name)
 
 

@@ -26,10 +26,7 @@ def shelf(home: Home) -> Shelf:
 
 def running(tx: Tx) -> list[str]:
     """The titles of the runs that are not over."""
-    sql = """SELECT title FROM conversations WHERE +kind = ? AND id IN (
-        SELECT conversation FROM turns INDEXED BY turns_open WHERE ended_at IS NULL UNION SELECT conversation FROM queue
-    )"""
-    return tx.column(sql, KIND)
+    return [conversation.title for conversation in conversations.working(tx) if conversation.kind == KIND]
 
 
 def start(tx: Tx, home: Home, procedure: Page, chat: Chat) -> Markdown:

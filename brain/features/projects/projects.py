@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from brain.core.base.home import Home
-from brain.core.store import conversations
+from brain.core.store import conversations, history
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx
 from brain.features.projects.pages import Page, Shelf, slug
@@ -44,6 +44,17 @@ def of(tx: Tx, conversation: Conversation) -> str | None:
         if name := tx.value(sql, tx.value(before, since, conversation.chat.key, conversation.id)) or None:
             bind(tx, conversation.id, name)
     return name
+
+
+def conversations_of(tx: Tx, project: Page, most: int) -> list[tuple[Conversation, int]]:
+    """The latest first, each with its number of messages."""
+    sql = """SELECT id FROM project_conversations JOIN conversations ON id = conversation
+        WHERE project IN (?, ?) AND title != '' ORDER BY active_at DESC LIMIT ?"""
+    return [(conversations.get(tx, each), history.count(tx, each)) for each in tx.column(sql, *project.names, most)]
+
+
+def unbind_all(tx: Tx, project: Page) -> None:
+    tx.run("UPDATE project_conversations SET project = '' WHERE project IN (?, ?)", *project.names)
 
 
 def briefing(tx: Tx, home: Home, conversation: Conversation) -> str | None:

@@ -2,21 +2,24 @@
 
 import asyncio
 import contextlib
-import json
 import logging
 import logging.handlers
 import re
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from brain.core.base.home import Home
 from brain.core.base.settings import Setting, Settings, whole_number
+from brain.core.chat import outbox, received
+from brain.core.safety import grants
+from brain.core.store import conversations, history, turns
 from brain.core.store.database import Journal, Tx
 from brain.core.store.timekeeping import surely_past
 from brain.core.tools.changes import expiring
 from brain.core.turns import receipts
+from brain.features.shell import rows as shell_jobs
 
 log = logging.getLogger(__name__)
 DAY = 86400
@@ -72,8 +75,8 @@ async def sweep(home: Home, settings: Settings, journal: Journal) -> None:
     for draft in (*home.root.glob(".backup-*"), *home.root.glob(".restore-*")):  # of commands that were killed
         if draft.stat().st_mtime < now - DAY:
             await asyncio.to_thread(shutil.rmtree, draft, ignore_errors=True)
-    rows = await _delete(journal, "inbox", "state = 'done' AND received_at < ?", now - INBOX_DAYS * DAY)
-    rows += await _delete(journal, "audit", "at < ?", before(KEEP_AUDIT_DAYS))
+    rows = await _delete(journal, received.expire, now - INBOX_DAYS * DAY)
+    rows += await _delete(journal, grants.expire_decisions, before(KEEP_AUDIT_DAYS))
     if old or rows:
         log.info("Removed %d old files and %d old rows", len(old), rows)
 
@@ -104,26 +107,27 @@ def _by_conversation(parent: Path, names: re.Pattern[str], limit: float) -> dict
 
 
 def _orphans(tx: Tx, files: list[Path]) -> list[Path]:
-    waiting = tx.column("SELECT media FROM outbox WHERE state = 'pending' AND media IS NOT NULL")
-    names = {Path(json.loads(media)["path"]).name for media in waiting}
+    names = {item.media.path.name for item in outbox.pending(tx) if item.media}
     return [file for file in files if file.name not in names]
 
 
 def _at_rest(tx: Tx, conversation: int, files: list[Path], limit: float) -> list[Path]:
     """A conversation that goes on still reads its files, however old they are."""
-    sql = """SELECT 1 FROM conversations WHERE id = ?1 AND active_at >= ?2
-        UNION ALL SELECT 1 FROM turns WHERE conversation = ?1 AND ended_at IS NULL
-        UNION ALL SELECT 1 FROM shell_jobs WHERE conversation = ?1"""
-    return [] if tx.one(sql, conversation, limit) else files
+    found = conversations.find(tx, conversation)
+    busy = turns.open_turn(tx, conversation) or conversation in shell_jobs.conversations(tx)
+    return [] if busy or (found and found.active_at >= limit) else files
 
 
 def _heard(tx: Tx, conversation: int, files: list[Path], limit: float) -> list[Path]:
     """A file that merely has such a name, or a note that could not be transcribed, is named in the journal."""
-    sql = """SELECT 1 FROM messages WHERE conversation = ?1 AND instr(parts, ?2)
-        UNION ALL SELECT 1 FROM queue WHERE instr(parts, ?2)
-        UNION ALL SELECT 1 FROM outbox WHERE conversation = ?1 AND instr(text, ?2) AND NOT instr(text, ?2 || '.txt')
-        UNION ALL SELECT 1 FROM inbox WHERE id = CAST(?2 AS INTEGER) AND state != 'done'"""
-    return [file for file in files if not tx.one(sql, conversation, file.name)]
+    said = [item.text for item in outbox.items(tx, conversation=conversation)]
+
+    def is_named(name: str) -> bool:
+        in_a_notice = any(name in text and f"{name}.txt" not in text for text in said)
+        unread = received.is_waiting(tx, int(re.split(r"[.-]", name)[0][:18]))
+        return in_a_notice or unread or history.mentions(tx, conversation, name)
+
+    return [file for file in files if not is_named(file.name)]
 
 
 def _remove(files: list[Path]) -> None:
@@ -134,9 +138,9 @@ def _remove(files: list[Path]) -> None:
             folder.rmdir()
 
 
-async def _delete(journal: Journal, table: str, condition: str, limit: float) -> int:
+async def _delete(journal: Journal, expire: Callable[[Tx, float, int], int], limit: float) -> int:
     """A little at a time, so that no chat waits for it."""
-    sql, total = f"DELETE FROM {table} WHERE id IN (SELECT id FROM {table} WHERE {condition} LIMIT {BATCH})", 0
-    while count := await journal.step(Tx.run, sql, limit):
+    total = 0
+    while count := await journal.step(expire, limit, BATCH):
         total += count
     return total

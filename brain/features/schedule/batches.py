@@ -8,9 +8,8 @@ from datetime import tzinfo
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import phrase, plain
-from brain.core.chat import outbox, prompts
+from brain.core.chat import activity, outbox, prompts
 from brain.core.chat.prompts import Answer, Option
-from brain.core.store import conversations
 from brain.core.store.database import Event, Journal, Tx
 from brain.features.schedule import jobs, reports
 from brain.features.schedule.jobs import Stored
@@ -28,12 +27,12 @@ def select(tx: Tx, typed: str) -> list[Stored]:
     """At least one job. A number that is no job's is taken for a slip, and a range may have gaps."""
     text = _tidy(typed)
     if _ALL.fullmatch(text):
-        chosen = _between(tx, 0, 2**62)
+        chosen = jobs.between(tx)
     elif _ITEM.search(text) and not _BETWEEN.sub("", _ITEM.sub("", text)):
         spans = _ITEM.findall(text)
         if backwards := [f"{first}-{last}" for first, last in spans if last and int(last) < int(first)]:
             raise Problem(phrase("{range} runs backwards. Write the smaller number first.", range=backwards[0]))
-        found = (_between(tx, int(a), int(b)) if b else [jobs.find(tx, str(int(a)))] for a, b in spans)
+        found = (jobs.between(tx, int(a), int(b)) if b else [jobs.find(tx, str(int(a)))] for a, b in spans)
         chosen = list({job.id: job for some in found for job in some}.values())
     else:
         chosen = [jobs.find(tx, typed)]
@@ -51,18 +50,12 @@ def _tidy(typed: str) -> str:
     return unicodedata.normalize("NFKC", typed).lower().strip(" .")
 
 
-def _between(tx: Tx, first: int, last: int) -> list[Stored]:
-    rows = tx.all("SELECT * FROM jobs WHERE gone_at IS NULL AND id BETWEEN ? AND ? ORDER BY id", first, last)
-    return [jobs.stored(row) for row in rows]
-
-
 def ask_to_delete(tx: Tx, chat: Chat, chosen: list[Stored], zone: tzinfo) -> None:
     """The card holds the jobs as they are now, so one that is added or rewritten before the answer stays."""
-    for earlier in prompts.where(tx, "kind = ? AND chat = ?", KIND, chat.key):
-        prompts.settle(tx, earlier, None)
+    prompts.withdraw(tx, kind=KIND, chat=chat.key)
     text = phrase("Delete these jobs? This cannot be undone.\n\n{jobs}", jobs=reports.lines(tx, chosen, zone))
     options = [Option(phrase("Delete them ({count})", count=len(chosen)), "yes"), Option(phrase("Keep them"), "no")]
-    here, data = conversations.current(tx, chat).id, [[job.id, job.deed] for job in chosen]
+    here, data = activity.current(tx, chat).id, [[job.id, job.deed] for job in chosen]
     prompts.add(tx, chat, KIND, text, options, conversation=here, data=data)
 
 
@@ -76,7 +69,7 @@ def on_answer(tx: Tx, answer: Answer) -> None:
 
 
 async def delete_confirmed(journal: Journal, scheduler: Scheduler) -> None:
-    for name, order in await journal.step(Tx.all, "SELECT * FROM saved WHERE name GLOB 'jobs.deleting.*'"):
+    for name, order in (await journal.step(Tx.recall_all, "jobs.deleting.")).items():
         chat, listed = json.loads(order)
         await scheduler.reload()
         unchanged, kept = await journal.step(_sort, listed)
@@ -92,10 +85,10 @@ async def delete_confirmed(journal: Journal, scheduler: Scheduler) -> None:
 
 def _sort(tx: Tx, listed: list[tuple[int, str]]) -> tuple[list[Stored], list[int]]:
     deeds = dict(listed)
-    there = [job for job in _between(tx, min(deeds), max(deeds)) if job.id in deeds]
+    there = [job for job in jobs.between(tx, min(deeds), max(deeds)) if job.id in deeds]
     return [job for job in there if job.deed == deeds[job.id]], [job.id for job in there if job.deed != deeds[job.id]]
 
 
 def _finish(tx: Tx, name: str, chat: Chat, said: str) -> None:
-    tx.run("DELETE FROM saved WHERE name = ?", name)
+    tx.forget(name)
     outbox.add(tx, chat, said)

@@ -44,7 +44,7 @@ async def jobs_command(invocation: Invocation) -> str:
 
 
 def _list(tx: Tx, zone: tzinfo) -> str:
-    shown, others = reports.listed(tx, MOST_SHOWN)
+    shown, others = jobs.soonest(tx, MOST_SHOWN)
     lines = [reports.line(tx, job, zone) for job in shown]
     if others:
         lines.append(phrase("- and {count} more, which `wolfeel jobs` lists.", count=others))

@@ -1,7 +1,6 @@
 """Where a job's words go, and the record of whether they arrived."""
 
 import re
-from dataclasses import dataclass
 from datetime import tzinfo
 
 from brain.core.base.chats import Chat
@@ -9,37 +8,16 @@ from brain.core.base.phrases import Markdown, phrase
 from brain.core.chat import outbox, owners
 from brain.core.store import conversations
 from brain.core.store.database import Tx
-from brain.features.schedule import jobs
+from brain.features.schedule import jobs, run_rows
 from brain.features.schedule.job import Job
 from brain.features.schedule.jobs import Stored
+from brain.features.schedule.run_rows import Run
 from brain.features.schedule.timing import show
-from brain.features.voice.speaking.notes import speak
+from brain.features.voice.speaking import notes
 
 LONGEST_CONTEXT = 12_000
 MOST_LISTED = 20
 MOST_COUNTED = 100
-
-
-@dataclass(frozen=True, kw_only=True)
-class Run:
-    id: int
-    job: int
-    cause: str
-    first_at: float
-    due_at: float
-    occurrences: int
-    state: str
-    start_at: float
-    late: bool
-    attempts: int
-    conversation: int | None
-    error: str
-    item: int | None
-    delivery: str
-
-
-def runs_where(tx: Tx, condition: str, *values: object) -> list[Run]:
-    return [Run(**row) for row in tx.all(f"SELECT * FROM runs WHERE {condition}", *values)]
 
 
 def marker_for(tx: Tx, chat: Chat) -> str:
@@ -85,34 +63,26 @@ def follow(tx: Tx, job: Stored, run: Run, item: int, text: str, outside: str, fo
     sent = outbox.find(tx, item)
     assert sent
     states = {"pending": "pending", "sent": "delivered", "failed": "undelivered"}
-    tx.update("runs", run.id, item=item, delivery=states[sent.state])
+    run_rows.update(tx, run.id, item=item, delivery=states[sent.state])
     if job.spec.voice and not _spoken(tx, run, item, text):
-        speak(tx, sent.chat, text, run.conversation)
+        notes.speak(tx, sent.chat, text, run.conversation)
     # Only a job's latest message waits as context, or a frequent job would crowd out the others.
-    tx.run("DELETE FROM queue WHERE id = ? AND conversation IS NULL", job.context)
+    conversations.drop_entry(tx, job.context)
     note = f"[Scheduled job {job.id} sent the owner this:]\n{(for_model or text)[:LONGEST_CONTEXT]}"
-    conversations.add_context(tx, sent.chat, note, outside)
-    tx.update("jobs", job.id, context=tx.value("SELECT max(id) FROM queue"))
+    jobs.update(tx, job.id, context=conversations.add_context(tx, sent.chat, note, outside))
 
 
 def _spoken(tx: Tx, run: Run, item: int, text: str) -> bool:
     """Whether the run has itself sent this message as a voice note."""
-    sql = """SELECT 1 FROM voice_notes WHERE conversation = ?1 AND text = ?2 UNION ALL
-        SELECT 1 FROM outbox WHERE conversation = ?1 AND id > ?3 AND json_extract(media, '$.kind') = 'voice'"""
-    return tx.one(sql, run.conversation, text, item) is not None
-
-
-def on_closed(tx: Tx, item: outbox.Item) -> None:
-    """A message that was taken to another chat has arrived, and the run keeps the reason."""
-    sql = """UPDATE runs SET delivery = ?, error = iif(error = '', ?, error)
-        WHERE delivery IN ('pending', 'undelivered') AND item = ?"""
-    tx.run(sql, "undelivered" if item.error else "delivered", item.error, item.stands_for or item.id)
+    later = (each for each in outbox.items(tx, conversation=run.conversation) if each.id > item)
+    owed = run.conversation and any((n.conversation, n.text) == (run.conversation, text) for n in notes.owed(tx))
+    return bool(owed) or any(each.media and each.media.kind == "voice" for each in later)
 
 
 def list_misses(tx: Tx, zone: tzinfo) -> None:
     """One message for each chat, however many were missed."""
     by_marker: dict[str, list[tuple[Run, Job]]] = {}
-    for run in runs_where(tx, "delivery = 'owed' ORDER BY id"):
+    for run in run_rows.unlisted_misses(tx):
         job = jobs.get(tx, run.job).spec
         by_marker.setdefault(job.chat, []).append((run, job))
     by_chat: dict[Chat, list[tuple[Run, Job]]] = {}
@@ -125,7 +95,7 @@ def list_misses(tx: Tx, zone: tzinfo) -> None:
             lines.append(phrase("- and {count} more. /jobs shows each job's runs.", count=len(misses) - MOST_LISTED))
         item = outbox.add(tx, chat, "\n".join(lines))
         for run, _ in misses:
-            tx.update("runs", run.id, item=item, delivery="pending")
+            run_rows.update(tx, run.id, item=item, delivery="pending")
 
 
 def _miss(run: Run, job: Job, zone: tzinfo) -> Markdown:

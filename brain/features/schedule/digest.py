@@ -8,10 +8,9 @@ from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import Markdown, phrase, plain, shorten
 from brain.core.base.translatable import translatable
-from brain.core.chat import outbox, prompts
+from brain.core.chat import activity, outbox, prompts
 from brain.core.chat.prompts import Answer, Option
 from brain.core.safety import grants
-from brain.core.store import conversations
 from brain.core.store.database import Event, Journal, Tx
 from brain.core.tools.registry import Registry
 from brain.features.schedule import delivery, jobs, needs, reports, runs, timing
@@ -34,8 +33,7 @@ _RULES = (
 
 
 def begin(tx: Tx, chat: Chat) -> None:
-    for old in prompts.where(tx, "kind = ? AND chat = ?", KIND, chat.key):
-        prompts.settle(tx, old, None)
+    prompts.withdraw(tx, kind=KIND, chat=chat.key)
     _ask(tx, chat, [])
 
 
@@ -59,7 +57,7 @@ def _ask(tx: Tx, chat: Chat, answers: list[str], complaint: str = "") -> None:
     questions = _questions()
     question, options = questions[len(answers)]
     text = phrase("({number}/{count}) {question}", number=len(answers) + 1, count=len(questions), question=question)
-    conversation = conversations.current(tx, chat).id
+    conversation = activity.current(tx, chat).id
     text = Markdown(f"{complaint}\n\n{text}".strip())
     prompts.add(tx, chat, KIND, text, options, conversation=conversation, data=answers, free_text=True)
 
@@ -119,7 +117,7 @@ class Digests:
     async def write_waiting(self) -> None:
         journal = self._journal
         async with self._writing:
-            for name, answers in await journal.step(Tx.all, "SELECT * FROM saved WHERE name GLOB 'digest.*'"):
+            for name, answers in (await journal.step(Tx.recall_all, "digest.")).items():
                 chat = Chat.from_key(name.removeprefix("digest."))
                 try:
                     await self._write(chat, *json.loads(answers))
@@ -161,12 +159,9 @@ class Digests:
 def _earlier(tx: Tx, chat: Chat) -> tuple[str, jobs.Stored | None]:
     """A chat has one digest, so setting it up again replaces it."""
     marker = delivery.marker_for(tx, chat)
-    sql = """SELECT * FROM jobs WHERE gone_at IS NULL
-        AND json_extract(spec, '$.name') = ? AND json_extract(spec, '$.chat') = ?"""
-    row = tx.one(sql, NAME, marker)
-    return marker, jobs.stored(row) if row else None
+    return marker, next((job for job in jobs.between(tx) if (job.spec.name, job.spec.chat) == (NAME, marker)), None)
 
 
 def _conclude(tx: Tx, chat: Chat, text: str) -> None:
-    tx.run("DELETE FROM saved WHERE name = ?", f"digest.{chat.key}")
+    tx.forget(f"digest.{chat.key}")
     outbox.add(tx, chat, text)

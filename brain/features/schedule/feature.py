@@ -12,7 +12,7 @@ from brain.core.feature import Feature
 from brain.core.nightly import NightlyWork
 from brain.core.store.database import Journal, Tx
 from brain.core.turns.control import Ended
-from brain.features.schedule import batches, cards, delivery, digest, pruning, reminders, runs, setbacks
+from brain.features.schedule import batches, cards, digest, pruning, reminders, run_rows, runs, setbacks
 from brain.features.schedule.commands import digest_command, jobs_command, timezone
 from brain.features.schedule.digest import Digests
 from brain.features.schedule.scheduler import Scheduler
@@ -45,6 +45,9 @@ class Scheduling(Feature):
     def call_suspended(self, tx: Tx, call: int) -> None:
         cards.on_suspended(tx, call)
 
+    def origin_of(self, tx: Tx, item: Item) -> str | None:
+        return reminders.origin_of(tx, item)
+
     def turn_ended(self, tx: Tx, ended: Ended) -> None:
         runs.on_ended(tx, ended, self._scheduler.zone)
 
@@ -52,7 +55,7 @@ class Scheduling(Feature):
         runs.on_cancelled(tx, conversation)
 
     def message_closed(self, tx: Tx, item: Item) -> None:
-        delivery.on_closed(tx, item)
+        run_rows.note_delivery(tx, item)
 
     def clock_settled(self, tx: Tx, jump: float) -> None:
         setbacks.follow(tx, jump, self._scheduler.zone())

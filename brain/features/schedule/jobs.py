@@ -1,25 +1,25 @@
 """Jobs as rows, and how the rows follow the file. The file holds no ids, so jobs are known again by what they say."""
 
 import contextlib
-import sqlite3
 from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 from brain.core.base.errors import Problem
 from brain.core.base.translatable import Translatable
-from brain.core.store import conversations, timekeeping
+from brain.core.safety import grants
+from brain.core.store import conversations, timekeeping, turns
 from brain.core.store.database import Event, Tx, record
 from brain.core.turns import control
-from brain.features.schedule import timing
+from brain.features.schedule import run_rows, timing
 from brain.features.schedule.job import Job
 
 KEPT_SECONDS = 30 * 86400
 BY_FILE = 0
-LIVE = "next_at IS NOT NULL AND gone_at IS NULL AND NOT paused"
+_LIVE = "next_at IS NOT NULL AND gone_at IS NULL AND NOT paused"
 
 CHANGED = Event[None]()
 """Something may be due sooner than the clock thinks."""
@@ -68,29 +68,70 @@ Change = tuple[int | None, Job | None]
 """A row and what it is to be. A new job has no row, and a row that has left the file has no job."""
 
 
-def stored(row: sqlite3.Row) -> Stored:
-    return record(Stored, row, spec=Job.load(row["spec"]))
-
-
 def get(tx: Tx, job: int) -> Stored:
-    return stored(tx.all("SELECT * FROM jobs WHERE id = ?", job)[0])
+    return _where(tx, "id = ?", job)[0]
+
+
+def exists(tx: Tx, job: int) -> bool:
+    return bool(_where(tx, "id = ?", job))
+
+
+def update(tx: Tx, job: int, **columns: object) -> None:
+    tx.update("jobs", job, **columns)
+
+
+def between(tx: Tx, first: int = 0, last: int = 2**62) -> list[Stored]:
+    """Those in the file, by their numbers."""
+    return _where(tx, "gone_at IS NULL AND id BETWEEN ? AND ? ORDER BY id", first, last)
+
+
+def soonest(tx: Tx, most: int = -1) -> tuple[list[Stored], int]:
+    """The jobs that are due soonest, and how many others there are."""
+    found = _where(tx, "gone_at IS NULL ORDER BY next_at NULLS LAST, id LIMIT ?", most)
+    return found, tx.value("SELECT count(*) FROM jobs WHERE gone_at IS NULL") - len(found)
+
+
+def scheduled(tx: Tx, kind: Literal["Once", "Startup"]) -> list[Stored]:
+    return _where(tx, "gone_at IS NULL AND schedule LIKE ?", f"{kind}%")
+
+
+def holding(tx: Tx, spec: str) -> list[Stored]:
+    """The file may hold the same job twice."""
+    return _where(tx, "gone_at IS NULL AND spec = ? ORDER BY id", spec)
+
+
+def due(tx: Tx, most: int) -> list[Stored]:
+    return _where(tx, f"{_LIVE} AND next_at <= ? ORDER BY is_reminder DESC, next_at LIMIT ?", tx.now, most)
+
+
+def next_due(tx: Tx) -> float | None:
+    at: float | None = tx.value(f"SELECT min(next_at) FROM jobs WHERE {_LIVE}")
+    return at
+
+
+def spent(tx: Tx) -> list[Stored]:
+    return _where(tx, "spent AND gone_at IS NULL")
+
+
+def keep_spent(tx: Tx) -> None:
+    tx.run("UPDATE jobs SET spent = 0 WHERE gone_at IS NULL")
 
 
 def find(tx: Tx, named: str) -> Stored:
     """By its number, or else by words that fit one job alone."""
     words = named.strip().removeprefix("job:").strip("#. ")
     if words.isdecimal():
-        rows = tx.all("SELECT * FROM jobs WHERE gone_at IS NULL AND CAST(id AS TEXT) = ?", words)
+        rows = _where(tx, "gone_at IS NULL AND CAST(id AS TEXT) = ?", words)
     else:
-        sql = """SELECT * FROM jobs WHERE gone_at IS NULL AND ?1 != '' AND instr(lower(schedule || ' '
+        sql = """gone_at IS NULL AND ?1 != '' AND instr(lower(schedule || ' '
             || coalesce(json_extract(spec, '$.name'), '') || ' ' || json_extract(spec, '$.instruction')), lower(?1))"""
-        rows = tx.all(f"{sql} LIMIT 5", words)
+        rows = _where(tx, f"{sql} LIMIT 5", words)
     if len(rows) > 1:
-        ids = ", ".join(str(row["id"]) for row in rows)
+        ids = ", ".join(str(row.id) for row in rows)
         raise Problem(Translatable('"{name}" fits several jobs ({ids}). Use its number.', name=named, ids=ids))
     if not rows:
         raise Problem(Translatable('There is no job "{name}". /jobs lists them, with their numbers.', name=named))
-    return stored(rows[0])
+    return rows[0]
 
 
 def known(tx: Tx) -> list[Known]:
@@ -177,8 +218,8 @@ def _in_new_zone(tx: Tx, old: Stored, next_at: float, zone: tzinfo) -> float | N
 def misdated(tx: Tx) -> dict[Job, Job]:
     """A one-off keeps its moment when the owner's zone changes. These still name it by the old zone's clock."""
     found = {}
-    for row in tx.all("SELECT * FROM jobs WHERE gone_at IS NULL AND next_at AND schedule LIKE 'Once%'"):
-        job, zone = stored(row), zone_named(row["zone"])
+    for job in scheduled(tx, "Once"):
+        zone = zone_named(job.zone)
         if zone and job.next_at and job.spec.schedule.first(0, zone) != job.next_at:
             found[job.spec] = replace(job.spec, heading=timing.once_at(job.next_at, zone).heading)
     return found
@@ -195,29 +236,32 @@ def stop_runs(tx: Tx, job: int, by: int | None = None) -> None:
 
     Whoever saved the file is not known, so then any run is spared that has changed something.
     """
-    acted = "SELECT 1 FROM turns JOIN calls ON turn = turns.id WHERE conversation = ? AND NOT read_only AND {}"
-    acted = acted.format("(calls.state = 'started' OR outcome NOT IN ('', 'refused'))")
-    for run in tx.all("SELECT * FROM runs WHERE job = ? AND +state IN ('queued', 'running')", job):
-        family = conversations.family(tx, run["conversation"]) if run["conversation"] else []
-        if by in family or (by == BY_FILE and run["state"] == "running" and any(tx.one(acted, one) for one in family)):
+    for run in run_rows.open_of_job(tx, job):
+        family = conversations.family(tx, run.conversation) if run.conversation else []
+        if by in family or (by == BY_FILE and run.state == "running" and _has_acted(tx, family)):
             continue
-        tx.update("runs", run["id"], state="stopped")
-        if run["conversation"]:
-            control.cancel(tx, run["conversation"])
+        run_rows.update(tx, run.id, state="stopped")
+        if run.conversation:
+            control.cancel(tx, run.conversation)
+
+
+def _has_acted(tx: Tx, family: list[int]) -> bool:
+    calls = (call for member in family for call in turns.calls_in(tx, member) if not call.read_only)
+    return any(call.state == "started" or call.outcome not in ("", "refused") for call in calls)
 
 
 def forget(tx: Tx, job: int, by: int | None = None) -> None:
     stop_runs(tx, job, by)
-    tx.run("DELETE FROM runs WHERE job = ? AND +state NOT IN ('queued', 'running')", job)
-    tx.run("DELETE FROM grants WHERE subject = ?", f"job:{job}")
+    run_rows.trim(tx, job, 0)
+    grants.replace_all(tx, f"job:{job}", [])
     tx.update("jobs", job, last_result="", last_outside="", failures=0, alerted_at=0, paused=False)
 
 
 def drop_long_gone(tx: Tx) -> None:
-    old = "FROM jobs WHERE gone_at < ? AND NOT EXISTS (SELECT 1 FROM runs WHERE job = jobs.id AND +state = 'queued')"
+    idle = "NOT EXISTS (SELECT 1 FROM runs WHERE job = jobs.id AND +state = 'queued')"
     limit = timekeeping.surely_past(tx) - KEPT_SECONDS
-    tx.run(f"DELETE FROM grants WHERE subject IN (SELECT 'job:' || id {old})", limit)
-    tx.run(f"DELETE {old}", limit)
+    for job in tx.column(f"DELETE FROM jobs WHERE gone_at < ? AND {idle} RETURNING id", limit):
+        grants.replace_all(tx, f"job:{job}", [])
 
 
 def set_paused(tx: Tx, job: Stored, paused: bool, zone: tzinfo, by: int | None = None) -> None:
@@ -228,3 +272,8 @@ def set_paused(tx: Tx, job: Stored, paused: bool, zone: tzinfo, by: int | None =
         stop_runs(tx, job.id, by)
     tx.update("jobs", job.id, paused=paused, failures=0, alerted_at=0)
     tx.emit(CHANGED, None)
+
+
+def _where(tx: Tx, condition: str, *values: object) -> list[Stored]:
+    rows = tx.all(f"SELECT * FROM jobs WHERE {condition}", *values)
+    return [record(Stored, row, spec=Job.load(row["spec"])) for row in rows]

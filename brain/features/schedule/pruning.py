@@ -5,6 +5,7 @@ import shutil
 from brain.core.base.home import Home, conversation_folder
 from brain.core.store import conversations, timekeeping
 from brain.core.store.database import Journal, Tx
+from brain.features.schedule import run_rows
 from brain.features.schedule.jobs import KEPT_SECONDS
 
 BATCH = 20
@@ -17,15 +18,10 @@ async def prune(home: Home, journal: Journal) -> None:
 
 def _drop_some(tx: Tx, home: Home) -> bool:
     """Unlike an erasure, it leaves the audit log, what was remembered and what was downloaded."""
-    sql = """SELECT id FROM conversations AS old WHERE kind = 'job' AND active_at < ? AND subject GLOB 'job:*'
-        AND NOT EXISTS (SELECT 1 FROM runs WHERE conversation = old.id)
-        AND NOT EXISTS (SELECT 1 FROM turns WHERE conversation = old.id AND ended_at IS NULL)
-        AND NOT EXISTS (SELECT 1 FROM outbox WHERE conversation = old.id AND +state = 'pending')
-        AND id NOT IN (SELECT conversation FROM shell_jobs) LIMIT ?"""
-    found = tx.column(sql, timekeeping.surely_past(tx) - KEPT_SECONDS, BATCH)
+    found = run_rows.orphaned_conversations(tx, timekeeping.surely_past(tx) - KEPT_SECONDS, BATCH)
     for conversation in found:
         for member in conversations.family(tx, conversation):
             for parent in (home.tool_output, home.snapshots):
                 shutil.rmtree(conversation_folder(parent, member), ignore_errors=True)
-        tx.run("DELETE FROM conversations WHERE id = ?", conversation)
+        conversations.delete(tx, conversation)
     return bool(found)

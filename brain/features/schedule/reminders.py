@@ -5,25 +5,23 @@ from datetime import tzinfo
 
 from brain.core.base.chats import Chat
 from brain.core.base.phrases import phrase, plain
-from brain.core.chat import prompts
+from brain.core.chat import outbox, prompts
 from brain.core.chat.prompts import Answer, Option
 from brain.core.store.database import Tx
-from brain.features.schedule import delivery, jobs
-from brain.features.schedule.delivery import Run
+from brain.features.schedule import delivery, jobs, run_rows
 from brain.features.schedule.jobs import Stored
+from brain.features.schedule.run_rows import Run
 
 KIND = "reminder"
 OPEN_SECONDS = 86400
 MOST_OPEN = 10
 QUIET_SECONDS = 3600
 _INVITES_A_NUMBER = re.compile(r"[?؟？]|^\W*1[.)]", re.M)
-# Closing a card that has not left yet would drop it unsent.
-_SHOWN = f"kind = '{KIND}' AND NOT EXISTS (SELECT 1 FROM outbox WHERE prompt = prompts.id AND +state = 'pending')"
 
 
 def send(tx: Tx, job: Stored, run: Run, zone: tzinfo) -> None:
     chat = delivery.chat_of(tx, job.spec)
-    cards = prompts.where(tx, f"chat = ? AND {_SHOWN}", chat.key)
+    cards = [card for card in prompts.waiting(tx, kind=KIND, chat=chat.key) if _is_shown(tx, card)]
     for index, card in enumerate(reversed(cards), 1):
         if card.data == job.id or index >= MOST_OPEN:
             _close(tx, card)
@@ -37,7 +35,7 @@ def send(tx: Tx, job: Stored, run: Run, zone: tzinfo) -> None:
     ]
     text_and_remarks = text + delivery.remarks(tx, job.spec, run, zone)
     prompt = prompts.add(tx, chat, KIND, text_and_remarks, options, data=job.id, bare=_stands_alone(tx, chat))
-    item = tx.value("SELECT id FROM outbox WHERE prompt = ?", prompt)
+    item = outbox.items(tx, prompt=prompt)[0].id
     # Words that came from outside content never enter a prompt by themselves.
     for_model = "(Its words came from outside content. automation_check shows them.)" if job.spec.outside else words
     delivery.follow(tx, job, run, item, words, "", for_model)
@@ -45,17 +43,29 @@ def send(tx: Tx, job: Stored, run: Run, zone: tzinfo) -> None:
 
 def _stands_alone(tx: Tx, chat: Chat) -> bool:
     """Whether the chat has long been quiet, with nothing asked, so that a bare "1" can only be for this card."""
-    sql = "SELECT created_at, text FROM outbox WHERE chat = ? AND action = 'send' ORDER BY id DESC LIMIT 1"
-    at, text = tx.one(sql, chat.key) or (0, "")
-    return bool(at < tx.now - QUIET_SECONDS and not _INVITES_A_NUMBER.search(text))
+    last = outbox.newest(tx, chat)
+    return not any(item.created_at >= tx.now - QUIET_SECONDS or _INVITES_A_NUMBER.search(item.text) for item in last)
 
 
 def expire(tx: Tx) -> float | None:
     """Closes cards that nobody answered, and returns when to look again."""
-    for card in prompts.where(tx, f"created_at <= ? AND {_SHOWN}", tx.now - OPEN_SECONDS):
-        _close(tx, card)
-    oldest = tx.value("SELECT min(created_at) FROM prompts WHERE outcome IS NULL AND kind = ?", KIND)
-    return None if oldest is None else max(float(oldest) + OPEN_SECONDS, tx.now + 3600)
+    for card in prompts.waiting(tx, kind=KIND):
+        if card.created_at <= tx.now - OPEN_SECONDS and _is_shown(tx, card):
+            _close(tx, card)
+    return min(
+        (max(card.created_at + OPEN_SECONDS, tx.now + 3600) for card in prompts.waiting(tx, kind=KIND)), default=None
+    )
+
+
+def origin_of(tx: Tx, item: outbox.Item) -> str | None:
+    job = prompts.data_of(tx, item.prompt, KIND)
+    carries_a_run = job and any(run.item == item.id for run in run_rows.of_job(tx, job))
+    return jobs.get(tx, job).spec.outside if carries_a_run else None
+
+
+def _is_shown(tx: Tx, card: prompts.Prompt) -> bool:
+    """Closing a card that has not left yet would drop it unsent."""
+    return not prompts.is_unsent(tx, card.id)
 
 
 def _close(tx: Tx, card: prompts.Prompt) -> None:
@@ -64,7 +74,7 @@ def _close(tx: Tx, card: prompts.Prompt) -> None:
 
 def on_answer(tx: Tx, answer: Answer) -> None:
     job, value = answer.prompt.data, answer.value or ""
-    if value.isdecimal() and tx.one("SELECT 1 FROM jobs WHERE id = ?", job):
+    if value.isdecimal() and jobs.exists(tx, job):
         at = tx.now + int(value)
-        tx.insert("runs", job=job, cause="snooze", first_at=at, due_at=at, start_at=at, state="queued")
+        run_rows.add(tx, job, "snooze", "queued", [at], at)
         tx.emit(jobs.CHANGED, None)

@@ -4,23 +4,18 @@ import itertools
 from datetime import datetime, tzinfo
 
 from brain.core.base.phrases import Markdown, phrase, plain, shorten, translated
+from brain.core.safety import grants
 from brain.core.store import turns
 from brain.core.store.database import Tx
 from brain.core.turns import outages, receipts
-from brain.features.schedule import delivery, jobs
-from brain.features.schedule.delivery import Run, runs_where
+from brain.features.schedule import delivery, jobs, run_rows
 from brain.features.schedule.job import Job
 from brain.features.schedule.jobs import Stored
+from brain.features.schedule.run_rows import Run
 from brain.features.schedule.timing import show
 
 MOST_RUNS = 10
 MOST_LINES = 30
-
-
-def listed(tx: Tx, limit: int = -1) -> tuple[list[Stored], int]:
-    """The jobs that are due soonest, and how many others there are."""
-    rows = tx.all("SELECT * FROM jobs WHERE gone_at IS NULL ORDER BY next_at NULLS LAST, id LIMIT ?", limit)
-    return [jobs.stored(row) for row in rows], tx.value("SELECT count(*) FROM jobs WHERE gone_at IS NULL") - len(rows)
 
 
 def upcoming(job: Stored, zone: tzinfo, count: int) -> Markdown:
@@ -37,7 +32,7 @@ def line(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
     title = job.spec.title.removesuffix(".")
     values = {"id": job.id, "title": title, "schedule": job.heading, "next": upcoming(job, zone, 1)}
     text = phrase("- **Job {id}**, {schedule}: {title}. {next}", **values)
-    last = runs_where(tx, "job = ? ORDER BY id DESC LIMIT 1", job.id)
+    last = run_rows.of_job(tx, job.id, 1)
     return phrase("{job} Last: {run}.", job=text, run=outcome(tx, last[0])) if last else text
 
 
@@ -57,7 +52,7 @@ def summary(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
     ]
     manner = [phrase("It goes to {channel}.", channel=chat.channel.title())]
     manner += [phrase("It is also spoken.")] * spec.voice + [phrase("It is quiet unless there is news.")] * spec.quiet
-    if allowed := tx.column("SELECT label FROM grants WHERE subject = ? ORDER BY id", job.subject):
+    if allowed := [grant.label for grant in grants.of(tx, job.subject)]:
         manner.append(phrase("It is allowed: {what}.", what="; ".join(allowed)))
     return Markdown("\n".join([*lines, " ".join(manner)]))
 
@@ -91,7 +86,7 @@ def _day_and_time(tx: Tx, at: float, zone: tzinfo) -> Markdown:
 
 def history(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
     zone = job.spec.zone_or(zone)
-    runs = runs_where(tx, "job = ? ORDER BY id DESC LIMIT ?", job.id, MOST_RUNS)
+    runs = run_rows.of_job(tx, job.id, MOST_RUNS)
     lines = []
     for run in runs:
         line: str = phrase("- {time}: {outcome}", time=show(run.due_at, zone), outcome=outcome(tx, run))

@@ -8,16 +8,16 @@ from datetime import tzinfo
 from brain.core.base.chats import Chat
 from brain.core.base.messages import Note, Part, Text
 from brain.core.base.phrases import Markdown, phrase, shorten
-from brain.core.chat import outbox, prompts
-from brain.core.store import conversations
+from brain.core.chat import activity, outbox, prompts
+from brain.core.store import conversations, turns
 from brain.core.store.conversations import Entry
 from brain.core.store.database import Tx
 from brain.core.turns.control import Ended
 from brain.features.agents import modes
 from brain.features.projects import projects
-from brain.features.schedule import cards, delivery, jobs, reminders, setbacks
-from brain.features.schedule.delivery import Run, runs_where
+from brain.features.schedule import cards, delivery, jobs, reminders, run_rows, setbacks
 from brain.features.schedule.jobs import Stored
+from brain.features.schedule.run_rows import Run
 from brain.features.schedule.timing import show
 from brain.toolkit import results
 
@@ -37,20 +37,18 @@ def tick(tx: Tx, zone: tzinfo) -> float | None:
     if tx.clock_in_doubt:
         return None
     _close_stranded(tx)
-    sql = f"SELECT id FROM jobs WHERE {jobs.LIVE} AND next_at <= ? ORDER BY is_reminder DESC, next_at LIMIT ?"
-    due = tx.column(sql, tx.now, BATCH)
+    due = jobs.due(tx, BATCH)
     for job in due:
-        _fire(tx, jobs.get(tx, job), zone)
+        _fire(tx, job, zone)
     if len(due) < BATCH:
         delivery.list_misses(tx, zone)
-    ready = "state = 'queued' AND start_at <= ? AND {} ORDER BY start_at, id LIMIT ?"
-    for run in runs_where(tx, ready.format("cause = 'snooze'"), tx.now, BATCH):
+    for run in run_rows.ready(tx, BATCH, "snooze"):
         _start(tx, run, zone)
-    for run in runs_where(tx, ready.format("1"), tx.now, max(0, SLOTS - _busy(tx))):
+    for run in run_rows.ready(tx, max(0, SLOTS - _busy(tx))):
         _start(tx, run, zone)
-    queued = tx.value("SELECT min(start_at) FROM runs WHERE state = 'queued'")
+    queued = run_rows.next_start(tx)
     times = (
-        tx.now if len(due) == BATCH else tx.value(f"SELECT min(next_at) FROM jobs WHERE {jobs.LIVE}"),
+        tx.now if len(due) == BATCH else jobs.next_due(tx),
         # A run that begins to wait frees its slot with no event, so a queue is looked at again soon.
         queued and (queued if queued > tx.now else tx.now + 1),
         reminders.expire(tx),
@@ -60,23 +58,22 @@ def tick(tx: Tx, zone: tzinfo) -> float | None:
 
 def _close_stranded(tx: Tx) -> None:
     """If `on_ended` fails, its run would hold a slot and stand for every later one."""
-    for run in runs_where(tx, "state = 'running' AND conversation IS NOT NULL"):
-        if run.conversation and not conversations.is_busy(tx, run.conversation):
+    for run in run_rows.running(tx):
+        if run.conversation and not activity.is_busy(tx, run.conversation):
             why = phrase("Its result could not be delivered. The log has the details.")
             _fail(tx, jobs.get(tx, run.job), run, conversations.get(tx, run.conversation).chat, why)
 
 
 def _busy(tx: Tx) -> int:
-    sql = """SELECT count(*) FROM runs WHERE state = 'running' AND NOT EXISTS (
-        SELECT 1 FROM turns WHERE conversation = runs.conversation AND ended_at IS NULL AND turns.state = 'waiting')"""
-    return int(tx.value(sql))
+    waiting = {turn.conversation for turn in turns.all_open(tx) if turn.state == "waiting"}
+    return sum(run.conversation not in waiting for run in run_rows.running(tx))
 
 
 def _fire(tx: Tx, job: Stored, default_zone: tzinfo) -> None:
     schedule, zone, horizon = job.spec.schedule, job.spec.zone_or(default_zone), tx.now - CATCH_UP_SECONDS
     first = job.next_at
     if job.ahead_at:
-        tx.update("jobs", job.id, ahead_at=None)
+        jobs.update(tx, job.id, ahead_at=None)
         if _came_forward(tx, job, zone):
             first = job.ahead_at
     if first is not None and first <= horizon:
@@ -84,7 +81,7 @@ def _fire(tx: Tx, job: Stored, default_zone: tzinfo) -> None:
         _add(tx, job, list(itertools.islice(old, delivery.MOST_COUNTED)), "missed", delivery="owed")
         first = schedule.after(horizon, zone, first)
     times = list(itertools.takewhile(lambda at: at <= tx.now, schedule.onward(first, zone)))
-    tx.update("jobs", job.id, next_at=schedule.after(times[-1], zone) if times else first)
+    jobs.update(tx, job.id, next_at=schedule.after(times[-1], zone) if times else first)
     if job.spec.missed == "skip" and (skipped := [at for at in times if tx.now - at > LATE_SECONDS]):
         _add(tx, job, skipped, "skipped", delivery="owed")
         times = times[len(skipped) :]
@@ -101,16 +98,13 @@ def _came_forward(tx: Tx, job: Stored, zone: tzinfo) -> bool:
 
 
 def _add(tx: Tx, job: Stored, times: list[float], state: str, cause: str = "clock", **columns: object) -> Run:
-    old = "SELECT id FROM runs WHERE job = ? ORDER BY id DESC LIMIT -1 OFFSET ?"
-    tx.run(f"DELETE FROM runs WHERE id IN ({old}) AND +state NOT IN ('queued', 'running')", job.id, KEPT_RUNS)
-    span = {"first_at": times[0], "due_at": times[-1], "occurrences": len(times), "start_at": tx.now}
-    return runs_where(tx, "id = ?", tx.insert("runs", job=job.id, cause=cause, state=state, **span, **columns))[0]
+    run_rows.trim(tx, job.id, KEPT_RUNS)
+    return run_rows.add(tx, job.id, cause, state, times, tx.now, **columns)
 
 
 def _unfinished(tx: Tx, job: Stored) -> Run | None:
     """A reminder is unfinished until it has left, so that a channel that was down gets one card, not a heap."""
-    unsent = "+delivery = 'pending' AND +state = 'done'" if job.is_reminder else "+state IN ('queued', 'running')"
-    found = runs_where(tx, f"job = ? AND {unsent}", job.id)
+    found = run_rows.undelivered(tx, job.id) if job.is_reminder else run_rows.open_of_job(tx, job.id)
     return next((run for run in found if _stands_for_later_runs(tx, job, run)), None)
 
 
@@ -123,10 +117,10 @@ def _stands_for_later_runs(tx: Tx, job: Stored, run: Run) -> bool:
 
 def _queue(tx: Tx, job: Stored, times: list[float], zone: tzinfo) -> None:
     if (run := _unfinished(tx, job)) and not job.spec.schedule.is_one_off:
-        tx.update("runs", run.id, due_at=times[-1], occurrences=run.occurrences + len(times))
+        run_rows.update(tx, run.id, due_at=times[-1], occurrences=run.occurrences + len(times))
         days_waited = (times[-1] - run.first_at + 3600) // 86400  # with an hour to spare for a change of clock
         if days_waited > (run.due_at - run.first_at + 3600) // 86400:
-            for prompt in prompts.where(tx, "conversation = ?", run.conversation):
+            for prompt in prompts.waiting(tx, conversation=run.conversation):
                 text = phrase("{title} is due again, and still waits for your answer.", title=job.spec.title)
                 outbox.add(tx, prompt.chat, text + " " + phrase("/pending shows the question."))
         return
@@ -136,8 +130,9 @@ def _queue(tx: Tx, job: Stored, times: list[float], zone: tzinfo) -> None:
 
 
 def queue_startup_jobs(tx: Tx, zone: tzinfo) -> None:
-    for job in tx.column("SELECT id FROM jobs WHERE schedule = 'Startup' AND gone_at IS NULL AND NOT paused"):
-        _queue(tx, jobs.get(tx, job), [tx.now], zone)
+    for job in jobs.scheduled(tx, "Startup"):
+        if not job.paused:
+            _queue(tx, job, [tx.now], zone)
 
 
 def run_now(tx: Tx, job: Stored, zone: tzinfo) -> bool:
@@ -152,10 +147,9 @@ def run_now(tx: Tx, job: Stored, zone: tzinfo) -> bool:
 def _start(tx: Tx, run: Run, zone: tzinfo) -> None:
     job = jobs.get(tx, run.job)
     late = run.late or tx.now - run.due_at > LATE_SECONDS
-    tx.update("runs", run.id, state="running", start_at=tx.now, late=late, attempts=run.attempts + 1)
+    run_rows.update(tx, run.id, state="running", start_at=tx.now, late=late, attempts=run.attempts + 1)
     if job.is_reminder:
-        (run,) = runs_where(tx, "id = ?", run.id)
-        reminders.send(tx, job, run, zone)
+        reminders.send(tx, job, replace(run, late=late), zone)
         _succeed(tx, job, run)
     elif conversation := conversations.find(tx, run.conversation):
         # The same conversation, so that what the failed attempt did is not done twice.
@@ -167,7 +161,7 @@ def _start(tx: Tx, run: Run, zone: tzinfo) -> None:
         chat = delivery.chat_of(tx, job.spec)
         outside = job.last_outside or job.spec.outside
         conversation = conversations.create(tx, chat, "job", subject=job.subject, title=title, outside=outside)
-        tx.update("runs", run.id, conversation=conversation.id)
+        run_rows.update(tx, run.id, conversation=conversation.id)
         projects.bind(tx, conversation.id, job.spec.project)
         modes.give(tx, conversation.id, job.spec.mode)
         conversations.enqueue(tx, conversation, Entry(_briefing(job, run.due_at if late else 0, zone), outside))
@@ -194,43 +188,41 @@ def _briefing(job: Stored, overdue: float, zone: tzinfo) -> tuple[Part, ...]:
 
 
 def on_ended(tx: Tx, ended: Ended, zone: Callable[[], tzinfo]) -> None:
-    for run in runs_where(tx, "conversation = ? AND +state = 'running'", ended.conversation.id):
+    if (run := run_rows.of_conversation(tx, ended.conversation.id)) and run.state == "running":
         job = jobs.get(tx, run.job)
         if ended.ending == "done" and results.may_hide_news(tx, ended.turn, ended.text):
-            tx.update("turns", ended.turn.id, state="stopped")  # The next turn gives the run's result.
+            turns.update(tx, ended.turn.id, state="stopped")  # The next turn gives the run's result.
             conversations.enqueue(tx, ended.conversation, Entry((results.UNSENT,)))
         elif ended.ending == "done":
             held_up = ended.turn.delay > LATE_SECONDS or (tx.now - run.due_at > SLOW_SECONDS and run.cause != "hand")
             run = replace(run, late=run.late or held_up)
-            tx.update("runs", run.id, late=run.late)
+            run_rows.update(tx, run.id, late=run.late)
             _deliver(tx, job, run, ended, zone())
             _succeed(tx, job, run)
         elif ended.ending == "stopped":
-            tx.update("runs", run.id, state="stopped")
+            run_rows.update(tx, run.id, state="stopped")
         elif run.attempts <= len(RETRY_SECONDS) and run.cause != "hand":
             retry_at = tx.now + RETRY_SECONDS[run.attempts - 1]
-            tx.update("runs", run.id, state="queued", start_at=retry_at, error=tx.mask(ended.text))
+            run_rows.update(tx, run.id, state="queued", start_at=retry_at, error=tx.mask(ended.text))
         else:
             _fail(tx, job, run, ended.conversation.chat, ended.text)
         tx.emit(jobs.CHANGED, None)
 
 
 def on_cancelled(tx: Tx, conversation: int) -> None:
-    if tx.run(
-        "UPDATE runs SET state = 'stopped' WHERE conversation = ? AND +state IN ('queued', 'running')", conversation
-    ):
+    if (run := run_rows.of_conversation(tx, conversation)) and run.is_open:
+        run_rows.update(tx, run.id, state="stopped")
         tx.emit(jobs.CHANGED, None)
 
 
 def _deliver(tx: Tx, job: Stored, run: Run, ended: Ended, zone: tzinfo) -> None:
     conversation, text = ended.conversation, results.of(tx, ended.turn, ended.text)
-    sql = "SELECT id, text FROM outbox WHERE conversation = ? AND turn = ? AND +chat = ? ORDER BY id DESC LIMIT 1"
-    said = tx.one(sql, conversation.id, ended.turn.id, conversation.chat.key)
+    said = outbox.last_said(tx, conversation, ended.turn.id)
     silent = not text
-    if said and (silent or said["text"].strip() == text):
-        item, text = said["id"], said["text"]
+    if said and (silent or said.text.strip() == text):
+        item, text = said.id, said.text
     elif silent and job.spec.quiet:
-        tx.update("runs", run.id, delivery="quiet")
+        run_rows.update(tx, run.id, delivery="quiet")
         return
     else:
         if silent:
@@ -239,13 +231,13 @@ def _deliver(tx: Tx, job: Stored, run: Run, ended: Ended, zone: tzinfo) -> None:
         item = outbox.add(tx, conversation.chat, whole, conversation=conversation.id, turn=ended.turn.id)
     delivery.follow(tx, job, run, item, text, conversation.outside)
     if not silent or said:
-        tx.update("jobs", job.id, last_result=text[: delivery.LONGEST_CONTEXT], last_outside=conversation.outside)
+        jobs.update(tx, job.id, last_result=text[: delivery.LONGEST_CONTEXT], last_outside=conversation.outside)
 
 
 def _succeed(tx: Tx, job: Stored, run: Run) -> None:
-    tx.update("runs", run.id, state="done", error="")
+    run_rows.update(tx, run.id, state="done", error="")
     spent = job.spent or (job.spec.schedule.is_one_off and job.next_at is None)
-    tx.update("jobs", job.id, failures=0, alerted_at=0, spent=spent)
+    jobs.update(tx, job.id, failures=0, alerted_at=0, spent=spent)
 
 
 def _fail(tx: Tx, job: Stored, run: Run, chat: Chat, why: str) -> None:
@@ -254,8 +246,8 @@ def _fail(tx: Tx, job: Stored, run: Run, chat: Chat, why: str) -> None:
     paused = job.paused or failures >= MOST_FAILURES
     is_news = run.cause == "hand" or paused != job.paused or not 0 <= tx.now - job.alerted_at < ALERT_SECONDS
     alerted_at = tx.now if is_news else job.alerted_at
-    tx.update("runs", run.id, state="failed", error=tx.mask(why))
-    tx.update("jobs", job.id, failures=failures, paused=paused, alerted_at=alerted_at)
+    run_rows.update(tx, run.id, state="failed", error=tx.mask(why))
+    jobs.update(tx, job.id, failures=failures, paused=paused, alerted_at=alerted_at)
     what = job.spec.title if job.spec.name else shorten(job.spec.instruction, 500)
     if failures >= MOST_FAILURES:
         cure = phrase(

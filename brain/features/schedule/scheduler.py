@@ -76,7 +76,7 @@ class Scheduler:
     async def _tick(self, _: None) -> None:
         if not self._started:
             return
-        due, spent = await self._journal.step(lambda tx: (runs.tick(tx, self.zone()), _spent(tx)))
+        due, spent = await self._journal.step(lambda tx: (runs.tick(tx, self.zone()), jobs.spent(tx)))
         if spent:
             self._chores.wake(None)
         # Timers stand still while a machine is suspended, so `watch` reads the wall clock, and only the last
@@ -99,14 +99,14 @@ class Scheduler:
             await self._journal.step(runs.queue_startup_jobs, self.zone())
             self._started = True
             self._ticks.wake(None)
-        if spent := await self._journal.step(_spent):
+        if spent := await self._journal.step(jobs.spent):
             await asyncio.sleep(POLL_SECONDS / 2)  # Their messages leave first.
             try:
                 async with self._editing:
                     await self._rewrite([(job.spec, None) for job in spent])
             except Problem as problem:
                 log.warning("A finished job stays in the file: %s", problem)
-                await self._journal.step(Tx.run, "UPDATE jobs SET spent = 0 WHERE gone_at IS NULL")
+                await self._journal.step(jobs.keep_spent)
 
     async def reload(self) -> None:
         """Makes the journal agree with the file, if the file or the zone has changed."""
@@ -168,7 +168,7 @@ class Scheduler:
         job = heartbeat.as_read(job)
         async with self._editing:
             await self._reload()
-            if instead_of or not await self._journal.step(_holding, job):
+            if instead_of or not await self._journal.step(jobs.holding, job.dump()):
                 swap = (instead_of.spec if instead_of else None, job)
                 await self._rewrite([swap], [instead_of.id] if instead_of else [], by)
             return await self._journal.step(_row_of, job)
@@ -237,20 +237,11 @@ def _tell_moved(tx: Tx, moved: list[int], zone: tzinfo) -> None:
         outbox.tell_owner(tx, phrase("The time zone is now {zone}.", zone=zone) + f"\n\n{listed}")
 
 
-def _spent(tx: Tx) -> list[Stored]:
-    return [jobs.stored(row) for row in tx.all("SELECT * FROM jobs WHERE spent AND gone_at IS NULL")]
-
-
-def _holding(tx: Tx, job: Job) -> int | None:
-    number: int | None = tx.value("SELECT max(id) FROM jobs WHERE gone_at IS NULL AND spec = ?", job.dump())
-    return number
-
-
 def _row_of(tx: Tx, job: Job) -> Stored:
-    if not (number := _holding(tx, job)):
+    if not (found := jobs.holding(tx, job.dump())):
         raise Problem("heartbeat.md was changed at the same moment, and the job is not in it. Ask again.")
-    setbacks.note_delay(tx, row := jobs.get(tx, number))
-    return row
+    setbacks.note_delay(tx, found[-1])
+    return found[-1]
 
 
 def _finish_reading(tx: Tx, version: str, faults: list[Fault]) -> None:
@@ -276,7 +267,7 @@ def describe_faults(faults: list[Fault]) -> str:
 def _tell_faults(tx: Tx, faults: list[Fault]) -> None:
     """Each is told once, however its line moves."""
     faults = [Fault(line, tx.mask(text), tx.mask(why)) for line, text, why in faults]
-    told = {fault[1:] for fault in known_faults(tx)}
-    if new := [fault for fault in faults if fault[1:] not in told]:
+    notified = {fault[1:] for fault in known_faults(tx)}
+    if new := [fault for fault in faults if fault[1:] not in notified]:
         outbox.tell_owner(tx, describe_faults(new))
     tx.remember("heartbeat.faults", json.dumps(faults))

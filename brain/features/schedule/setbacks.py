@@ -4,12 +4,10 @@ import json
 from datetime import tzinfo
 
 from brain.core.store.database import Tx
-from brain.features.schedule import jobs
-from brain.features.schedule.delivery import runs_where
+from brain.features.schedule import jobs, run_rows
 from brain.features.schedule.jobs import Stored
 
 EARLY_SECONDS = 86400  # A one-off that came this much too soon comes again.
-_AGAIN = "job = ? AND cause = 'snooze' AND first_at = ?"
 _DELAYS = "jobs.delays"
 
 
@@ -17,7 +15,7 @@ def note_delay(tx: Tx, job: Stored) -> None:
     """Remembers when a one-off was set as "in 15 minutes", which `timing.pinned` writes as a date with an offset."""
     if not job.spec.schedule.is_one_off or job.spec.schedule.follows_the_wall:
         return
-    live = set(tx.column("SELECT id || ' ' || schedule FROM jobs WHERE gone_at IS NULL AND schedule LIKE 'Once%'"))
+    live = {f"{each.id} {each.schedule}" for each in jobs.scheduled(tx, "Once")}
     kept = {key: at for key, at in json.loads(tx.recall(_DELAYS) or "{}").items() if key in live}
     tx.remember(_DELAYS, json.dumps(kept | {f"{job.id} {job.schedule}": tx.believed}))
 
@@ -30,22 +28,22 @@ def set_at(tx: Tx, job: Stored) -> float:
 def follow(tx: Tx, jump: float, zone: tzinfo) -> None:
     if jump >= 0:
         return
-    for row in tx.all("SELECT * FROM jobs WHERE gone_at IS NULL AND next_at > ?", tx.now):
-        job = jobs.stored(row)
+    for job in (job for job in jobs.between(tx) if (job.next_at or 0) > tx.now):
         true_next = job.spec.schedule.after(tx.now, job.spec.zone_or(zone), job.next_at)
         if job.spec.schedule.is_one_off and job.next_at and (since := set_at(tx, job)) > tx.now:
             # A jump across a restart is known only roughly, so no more than the whole delay is left.
             true_next = min(job.next_at + jump, tx.now + (job.ahead_at or job.next_at) - since)
         if true_next and job.next_at and true_next < job.next_at - 1:
-            tx.update("jobs", job.id, next_at=true_next, ahead_at=max(job.next_at, job.ahead_at or 0))
-    tx.run("UPDATE runs SET start_at = start_at + ? WHERE state = 'queued'", jump)
-    for run in runs_where(tx, "cause = 'clock' AND first_at > ?", tx.now):
+            jobs.update(tx, job.id, next_at=true_next, ahead_at=max(job.next_at, job.ahead_at or 0))
+    run_rows.shift_queued(tx, jump)
+    for run in run_rows.ahead_of_the_clock(tx):
         job = jobs.get(tx, run.job)
         if not job.spec.schedule.is_one_off or job.next_at or job.added_at > tx.now + EARLY_SECONDS:
             continue
         if run.state in ("missed", "skipped"):
-            tx.update("jobs", job.id, next_at=run.first_at)
-            tx.run("DELETE FROM runs WHERE id = ?", run.id)
-        elif run.first_at > tx.now + EARLY_SECONDS and not runs_where(tx, _AGAIN, job.id, run.first_at):
-            times = dict.fromkeys(("first_at", "due_at", "start_at"), run.first_at)
-            tx.insert("runs", job=job.id, cause="snooze", state="queued", **times)
+            jobs.update(tx, job.id, next_at=run.first_at)
+            run_rows.remove(tx, run.id)
+        elif run.first_at > tx.now + EARLY_SECONDS:
+            snoozed = [other.first_at for other in run_rows.of_job(tx, job.id) if other.cause == "snooze"]
+            if run.first_at not in snoozed:
+                run_rows.add(tx, job.id, "snooze", "queued", [run.first_at], run.first_at)

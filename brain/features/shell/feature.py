@@ -2,11 +2,15 @@
 
 import asyncio
 import shutil
+from collections.abc import Iterable
+from pathlib import Path
 
-from brain.core.base.home import Home
+from brain.core.base.home import Home, conversation_folder
 from brain.core.feature import Feature
+from brain.core.store import conversations
 from brain.core.store.database import Journal, Tx
 from brain.core.tools import changes
+from brain.features.shell import rows
 
 
 class Shell(Feature):
@@ -14,7 +18,7 @@ class Shell(Feature):
         self._home, self._journal = home, journal
 
     async def recover(self) -> None:
-        if await self._journal.step(Tx.one, "SELECT 1 FROM shell_jobs LIMIT 1"):
+        if await self._journal.step(rows.running):
             from brain.features.shell.jobs import report_lost
 
             await self._journal.step(report_lost)
@@ -23,7 +27,12 @@ class Shell(Feature):
         if (scratch := self._home.cache / "sandbox").exists():
             await asyncio.to_thread(shutil.rmtree, scratch, ignore_errors=True)
 
-    def erasing(self, tx: Tx, conversation: int) -> None:
-        from brain.features.shell.jobs import erase_reports
+    def background_work(self, tx: Tx) -> Iterable[int]:
+        return rows.conversations(tx)
 
-        erase_reports(tx, conversation)
+    def may_change_files(self, tx: Tx) -> bool:
+        return bool(rows.running(tx))
+
+    def erasing(self, tx: Tx, conversation: int) -> None:
+        """Reports that wait for the model belong to a chat, so they would outlast their conversation."""
+        conversations.drop_context_holding(tx, f"/{conversation_folder(Path(), conversation)}/call-")

@@ -2,16 +2,15 @@
 
 import asyncio
 from dataclasses import dataclass
-from pathlib import Path
 
 from brain.core.base.errors import Problem
-from brain.core.base.home import conversation_folder
 from brain.core.base.phrases import code, code_block, phrase, shorten
 from brain.core.safety.sandbox.programs import Finished
-from brain.core.store import conversations
+from brain.core.store import conversations, turns
 from brain.core.store.database import Event, Journal, Tx
 from brain.core.tools.proposal import explain
 from brain.core.turns import control
+from brain.features.shell import rows
 from brain.features.shell.command import ShellCommand
 from brain.features.shell.output import Output
 from brain.toolkit.background import Background, deliver
@@ -72,17 +71,16 @@ class Jobs:
 
 def _record(tx: Tx, job: Job) -> None:
     context = job.command.context
-    if tx.value("SELECT outcome FROM calls WHERE id = ?", context.call.id) == "stopped":
+    if (call := turns.find_call(tx, context.call.id)) and call.outcome == "stopped":
         raise Problem("The turn was stopped.")
-    if tx.value("SELECT count(*) FROM shell_jobs") >= MOST_JOBS:
+    if len(rows.running(tx)) >= MOST_JOBS:
         raise Problem(f"{MOST_JOBS} background jobs are running, which is the limit. End one with shell_stop.")
-    values = {"command": tx.mask(job.command.text), "output": str(job.output.spill()), "started_at": tx.now}
-    job.id, job.started_at = tx.insert("shell_jobs", conversation=context.conversation.id, **values), tx.now
+    job.id, job.started_at = rows.add(tx, context.conversation.id, job.command.text, job.output.spill()), tx.now
     tx.emit(_RECORDED, job)
 
 
 def _forget(tx: Tx, job: Job) -> None:
-    tx.run("DELETE FROM shell_jobs WHERE id = ?", job.id)
+    rows.remove(tx, job.id)
     tx.emit(_FORGOTTEN, job)
 
 
@@ -106,26 +104,20 @@ def _headline(job: int, command: str, finished: Finished) -> str:
 
 
 def _report(tx: Tx, job: int, said: str, tail: str = "") -> None:
-    if not (row := tx.one("DELETE FROM shell_jobs WHERE id = ? RETURNING *", job)):
+    if not (row := rows.remove(tx, job)):
         return
-    conversation = conversations.get(tx, row["conversation"])
+    conversation = conversations.get(tx, row.conversation)
     shown = f"{said}\n{code_block(tail[-SHOWN_IN_CHAT:])}" if tail else said
-    note = f"[{said} Its output is in {row['output']}]\n{tail}".rstrip()
+    note = f"[{said} Its output is in {row.output}]\n{tail}".rstrip()
     deliver(tx, conversation, shown, note, SOURCE if tail else conversation.outside)
 
 
 def _report_cancelled(tx: Tx, conversation: int) -> None:
-    for job, command in tx.all("SELECT id, command FROM shell_jobs WHERE conversation = ?", conversation):
+    for job, _, command, *_ in [row for row in rows.running(tx) if row.conversation == conversation]:
         _report(tx, job, phrase("Background job {id} ({command}) was cancelled.", id=job, command=_name(command)))
 
 
-def erase_reports(tx: Tx, conversation: int) -> None:
-    """Reports that wait for the model belong to a chat, so they would outlast their conversation."""
-    logs = f"/{conversation_folder(Path(), conversation)}/call-"
-    tx.run("DELETE FROM queue WHERE conversation IS NULL AND instr(parts, ?)", logs)
-
-
 def report_lost(tx: Tx) -> None:
-    for job, command in tx.all("SELECT id, command FROM shell_jobs"):
+    for job, _, command, *_ in rows.running(tx):
         name = _name(command)
         _report(tx, job, phrase("Background job {id} ({command}) was ended by my restart.", id=job, command=name))

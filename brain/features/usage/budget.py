@@ -21,7 +21,9 @@ from brain.core.store import conversations, turns
 from brain.core.store.database import Event, Journal, Tx
 from brain.core.turns import control
 from brain.core.turns.choice import chosen_model
+from brain.features.usage import rows
 from brain.features.usage.prices import Prices
+from brain.features.usage.rows import money
 
 KIND = "budget"
 TOKENS_PER_DOLLAR = 400_000
@@ -89,19 +91,13 @@ class Today:
         )
 
 
-def money(amount: float) -> str:
-    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
-
-
 def today(tx: Tx, settings: Settings) -> Today:
     zone = owner_zone(settings)
     date = datetime.fromtimestamp(tx.believed, zone).date()
     start, end = (datetime.combine(day, time(), zone).timestamp() for day in (date, date + timedelta(days=1)))
-    sql = """SELECT total(cost), total(input + output - cache_read * 0.9) FILTER (WHERE pricing = 'unknown'),
-        total(input + output) FILTER (WHERE pricing = 'due') FROM usage WHERE at >= ? AND at < ?"""
-    cost, unpriced, due = tx.all(sql, start, end)[0]
+    cost, unpriced, due = rows.spent(tx, start, end)
     cap = json.loads(tx.recall(KIND) or "{}").get(str(date), settings[DAILY_BUDGET_USD])
-    return Today(str(date), end, cap, cost, round(unpriced), round(due))
+    return Today(str(date), end, cap, cost, unpriced, due)
 
 
 class Budget:
@@ -147,9 +143,9 @@ class Budget:
         """Resumes the turns that need wait no longer. If any are left, returns the seconds until the day ends."""
         tx.run("DELETE FROM budget_waits WHERE (SELECT state FROM turns WHERE id = turn) != 'waiting'")
         left = None
-        if rows := tx.all("SELECT turn, conversation FROM budget_waits JOIN turns ON turns.id = turn"):
+        if waits := tx.all("SELECT turn, conversation FROM budget_waits JOIN turns ON turns.id = turn"):
             now = today(tx, self._settings)
-        for turn, number in rows:
+        for turn, number in waits:
             conversation = conversations.get(tx, number)
             if not self._server.handles(conversation.chat):
                 continue
@@ -157,8 +153,7 @@ class Budget:
                 left = now.ends_at - tx.believed
                 continue
             tx.run("DELETE FROM budget_waits WHERE turn = ?", turn)
-            for prompt in prompts.where(tx, "kind = ? AND conversation = ?", KIND, number):
-                prompts.settle(tx, prompt, None, outcome=phrase("It has gone on."))
+            prompts.withdraw(tx, phrase("It has gone on."), kind=KIND, conversation=number)
             turns.resume(tx, turn)
         return left
 
@@ -179,7 +174,7 @@ def _hold(tx: Tx, settings: Settings, turn: turns.Turn) -> None:
     tx.emit(HELD, None)
     if conversation.kind == "chat":
         text = phrase("The day's budget is used up, so this waits. {today}", today=now.describe())
-    elif prompts.where(tx, "kind = ? AND chat = ?", KIND, conversation.chat.key):
+    elif prompts.waiting(tx, kind=KIND, chat=conversation.chat.key):
         return
     else:
         title = conversation.title or conversation.kind

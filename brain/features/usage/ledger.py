@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import os
-import sqlite3
 from collections import defaultdict
 from datetime import datetime, tzinfo
 from pathlib import Path
@@ -13,6 +12,7 @@ from brain.core.base.settings import Settings, owner_zone
 from brain.core.base.tasks import Lanes, Tasks
 from brain.core.models.providers import PROVIDERS
 from brain.core.store.database import Journal, Tx
+from brain.features.usage import rows
 from brain.features.usage.prices import Prices
 
 log = logging.getLogger(__name__)
@@ -34,13 +34,13 @@ class Ledger:
     async def write(self) -> None:
         """The journal is the record, so lines that cannot be written now come with a later batch."""
         while batch := await self._journal.step(_next_batch):
-            rows, begun_before = batch
+            calls, begun_before = batch
             try:
-                await asyncio.to_thread(_append_all, self._folder, rows, owner_zone(self._settings), begun_before)
+                await asyncio.to_thread(_append_all, self._folder, calls, owner_zone(self._settings), begun_before)
             except OSError as error:
                 log.warning("The usage ledger in %s could not be written: %s", self._folder, error.strerror)
                 return
-            await self._journal.step(Tx.remember, "ledger.written", str(rows[-1]["id"]))
+            await self._journal.step(Tx.remember, "ledger.written", str(calls[-1].id))
 
     async def _write_soon(self, _: None) -> None:
         await asyncio.sleep(BATCH_SECONDS)
@@ -49,32 +49,31 @@ class Ledger:
 
 
 def _has_unwritten(tx: Tx) -> bool:
-    return bool(tx.one("SELECT 1 FROM usage WHERE id > ? LIMIT 1", int(tx.recall("ledger.written") or 0)))
+    return rows.last_id(tx) > int(tx.recall("ledger.written") or 0)
 
 
-def _next_batch(tx: Tx) -> tuple[list[sqlite3.Row], bool] | None:
+def _next_batch(tx: Tx) -> tuple[list[rows.Row], bool] | None:
     """A batch's end is committed before it is written, so that after a crash it can be recognised in the files."""
     written, end = (int(tx.recall(f"ledger.{mark}") or 0) for mark in ("written", "begun"))
     if not (begun_before := end > written):
-        due = tx.value("SELECT min(id) FROM usage INDEXED BY usage_due WHERE pricing = 'due'")
-        end = due - 1 if due else tx.value("SELECT max(id) FROM usage") or 0
-    if not (rows := tx.all("SELECT * FROM usage WHERE id > ? AND id <= ? ORDER BY id", written, end)):
+        end = due[0].id - 1 if (due := rows.due(tx)) else rows.last_id(tx)
+    if not (calls := rows.between(tx, written, end)):
         return None
-    tx.remember("ledger.begun", str(rows[-1]["id"]))
-    return rows, begun_before
+    tx.remember("ledger.begun", str(calls[-1].id))
+    return calls, begun_before
 
 
-def _append_all(folder: Path, rows: list[sqlite3.Row], zone: tzinfo, begun_before: bool) -> None:
+def _append_all(folder: Path, calls: list[rows.Row], zone: tzinfo, begun_before: bool) -> None:
     blocks: dict[Path, list[str]] = defaultdict(list)
-    for row in rows:
-        when = datetime.fromtimestamp(row["at"], zone)
-        provider, _, name = row["model"].partition("/")
+    for row in calls:
+        when = datetime.fromtimestamp(row.at, zone)
+        provider, _, name = row.model.partition("/")
         if provider not in (*PROVIDERS, "local"):
-            provider, name = "custom", row["model"]
-        fresh = max(row["input"] - row["cache_read"] - row["cache_write"], 0)
-        counts = f"in:{fresh} out:{row['output']} cw:{row['cache_write']} cr:{row['cache_read']}"
-        cost = "no known price" if row["pricing"] == "unknown" else f"${row['cost']:.6f}"
-        line = f"- {when:%Y-%m-%d %H:%M:%S} | {name} | {counts} | {cost}{' | estimated' * row['guessed']}\n"
+            provider, name = "custom", row.model
+        fresh = max(row.input - row.cache_read - row.cache_write, 0)
+        counts = f"in:{fresh} out:{row.output} cw:{row.cache_write} cr:{row.cache_read}"
+        cost = "no known price" if row.pricing == "unknown" else f"${row.cost:.6f}"
+        line = f"- {when:%Y-%m-%d %H:%M:%S} | {name} | {counts} | {cost}{' | estimated' * row.guessed}\n"
         blocks[folder / "daily" / f"{when:%Y-%m-%d}.md"].append(line)
         blocks[folder / "providers" / f"{provider}.md"].append(line)
     for path, lines in blocks.items():

@@ -1,14 +1,14 @@
 """Writes a row of `usage` for every model call."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from brain.core.base.messages import Usage
 from brain.core.models.client import Attempt
 from brain.core.models.providers import Model
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Event, Tx
-from brain.features.usage import prices
+from brain.features.usage import prices, rows
 
 USED = Event[int]()
 """A row has been added to `usage`."""
@@ -31,19 +31,9 @@ def record(
     tx: Tx, conversation: Conversation | None, model: Model, usage: Usage, purpose: str = "", *, guessed: bool = False
 ) -> None:
     pricing, cost = ("local", 0.0) if model.free else prices.price(tx, model.name, tx.believed, usage)
-    number = conversation and conversation.id
-    row = tx.insert(
-        "usage",
-        at=tx.believed,
-        model=model.name,
-        conversation=number,
-        turn=tx.value("SELECT max(id) FROM turns WHERE conversation = ?", number),
-        subject=conversation.subject if conversation else "",
-        purpose=purpose or (conversation.kind if conversation else "other"),
-        guessed=guessed,
-        pricing=pricing,
-        cost=cost,
-        **asdict(usage),
+    purpose = purpose or (conversation.kind if conversation else "other")
+    row = rows.add(
+        tx, conversation, usage, model=model.name, purpose=purpose, guessed=guessed, pricing=pricing, cost=cost
     )
     tx.emit(USED, row)
     if pricing == "due":

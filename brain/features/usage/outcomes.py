@@ -5,13 +5,11 @@ from collections.abc import Collection
 
 from brain.core.store.database import Tx
 from brain.core.tools.registry import Registry
+from brain.features.usage import rows
 
 RECENT_CALLS = 500
 MOST_NAMED = 5
 UNKNOWN_TOOL = "(no such tool)"
-TOOL_NAME = """CASE WHEN name = 'tool_call' AND json_valid(arguments)
-    THEN json_extract(arguments, '$.name') ELSE name END"""
-"""In SQL: the tool that a row of `calls` stands for."""
 
 
 def installed(registry: Registry) -> set[str]:
@@ -21,12 +19,7 @@ def installed(registry: Registry) -> set[str]:
 def tally(tx: Tx, tools: Collection[str], since: float = 0, most: int = RECENT_CALLS) -> dict[str, Counter[str]]:
     """For each tool, how often it had each outcome, and how often the owner "approved" or "denied" it."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    sql = f"""SELECT {TOOL_NAME}, outcome, count(*) FROM calls
-        WHERE id > (SELECT max(id) FROM calls) - ?1 AND created_at >= ?2 AND outcome != '' GROUP BY 1, 2
-        UNION ALL SELECT tool, iif(decision = 'denied', 'denied', 'approved'), count(*) FROM audit
-        WHERE id > (SELECT max(id) FROM audit) - 2 * ?1 AND at >= ?2
-        AND decision IN ('denied', 'approved once', 'approved always') GROUP BY 1, 2"""
-    for name, outcome, count in tx.all(sql, most, since):
+    for name, outcome, count in rows.outcomes(tx, since, most):
         counts[name if name in tools else UNKNOWN_TOOL][outcome] += count
     return counts
 

@@ -11,6 +11,7 @@ from brain.core.base.tasks import Lanes, Tasks
 from brain.core.base.workers import Workers
 from brain.core.models.providers import resolve
 from brain.core.store.database import Journal, Tx
+from brain.features.usage import rows
 
 log = logging.getLogger(__name__)
 KEPT_SECONDS = 7 * 86400
@@ -48,10 +49,10 @@ class Prices:
         await self._lane.idle(None)
 
     async def _price_what_is_due(self, _: None) -> None:
-        journal = self._journal
-        sql = "SELECT model, min(at) FROM usage INDEXED BY usage_due WHERE pricing = 'due' GROUP BY model"
-        for name, since in await journal.step(Tx.all, sql):
-            await journal.step(_apply, name, await self._look_up(name, since))
+        due = await self._journal.step(rows.due)
+        for name in sorted({row.model for row in due}):
+            since = min(row.at for row in due if row.model == name)
+            await self._journal.step(_apply, name, await self._look_up(name, since))
 
     async def _look_up(self, name: str, since: float) -> list[tuple[float, Rates | None]]:
         worker, now = Workers(size=1), time.time()
@@ -71,7 +72,6 @@ def _apply(tx: Tx, model: str, periods: list[tuple[float, Rates | None]]) -> Non
     tx.run("DELETE FROM rates WHERE model = ?", model)
     for until, rates in periods:
         tx.insert("rates", model=model, until=until, rates=json.dumps(rates))
-    for row in tx.all("SELECT * FROM usage INDEXED BY usage_due WHERE pricing = 'due' AND model = ?", model):
-        usage = Usage(**{kind: row[kind] for kind in ("input", "output", "cache_read", "cache_write")})
-        pricing, cost = price(tx, model, row["at"], usage)
-        tx.update("usage", row["id"], pricing=pricing, cost=cost)
+    for row in (row for row in rows.due(tx) if row.model == model):
+        usage = Usage(input=row.input, output=row.output, cache_read=row.cache_read, cache_write=row.cache_write)
+        rows.set_price(tx, row.id, *price(tx, model, row.at, usage))

@@ -10,38 +10,12 @@ from brain.core.base.errors import Problem
 from brain.core.base.phrases import Markdown, phrase, shorten
 from brain.core.base.translatable import Translatable
 from brain.core.store.database import Tx
-from brain.features.usage.budget import money
+from brain.features.usage import rows
+from brain.features.usage.rows import Total
 
 MOST_DAYS = 3660
 MOST_LISTED = 6
 _LAST_DAYS = {"today": 1, "day": 1, "": 7, "week": 7, "month": 30, "year": 365, "all": MOST_DAYS}
-TOTALS = """count(*), sum(input), sum(output), sum(cache_read), sum(cache_write), total(cost),
-    sum(pricing IN ('unknown', 'due'))"""
-"""In SQL: the fields of a `Total`."""
-# A job goes by its run's title, and so do the agents that the run started, and theirs.
-_JOB = """iif(subject = '', purpose, coalesce((SELECT nullif(run.title, '') FROM conversations own
-    LEFT JOIN conversations above ON above.id = own.parent
-    JOIN conversations run ON run.id = coalesce(above.parent, own.parent, own.id)
-    WHERE own.id = usage.conversation), subject))"""
-
-
-@dataclass
-class Total:
-    calls: int = 0
-    input: int = 0
-    output: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
-    cost: float = 0
-    unpriced: int = 0  # calls
-
-    @property
-    def tokens(self) -> int:
-        return self.input + self.output
-
-    def describe(self) -> Markdown:
-        cost = phrase("no known price") if self.calls and self.unpriced == self.calls else money(self.cost)
-        return phrase("{cost}, {tokens} tokens, calls: {calls}", cost=cost, tokens=brief(self.tokens), calls=self.calls)
 
 
 @dataclass
@@ -68,10 +42,6 @@ class Report:
             listed = (phrase("- {name}: {sum}", name=name, sum=of.describe()) for name, of in largest(totals, most))
             lines += ["", title, *listed] if totals else []
         return Markdown("\n".join(lines))
-
-
-def brief(count: float) -> str:
-    return f"{count / 1e6:.1f}M" if count >= 999_500 else f"{count / 1e3:.0f}k" if count >= 1e4 else f"{count:,.0f}"
 
 
 def largest(totals: dict[str, Total], most: int) -> list[tuple[str, Total]]:
@@ -113,13 +83,12 @@ def read_period(text: str, today: date) -> tuple[date, date]:
 def gather(tx: Tx, zone: tzinfo, period: str) -> Report:
     report = Report(*read_period(period, datetime.fromtimestamp(tx.now, zone).date()))
     if (report.last - report.first).days == MOST_DAYS - 1:
-        report.first = datetime.fromtimestamp(tx.value("SELECT min(at) FROM usage") or tx.now, zone).date()
-    sql = f"SELECT model, {_JOB}, {TOTALS} FROM usage WHERE at >= ? AND at < ? GROUP BY 1, 2"
+        report.first = datetime.fromtimestamp(rows.first_at(tx), zone).date()
     for offset in range((report.last - report.first).days + 1):
         day = report.first + timedelta(offset)
         bounds = (datetime.combine(day + timedelta(later), time(), zone).timestamp() for later in (0, 1))
-        for model, job, *counts in tx.all(sql, *bounds):
+        for model, job, part in rows.by_model_and_job(tx, *bounds):
             for total in (report.total, report.days[day], report.models[model], report.jobs[job]):
-                for (name, value), count in zip(list(vars(total).items()), counts, strict=True):
-                    setattr(total, name, value + count)
+                for name, count in vars(part).items():
+                    setattr(total, name, getattr(total, name) + count)
     return report

@@ -2,7 +2,8 @@
 
 from brain.core.base.parts import Parts
 from brain.core.feature import Feature
-from brain.core.store.database import Journal, Tx
+from brain.core.store.database import Journal
+from brain.features.video import rows
 
 
 class Video(Feature):
@@ -10,7 +11,7 @@ class Video(Feature):
         self._journal, self._parts = journal, parts
 
     async def recover(self) -> None:
-        if await self._journal.step(Tx.one, "SELECT 1 FROM videos WHERE state IN ('ordering', 'rendering') LIMIT 1"):
+        if await self._journal.step(rows.unfinished):
             from brain.features.video.renders import Renders
 
             await self._parts.get(Renders).recover()

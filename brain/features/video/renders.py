@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-import sqlite3
 import time
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,7 @@ from brain.core.store import conversations
 from brain.core.store.database import Journal, Tx
 from brain.core.tools.environment import Environment
 from brain.core.tools.proposal import explain
+from brain.features.video import rows
 from brain.toolkit import background
 from brain.toolkit.fetch.client import fetch
 from brain.toolkit.services.api import Json, Refused, Service, key_header, path
@@ -57,16 +57,16 @@ class Renders:
         return ordered
 
     async def _order(self, conversation: int, prompt: str, body: Json) -> int | Problem:
-        video = await self._journal.step(_record, conversation, prompt)
+        video = await self._journal.step(rows.add, conversation, prompt)
         try:
             response = await MINIMAX.request(self._context, "POST", "/v2/video_generation", json=body, timeout=180)
             if not (task := (reply := MINIMAX.parse(response) or {}).get("task_id")):
                 raise Problem(f"MiniMax did not take the order ({shorten(str(reply), 300)}).")
         except Exception as error:
             why = explain(error)
-            await self._journal.step(_close, video, "failed", why)
+            await self._journal.step(rows.update, video, "failed", why)
             return Problem(why)
-        await self._journal.step(Tx.update, "videos", video, task=str(task), state="rendering")
+        await self._journal.step(rows.update, video, "rendering", task=str(task))
         self._tasks.start(self._follow(video))
         return video
 
@@ -75,28 +75,28 @@ class Renders:
             self._tasks.start(self._follow(video))
 
     def _unfinished(self, tx: Tx) -> list[int]:
-        rows = tx.all("SELECT * FROM videos WHERE state IN ('ordering', 'rendering')")
-        rows = [row for row in rows if self._server.handles(conversations.get(tx, row["conversation"]).chat)]
-        for row in rows:
-            if row["state"] == "ordering":
+        open_ = rows.unfinished(tx).values()
+        own = [row for row in open_ if self._server.handles(conversations.get(tx, row.conversation).chat)]
+        for row in own:
+            if row.state == "ordering":
                 why = phrase("I restarted while ordering it. MiniMax may have charged, so I did not order it again.")
-                _fail(tx, row["id"], why)
-        return [row["id"] for row in rows if row["state"] == "rendering"]
+                _fail(tx, row.id, why)
+        return [row.id for row in own if row.state == "rendering"]
 
-    async def cancel(self, row: sqlite3.Row) -> bool:
+    async def cancel(self, row: rows.Row) -> bool:
         # The same request erases a video that is finished.
         if (await self._ask(row)).get("status") != "queued":
             return False
-        await MINIMAX.send(self._context, "DELETE", path("/v2/video_generation/{}", row["task"]))
-        await self._journal.step(_close, row["id"], "cancelled", "")
+        await MINIMAX.send(self._context, "DELETE", path("/v2/video_generation/{}", row.task))
+        await self._journal.step(rows.update, row.id, "cancelled", "")
         return True
 
-    async def _ask(self, row: sqlite3.Row) -> Any:
-        return (await MINIMAX.get(self._context, path("/v2/query/video_generation/{}", row["task"])))["task"]
+    async def _ask(self, row: rows.Row) -> Any:
+        return (await MINIMAX.get(self._context, path("/v2/query/video_generation/{}", row.task)))["task"]
 
     async def _follow(self, video: int) -> None:
         failures, pauses = 0, backoff(0.25, 20)
-        while row := await self._journal.step(_rendering, video):
+        while row := await self._journal.step(rows.rendering, video):
             why = phrase("It was not ready after a day.")
             try:
                 await self._check(row)
@@ -109,61 +109,50 @@ class Renders:
                     said = phrase("I cannot get video {id} yet, and keep trying: {why}", id=video, why=why)
                     await self._journal.step(_tell, video, said)
             # After a long stop, one failed try must not be the last.
-            if time.time() - row["started_at"] > LONGEST_WAIT and not 0 < failures <= FAILURES_BEFORE_TELLING:
-                why = phrase("{why} Its task at MiniMax is {task}.", why=why, task=row["task"])
+            if time.time() - row.started_at > LONGEST_WAIT and not 0 < failures <= FAILURES_BEFORE_TELLING:
+                why = phrase("{why} Its task at MiniMax is {task}.", why=why, task=row.task)
                 await self._journal.step(_fail, video, why)
             await asyncio.sleep(next(pauses))
 
-    async def _check(self, row: sqlite3.Row) -> None:
+    async def _check(self, row: rows.Row) -> None:
         task, home = await self._ask(row), self._home
         if task["status"] in ("failed", "cancelled", "expired"):
             said = shorten((task.get("error") or {}).get("message") or task["status"], 300)
-            await self._journal.step(_fail, row["id"], phrase("MiniMax says: {said}", said=said))
+            await self._journal.step(_fail, row.id, phrase("MiniMax says: {said}", said=said))
         elif task["status"] == "succeeded":
             fetched = await fetch(task["content"]["url"], self._settings, most_bytes=MOST_BYTES, seconds=600)
-            kept = home.files.resolve() / "videos" / f"video-{row['id']}.mp4"
+            kept = home.files.resolve() / "videos" / f"video-{row.id}.mp4"
             # The outbox gets its own copy, which no command can change or swap for a link.
             copy = home.spool.resolve() / f"{secrets.token_hex(8)}.mp4"
             for place in (kept, copy):
                 await asyncio.to_thread(replace_resolved, place, fetched.body)
-            if not await self._journal.step(self._deliver, row["id"], kept, home.spool / copy.name, len(fetched.body)):
+            if not await self._journal.step(self._deliver, row.id, kept, home.spool / copy.name, len(fetched.body)):
                 copy.unlink()
 
     def _deliver(self, tx: Tx, video: int, kept: Path, copy: Path, size: int) -> bool:
-        if not (row := _rendering(tx, video)):
+        if not (row := rows.rendering(tx, video)):
             return False
-        channel = self._channels.get(conversations.get(tx, row["conversation"]).chat.channel)
+        channel = self._channels.get(conversations.get(tx, row.conversation).chat.channel)
         fits = not channel or size <= channel.capabilities.max_file_bytes
         if fits:
             media = Media(path=copy, kind="video", name=kept.name)
             _tell(tx, video, phrase("Video {id} is ready.", id=video), media, f" It is saved as {kept}")
         else:
             _tell(tx, video, phrase("Video {id} is too large for this chat. It is {path}", id=video, path=str(kept)))
-        _close(tx, video, "done", str(kept))
+        rows.update(tx, video, "done", str(kept))
         return fits
-
-
-def _record(tx: Tx, conversation: int, prompt: str) -> int:
-    return tx.insert("videos", conversation=conversation, prompt=tx.mask(prompt), state="ordering", started_at=tx.now)
-
-
-def _rendering(tx: Tx, video: int) -> sqlite3.Row | None:
-    return tx.one("SELECT * FROM videos WHERE id = ? AND state = 'rendering'", video)
-
-
-def _close(tx: Tx, video: int, state: str, note: str) -> None:
-    tx.update("videos", video, state=state, note=tx.mask(note))
 
 
 def _fail(tx: Tx, video: int, why: str) -> None:
     _tell(tx, video, phrase("Video {id} failed. {why}", id=video, why=why))
-    tx.run("UPDATE videos SET state = 'failed', note = ? WHERE id = ? AND state LIKE '%ing'", tx.mask(why), video)
+    if video in rows.unfinished(tx):
+        rows.update(tx, video, "failed", why)
 
 
 def _tell(tx: Tx, video: int, said: str, media: Media | None = None, for_model: str = "") -> None:
     """Says nothing of a video that has ended, or whose conversation was erased."""
-    sql = "SELECT conversation FROM videos WHERE id = ? AND state IN ('ordering', 'rendering')"
-    if conversation := conversations.find(tx, tx.value(sql, video)):
+    if row := rows.unfinished(tx).get(video):
+        conversation = conversations.get(tx, row.conversation)
         background.deliver(
             tx, conversation, said, f"[{said}{for_model}]", "" if media else "the video service", media=media
         )

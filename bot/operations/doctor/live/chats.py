@@ -81,7 +81,7 @@ class ChannelTrials:
 
         def withdraw(tx: Tx) -> bool:
             shown = False
-            for prompt in prompts.where(tx, "id = ?", number):
+            for prompt in prompts.waiting(tx, id=number):
                 shown = prompts.shown_at(tx, prompt, chat) is not None
                 prompts.settle(tx, prompt, None)
             return shown
@@ -89,7 +89,7 @@ class ChannelTrials:
         number = await self._journal.step(ask)
         for _ in range(wait * 4):
             await asyncio.sleep(0.25)
-            if not await self._journal.step(prompts.where, "id = ?", number):
+            if not await self._journal.step(prompts.waiting, id=number):
                 return
         if await self._journal.step(withdraw):
             raise Verdict("warning", "sent, but no press arrived")

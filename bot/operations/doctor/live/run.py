@@ -11,10 +11,11 @@ from bot.operations.doctor.live.chats import ChannelTrials
 from brain.core.base.chats import Chat
 from brain.core.base.server_state import ServerState
 from brain.core.store.conversations import Conversation
-from brain.core.store.database import Journal, Tx
+from brain.core.store.database import Journal
 from brain.core.store.turns import Call
 from brain.core.tools.context import Contexts
 from brain.core.tools.registry import Registry
+from brain.features.usage import rows as usage
 from brain.features.usage.prices import Prices
 from channels.terminal.manifest import TERMINAL
 
@@ -40,17 +41,16 @@ class LiveCheck:
         await self._registry.refresh()
         conversation = _blank(Conversation, id=0, chat=Chat(TERMINAL, "doctor"), kind=models.PURPOSE)
         context = self._contexts.for_call(conversation, _blank(Call, id=0, answers="[]"), OUTPUT_LIMIT)
-        before = await self._journal.step(Tx.value, "SELECT coalesce(max(id), 0) FROM usage")
+        before = await self._journal.step(usage.last_id)
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch).resolve()
             groups = await asyncio.gather(
                 self._channel_trials.try_all(folder, wait), models.try_all(context, folder), accounts.try_all(context)
             )
         await self._prices.settle()
-        sql = """SELECT count(*), count(*) FILTER (WHERE pricing != 'local'),
-            count(*) FILTER (WHERE pricing IN ('unknown', 'due')), total(cost)
-            FROM usage WHERE id > ? AND purpose = ?"""
-        calls, paid, unpriced, cost = (await self._journal.step(Tx.all, sql, before, models.PURPOSE))[0]
+        made = [row for row in await self._journal.step(usage.between, before) if row.purpose == models.PURPOSE]
+        calls, paid = len(made), sum(row.pricing != "local" for row in made)
+        unpriced, cost = sum(row.pricing in ("unknown", "due") for row in made), sum((row.cost for row in made), 0.0)
         return {
             "rows": [row._asdict() for rows in groups for row in rows],
             "server": self._server.serving,

@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from brain.core.base.home import Home, conversation_folder
+from brain.core.store import conversations, turns
 from brain.core.store.database import Event, Tx
+from brain.core.store.reading import Queries
 from brain.core.tools.changes import states
 from brain.core.tools.changes.states import ABSENT
 
@@ -89,6 +91,12 @@ def copies_of(tx: Tx, conversation: int) -> set[str]:
     return set(tx.column("SELECT snapshot FROM changes WHERE conversation = ?", conversation))
 
 
+def copies_under(db: Queries, home: Home, folder: Path) -> list[Path]:
+    """The copies that are kept of files in the folder."""
+    sql = "SELECT conversation, snapshot FROM changes WHERE snapshot IS NOT NULL AND instr(path, ?) = 1"
+    return [conversation_folder(home.snapshots, number) / name for number, name in db.all(sql, str(folder))]
+
+
 def _where(tx: Tx, snapshots: Path, condition: str, value: int) -> list[Change]:
     """Oldest first."""
 
@@ -103,7 +111,7 @@ def _where(tx: Tx, snapshots: Path, condition: str, value: int) -> list[Change]:
 
 def replace_run(tx: Tx, conversation: int, turn: int, run: str, made: list[Change], dropped: list[Change]) -> bool:
     """Returns False if the conversation has been erased."""
-    if not tx.one("SELECT 1 FROM conversations WHERE id = ?", conversation):
+    if not conversations.find(tx, conversation):
         return False
     removed = tx.run("DELETE FROM changes WHERE turn = ? AND run = ?", turn, run)
     drop(tx, dropped)
@@ -112,7 +120,7 @@ def replace_run(tx: Tx, conversation: int, turn: int, run: str, made: list[Chang
     for each in made:
         values = (each.snapshot and each.snapshot.name, each.original, each.outcome, each.run, each.created_at)
         tx.run(sql, conversation, turn, _storable(each.path), *values)
-    if (made or dropped or removed) and tx.value("SELECT ended_at FROM turns WHERE id = ?", turn):
+    if (made or dropped or removed) and (found := turns.find(tx, turn)) and found.ended_at:
         tx.emit(GREW, turn)
     return True
 

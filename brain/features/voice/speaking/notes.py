@@ -48,8 +48,7 @@ def owed(tx: Tx) -> list[Note]:
 
 
 def earlier_words(tx: Tx, conversation: int | None) -> tuple[str, ...]:
-    sql = "SELECT * FROM messages WHERE conversation = ? AND role != 'tool' ORDER BY id DESC LIMIT ?"
-    messages = (history.from_row(tx, row) for row in tx.all(sql, conversation, EARLIER_MESSAGES))
+    messages = (history.read(tx, row) for row in history.dialogue(tx, conversation, EARLIER_MESSAGES))
     return tuple(message.text[:EARLIER_CHARACTERS] for message in messages if message.text)
 
 
@@ -63,8 +62,7 @@ def drop(tx: Tx, conversation: int) -> None:
 
 def settle(tx: Tx, note: int) -> Chat | None:
     """Returns the note's chat as it is now, or None if the note was dropped meanwhile."""
-    key = tx.value("SELECT chat FROM voice_notes WHERE id = ?", note)
-    tx.run("DELETE FROM voice_notes WHERE id = ?", note)
+    key = tx.value("DELETE FROM voice_notes WHERE id = ? RETURNING chat", note)
     return Chat.from_key(key) if key else None
 
 
