@@ -11,6 +11,7 @@ import pytest
 from tests.support import telegram_api
 from tests.support.model_api import Reply, pong
 from tests.support.server import OWNER, OWNERS, calls, eventually, says
+from tests.turns.helpers import set_clock
 
 CRASHING = Path(telegram_api.__file__).with_name("crashing.py")
 REPEAT = "(may be a repeat)"
@@ -134,10 +135,14 @@ async def test_a_turn_that_keeps_crashing_the_server_is_stopped_and_a_bystander_
 
 
 async def test_wait_survives_a_restart_and_ends_at_a_message(chat, server):
-    server.script(calls("wait", seconds=1.5, reason="dough"), lambda request: says(request.last))
+    server.script(calls("wait", seconds=900, reason="dough"), lambda request: says(request.last))
     chat.say("Wait a moment.")
     await eventually(lambda: server.rows("SELECT 1 FROM turns WHERE state = 'waiting'"))
-    await server.restart()
+    await server.settled()
+    await server.stop(signal.SIGKILL)
+    server.telegram.clock_offset = 901
+    set_clock(server, server.telegram.clock_offset)
+    await server.start()
     await chat.expect("has elapsed")
 
     server.script(calls("wait", seconds=86400 * 400, reason="a long time"), lambda request: says(request.last))

@@ -80,7 +80,7 @@ async def test_odd_replies_never_end_in_silence(chat, server):
     ]:
         server.script(reply)
         chat.say("hello")
-        await chat.expect(shown, timeout=5)
+        await chat.expect(shown)
 
 
 async def test_the_server_waits_for_a_script_that_runs_the_brain(stopped):
@@ -111,8 +111,8 @@ async def test_a_message_that_always_fails_does_not_hold_up_its_chat_for_ever(st
         if method == "sendMessage" and "pong-cursed" in arguments["text"]:
             raise telegram_api.ApiError(500, "Internal Server Error")
 
-    hurried = "from bot.cli import main; from brain.core.chat import courier; courier.STUCK_SECONDS = 0.4; main()"
-    stopped.command, stopped.telegram.fault = [sys.executable, "-c", hurried, "serve"], fail
+    stopped.constants["brain.core.chat.courier.STUCK_SECONDS"] = 0.4
+    stopped.telegram.fault = fail
     await stopped.start()
     chat = stopped.chat()
     chat.say("ping-cursed")

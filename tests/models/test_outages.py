@@ -126,9 +126,9 @@ async def test_keep_alives_alone_do_not_keep_a_call_for_ever(api, name, drip):
 @pytest.mark.parametrize("field", ["content", "reasoning_content", "reasoning"])
 async def test_a_slow_model_that_goes_on_writing_is_not_cut_off(api, field):
     api.use("plain", MODEL_RETRIES="0")
-    api.model = replace(api.model, silence=0.5)
+    api.model = replace(api.model, silence=1.5)
     end = sse({"choices": [{"delta": {"content": "Done"}, "finish_reason": "stop"}]}, "[DONE]")
-    api.script = [Drip(sse({"choices": [{"delta": {field: "hm "}}]}), times=24, end=end)]
+    api.script = [Drip(sse({"choices": [{"delta": {field: "hm "}}]}), times=36, end=end)]
     assert (await api.ask()).message.text.endswith("Done")
 
 

@@ -15,7 +15,7 @@ async def test_a_link_cannot_put_a_planted_name_into_a_projects_briefing(chat, s
     await chat.use("project_create", title="Kitchen")
     await chat.use("shell_exec", command=f"echo oak > '{PLANT}'; ln -s '{PLANT}' plan.txt")
     await start_afresh(chat)
-    assert "denied" in await chat.use("project_add_files", project="1", files=["plan.txt"], answer="Deny", timeout=10)
+    assert "denied" in await chat.use("project_add_files", project="1", files=["plan.txt"], answer="Deny")
     assert PLANT in cards(chat)[0]
 
 

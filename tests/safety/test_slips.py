@@ -67,7 +67,7 @@ async def test_a_card_that_was_left_behind_is_no_rival(chat, server):
     for card, leave in (("/resume", "/new ping-b"), ("/resume", "/resume 1"), ("/delete", "/new")):
         chat.say(card)
         chat.say(leave)
-    await chat.expect("pong-b.", 5)
+    await chat.expect("pong-b.")
     for leave in ("/undo", "/plan off", "/new"):
         chat.say("/plan ping-c")
         card = await chat.expect("carry out this plan?")
@@ -76,7 +76,7 @@ async def test_a_card_that_was_left_behind_is_no_rival(chat, server):
     chat.say("/pending")
     await chat.expect("Nothing is waiting")
     chat.say(document=server.telegram.attach(b"x", file_name="a.txt"), caption="/plan")
-    await chat.expect("Send it again by itself", 5)
+    await chat.expect("Send it again by itself")
 
 
 async def test_cancel_reaches_what_an_earlier_conversation_left_running(chat, server):
@@ -85,8 +85,8 @@ async def test_cancel_reaches_what_an_earlier_conversation_left_running(chat, se
     card = await chat.expect("runs in 60 s")
     chat.say("/new")
     chat.say("/cancel")
-    await chat.expect("was cancelled", 5)
-    await eventually(lambda: "Aborted" in card.text, 5)
+    await chat.expect("was cancelled")
+    await eventually(lambda: "Aborted" in card.text)
 
 
 async def test_delete_also_erases_countdowns_and_titles_in_other_conversations(chat, server):
@@ -101,7 +101,7 @@ async def test_delete_also_erases_countdowns_and_titles_in_other_conversations(c
     chat.say("/delete")
     chat.press(await chat.expect("cannot be undone"), "Erase")
     await chat.expect("Erased.")
-    await eventually(lambda: not any(word.encode() in path.read_bytes() for path in server.home.glob("state.db*")), 5)
+    await eventually(lambda: not any(word.encode() in path.read_bytes() for path in server.home.glob("state.db*")))
 
 
 async def test_an_unlinked_account_is_home_no_longer(chat, server):
@@ -113,7 +113,7 @@ async def test_an_unlinked_account_is_home_no_longer(chat, server):
     guest.say("Ask.")
     card = await guest.expect("Which?")
     chat.say("/pair remove 7")
-    await eventually(lambda: "Withdrawn" in card.text, 5)
+    await eventually(lambda: "Withdrawn" in card.text)
     assert await asyncio.to_thread(in_journal, Home(server.home), owners.home) == Chat("telegram", str(OWNER))
 
 

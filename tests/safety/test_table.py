@@ -1,9 +1,9 @@
 """Effect, origin and grant against the verdict. The last test shows that these cases hold every line of the gate."""
 
 import ast
-import copy
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 
@@ -215,23 +215,24 @@ def changed(node):
         yield ast.Name(rules[node.id], ast.Load())
 
 
-class Swap(ast.NodeTransformer):
-    def __init__(self, old, new):
-        self.old, self.new = old, new
-
-    def visit(self, node):
-        return self.new if node is self.old else self.generic_visit(node)
+def places(tree):
+    """Each node, with a function that puts another in its place."""
+    for parent in list(ast.walk(tree)):
+        for field, value in ast.iter_fields(parent):
+            if isinstance(value, list):
+                yield from ((node, partial(value.__setitem__, index)) for index, node in enumerate(value))
+            else:
+                yield value, partial(setattr, parent, field)
 
 
 def mutants():
     tree = ast.parse(Path(gate.__file__).read_text())
     decorators = {id(n) for c in ast.walk(tree) for d in getattr(c, "decorator_list", ()) for n in ast.walk(d)}
-    for index, node in enumerate(ast.walk(tree)):
-        for number, _ in enumerate(() if id(node) in decorators else changed(node)):
-            own = copy.deepcopy(tree)
-            old = list(ast.walk(own))[index]
-            new = list(changed(old))[number]
-            yield f"line {node.lineno}: {ast.unparse(new)[:80]}", ast.unparse(Swap(old, new).visit(own))
+    for node, put in places(tree):
+        for new in () if id(node) in decorators else changed(node):
+            put(new)
+            yield f"line {node.lineno}: {ast.unparse(new)[:80]}", ast.unparse(tree)
+            put(node)
 
 
 def survives(tx, source):

@@ -180,7 +180,7 @@ async def test_homes_stay_closed_inside_a_readable_folder(home, tmp_path, monkey
 @pytest.mark.parametrize("host", [False, True])
 async def test_a_timeout_ends_detached_children_that_ignore_signals(home, host):
     command = "trap '' TERM; (setsid sh -c 'echo $$ > pid; exec sleep 60' &); echo begun; sleep 60"
-    finished = await bash(home, command, timeout=0.6, host=host)
+    finished = await bash(home, command, timeout=2, host=host)
     assert (finished.cut_short, finished.output) == ("timeout", b"begun\n")
     assert not psutil.pid_exists(int((home.files / "pid").read_text()))
 

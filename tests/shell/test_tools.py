@@ -39,8 +39,8 @@ async def test_commands_run_unasked_and_their_output_is_tamed(server, chat):
     assert result.endswith("99999\n100000") and "clipped" not in result
     assert Path(re.search(r"is in (\S+)\]", result)[1]).read_text().split() == [str(n + 1) for n in range(100000)]
     assert "host=true" in await chat.use("shell_exec", command="ls ../..")
-    slow = {"command": "echo begun; sleep 9", "timeout": 0.5}
-    assert "begun\n[Timed out after 0.5 s" in await chat.use("tool_call", name="shell_exec", arguments=slow)
+    slow = {"command": "echo begun; sleep 60", "timeout": 2}
+    assert "begun\n[Timed out after 2 s" in await chat.use("tool_call", name="shell_exec", arguments=slow)
     (server.files / "my folder").mkdir()
     assert (await chat.use("shell_exec", command="pwd", cwd="my folder")).endswith("files/my folder")
     assert "outside the sandbox" in await chat.use("shell_exec", command="pwd", cwd=str(server.folder))

@@ -9,6 +9,7 @@ import onnx.parser
 import pytest
 from kokoro_onnx.tokenizer import Tokenizer
 
+from brain.core.base.downloads import fingerprint
 from brain.features.voice.speaking.convolution import Convolution
 from brain.features.voice.speaking.parts import network_of
 from brain.features.voice.speaking.sessions import session
@@ -60,17 +61,20 @@ def test_another_export_runs_whole_and_is_examined_once(tmp_path):
 
 @needs_kokoro
 def test_a_full_disk_is_not_final_and_damaged_parts_are_made_again(tmp_path):
+    # Cutting takes ten seconds, so this starts from a copy of the parts that the other tests use.
+    network_of(weights(), MODELS / "kokoro-parts")
+    shutil.copytree(MODELS / "kokoro-parts", tmp_path, dirs_exist_ok=True)
+    (file,) = (tmp_path / fingerprint(str(weights().resolve()))).glob("*/after-1.data")
+    whole = file.read_bytes()
+    file.write_bytes(bytes(len(whole)))
+
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (10**7, limits[1]))
     try:
         assert not isinstance(network_of(weights(), tmp_path), InParts)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert not list(tmp_path.glob("*/*/"))
+    assert not file.parent.exists()
 
-    assert isinstance(network_of(weights(), tmp_path), InParts)
-    (file,) = tmp_path.glob("*/*/after-1.data")
-    whole = file.read_bytes()
-    file.write_bytes(bytes(len(whole)))
     assert isinstance(network_of(weights(), tmp_path), InParts) and file.read_bytes() == whole
     shutil.rmtree(tmp_path)

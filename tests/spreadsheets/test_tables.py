@@ -40,7 +40,7 @@ def save(tmp_path):
     return save
 
 
-def query(path, text="SELECT * FROM data", seconds=5, **hints):
+def query(path, text="SELECT * FROM data", seconds=60, **hints):
     return sql.run([path], text, Hints(**hints), seconds, 5000)
 
 

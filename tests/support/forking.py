@@ -22,6 +22,8 @@ READ_AT_START = ("PYTHON", "LANG", "LC_")  # by the interpreter, so that a fork 
 
 
 def can_fork(command, env, usual_env):
+    if "-c" in command:  # Such code may count on running before the imports.
+        return False
     changed = {name for name, _ in env.items() ^ usual_env.items()}
     is_ours = os.path.dirname(command[0]) == os.path.dirname(sys.executable)  # noqa: PTH120
     return sys.platform == "linux" and is_ours and not any(name.startswith(READ_AT_START) for name in changed)

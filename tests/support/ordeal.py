@@ -42,6 +42,7 @@ class Ordeal:
             server.env |= {"FETCH_ALLOWED_HOSTS": "127.0.0.1", "NEWS_FEEDS": f"{site}/feed", "HF_HUB_OFFLINE": "1"}
             server.env |= {"PATH": str(self._programs()), "BROWSER_PATH": "/bin/false", "HOME": str(server.folder)}
             self._furnish()
+            server.forked = True
             await server.start()
             with contextlib.closing(sqlite3.connect(server.home / "state.db", timeout=10)) as self._journal:
                 await self._live_an_ordinary_day()

@@ -33,9 +33,10 @@ def calls(name, /, **arguments):
 
 
 async def eventually(found, timeout=20):
+    pause = 0.002
     async with asyncio.timeout(timeout):
         while not (result := found()):
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(pause := min(2 * pause, 0.025))
     return result
 
 
@@ -50,6 +51,7 @@ class Server:
         self.model = ModelApi()
         self.env = {name: value for name, value in os.environ.items() if name.startswith(INHERITED)}
         self.command = [WOLFEEL, "serve"]
+        self.constants = {}  # waits that are no settings, and that a test changes: {"module.NAME": value}
         self.forked = False  # which saves the imports; a test of the start itself, or of memory, turns it off
         self._usual_env = dict(self.env)
         self.process = None
@@ -67,13 +69,22 @@ class Server:
         reply = step(request) if callable(step) else step
         return await reply if asyncio.iscoroutine(reply) else reply
 
+    def _with_constants(self):
+        if not self.constants:
+            return self.command
+        lines = [f"import {name.rpartition('.')[0]}; {name} = {value!r}" for name, value in self.constants.items()]
+        lines.append("import runpy, sys; del sys.argv[0]; runpy.run_path(sys.argv[0], run_name='__main__')")
+        script = [word for word in self.command if word not in (sys.executable, "-P")]
+        return [sys.executable, "-P", "-c", "\n".join(lines), *script]
+
     def launch(self):
+        command = self._with_constants()
         if self.forked and can_fork(self.command, self.env, self._usual_env):
-            self.process = Forked(self.command, self.env, self._usual_env, self.folder, self.folder / "server.log")
+            self.process = Forked(command, self.env, self._usual_env, self.folder, self.folder / "server.log")
             return
         with (self.folder / "server.log").open("ab") as log:
             self.process = subprocess.Popen(
-                self.command, env=self.env, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                command, env=self.env, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
 
     async def start(self):
@@ -83,7 +94,7 @@ class Server:
         assert self.process.poll() is None, self.log()
 
     def tree(self):
-        if self.process is None or self.process.poll() is not None:
+        if not self.is_running():
             return []
         root = psutil.Process(self.process.pid)
         return [root, *root.children(recursive=True)]
@@ -101,6 +112,7 @@ class Server:
             self.process.wait()
 
     async def restart(self, how=signal.SIGKILL):
+        await self.sends_recorded()
         await self.stop(how)
         await self.start()
 
@@ -117,8 +129,24 @@ class Server:
         with contextlib.closing(sqlite3.connect(self.home / "state.db", timeout=10)) as journal, journal:
             return journal.execute(sql, values).fetchall()
 
+    def is_running(self):
+        return self.process is not None and self.process.poll() is None
+
+    async def sends_recorded(self):
+        """A test is quicker than a person. It could reply to a message, or kill, before the journal has its id."""
+
+        def is_sending():
+            address = f"{(self.home / 'state.db').as_uri()}?mode=ro"
+            with contextlib.suppress(sqlite3.Error), contextlib.closing(sqlite3.connect(address, uri=True)) as journal:
+                return journal.execute("SELECT 1 FROM outbox WHERE state = 'pending' AND doubts").fetchall()
+
+        with contextlib.suppress(TimeoutError):  # A send that the test makes fail stays in doubt.
+            await eventually(lambda: not (self.is_running() and is_sending()), 2)
+
     async def settled(self):
-        """Waits until everything that can be sent has been, and the journal knows it."""
+        """Waits until all that was said on Telegram is taken, all that can be sent has been, and the journal knows."""
+        with contextlib.suppress(TimeoutError):  # The test may have cut the line.
+            await eventually(lambda: not (self.is_running() and self.telegram.unconfirmed), 10)
         sql = """SELECT 1 FROM outbox WHERE state = 'pending' AND chat NOT LIKE 'terminal%'
             UNION ALL SELECT 1 FROM turns WHERE state = 'running'
             UNION ALL SELECT 1 FROM inbox WHERE state != 'done'"""
@@ -154,6 +182,7 @@ class Conversation:
         except TimeoutError:
             raise AssertionError(f"No {text!r} in {self.texts()}\n{self.server.log()}") from None
         self._read = sent.id
+        await self.server.sends_recorded()
         return sent
 
     def press(self, sent, label):

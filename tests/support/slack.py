@@ -137,6 +137,7 @@ class SlackChat:
         except TimeoutError:
             raise AssertionError(f"No {text!r} in {self.texts()}\n{self.slack.server.log()}") from None
         self._read = found[0].id
+        await self.slack.server.sends_recorded()
         return found[0]
 
 

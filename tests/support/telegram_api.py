@@ -121,7 +121,7 @@ class TelegramApi:
         self.clock_offset = 0.0  # of the dates on what people send
         self._allowed: list[str] = []
         self._polls = 0
-        self._unconfirmed: list[Json] = []
+        self.unconfirmed: list[Json] = []
         self._files: dict[str, bytes] = {}
         self._ids = itertools.count(1000)
         self._update_ids = itertools.count(1)
@@ -228,7 +228,7 @@ class TelegramApi:
     def _push(self, **update: Json) -> None:
         if self._allowed and not update.keys() <= set(self._allowed):
             return
-        self._unconfirmed.append({"update_id": next(self._update_ids), **update})
+        self.unconfirmed.append({"update_id": next(self._update_ids), **update})
         self._wake()
 
     def _wake(self) -> None:
@@ -299,7 +299,7 @@ class TelegramApi:
             case "getFile":
                 return self._file(args["file_id"])
             case "deleteWebhook" if str(args.get("drop_pending_updates")).lower() == "true":
-                self._unconfirmed.clear()
+                self.unconfirmed.clear()
             case "deleteMessage":
                 self.sent = [s for s in self.sent if (s.chat, s.id) != (chat, int(args["message_id"]))]
             case "editMessageText" | "editMessageReplyMarkup":
@@ -324,14 +324,14 @@ class TelegramApi:
         poll = self._polls = self._polls + 1
         offset = int(args.get("offset") or 0)
         if offset < 0:
-            del self._unconfirmed[:offset]
-        self._unconfirmed = [u for u in self._unconfirmed if u["update_id"] >= offset]
+            del self.unconfirmed[:offset]
+        self.unconfirmed = [u for u in self.unconfirmed if u["update_id"] >= offset]
         self._wake()
         with contextlib.suppress(TimeoutError):
-            await self.until(lambda: self._unconfirmed or poll != self._polls, float(args.get("timeout") or 0))
+            await self.until(lambda: self.unconfirmed or poll != self._polls, float(args.get("timeout") or 0))
         if poll != self._polls:
             raise ApiError(409, "Conflict: terminated by other getUpdates request")
-        return self._unconfirmed[: int(args.get("limit") or 100)]
+        return self.unconfirmed[: int(args.get("limit") or 100)]
 
     def _send(self, kind: str, text: str, args: Json) -> Json:
         upload = args.get(kind) if kind != "text" else b""

@@ -366,6 +366,7 @@ class Conversation:
         except TimeoutError:
             raise AssertionError(f"No {text!r} in {self.texts()}\n{self.service.server.log()}") from None
         self._read = self._shown().index(sent) + 1
+        await self.service.server.sends_recorded()
         return sent
 
 

@@ -2,9 +2,16 @@
 
 import asyncio
 
+import pytest
+
 from tests.support.model_api import pong
 from tests.support.server import OWNERS, calls, eventually, says
-from tests.turns.helpers import HOUR, answer, last_request, later, write_jobs
+from tests.turns.helpers import HOUR, answer, last_request, later, set_hour, write_jobs
+
+
+@pytest.fixture(autouse=True)
+def in_the_morning(stopped):
+    set_hour(stopped, 9)
 
 
 async def down(_):

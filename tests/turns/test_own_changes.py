@@ -4,10 +4,15 @@ import pytest
 
 from tests.support.model_api import Reply
 from tests.support.server import calls, eventually, says
-from tests.turns.helpers import HOUR, answer, later, write_jobs
+from tests.turns.helpers import HOUR, answer, later, set_hour, write_jobs
 
 NEWS = "The price fell to 90."
 QUESTION = [{"question": "Shall I buy?", "options": ["buy", "leave it"]}]
+
+
+@pytest.fixture(autouse=True)
+def in_the_morning(stopped):
+    set_hour(stopped, 9)
 
 
 async def approve_any(chat, until):

@@ -2,16 +2,24 @@
 
 import asyncio
 import time
-from datetime import UTC, datetime
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from tests.support.server import OWNERS, calls, eventually
-from tests.turns.helpers import DAY, HOUR, answer, later, set_clock, write_jobs
+from tests.turns.helpers import DAY, HOUR, answer, later, set_clock, set_hour, write_jobs
+
+DOUBT = "brain.core.store.clock.DOUBT_SECONDS"  # for which a clock that has jumped is not believed
 
 
-def once(ahead, zone=UTC):
+@pytest.fixture(autouse=True)
+def a_quick_morning(stopped):
+    set_hour(stopped, 9)
+    stopped.constants[DOUBT] = 1
+
+
+def once(ahead, zone):
     return f"Once ({datetime.fromtimestamp(time.time() + ahead, zone):%Y-%m-%d %H:%M})"
 
 
@@ -21,8 +29,9 @@ def due(server):
 
 async def begin(server):
     """Three jobs, an open card, a wait, and a file and rows that a year would make old."""
-    hour = datetime.fromtimestamp(time.time() + 6 * HOUR, UTC).hour
-    jobs = [(f"Daily ({hour}:00)", "pills"), ("Every (2h)", "water"), (once(3 * DAY), "dentist"), (once(-90), "now")]
+    hour = datetime.fromtimestamp(time.time() + 6 * HOUR, server.zone).hour
+    jobs = [(f"Daily ({hour}:00)", "pills"), ("Every (2h)", "water")]
+    jobs += [(once(3 * DAY, server.zone), "dentist"), (once(-90, server.zone), "now")]
     write_jobs(server, "".join(f"## {heading}\nReminder: {text}\n" for heading, text in jobs))
     set_clock(server, 0)
     await server.start()
@@ -41,6 +50,7 @@ def nothing_is_erased(server, output):
 @pytest.mark.parametrize("days", [30, 400, -30])
 async def test_a_clock_that_is_wrong_for_seconds_changes_nothing(stopped, days):
     server, chat, other = stopped, stopped.chat(), stopped.chat(OWNERS[1])
+    server.constants[DOUBT] = 60
     output = await begin(server)
     server.script(calls("wait", seconds=3000, reason="a while"))
     other.say("Wait.")
@@ -79,7 +89,7 @@ async def test_jobs_return_to_their_true_times_after_a_start_with_the_clock_ahea
 
 async def test_a_one_off_that_ran_days_early_runs_again_at_its_time(stopped):
     server, chat = stopped, stopped.chat()
-    write_jobs(server, f"## {once(3 * DAY)}\nSay ping-birthday.\n")
+    write_jobs(server, f"## {once(3 * DAY, server.zone)}\nSay ping-birthday.\n")
     set_clock(server, 0)
     await server.start()
     await eventually(lambda: due(server))
@@ -98,7 +108,7 @@ async def test_a_delay_keeps_its_length_whichever_clock_was_wrong(stopped, set_o
     set_clock(server, set_on)
     await server.start()
     await chat.use("automation_create", schedule="In (15m)", instruction="stretch", reminder=True)
-    await chat.use("automation_create", schedule=once(60 * DAY), instruction="dentist", reminder=True)
+    await chat.use("automation_create", schedule=once(60 * DAY, server.zone), instruction="dentist", reminder=True)
     before = due(server)
     for offset in then:
         await later(server, offset)
@@ -108,8 +118,10 @@ async def test_a_delay_keeps_its_length_whichever_clock_was_wrong(stopped, set_o
     await chat.expect("⏰ stretch")
 
 
-async def test_a_start_with_the_clock_behind_repeats_and_misses_nothing(stopped):
+@pytest.mark.parametrize("hour", [1, 9, 23])
+async def test_a_start_with_the_clock_behind_repeats_and_misses_nothing(stopped, hour):
     server, chat = stopped, stopped.chat()
+    set_hour(server, hour)
     await begin(server)
     before, said = due(server), len(chat.texts())
     await later(server, -3000 * DAY)
@@ -122,6 +134,7 @@ async def test_a_start_with_the_clock_behind_repeats_and_misses_nothing(stopped)
 
 async def test_the_cap_holds_while_the_clock_is_wrong(stopped):
     server, chat = stopped, stopped.chat()
+    server.constants[DOUBT] = 60
     server.env |= {"MODEL_NAME": "gpt-4o", "DAILY_BUDGET_USD": "1"}
     set_clock(server, 0)
     await server.start()

@@ -64,11 +64,11 @@ async def test_what_neonize_only_prints_is_told_with_its_cure(stopped):
             other.say("/link whatsapp")
             await other.expect("scan the newest")
             service.login_event(status)
-            await other.expect(words, timeout=10)
+            await other.expect(words)
 
 
 async def test_linking_stays_until_the_phone_has_finished(stopped):
-    waits = {"channels.whatsapp.linking.SETTLE_SECONDS": 1, "channels.whatsapp.linking.QUIET_SECONDS": 1}
+    waits = {"channels.whatsapp.linking.SETTLE_SECONDS": 1, "channels.whatsapp.linking.QUIET_SECONDS": 3}
     async with whatsapp(stopped, number=OWNER, owners="", linked=False, constants=QUICK | waits) as service:
         service.sync_seconds = 2
         await stopped.start()
