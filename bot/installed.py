@@ -55,7 +55,7 @@ FEATURES: tuple[type[Feature], ...] = (
     Projects,
     Scheduling,
     Spending,
-    Voice,  # after Schedule, which delivers a job's result
+    Voice,  # after Scheduling, which delivers a job's result
     Sight,
     OwnSkills,
     Mcp,

@@ -3,20 +3,26 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from brain.core.base.phrases import in_english, phrase
-from brain.core.base.server_state import ServerState
+from brain.core.base.phrases import phrase
 from brain.core.base.translatable import Translatable
-from brain.core.safety import grants
-from brain.core.store.database import Tx
-from brain.features.schedule import delivery, heartbeat, jobs, planning, reports, run_rows, runs, timing
+from brain.features.schedule import (
+    delivery,
+    heartbeat,
+    jobs,
+    managing,
+    planning,
+    reports,
+    run_rows,
+    runs,
+    timing,
+    undoing,
+)
 from brain.features.schedule.job import Job
 from brain.features.schedule.jobs import Stored
 from brain.features.schedule.planning import JOB_BITS, TIME_BITS, Plan
-from brain.features.schedule.scheduler import Scheduler, describe_faults, known_faults
-from skills.automations import undoing
+from brain.features.schedule.scheduler import Scheduler
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
-MOST_LISTED = 50
 Named = Annotated[str, Field(description="Its number")]
 Allow = Annotated[list[str], Field(max_length=20)]
 
@@ -39,7 +45,9 @@ async def automation_create(
     twin = await context.journal.step(undoing.holding, heartbeat.as_read(planned.job).dump())
     if not (before := await context.journal.step(undoing.state, twin)):
         await context.journal.step(undoing.foresee, context, "automation_create", None, planned.job, None)
-    return await _confirm(context, await context.use(Scheduler).put(planned.job), planned, before)
+    return await context.journal.step(
+        managing.confirm, context, await context.use(Scheduler).put(planned.job), planned, before
+    )
 
 
 @automation_create.assess
@@ -76,25 +84,6 @@ async def _new_job(
     return await planning.plan(context, job, None, allow)
 
 
-async def _confirm(context: Context, job: Stored, planned: Plan, before: undoing.State | None) -> Result:
-    zone = context.use(Scheduler).zone()
-
-    def finish(tx: Tx) -> Result:
-        for grant in planned.allowed:
-            grants.add(tx, grant, job.subject)
-        row, after = jobs.get(tx, job.id), undoing.state(tx, job.id)
-        notice: str = reports.receipt(tx, row, zone)
-        if not context.use(ServerState).serving:
-            notice += " · " + phrase("Jobs run only while the server does. Start it with `wolfeel`.")
-        with in_english():
-            text = f"Saved. The owner is shown when it is due, so a word will do.\n{reports.summary(tx, row, zone)}"
-        undo = None if before == after else undoing.Change(id=job.id, before=before, after=after)
-        # The text comes back, but what this very call wrote is no news to the model.
-        return Result(text, notice=notice, outside=row.spec.outside if before else "", undo=undo)
-
-    return await context.journal.step(finish)
-
-
 async def _find(context: Context, job: str) -> Stored:
     await context.use(Scheduler).reload()
     return await context.journal.step(jobs.find, job)
@@ -120,7 +109,7 @@ async def automation_edit(
     old, scheduler = await _find(context, job), context.use(Scheduler)
     planned = await _edited(context, old, schedule, instruction, name, zone, reminder, quiet, allow)
     others: dict[str, Any] = {
-        "chat": await context.journal.step(_marker, context, chat) if chat else None,
+        "chat": await context.journal.step(managing.marker, context, chat) if chat else None,
         "voice": voice,
         "missed": None if skip_if_missed is None else "skip" * skip_if_missed,
     }
@@ -130,7 +119,9 @@ async def automation_edit(
     row = await scheduler.put(new, old, context.conversation.id)
     if paused is not None:
         await context.journal.step(jobs.set_paused, row, paused, scheduler.zone(), context.conversation.id)
-    return await _confirm(context, row, planned, before or undoing.State(spec=old.spec.dump(), paused=False, grants=[]))
+    return await context.journal.step(
+        managing.confirm, context, row, planned, before or undoing.State(spec=old.spec.dump(), paused=False, grants=[])
+    )
 
 
 async def _edited(
@@ -151,14 +142,6 @@ async def _edited(
 
 def _with(job: Job, changes: dict[str, Any]) -> Job:
     return replace(job, **{key: value for key, value in changes.items() if value is not None})
-
-
-def _marker(tx: Tx, context: Context, chat: str) -> str:
-    if chat.strip().lower() == "home":
-        return "home"
-    if not (target := context.chat if chat.strip().lower() == "here" else delivery.named_chat(tx, chat)):
-        raise Problem(f'The owner has no chat "{chat}". channel_status lists them.')
-    return delivery.marker_for(tx, target)
 
 
 @automation_edit.assess
@@ -182,7 +165,7 @@ async def _editing(
     conveys = JOB_BITS + TIME_BITS * bool(schedule or zone is not None)
     why = Translatable("change job {id} to this, {schedule}", id=old.id, schedule=when)
     found = planning.needs_of(planned, why, starts_work=starts_work, conveys=conveys)
-    marker = await context.journal.step(_marker, context, chat) if chat else "home"
+    marker = await context.journal.step(managing.marker, context, chat) if chat else "home"
     if marker not in ("home", await context.journal.step(delivery.marker_for, context.chat)):
         found.append(Need(Effect.OUTWARD, Translatable("send its results to {chat}", chat=marker), repeatable=False))
     return found
@@ -233,12 +216,7 @@ async def _running(context: Context, job: str) -> Need:
 
 @automation_run.undo
 async def _stopping(context: Context, run: int) -> None:
-    def stop(tx: Tx) -> None:
-        if not (found := run_rows.find(tx, run)) or not found.is_open:
-            raise Problem("It has finished.")
-        jobs.stop_runs(tx, found.job)
-
-    await context.journal.step(stop)
+    await context.journal.step(managing.stop_run, run)
 
 
 @tool(Effect.READ)
@@ -246,17 +224,7 @@ async def automation_list(context: Context) -> Result:
     """List the jobs that are due soonest, with their numbers, and any line of heartbeat.md that cannot be read."""
     scheduler = context.use(Scheduler)
     await scheduler.reload()
-
-    @in_english()
-    def describe(tx: Tx) -> Result:
-        shown, others = jobs.soonest(tx, MOST_LISTED)
-        lines: list[str] = [reports.line(tx, job, scheduler.zone()) for job in shown]
-        lines += [f"And {others} more. automation_check finds one by its words."] * bool(others)
-        lines += [describe_faults(faults)] if (faults := known_faults(tx)) else []
-        outside = next((job.spec.outside for job in shown if job.spec.outside), "")
-        return Result("\n".join(lines) or "Nothing is scheduled.", outside=outside)
-
-    return await context.journal.step(describe)
+    return await context.journal.step(managing.listing, scheduler.zone())
 
 
 @tool(Effect.READ)
@@ -265,14 +233,4 @@ async def automation_check(
 ) -> Result:
     """Show a job's whole text and whether its recent runs ran and were delivered, or the latest runs of all jobs."""
     zone, found = context.use(Scheduler).zone(), await _find(context, job) if job else None
-
-    @in_english()
-    def describe(tx: Tx) -> Result:
-        if found:
-            parts = (reports.summary(tx, found, zone), heartbeat.render(found.spec), reports.history(tx, found, zone))
-            return Result("\n\n".join(parts), outside=found.spec.outside)
-        latest = run_rows.latest(tx, MOST_LISTED)
-        lines = (f"Job {run.job}, {timing.show(run.due_at, zone)}: {reports.outcome(tx, run)}" for run in latest)
-        return Result("\n".join(lines) or "No job has run yet.")
-
-    return await context.journal.step(describe)
+    return await context.journal.step(managing.history, found, zone)

@@ -1,7 +1,4 @@
-import asyncio
-import contextlib
 from datetime import date, datetime
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,8 +6,6 @@ from pydantic import BeforeValidator, Field
 
 from brain.core.base.home import read_text
 from brain.core.base.phrases import in_english, phrase, shorten
-from brain.core.chat import outbox
-from brain.core.store import history
 from brain.features.memory import documents, episodes, facts, knowledge, rows, saving
 from brain.features.memory.forgetting import Reach
 from brain.features.memory.layout import Kind, kind_of, pages
@@ -44,10 +39,8 @@ memory_save.undo(saving.take_back)
 async def memory_search(context: Context, query: str, source: str = "", since: str = "", until: str = "") -> Result:
     """Search all past conversations and knowledge. Dates: YYYY-MM-DD."""
     memory = context.use(Memory)
-    asking = await context.journal.step(history.last, context.conversation.id, "user")
-    wanted = Query(
-        query, memory.today, _sources(source), _day(since), _day(until), but_message=asking.id if asking else 0
-    )
+    asking = await memory.latest_question(context.conversation.id)
+    wanted = Query(query, memory.today, _sources(source), _day(since), _day(until), but_message=asking)
     hits, whole = await memory.search(wanted)
     size = min(lines.SNIPPET, context.output_limit // 16)
     found = [lines.of_hit(hit, lines.snippet(context.secrets.mask(hit.text), query, size)) for hit in hits]
@@ -117,7 +110,7 @@ async def memory_forget(context: Context, text: str) -> Result:
     reach = await _reach(context, text)
     if not reach.is_wide:
         await context.say(reach.shown)
-        await _let_it_be_sent(context)
+        await context.wait_until_sent(SHOWING_SECONDS)  # The list of what goes is itself forgotten, sent or not.
     await context.journal.step(rows.order_forgetting, context.call.turn, text)
     await memory.settle()
     notice = phrase("Forgotten ({counts}). The messages on your own devices are yours to delete.", counts=reach.counts)
@@ -146,15 +139,6 @@ async def _reach(context: Context, text: str) -> Reach:
         with in_english():
             raise Problem(reach.remark or "Nothing holds those exact words. Find the spelling with memory_search.")
     return reach
-
-
-async def _let_it_be_sent(context: Context) -> None:
-    """The list of what goes is itself forgotten, sent or not."""
-    unsent = partial(outbox.items, conversation=context.conversation.id)
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(SHOWING_SECONDS):
-            while any(item.state == "pending" for item in await context.journal.step(unsent)):
-                await asyncio.sleep(0.05)
 
 
 def _shown(context: Context, messages: list[rows.Line], *, longest: int = 0) -> tuple[list[str], str]:

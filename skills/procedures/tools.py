@@ -6,8 +6,6 @@ from pydantic import Field
 
 from brain.core.base.effects import Requires
 from brain.core.base.phrases import shorten
-from brain.core.store import conversations, turns
-from brain.core.store.database import Tx
 from brain.features.projects import editing, procedures, projects
 from brain.features.projects.pages import LONGEST_TEXT
 from wolfeel import Context, Effect, Need, Result, tool
@@ -95,12 +93,7 @@ def _deleting(context: Context, procedure: str) -> Need:
 async def procedure_run(context: Context, procedure: Name) -> Result:
     """Start a procedure in the background. Its result is sent to this chat."""
     page = await asyncio.to_thread(procedures.shelf(context.home).find, procedure)
-
-    def start(tx: Tx) -> str:
-        chat = conversations.get(tx, turns.require_open(tx, context.call.turn).conversation).chat
-        return procedures.start(tx, context.home, page, chat)
-
-    notice = await context.journal.step(start)
+    notice = await context.journal.step(procedures.start_from, context.home, page, context.call.turn)
     return Result("Started, and the owner has been told. The result reaches them by itself.", notice=notice)
 
 

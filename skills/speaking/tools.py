@@ -8,9 +8,6 @@ from pydantic import Field
 from brain.core.base.home import write_atomically
 from brain.core.base.phrases import duration
 from brain.core.base.settings import owner_zone
-from brain.core.chat import outbox
-from brain.core.store import conversations
-from brain.core.store.database import Tx
 from brain.features.voice.speaking import notes, voices
 from brain.features.voice.speaking.speaker import Speaker
 from brain.features.voice.speaking.speech import whole_file
@@ -25,20 +22,7 @@ async def voice_respond(context: Context, text: Annotated[str, Field(pattern=r"\
     """Give your whole reply as a voice note, with its text. This ends the turn."""
     if not (text := results.for_sending(context.conversation, text)):
         return Result(results.NOT_SENT)
-
-    def reply(tx: Tx) -> None:
-        # The model may have written these words beside the call, and a crash runs the call again.
-        conversation, turn, words = (
-            conversations.get(tx, context.conversation.id),
-            context.call.turn,
-            tx.mask(text.strip()),
-        )
-        if not any(item.text == words for item in outbox.items(tx, conversation=conversation.id, turn=turn)):
-            outbox.add(tx, conversation.chat, words, conversation=conversation.id, turn=turn)
-        if not any((note.turn, note.text) == (turn, words) for note in notes.owed(tx)):
-            notes.speak(tx, conversation.chat, words, conversation.id, turn)
-
-    await context.journal.step(reply)
+    await context.journal.step(notes.respond, context.conversation.id, context.call.turn, text)
     outcome = "its voice note follows" if context.use(Speaker).plays_in(context.chat) else "this chat plays no audio"
     return Result(f"The text is sent, and {outcome}.", ends_turn=context.conversation.kind == "chat")
 

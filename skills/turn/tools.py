@@ -6,7 +6,6 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from brain.core.base.phrases import duration, phrase, plain
 from brain.core.base.settings import owner_zone
-from brain.core.turns import approvals
 from brain.features.countdown import countdown
 from wolfeel import Context, Effect, Need, Result, tool
 
@@ -46,7 +45,7 @@ async def close_turn() -> Result:
 @tool(Effect.READ, in_groups=True, alone=True, secrets="keep")
 async def approval_withdraw(context: Context, tool: str = "") -> str:
     """Close the open card for that tool's call, or every open card, when the owner no longer wants it."""
-    closed = await context.journal.step(approvals.withdraw, context.conversation.id, tool)
+    closed = await context.withdraw_approvals(tool)
     return f"Cards closed: {closed}."
 
 

@@ -106,6 +106,11 @@ def waiting(tx: Tx, /, **equal: int | str | None) -> list[Prompt]:
     return _where(tx, " AND ".join(f"{name} = ?" for name in equal) or "1", *equal.values())
 
 
+def set_aside(tx: Tx, conversation: int) -> list[Prompt]:
+    """The open approval cards that no call waits for any more."""
+    return [card for card in waiting(tx, conversation=conversation, kind=APPROVAL) if not card.call]
+
+
 def withdraw(tx: Tx, /, outcome: str = "", **equal: int | str | None) -> None:
     for prompt in waiting(tx, **equal):
         settle(tx, prompt, None, outcome=outcome)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import json
 import secrets
 import tempfile
@@ -100,6 +101,26 @@ class Context(Environment):
                 outbox.add(tx, chat, markdown, conversation=conversation, turn=self.call.turn)
 
         await self.journal.step(add)
+
+    async def wait_until_sent(self, seconds: float) -> None:
+        """Until the conversation's messages have left, or the time is up."""
+        unsent = functools.partial(outbox.items, conversation=self.conversation.id)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while any(item.state == "pending" for item in await self.journal.step(unsent)):
+                    await asyncio.sleep(0.05)
+
+    async def withdraw_approvals(self, tool: str = "") -> int:
+        """Closes the cards that were set aside, or those of them that name the tool. Returns how many."""
+
+        def withdraw(tx: Tx) -> int:
+            cards = prompts.set_aside(tx, self.conversation.id)
+            found = [card for card in cards if any(tool in ("", call["name"]) for call in card.data["calls"])]
+            for card in found:
+                prompts.settle(tx, card, None)
+            return len(found)
+
+        return await self.journal.step(withdraw)
 
     def largest_file(self, chat: Chat) -> int:
         channel = self.use(Channels).get(chat.channel)

@@ -76,7 +76,7 @@ def ask(tx: Tx, home: Home, conversation: Conversation, questions: Sequence[Ques
         )
         for (call, proposal, verdict), item in zip(questions, items, strict=True)
     ]
-    for earlier in _set_aside(tx, conversation.id):
+    for earlier in prompts.set_aside(tx, conversation.id):
         if {each["does"] for each in earlier.data["calls"]} <= {each["does"] for each in asked}:
             prompts.settle(tx, earlier, None, outcome=phrase("Replaced by the next card."))
     for question in questions:
@@ -102,14 +102,6 @@ def set_aside(tx: Tx, conversation: Conversation) -> None:
         elif call.state == "proposed":
             turns.finish_call(tx, call, "refused", "Not run: it came after a call that waits for the owner.")
     turns.resume(tx, turn.id)
-
-
-def withdraw(tx: Tx, conversation: int, tool: str = "") -> int:
-    """Closes the cards that were set aside, or those of them that name the tool. Returns how many."""
-    found = [p for p in _set_aside(tx, conversation) if any(tool in ("", each["name"]) for each in p.data["calls"])]
-    for prompt in found:
-        prompts.settle(tx, prompt, None)
-    return len(found)
 
 
 def card_handlers() -> dict[str, CardHandler]:
@@ -151,10 +143,6 @@ def offer_plan(tx: Tx, ended: Ended) -> None:
         options = [Option(phrase("Carry it out"), "yes"), Option(phrase("Keep planning"), "no")]
         text = phrase("Shall I carry out this plan?")
         prompts.add(tx, conversation.chat, "plan", text, options, conversation=conversation.id)
-
-
-def _set_aside(tx: Tx, conversation: int) -> list[Prompt]:
-    return [card for card in prompts.waiting(tx, conversation=conversation, kind=APPROVAL) if not card.call]
 
 
 def _send_as_file(tx: Tx, home: Home, conversation: Conversation, text: str) -> str:

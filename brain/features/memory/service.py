@@ -13,6 +13,7 @@ from brain.core.base.home import Home
 from brain.core.base.settings import Settings, owner_zone
 from brain.core.base.tasks import Lanes, Tasks
 from brain.core.safety.secrets import Secrets
+from brain.core.store import history
 from brain.core.store.database import Journal
 from brain.features.memory import episodes, forgetting, knowledge, redaction, rows
 from brain.features.memory.facts import Fact
@@ -71,6 +72,11 @@ class Memory:
         if not whole:
             self.wake()
         return hits, whole
+
+    async def latest_question(self, conversation: int) -> int:
+        """The number of the message that a search is made for, which is no result of it."""
+        asking = await self._journal.step(history.last, conversation, "user")
+        return asking.id if asking else 0
 
     async def survey(self, words: str, asking_turn: int = 0) -> Reach:
         wanted = Phrase(words)

@@ -6,7 +6,7 @@ from brain.core.base.home import Home
 from brain.core.base.messages import Note, Text
 from brain.core.base.phrases import Markdown, phrase
 from brain.core.base.translatable import Translatable
-from brain.core.store import conversations
+from brain.core.store import conversations, turns
 from brain.core.store.conversations import Entry
 from brain.core.store.database import Tx
 from brain.core.turns.control import Ended
@@ -51,6 +51,11 @@ def start(tx: Tx, home: Home, procedure: Page, chat: Chat) -> Markdown:
     modes.give(tx, conversation.id, mode)
     conversations.enqueue(tx, conversation, Entry((Note(_RULES), Text(procedure.text))))
     return phrase("Started {title}. Its result will come here.", title=title)
+
+
+def start_from(tx: Tx, home: Home, procedure: Page, turn: int) -> Markdown:
+    """For a call. It starts nothing if its turn has been stopped."""
+    return start(tx, home, procedure, conversations.get(tx, turns.require_open(tx, turn).conversation).chat)
 
 
 def on_ended(tx: Tx, ended: Ended) -> None:

@@ -7,7 +7,7 @@ from brain.core.base.phrases import phrase
 from brain.core.base.translatable import translatable
 from brain.core.chat import outbox
 from brain.core.chat.channel import Media
-from brain.core.store import history
+from brain.core.store import conversations, history
 from brain.core.store.database import Event, Tx, record
 from brain.core.turns.control import Ended
 from brain.features.voice.speaking import preferences
@@ -32,6 +32,15 @@ def speak(tx: Tx, chat: Chat, markdown: str, conversation: int | None = None, tu
     """Owes the chat this text as a voice note, whatever /voice says. Queue the text itself first."""
     tx.insert("voice_notes", chat=chat.key, text=tx.mask(markdown), conversation=conversation, turn=turn)
     tx.emit(OWED, None)
+
+
+def respond(tx: Tx, conversation: int, turn: int, text: str) -> None:
+    """Sends and speaks it once: the model may have written it beside its call, and a crash runs the call again."""
+    chat, words = conversations.get(tx, conversation).chat, tx.mask(text.strip())
+    if not any(item.text == words for item in outbox.items(tx, conversation=conversation, turn=turn)):
+        outbox.add(tx, chat, words, conversation=conversation, turn=turn)
+    if not any((note.turn, note.text) == (turn, words) for note in owed(tx)):
+        speak(tx, chat, words, conversation, turn)
 
 
 def speak_reply(tx: Tx, ended: Ended) -> None:

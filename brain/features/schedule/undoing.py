@@ -2,16 +2,17 @@
 
 from typing import Any, NotRequired, TypedDict
 
+from brain.core.base.errors import Problem
 from brain.core.base.phrases import phrase
 from brain.core.safety import grants
 from brain.core.safety.grants import Grant
 from brain.core.store.database import Tx
+from brain.core.tools.context import Context
 from brain.core.turns import receipts
 from brain.features.schedule import heartbeat, jobs, reports
 from brain.features.schedule.job import Job
 from brain.features.schedule.jobs import Stored
 from brain.features.schedule.scheduler import Scheduler
-from wolfeel import Context, Problem
 
 
 class State(TypedDict):
