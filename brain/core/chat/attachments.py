@@ -26,13 +26,13 @@ from brain.core.store.database import Journal, Tx
 
 log = logging.getLogger(__name__)
 DOWNLOAD_SECONDS = 300
-PATIENCE_SECONDS = 120  # on a channel that seems to work: it may take this long to notice that it does not
+PATIENCE_SECONDS = 120  # retries go on this long, since a channel may be slow to notice that it is down
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
-    """What was made of an attachment."""
+    """The result of reading one attachment."""
 
     parts: tuple[Part, ...] = ()
     outside: str = ""
@@ -79,7 +79,8 @@ class Attachments:
         readings = []
         with self._courier.typing(message.chat):
             for index, attachment in enumerate((*message.attachments, *quoted)):
-                path = folder / f"{row}{f'.{index}' if index else ''}-{_file_name(attachment)}"
+                number = f"{row}.{index}" if index else row
+                path = folder / f"{number}-{_file_name(attachment)}"
                 if index < len(message.attachments):
                     readings.append(await self._read(Upload(message, attachment, conversation.id, path)))
                 else:
@@ -113,7 +114,8 @@ class Attachments:
         channel, health = self._channels[name], self._channels.health[name]
         partial = upload.path.with_name(f".{upload.path.name}.part")
         upload.path.parent.mkdir(parents=True, exist_ok=True)
-        pauses, since = backoff(longest=15), time.monotonic()
+        pauses = backoff(longest=15)
+        since = time.monotonic()
         while not upload.path.exists():
             try:
                 async with asyncio.timeout(DOWNLOAD_SECONDS):
@@ -144,9 +146,9 @@ def _unseen_in_quote(tx: Tx, message: Incoming, conversation: Conversation) -> t
 def _as_quoted(reading: Reading) -> Reading:
     """What is said in a quoted voice note is not the owner speaking now."""
     heard = (Note(labelled(reading.speech, "a voice note")),) if reading.speech else ()
-    if not (parts := (*reading.parts, *heard)):
+    if not (reading.parts or heard):
         return reading
-    parts = (Note("[From the message that is replied to:]"), *parts)
+    parts = (Note("[From the message that is replied to:]"), *reading.parts, *heard)
     return Reading(parts=parts, outside=reading.outside or "a quoted message", notice=reading.notice)
 
 

@@ -1,4 +1,4 @@
-"""The way out: sends each chat's outbox in order, and shows previews and typing between the messages."""
+"""Sends each chat's outbox in order, and shows previews and typing between the messages."""
 
 import asyncio
 import contextlib
@@ -41,10 +41,10 @@ from brain.core.store import conversations
 from brain.core.store.database import Journal, Tx
 
 log = logging.getLogger(__name__)
-MOST_DOUBTS = 12
+MOST_DOUBTS = 12  # attempts that the platform neither confirmed nor refused
 STUCK_SECONDS = 600  # for which one message may keep failing on a channel that otherwise works
 LATE_SECONDS = 300  # a message that has waited longer says so
-LANDING_SECONDS = 2
+IN_FLIGHT_SECONDS = 2
 TYPING_DELAY = 0.3
 ALERT_SECONDS = 3600
 LONG_TEXT = 20_000  # rendered off the event loop
@@ -90,17 +90,17 @@ class Courier:
             tx.emit(outbox.QUEUED, chat)
 
     async def finish_sends(self) -> None:
-        """Lets sends that have left complete, so that a clean stop causes no repeats."""
+        """Waits for the sends in flight, so that a clean stop causes no repeats."""
         self._stopping = True
         await self.landed(*self._in_flight)
 
     async def landed(self, *chats: Chat) -> None:
         """Waits a moment for sends that are under way to be recorded."""
         if sends := [self._in_flight[chat] for chat in chats if chat in self._in_flight]:
-            await asyncio.wait(sends, timeout=LANDING_SECONDS)
+            await asyncio.wait(sends, timeout=IN_FLIGHT_SECONDS)
 
     def alert(self, reason: str) -> None:
-        """Tells the owner that the journal is stuck. The outbox is in the journal, so this goes round it."""
+        """Tells the owner that the journal is stuck. It bypasses the outbox, which is in the journal."""
         if time.monotonic() >= self._next_alert:
             self._next_alert = time.monotonic() + ALERT_SECONDS
             log.error("Cannot write to %s (%s). Work waits until there is room.", self._home.journal, reason)
@@ -139,34 +139,38 @@ class Courier:
                 await asyncio.sleep(seconds * 0.9)
 
     async def _serve(self, chat: Chat) -> None:
-        pauses, fresh_at = backoff(), time.monotonic()
-        while (item := (delivery := await self._journal.step(_next_delivery, chat)).item) and not self._stopping:
+        pauses, failing_since = backoff(), time.monotonic()
+        while True:
+            delivery = await self._journal.step(_next_delivery, chat)
+            item = delivery.item
+            if not item or self._stopping:
+                break
             health = self._channels.health.get(chat.channel)
             came_up = health.next_up if health else asyncio.Event()
             try:
-                await self._carry(item, delivery)
-                pauses, fresh_at = backoff(), time.monotonic()
+                await self._deliver_next_part(item, delivery)
+                pauses, failing_since = backoff(), time.monotonic()
             except ChatMoved as moved:
                 await self._journal.step(outbox.move_chat, chat.channel, chat.id, moved.new_id)
             except Undeliverable as error:
                 await self._give_up(item, error)
-                fresh_at = time.monotonic()
+                failing_since = time.monotonic()
             except SendLater as later:
                 excused = later.seconds or isinstance(later, Offline) or self._channels.health[chat.channel].trouble
                 if later.seconds:
                     await asyncio.sleep(later.seconds)
-                elif excused or time.monotonic() - fresh_at < STUCK_SECONDS:
+                elif excused or time.monotonic() - failing_since < STUCK_SECONDS:
                     await wait_until_set(came_up, None if isinstance(later, Offline) else next(pauses))
                 else:
                     await self._give_up(item, MessageRejected(f"every attempt failed ({later})."))
                     excused = True
                 if excused:
-                    fresh_at = time.monotonic()
+                    failing_since = time.monotonic()
             except MaybeSent as error:
                 if self._channels.health[chat.channel].trouble:  # Attempts during an outage are not counted.
                     await self._journal.step(outbox.change, item.id, doubts=1)
                     await wait_until_set(came_up, next(pauses))
-                    fresh_at = time.monotonic()
+                    failing_since = time.monotonic()
                 elif item.doubts + 1 >= MOST_DOUBTS:
                     await self._give_up(item, Undeliverable(f"no attempt was confirmed ({error})."))
                 else:
@@ -182,8 +186,7 @@ class Courier:
         delays |= {name: 2 for name, channel in self._channels.items() if channel.capabilities.attended}
         await self._journal.step(detours.give_up, item, failure, delays)
 
-    async def _carry(self, item: Item, delivery: Delivery) -> None:
-        """Takes the item one part further."""
+    async def _deliver_next_part(self, item: Item, delivery: Delivery) -> None:
         channel = self._channels.get(item.chat.channel)
         if channel is None:
             raise ChatGone("that channel is no longer set up.")
@@ -244,7 +247,7 @@ class Courier:
         try:
             parts = await asyncio.to_thread(channel.render, text) if len(text) > LONG_TEXT else channel.render(text)
             parts = parts or channel.render(plain(text))  # A reply such as "#" is all markup, and must still show.
-        except Exception as error:  # It would fail again for ever, with the rest of the chat behind it.
+        except Exception as error:  # A retry would fail too, and block the chat's later messages.
             log.exception("A message for %s could not be rendered", item.chat.key)
             raise MessageRejected(f"it could not be formatted ({type(error).__name__}).") from error
         return (parts[-1:] if item.action == "edit" else parts) or [""], buttons
@@ -282,7 +285,8 @@ def _next_delivery(tx: Tx, chat: Chat) -> Delivery:
     item, state = outbox.next_for(tx, chat), conversations.chat_state(tx, chat)
     waiting = prompts.waiting(tx, id=item.prompt) if item and item.prompt else []
     replaced = outbox.find(tx, item.replaces) if item and item.replaces else None
-    editing = replaced.platform_id if replaced else item.target if item and item.action == "edit" else ""
+    target = item.target if item and item.action == "edit" else ""
+    editing = replaced.platform_id if replaced else target
     origin = outbox.origin(tx, item) if item else Origin()
     return Delivery(item, waiting[0] if waiting else None, editing, state.preview, state.is_group, origin)
 

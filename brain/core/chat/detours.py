@@ -1,4 +1,4 @@
-"""What a chat will not take goes on to the owner's direct chats, one after another. It never goes to a group."""
+"""A message that cannot be delivered is tried in the owner's other direct chats in turn, and never in a group."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -14,16 +14,17 @@ from brain.core.store.database import Tx
 
 
 def give_up(tx: Tx, item: Item, failure: Undeliverable, delays: Mapping[str, int]) -> None:
-    """Closes the item, and sees that the owner gets it or hears why not. Channels with `delays` come later."""
-    why, gone = str(failure), isinstance(failure, ChatGone)
-    # A word about a refused message is not carried further: the message itself has been.
-    travels = item.action != "edit" and (item.stands_for or not item.is_report) and (gone or not item.media)
-    other = _next_chat(tx, item, delays) if travels else None
+    """Closes the item, and forwards it or tells the owner why it failed. Channels with `delays` are tried last."""
+    why = str(failure)
+    gone = isinstance(failure, ChatGone)
+    # The notice of a rejected message is not forwarded, since the message itself already was.
+    forwards = item.action != "edit" and (item.stands_for or not item.is_report) and (gone or not item.media)
+    other = _next_chat(tx, item, delays) if forwards else None
     if other and item.media:
-        outbox.change(tx, item.id, media=None)  # or closing would remove the file
+        outbox.change(tx, item.id, media=None)  # Closing the item would delete the file.
     outbox.close(tx, item, why)
     if other:
-        _carry_on(tx, item, other, why)
+        _forward(tx, item, other, why)
     if item.media and not gone:
         text = phrase("I could not send {name}: {why}", name=item.media.name, why=why)
         outbox.add(tx, item.chat, text, conversation=item.conversation)
@@ -40,21 +41,22 @@ def give_up(tx: Tx, item: Item, failure: Undeliverable, delays: Mapping[str, int
 
 def _next_chat(tx: Tx, item: Item, delays: Mapping[str, int]) -> Chat | None:
     tried = outbox.chats_tried(tx, item)
-    meant, direct = tried[0], owners.direct_chats(tx)
+    original, direct = tried[0], owners.direct_chats(tx)
     if not direct:
         return None
     # One account for each channel: a message is not handed from one owner to the next.
     by_channel = {chat.channel: chat for chat in reversed(direct)}
-    if not conversations.is_group(tx, home := owners.home(tx)):
+    home = owners.home(tx)
+    if not conversations.is_group(tx, home):
         by_channel[home.channel] = home._replace(thread="")
-    if (outer := meant._replace(thread="")) in direct:
-        by_channel[meant.channel] = outer
-    order = list(dict.fromkeys([meant.channel, home.channel, *(chat.channel for chat in direct)]))
+    if (outer := original._replace(thread="")) in direct:
+        by_channel[original.channel] = outer
+    order = list(dict.fromkeys([original.channel, home.channel, *(chat.channel for chat in direct)]))
     left = [by_channel[name] for name in order if name in by_channel and by_channel[name] not in tried]
     return min(left, key=lambda chat: delays.get(chat.channel, 0), default=None)
 
 
-def _carry_on(tx: Tx, item: Item, chat: Chat, why: str) -> None:
+def _forward(tx: Tx, item: Item, chat: Chat, why: str) -> None:
     def add(text: str, **fields: Any) -> None:
         row = outbox.add(tx, chat, text, conversation=item.conversation, is_report=True, **fields)
         doubts = bool(item.doubts or item.sent_parts)  # Some of it may have arrived before the chat went.

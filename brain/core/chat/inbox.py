@@ -1,4 +1,4 @@
-"""The way in: a message is committed, with whatever it causes at once, before its platform is told."""
+"""Takes in messages. Each is committed, with its immediate effects, before it is acknowledged to the platform."""
 
 import asyncio
 import contextlib
@@ -46,14 +46,15 @@ class Inbox:
         """`parts` are for the commands."""
         self._parts, self._attachments, self._route = parts, attachments, route
         self._journal, self._server, self._commands = parts.get(Journal), parts.get(ServerState), parts.get(Commands)
-        self._channels, self._courier, tasks = parts.get(Channels), parts.get(Courier), parts.get(Tasks)
+        self._channels, self._courier = parts.get(Channels), parts.get(Courier)
+        tasks = parts.get(Tasks)
         self._lanes = Lanes[Chat](tasks, self._release)
         self._journal.after(HELD, self._lanes.wake)
         self._journal.after(DROPPED, self._lanes.interrupt)
         self._journal.after(SLOW_COMMAND, lambda held: tasks.start(self._run_slow(held)))
 
     async def accept(self, *messages: Incoming) -> None:
-        # An answer can overtake the platform's word that the message it answers was sent.
+        # A reply can arrive before the platform confirms the send of the message that it replies to.
         await self._courier.landed(*(message.chat for message in messages if message.quote or message.button))
         await self._journal.step(self._admit_all, messages)
 
@@ -66,7 +67,7 @@ class Inbox:
     def _admit_all(self, tx: Tx, messages: tuple[Incoming, ...]) -> None:
         for message in messages:
             if not received.is_known(tx, message):
-                with _alone(tx, message):
+                with _isolated(tx, message):
                     if not message.edit_of or self._take_edit(tx, message):
                         self._admit(tx, message)
 
@@ -89,7 +90,7 @@ class Inbox:
         elif from_owner and enabled and self._is_stray_secret(tx, message, typed):
             _discard_secret(tx, message)
         elif from_owner and typed and message.addressed and (enabled or typed[0] == "group"):
-            self._obey(tx, message, *typed)
+            self._run_command(tx, message, *typed)
         elif from_owner and enabled and (message.addressed or message.button or message.reaction):
             self._pass_on(tx, message)
         elif message.group and enabled and not (typed or message.button or message.reaction):
@@ -107,11 +108,12 @@ class Inbox:
         if typed and (command := self._commands.find(typed[0])):
             cannot_run = message.more_follows or (message.group and not command.in_groups)
             return bool(cannot_run) and may_hold_secret(message.text)
-        rest = message.sent_at < float(tx.recall(f"secret.{message.chat.key}") or 0)
-        return may_hold_secret(message.text) or (rest and not (message.button or message.reaction))
+        is_later_piece = message.sent_at < float(tx.recall(f"secret.{message.chat.key}") or 0)
+        return may_hold_secret(message.text) or (is_later_piece and not (message.button or message.reaction))
 
-    def _obey(self, tx: Tx, message: Incoming, name: str, argument: str) -> None:
-        row, command = _record(tx, message), self._commands.find(name)
+    def _run_command(self, tx: Tx, message: Incoming, name: str, argument: str) -> None:
+        row = _record(tx, message)
+        command = self._commands.find(name)
         reply: str | None = None
         if command is None:
             nearest = self._commands.nearest(name) or "help"
@@ -141,12 +143,9 @@ class Inbox:
     async def _run_slow(self, held: Held) -> None:
         name, argument = self._commands.read(held.message) or ("", "")
         command = self._commands.find(name)
+        invocation = Invocation(self._parts, held.message, argument)
         try:
-            reply = (
-                await command.slow(Invocation(self._parts, held.message, argument))
-                if command and command.slow
-                else None
-            )
+            reply = await command.slow(invocation) if command and command.slow else None
         except Problem as problem:
             reply = plain(problem)
         except Exception:
@@ -163,11 +162,12 @@ class Inbox:
     async def _release(self, chat: Chat) -> None:
         """Routes held messages in order, once their attachments are read. The pieces of one go together."""
         while held := await self._journal.step(received.waiting, chat, "held"):
-            whole = next((n for n, piece in enumerate(held, 1) if not piece.message.more_follows), None)
-            if whole is None and 0 < (wait := held[-1].received_at + PIECE_SECONDS - time.time()) <= PIECE_SECONDS:
+            piece_count = next((n for n, piece in enumerate(held, 1) if not piece.message.more_follows), None)
+            wait = held[-1].received_at + PIECE_SECONDS - time.time()
+            if piece_count is None and 0 < wait <= PIECE_SECONDS:
                 await asyncio.sleep(min(wait, 0.1))
                 continue
-            pieces = held[:whole]
+            pieces = held[:piece_count]
             readings = await asyncio.gather(*(self._attachments.read(p.id, p.message) for p in pieces))
             await self._journal.step(_route_held, self._route, pieces, readings)
 
@@ -186,9 +186,8 @@ def delete_message(tx: Tx, message: Incoming) -> None:
 def _discard_secret(tx: Tx, message: Incoming) -> None:
     _record(tx, message)
     delete_message(tx, message)
-    tx.remember(
-        f"secret.{message.chat.key}", str(message.sent_at + SECRET_PIECE_SECONDS) if message.more_follows else ""
-    )
+    discard_until = str(message.sent_at + SECRET_PIECE_SECONDS) if message.more_follows else ""
+    tx.remember(f"secret.{message.chat.key}", discard_until)
     if may_hold_secret(message.text):
         why = (
             phrase("Nothing was saved: that is too long for one message. Use `wolfeel secret NAME < file`.")
@@ -202,7 +201,7 @@ def _route_held(tx: Tx, route: Route, pieces: list[Held], readings: list[tuple[R
     for piece, read in zip(pieces, readings, strict=True):
         if received.is_waiting(tx, piece.id):
             received.finish(tx, piece.id, None)
-            with _alone(tx, piece.message):
+            with _isolated(tx, piece.message):
                 received.finish(tx, piece.id, route(tx, piece.message, read))
 
 
@@ -213,8 +212,8 @@ def _reply(tx: Tx, chat: Chat, text: str) -> None:
 
 
 @contextlib.contextmanager
-def _alone(tx: Tx, message: Incoming) -> Iterator[None]:
-    """A fault in handling one message is undone and told, and does not hold up the rest."""
+def _isolated(tx: Tx, message: Incoming) -> Iterator[None]:
+    """If handling one message fails, that alone is rolled back and reported."""
     try:
         with tx.savepoint():
             yield

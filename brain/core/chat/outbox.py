@@ -1,4 +1,4 @@
-"""What is to be said, kept until a platform has taken it."""
+"""Outgoing messages, stored until a platform has accepted them."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -32,17 +32,17 @@ class Item:
     conversation: int | None
     turn: int | None
     prompt: int | None
-    slot: str
+    slot: str  # names a message that is kept up to date
     target: str
     replaces: int | None
     is_report: bool
-    stands_for: int | None
+    stands_for: int | None  # the undeliverable item that this one forwards
     receipt: int | None
     created_at: float
     state: Literal["pending", "sent", "failed"]
     parts: str | None
     sent_parts: int
-    doubts: int
+    doubts: int  # attempts at the current part that may have arrived
     shown_at: float | None
     platform_id: str
     error: str
@@ -98,7 +98,7 @@ def first_in_slot(tx: Tx, chat: Chat, slot: str) -> int | None:
 
 
 def report(tx: Tx, chat: Chat, text: str) -> int:
-    """Queues news of another channel. It stands for itself, and so goes further if this chat has gone."""
+    """Queues a notice about another channel. `stands_for` is set so that it is forwarded if this chat is gone."""
     item = add(tx, chat, text, is_report=True)
     tx.update("outbox", item, stands_for=item)
     return item

@@ -36,9 +36,9 @@ class Stream:
         self.pieces.append(text)
         self.due = self.due or time.monotonic() + self.delay
         if self.timer is None:
-            self.timer = asyncio.get_running_loop().call_later(self.due - time.monotonic(), self._ring)
+            self.timer = asyncio.get_running_loop().call_later(self.due - time.monotonic(), self._on_timer)
 
-    def _ring(self) -> None:
+    def _on_timer(self) -> None:
         self.timer = None
         self.wake(self.chat)
 
@@ -85,7 +85,8 @@ class Previews:
         except Exception as error:
             log.debug("A preview failed: %r", error)
             if stream:
-                stream.due = time.monotonic() + ((error.seconds if isinstance(error, SendLater) else None) or 5)
+                asked_for = error.seconds if isinstance(error, SendLater) else None
+                stream.due = time.monotonic() + (asked_for or 5)
 
     async def _update(self, channel: Channel, stream: Stream, message_id: str, group: bool) -> None:
         text = self._secrets.mask_unfinished("".join(stream.pieces)).strip()

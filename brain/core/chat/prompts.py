@@ -36,7 +36,7 @@ class Prompt:
     text: str
     options: tuple[Option, ...]
     data: Any
-    bare: bool
+    bare: bool  # it may be answered without replying to its card
     free_text: bool
     created_at: float
     outcome: str | None
@@ -192,9 +192,9 @@ def card(prompt: Prompt, text: str, max_buttons: int) -> tuple[str, tuple[Button
     if not buttons or any(option.note or len(option.label) > 30 for option in prompt.options):
         lines = (plain(shorten(": ".join(filter(None, (o.label, o.note))), 400)) for o in prompt.options)
         blocks.append("\n".join(f"{number}. {line}" for number, line in enumerate(lines, 1)))
-    if prompt.free_text:
-        blocks += [phrase("Pick one, or answer in your own words.")] if prompt.options else []
-    elif not buttons:
+    if prompt.free_text and prompt.options:
+        blocks.append(phrase("Pick one, or answer in your own words."))
+    elif not (prompt.free_text or buttons):
         blocks.append(
             phrase("Answer with a number.") if prompt.bare else phrase("Reply to this message with a number.")
         )

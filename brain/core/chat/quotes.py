@@ -14,7 +14,8 @@ LONGEST_QUOTE = 4000
 def conversation_for(tx: Tx, message: Incoming) -> Conversation:
     quoted = None
     if quotes_parent(message):  # a thread goes on, however long it was silent
-        quoted = bound.id if (bound := conversations.bound_to(tx, message.chat)) else None
+        bound = conversations.bound_to(tx, message.chat)
+        quoted = bound.id if bound else None
     elif quote := message.quote:
         quoted = conversation_of(tx, message.chat, quote.id)
     return activity.current(tx, message.chat, quoted)
@@ -27,7 +28,7 @@ def conversation_of(tx: Tx, chat: Chat, message_id: str) -> int | None:
 
 
 def quotable(tx: Tx, text: str) -> str:
-    """Masked before it is cut, so that no half of a secret is left. A /secret that failed is masked by nothing."""
+    """Masked before it is cut, so that no half of a secret is left. An unsaved /secret has no mask, so it goes."""
     return "/secret" if may_hold_secret(text) else tx.mask(text)[:LONGEST_QUOTE]
 
 

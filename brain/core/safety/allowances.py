@@ -1,4 +1,7 @@
-"""How much may happen unasked after outside content. A conversation and its agents share one allowance."""
+"""How much may happen without approval after outside content. A conversation and its agents share one allowance.
+
+Outside content could steer the model into leaking data by its choice of link or its timing. Bits measure that leak.
+"""
 
 import math
 from typing import NamedTuple
@@ -11,10 +14,10 @@ BITS = 64
 """What the choice among known links may convey, for each message of the owner's."""
 MOST_CHANGES = 10
 MOST_WRITES = 40
-# Jobs run with no message, so they live on what the owner's messages left unused.
+# A job has no message of the owner's, so it draws on the bits that earlier messages left unused.
 MOST_BITS_SAVED = 16 * BITS
 PAUSE_SECONDS = 15
-"""The grain in which the time between two look-ups is counted. An ordinary step of the model is shorter."""
+"""The unit in which the time between two look-ups is counted. An ordinary step of the model is shorter."""
 _SAVED = "gate.bits"
 _NOTICED = "gate.noticed"
 _UNBOUNDED = 10**9

@@ -37,18 +37,19 @@ def add_forwarded(tx: Tx, conversation: int, text: str) -> None:
 def add_returned(tx: Tx, conversation: Conversation, text: str, arguments: object) -> None:
     """For what a remote source returned. It may only be echoing the model, whole, in part or in another spelling."""
     own = _own_text(tx, conversation, arguments)
-    echo, begun = _bare("".join(own)), tuple(map(_bare, _with_a_message(addresses("\n".join(own)))))
+    echo = _normalised("".join(own))
+    prefixes = tuple(map(_normalised, _able_to_carry_data(addresses("\n".join(own)))))
     for address in addresses(tx.mask(text)):
-        bare = _bare(address)
-        if not (bare in echo or bare.startswith(begun) or _was_made_up(tx, bare)):
+        normalised = _normalised(address)
+        if not (normalised in echo or normalised.startswith(prefixes) or _was_made_up(tx, normalised)):
             _add(tx, conversation.id, address, SOUGHT_BITS if own else FOUND_BITS)
 
 
 def note_stored(tx: Tx, conversation: Conversation, arguments: object) -> None:
     """For a call that may keep its text elsewhere, such as in a draft, from where a source could return it later."""
-    for address in _with_a_message(addresses("\n".join(_own_text(tx, conversation, arguments)))):
+    for address in _able_to_carry_data(addresses("\n".join(_own_text(tx, conversation, arguments)))):
         if not known(tx, conversation.id, address):
-            tx.run("INSERT OR IGNORE INTO made_up_links VALUES (?)", _digest(_bare(address)))
+            tx.run("INSERT OR IGNORE INTO made_up_links VALUES (?)", _digest(_normalised(address)))
 
 
 def known(tx: Tx, conversation: int, url: str) -> bool:
@@ -67,7 +68,7 @@ def bits(tx: Tx, conversation: Conversation, url: str, author: Author) -> float 
 
 
 def note_fetched(tx: Tx, conversation: int, url: str, author: Author) -> None:
-    """An address is free once. To fetch it again, or not, is a choice."""
+    """A granted address costs no bits only once, since choosing to fetch it again could itself be a signal."""
     if author is Author.OWNER:
         _add(tx, conversation, _key(url), 0)
     sql = "UPDATE links SET granted = 0 WHERE conversation = ? AND address = ? AND granted"
@@ -104,22 +105,22 @@ def _values(value: object) -> Iterator[str]:
         yield str(value).encode(errors="replace").decode()
 
 
-def _with_a_message(found: set[str]) -> list[str]:
-    """A site's bare name, as in a search for "site:example.org", begins all its addresses and hides nothing."""
+def _able_to_carry_data(found: set[str]) -> list[str]:
+    """Leaves out bare site names, as in a search for "site:example.org", since they can hide no data."""
     return [each for each in found if not re.fullmatch(r"https?://(?:www\.)?[\w-]+\.(?:\w{2,3}\.)?\w+/", each)]
 
 
-def _was_made_up(tx: Tx, bare: str) -> bool:
-    return tx.one("SELECT 1 FROM made_up_links WHERE digest = ?", _digest(bare)) is not None
+def _was_made_up(tx: Tx, normalised: str) -> bool:
+    return tx.one("SELECT 1 FROM made_up_links WHERE digest = ?", _digest(normalised)) is not None
 
 
-def _bare(text: str) -> str:
+def _normalised(text: str) -> str:
     """What is left of an address however a source escapes, folds or wraps it."""
     return re.sub(r"https?://|[\W_]", "", unicodedata.normalize("NFKC", unquote(unquote(text))).casefold())
 
 
-def _digest(bare: str) -> str:
-    return hashlib.sha256(bare.encode()).hexdigest()[:32]
+def _digest(normalised: str) -> str:
+    return hashlib.sha256(normalised.encode()).hexdigest()[:32]
 
 
 def _key(url: str) -> str:

@@ -22,7 +22,7 @@ def recent(tx: Tx, conversation: int, most: int = RECENT_MESSAGES) -> list[Messa
 
 
 def sentence_for(tx: Tx, conversation: Conversation, text: str, share: float = 1) -> str:
-    """The owner's sentence that has this share of the text's telling words, or "". It is kept in the text's place.
+    """The owner's sentence that has this share of the text's keywords, or "". It is kept in the text's place.
 
     The comparison only picks a sentence. Nothing of the text is trusted for being like one.
     """

@@ -1,4 +1,4 @@
-"""A pin changes whenever what a call would run or send does, so that no approval outlives its meaning."""
+"""A pin is a fingerprint of the files that a call would run or send. An approval lapses when its pin changes."""
 
 import contextlib
 import fnmatch
@@ -35,7 +35,8 @@ Entry = tuple[str, os.stat_result]
 def of_command(home: Home, command: str) -> str:
     """Covers all in files/ that could be code or settings, and the documents that the command or its scripts name."""
     root = str(home.files.resolve())
-    entries, named = list(_walk(root)), _Names(command)
+    entries = list(_walk(root))
+    named = _Names(command)
     unread = {path for path, status in entries if stat.S_ISREG(status.st_mode) and status.st_size <= LARGEST_SCRIPT}
     while scripts := {path for path in unread if named.has_file(path)}:
         unread -= scripts
@@ -122,7 +123,7 @@ def _walk(root: str) -> Iterator[Entry]:
 
 
 def _pin(entries: Iterable[Entry]) -> str:
-    # The time of the last change to an inode is the one that a program cannot set.
+    # ctime is used because a program can set mtime.
     seen = sorted((path, status.st_ino, status.st_size, status.st_ctime_ns) for path, status in entries)
     latest = max((each[-1] for each in seen), default=0) / 1e9
     return f"{hashlib.sha256(ascii(seen).encode()).hexdigest()[:32]}@{latest:.6f}"

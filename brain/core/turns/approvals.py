@@ -59,7 +59,8 @@ def ask(tx: Tx, home: Home, conversation: Conversation, questions: Sequence[Ques
         return tx.mask(cards.text(shown, cards.notes(verdicts, source), asker))
 
     verdicts = [question.verdict for question in questions]
-    if len(text := card(items, verdicts)) > LONGEST_CARD:
+    text = card(items, verdicts)
+    if len(text) > LONGEST_CARD:
         name = _send_as_file(tx, home, conversation, text)
         note = phrase("The call is too long for a message. It is all in the file {name}.", name=code(name))
         items = [item._replace(body=note) for item in items]
@@ -130,7 +131,7 @@ def _on_plan(tx: Tx, answer: Answer) -> None:
 
 
 def show_details(tx: Tx, prompt: Prompt, chat: Chat) -> None:
-    """The card stays as it is."""
+    """Sends the raw calls, and leaves the card open."""
     calls = [turns.get_call(tx, each["id"]) for each in prompt.data["calls"]]
     text = cards.raw((call.name, shorten(call.arguments, LONGEST_CARD)) for call in calls)
     outbox.add(tx, chat, text, conversation=prompt.conversation, slot=f"details:{prompt.id}")
@@ -158,10 +159,12 @@ def _show(tx: Tx, conversation: Conversation, text: str, asked: Sequence[Asked],
     several = len(asked) > 1
     allow = phrase("Allow") if asked[0].get("lasts") else phrase("Allow once")
     options = [Option(phrase("Allow all") if several else allow, "yes")]
-    options += [Option(phrase("Always allow"), "always")] * all(each["grants"] for each in asked)
-    options += [Option(phrase("Deny"), "no")]
-    options += [Option(phrase("One by one"), "each")] * several
-    options += [Option(phrase("Details"), prompts.DETAILS)]
+    if all(each["grants"] for each in asked):
+        options.append(Option(phrase("Always allow"), "always"))
+    options.append(Option(phrase("Deny"), "no"))
+    if several:
+        options.append(Option(phrase("One by one"), "each"))
+    options.append(Option(phrase("Details"), prompts.DETAILS))
     prompts.add(
         tx,
         conversation.chat,
@@ -177,7 +180,8 @@ def _show(tx: Tx, conversation: Conversation, text: str, asked: Sequence[Asked],
 
 def _settle(tx: Tx, conversation: Conversation, answer: Answer) -> None:
     asked: list[Asked] = answer.prompt.data["calls"]
-    waits, value = answer.prompt.call is not None, answer.value
+    waits = answer.prompt.call is not None
+    value = answer.value
     if value == "each":
         for each in asked:
             _show(tx, conversation, each["text"], [each], waits=waits)
@@ -185,7 +189,9 @@ def _settle(tx: Tx, conversation: Conversation, answer: Answer) -> None:
     chosen = value.removeprefix(SOME).split(",") if value and value.startswith(SOME) else None
     decided = []
     for number, each in enumerate(asked, 1):
-        said = value if chosen is None else "yes" if str(number) in chosen else "no"
+        said = value
+        if chosen is not None:
+            said = "yes" if str(number) in chosen else "no"
         call = turns.get_call(tx, each["id"])
         grants.audit(tx, conversation, each["name"], call.arguments, _DECISIONS[said], f"in {answer.chat.key}")
         if waits and call.state != "waiting":  # its turn has been stopped
@@ -196,12 +202,12 @@ def _settle(tx: Tx, conversation: Conversation, answer: Answer) -> None:
     for bound in {each["bound"] for _, each, said in decided if said in ("yes", "always")} - {""}:
         allowances.extend(tx, conversation.id, bound)
     if waits:
-        _go_on(tx, [(call, said) for call, _, said in decided])
+        _resume(tx, [(call, said) for call, _, said in decided])
     else:
-        _take_up_late(tx, conversation, decided)
+        _run_late(tx, conversation, decided)
 
 
-def _go_on(tx: Tx, decided: Sequence[tuple[Call, str | None]]) -> None:
+def _resume(tx: Tx, decided: Sequence[tuple[Call, str | None]]) -> None:
     for call, said in decided:
         if said in ("yes", "always"):
             tx.update("calls", call.id, state="approved")
@@ -215,7 +221,7 @@ def _go_on(tx: Tx, decided: Sequence[tuple[Call, str | None]]) -> None:
         turns.resume(tx, call.turn)
 
 
-def _take_up_late(tx: Tx, conversation: Conversation, decided: Sequence[tuple[Call, Asked, str | None]]) -> None:
+def _run_late(tx: Tx, conversation: Conversation, decided: Sequence[tuple[Call, Asked, str | None]]) -> None:
     approved = [call for call, _, said in decided if said in ("yes", "always")]
     denied = ", ".join(dict.fromkeys(each["name"] for _, each, said in decided if said == "no"))
     note = f"The owner denied {denied} on the card that had stayed open." if denied else ""

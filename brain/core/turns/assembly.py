@@ -116,7 +116,7 @@ class Assembly:
     async def absorb(
         self, conversation: Conversation, turn: turns.Turn, entries: list[Entry], model: Model, standing: list[str]
     ) -> None:
-        """Takes in waiting entries, with the clock and whatever else has changed riding on them."""
+        """Takes in waiting entries, together with notes of the time and of whatever else has changed."""
         now, zone = self._journal.clock.now(), owner_zone(self._settings)
         notes, entries = [instructions.clock(now, zone)], instructions.dated(entries, now, zone)
         if conversation.prefix:

@@ -45,40 +45,41 @@ class Ready(NamedTuple):
     proposal: Proposal
 
     @property
-    def shares(self) -> bool:
+    def runs_in_parallel(self) -> bool:
         return self.proposal.read_only and not self.proposal.tool.info.alone
 
 
 async def advance(
-    journal: Journal, maker: Contexts, conversation: Conversation, calls: list[Call], output_limit: int
+    journal: Journal, factory: Contexts, conversation: Conversation, calls: list[Call], output_limit: int
 ) -> None:
     """Runs the next call, or the next few if they only read. Those after a call that waits, wait with it."""
-    writer, top = await journal.step(_as_it_wrote, conversation.id, calls[0])
-    contexts = [maker.for_call(writer, call, output_limit, top) for call in calls]
+    conversation_then, top = await journal.step(_state_when_written, conversation.id, calls[0])
+    contexts = [factory.for_call(conversation_then, call, output_limit, top) for call in calls]
     batch: list[Ready] = []
     for index, context in enumerate(contexts):
         if context.call.state == "waiting" or len(batch) == MOST_AT_ONCE:
             break
         if not (ready := await _prepare(context)):
             continue
-        if batch and not ready.shares:
+        if batch and not ready.runs_in_parallel:
             break
-        if (passed := await journal.step(_start, ready)) is not Passed.YES:
+        passed = await journal.step(_start, ready)
+        if passed is not Passed.YES:
             if passed is Passed.MUST_ASK and not batch:
                 await journal.step(_ask, [ready, *await _look_ahead(contexts[index + 1 :])])
             break
         batch.append(ready)
-        if not ready.shares:
+        if not ready.runs_in_parallel:
             break
     async with asyncio.TaskGroup() as group:
         for ready in batch:
-            group.create_task(_run_through(ready) if ready.proposal.tool.info.undoable else _run(ready))
+            group.create_task(_run_shielded(ready) if ready.proposal.tool.info.undoable else _run(ready))
 
 
-def _as_it_wrote(tx: Tx, number: int, call: Call) -> tuple[Conversation, int]:
-    """The conversation with the mark that it had when the model wrote the calls, and whose folders they use.
+def _state_when_written(tx: Tx, number: int, call: Call) -> tuple[Conversation, int]:
+    """The conversation with `outside` as it was when the model wrote the calls, and the one whose folders they use.
 
-    What one call of a step reads cannot have shaped the others.
+    What one call of a step reads cannot have influenced the others, since they were already written.
     """
     conversation = conversations.get(tx, number)
     if not call.is_late and (asking := history.last(tx, number, "assistant")):
@@ -180,7 +181,7 @@ def _fingerprint(proposal: Proposal) -> str:
 
 
 def note_marked_text(tx: Tx, ready: Ready) -> None:
-    """What the call keeps where no mark can go with it."""
+    """Notes text that the call stores elsewhere after outside content, since it would come back with no label."""
     context, proposal = ready
     if proposal.read_only or not context.conversation.outside:
         return
@@ -208,10 +209,14 @@ def _plugin(ready: Ready) -> str:
 def _ask(tx: Tx, step: list[Ready]) -> None:
     context = step[0].context
     turns.require_open(tx, context.call.turn)
-    conversation, questions = _judged_as(tx, context), []
+    conversation = _judged_as(tx, context)
+    questions = []
     for ready in step:
         call = turns.get_call(tx, ready.context.call.id)
-        if call.state != "done" and (verdict := gate.decide(tx, ready.proposal.case(conversation))).unmet:
+        if call.state == "done":
+            continue
+        verdict = gate.decide(tx, ready.proposal.case(conversation))
+        if verdict.unmet:
             _record(tx, ready, "asked")
             questions.append(Question(call, ready.proposal, verdict))
     if questions:
@@ -226,8 +231,8 @@ def _repeats_a_lasting_change(tx: Tx, call: Call, proposal: Proposal) -> bool:
     return made[-1:] == [_fingerprint(proposal)]
 
 
-async def _run_through(ready: Ready) -> None:
-    """Only its result says how to undo a change, so a stop lets the call finish."""
+async def _run_shielded(ready: Ready) -> None:
+    """A stop lets an undoable call finish, since the data for its undo is in its result."""
     running = asyncio.create_task(_run(ready))
     try:
         await asyncio.shield(running)
@@ -278,7 +283,8 @@ def _suspend(tx: Tx, context: Context, suspend: Suspend) -> None:
 def _clip(context: Context, text: str) -> str:
     text = context.secrets.mask(text)
     try:
-        write_atomically(path := context.output_file(), text)
+        path = context.output_file()
+        write_atomically(path, text)
         rest = f"All {len(text):,} characters are in {path}"
     except OSError as error:
         rest = f"The rest could not be saved: {error.strerror}"

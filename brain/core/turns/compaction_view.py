@@ -20,7 +20,7 @@ _WHOLE_OUTPUT = re.compile(r"^\[.{0,300}/tool-output/.{0,80}\]$", re.MULTILINE)
 
 @dataclass(frozen=True, kw_only=True)
 class Summary:
-    """A row of `summaries`, which explains the fields. The default leaves a conversation as it is."""
+    """A row of `summaries`, whose migration explains the fields. The defaults mean that nothing is compacted."""
 
     id: int = 0
     conversation: int

@@ -98,7 +98,7 @@ def stop(tx: Tx, conversation: int) -> bool:
     """Ends the running turn and those it started. Messages that wait then start the next."""
     stopped = False
     for member in conversations.family(tx, conversation):
-        # What waits for an agent is no message of the owner's, and would only start it again.
+        # An agent's queue holds no message of the owner's, and would only restart the agent.
         if member != conversation and conversations.drop_entries(tx, member):
             stopped = True
         if turn := turns.open_turn(tx, member):

@@ -16,7 +16,7 @@ from brain.core.turns import compaction_view, control
 
 
 def refused(tx: Tx, turn: Turn, why: str) -> None:
-    """Blames what is new since the model last answered. If that has been tried, it suspects what came before."""
+    """Withholds what is new since the model last answered. If that did not help, it withholds older messages."""
     conversation = conversations.get(tx, turn.conversation)
     rows = history.stored(tx, conversation.id)
     answered = max((row.id for row in rows if row.role == "assistant"), default=0)
@@ -26,7 +26,7 @@ def refused(tx: Tx, turn: Turn, why: str) -> None:
     others = [row.id for row in rows if not row.withheld and row.id not in asked]
     if results:
         _mark(tx, conversation, results, WITHHELD)
-    elif conversation.kind != "chat":  # No message follows a job's or an agent's, and it is lost without its task.
+    elif conversation.kind != "chat":  # A job or an agent has only its task, so there is nothing to leave out.
         control.fail_turn(tx, turn, why)
     elif others and any(row.withheld for row in new) and all(row.withheld != SUSPECTED for row in rows):
         _mark(tx, conversation, others, SUSPECTED)
@@ -48,5 +48,5 @@ def accepted(tx: Tx, conversation: Conversation) -> None:
 
 def _mark(tx: Tx, conversation: Conversation, messages: Iterable[int], state: int) -> None:
     history.change(tx, conversation.id, messages, withheld=state)
-    # News of changed instructions may have ridden on them.
+    # They may have carried a notice of changed instructions, which must then be given again.
     conversations.update(tx, conversation.id, told="{}")

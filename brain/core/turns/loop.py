@@ -48,7 +48,7 @@ class Step:
     model: Model
     calls: list[Call] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
-    written: list[Attempt] = field(default_factory=list)  # its attempts that broke off after the model had begun
+    cut_off: list[Attempt] = field(default_factory=list)  # attempts that broke off after some output
 
 
 Listener = Callable[[Step], AbstractContextManager[Callable[[str], None] | None]]
@@ -109,7 +109,7 @@ class Loop:
         except TurnOver:
             pass
         except Outage as outage:
-            hold = partial(outages.hold, paid=bool(step.written), asked=bool(step.entries))
+            hold = partial(outages.hold, paid=bool(step.cut_off), asked=bool(step.entries))
             with contextlib.suppress(TurnOver):
                 await self._journal.step(hold, self._may_wait, step.turn, step.model.name, outage)
         except Filtered as refusal:
@@ -125,7 +125,7 @@ class Loop:
             with contextlib.suppress(TurnOver):
                 await self._journal.step(refusal.hold, step.turn)
         except Problem as problem:
-            if not self._journal.fault:  # or the turn waits for the repair
+            if not self._journal.fault:  # With a journal fault, the turn waits for the repair instead.
                 await self._journal.step(_fail, step.turn, plain(problem))
         except Exception as error:
             log.exception("A turn failed")
@@ -209,20 +209,22 @@ class Loop:
         await self._models.check(step.model)
         attempts: list[Attempt] = []
         with contextlib.ExitStack() as stack:
-            hearers = [hear for listen in self._listeners if (hear := stack.enter_context(listen(step)))]
-            speaks = step.conversation.kind == "chat"
-            preview = stack.enter_context(self._courier.previews.stream(step.conversation.chat)) if speaks else None
+            callbacks = [stack.enter_context(listen(step)) for listen in self._listeners]
+            is_chat = step.conversation.kind == "chat"
+            preview = stack.enter_context(self._courier.previews.stream(step.conversation.chat)) if is_chat else None
+            if preview:
+                callbacks.append(preview.add)
 
             def on_text(text: str) -> None:
-                for hear in (*hearers, *([preview.add] if preview else [])):
-                    hear(text)
+                for callback in filter(None, callbacks):
+                    callback(text)
 
             try:
                 response = await self._models.unmetered.complete(
                     step.model, upcoming.request, on_text, preview.pieces.clear if preview else None, attempts.append
                 )
             except BaseException:  # A call that was stopped or broke off has still been paid for.
-                step.written.extend(attempt for attempt in attempts if attempt.characters)
+                step.cut_off.extend(attempt for attempt in attempts if attempt.characters)
                 await self._journal.step(_record_attempts, step, upcoming, attempts)
                 raise
             await self._journal.step(_record_response, step, upcoming, attempts, response)
@@ -236,7 +238,8 @@ def _record_attempts(tx: Tx, step: Step, upcoming: NextRequest, attempts: list[A
 
 def _record_response(tx: Tx, step: Step, upcoming: NextRequest, attempts: list[Attempt], response: Response) -> None:
     _record_attempts(tx, step, upcoming, attempts)
-    turn, message = turns.open_turn(tx, step.conversation.id), response.message
+    turn = turns.open_turn(tx, step.conversation.id)
+    message = response.message
     if turn is None or turn.id != step.turn.id:
         return
     turns.update(tx, turn.id, steps=turn.steps + 1, strikes=0, alone=False)
@@ -293,7 +296,7 @@ def _refuse_to_loop(turn: Turn, messages: list[Message]) -> None:
             'I stopped after {count} steps without finishing. Say "continue" if I should go on.', count=MOST_STEPS
         )
         raise Problem(why)
-    recent = [_gist(message) for message in messages[-2 * min(turn.steps, 3 * MOST_REPEATS) :]]
+    recent = [_calls_and_results(message) for message in messages[-2 * min(turn.steps, 3 * MOST_REPEATS) :]]
     for period in (2, 4, 6):  # one, two or three calls, each with its result
         if turn.steps and recent[-period * MOST_REPEATS :] == recent[-period:] * MOST_REPEATS:
             raise Problem(
@@ -301,7 +304,7 @@ def _refuse_to_loop(turn: Turn, messages: list[Message]) -> None:
             )
 
 
-def _gist(message: Message) -> object:
+def _calls_and_results(message: Message) -> object:
     results = [part.text for part in message.parts if isinstance(part, ToolResult)]
     return [(call.name, call.arguments) for call in message.calls], results
 

@@ -1,4 +1,4 @@
-"""A turn that cannot reach its model waits as a row, tries again ever more slowly, and goes on when it can."""
+"""A turn that cannot reach its model waits in the journal, and retries with a growing pause."""
 
 from collections.abc import Callable
 
@@ -24,7 +24,7 @@ _WAITS = """outage_waits JOIN turns ON turns.id = turn AND ended_at IS NULL
 def hold(
     tx: Tx, may_wait: Callable[[Conversation], bool], turn: Turn, model: str, outage: Outage, *, paid: bool, asked: bool
 ) -> None:
-    """`paid` says that the failed call wrote something, and `asked` that it carried a new message."""
+    """`paid`: the failed call had produced output. `asked`: it carried a new message of the owner's."""
     conversation, *above = lineage(tx, turns.require_open(tx, turn.id).conversation)
     tx.run("INSERT OR IGNORE INTO outage_waits (turn, model, since) VALUES (?, ?, ?)", turn.id, model, tx.believed)
     (wait,) = tx.all("SELECT * FROM outage_waits WHERE turn = ?", turn.id)
@@ -35,7 +35,7 @@ def hold(
         control.fail_turn(tx, turn, again if conversation.kind == "chat" else phrase("{why}", why=outage))
         return
     retry_at = tx.believed + max(outage.wait, PAUSES[min(wait["tries"], len(PAUSES) - 1)])
-    told = _tell(tx, conversation, turn, outage, tx.believed - wait["since"], again=asked or not wait["told"])
+    told = _notify(tx, conversation, turn, outage, tx.believed - wait["since"], again=asked or not wait["told"])
     sql = """UPDATE outage_waits SET model = ?, tries = tries + 1, suspicions = ?, others_answered = 0, retry_at = ?,
         told = told OR ? WHERE turn = ?"""
     tx.run(sql, model, suspicions, retry_at, told, turn.id)
@@ -43,7 +43,7 @@ def hold(
     tx.emit(ALARM_SET, retry_at)
 
 
-def _tell(tx: Tx, conversation: Conversation, turn: Turn, outage: Outage, waited: float, *, again: bool) -> bool:
+def _notify(tx: Tx, conversation: Conversation, turn: Turn, outage: Outage, waited: float, *, again: bool) -> bool:
     """Each message of the owner's gets an answer. All other work of a chat shares one notice."""
     chat = conversation.chat
     if conversation.kind == "chat":
@@ -68,15 +68,15 @@ def answered(tx: Tx, turn: Turn, model: str) -> None:
             if late := turns.open_turn(tx, conversation.id):
                 turns.update(tx, late.id, delay=max(late.delay, tx.believed - since))
     sql = "UPDATE outage_waits SET others_answered = 1 WHERE model = ? AND NOT others_answered RETURNING turn"
-    _hurry(tx, tx.column(sql, model))
+    _retry_soon(tx, tx.column(sql, model))
 
 
 def try_now(tx: Tx) -> None:
     """For when something has changed that may help, such as the choice of model."""
-    _hurry(tx, tx.column("SELECT turn FROM outage_waits"))
+    _retry_soon(tx, tx.column("SELECT turn FROM outage_waits"))
 
 
-def _hurry(tx: Tx, waiting: list[int]) -> None:
+def _retry_soon(tx: Tx, waiting: list[int]) -> None:
     for place, turn in enumerate(sorted(waiting)):
         at = tx.believed + place * SPACING_SECONDS
         tx.run("UPDATE outage_waits SET retry_at = min(retry_at, ?) WHERE turn = ?", at, turn)

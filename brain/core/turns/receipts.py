@@ -52,7 +52,7 @@ def drop_line(tx: Tx, call: int) -> None:
 def on_ended(tx: Tx, ended: Ended) -> None:
     """An agent's changes wait for the receipt of the turn that it works for."""
     owner = conversations.get(tx, conversations.root(tx, ended.conversation.id))
-    _owe(tx, owner, ended.turn.id)
+    _mark_owed(tx, owner, ended.turn.id)
     if owner.id == ended.conversation.id or not turns.open_turn(tx, owner.id):
         _show_owed(tx, owner, _reply(tx, ended) if owner.id == ended.conversation.id else None)
 
@@ -64,7 +64,7 @@ def after_its_end(tx: Tx, turn: int) -> None:
 
 
 def show_overdue(tx: Tx) -> None:
-    """A turn can wait for longer than copies are kept, so what it has changed by then is told before its end."""
+    """A turn can wait for longer than the copies for Undo are kept, so it gets a receipt before its end."""
     since, until = float(tx.recall(_TOLD_UP_TO) or 0), tx.now - OVERDUE_SECONDS
     sql = """SELECT id, conversation FROM turns INDEXED BY turns_open WHERE ended_at IS NULL AND EXISTS (
         SELECT 1 FROM calls WHERE turn = turns.id AND calls.ended_at > ? AND calls.ended_at <= ?)"""
@@ -118,7 +118,7 @@ def turns_of(tx: Tx, receipt: int) -> list[int]:
 
 
 def of_files(summaries: Sequence[Summary]) -> list[Markdown]:
-    """What was destroyed comes first, where nothing can crowd it out."""
+    """Deletions come first, so that they still show when a long receipt is cut."""
     removed = [path for each in summaries for path in each.removed]
     changed = [path for each in summaries for path in each.changed]
     created = [path for each in summaries for path in each.created]
@@ -126,7 +126,8 @@ def of_files(summaries: Sequence[Summary]) -> list[Markdown]:
     lines = [phrase("Deleted {files}", files=_named(removed))] if removed else []
     lines += [phrase("Changed {files}", files=_named(changed))] if changed else []
     lines += [phrase("No copy was kept of {files}", files=_named(lost))] if lost else []
-    return lines + ([phrase("Created {files}", files=_named(created))] if created else [])
+    lines += [phrase("Created {files}", files=_named(created))] if created else []
+    return lines
 
 
 def joined(lines: Sequence[str]) -> Markdown:
@@ -141,11 +142,11 @@ def joined(lines: Sequence[str]) -> Markdown:
 
 def _show_alone(tx: Tx, conversation: int, turn: int) -> None:
     owner = conversations.get(tx, conversations.root(tx, conversation))
-    _owe(tx, owner, turn)
+    _mark_owed(tx, owner, turn)
     _show_owed(tx, owner, None)
 
 
-def _owe(tx: Tx, owner: Conversation, turn: int) -> None:
+def _mark_owed(tx: Tx, owner: Conversation, turn: int) -> None:
     if lines_of(tx, turn) or changes.summary(tx, turn):
         sql = """SELECT receipt FROM receipt_turns WHERE turn = ?
             UNION ALL SELECT id FROM receipts WHERE conversation = ? AND state = 'owed'"""

@@ -13,7 +13,7 @@ from brain.core.turns import control, instructions
 
 def undo(tx: Tx, conversation: Conversation) -> None:
     history.remove(tx, conversation.id, (row.id for row in _last_turn(tx, conversation)))
-    # News of changed instructions may have gone with the message that it rode on, so they are told again.
+    # A removed message may have carried a notice of changed instructions, which must then be given again.
     conversations.update(tx, conversation.id, told="{}")
 
 
@@ -46,8 +46,8 @@ def _last_turn(tx: Tx, conversation: Conversation) -> list[history.Stored]:
 def _is_a_message(row: history.Stored) -> bool:
     """As opposed to the model's side, and to notes that only held for that attempt."""
     first, *_ = load_parts(row.parts)
-    passing = first in (instructions.EMPTY, instructions.AGAIN) or instructions.is_later(first)
-    return row.role == "user" and not passing
+    temporary = first in (instructions.EMPTY, instructions.AGAIN) or instructions.is_later(first)
+    return row.role == "user" and not temporary
 
 
 def _acted(tx: Tx, conversation: Conversation, rows: list[history.Stored]) -> bool:

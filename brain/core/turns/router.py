@@ -41,19 +41,18 @@ def route(tx: Tx, message: Incoming, readings: tuple[Reading, ...] = ()) -> int 
         if reading.notice:
             outbox.add(tx, message.chat, reading.notice, conversation=conversation.id)
     words = "\n".join(filter(None, [message.text.strip(), *(reading.speech for reading in readings)]))
-    words = invisible.removed(words)  # Pasted text can hold orders that the owner never saw.
+    words = invisible.removed(words)  # Pasted text can hold invisible instructions.
     attached = tuple(part for reading in readings for part in reading.parts)
     if not words and not attached:
         return None
-    if not (attached or message.forwarded_from or message.edit_of) and (
-        _undo(tx, message, words) or _answer(tx, message, words)
-    ):
+    may_answer = not (attached or message.forwarded_from or message.edit_of)
+    if may_answer and (_undo(tx, message, words) or _answer(tx, message, words)):
         return None
     parts, outside = _compose(tx, message, words, conversation)
     outside = next((reading.outside for reading in readings if reading.outside), outside)
     spoken = any(reading.speech for reading in readings) and not message.forwarded_from
     if message.forwarded_from:
-        links.add_forwarded(tx, conversation.id, words)  # The model had no hand in these addresses.
+        links.add_forwarded(tx, conversation.id, words)  # The model did not write these addresses.
     _leave_open_or_withdraw(tx, message, words, conversation)
     control.interrupt_waiting(tx, conversation.id)
     conversations.enqueue(tx, conversation, Entry((*parts, *attached), outside, spoken, written_at=message.sent_at))
@@ -174,7 +173,7 @@ def _answer_bare(tx: Tx, message: Incoming, words: str, waiting: list[Prompt]) -
     fitting = [(prompt, option) for prompt in near if (option := _chosen(words, prompt))]
     if fitting:
         prompt, option = fitting[-1]
-        # Cards that hold up no conversation, such as a reminder's, stay open for long and are no rivals.
+        # Cards that hold up no conversation, such as a reminder's, stay open long, and do not compete.
         candidates = [other for other in waiting if other is prompt or other.conversation]
         sure = prompt.bare and prompt.id == latest and len(candidates) == 1 and not message.quote
         if sure and was_seen(tx, prompt, message):
@@ -201,7 +200,7 @@ def _compose(tx: Tx, message: Incoming, words: str, conversation: Conversation) 
     parts: list[Part] = []
     outside = ""
     in_thread = quotes_parent(message)
-    if (quote := message.quote) and not (in_thread and conversation.title):  # a parent is told once
+    if (quote := message.quote) and not (in_thread and conversation.title):  # A thread's parent is quoted once.
         ours = outbox.shown_as(tx, message.chat._replace(thread="") if in_thread else message.chat, quote.id)
         text = quotable(tx, quote.text or (ours.text if ours else ""))
         if ours:

@@ -11,7 +11,7 @@ from brain.core.store.database import Journal, Tx
 from brain.core.turns import control, outages
 from brain.core.turns.loop import Loop
 
-SUSPECT_STRIKES = 3
+SUSPECT_STRIKES = 3  # A turn gets a strike when the server crashes while it runs.
 MOST_STRIKES = 6
 # Timers stand still while a machine is suspended, so the wall clock is read at least this often.
 LONGEST_SLEEP = 60
@@ -31,16 +31,16 @@ class TurnRunner:
 
     async def recover(self) -> None:
         await self._journal.recheck()
-        sound, suspects = await self._journal.step(_sort_open_turns, self._server)
-        for conversation in sound:
+        healthy, suspects = await self._journal.step(_sort_open_turns, self._server)
+        for conversation in healthy:
             self._lanes.wake(conversation)
         if suspects:
-            self._tasks.start(self._run_alone(sound, suspects))
+            self._tasks.start(self._run_alone(healthy, suspects))
         self._alarms.wake(None)
 
-    async def _run_alone(self, sound: list[int], suspects: list[turns.Turn]) -> None:
+    async def _run_alone(self, healthy: list[int], suspects: list[turns.Turn]) -> None:
         """Turns that were running at several crashes go one at a time, so that only the guilty one is stopped."""
-        for conversation in sound:
+        for conversation in healthy:
             await self._lanes.idle(conversation)
         for turn in suspects:
             await self._journal.step(turns.update, turn.id, alone=True)
@@ -71,14 +71,13 @@ def _wake_due(tx: Tx, server: ServerState) -> float | None:
 def _sort_open_turns(tx: Tx, server: ServerState) -> tuple[list[int], list[turns.Turn]]:
     """The conversations to wake, and the turns that may be what crashed the server."""
     # A suspect is blamed only for a crash that no other turn could have caused.
-    had_company = any(turn.state == "running" and turn.strikes < SUSPECT_STRIKES for turn in turns.all_open(tx))
-    sound, suspects = [], []
+    others_ran = any(turn.state == "running" and turn.strikes < SUSPECT_STRIKES for turn in turns.all_open(tx))
+    healthy, suspects = [], []
     for conversation in (each.id for each in conversations.working(tx) if server.handles(each.chat)):
         turn, strikes = turns.open_turn(tx, conversation), 0
         if turn and turn.state == "running":
-            strikes = turn.strikes + (
-                server.crashed and (turn.strikes < SUSPECT_STRIKES or (turn.alone and not had_company))
-            )
+            to_blame = turn.strikes < SUSPECT_STRIKES or (turn.alone and not others_ran)
+            strikes = turn.strikes + 1 if server.crashed and to_blame else turn.strikes
             turns.update(tx, turn.id, strikes=strikes, alone=False)
         if turn and strikes >= MOST_STRIKES:
             why = phrase("I stopped working on your last message, because the server crashed each time that I tried.")
@@ -86,5 +85,5 @@ def _sort_open_turns(tx: Tx, server: ServerState) -> tuple[list[int], list[turns
         elif turn and strikes >= SUSPECT_STRIKES:
             suspects.append(turn)
         elif not turn or turn.state == "running" or conversations.has_entries(tx, conversation):
-            sound.append(conversation)
-    return sound, suspects
+            healthy.append(conversation)
+    return healthy, suspects

@@ -28,7 +28,7 @@ FILES = "changes to files"
 class Outcome:
     undone: list[str] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
-    stands: list[str] = field(default_factory=list)
+    permanent: list[str] = field(default_factory=list)
     # For the model, by the names of tools, since a receipt's own words may be outside content.
     put_back: list[str] = field(default_factory=list)
     left: list[str] = field(default_factory=list)
@@ -70,7 +70,7 @@ class Undoer:
                 done.left.append(FILES)
             for line in reversed(await self._journal.step(receipts.lines_of, turn)):
                 if line.data is None:
-                    done.stands.append(line.text)
+                    done.permanent.append(line.text)
                     done.left.append(line.tool)
                 elif why := await self._take_back(line):
                     done.refused.append(phrase("Not undone: {what}. {why}", what=receipts.joined([line.text]), why=why))
@@ -107,12 +107,12 @@ def _why_not_files(error: Exception) -> Markdown:
 
 
 def _report(tx: Tx, receipt: int, chat: Chat, done: Outcome) -> None:
-    undone, refused, stands = done.undone, done.refused, done.stands
+    undone, refused, permanent = done.undone, done.refused, done.permanent
     if not (conversation := receipts.end_undoing(tx, receipt, whole=not refused)):
         return
     lines: list[str] = [phrase("↩ Undone: {what}", what=receipts.joined(undone))] if undone else []
     lines += refused[:10]
-    lines += [phrase("This cannot be undone: {what}", what=receipts.joined(stands))] if stands else []
+    lines += [phrase("This cannot be undone: {what}", what=receipts.joined(permanent))] if permanent else []
     nothing = phrase("Nothing of that is left to undo. It was put back already, or is too old.")
     outbox.add(tx, chat, "\n".join(lines) or nothing, conversation=conversation)
     if undone:
