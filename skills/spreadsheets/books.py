@@ -31,8 +31,8 @@ from skills.spreadsheets.exports import Export, read_export
 from skills.spreadsheets.formats import Currencies, currency_notes
 from skills.spreadsheets.marks import Marks, marks_of
 from skills.spreadsheets.ods import CONTENT, Ods, currencies_in
-from skills.spreadsheets.omissions import loses_spaces, with_spaces
 from skills.spreadsheets.padding import formats_in, has_padding, padded
+from skills.spreadsheets.repairs import needs_repair, repaired
 from skills.spreadsheets.xls import Xls, marked
 
 LARGEST_MB, LARGEST_UNPACKED_MB = 100, 1000
@@ -68,16 +68,6 @@ class Grid:
     delimited: bool = False
     merged: Sequence[tuple[int, int, int]] = ()  # top and bottom row, and the column from 0
     header_row: int | None = None  # where the format settles it, and every other row is data
-
-
-def repacked(content: bytes) -> bytes:
-    with (
-        zipfile.ZipFile(io.BytesIO(content)) as old,
-        zipfile.ZipFile(made := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as new,
-    ):
-        for name in dict.fromkeys(old.namelist()):
-            new.writestr(name.replace("\\", "/"), old.read(name))
-    return made.getvalue()
 
 
 class Book:
@@ -134,7 +124,7 @@ class Book:
                     checked.seek(0)
                     return CalamineWorkbook.from_filelike(checked)
             file.seek(0)
-            self._content = repacked(file.read())
+            self._content = repaired(file.read())
         self.notes.clear()
         return CalamineWorkbook.from_filelike(self._checked(self._file(), head))
 
@@ -178,10 +168,10 @@ class Book:
                 lacking = (_NO_VALUE, _ZERO) if b'fullCalcOnLoad="1"' in main else (_NO_VALUE,)
                 sheets = (archive.open(part).read(2**20) for part in parts if "worksheets/" in part.filename)
                 uncomputed = any(b"</f>" in sheet and sign.search(sheet) for sheet in sheets for sign in lacking)
-            spaced = loses_spaces(archive)
+            faulty = needs_repair(archive)
         file.seek(0)
-        if spaced:
-            file = io.BytesIO(with_spaces(file.read()))
+        if faulty:
+            file = io.BytesIO(repaired(file.read()))
         return self._computed(file.read()) if uncomputed else file
 
     def _computed(self, data: bytes) -> BinaryIO:

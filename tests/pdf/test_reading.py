@@ -311,3 +311,16 @@ def test_text_that_is_numbered_by_glyph_is_not_given_as_words():
 def test_arabic_letters_with_persian_names_are_found(tmp_path):
     path = typeset(tmp_path / "a.pdf", "#set text(dir: rtl)\nعدم التم\u06cc\u06ccز")
     assert "Page 1" in search(path, "التمييز", tmp_path)
+
+
+def test_a_soft_hyphen_that_is_drawn_is_a_hyphen(tmp_path):
+    writer = pypdf.PdfWriter(drawn(tmp_path / "a.pdf", words_at((50, 700, "Bill 20-41 is -90 un~til May"))))
+    (names := pypdf.generic.StreamObject()).set_data(b"2 beginbfchar <2D> <00AD> <7E> <00AD> endbfchar")
+    name = pypdf.generic.NameObject
+    blank = pypdf.generic.ArrayObject([pypdf.generic.NumberObject(ord("~")), name("/space")])
+    encoding = pypdf.generic.DictionaryObject({name("/Differences"): blank})
+    font = writer.pages[0]["/Resources"]["/Font"]["/F1"]
+    font.update({name("/ToUnicode"): writer._add_object(names), name("/Encoding"): encoding})
+    writer.write(path := tmp_path / "b.pdf")
+    assert "Bill 20-41 is -90 until May" in read(path, tmp_path)
+    assert "is -90" in search(path, "20-41", tmp_path)

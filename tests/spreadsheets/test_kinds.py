@@ -295,3 +295,10 @@ def test_a_number_that_its_comma_parts_is_not_summed(save):
     with pytest.raises(Problem, match=r"in row 2, 1,200\.00 lacks its quotes"):
         answer(save("Item,Amount\nx,1,200.00\ny,20.00\nz,5.00\n"))
     assert answer(save("Item,Amount\nx,1.00,paid late\ny,20.00\nz,5.00\n")) == "26"
+
+
+def test_a_sheet_whose_size_is_given_in_whole_rows(tmp_path):
+    with zipfile.ZipFile(FILES / "hours.xlsx") as old, zipfile.ZipFile(path := tmp_path / "hours.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb'(<dimension ref=")[^"]*', rb"\g<1>1:39", old.read(name)))
+    assert read(path) == read(FILES / "hours.xlsx")

@@ -64,3 +64,9 @@ def test_currencies_in_formats(tmp_path):
     with pytest.raises(Problem, match="currencies"):
         answer(path)
     assert query(path, "SELECT Amount_currency, sum(Amount) FROM data GROUP BY 1").endswith("$ | 5\n€ | 10")
+
+
+def test_indented_xml_whose_cells_have_no_type(tmp_path):
+    cell = "<table:table-cell>\n <text:p>a b</text:p>\n <text:p>c</text:p>\n</table:table-cell>"
+    path = ods(tmp_path, f"\n<table:table-row>\n {cell}\n</table:table-row>\n")
+    assert read(path).endswith("2: a b\\nc")

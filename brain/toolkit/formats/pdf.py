@@ -147,13 +147,16 @@ def glyphs_of(letters: Any, text: str) -> list[Glyph]:
 
 def _with_signs(letters: Any, text: str) -> str:
     def sign(match: re.Match[str]) -> str:
+        if match[0] == "\u00ad":  # Browsers and report writers give every hyphen and minus this name.
+            _, bottom, _, top = letters.get_charbox(match.start())
+            return "-" if top - bottom > 0.1 else match[0]
         name = _font_at(letters, match.start())
         if match[0] == "`":  # India's sign was put on that key before Unicode had it.
             return "₹" if "rupee" in name.lower() else "`"
         font = re.search("Symbol|Wingdings(?!.?[23])", name)
         return shown if len(shown := as_shown(match[0], font[0] if font else "")) == 1 else match[0]
 
-    return re.sub("[`\uf020-\uf0ff]", sign, pdf_letters.indexed_text(letters, text))
+    return re.sub("[`\u00ad\uf020-\uf0ff]", sign, pdf_letters.indexed_text(letters, text))
 
 
 def survey(page: Any, *, hurried: bool = False) -> Drawn:
