@@ -23,7 +23,7 @@ from brain.core.base.home import Home
 from brain.core.base.workers import Workers
 from brain.features.voice.hearing.audio import RATE
 from brain.features.voice.hearing.checkpoints import prepare
-from brain.features.voice.hearing.options import WORKER_ENV, Options
+from brain.features.voice.hearing.options import WORKER_ENV, HearingOptions
 from tests.hearing.sounds import samples_of, write
 from tests.support.server import OWNERS, eventually, prepared_server, says
 
@@ -90,7 +90,7 @@ def report(groups):
 async def compare(arguments, note):
     from faster_whisper import WhisperModel
 
-    options = Options(Home.from_environment().models, arguments.model, gpu=False)
+    options = HearingOptions(Home.from_environment().models, arguments.model, gpu=False)
     model = WhisperModel(str(prepare(options.model, options.models, show_in_terminal)), "cpu", compute_type="int8")
 
     def stock():

@@ -45,9 +45,9 @@ class Stock:
 
     def likeness(self):
         """How far below stock's samples their difference from ours lies, in decibels, for the worst sentence."""
-        from brain.features.voice.speaking.model import Model
+        from brain.features.voice.speaking.model import SpeechModel
 
-        model, found = Model(weights(), MODELS), []
+        model, found = SpeechModel(weights(), MODELS), []
         for sentence in sentences(REPLY):
             theirs, _ = self.kokoro.create(sentence, "af_heart")
             ours = model.say(sentence, voices_folder() / "af_heart.bin", 1)[: len(theirs)]

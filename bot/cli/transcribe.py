@@ -9,7 +9,14 @@ from brain.core.base.downloads import Download, show_in_terminal
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
 from brain.core.base.workers import Workers
-from brain.features.voice.hearing.options import STT_TIMEOUT, WORKER_ENV, Options, Position, Transcript, options_from
+from brain.features.voice.hearing.options import (
+    STT_TIMEOUT,
+    WORKER_ENV,
+    HearingOptions,
+    Position,
+    Transcript,
+    options_from,
+)
 
 
 @click.command("transcribe")
@@ -31,7 +38,7 @@ def command(file: Path, language: str, model: str, as_json: bool) -> None:
         click.echo(heard.text or "No speech was heard.", err=not heard.text)
 
 
-async def _transcribe(file: Path, options: Options, timeout: int) -> Transcript:
+async def _transcribe(file: Path, options: HearingOptions, timeout: int) -> Transcript:
     workers = Workers(env=WORKER_ENV)
     try:
         function = "brain.features.voice.hearing.transcriber:transcribe"

@@ -178,7 +178,7 @@ async def automation_delete(context: Context, job: Named) -> Result:
     before = await context.journal.step(undoing.state, old.id)
     await context.journal.step(undoing.foresee, context, "automation_delete", old, None, None)
     await context.use(Scheduler).delete(old, by=context.conversation.id)
-    undo = before and undoing.Change(id=old.id, before=before, after=None)
+    undo = before and undoing.JobChange(id=old.id, before=before, after=None)
     title = reports.gist(old.spec)
     notice = phrase("Cancelled the reminder: {text}", text=title) if old.is_reminder else None
     return Result("Deleted.", notice=notice or phrase("Deleted the job: {text}", text=title), undo=undo)

@@ -9,7 +9,7 @@ from brain.core.base.masks import PLACEHOLDER
 from brain.core.base.phrases import duration, shorten
 from brain.core.base.translatable import Translatable
 from brain.features.shell.command import ShellCommand
-from brain.features.shell.jobs import SOURCE, Job, Jobs
+from brain.features.shell.jobs import SOURCE, ShellJob, ShellJobs
 from brain.toolkit import programs
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, tool
 
@@ -38,7 +38,7 @@ async def shell_exec(
     seconds = timeout or (None if background else DEFAULT_SECONDS)
     planned = ShellCommand(context, command, cwd, seconds, network, host)
     if background:
-        job = await context.use(Jobs).start(planned)
+        job = await context.use(ShellJobs).start(planned)
         return Result(
             f"Started job {job.id}. Its output goes to {job.output.path}, and its end will be reported in this chat. "
             "shell_jobs() lists jobs; shell_stop(job) ends one."
@@ -78,7 +78,7 @@ async def _needs(
 @tool(Effect.READ, secrets="keep")
 async def shell_jobs(context: Context) -> Result:
     """List the background jobs that are running, each with its latest output."""
-    jobs = context.use(Jobs).running.values()
+    jobs = context.use(ShellJobs).running.values()
     listed = "\n\n".join(f"Running for {duration(time.time() - job.started_at)}: {_describe(job)}" for job in jobs)
     return Result(listed, outside=SOURCE) if listed else Result("No background job is running.")
 
@@ -86,7 +86,7 @@ async def shell_jobs(context: Context) -> Result:
 @tool(Effect.CONTAINED, secrets="keep")
 async def shell_stop(context: Context, job: int | None = None) -> Result:
     """End one background job and all that it started, or without a number every job of this chat."""
-    jobs = context.use(Jobs)
+    jobs = context.use(ShellJobs)
     if job is not None and job not in jobs.running:
         raise Problem(f"Job {job} is not running. Running: {', '.join(map(str, jobs.running)) or 'none'}.")
     chosen = [each for each in jobs.running.values() if each.id == job or (job is None and _belongs(each, context))]
@@ -95,10 +95,10 @@ async def shell_stop(context: Context, job: int | None = None) -> Result:
     return Result(listed, outside=SOURCE) if listed else Result("No background job of this chat is running.")
 
 
-def _belongs(job: Job, context: Context) -> bool:
+def _belongs(job: ShellJob, context: Context) -> bool:
     origin = job.command.context
     return origin.conversation.id == context.conversation.id or origin.chat == context.chat
 
 
-def _describe(job: Job) -> str:
+def _describe(job: ShellJob) -> str:
     return f"job {job.id}, `{shorten(job.command.text, 200)}`. Log: {job.output.path}\n{job.output.tail(400)}".rstrip()

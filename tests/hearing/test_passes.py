@@ -5,18 +5,18 @@ import pytest
 
 from brain.features.voice.hearing import checkpoints, transcriber, whisper
 from brain.features.voice.hearing.audio import RATE
-from brain.features.voice.hearing.options import Options
+from brain.features.voice.hearing.options import HearingOptions
 from tests.hearing.sounds import samples_of, write
 
 
 def test_nothing_is_lost_after_a_long_pause_or_past_the_models_token_limit(models, speech, tmp_path, monkeypatch):
     first, second = samples_of(speech / "librivox_0930.ogg"), samples_of(speech / "LJ001-0008.ogg")
     paused = write(tmp_path / "a.flac", np.concatenate([first, np.zeros(12 * 16000), second]))
-    text = transcriber.transcribe(paused, Options(models)).text
+    text = transcriber.transcribe(paused, HearingOptions(models)).text
     assert "amiable himself" in text and "never been surpassed" in text
 
     monkeypatch.setattr(whisper, "MOST_TOKENS", 22)  # as if English took as many tokens as Tamil
-    text = transcriber.transcribe(speech / "jfk.ogg", Options(models)).text.lower()
+    text = transcriber.transcribe(speech / "jfk.ogg", HearingOptions(models)).text.lower()
     assert "fellow americans" in text and text.endswith("for your country.")
 
 
@@ -30,7 +30,7 @@ def test_nothing_is_lost_after_a_long_pause_or_past_the_models_token_limit(model
 )
 def test_a_change_of_language_loses_neither_part(models, speech, tmp_path, clips, words):
     both = np.concatenate([np.pad(samples_of(speech / f"{clip}.ogg"), (0, RATE // 3)) for clip in clips])
-    text = transcriber.transcribe(write(tmp_path / "a.flac", both), Options(models)).text
+    text = transcriber.transcribe(write(tmp_path / "a.flac", both), HearingOptions(models)).text
     assert [text.count(word) for word in words] == [1, 1] and text.index(words[0]) < text.index(words[1])
 
 
@@ -54,5 +54,5 @@ def test_other_peoples_murmur_adds_no_words(models, speech, tmp_path):
         spoken = np.pad(said := samples_of(speech / f"{clip}.ogg"), (0, 5 * RATE))
         murmur = sum(voices[start:][: len(spoken)] for start in random.integers(0, 100 * RATE, 10))
         note = write(tmp_path / "a.flac", spoken + murmur * said.std() / murmur.std() / 6)
-        text = transcriber.transcribe(note, Options(models)).text
+        text = transcriber.transcribe(note, HearingOptions(models)).text
         assert text.rstrip(".").endswith(ending) and text.count(ending) == 1

@@ -14,7 +14,7 @@ from brain.core.store.conversations import Conversation
 from brain.core.store.database import Event, Tx
 from brain.core.store.turns import Call
 from brain.core.tools import changes
-from brain.core.tools.changes import Summary
+from brain.core.tools.changes import ChangedFiles
 from brain.core.turns.control import Ended
 
 LONGEST = 500
@@ -117,7 +117,7 @@ def turns_of(tx: Tx, receipt: int) -> list[int]:
     return tx.column("SELECT turn FROM receipt_turns WHERE receipt = ? ORDER BY turn", receipt)
 
 
-def of_files(summaries: Sequence[Summary]) -> list[Markdown]:
+def of_files(summaries: Sequence[ChangedFiles]) -> list[Markdown]:
     """Deletions come first, so that they still show when a long receipt is cut."""
     removed = [path for each in summaries for path in each.removed]
     changed = [path for each in summaries for path in each.changed]
@@ -186,7 +186,7 @@ def _reply(tx: Tx, ended: Ended) -> outbox.Item | None:
     return None if is_open or len(item.text) > LONGEST_REPLY_JOINED else item
 
 
-def _is_routine(tx: Tx, owner: Conversation, receipt: int, files: Sequence[Summary]) -> bool:
+def _is_routine(tx: Tx, owner: Conversation, receipt: int, files: Sequence[ChangedFiles]) -> bool:
     """A quiet job stays quiet about new files, and about those that it also wrote the time before."""
     if not owner.subject or any(each.removed for each in files):
         return False

@@ -19,20 +19,20 @@ _START = re.compile(r"^(?=## )", re.MULTILINE)
 _MARK = re.compile(r"^<!-- conversation (\d{1,15}), turn (\d{1,15}), (\w+)(, outside content)? -->\n?", re.MULTILINE)
 
 
-class Entry(NamedTuple):
+class Episode(NamedTuple):
     raw: str
     turn: tuple[int, int] | None = None  # with its conversation
     untouched: bool = False
 
 
-def entries(text: str) -> list[Entry]:
+def entries(text: str) -> list[Episode]:
     found = []
     for section in _START.split(text):
         if mark := _MARK.search(section):
             untouched = facts.check(section[: mark.start()]) == mark[3]
-            found.append(Entry(section[: mark.end()], (int(mark[1]), int(mark[2])), untouched))
+            found.append(Episode(section[: mark.end()], (int(mark[1]), int(mark[2])), untouched))
             section = section[mark.end() :]
-        found.append(Entry(section))
+        found.append(Episode(section))
     return found
 
 

@@ -28,7 +28,7 @@ def confirm(tx: Tx, context: Context, job: Stored, planned: Plan, before: undoin
         notice += " · " + phrase("Jobs run only while the server does. Start it with `wolfeel`.")
     with in_english():
         text = f"Saved. The owner is shown when it is due, so a word will do.\n{reports.summary(tx, row, zone)}"
-    undo = None if before == after else undoing.Change(id=job.id, before=before, after=after)
+    undo = None if before == after else undoing.JobChange(id=job.id, before=before, after=after)
     # The text comes back, but what this very call wrote is no news to the model.
     return Result(text, notice=notice, outside=row.spec.outside if before else "", undo=undo)
 

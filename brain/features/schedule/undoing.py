@@ -21,7 +21,7 @@ class State(TypedDict):
     grants: list[Any]
 
 
-class Change(TypedDict):
+class JobChange(TypedDict):
     id: int
     before: State | None
     after: State | None
@@ -42,7 +42,7 @@ def foresee(tx: Tx, context: Context, tool: str, old: Stored | None, new: Job | 
     after = State(spec=heartbeat.as_read(new).dump(), paused=paused, grants=[]) if new else None
     if job := old.spec if old else new:
         notice = phrase("Cut off while saving the job: {text}", text=reports.gist(job))
-        change = Change(id=old.id if old else 0, before=before, after=after, foreseen=True)
+        change = JobChange(id=old.id if old else 0, before=before, after=after, foreseen=True)
         receipts.add_line(tx, context.call, tool, notice, change)
 
 
@@ -50,7 +50,7 @@ def holding(tx: Tx, spec: str) -> int:
     return next((job.id for job in jobs.holding(tx, spec)), 0)
 
 
-async def take_back(context: Context, change: Change) -> None:
+async def take_back(context: Context, change: JobChange) -> None:
     scheduler, before, after = context.use(Scheduler), change["before"], change["after"]
     await scheduler.reload()
     now = await context.journal.step(state, change["id"])

@@ -21,7 +21,7 @@ SHOWN_IN_CHAT, SHOWN_TO_MODEL = 600, 2000
 
 
 @dataclass
-class Job:
+class ShellJob:
     command: ShellCommand
     output: Output
     id: int = 0
@@ -29,37 +29,37 @@ class Job:
     task: asyncio.Task[None] | None = None
 
 
-_RECORDED = Event[Job]()
-_FORGOTTEN = Event[Job]()
+_RECORDED = Event[ShellJob]()
+_FORGOTTEN = Event[ShellJob]()
 
 
-class Jobs:
+class ShellJobs:
     def __init__(self, journal: Journal, background: Background) -> None:
         self._journal, self._background = journal, background
-        self.running: dict[int, Job] = {}
+        self.running: dict[int, ShellJob] = {}
         # Launched by the event, so that a row has its process even if the turn is stopped just then.
         journal.after(_RECORDED, self._launch)
         journal.after(_FORGOTTEN, lambda job: job.task and job.task.cancel())
         journal.during(control.CANCELLED, _report_cancelled)
 
-    async def start(self, command: ShellCommand) -> Job:
+    async def start(self, command: ShellCommand) -> ShellJob:
         context = command.context
-        job = Job(command, command.output(SHOWN_TO_MODEL, lambda: context.output_file(".log")))
+        job = ShellJob(command, command.output(SHOWN_TO_MODEL, lambda: context.output_file(".log")))
         await self._journal.step(_record, job)
         return job
 
-    async def stop(self, jobs: list[Job]) -> None:
+    async def stop(self, jobs: list[ShellJob]) -> None:
         for job in jobs:
             await self._journal.step(_forget, job)
         if tasks := [job.task for job in jobs if job.task]:
             await asyncio.wait(tasks)
 
-    def _launch(self, job: Job) -> None:
+    def _launch(self, job: ShellJob) -> None:
         self.running[job.id] = job
         job.task = self._background.start(job.command.context.conversation.id, self._run(job))
         job.task.add_done_callback(lambda _: self.running.pop(job.id))
 
-    async def _run(self, job: Job) -> None:
+    async def _run(self, job: ShellJob) -> None:
         try:
             said = _headline(job.id, job.command.text, await job.command.run(job.output, linger=True))
         except Exception as error:
@@ -69,7 +69,7 @@ class Jobs:
         await self._journal.step(_report, job.id, said, job.output.tail(SHOWN_TO_MODEL))
 
 
-def _record(tx: Tx, job: Job) -> None:
+def _record(tx: Tx, job: ShellJob) -> None:
     context = job.command.context
     if (call := turns.find_call(tx, context.call.id)) and call.outcome == "stopped":
         raise Problem("The turn was stopped.")
@@ -79,7 +79,7 @@ def _record(tx: Tx, job: Job) -> None:
     tx.emit(_RECORDED, job)
 
 
-def _forget(tx: Tx, job: Job) -> None:
+def _forget(tx: Tx, job: ShellJob) -> None:
     rows.remove(tx, job.id)
     tx.emit(_FORGOTTEN, job)
 

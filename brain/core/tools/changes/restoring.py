@@ -20,7 +20,7 @@ from brain.core.base.phrases import some
 from brain.core.safety.sandbox.keeper import COPIED_BYTES, copy_content, status_of
 from brain.core.store.database import Journal
 from brain.core.tools.changes import rows, states
-from brain.core.tools.changes.rows import Change, Summary
+from brain.core.tools.changes.rows import Change, ChangedFiles
 from brain.core.tools.changes.runs import discard, lock, logs_folder, require_finished
 
 MOST_NAMED = 10
@@ -41,7 +41,7 @@ def named(paths: list[Path]) -> str:
     return some([os.fsencode(path).decode(errors="replace") for path in paths], MOST_NAMED)
 
 
-async def undo(home: Home, journal: Journal, turn: int) -> Summary:
+async def undo(home: Home, journal: Journal, turn: int) -> ChangedFiles:
     """Puts back all that the turn changed, unless some of it has changed since. Returns what it took back."""
     await require_finished(home, journal, turn)
     async with lock(turn):

@@ -36,7 +36,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Summary:
+class ChangedFiles:
     """What a turn did to files. `changed` and `removed` are older files; `not_kept` are those of them with no copy.
 
     A folder is listed only if nothing in it is.
@@ -51,13 +51,13 @@ class Summary:
         return bool(self.created or self.changed or self.removed)
 
 
-def summary(tx: Tx, turn: int) -> Summary:
+def summary(tx: Tx, turn: int) -> ChangedFiles:
     return summarise(_where(tx, Path(), "turn = ?", turn))
 
 
-def summarise(made: list[Change]) -> Summary:
+def summarise(made: list[Change]) -> ChangedFiles:
     """`made` is oldest first."""
-    found, latest = Summary(), {change.path: change for change in made}
+    found, latest = ChangedFiles(), {change.path: change for change in made}
     older = {change.path for change in made if change.original != ABSENT}
     parents = {str(path).rpartition("/")[0] for path in latest}
     for path in sorted(latest, key=str):

@@ -18,7 +18,7 @@ from brain.features.voice.hearing.options import (
     STT_IDLE_SECONDS,
     STT_TIMEOUT,
     WORKER_ENV,
-    Options,
+    HearingOptions,
     Position,
     Transcript,
     options_from,
@@ -60,7 +60,7 @@ class Listener:
     def can_edit(self, chat: Chat) -> bool:
         return isinstance(self._channels.get(chat.channel), Edits)
 
-    def _options(self, language: str = "") -> Options:
+    def _options(self, language: str = "") -> HearingOptions:
         return options_from(self._home, self._settings, language=language)
 
     async def _call(self, line: asyncio.Lock, name: str, on_progress: OnProgress | None, *args: object) -> Any:

@@ -46,7 +46,7 @@ STT_TIMEOUT = Setting("STT_TIMEOUT", "Seconds without progress after which a tra
 STT_IDLE_SECONDS = Setting("STT_IDLE_SECONDS", "How long the Whisper model stays in memory after use.", 120, _seconds)
 
 
-class Options(NamedTuple):
+class HearingOptions(NamedTuple):
     models: Path
     model: str = STT_MODEL.default
     language: str = ""
@@ -54,7 +54,7 @@ class Options(NamedTuple):
     usual_language: str = ""  # favoured in a brief note
 
 
-def options_from(home: Home, settings: Settings, *, model: str = "", language: str = "") -> Options:
+def options_from(home: Home, settings: Settings, *, model: str = "", language: str = "") -> HearingOptions:
     try:
         language = language_code(language) if language else settings[STT_LANGUAGE]
     except ValueError as error:
@@ -63,7 +63,7 @@ def options_from(home: Home, settings: Settings, *, model: str = "", language: s
     # The worker runs in another directory, so a folder's name is completed here.
     if model.startswith(("/", "~", ".")) or ("/" in model and Path(model).is_dir()):
         model = str(Path(model).expanduser().resolve())
-    return Options(home.models, model, language, settings[STT_GPU])
+    return HearingOptions(home.models, model, language, settings[STT_GPU])
 
 
 class Position(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 from brain.core.base import worker
 from brain.features.voice.hearing import checkpoints, passes, whisper
 from brain.features.voice.hearing.audio import Recording
-from brain.features.voice.hearing.options import BRIEF_SECONDS, LONGEST_SECONDS, Options, Position, Transcript
+from brain.features.voice.hearing.options import BRIEF_SECONDS, LONGEST_SECONDS, HearingOptions, Position, Transcript
 from brain.features.voice.hearing.pieces import FRAME, pieces, speech_chances
 
 # These scripts put no space between sentences.
@@ -18,19 +18,19 @@ UNSPACED = ("zh", "ja", "yue")
 _load = functools.lru_cache(1)(whisper.load)
 
 
-def get_ready(options: Options) -> None:
+def get_ready(options: HearingOptions) -> None:
     """Downloads, converts and loads the model."""
     _model(options)
 
 
-def warm_up(options: Options) -> None:
+def warm_up(options: HearingOptions) -> None:
     """Never downloads: that is left to a call that has a chat to show its progress in."""
     speech_chances(np.zeros(FRAME, np.float32))
     if checkpoints.prepared(options.model, options.models):
         _model(options)
 
 
-def transcribe(path: Path, options: Options, longest: float = 2 * LONGEST_SECONDS) -> Transcript | None:
+def transcribe(path: Path, options: HearingOptions, longest: float = 2 * LONGEST_SECONDS) -> Transcript | None:
     """Returns None at once for a recording of more than `longest` seconds."""
     recording = Recording(path)
     if recording.seconds > longest:
@@ -50,7 +50,7 @@ def transcribe(path: Path, options: Options, longest: float = 2 * LONGEST_SECOND
     return Transcript("".join(texts).strip(), language, recording.decoded, recording.damaged)
 
 
-def detect_language(path: Path, options: Options) -> list[tuple[str, float]]:
+def detect_language(path: Path, options: HearingOptions) -> list[tuple[str, float]]:
     """The likeliest languages of the first speech in the file, or none when nobody speaks."""
     if (piece := next(pieces(Recording(path), worker.progress), None)) is None:
         return []
@@ -58,7 +58,7 @@ def detect_language(path: Path, options: Options) -> list[tuple[str, float]]:
     return list(model.detect([model.encode(piece, whisper.FULL_WINDOW)])[0].items())[:3]
 
 
-def _model(options: Options) -> whisper.Whisper:
+def _model(options: HearingOptions) -> whisper.Whisper:
     folder = checkpoints.prepare(options.model, options.models, worker.progress)
     model = _load(folder, checkpoints.own_folder(options.model, options.models) / "silence.npy", options.gpu)
     if options.language:

@@ -12,7 +12,7 @@ from brain.core.base.worker import progress
 from brain.features.voice.speaking import audio, script
 from brain.features.voice.speaking.audio import Samples
 from brain.features.voice.speaking.language import language_of
-from brain.features.voice.speaking.model import AT_ONCE, Model
+from brain.features.voice.speaking.model import AT_ONCE, SpeechModel
 from brain.features.voice.speaking.speech import Recording, Speech
 from brain.features.voice.speaking.voices import LANGUAGES, Manner
 
@@ -25,14 +25,14 @@ MOST_READ = 200_000
 
 class Line(NamedTuple):
     text: str
-    model: Model
+    model: SpeechModel
     voice: Path
     speed: float
 
 
 _threads = ThreadPoolExecutor(AT_ONCE)
 _drafts: OrderedDict[int, dict[Line, Future[Samples]]] = OrderedDict()
-_model = functools.lru_cache(maxsize=1)(Model)
+_model = functools.lru_cache(maxsize=1)(SpeechModel)
 
 
 def get_ready(manner: Manner) -> None:

@@ -33,7 +33,7 @@ if scratch := os.environ.get(SCRATCH):
     tempfile.tempdir = scratch
 
 
-class Model:
+class SpeechModel:
     def __init__(self, weights: Path, models: Path) -> None:
         try:
             network = network_of(weights, models / "kokoro-parts")

@@ -20,7 +20,7 @@ OWED = Event[None]()
 DROPPED = Event[int]()
 
 
-class Note(NamedTuple):
+class VoiceNote(NamedTuple):
     id: int
     chat: Chat
     text: str
@@ -50,9 +50,10 @@ def speak_reply(tx: Tx, ended: Ended) -> None:
         speak(tx, conversation.chat, text, conversation.id, turn.id)
 
 
-def owed(tx: Tx) -> list[Note]:
+def owed(tx: Tx) -> list[VoiceNote]:
     return [
-        record(Note, row, chat=Chat.from_key(row["chat"])) for row in tx.all("SELECT * FROM voice_notes ORDER BY id")
+        record(VoiceNote, row, chat=Chat.from_key(row["chat"]))
+        for row in tx.all("SELECT * FROM voice_notes ORDER BY id")
     ]
 
 
@@ -75,7 +76,7 @@ def settle(tx: Tx, note: int) -> Chat | None:
     return Chat.from_key(key) if key else None
 
 
-def deliver(tx: Tx, note: Note, media: Media, cut: bool) -> None:
+def deliver(tx: Tx, note: VoiceNote, media: Media, cut: bool) -> None:
     if not (chat := settle(tx, note.id)):
         return media.path.unlink(missing_ok=True)
     tx.remember(TROUBLE, "")
@@ -86,14 +87,14 @@ def deliver(tx: Tx, note: Note, media: Media, cut: bool) -> None:
     return None
 
 
-def fail(tx: Tx, note: Note, why: str) -> None:
+def fail(tx: Tx, note: VoiceNote, why: str) -> None:
     """The same cause is explained again only after speech has worked in between."""
     if (chat := settle(tx, note.id)) and tx.recall(TROUBLE) != (why := tx.mask(why)):
         tx.remember(TROUBLE, why)
         outbox.add(tx, chat, phrase("I could not say that aloud, so I answer in text. {why}", why=translatable(why)))
 
 
-def leave_to_text(tx: Tx, note: Note) -> None:
+def leave_to_text(tx: Tx, note: VoiceNote) -> None:
     if (chat := settle(tx, note.id)) and not tx.recall("speaking.told_languages"):
         tx.remember("speaking.told_languages", "yes")
         told = phrase("I have no voice for this language, so such replies come as text. /voice list shows my voices.")

@@ -20,7 +20,7 @@ from brain.core.safety.secrets import Secrets
 from brain.core.store.database import Journal, Tx
 from brain.core.turns.loop import Step
 from brain.features.voice.speaking import notes, preferences
-from brain.features.voice.speaking.notes import Note
+from brain.features.voice.speaking.notes import VoiceNote
 from brain.features.voice.speaking.preferences import Preferences
 from brain.features.voice.speaking.speech import NOTE_LIMIT, SCRATCH, Recording, Speech
 
@@ -142,7 +142,7 @@ class Speaker:
             finally:
                 self._recording = 0
 
-    def _next_note(self, tx: Tx) -> Note | None:
+    def _next_note(self, tx: Tx) -> VoiceNote | None:
         for note in notes.owed(tx):
             if self._server.handles(note.chat):
                 if self.plays_in(note.chat):
@@ -150,7 +150,7 @@ class Speaker:
                 notes.settle(tx, note.id)
         return None
 
-    async def _say(self, note: Note) -> None:
+    async def _say(self, note: VoiceNote) -> None:
         earlier = await self._journal.step(notes.earlier_words, note.conversation)
         speech = Speech(self._secrets.mask(note.text), earlier, note.turn)
         recording = await self.record(speech, self.manner(), note.chat)
