@@ -106,6 +106,33 @@ async def test_a_quiet_job_tells_only_of_older_files_that_it_has_not_written_bef
     assert (server.files / "state.txt").read_text() == "1"
 
 
+async def test_a_job_that_has_spoken_gives_a_receipt_for_a_file_that_its_command_makes_later(chat, server):
+    await chat.use("automation_create", schedule="Daily (04:00)", instruction="Report.")
+    command = "until [ -e go ]; do sleep 0.05; done; echo x > late.txt"
+    server.script(calls("shell_exec", command=command, background=True), says("Started."))
+    chat.say("/jobs run 1")
+    await chat.expect("Started.")
+    (server.files / "go").touch()
+    chat.press(await chat.expect("Created late.txt"), "Undo")
+    await chat.expect("Undone")
+    assert not (server.files / "late.txt").exists()
+
+
+async def test_one_undo_takes_back_a_file_that_a_turn_and_its_agent_changed_by_turns(chat, server):
+    (path := server.files / "plan.txt").write_text("mine")
+
+    def write(text):
+        return calls("file_write", path="plan.txt", content=text)
+
+    server.script(write("1"), calls("delegate", task="Go on."), write("22"), says("Did."), write("333"), says("Ready."))
+    chat.say("Plan it.")
+    reply = await chat.expect("Ready.")
+    assert path.read_text() == "333"
+    chat.press(reply, "Undo")
+    await chat.expect("Undone: Changed plan.txt")
+    assert path.read_text() == "mine"
+
+
 @pytest.mark.parametrize("channel", ["whatsapp", "terminal"])
 async def test_without_buttons_undo_is_a_command_and_calls_are_picked_by_number(stopped, channel):
     async with contextlib.AsyncExitStack() as stack:

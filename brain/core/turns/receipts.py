@@ -188,7 +188,7 @@ def _reply(tx: Tx, ended: Ended) -> outbox.Item | None:
 
 def _is_routine(tx: Tx, owner: Conversation, receipt: int, files: Sequence[ChangedFiles]) -> bool:
     """A quiet job stays quiet about new files, and about those that it also wrote the time before."""
-    if not owner.subject or any(each.removed for each in files):
+    if not owner.subject or any(each.removed for each in files) or outbox.items(tx, conversation=owner.id):
         return False
     sql = """SELECT receipts.id FROM receipts JOIN conversations ON conversations.id = conversation
         WHERE receipts.id < ? AND subject = ? ORDER BY receipts.id DESC LIMIT 1"""

@@ -59,15 +59,16 @@ class Undoer:
 
     async def _undo(self, receipt: int, chat: Chat) -> None:
         done = Outcome()
-        for turn in reversed(await self._journal.step(receipts.turns_of, receipt)):
-            try:
-                done.undone += receipts.of_files([await changes.undo(self._home, self._journal, turn)])
-                done.put_back.append(FILES)
-            except changes.NothingKept:
-                pass
-            except Exception as error:
-                done.refused.append(_why_not_files(error))
-                done.left.append(FILES)
+        covered = await self._journal.step(receipts.turns_of, receipt)
+        try:
+            done.undone += receipts.of_files([await changes.undo(self._home, self._journal, *covered)])
+            done.put_back.append(FILES)
+        except changes.NothingKept:
+            pass
+        except Exception as error:
+            done.refused.append(_why_not_files(error))
+            done.left.append(FILES)
+        for turn in reversed(covered):
             for line in reversed(await self._journal.step(receipts.lines_of, turn)):
                 if line.data is None:
                     done.permanent.append(line.text)
@@ -100,7 +101,11 @@ class Undoer:
 def _why_not_files(error: Exception) -> Markdown:
     if isinstance(error, changes.ChangedSince):
         names = ", ".join(path.name for path in error.paths[:5])
-        return phrase("I left the files alone, because Undo would overwrite a later change to {names}.", names=names)
+        return phrase(
+            "I left the files alone, because Undo would overwrite a later change to {names}. "
+            "Ask me for any file that you want back.",
+            names=names,
+        )
     if isinstance(error, changes.StillRunning):
         return phrase("I left the files alone, because a command is still at work on them. /cancel ends it.")
     return plain(Problem(explain(error)))

@@ -41,20 +41,28 @@ def named(paths: list[Path]) -> str:
     return some([os.fsencode(path).decode(errors="replace") for path in paths], MOST_NAMED)
 
 
-async def undo(home: Home, journal: Journal, turn: int) -> ChangedFiles:
-    """Puts back all that the turn changed, unless some of it has changed since. Returns what it took back."""
-    await require_finished(home, journal, turn)
-    async with lock(turn):
-        if not (made := await journal.step(rows.of_turn, home, turn)):
+async def undo(home: Home, journal: Journal, *turns: int) -> ChangedFiles:
+    """Puts back all that the turns changed, unless some of it has changed since. Returns what it took back.
+
+    A turn and its agents may change one file by turns, so they can only be undone together.
+    """
+    for turn in turns:
+        await require_finished(home, journal, turn)
+    async with contextlib.AsyncExitStack() as held:
+        made: list[Change] = []
+        for turn in sorted(turns):
+            await held.enter_async_context(lock(turn))
+            made += await journal.step(rows.of_turn, home, turn)
+        if not made:
             raise NothingKept("No changes of that turn are kept: they were undone already, discarded, or are too old.")
         await asyncio.to_thread(_undo, home, made)
         await journal.step(rows.drop, made)
     await asyncio.to_thread(discard, made)
-    return rows.summarise(made)
+    return rows.summarise(_joined(made))
 
 
 def _joined(made: list[Change]) -> list[Change]:
-    """A turn's tool and its background command each keep a row for one path. Rows that follow on are one."""
+    """A turn's tool, its background command and its agent each keep a row for a path. Rows that follow on are one."""
     by_path: dict[Path, list[Change]] = {}
     for change in made:
         by_path.setdefault(change.path, []).append(change)
