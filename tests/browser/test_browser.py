@@ -94,8 +94,7 @@ def running(processes):
     return [p for p in processes if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
 
 
-async def test_a_form_is_filled_in_and_its_screenshot_sent(stopped, inn):
-    await stopped.run("secret", "DOOR", stdin="sesame-1234\n")
+async def test_a_page_is_read_and_its_links_are_followed(stopped, inn):
     await stopped.start()
     chat = stopped.chat()
     home = await chat.use("browser_navigate", url=inn.url)
@@ -106,9 +105,15 @@ async def test_a_form_is_filled_in_and_its_screenshot_sent(stopped, inn):
     saved = await chat.use("browser_click", target=ref(home, "Bill"))
     assert "bill.csv" in saved and next(stopped.files.glob("downloads/*/bill.csv")).read_text() == "1,2"
     assert "Undone" in await undo(chat, stopped.telegram.sent[-1]) and not list(stopped.files.glob("downloads/*"))
-    form = await chat.use("browser_click", target=ref(home, "Book a room"))
+    assert "Reserve" in await chat.use("browser_click", target=ref(home, "Book a room"))
     assert "spy" not in inn.visits
 
+
+async def test_a_form_is_filled_in_and_its_screenshot_sent(stopped, inn):
+    await stopped.run("secret", "DOOR", stdin="sesame-1234\n")
+    await stopped.start()
+    chat = stopped.chat()
+    form = await chat.use("browser_navigate", url=f"{inn.url}/form")
     typed = await chat.use("browser_type", target=ref(form, "Code"), text="{{secret:DOOR}}", answer="once")
     assert "[secret:DOOR]" in typed and "sesame" not in typed
     assert "sent it" in await chat.use("browser_screenshot", send=True)
@@ -125,8 +130,11 @@ async def test_a_form_is_filled_in_and_its_screenshot_sent(stopped, inn):
     assert inn.posts == [{"name": "Ada Ö", "code": "sesame-1234", "room": "2", "tea": "on"}]
     assert '"guest=Ada"' in await chat.use("browser_evaluate", script="document.cookie", answer="once")
 
-    # An approval is for the element that the card named.
-    await chat.use("browser_navigate", url=f"{inn.url}/shifty", answer="once")
+
+async def test_an_approval_is_for_the_element_that_the_card_named(stopped, inn):
+    await stopped.start()
+    chat = stopped.chat()
+    await chat.use("browser_navigate", url=f"{inn.url}/shifty")
     stopped.script(calls("browser_click", target="#b"), says("Left it."))
     chat.say("Save.")
     card = await chat.expect('click "Save"')
@@ -137,7 +145,15 @@ async def test_a_form_is_filled_in_and_its_screenshot_sent(stopped, inn):
     await chat.expect("Left it.")
     assert "paid" not in inn.visits
 
-    # The browser dies with the server, and the login outlives both.
+
+async def test_the_browser_dies_with_the_server_and_a_login_outlives_both(stopped, inn):
+    await stopped.run("secret", "DOOR", stdin="sesame-1234\n")
+    await stopped.start()
+    chat = stopped.chat()
+    form = await chat.use("browser_navigate", url=f"{inn.url}/form")
+    await chat.use("browser_type", target=ref(form, "Code"), text="{{secret:DOOR}}", answer="once")
+    await chat.use("browser_click", target=ref(form, "Reserve"), answer="once")
+    await stopped.settled()
     children = stopped.tree()[1:]
     stopped.process.send_signal(signal.SIGKILL)
     await eventually(lambda: not running(children))

@@ -51,8 +51,8 @@ async def test_delete_confirms_and_really_erases(chat, server):
     def traces():
         return [path.name for path in server.home.rglob("*") if path.is_file() and word.encode() in path.read_bytes()]
 
-    await eventually(lambda: not card.buttons, 5)
-    await eventually(lambda: not traces(), 5)
+    await eventually(lambda: not card.buttons)
+    await eventually(lambda: not traces())
     chat.say("ping-b")
     await chat.expect("pong-b.")
     assert word not in str(server.model.requests[-1])

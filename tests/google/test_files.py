@@ -2,6 +2,7 @@ import email
 import json
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -24,7 +25,8 @@ def uploaded(seen):
     return json.loads(about.get_payload()), seen.body.split(b"\r\n\r\n", 2)[2].rpartition(b"\r\n--")[0]
 
 
-async def test_drive_sheets_contacts_and_tasks(stopped, api):
+@pytest.fixture
+async def chat(stopped, api):
     api.sign_in(stopped, GOOGLE, "me@example.org")
     cells = "/v4/spreadsheets/s1/values/"
     api.routes = {
@@ -52,22 +54,39 @@ async def test_drive_sheets_contacts_and_tasks(stopped, api):
         "POST /tasks/v1/lists/l2/tasks": lambda seen: TASK | seen.body,
     }
     await stopped.start()
-    chat = stopped.chat()
-    use = chat.use
+    return stopped.chat()
+
+
+@pytest.fixture
+def use(chat):
+    return chat.use
+
+
+async def test_drive_is_searched_and_read(use, api):
     assert "[doc1] Plan | document\n[pdf1] Bill.pdf" in await use("drive_search", query="o'clock", kind="doc")
     assert r"fullText contains 'o\'clock' and mimeType" in api.last("GET").query["q"]
     assert "text/markdown <picture>" in await use("drive_read", file="https://docs.google.com/document/d/doc1/edit")
     assert "use drive_download" in await use("drive_read", file="pdf1")
+
+
+async def test_a_download_is_exported_by_its_ending_and_replaces_nothing(use, stopped):
     assert "one of: .docx" in await use("drive_download", file="doc1", path="plan.xlsx")
     await use("drive_download", file="doc1", path="plan.pdf")
     assert (stopped.files / "plan.pdf").read_bytes().startswith(b"application/pdf")
     await use("drive_download", file="pdf1", path="bill.pdf")
+    assert (stopped.files / "bill.pdf").read_bytes() == b"%PDF"
     assert "exists already" in await use("drive_download", file="doc1", path="bill.pdf")
+
+
+async def test_an_upload_asks_and_never_holds_a_secret(use, api, stopped):
+    (stopped.files / "bill.pdf").write_bytes(b"%PDF")
     await use("drive_upload", path="bill.pdf", folder="doc1", answer="once")
     assert uploaded(api.last("POST")) == ({"name": "bill.pdf", "parents": ["doc1"]}, b"%PDF")
     (stopped.files / "key.txt").write_text(CLIENT_SECRET)
     assert "holds the value of a secret" in await use("drive_upload", path="key.txt")
 
+
+async def test_cells_are_written_as_text_unless_formulas_are_asked_for(use, api, chat):
     assert '2 rows\n["a,b", "2"]\n[]' in await use("sheets_read", spreadsheet="s1")
     rows = [["=1+1", 2, "007", True]]
     assert "Q!A3:B3" in await use("sheets_write", spreadsheet="s1", range="A:B", rows=rows, append=True, answer="once")
@@ -77,10 +96,15 @@ async def test_drive_sheets_contacts_and_tasks(stopped, api):
     assert any('overwrite cells of "Budget" with formulas.' in text for text in chat.texts())
     assert "[s2]" in await use("sheets_create", title="New", answer="once")
 
+
+async def test_contacts_are_found_and_added(use):
     assert "A B | +1 555" in await use("contacts_search", query="A")
     assert "Nothing found" in await use("contacts_search", query="Z")
     assert "A B" in await use("contacts_search")
     assert "Added A B" in await use("contacts_add", name="A B", phone="+1 555", answer="once")
+
+
+async def test_tasks_are_listed_finished_and_added(use, api):
     assert "Home:\n[l1/t1] Pay rent | due 2030-01-31\n\nWork:\nNo tasks." in await use("google_tasks")
     assert "| done" in await use("google_task_save", id="l1/t1", done=True, answer="once")
     assert api.last("PATCH").body == {"status": "completed"}
@@ -88,6 +112,8 @@ async def test_drive_sheets_contacts_and_tasks(stopped, api):
         "google_task_save", title="Call", due="2030-02-01", tasklist="work", answer="once"
     )
 
+
+async def test_a_passing_failure_is_tried_again_and_a_lasting_one_is_told(use, api):
     api.failures = [failure(429, **{"Retry-After": "0.01"}), failure(403, "Drive API has not been used in project 1")]
     assert "has not been used in project 1" in await use("drive_search")
     api.failures = [failure(503)]

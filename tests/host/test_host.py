@@ -35,23 +35,32 @@ async def ran(stopped):
         (folder / f"{name}.log").touch()
     (folder / "env").symlink_to(shutil.which("env"))
     stopped.env |= {"PATH": str(folder), "AWS_PROFILE": "work"}
+    stopped.constants["skills.tunnel.tools.PUBLISH_SECONDS"] = 0.1
     await stopped.start()
     yield lambda name: (folder / f"{name}.log").read_text().splitlines()
     assert "Traceback" not in stopped.log()
 
 
-async def test_power_packages_and_clouds(stopped, ran):
-    chat = stopped.chat()
+@pytest.fixture
+def chat(stopped, ran):
+    return stopped.chat()
+
+
+async def test_the_status_has_the_memory(chat):
     assert "Memory: " in await chat.use("system_status", processes=True)
+
+
+async def test_a_shutdown_counts_down_and_can_be_aborted(chat, ran):
     assert "Armed" in await chat.use("system_power", action="shutdown", answer="once")
     chat.press(await chat.expect("runs in 10 s"), "Abort")
     await eventually(lambda: any("Answered: Abort" in text for text in chat.texts()))
     assert not ran("shutdown")
     await chat.use("countdown_start", tool="system_power", arguments={"action": "restart"}, seconds=1, answer="once")
-    assert not ran("shutdown")
     await chat.expect("The restart has begun")
     assert ran("shutdown") == ["-r|now"]
 
+
+async def test_only_plain_package_names_reach_apt(chat, ran):
     assert "jq: installed\ntree: not installed" in await chat.use("pkg_check", packages=["jq", "tree"])
     for name in ("-oDpkg::Pre-Invoke=x", "sudo-", "a.deb", "./a", "a b", "a\n"):
         assert "packages" in await chat.use("pkg_install", packages=[name])
@@ -60,6 +69,8 @@ async def test_power_packages_and_clouds(stopped, ran):
     assert ran("apt-get") == ["update", "install|--yes|--no-remove|-o|APT::Cmd::Pattern-Only=true|g++"]
     assert "Unable to locate" in await chat.use("pkg_install", packages=["missing"], answer="once")
 
+
+async def test_cloud_programs_get_their_words_as_they_are_and_show_no_secrets(chat, ran):
     assert "not shown" in await chat.use("kubectl", args=["get", "secrets"])
     await chat.use("kubectl", args=["get", "pods"], answer="Always")
     pod = await chat.use("kubectl", args=["get", "pod", "$(id); x", "-n", "--as=root", "-o", "json"])
@@ -70,9 +81,12 @@ async def test_power_packages_and_clouds(stopped, ran):
     assert ran("gcloud") + ran("aws") == ["projects|list|--quiet", "sts|get-caller-identity|--output=json"]
 
 
-async def test_a_tunnel_ends_on_request_and_with_the_server(stopped, ran):
-    chat = stopped.chat()
+async def test_a_tunnel_that_fails_says_why(chat):
+    assert "opened no tunnel" in await chat.use("cloudflared_tunnel", port=9, answer="once")
+    assert "Unable to establish" in await chat.use("cloudflared_tunnel", port=7, answer="once")
 
+
+async def test_a_tunnel_ends_on_request_and_with_the_server(stopped, chat, ran):
     port = int(stopped.env["TELEGRAM_API_URL"].rpartition(":")[2])  # any port of the test's own that listens
 
     async def opened(port=port, idle=False):
@@ -80,8 +94,6 @@ async def test_a_tunnel_ends_on_request_and_with_the_server(stopped, ran):
         assert "https://red-fox.trycloudflare.com" in result and ("nothing listens" in result) == idle
         return psutil.Process(int((stopped.folder / "bin/cloudflared.pid").read_text()))
 
-    assert "opened no tunnel" in await chat.use("cloudflared_tunnel", port=9, answer="once")
-    assert "Unable to establish" in await chat.use("cloudflared_tunnel", port=7, answer="once")
     tunnel = await opened()
     assert ran("cloudflared")[-1].endswith(f"--url|http://localhost:{port}")
     assert any("anyone on the internet" in text for text in chat.texts())

@@ -46,7 +46,7 @@ def move(tmp_path):
     return Move(tmp_path)
 
 
-def test_it_previews_then_brings_everything_once(move):
+def test_the_preview_changes_nothing_and_says_what_the_import_then_does(move):
     before = w.snapshot(move.source)
     preview = move.run("--dry-run")
     assert "Nothing was changed" in move.run(answer="n\n")
@@ -54,7 +54,11 @@ def test_it_previews_then_brings_everything_once(move):
     assert move.run("--yes", path=move.source) == preview.replace("To import", "Imported")
     for left_out in ("computer-use", "Its time has passed", "heartbeat.md, line 11"):
         assert left_out in preview.partition("Left out:")[2]
+    assert w.snapshot(move.source) == before
 
+
+def test_settings_and_keys_go_to_their_own_places(move):
+    move.run("--yes")
     assert Settings(move.home).saved() == {
         "ANTHROPIC_API_KEY": w.KEY,
         "MODEL_NAME": "anthropic/claude-sonnet-4-6",
@@ -73,6 +77,10 @@ def test_it_previews_then_brings_everything_once(move):
         "headers": {"Authorization": "Bearer {{secret:MCP_TICKETS_AUTHORIZATION}}"},
         "disabled": True,
     }
+
+
+def test_memory_jobs_skills_and_procedures_are_brought(move):
+    move.run("--yes")
     assert move.read("brain/hippocampus/knowledge/variables.md") == "- CITY: Porto\n"
     assert move.read("brain/identity/user.md") == "# User\n\n- Name: Rui\n"
     for name in (name for name in w.FILES if "hippocampus" in name):
@@ -83,6 +91,10 @@ def test_it_previews_then_brings_everything_once(move):
     assert list(w.snapshot(move.home.skills)) == ["tides/SKILL.md"]
     assert "name: sleepy" in move.read("files/wolffish-skills/sleepy/SKILL.md")
     assert move.read("brain/procedures/rent.md") == "# Rent\nproject: new-flat\n\nCheck the rent.\n"
+
+
+def test_conversations_are_brought_with_their_files_and_without_keys(move):
+    move.run("--yes")
     uploads = {"conv-1/lease.pdf", "wolffish/conv-1/orphan.txt", "project-new-flat/plan.txt"}
     assert set(w.snapshot(move.home.uploads)) == uploads
     assert move.rows("SELECT title, outside != '' FROM conversations") == [("The lease", 1), ("Plain", 0)]
@@ -90,13 +102,15 @@ def test_it_previews_then_brings_everything_once(move):
     kept = move.home.journal.read_bytes() + b"".join(w.snapshot(move.home.workspace).values())
     assert not any(key.encode() in kept for key in w.KEYS)
 
+
+def test_nothing_is_brought_twice(move):
+    move.run("--yes")
     after = w.snapshot(move.home.workspace)
     assert "Nothing new" in move.run()
     # As if it had been killed after each write, and before the record of it.
     move.rows("DELETE FROM imported WHERE state NOT IN ('[1, 2]', '[2, 2]')")
     assert "Nothing new" in move.run("--yes")
     assert w.snapshot(move.home.workspace) == after
-    assert w.snapshot(move.source) == before
 
 
 def test_the_owners_things_stay_and_so_do_deletions(move):

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from brain.core.base.languages.direction import MARK
 from tests.support.model_api import Reply
 from tests.support.server import calls, eventually, says
@@ -13,7 +15,13 @@ def labels(sent):
     return [button["text"] for button in sent.buttons]
 
 
-async def test_help_an_approval_a_question_a_reminder_and_an_error(server, chat):
+@pytest.fixture
+async def arabic(chat):
+    chat.say("/language العربية")
+    await chat.expect("رسائلي بالعربية.")
+
+
+async def test_the_choice_outlasts_a_restart_and_reaches_the_help_and_the_menu(server, chat):
     chat.say("/language fr")
     await chat.expect("I have English and Arabic.")
     chat.say("/language العربية")
@@ -26,7 +34,12 @@ async def test_help_an_approval_a_question_a_reminder_and_an_error(server, chat)
     assert all(ARABIC_LETTER.search(line) for line in listed.text.splitlines())
     chat.say("/status")
     assert "Telegram: متصل" in (await chat.expect("أعمل منذ")).text
+    await eventually(lambda: "عرض الأوامر" in str(server.telegram.called("setMyCommands")))
+    chat.say("/language en")
+    await chat.expect("My own messages are in English.")
 
+
+async def test_a_card_is_in_arabic_and_takes_an_arabic_yes(server, chat, arabic):
     server.script(calls("shell_exec", command="echo hello", host=True), lambda request: says(f"تم: {request.last}"))
     chat.say("شغّل الأمر")
     card = await chat.expect("هل أنفّذ")
@@ -38,6 +51,8 @@ async def test_help_an_approval_a_question_a_reminder_and_an_error(server, chat)
     chat.say("نعم، من فضلك")
     await chat.expect("hello")
 
+
+async def test_a_question_takes_an_arabic_digit(server, chat, arabic):
     question = {"question": "أي لون؟", "options": ["أحمر", "أزرق"]}
     server.script(calls("ask_user", questions=[question]), lambda request: says(f"اخترت {request.last}"))
     chat.say("اسألني")
@@ -46,6 +61,8 @@ async def test_help_an_approval_a_question_a_reminder_and_an_error(server, chat)
     chat.say("٢")
     assert "أزرق" in (await chat.expect("اخترت")).text
 
+
+async def test_a_receipt_is_in_arabic_and_what_the_model_reads_is_not(chat, arabic):
     chat.say("/new")
     await chat.expect("محادثة جديدة.")
     await chat.use("automation_create", schedule="Daily (07:00)", instruction="Summarise the news")
@@ -54,13 +71,17 @@ async def test_help_an_approval_a_question_a_reminder_and_an_error(server, chat)
     assert "Next: " in for_model
     assert not ARABIC_LETTER.search(for_model)
 
+
+async def test_a_reminders_buttons_are_in_arabic(server, chat, arabic):
     server.script(calls("automation_create", schedule="In (1s)", instruction="Remind me to اشرب الماء"), says("حسنًا"))
     chat.say("ذكّرني")
-    reminder = await chat.expect("⏰")
+    reminder = await server.telegram.shows(chat.user, "⏰ اشرب", 60)
     assert labels(reminder) == ["تم", "تأجيل 10 دقائق", "تأجيل ساعة"]
     chat.press(reminder, "تأجيل ساعة")
-    await eventually(lambda: server.rows("SELECT 1 FROM prompts WHERE outcome = 'الإجابة: تأجيل ساعة'"))
+    await eventually(lambda: "الإجابة: تأجيل ساعة" in reminder.text)
 
+
+async def test_errors_are_in_arabic(server, chat, arabic):
     server.script(Reply(status=401))
     chat.say("مرحبًا")
     await chat.expect("يطلب خادم النموذج مفتاح API. يلزم ضبط MODEL_API_KEY.")
@@ -71,10 +92,6 @@ async def test_help_an_approval_a_question_a_reminder_and_an_error(server, chat)
     await chat.expect("يجب أن تكون منطقة زمنية")
     chat.say("/usage soon")
     await chat.expect("ليست «soon» فترة.")
-
-    await eventually(lambda: "عرض الأوامر" in str(server.telegram.called("setMyCommands")))
-    chat.say("/language en")
-    await chat.expect("My own messages are in English.")
 
 
 async def test_a_source_and_a_grant_are_stored_in_english_and_shown_in_arabic(server, chat, tmp_path):

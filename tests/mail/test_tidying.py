@@ -1,51 +1,66 @@
 """Private changes to a mailbox: their cards, receipts and undo, against Dovecot."""
 
+import pytest
+
 from tests.mail.test_tools import ids
 from tests.services.undoing import step, undo
 from tests.support.mail_servers import letter, mail_servers
 
 
-async def test_tidying_asks_once_and_can_be_undone(stopped):
+@pytest.fixture
+async def mail(stopped):
     offers = [letter(f"Offer {number}", sender="Shop <news@example.com>") for number in range(3)]
     async with mail_servers([*offers, letter("Lunch?", sender="Ann <ann@example.com>")]) as mail:
         stopped.env |= mail.env
         await stopped.start()
-        chat = stopped.chat()
+        yield mail
 
-        async def found(subject):
-            return ids(await chat.use("mail_search", subject=subject, folder="inbox"))
 
-        card, reply = await step(chat, ("mail_trash", {"ids": await found("Offer")}), press="Always")
-        assert "I would move 3 mails from Shop to the bin." in card and "Offer 2" in card and "imap:" not in card
-        assert "Moved 3 mails to the bin" in reply.text and mail.count("Trash") == 3
-        await stopped.settled()
-        await stopped.restart()
-        assert "Undone" in await undo(chat, reply)
-        assert (mail.count("INBOX", "UNSEEN"), mail.count("Trash")) == (4, 0)
+@pytest.fixture
+def chat(stopped, mail):
+    return stopped.chat()
 
-        # "Always" holds although mail has been read. One that the owner has moved on since stays where it is.
-        _, reply = await step(chat, ("mail_trash", {"ids": await found("Offer")}))
-        with mail.client() as client:
-            client.create_folder("Kept")
-            client.select_folder("Trash")
-            client.move(client.search(["SUBJECT", "Offer 1"]), "Kept")
-        assert "I put back 2" in await undo(chat, reply)
-        assert (mail.count("INBOX"), mail.count("Kept")) == (3, 1)
 
-        lunch = await found("Lunch")
-        both = ("mail_mark", {"ids": lunch, "mark": "read"}), ("mail_archive", {"ids": lunch})
-        card, reply = await step(chat, *both, press="all")
-        assert 'mark the mail "Lunch?" from Ann as read' in card and "Archived 1 mail" in reply.text
-        assert mail.count("Archive", "SEEN") == 1
-        assert "Not undone" not in await undo(chat, reply)
-        assert (mail.count("INBOX", "UNSEEN"), mail.count("Archive")) == (3, 0)
+async def found(chat, subject):
+    return ids(await chat.use("mail_search", subject=subject, folder="inbox"))
 
-        answer = {"reply_to": (await found("Lunch"))[0], "body": "Gladly.", "bcc": "quiet@example.com"}
-        card, reply = await step(chat, ("mail_draft", answer), press="once")
-        assert all(words in card for words in ("not send it", "Ann <ann@example.com>", "Re: Lunch?", "Gladly."))
-        assert mail.count("Drafts", "DRAFT", "BCC", "quiet") == 1 and not mail.sent
-        assert "Undone" in await undo(chat, reply) and not mail.count("Drafts")
 
-        card, _ = await step(chat, ("mail_send", answer), press="Deny")
-        assert "I would send this mail to ann@example.com and quiet@example.com." in card and "imap:" not in card
-        assert card.count("Gladly.") == 1
+async def test_binning_asks_once_and_its_undo_outlasts_a_restart(stopped, chat, mail):
+    card, reply = await step(chat, ("mail_trash", {"ids": await found(chat, "Offer")}), press="Always")
+    assert "I would move 3 mails from Shop to the bin." in card and "Offer 2" in card and "imap:" not in card
+    assert "Moved 3 mails to the bin" in reply.text and mail.count("Trash") == 3
+    await stopped.settled()
+    await stopped.restart()
+    assert "Undone" in await undo(chat, reply)
+    assert (mail.count("INBOX", "UNSEEN"), mail.count("Trash")) == (4, 0)
+
+    # "Always" holds although mail has been read. One that the owner has moved on since stays where it is.
+    _, reply = await step(chat, ("mail_trash", {"ids": await found(chat, "Offer")}))
+    with mail.client() as client:
+        client.create_folder("Kept")
+        client.select_folder("Trash")
+        client.move(client.search(["SUBJECT", "Offer 1"]), "Kept")
+    assert "I put back 2" in await undo(chat, reply)
+    assert (mail.count("INBOX"), mail.count("Kept")) == (3, 1)
+
+
+async def test_two_changes_share_a_card_and_an_undo(chat, mail):
+    lunch = await found(chat, "Lunch")
+    both = ("mail_mark", {"ids": lunch, "mark": "read"}), ("mail_archive", {"ids": lunch})
+    card, reply = await step(chat, *both, press="all")
+    assert 'mark the mail "Lunch?" from Ann as read' in card and "Archived 1 mail" in reply.text
+    assert mail.count("Archive", "SEEN") == 1
+    assert "Not undone" not in await undo(chat, reply)
+    assert (mail.count("INBOX", "UNSEEN"), mail.count("Archive")) == (4, 0)
+
+
+async def test_a_draft_can_be_undone_and_a_send_names_everyone(chat, mail):
+    answer = {"reply_to": (await found(chat, "Lunch"))[0], "body": "Gladly.", "bcc": "quiet@example.com"}
+    card, reply = await step(chat, ("mail_draft", answer), press="once")
+    assert all(words in card for words in ("not send it", "Ann <ann@example.com>", "Re: Lunch?", "Gladly."))
+    assert mail.count("Drafts", "DRAFT", "BCC", "quiet") == 1 and not mail.sent
+    assert "Undone" in await undo(chat, reply) and not mail.count("Drafts")
+
+    card, _ = await step(chat, ("mail_send", answer), press="Deny")
+    assert "I would send this mail to ann@example.com and quiet@example.com." in card and "imap:" not in card
+    assert card.count("Gladly.") == 1

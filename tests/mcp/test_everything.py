@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from brain.core.base.downloads import alone_in
 from tests.mcp.helpers import begin, configure, running
 from tests.support.server import eventually
 
@@ -50,56 +51,69 @@ class Remote:
 
 @pytest.fixture
 def remote(tmp_path):
-    if not PROGRAM.exists():
-        FOLDER.mkdir(parents=True, exist_ok=True)
-        subprocess.run(["npm", "install", "--ignore-scripts", "--prefix", FOLDER, f"{PACKAGE}@2026.8.31"], check=True)
+    with alone_in(FOLDER):
+        if not PROGRAM.exists():
+            install = ["npm", "install", "--ignore-scripts", "--prefix", FOLDER, f"{PACKAGE}@2026.8.31"]
+            subprocess.run(install, check=True)
     remote = Remote(tmp_path)
     yield remote
     remote.kill()
 
 
-async def test_it_works_and_is_recovered_after_a_kill_in_mid_call(remote, server, chat):
-    await remote.start()
-    entries = {
-        "stdio": {"command": "node", "args": [str(PROGRAM), "stdio"]},
-        "http": {"type": "streamable-http", "url": f"http://127.0.0.1:{remote.port}/mcp"},
-    }
-    configure(server, **{name: entry | {"trustReadOnly": True, "timeout": 2} for name, entry in entries.items()})
-    for name in entries:
-        tool = f"mcp__{name}__"
-        assert f"{tool}get-sum" in await chat.use("mcp_test", name=name)
-        assert "is 5" in await chat.use(f"{tool}get-sum", a=2, b=3)
-        assert "Invalid" in await chat.use(f"{tool}get-sum", a="two", b=3)
-        assert "image/png, saved as" in await chat.use(f"{tool}get-tiny-image")
-        assert (await chat.use(f"{tool}get-structured-content", location="Chicago")).count("humidity") == 1
-        uri = (await chat.use(f"{tool}read-resource")).split("[Resource ")[1].split(": ")[0]
-        assert f"[Resource {uri}]\n#" in await chat.use(f"{tool}read-resource", uri=uri)
+async def connect(name, remote, chat, **options):
+    """Returns how the names of its tools begin."""
+    if name == "http":
+        await remote.start()
+        entry = {"type": "streamable-http", "url": f"http://127.0.0.1:{remote.port}/mcp"}
+    else:
+        entry = {"command": "node", "args": [str(PROGRAM), "stdio"]}
+    configure(chat.server, **{name: entry | {"trustReadOnly": True, **options}})
+    assert f"mcp__{name}__get-sum" in await chat.use("mcp_test", name=name)
+    return f"mcp__{name}__"
 
-        begin(chat, f"{tool}trigger-elicitation-request")
-        chat.press(await chat.expect("Approve"), "Allow once")
-        await chat.expect("Your full, legal name")
-        chat.say("Test Owner")
-        chat.press(await chat.expect("Agree to the terms"), "Skip all")
-        assert "Name: Test Owner" in (await chat.expect("Result:")).text
 
-        # The open question proves that the call is under way.
-        begin(chat, f"{tool}trigger-elicitation-request")
-        chat.press(await chat.expect("Approve"), "Allow once")
-        await chat.expect("Your full, legal name")
-        (remote if name == "http" else running(server, "index.js stdio")[0]).kill()
-        assert "outcome is unknown" in (await chat.expect("Result:")).text
-        await eventually(lambda: not server.rows("SELECT 1 FROM prompts WHERE outcome IS NULL"))
-        if name == "http":
-            await remote.start()
-        assert "Echo: back" in await chat.use(f"{tool}echo", message="back")
+@pytest.mark.parametrize("name", ["stdio", "http"])
+async def test_its_results_resources_and_questions_arrive(remote, chat, name):
+    tool = await connect(name, remote, chat)
+    assert "is 5" in await chat.use(f"{tool}get-sum", a=2, b=3)
+    assert "Invalid" in await chat.use(f"{tool}get-sum", a="two", b=3)
+    assert "image/png, saved as" in await chat.use(f"{tool}get-tiny-image")
+    assert (await chat.use(f"{tool}get-structured-content", location="Chicago")).count("humidity") == 1
+    uri = (await chat.use(f"{tool}read-resource")).split("[Resource ")[1].split(": ")[0]
+    assert f"[Resource {uri}]\n#" in await chat.use(f"{tool}read-resource", uri=uri)
 
-    # Progress keeps a call alive past its time limit, and a session that a restart lost is replaced.
-    assert "completed" in await chat.use("mcp__http__trigger-long-running-operation", duration=2.4, steps=8)
+    begin(chat, f"{tool}trigger-elicitation-request")
+    chat.press(await chat.expect("Approve"), "Allow once")
+    await chat.expect("Your full, legal name")
+    chat.say("Test Owner")
+    chat.press(await chat.expect("Agree to the terms"), "Skip all")
+    assert "Name: Test Owner" in (await chat.expect("Result:")).text
+
+
+@pytest.mark.parametrize("name", ["stdio", "http"])
+async def test_it_is_recovered_after_a_kill_in_mid_call(remote, server, chat, name):
+    tool = await connect(name, remote, chat)
+    # The open question proves that the call is under way.
+    begin(chat, f"{tool}trigger-elicitation-request")
+    chat.press(await chat.expect("Approve"), "Allow once")
+    question = await chat.expect("Your full, legal name")
+    (remote if name == "http" else running(server, "index.js stdio")[0]).kill()
+    assert "outcome is unknown" in (await chat.expect("Result:")).text
+    await eventually(lambda: not question.buttons)
+    if name == "http":
+        await remote.start()
+    assert "Echo: back" in await chat.use(f"{tool}echo", message="back")
+
+
+async def test_progress_keeps_a_call_alive_and_a_lost_session_is_replaced(remote, chat):
+    await connect("http", remote, chat, timeout=3)
+    assert "completed" in await chat.use("mcp__http__trigger-long-running-operation", duration=3.6, steps=12)
     remote.kill()
     await remote.start()
     assert "Echo: again" in await chat.use("mcp__http__echo", message="again")
 
-    remote.kill()
+
+async def test_the_older_transport_works(remote, server, chat):
     await remote.start("sse")
     configure(server, old={"type": "sse", "url": f"http://127.0.0.1:{remote.port}/sse"})
     assert "mcp__old__echo" in await chat.use("mcp_test", name="old")

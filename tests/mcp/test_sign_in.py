@@ -118,6 +118,16 @@ async def open_link(chat, browser):
     return (await browser.get(re.search(r"http://\S+", text)[0])).headers["location"]
 
 
+async def assert_no_token_is_left(guarded, chat):
+    server = chat.server
+    await chat.use("mcp_remove", name="farm", answer="Allow once")
+    await server.settled()
+    assert not list(server.home.glob("secrets/mcp/*"))
+    kept = b"".join(path.read_bytes() for path in server.home.rglob("*") if path.is_file())
+    seen = kept.decode("latin-1") + server.log() + "".join(chat.texts()) + str(server.model.requests[-1])
+    assert not [value for value in guarded.issued if value in seen]
+
+
 async def test_a_server_that_asks_only_at_a_call(guarded, server, chat):
     guarded.only_calls = True
     configure(server, farm={"url": guarded.resource, "trustReadOnly": True})
@@ -132,7 +142,7 @@ async def test_a_server_that_asks_only_at_a_call(guarded, server, chat):
             guarded.refresh.clear()
 
 
-async def test_sign_in_from_a_phone_and_on_the_machine(guarded, server, chat):
+async def test_a_sign_in_from_a_phone_is_finished_by_its_address_and_kept_private(guarded, server, chat):
     assert "mcp_authorize" in await chat.use("mcp_add", name="farm", url=guarded.resource, answer="Allow once")
     assert not guarded.clients
     configure(server, farm={"url": guarded.resource, "trustReadOnly": True})
@@ -151,7 +161,14 @@ async def test_sign_in_from_a_phone_and_on_the_machine(guarded, server, chat):
         assert "[secret:MCP_SIGN_IN]" in await chat.use("mcp__farm__peek", words=token)
         (stored,) = (server.home / "secrets/mcp").iterdir()
         assert stored.stat().st_mode & 0o777 == 0o600 and token in stored.read_text()
+    await assert_no_token_is_left(guarded, chat)
 
+
+async def test_a_sign_in_is_renewed_and_once_revoked_is_made_again(guarded, server, chat):
+    configure(server, farm={"url": guarded.resource, "trustReadOnly": True})
+    async with httpx.AsyncClient(trust_env=False) as browser:
+        await browser.get(await open_link(chat, browser))
+        await chat.expect("Signed in to farm")
         guarded.access.clear()  # expired
         await server.restart()
         assert "peek got" in await chat.use("mcp__farm__peek")
@@ -166,13 +183,10 @@ async def test_sign_in_from_a_phone_and_on_the_machine(guarded, server, chat):
         await chat.expect("Signed in to farm")
     assert "peek got" in await chat.use("mcp__farm__peek")
 
-    await chat.use("mcp_remove", name="farm", answer="Allow once")
-    assert not stored.exists()
-    await server.settled()
-    kept = b"".join(path.read_bytes() for path in server.home.rglob("*") if path.is_file())
-    seen = kept.decode("latin-1") + server.log() + "".join(chat.texts()) + str(server.model.requests[-1])
-    assert not [value for value in guarded.issued if value in seen]
+    await assert_no_token_is_left(guarded, chat)
 
+
+async def test_a_fixed_key_needs_no_sign_in(guarded, server, chat):
     guarded.access.add("a-fixed-key")
     headers = {"Authorization": "Bearer a-wrong-key"}
     result = await chat.use("mcp_add", name="keyed", url=guarded.resource, headers=headers, answer="Allow once")

@@ -23,7 +23,7 @@ async def gone(server, word):
     await server.settled()
     await eventually(lambda: not server.rows("SELECT 1 FROM memory_work WHERE task != 'ended'"))
     try:
-        await eventually(lambda: not holders(server, word), 3)
+        await eventually(lambda: not holders(server, word))
     except TimeoutError:
         raise AssertionError(holders(server, word)) from None
 
@@ -60,6 +60,8 @@ async def test_forgetting_shows_what_goes_and_leaves_no_copy(server, chat):
     await gone(server, "okka")
     await gone(server, "alarm")
 
+
+async def test_arabic_and_chinese_names_are_forgotten(server, chat):
     await chat.use("memory_save", fact="طبيبي أَحْمَد الأمين", type="general")
     await chat.use("memory_save", fact="我的牙医是王小明")
     for name in ("احمد", "王小明"):
@@ -67,6 +69,8 @@ async def test_forgetting_shows_what_goes_and_leaves_no_copy(server, chat):
     await gone(server, "طبيبي")
     await gone(server, "牙医")
 
+
+async def test_a_plain_word_finds_its_accented_forms_and_not_the_reverse(server, chat):
     await tell(chat, "Zoë keeps a bilby. ZOE\u0308 has a dunnart. I resume on Monday.", "Noted.")
     await chat.use("memory_save", fact="Zoë keeps a bilby")
     assert "Nothing holds" in await chat.use("memory_forget", text="résumé")
@@ -74,6 +78,8 @@ async def test_forgetting_shows_what_goes_and_leaves_no_copy(server, chat):
     await gone(server, "bilby")
     await gone(server, "dunnart")
 
+
+async def test_a_job_keeps_its_words_until_it_is_deleted(server, chat):
     await chat.use("automation_create", schedule="every day at 9:00", instruction="Feed the numbat")
     assert "stay in brain/brainstem/heartbeat.md" in await chat.use("memory_forget", text="numbat")
     await eventually(lambda: not server.rows("SELECT 1 FROM memory_work WHERE task = 'forget'"))
@@ -99,7 +105,7 @@ async def test_a_wide_forgetting_asks_and_survives_a_crash(server, chat):
     assert "pong-after" in await tell(chat, "ping-after pong-after")
 
 
-async def test_delete_and_undo_reach_memory(server, chat):
+async def test_delete_reaches_memory(server, chat):
     await tell(chat, "My locker code\nis xylograph.")
     (typed := server.home / "terminal" / "history").parent.mkdir(exist_ok=True)
     typed.write_text("\n# 1\n+first\n\n# 2\n+My locker code\n+is xylograph. \n\n# 3\n+last\n")
@@ -121,15 +127,18 @@ async def test_delete_and_undo_reach_memory(server, chat):
     await gone(server, "lograph")
     assert typed.read_text() == "\n# 1\n+first\n\n# 3\n+last\n"
     assert "Mondays" in hippocampus(server, "knowledge/preferences.md").read_text()
+    assert "herons" in await chat.use("memory_search", query="heron")
 
+
+async def test_undo_reaches_memory(server, chat):
+    await tell(chat, "Good morning.")
     await tell(chat, "Something about narwhals.")
     assert "narwhals" in await chat.use("memory_search", query="narwhal")
     for _ in range(2):
         chat.say("/undo")
         await chat.expect("forgotten")
     assert "Nothing found" in await chat.use("memory_search", query="narwhal")
-    assert "narwhal" not in episode.read_text()
-    assert "herons" in await chat.use("memory_search", query="heron")
+    assert not any("narwhal" in episode.read_text() for episode in hippocampus(server, "episodes").iterdir())
 
 
 async def test_a_turn_that_forgets_finishes_the_rest_of_the_request(server, chat):

@@ -20,25 +20,31 @@ from tests.support.server import says
 MANIFEST = {"format": 1, "created_at": 0, "places": {}}
 
 
-async def test_a_running_home_is_exported_saved_and_goes_on_elsewhere(server, chat, tmp_path):
+@pytest.fixture
+async def lived_in(server, chat):
     PIL.Image.new("RGB", (8, 8), "red").save(picture := io.BytesIO(), "JPEG")
     server.script(says("A **red** square.\n```\nleft open"))
     chat.say(caption="# what <b>is</b>\n- this?", photo=server.telegram.photo(picture.getvalue()))
     await chat.expect("square")
     await chat.use("file_write", path="notes.txt", content="first")
     await server.settled()
-    old = server.home
-    for name in ("models/big.onnx", "whatsapp/linked"):
-        (old / name).parent.mkdir()
-        (old / name).write_text("")
-    (server.files / "outside").symlink_to("/etc")
 
+
+async def test_an_export_is_whole_and_keeps_text_as_text(server, lived_in, tmp_path):
     assert (await server.run("export", "out")).returncode == 0
     html = MarkdownIt().render(next(tmp_path.glob("out/*.md")).read_text())
     assert "# what &lt;b&gt;is&lt;/b&gt;<br />\n- this?" in html and "<strong>red</strong>" in html
     assert html.count("<h2>You") == 2
     messages = json.loads(next(tmp_path.glob("out/*.json")).read_text())["messages"]
     assert [message["role"] for message in messages] == ["user", "assistant"] * 2 + ["tool", "assistant"]
+
+
+async def test_a_running_home_is_saved_and_goes_on_elsewhere(server, chat, lived_in, tmp_path):
+    old = server.home
+    for name in ("models/big.onnx", "whatsapp/linked"):
+        (old / name).parent.mkdir()
+        (old / name).write_text("")
+    (server.files / "outside").symlink_to("/etc")
 
     with contextlib.closing(sqlite3.connect(old / "whatsapp/session.db", isolation_level=None)) as session:
         session.executescript("PRAGMA journal_mode=WAL; CREATE TABLE keys (k); INSERT INTO keys VALUES ('in the log')")

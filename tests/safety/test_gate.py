@@ -175,4 +175,4 @@ async def test_one_gate_stands_on_every_way_to_a_call(chat, server):
     link.unlink()
     link.symlink_to(skills / "other.py")
     chat.press(card, "once")
-    await chat.expect("other.py", 5)
+    await chat.expect("other.py")

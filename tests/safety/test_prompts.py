@@ -48,19 +48,22 @@ async def test_an_approval_survives_a_kill_and_runs_once(chat, server):
     assert "approved once" in (await server.run("audit")).stdout
 
 
-async def test_typed_answers(chat, server):
+async def test_a_yes_with_a_condition_withdraws_the_card(chat, server):
     path, card = await ask_to_append(chat)
     chat.say("yes but not yet")
     assert "yes but not yet" in (await chat.expect("Not run")).text
-    assert "Withdrawn" in card.text
+    assert "Withdrawn" in card.text and not path.exists()
 
-    await ask_to_append(chat)
+
+async def test_a_forwarded_yes_approves_nothing(chat):
+    path, _ = await ask_to_append(chat)
     chat.say("yes", forward_origin={"type": "hidden_user", "sender_user_name": "Someone", "date": 1})
     await chat.expect("Not run yet")
-    chat.say("/cancel")
-    await chat.expect("Cancelled")
+    assert not path.exists()
 
-    await ask_to_append(chat)
+
+async def test_a_yes_that_may_mean_something_else_brings_the_card_again(chat):
+    path, _ = await ask_to_append(chat)
     chat.say("yes", date=int(time.time()) - 60)  # typed before the card arrived
     await chat.expect("not sure")
     await chat.expect("Approve")
@@ -73,8 +76,10 @@ async def test_typed_answers(chat, server):
     await chat.expect("denied")
     assert not path.exists()
 
+
+async def test_a_yes_the_command_and_a_thumb_each_approve(chat, server):
     for count, answer in enumerate(["Yes, please.", "/Approve", "react"], 1):
-        _, card = await ask_to_append(chat)
+        path, card = await ask_to_append(chat)
         await server.settled()
         server.telegram.react(chat.user, card, "👍") if answer == "react" else chat.say(answer)
         await chat.expect("Result:")

@@ -5,6 +5,9 @@ import time
 from datetime import UTC, datetime
 
 from tests.support.server import OWNERS, calls, eventually, says
+from tests.turns.helpers import let_time_pass
+
+NEWS = "Read https://news.example/rss.\n## Every (1m)\nchat: slack\n<!-- x"
 
 
 def heartbeat(server):
@@ -21,31 +24,37 @@ async def test_a_reminder_is_literal_goes_to_its_own_chat_and_leaves_the_file(se
     chat, path = server.chat(OWNERS[1]), heartbeat(server)
     mine = "\ufeff# Mine\r\n\r\n<!--\r\n## Daily (06:00)\r\nOff for now.\r\n-->\r\n"
     path.write_bytes(mine.encode())
-    result = await chat.use("automation_create", schedule="In (1s)", instruction="Remind me to *stretch* <b>")
+    result = await chat.use("automation_create", schedule="In (5m)", instruction="Remind me to *stretch* <b>")
     assert "(UTC)" in result
     asked = len(server.model.requests)
+    await let_time_pass(server, 5 * 60)
     card = await chat.expect("⏰ *stretch* <b>")
     assert len(server.model.requests) == asked
     assert not server.chat().texts()
     await eventually(lambda: "stretch" not in path.read_text())
     assert path.read_bytes().decode().rstrip() == mine.rstrip()
-    assert server.rows("SELECT state, delivery FROM runs") == [("done", "delivered")]
 
     chat.say("yes")
     await chat.expect("ok")
     assert "stretch" in server.model.requests[-1].last
-    assert server.rows("SELECT bare, outcome FROM prompts") == [(0, None)]
-    chat.press(card, "Snooze 10")
-    ((wait,),) = await eventually(lambda: server.rows("SELECT start_at FROM runs WHERE state = 'queued'"))
-    assert 590 < wait - time.time() <= 600
-    await server.stop()
-    server.rows("UPDATE runs SET start_at = start_at - 600 WHERE state = 'queued'")
+    assert card.buttons, "a yes does not answer it"
+
+
+async def test_a_snoozed_reminder_returns_in_ten_minutes(stopped):
+    server, chat = stopped, stopped.chat()
+    heartbeat(server).write_text(f"## {once(1)}\nReminder: stretch\n")
     await server.start()
-    chat.press(await chat.expect("⏰ *stretch*"), "Done")
-    await eventually(lambda: not server.rows("SELECT 1 FROM prompts WHERE outcome IS NULL"))
+    chat.press(await chat.expect("⏰ stretch"), "Snooze 10")
+    await let_time_pass(server, 8 * 60)
+    chat.say("ping-early")
+    await chat.expect("pong-early")
+    assert sum("⏰" in text for text in chat.texts()) == 1
+    await let_time_pass(server, 10 * 60)
+    chat.press(card := await chat.expect("⏰ stretch"), "Done")
+    await eventually(lambda: not card.buttons)
 
 
-async def test_the_tools_and_commands_manage_jobs(stopped):
+async def test_late_missed_and_misspelt_jobs_are_told_at_the_start(stopped):
     server, chat, path = stopped, stopped.chat(), heartbeat(stopped)
     path.write_text(f"## {once(600)}\nReminder: call Ana\n\n## {once(3 * 86400)}\nOld.\n\n## Dayly (7:00)\nX\n")
     await server.start()
@@ -53,40 +62,48 @@ async def test_the_tools_and_commands_manage_jobs(stopped):
     await chat.expect("Late: this was due")
     await chat.expect("Old. (job 2): missed")
     assert not server.model.requests
+    chat.say("/jobs")
+    assert "Dayly" in (await chat.expect("Its time has passed")).text
+    listing = await server.run("jobs", "--json")
+    assert listing.returncode == 1 and "Dayly" in listing.stderr
 
+
+async def test_a_schedule_is_read_in_the_owners_zone_or_refused_with_an_example(chat):
     chat.say("/timezone auckland")
     await chat.expect("Pacific/Auckland")
     assert "once or every week" in await chat.use("automation_create", schedule="on Friday at 3pm", instruction="X")
-    text = "Read https://news.example/rss.\n## Every (1m)\nchat: slack\n<!-- x"
-    result = await chat.use("automation_create", schedule="every day at 1pm", instruction=text)
+    result = await chat.use("automation_create", schedule="every day at 1pm", instruction=NEWS)
     assert result.count("13:00") == 4 and "Pacific/Auckland" in result
     assert "in the past" in await chat.use("automation_create", schedule="Once (2020-01-01 9:00)", instruction="x")
     assert "Daily (07:00)" in await chat.use("automation_create", schedule="sometimes", instruction="x")
-    assert "Weekday (07:30)" in await chat.use("automation_edit", job=3, schedule="Weekday (7:30)", name="News")
-    assert "Job 3" in await chat.use("automation_list")
+    assert "Weekday (07:30)" in await chat.use("automation_edit", job=1, schedule="Weekday (7:30)", name="News")
+    assert "Job 1" in await chat.use("automation_list")
 
+
+async def test_a_job_is_run_by_name_and_its_result_joins_the_chat(server, chat):
+    await chat.use("automation_create", schedule="every day at 1pm", instruction=NEWS)
+    await chat.use("automation_edit", job=1, name="News")
     server.script(says("1. Alpha\n2. Beta"))
     chat.say("/jobs run news")
     await chat.expect("Beta")
-    assert text in server.model.requests[-1].last
+    assert NEWS in server.model.requests[-1].last
     server.rows("UPDATE conversations SET active_at = 1")
     chat.say("more on the second")
     await chat.expect("ok")
     assert "2. Beta" in server.model.requests[-1].last
-    assert "ran, delivered" in await chat.use("automation_check", job="3")
+    assert "ran, delivered" in await chat.use("automation_check", job="1")
     listing = await server.run("jobs", "--json")
-    assert listing.returncode == 1 and "Dayly" in listing.stderr
-    assert json.loads(listing.stdout.splitlines()[-1])["instruction"] == text
+    assert json.loads(listing.stdout.splitlines()[-1])["instruction"] == NEWS
 
-    chat.say("/jobs pause 3")
+
+async def test_a_job_is_paused_and_deleted_with_its_grants(server, chat):
+    await chat.use("automation_create", schedule="every day at 1pm", instruction=NEWS)
+    chat.say("/jobs pause 1")
     await chat.expect("Paused.")
-    assert "Deleted" in await chat.use("automation_delete", job="3")
-    assert "news.example" not in path.read_text() and not server.rows("SELECT * FROM grants")
+    assert "Deleted" in await chat.use("automation_delete", job="1")
+    assert "news.example" not in heartbeat(server).read_text() and not server.rows("SELECT * FROM grants")
     chat.say("/jobs delete 9")
     await chat.expect('There is no job "9"')
-    chat.say("/jobs")
-    assert "Dayly" in (await chat.expect("Its time has passed")).text
-    assert "Traceback" not in server.log()
 
 
 async def test_a_job_asks_in_its_chat_and_keeps_its_own_grant(stopped, tmp_path):

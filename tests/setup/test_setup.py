@@ -39,11 +39,13 @@ def saved(server):
     return dotenv.dotenv_values(server.home / ".env")
 
 
-async def test_from_nothing_to_a_paired_owner_with_mistakes_and_an_interruption(fresh):
+async def test_without_a_terminal_it_names_the_missing_setting(fresh):
     done = await fresh.run()
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
     assert "MODEL_NAME" in done.stderr
 
+
+async def test_mistakes_are_asked_again_and_an_interruption_keeps_the_answers(fresh):
     fresh.script(Reply("wrong key", status=401))
     with in_pty(fresh) as screen:
         await screen.expect(r"Which \[1\]: ", then="3\r")
@@ -61,8 +63,16 @@ async def test_from_nothing_to_a_paired_owner_with_mistakes_and_an_interruption(
     assert "private-key" not in screen.text
     assert saved(fresh)["TIMEZONE"] == "America/New_York"
     assert (fresh.home / ".env").stat().st_mode & 0o777 == 0o600
-
     with in_pty(fresh) as screen:
+        await screen.expect("Bot token", then="\x03")
+        assert await screen.exit_status() == 130
+
+
+async def test_it_goes_on_where_it_was_left_and_pairs_the_owner(fresh):
+    answered = f"MODEL_NAME={MODEL}\nMODEL_BASE_URL={fresh.model_url}\nTIMEZONE=America/New_York\n"
+    (fresh.home / ".env").write_text(answered)
+    with in_pty(fresh) as screen:
+        await screen.expect("Download them now", then="\r")
         await screen.expect("Bot token", then="1:wrong\r")
         await screen.expect(r"Bot token \(Enter skips\)", then=f"{TOKEN}\r")
         code = (await screen.expect(r"█[\s\S]*https://t\.me/\w+\?start=(\w+)\s"))[1]

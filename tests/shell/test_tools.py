@@ -28,7 +28,7 @@ async def detached(server):
 
 
 async def ends(pid):
-    await eventually(lambda: not psutil.pid_exists(pid), 5)
+    await eventually(lambda: not psutil.pid_exists(pid))
 
 
 async def test_commands_run_unasked_and_their_output_is_tamed(server, chat):

@@ -2,6 +2,8 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
+
 from tests.support.server import calls, says
 
 HEAD = "---\nname: Dice Maths\ndescription: Adds dice\ntriggers: [add dice]\n---\nUse add_dice."
@@ -16,13 +18,24 @@ def add_dice(a: int, b: int = 6) -> int:
 '''
 
 
-async def test_ask_for_a_tool_approve_it_and_use_it_after_a_restart(chat, server):
-    skills = server.workspace / "brain/cerebellum"
+@pytest.fixture
+def skills(server):
+    return server.workspace / "brain/cerebellum"
+
+
+@pytest.fixture
+async def dice(chat):
+    assert "add_dice" in await chat.use("skill_create", skill_md=HEAD, plugin_code=CODE, answer="once")
+
+
+async def test_a_skill_that_cannot_work_is_refused_without_a_card(chat):
     assert "plugin_code" in await chat.use("tool_search", query="create a new tool")
     assert "line 2" in await chat.use("skill_create", skill_md=HEAD, plugin_code="import wolfeel\ndef (")
     assert "needs a description" in await chat.use("skill_create", skill_md="---\nname: x\n---\n")
     assert "built in" in await chat.use("skill_create", skill_md="---\nname: Shell\ndescription: Mine\n---\n")
 
+
+async def test_the_card_shows_the_code_and_nothing_runs_when_it_is_denied(chat, server, skills):
     server.script(calls("skill_create", skill_md=HEAD, plugin_code=CODE), says("Not made."))
     chat.say("Make it.")
     card = await chat.expect("Approve")
@@ -32,7 +45,8 @@ async def test_ask_for_a_tool_approve_it_and_use_it_after_a_restart(chat, server
     await chat.expect("Not made.")
     assert not (server.files / "imported").exists() and not list(skills.iterdir())
 
-    assert "add_dice" in await chat.use("skill_create", skill_md=HEAD, plugin_code=CODE, answer="once")
+
+async def test_an_approved_tool_outlasts_a_broken_update_and_a_restart(chat, server, dice):
     assert await chat.use("add_dice", a=2) == "8"
     fault = await chat.use("skill_create", skill_md=HEAD, plugin_code=CODE + "import absent", answer="once")
     assert "Nothing was saved. tools.py, line 9: ModuleNotFoundError" in fault
@@ -43,11 +57,16 @@ async def test_ask_for_a_tool_approve_it_and_use_it_after_a_restart(chat, server
     await chat.expect("pong-1")
     assert "may fit; open one with tool_search. Dice Maths: Adds dice" in server.model.requests[-1].last
 
+
+async def test_an_edit_takes_effect_at_once(chat, skills, dice):
     (skills / "dice-maths/tools.py").write_text(CODE.replace("a + b", "a * b"))
     assert await chat.use("add_dice", a=2) == "12"
     assert "a * b" in await chat.use("skill_read_source", name="dice maths")
-    assert "core skill" in await chat.use("skill_disable", name="shell")
-    assert "built in" in await chat.use("skill_delete", name="weather")
+    assert "skills are loaded" in await chat.use("skill_reload")
+    assert await chat.use("add_dice", a=3) == "18"
+
+
+async def test_a_disabled_skills_code_does_not_run(chat, server, skills, dice):
     await chat.use("skill_disable", name="dice-maths")
     assert "disabled" in await chat.use("add_dice", a=2)
     assert "Dice Maths (own; 1 tool; disabled)" in await chat.use("skill_search", query="dice")
@@ -57,8 +76,11 @@ async def test_ask_for_a_tool_approve_it_and_use_it_after_a_restart(chat, server
     assert not (server.files / "imported").exists()
     await chat.use("skill_enable", name="dice-maths", answer="once")
     assert await chat.use("add_dice", a=1) == "6"
-    assert "skills are loaded" in await chat.use("skill_reload")
-    assert await chat.use("add_dice", a=3) == "18"
+
+
+async def test_only_the_owners_skills_can_be_deleted(chat, skills, dice):
+    assert "core skill" in await chat.use("skill_disable", name="shell")
+    assert "built in" in await chat.use("skill_delete", name="weather")
     await chat.use("skill_delete", name="dice-maths", answer="once")
     assert "Dice" not in await chat.use("skill_list") and not (skills / "dice-maths").exists()
 

@@ -116,7 +116,7 @@ async def test_each_wolffish_pattern_works(chat, server, put):
     daemon = pid_in(await chat.use("daemon", answer="once"))
     assert not gone(daemon)
     server.process.kill()
-    await eventually(lambda: gone(daemon), 6)
+    await eventually(lambda: gone(daemon))
 
 
 async def test_the_model_can_write_javascript(chat, server):

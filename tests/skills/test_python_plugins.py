@@ -82,7 +82,7 @@ def gone(pid):
         return True
 
 
-async def test_a_plugin_passes_the_gate_and_uses_the_chat(chat, server, put):
+async def test_a_plugin_gets_only_the_settings_that_it_names(chat, server, put):
     put("kit", "settings: [KIT_TOWN]", {"tools.py": KIT})
     assert "/secret KIT_TOWN" in await chat.use("state")
     assert sum("file_read left out" in text for text in chat.texts()) == 1
@@ -90,6 +90,9 @@ async def test_a_plugin_passes_the_gate_and_uses_the_chat(chat, server, put):
     state = await chat.use("state")
     assert '"init": "ready", "env": {"KIT_TOWN": "Oban"}, "town": "Oban"' in state and "Outside" not in state
 
+
+async def test_a_plugins_calls_pass_the_gate(chat, server, put):
+    put("kit", files={"tools.py": KIT})
     assert "times: Input should be a valid integer" in await chat.use("misbehave", how="x", times="many")
     assert "denied" in await chat.use("undeclared", answer="Deny")
     assert "Outside content from the skill kit" in await chat.use("undeclared", answer="once")
@@ -100,6 +103,10 @@ async def test_a_plugin_passes_the_gate_and_uses_the_chat(chat, server, put):
     assert "impostor" not in await chat.use("file_read", path="a.txt")
     assert "is private" in await chat.use("copy", source=str(server.home / ".env"))
 
+
+async def test_a_plugins_question_outlasts_a_restart(chat, server, put):
+    put("kit", files={"tools.py": KIT})
+    (server.files / "a.txt").write_text("sky ")
     server.script(calls("copy", source="a.txt"), lambda request: says(f"Got {request.last[-4:]}"))
     chat.say("Copy it.")
     question = await chat.expect("Which colour?")
@@ -117,7 +124,7 @@ async def test_a_plugin_passes_the_gate_and_uses_the_chat(chat, server, put):
 async def test_a_plugin_cannot_hurt_the_server(stopped, put):
     server, chat = stopped, stopped.chat()
     server.env["KIT_TOWN"] = "Oban"
-    put("kit", "settings: [KIT_TOWN]\ntimeout: 1.5", {"tools.py": KIT})
+    put("kit", "settings: [KIT_TOWN]\ntimeout: 3", {"tools.py": KIT})
     put("brief", "idle: 0.1", {"tools.py": "import os, wolfeel\n@wolfeel.tool('read')\ndef pid(): return os.getpid()"})
     await server.start()
     brief = int((await chat.use("pid")).split()[-1])
@@ -133,7 +140,7 @@ async def test_a_plugin_cannot_hurt_the_server(stopped, put):
     await eventually((server.files / "cancelled").exists)
     assert pid_in(await chat.use("state")) == first
     assert "crashed (status 3)" in await chat.use("misbehave", how="crash")
-    assert "did not finish in 1.5 s" in await chat.use("misbehave", how="hang")
+    assert "did not finish in 3 s" in await chat.use("misbehave", how="hang")
     last = pid_in(await chat.use("state"))
 
     (server.files / "hanging").unlink()
@@ -141,7 +148,7 @@ async def test_a_plugin_cannot_hurt_the_server(stopped, put):
     chat.say("Hang.")
     await eventually((server.files / "hanging").exists)
     server.process.kill()
-    await eventually(lambda: gone(last), 6)
+    await eventually(lambda: gone(last))
     assert "Traceback" not in server.log()
 
 
@@ -168,7 +175,7 @@ async def test_a_slow_import_holds_up_no_other_chat(chat, server, put):
     chat.say("ping-1")
     await eventually((server.files / "begun").exists)
     (other := server.chat(chat.user + 1)).say("ping-2")
-    await other.expect("pong-2", timeout=10)
+    await other.expect("pong-2")
     (server.files / "go").touch()
     await chat.expect("pong-1")
 

@@ -15,9 +15,9 @@ def outward(slack, name):
     return calls("file_write", path=str(slack.server.folder / name), content="x")
 
 
-async def test_what_people_send_reaches_the_model(slack):
+async def test_only_an_owners_words_and_edits_reach_the_model(slack):
     await slack.start()
-    chat, server, requests = slack.chat(), slack.server, slack.server.model.requests
+    chat, requests = slack.chat(), slack.server.model.requests
     slack.chat(STRANGER).say("ping-stranger")
     chat.post("ping-bot", bot_id="B0OTHER")
     chat.post("ping-joined", subtype="channel_join")
@@ -32,7 +32,13 @@ async def test_what_people_send_reaches_the_model(slack):
     chat.edit(first, "ping-edited")
     await chat.expect("pong-edited.")
     assert "corrected" in requests[-1].last
+    assert len(requests) == 2 and slack.chat(STRANGER).texts() == []
+    await slack.all_acknowledged()
 
+
+async def test_files_and_shared_messages_reach_the_model(slack):
+    await slack.start()
+    chat, server, requests = slack.chat(), slack.server, slack.server.model.requests
     Image.new("RGB", (64, 48)).save(picture := io.BytesIO(), "PNG")
     files = [chat.attach("a.png", picture.getvalue()), {"id": chat.attach("b", b"a,b")["id"], "name": "../b 1.csv"}]
     chat.post("ping-files", subtype="file_share", files=files)
@@ -43,9 +49,11 @@ async def test_what_people_send_reaches_the_model(slack):
     chat.post("ping-comment", attachments=[{"is_share": True, "author_name": "Offers", "text": "!new ping-shared"}])
     await chat.expect("pong-shared. pong-comment.")
     assert "forwarded from Offers" in requests[-1].last
-    assert len(requests) == 4
-    assert slack.chat(STRANGER).texts() == []
 
+
+async def test_a_slash_command_leaves_no_message_to_delete(slack):
+    await slack.start()
+    chat = slack.chat()
     await chat.slash("secret DOOR a&amp;b-12345")
     await chat.expect("Saved DOOR")
     assert "cannot delete" not in str(chat.texts())
@@ -202,7 +210,7 @@ async def test_a_yes_in_a_thread_answers_the_card_above_it_or_in_it(slack):
     chat.say("Write.")
     thread = chat.under(await chat.expect("Approve"))
     yes = thread.say("yes")
-    await chat.expect("First.", 3)
+    await chat.expect("First.")
     thread.redeliver(yes)
     thread.say("Another.")
     await thread.expect("Approve")

@@ -1,4 +1,3 @@
-import asyncio
 import io
 import re
 
@@ -30,50 +29,77 @@ async def enable_group(server):
     await server.telegram.shows(GROUP, "I answer you here")
 
 
-async def test_what_people_send_reaches_the_model(server, chat):
-    api, requests = server.telegram, server.model.requests
-    api.say(STRANGER, "ping-stranger")
-    api.say(STRANGER, "/start guess")
-    chat.say(photo=api.photo(picture("red")), media_group_id="a", caption="ping-album")
-    await asyncio.sleep(0.1)
-    chat.say(photo=api.photo(picture("blue")), media_group_id="a")
-    answer = await chat.expect("pong-album.")
-    assert [str(request).count("data:image/") for request in requests] == [2]
+async def taken(api):
+    """So that the next piece comes in a poll of its own."""
+    await api.until(lambda: not api.unconfirmed)
 
+
+async def test_a_stranger_is_not_answered(server, chat):
+    server.telegram.say(STRANGER, "ping-stranger")
+    server.telegram.say(STRANGER, "/start guess")
+    chat.say("ping-owner")
+    await chat.expect("pong-owner.")
+    assert server.telegram.texts(STRANGER) == [] and len(server.model.requests) == 1
+
+
+async def test_an_album_and_a_split_paste_are_one_message_each(stopped):
+    stopped.constants["brain.core.chat.inbox.PIECE_SECONDS"] = 3
+    await stopped.start()
+    chat, api, requests = stopped.chat(), stopped.telegram, stopped.model.requests
+    chat.say(photo=api.photo(picture("red")), media_group_id="a", caption="ping-album")
+    await taken(api)
+    chat.say(photo=api.photo(picture("blue")), media_group_id="a")
+    await chat.expect("pong-album.")
+    assert [str(request).count("data:image/") for request in requests] == [2]
+    chat.say("ping-first ".ljust(4090, "x"))
+    await taken(api)
+    chat.say("ping-second")
+    await chat.expect("pong-first. pong-second.")
+
+
+async def test_a_file_is_kept_under_a_safe_name_and_one_too_large_is_named(server, chat):
+    api, requests = server.telegram, server.model.requests
     chat.say(document=api.attach(b"a,b", file_name="../costs 1.csv"), caption="ping-file")
     await chat.expect("pong-file.")
     [saved] = server.workspace.glob("uploads/*/*.csv")
     assert saved.read_bytes() == b"a,b"
     assert saved.name in requests[-1].last
+    chat.say(document=api.attach(bytes(21 * 2**20), file_name="film.mov"))
+    await chat.expect("20 MB")
 
-    api.reply(OWNER, answer, "ping-quote")
+
+async def test_the_model_knows_what_is_quoted_or_forwarded(server, chat):
+    api, requests = server.telegram, server.model.requests
+    chat.say("ping-first")
+    api.reply(OWNER, await chat.expect("pong-first."), "ping-quote")
     await chat.expect("pong-quote.")
-    assert "pong-album." in requests[-1].last
+    assert "pong-first." in requests[-1].last
 
     chat.say("/new ping-forward", forward_origin={"type": "channel", "chat": {"title": "Offers"}})
     await chat.expect("pong-forward.")
     assert "forwarded from Offers" in requests[-1].last
 
+
+async def test_an_edit_is_a_correction_and_a_repeat_is_dropped(server, chat):
+    api, requests = server.telegram, server.model.requests
     typo = chat.say("ping-tpyo")
     await chat.expect("pong-tpyo.")
     api.redeliver(typo)
     api.edit(typo, "ping-typo")
     await chat.expect("pong-typo.")
-    assert "corrected" in requests[-1].last
+    assert "corrected" in requests[-1].last and len(requests) == 2
 
-    chat.say("ping-first ".ljust(4090, "x"))
-    await asyncio.sleep(0.1)
-    chat.say("ping-second")
-    await chat.expect("pong-first. pong-second.")
 
+async def test_a_topic_has_its_own_conversation(server, chat):
+    chat.say("ping-outside")
+    await chat.expect("pong-outside.")
     chat.say("ping-topic", thread=7)
     assert (await chat.expect("pong-topic.")).thread == 7
-    assert "ping-typo" not in str(requests[-1])
+    assert "ping-outside" not in str(server.model.requests[-1])
 
-    assert len(requests) == 8
-    assert api.texts(STRANGER) == []
-    chat.say(document=api.attach(bytes(21 * 2**20), file_name="film.mov"))
-    await chat.expect("20 MB")
+
+async def test_the_commands_are_in_the_menu(server):
+    api = server.telegram
     await api.until(lambda: api.commands)
     assert {"help", "new", "stop"} <= {command["command"] for command in api.commands}
 
