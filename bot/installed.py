@@ -4,6 +4,7 @@ from bot.link import link_command
 from bot.operations.monitoring import Monitoring
 from bot.operations.settings_watch import SettingsWatch
 from brain.core.feature import Feature
+from brain.core.store.tables import Table
 from brain.features.access.feature import Access
 from brain.features.agents.feature import Agents
 from brain.features.approvals.feature import Approvals
@@ -11,6 +12,7 @@ from brain.features.basics.feature import Basics
 from brain.features.connections.feature import Connections
 from brain.features.conversations.feature import Conversations
 from brain.features.countdown.feature import Countdown
+from brain.features.feeds.feature import Feeds
 from brain.features.language.feature import Language
 from brain.features.mcp.feature import Mcp
 from brain.features.memory.feature import Remembering
@@ -38,6 +40,10 @@ class Linking(Feature):
     commands = (link_command(CHANNELS),)
 
 
+class Importing(Feature):
+    tables = (Table("imported", other="item state"),)
+
+
 # Hooks run, and /help lists the commands, in this order.
 FEATURES: tuple[type[Feature], ...] = (
     Basics,
@@ -63,4 +69,6 @@ FEATURES: tuple[type[Feature], ...] = (
     Video,  # before Shell, whose recovery can start a turn: its new order would look like one that was broken off
     Shell,
     Retention,
+    Feeds,
+    Importing,
 )

@@ -3,8 +3,10 @@ from typing import IO
 
 import click
 
+from bot.installed import FEATURES
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
+from brain.core.brain import tables_of
 
 
 @click.command("restore")
@@ -16,7 +18,7 @@ def command(archive: IO[bytes], replace: bool) -> None:
 
     home = Home.from_environment()
     try:
-        created_at, set_aside = restore(home, archive, replace=replace)
+        created_at, set_aside = restore(home, archive, tables_of(FEATURES), replace=replace)
     except OSError as error:
         cure = "Check the permissions and the free space there. Nothing was changed."
         raise Problem(f"Cannot restore into {home.root} ({error.strerror}). {cure}") from None

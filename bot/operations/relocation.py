@@ -4,14 +4,12 @@ import json
 import os
 import re
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from brain.core.base.home import Home
+from brain.core.store.tables import Table
 
 _FOLDERS = "workspace workspace/brain workspace/files workspace/uploads workspace/tool-output pictures spool downloads"
-_JSON_COLUMNS = """messages.parts queue.parts calls.arguments calls.result outbox.media inbox.body prefixes.body
-    templates.body"""
-_TEXT_COLUMNS = "changes.path shell_jobs.output grants.scope grants.label summaries.text videos.note templates.english"
 
 
 def places(home: Home) -> dict[str, str]:
@@ -20,7 +18,7 @@ def places(home: Home) -> dict[str, str]:
     return {str(spelling): name for path, name in paths.items() for spelling in (path, path.resolve())}
 
 
-def relocate(journal: sqlite3.Connection, old: dict[str, str], home: Home) -> None:
+def relocate(journal: sqlite3.Connection, tables: Iterable[Table], old: dict[str, str], home: Home) -> None:
     moves = {path: new for path, name in old.items() if (new := str(home.root / name)) != path}
     if not moves:
         return
@@ -29,14 +27,14 @@ def relocate(journal: sqlite3.Connection, old: dict[str, str], home: Home) -> No
         for path, new in moves.items()
         for only_ascii in (True, False)
     }
-    tables = {name for (name,) in journal.execute("SELECT name FROM sqlite_master")}
-    for columns, spellings in ((_JSON_COLUMNS, in_json), (_TEXT_COLUMNS, moves)):
-        journal.create_function("moved", 1, _mover(spellings), deterministic=True)
-        for table, _, column in (name.partition(".") for name in columns.split()):
-            if table in tables:  # An older journal lacks some.
-                journal.execute(
-                    f"UPDATE OR IGNORE {table} SET {column} = moved({column}) WHERE {column} != moved({column})"
-                )
+    journal.create_function("moved", 1, _mover(moves), deterministic=True)
+    journal.create_function("moved_in_json", 1, _mover(in_json), deterministic=True)
+    there = {name for (name,) in journal.execute("SELECT name FROM sqlite_master")}  # An older journal lacks some.
+    for table in (table for table in tables if table.name in there):
+        for move, columns in (("moved", table.paths), ("moved_in_json", table.json_paths)):
+            for column in columns.split():
+                moved = f"{move}({column})"
+                journal.execute(f"UPDATE OR IGNORE {table.name} SET {column} = {moved} WHERE {column} != {moved}")
 
 
 def _mover(moves: dict[str, str]) -> Callable[[str | bytes | None], str | bytes | None]:

@@ -10,6 +10,7 @@ import tarfile
 import tempfile
 import time
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -20,6 +21,7 @@ from brain.core.base.home import Home
 from brain.core.chat import outbox
 from brain.core.store import turns
 from brain.core.store.reading import Queries, newest_version, verify, version
+from brain.core.store.tables import Table
 
 _UNCHANGED = "Nothing was changed."
 _NEWER = f"This backup was made by a newer Wolfeel. Upgrade Wolfeel, and restore it then. {_UNCHANGED}"
@@ -33,7 +35,7 @@ class Restored(NamedTuple):
     set_aside: Path | None
 
 
-def restore(home: Home, source: IO[bytes], *, replace: bool) -> Restored:
+def restore(home: Home, source: IO[bytes], tables: Sequence[Table], *, replace: bool) -> Restored:
     home.root.mkdir(parents=True, exist_ok=True)
     with contextlib.ExitStack() as stack:
         try:
@@ -52,7 +54,7 @@ def restore(home: Home, source: IO[bytes], *, replace: bool) -> Restored:
         draft = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".restore-", dir=home.root)))
         try:
             created_at, places = _unpack(source, draft)
-            _adapt_journal(draft / home.journal.name, places, home)
+            _adapt_journal(draft / home.journal.name, tables, places, home)
         except (*_DAMAGE, *_MALFORMED) as error:
             raise Problem(f"This backup is damaged or cut short ({error}). Use another. {_UNCHANGED}") from None
         os.sync()
@@ -119,7 +121,7 @@ def _extract(tar: tarfile.TarFile, folder: Path) -> None:
         os.utime(path, (link.mtime, link.mtime), follow_symlinks=False)
 
 
-def _adapt_journal(path: Path, places: dict[str, str], home: Home) -> None:
+def _adapt_journal(path: Path, tables: Sequence[Table], places: dict[str, str], home: Home) -> None:
     if not path.exists():
         return
     with contextlib.closing(sqlite3.connect(path)) as journal, journal:
@@ -127,7 +129,7 @@ def _adapt_journal(path: Path, places: dict[str, str], home: Home) -> None:
             raise Problem(_NEWER)
         verify(journal)
         if version(journal):
-            relocation.relocate(journal, places, home)
+            relocation.relocate(journal, tables, places, home)
             # The old server lived on after the backup, and may have sent and done these.
             outbox.doubt_pending(Queries(journal))
             turns.doubt_approved_calls(Queries(journal))

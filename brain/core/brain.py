@@ -25,8 +25,9 @@ from brain.core.models.metering import MODEL_CALLED, MeteredModels
 from brain.core.nightly import Nightly
 from brain.core.safety import pins
 from brain.core.safety.secrets import Secrets
-from brain.core.store import timekeeping, turns
+from brain.core.store import tables, timekeeping, turns
 from brain.core.store.database import Journal, Tx
+from brain.core.store.tables import Table
 from brain.core.tools import changes
 from brain.core.tools.context import Contexts
 from brain.core.tools.limits import ToolLimits
@@ -62,7 +63,7 @@ class Brain:
         """`given` are parts of the program's own, for its features."""
         self.state = ServerState(only_channel)
         self.secrets = Secrets(home, settings)
-        self.journal = Journal(home.journal, self.secrets.mask)
+        self.journal = Journal(home.journal, self.secrets.mask, tables_of(features))
         self.tasks = Tasks()
         env = {"OPENBLAS_NUM_THREADS": "1", "MPLCONFIGDIR": str(home.cache.absolute() / "matplotlib")}
         self._home = home
@@ -195,6 +196,10 @@ class Brain:
                 await self.journal.step(Tx.remember, self._running_mark, "")
         finally:
             await self.journal.close()
+
+
+def tables_of(features: Sequence[type[Feature]]) -> list[Table]:
+    return [*tables.CORE, *(table for feature in features for table in feature.tables)]
 
 
 def commands_of(features: Sequence[type[Feature]]) -> Commands:

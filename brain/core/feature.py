@@ -16,6 +16,7 @@ from brain.core.models.providers import Model
 from brain.core.nightly import NightlyWork
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx
+from brain.core.store.tables import Table
 from brain.core.tools.skill import Source
 from brain.core.turns.control import Ended
 from brain.core.turns.loop import Step
@@ -39,6 +40,9 @@ class Feature:
     # What it offers
 
     commands: ClassVar[Sequence[Command]] = ()
+
+    tables: ClassVar[Sequence[Table]] = ()
+    """Those that its migrations have created."""
 
     def cards(self) -> Mapping[str, CardHandler]:
         """For each kind of card that it raises, what handles the answer."""

@@ -10,10 +10,10 @@ from urllib.parse import urljoin
 import feedparser  # type: ignore[import-untyped]
 
 from brain.core.base.phrases import shorten
+from brain.features.feeds.seen import digest
 from brain.toolkit.formats.decoding import as_text
 from brain.toolkit.formats.html_text import one_line, tree_of
 from skills.feeds.items import Feed, Item, Page
-from skills.feeds.seen import digest
 
 MOST_ITEMS = 1000
 LONGEST_LINK = 1000

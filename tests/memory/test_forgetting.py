@@ -4,11 +4,13 @@ import contextlib
 import signal
 import sqlite3
 
+from bot.installed import FEATURES
 from brain.core.base.chats import Chat
+from brain.core.brain import tables_of
 from brain.core.store import conversations
-from brain.core.store.database import Journal, Tx
+from brain.core.store.database import Journal
 from brain.core.store.reading import Queries
-from brain.features.memory import columns, redaction
+from brain.features.memory import redaction
 from brain.features.memory.redaction import Phrase
 from tests.memory.test_remembering import hippocampus, new, tell
 from tests.support.server import calls, eventually, says
@@ -169,13 +171,8 @@ async def test_deleting_keeps_a_fact_that_another_conversation_asked_for_and_nam
     assert line.startswith("- I am allergic to nuts") and "conversation 2)" in line
 
 
-async def test_forgetting_knows_every_text_column_and_reaches_all_that_hold_words(tmp_path):
+async def test_forgetting_reaches_a_features_table(tmp_path):
     async with (journal := Journal(tmp_path / "state.db")):
-        sql = """SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c
-            WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite%' AND c.type NOT IN ('INTEGER', 'REAL')"""
-        there = sorted(map(tuple, await journal.step(Tx.all, sql)))
-        tables = (columns.HOLD_WORDS, columns.LEFT_ALONE)
-        assert there == sorted((table, name) for t in tables for table, names in t.items() for name in names.split())
 
         def order_a_video(tx):
             number = conversations.create(tx, Chat("test", "1")).id
@@ -183,6 +180,6 @@ async def test_forgetting_knows_every_text_column_and_reaches_all_that_hold_word
 
         await journal.step(order_a_video)
     with contextlib.closing(sqlite3.connect(tmp_path / "state.db")) as reader:
-        assert [cell[:2] for cell in redaction.find(Queries(reader), "quokka", Phrase("quokka").redact)] == [
-            ("videos", "prompt")
-        ]
+        assert [
+            cell[:2] for cell in redaction.find(Queries(reader), tables_of(FEATURES), "quokka", Phrase("quokka").redact)
+        ] == [("videos", "prompt")]

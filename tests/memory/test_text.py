@@ -95,7 +95,9 @@ def test_no_fact_is_dropped_for_its_age(tmp_path):
 def test_redaction_keeps_a_message_whole(before, after, words, escaped):
     text, wanted = f"{before} {words.upper()} {after}", redaction.Phrase(words)
     arguments = json.dumps({"path": text, "pin": 4417}, ensure_ascii=escaped)
-    cell = redaction.Cell("messages", "parts", dump_parts((Text(text), ToolCall("id", "text", arguments))), 1, 1)
+    cell = redaction.Cell(
+        "messages", "parts", dump_parts((Text(text), ToolCall("id", "text", arguments))), 1, 1, is_record=True
+    )
     said, call = load_parts(redaction.applied(wanted.redact, cell))
     assert (call.id, call.name) == ("id", "text")
     assert not wanted.pattern.search(f"{said.text} {json.loads(call.arguments)}")

@@ -15,6 +15,7 @@ from bot.operations.relocation import places, relocate
 from bot.operations.restore import restore
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
+from brain.core.store import tables
 from tests.support.server import says
 
 MANIFEST = {"format": 1, "created_at": 0, "places": {}}
@@ -108,11 +109,11 @@ def test_a_bad_archive_changes_nothing_and_a_good_one_destroys_nothing(tmp_path)
     newer.close()
     for why, archive in refused:
         with pytest.raises(Problem, match=why):
-            restore(home, io.BytesIO(archive), replace=True)
+            restore(home, io.BytesIO(archive), tables.CORE, replace=True)
     with pytest.raises(Problem, match="--replace"):
-        restore(home, io.BytesIO(good), replace=False)
+        restore(home, io.BytesIO(good), tables.CORE, replace=False)
     assert home.env.read_text() == "MINE=1" and not list(outside.iterdir()) and not list(home.root.glob(".restore*"))
-    aside = restore(home, io.BytesIO(good), replace=True).set_aside
+    aside = restore(home, io.BytesIO(good), tables.CORE, replace=True).set_aside
     assert (home.env.read_text(), (aside / ".env").read_text()) == ("THEIRS=1", "MINE=1")
 
 
@@ -125,7 +126,7 @@ def test_a_part_that_lives_on_another_disk_is_saved_too(tmp_path):
     home.workspace.symlink_to(vault.parent)
     file = io.BytesIO()
     assert backup.write(home, file, CHANNELS).files == 1
-    restore(new := Home(tmp_path / "new"), io.BytesIO(file.getvalue()), replace=False)
+    restore(new := Home(tmp_path / "new"), io.BytesIO(file.getvalue()), tables.CORE, replace=False)
     assert (new.files / "run é.sh").read_text() == "kept" and (new.files / "run é.sh").stat().st_mode & 0o777 == 0o700
     vault.parent.rename(tmp_path / "unmounted")
     saved = backup.write(home, io.BytesIO(), CHANNELS)
@@ -137,6 +138,6 @@ def test_only_whole_paths_move():
         journal.execute("CREATE TABLE messages (parts)")
         text = "/dätä/spool/a\n/dätä/spool https://example.org/dätä/spool/a /dätä/spooled /x/dätä/spool"
         journal.executemany("INSERT INTO messages VALUES (?)", [[json.dumps(text, ensure_ascii=a)] for a in (0, 1)])
-        relocate(journal, places(Home(Path("/dätä"))), Home(Path("/new")))
+        relocate(journal, tables.CORE, places(Home(Path("/dätä"))), Home(Path("/new")))
         moved = [json.loads(parts) for (parts,) in journal.execute("SELECT * FROM messages")]
     assert moved == [text.replace("/dätä", "/new", 2)] * 2

@@ -9,6 +9,7 @@ from brain.core.base.chats import Chat
 from brain.core.base.phrases import phrase
 from brain.core.chat import owners, received
 from brain.core.chat.channel import Media, Origin
+from brain.core.store import tables
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Event, Tx, record
 from brain.core.store.reading import Queries
@@ -216,15 +217,12 @@ def doubt_pending(db: Queries) -> None:
 
 def move_chat(tx: Tx, channel: str, old_id: str, new_id: str) -> None:
     """A platform gave a chat a new id. Everything bound to the chat follows it."""
-    old, new = Chat(channel, old_id).key, Chat(channel, new_id).key
-    tables = tx.column("SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE c.name = 'chat'")
+    old = Chat(channel, old_id)
     # Message ids start again in the new chat, so the old ones must not be mistaken for them.
-    tx.run("DELETE FROM sent WHERE substr(chat, 1, length(?1)) = ?1", old)
-    received.forget_ids(tx, Chat(channel, old_id))
-    tx.run("UPDATE outbox SET platform_id = '' WHERE substr(chat, 1, length(?1)) = ?1", old)
-    for table, column in [("chats", "key"), ("saved", "value"), *((table, "chat") for table in tables)]:
-        moved = f"?2 || substr({column}, length(?1) + 1)"
-        tx.run(f"UPDATE OR REPLACE {table} SET {column} = {moved} WHERE substr({column}, 1, length(?1)) = ?1", old, new)
+    tx.run("DELETE FROM sent WHERE substr(chat, 1, length(?1)) = ?1", old.key)
+    received.forget_ids(tx, old)
+    tx.run("UPDATE outbox SET platform_id = '' WHERE substr(chat, 1, length(?1)) = ?1", old.key)
+    tables.rename_chat(tx, tx.tables, old, Chat(channel, new_id))
     owners.move_group(tx, channel, old_id, new_id)
     for chat in pending_chats(tx):
         tx.emit(QUEUED, chat)

@@ -111,6 +111,10 @@ def set_aside(tx: Tx, conversation: int) -> list[Prompt]:
     return [card for card in waiting(tx, conversation=conversation, kind=APPROVAL) if not card.call]
 
 
+def update(tx: Tx, prompt: int, **columns: object) -> None:
+    tx.update("prompts", prompt, **columns)
+
+
 def withdraw(tx: Tx, /, outcome: str = "", **equal: int | str | None) -> None:
     for prompt in waiting(tx, **equal):
         settle(tx, prompt, None, outcome=outcome)

@@ -21,6 +21,7 @@ from brain.core.store import numbering, reading
 from brain.core.store.clock import Clock
 from brain.core.store.migrate import migrate
 from brain.core.store.reading import Damaged, Queries, error_code
+from brain.core.store.tables import CORE, Table
 
 log = logging.getLogger(__name__)
 P = ParamSpec("P")
@@ -58,7 +59,7 @@ class Tx(Queries):
         self.now = time.time()
         self.believed = self.now - journal.clock.jump()
         """The same as `now`, except in the seconds after the clock has jumped: then it is by the clock before."""
-        self.mask = journal.mask
+        self.mask, self.tables = journal.mask, journal.tables
         self.emitted: list[tuple[Event[Any], Any]] = []
         self.kept: list[Callable[[Tx], object]] = []
         self.deferred: list[tuple[Event[Any], Any]] = []
@@ -136,9 +137,9 @@ class Tx(Queries):
 class Journal(aiosqlite.Connection):
     """Steps run one at a time on aiosqlite's thread, so they neither interleave nor stop half way when cancelled."""
 
-    def __init__(self, path: Path, mask: Callable[[str], str] = str) -> None:
+    def __init__(self, path: Path, mask: Callable[[str], str] = str, tables: Sequence[Table] = CORE) -> None:
         super().__init__(lambda: _open(path), iter_chunk_size=64)
-        self.mask = mask
+        self.mask, self.tables = mask, tables
         self.on_stuck: Callable[[str], None] | None = None
         """While this is set, a step that the disk refuses calls it and waits, so that finished work is not lost."""
         self.clock = Clock()

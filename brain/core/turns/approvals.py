@@ -96,7 +96,7 @@ def set_aside(tx: Tx, conversation: Conversation) -> None:
     if not (turn and held and conversation.kind == "chat"):
         return
     for prompt in held:
-        tx.update("prompts", prompt.id, call=None)
+        prompts.update(tx, prompt.id, call=None)
     for call in turns.latest_calls(tx, turn.id):
         if call.state == "waiting":
             turns.finish_call(tx, call, "refused", STILL_OPEN)
@@ -125,7 +125,7 @@ def _on_question(tx: Tx, answer: Answer) -> None:
 
 def _on_plan(tx: Tx, answer: Answer) -> None:
     if (conversation := answer.prompt.conversation) and answer.value == "yes":
-        tx.update("conversations", conversation, planning=False)
+        conversations.update(tx, conversation, planning=False)
         accepted = Note("[The owner accepted the plan, and all tools work again. Carry it out.]")
         conversations.enqueue(tx, conversations.get(tx, conversation), Entry((accepted,)))
 
@@ -210,7 +210,7 @@ def _settle(tx: Tx, conversation: Conversation, answer: Answer) -> None:
 def _resume(tx: Tx, decided: Sequence[tuple[Call, str | None]]) -> None:
     for call, said in decided:
         if said in ("yes", "always"):
-            tx.update("calls", call.id, state="approved")
+            turns.update_call(tx, call.id, state="approved")
         elif said == "no":
             turns.finish_call(tx, call, "refused", "The owner denied this call. Do not try to do it another way.")
         else:

@@ -7,6 +7,7 @@ from brain.core.chat.channels import Channels
 from brain.core.feature import Feature
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx
+from brain.core.store.tables import Table
 from brain.core.turns.control import Ended
 from brain.features.agents import modes, progress, reports, rows
 from brain.features.agents.commands import mode
@@ -14,6 +15,13 @@ from brain.features.agents.commands import mode
 
 class Agents(Feature):
     commands = (mode,)
+    tables = (
+        Table("agents", text="name phase report", other="tools state"),
+        Table("agent_starts"),
+        Table("agent_waits"),
+        Table("workflow_plans", text="phases"),
+        Table("conversation_modes", other="mode"),
+    )
 
     def __init__(self, journal: Journal, channels: Channels) -> None:
         self._journal = journal

@@ -17,6 +17,7 @@ from brain.core.feature import Feature
 from brain.core.nightly import NightlyWork
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Event, Journal, Tx
+from brain.core.store.tables import Table
 from brain.core.turns.control import TURN_ENDED, Ended
 from brain.features.memory import rows
 from brain.features.memory.commands import memory
@@ -34,6 +35,8 @@ _URGENT = Event[None]()
 
 class Remembering(Feature):
     commands = (memory,)
+    # Their words are requests to forget, and go once they are carried out.
+    tables = (Table("memory_work", other="task words"), Table("forget_at_end", other="words"))
 
     def __init__(self, home: Home, journal: Journal, tasks: Tasks, server: ServerState, parts: Parts) -> None:
         self._home, self._journal, self._tasks, self._server, self._parts = home, journal, tasks, server, parts

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from brain.core.base.phrases import Markdown, phrase, plain, shorten
 from brain.core.store import conversations, history, turns
 from brain.core.store.database import Tx
 from brain.core.store.reading import Queries
+from brain.core.store.tables import Table
 from brain.core.tools.changes.rows import copies_under
 from brain.features.memory import episodes, facts, knowledge, redaction, rows
 from brain.features.memory.facts import Fact
@@ -67,8 +68,8 @@ class Reach:
         return phrase("The words stay in {names}, since I do not cut instructions. Edit those too.", names=names)
 
 
-def survey(layout: Layout, journal: Queries, wanted: Phrase, asking_turn: int = 0) -> Reach:
-    cells = redaction.find(journal, wanted.clue, wanted.redact)
+def survey(layout: Layout, journal: Queries, tables: Iterable[Table], wanted: Phrase, asking_turn: int = 0) -> Reach:
+    cells = redaction.find(journal, tables, wanted.clue, wanted.redact)
     messages = [cell for cell in outside_turn(journal, cells, asking_turn) if cell[:2] == ("messages", "parts")]
     texts = {path: text for path in _files(layout, journal) if wanted.pattern.search(text := _read(path))}
     known = [fact for fact in knowledge.known(layout.knowledge) if wanted.pattern.search(fact.titled)]

@@ -3,7 +3,7 @@
 import functools
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from brain.core.base import words
@@ -13,13 +13,12 @@ from brain.core.base.phrases import shorten
 from brain.core.store import conversations
 from brain.core.store.database import Tx
 from brain.core.store.reading import Queries
-from brain.features.memory.columns import HOLD_WORDS, ONLY_IN_ROWS
+from brain.core.store.tables import Table
 
 GONE = "[forgotten]"
 TITLE_LENGTH = 60
 REACH = 300
 """How far from the words a sentence is taken to go, in characters."""
-_STRUCTURED = ("parts", "result", "body", "data", "spec")
 _KEPT_KEYS = frozenset("type id call_id name path mime chat sender kind".split())
 _MARKS = "[\u0640\u064b-\u0652\u0670]*"
 _ALEF = "[\u0622\u0623\u0625\u0627]"  # typed with or without its hamza
@@ -39,6 +38,8 @@ class Cell(NamedTuple):
     value: str
     row: int | None
     conversation: int | None
+    is_record: bool = False
+    is_signed: bool = False
 
 
 class Phrase:
@@ -95,9 +96,9 @@ def applied(change: Change, cell: Cell) -> str:
         prefix = json.loads(cell.value)
         system = _OWNER_SECTION.sub(lambda section: change(section[0]), prefix["system"])
         return cell.value if system == prefix["system"] else json.dumps(prefix | {"system": system})
-    if cell.column == "data" and cell.value.isdecimal():  # a row's id
+    if cell.is_record and cell.value.isdecimal():  # a row's id
         return cell.value
-    return str(_walk(change, cell.value, _KEPT_KEYS if cell.column in _STRUCTURED else frozenset()))
+    return str(_walk(change, cell.value, _KEPT_KEYS if cell.is_record else frozenset()))
 
 
 def _walk(change: Change, value: Any, kept: frozenset[str]) -> Any:
@@ -118,19 +119,22 @@ def _walk(change: Change, value: Any, kept: frozenset[str]) -> Any:
     return GONE if type(value) in (int, float) and not kept and change(str(value)) != str(value) else value
 
 
-def find(journal: Queries, clue: str, change: Change) -> list[Cell]:
+def find(journal: Queries, tables: Iterable[Table], clue: str, change: Change) -> list[Cell]:
     """The values that `change` would alter. All of them hold `clue`, in some case or with accents."""
     # SQLite ignores only ASCII's case, and JSON may spell out any other letter.
     like = "%" + re.sub("[^ -~]+", "%", clue) + "%"
     accented = _ACCENTED if re.fullmatch(r"\S*[A-Za-z]\S*", clue) else ()
     cells = []
-    for table, names in HOLD_WORDS.items():
-        for column in names.split():
+    for table in tables:
+        place = f"{'NULL' if table.forget_rows else 'rowid'}, {'conversation' if table.in_conversation else 'NULL'}"
+        records, signed = table.records.split(), table.signed.split()
+        for column in (*table.text.split(), *records, *signed):
             holds = f"({column} LIKE ?{f' OR {column} GLOB ?' * len(accented)}) AND typeof({column}) = 'text'"
-            rows = ONLY_IN_ROWS.get((table, column), "1")
-            sql = f"SELECT {column}, {_place(journal, table)} FROM {table} WHERE {holds} AND {rows}"
-            found = (Cell(table, column, *row) for row in journal.all(sql, like, *accented))
-            cells += [cell for cell in found if applied(change, cell) != cell.value]
+            sql = f"SELECT {column}, {place} FROM {table.name} WHERE {holds} AND {table.forget_only.get(column, '1')}"
+            for value, row, conversation in journal.all(sql, like, *accented):
+                cell = Cell(table.name, column, value, row, conversation, column in records, column in signed)
+                if applied(change, cell) != value:
+                    cells.append(cell)
     return cells
 
 
@@ -139,8 +143,7 @@ def rewrite(tx: Tx, cells: list[Cell], change: Change) -> None:
         if cell.row is None:
             tx.run(f"DELETE FROM {cell.table} WHERE {cell.column} = ?", cell.value)
         elif now := tx.value(f"SELECT {cell.column} FROM {cell.table} WHERE rowid = ?", cell.row):
-            # Reasoning is signed, so it can only go whole.
-            new = None if cell.column == "opaque" else applied(change, cell._replace(value=now))
+            new = None if cell.is_signed else applied(change, cell._replace(value=now))
             tx.run(f"UPDATE {cell.table} SET {cell.column} = ? WHERE rowid = ?", new, cell.row)
             if cell[:2] == ("messages", "parts") and new:
                 _retitle(tx, cell.conversation, now, new)
@@ -156,10 +159,3 @@ def _retitle(tx: Tx, conversation: int | None, old: str, new: str) -> None:
     )
     if (found := conversations.find(tx, conversation)) and found.title == before:
         conversations.update(tx, found.id, title=after)
-
-
-def _place(journal: Queries, table: str) -> str:
-    """In SQL: a cell's row and conversation, where its table has them."""
-    sql = journal.value("SELECT sql FROM sqlite_master WHERE name = ?", table)
-    columns = [row[1] for row in journal.all(f"PRAGMA table_info({table})")]
-    return f"{'NULL' if 'WITHOUT ROWID' in sql else 'rowid'}, {'conversation' if 'conversation' in columns else 'NULL'}"

@@ -82,7 +82,7 @@ class Memory:
         wanted = Phrase(words)
         async with self._lock:
             await self._do_work()
-            return await self.run(lambda index: forgetting.survey(self.layout, index.journal, wanted, asking_turn))
+            return await self._survey(wanted, asking_turn)
 
     async def settle(self) -> None:
         """Returns once everything that `memory_work` asks for is done."""
@@ -131,14 +131,18 @@ class Memory:
             forgetting.drop_backups(self.layout)
         return work[-1].id if work else 0
 
+    async def _survey(self, wanted: Phrase, asking_turn: int = 0) -> Reach:
+        tables = self._journal.tables
+        return await self.run(lambda index: forgetting.survey(self.layout, index.journal, tables, wanted, asking_turn))
+
     async def _forget(self, wanted: Phrase, but_in_turn: int | None) -> None:
-        reach = await self.run(lambda index: forgetting.survey(self.layout, index.journal, wanted))
+        reach = await self._survey(wanted)
         cells = await self.run(lambda index: forgetting.outside_turn(index.journal, reach.cells, but_in_turn))
         await self._journal.step(redaction.rewrite, cells, wanted.redact)
         await self.run(lambda _: forgetting.forget_in_files(self.layout, reach.files, wanted))
 
     async def _redact(self, clue: str, change: Change) -> None:
-        cells = await self.run(lambda index: redaction.find(index.journal, clue, change))
+        cells = await self.run(lambda index: redaction.find(index.journal, self._journal.tables, clue, change))
         await self._journal.step(redaction.rewrite, cells, change)
 
     def _attempt(self, job: Callable[[Index], T]) -> T:

@@ -6,6 +6,7 @@ from brain.core.base.home import Home
 from brain.core.feature import Feature
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx
+from brain.core.store.tables import Table
 from brain.core.turns.control import Ended
 from brain.features.projects import procedures, projects
 from brain.features.projects.commands import project, run
@@ -13,6 +14,7 @@ from brain.features.projects.commands import project, run
 
 class Projects(Feature):
     commands = (project, run)
+    tables = (Table("project_conversations", other="project"),)
 
     def __init__(self, home: Home) -> None:
         self._home = home

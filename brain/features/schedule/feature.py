@@ -11,6 +11,7 @@ from brain.core.chat.prompts import CardHandler
 from brain.core.feature import Feature
 from brain.core.nightly import NightlyWork
 from brain.core.store.database import Journal, Tx
+from brain.core.store.tables import Table
 from brain.core.turns.control import Ended
 from brain.features.schedule import batches, cards, digest, pruning, reminders, run_rows, runs, setbacks
 from brain.features.schedule.commands import digest_command, jobs_command, timezone
@@ -20,6 +21,17 @@ from brain.features.schedule.scheduler import Scheduler
 
 class Scheduling(Feature):
     commands = (digest_command, jobs_command, timezone)
+    tables = (
+        # A job that is still in heartbeat.md must go on saying the same.
+        Table(
+            "jobs",
+            text="last_result last_outside",
+            records="spec",
+            other="schedule deed zone",
+            forget_only={"spec": "gone_at IS NOT NULL"},
+        ),
+        Table("runs", text="error", other="cause state delivery", in_conversation=True),
+    )
 
     def __init__(
         self, home: Home, journal: Journal, tasks: Tasks, server: ServerState, scheduler: Scheduler, digests: Digests

@@ -9,11 +9,14 @@ from brain.core.base.home import Home, conversation_folder
 from brain.core.feature import Feature
 from brain.core.store import conversations
 from brain.core.store.database import Journal, Tx
+from brain.core.store.tables import Table
 from brain.core.tools import changes
 from brain.features.shell import rows
 
 
 class Shell(Feature):
+    tables = (Table("shell_jobs", text="command", paths="output", in_conversation=True),)
+
     def __init__(self, home: Home, journal: Journal) -> None:
         self._home, self._journal = home, journal
 

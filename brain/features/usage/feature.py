@@ -9,6 +9,7 @@ from brain.core.models.metering import ModelCall
 from brain.core.models.providers import Model
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx
+from brain.core.store.tables import Table
 from brain.core.tools.registry import Registry
 from brain.features.usage import budget, meter, outcomes
 from brain.features.usage.budget import Budget
@@ -19,6 +20,11 @@ from brain.features.usage.prices import Prices
 
 class Spending(Feature):
     commands = (usage, budget_)
+    tables = (
+        Table("usage", other="subject model purpose pricing"),
+        Table("rates", other="model rates"),
+        Table("budget_waits"),
+    )
 
     def __init__(
         self, journal: Journal, server: ServerState, registry: Registry, prices: Prices, cap: Budget, ledger: Ledger

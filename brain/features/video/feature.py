@@ -3,10 +3,13 @@
 from brain.core.base.parts import Parts
 from brain.core.feature import Feature
 from brain.core.store.database import Journal
+from brain.core.store.tables import Table
 from brain.features.video import rows
 
 
 class Video(Feature):
+    tables = (Table("videos", text="prompt note", paths="note", other="task state", in_conversation=True),)
+
     def __init__(self, journal: Journal, parts: Parts) -> None:
         self._journal, self._parts = journal, parts
 

@@ -7,6 +7,7 @@ from brain.core.chat.attachments import Reader
 from brain.core.chat.channel import MediaKind
 from brain.core.feature import Feature
 from brain.core.store.database import Tx
+from brain.core.store.tables import Table
 from brain.core.turns.control import Ended
 from brain.core.turns.loop import Step
 from brain.features.voice.commands import voice
@@ -17,6 +18,7 @@ from brain.features.voice.speaking.speaker import Speaker
 
 class Voice(Feature):
     commands = (voice,)
+    tables = (Table("voice_notes", text="text", chats="chat", in_conversation=True),)
 
     def __init__(self, reader: NoteReader, speaker: Speaker) -> None:
         self._reader, self._speaker = reader, speaker
