@@ -91,8 +91,8 @@ class SettingsWatch(Feature):
 
 def _tell_once(tx: Tx, news: list[str]) -> None:
     digests = {fingerprint(text): text for text in news}
-    told = (tx.recall("settings.told") or "").split()
-    if new := [text for digest, text in digests.items() if digest not in told]:
+    notified = (tx.recall("settings.told") or "").split()
+    if new := [text for digest, text in digests.items() if digest not in notified]:
         outbox.tell_owner(tx, "\n\n".join(new))
-    if list(digests) != told:
+    if list(digests) != notified:
         tx.remember("settings.told", " ".join(digests))

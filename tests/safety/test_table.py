@@ -101,7 +101,7 @@ CASES = [
     case("runs+16b", need("fetch", url=FOUND), pause=3830),
     case("runs+8b", need("fetch", url=FOUND), pause=10),
     case("scope past links", need("fetch", url=FOUND), spent=Cost(bits=50), pause=3830),
-    case("runs", need("fetch", author=Author.OWNER), subject="job:1", pause=3830),
+    case("runs", need("fetch", author=Author.OWNER), grantee="job:1", pause=3830),
     # The bounds.
     case("runs+c", need("undoable"), spent=Cost(changes=9)),
     case("once past changes", need("undoable"), need("read", why="look"), spent=Cost(changes=10)),
@@ -119,7 +119,7 @@ CASES = [
     case("held+c", need("outward"), need("read", repeatable=False), grant="exact"),
     case("once", need("outward", recurs=False)),
     case("once", need("outward"), need("outward", recurs=False)),
-    case("call", need("outward", recurs=False), subject="job:1"),
+    case("call", need("outward", recurs=False), grantee="job:1"),
     case("held+c", need("outward", recurs=False), grant="exact"),
     # Who is there to see it.
     case("runs", need("contained", requires=Requires.WATCHER)),
@@ -133,9 +133,9 @@ CASES = [
     # Stored outside text, jobs, what no card can show, and plans.
     case("call", need("lasting", author=Author.OUTSIDE), origin="clean"),
     case("runs", need("undoable", starts_work=True), origin="clean"),
-    case("runs", need("undoable"), origin="clean", subject="job:1"),
-    case("call", need("undoable", starts_work=True), origin="clean", subject="job:1"),
-    case("call", need("private", starts_work=True), grant="scope", subject="job:1"),
+    case("runs", need("undoable"), origin="clean", grantee="job:1"),
+    case("call", need("undoable", starts_work=True), origin="clean", grantee="job:1"),
+    case("call", need("private", starts_work=True), grant="scope", grantee="job:1"),
     case("runs", need("lasting", shown=False), origin="clean"),
     case("refused", need("lasting", shown=False)),
     case("refused", need("read"), need("contained"), planning=True),

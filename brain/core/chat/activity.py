@@ -33,6 +33,6 @@ def more_is_coming(tx: Tx, chat: Chat) -> bool:
     """Whether more will be sent to the chat without a further message from it."""
     if outbox.next_for(tx, chat) or chat in received.waiting_chats(tx):
         return True
-    working = {each.id for each in conversations.working(tx) if each.chat == chat and not each.subject}
+    working = {each.id for each in conversations.working(tx) if each.chat == chat and not each.grantee}
     askers = (conversations.get(tx, card.conversation) for card in prompts.waiting(tx) if card.conversation)
     return bool(working.difference(*((asker.id, asker.parent) for asker in askers)))

@@ -100,7 +100,7 @@ def decide(tx: Tx, case: Case) -> Verdict:
             asking.append((need, rule))
             bound = bound or ("links" if bits is not None else "")
     repeatable = all(need.repeatable for need, _ in asking)
-    if asking and repeatable and grants.covers_call(tx, case.exact, case.conversation.subject):
+    if asking and repeatable and grants.covers_call(tx, case.exact, case.conversation.grantee):
         asking, granted = [], True
     if asking:
         return _ask(case, asking, bound, repeatable)
@@ -125,7 +125,7 @@ def _rule(case: Case, need: Need) -> Rule:
     keeps_outside_text = need.effect is Effect.LASTING and need.author is Author.OUTSIDE
     rule = outside if case.conversation.outside or keeps_outside_text else clean
     # Nobody watches a job, so it must not be able to multiply itself.
-    if need.starts_work and case.conversation.subject:
+    if need.starts_work and case.conversation.grantee:
         return rule._replace(unasked=Unasked.NO, always=Always.CALL)
     if need.erases and not _is_watched(case):
         return rule._replace(unasked=Unasked.NO)
@@ -155,7 +155,7 @@ def _bits(tx: Tx, case: Case, need: Need) -> float | None:
 def _scope_is_granted(tx: Tx, case: Case, need: Need) -> bool:
     after_outside = need.effect is Effect.PRIVATE and bool(case.conversation.outside)
     scopes = [need.scope, case.of_tool.scope] if need.effect in (Effect.PRIVATE, Effect.QUERY) else [need.scope]
-    return any(grants.covers(tx, scope, case.conversation.subject, after_outside=after_outside) for scope in scopes)
+    return any(grants.covers(tx, scope, case.conversation.grantee, after_outside=after_outside) for scope in scopes)
 
 
 def _ask(case: Case, asking: list[tuple[Need, Rule]], bound: str, repeatable: bool) -> Verdict:
@@ -164,7 +164,7 @@ def _ask(case: Case, asking: list[tuple[Need, Rule]], bound: str, repeatable: bo
         return Verdict(f"It would {unseen.why}, so the owner must see the text first. Use file_write or skill_create.")
     scopes = [_scope_of(case, need) if rule.always is Always.SCOPE else None for need, rule in asking]
     always = tuple(dict.fromkeys(filter(None, scopes))) if all(scopes) else (case.exact,)
-    recurs = case.conversation.subject or all(need.recurs for need in unmet)
+    recurs = case.conversation.grantee or all(need.recurs for need in unmet)
     return Verdict(unmet=unmet, always=always if repeatable and recurs else (), bound=bound)
 
 

@@ -32,17 +32,18 @@ def for_tool(name: str, does: str = "") -> Grant:
     return Grant(f"tool:{name}", does or f"use {name}", after_outside=True)
 
 
-def add(tx: Tx, grant: Grant, subject: str = "") -> None:
+def add(tx: Tx, grant: Grant, grantee: str = "") -> None:
+    """The grantee is a job, such as "job:3". A grant with none holds for every conversation."""
     sql = """INSERT INTO grants (scope, subject, label, created_at, after_outside, pin) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
         ON CONFLICT DO UPDATE SET after_outside = max(after_outside, ?5), pin = ?6 RETURNING id"""
-    number = tx.value(sql, grant.scope, subject, tx.mask(grant.label), tx.now, grant.after_outside, grant.pin)
+    number = tx.value(sql, grant.scope, grantee, tx.mask(grant.label), tx.now, grant.after_outside, grant.pin)
     templates.keep(tx, templates.restore(tx, grant.label), grant=number)
 
 
-def of(tx: Tx, subject: str) -> list[Grant]:
+def of(tx: Tx, grantee: str) -> list[Grant]:
     sql = "SELECT scope, label, after_outside, pin FROM grants WHERE subject = ? ORDER BY id"
     # One with no pin would gain by being made anew, so it gets one that holds only where no file is used.
-    return [Grant(scope, label, bool(wide), pin or "") for scope, label, wide, pin in tx.all(sql, subject)]
+    return [Grant(scope, label, bool(wide), pin or "") for scope, label, wide, pin in tx.all(sql, grantee)]
 
 
 def listed(tx: Tx) -> list[tuple[int, str, str]]:
@@ -59,22 +60,22 @@ def exists(tx: Tx, scope: str) -> bool:
     return bool(tx.one("SELECT 1 FROM grants WHERE scope = ?", scope))
 
 
-def replace_all(tx: Tx, subject: str, grants: list[Grant]) -> None:
-    tx.run("DELETE FROM grants WHERE subject = ?", subject)
+def replace_all(tx: Tx, grantee: str, grants: list[Grant]) -> None:
+    tx.run("DELETE FROM grants WHERE subject = ?", grantee)
     for grant in grants:
-        add(tx, grant, subject)
+        add(tx, grant, grantee)
 
 
-def covers(tx: Tx, scope: str, subject: str, *, after_outside: bool = False) -> bool:
+def covers(tx: Tx, scope: str, grantee: str, *, after_outside: bool = False) -> bool:
     sql = """SELECT 1 FROM grants WHERE subject IN ('', ?2) AND after_outside >= ?3
         AND (scope = ?1 OR (scope LIKE '%/' AND substr(?1, 1, length(scope)) = scope)) LIMIT 1"""
-    return bool(scope) and tx.one(sql, scope, subject, after_outside) is not None
+    return bool(scope) and tx.one(sql, scope, grantee, after_outside) is not None
 
 
-def covers_call(tx: Tx, exact: Grant, subject: str) -> bool:
+def covers_call(tx: Tx, exact: Grant, grantee: str) -> bool:
     if exact.pin and pins.may_be_changing(tx):
         return False
-    rows = tx.all("SELECT pin, created_at FROM grants WHERE scope = ? AND subject IN ('', ?)", exact.scope, subject)
+    rows = tx.all("SELECT pin, created_at FROM grants WHERE scope = ? AND subject IN ('', ?)", exact.scope, grantee)
     return any(pins.holds(pin, since, exact.pin or "") for pin, since in rows)
 
 

@@ -1,5 +1,6 @@
 """Conversations, the chats they are bound to, and what waits to join them."""
 
+import json
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from brain.core.store.reading import Queries
 
 IDLE_SECONDS = 3 * 3600
 MOST_CONTEXT_ENTRIES = 50
+_COLUMNS = """id, chat, kind, is_group, title, created_at, active_at, parent, subject AS grantee, model, outside,
+    planning, prefix, told AS sections_seen, revision"""
 
 WAKE = Event[int]()
 """A conversation has a step to take."""
@@ -29,12 +32,12 @@ class Conversation:
     created_at: float
     active_at: float
     parent: int | None
-    subject: str
+    grantee: str  # the job whose grants hold here besides the owner's, such as "job:3"; "" outside a job
     model: str
     outside: str
     planning: bool
     prefix: str
-    told: str
+    sections_seen: str  # JSON: a digest of each section of instructions, as the model last saw it
     revision: int
 
 
@@ -70,15 +73,19 @@ def get(tx: Tx, conversation: int) -> Conversation:
     return found
 
 
-def create(tx: Tx, chat: Chat, kind: str = "chat", **columns: object) -> Conversation:
+def create(tx: Tx, chat: Chat, kind: str = "chat", *, grantee: str = "", **columns: object) -> Conversation:
     values = {"is_group": is_group(tx, chat), "created_at": tx.now, "active_at": tx.now, **columns}
-    number = tx.insert("conversations", chat=chat.key, kind=kind, **values)
+    number = tx.insert("conversations", chat=chat.key, kind=kind, subject=grantee, **values)
     tx.emit(NUMBERED, number)
     return get(tx, number)
 
 
 def update(tx: Tx, conversation: int, **columns: object) -> None:
     tx.update("conversations", conversation, **columns)
+
+
+def set_sections_seen(tx: Tx, conversation: int, digests: dict[str, str]) -> None:
+    update(tx, conversation, told=json.dumps(digests))
 
 
 def touch(tx: Tx, conversation: int) -> str:
@@ -240,7 +247,7 @@ def waiting_entries(tx: Tx, conversation: Conversation) -> list[Entry]:
 
 
 def _where(db: Queries, condition: str, *values: object) -> list[Conversation]:
-    rows = db.all(f"SELECT * FROM conversations WHERE {condition}", *values)
+    rows = db.all(f"SELECT {_COLUMNS} FROM conversations WHERE {condition}", *values)
     return [record(Conversation, row, chat=Chat.from_key(row["chat"])) for row in rows]
 
 

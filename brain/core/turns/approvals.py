@@ -174,7 +174,7 @@ def _show(tx: Tx, conversation: Conversation, text: str, asked: Sequence[Asked],
         conversation=conversation.id,
         call=asked[0]["id"] if waits else None,
         data={"calls": asked},
-        bare=not conversation.subject,
+        bare=not conversation.grantee,
     )
 
 
@@ -197,7 +197,7 @@ def _settle(tx: Tx, conversation: Conversation, answer: Answer) -> None:
         if waits and call.state != "waiting":  # its turn has been stopped
             continue
         for grant in each["grants"] if said == "always" else ():
-            grants.add(tx, Grant(*grant), conversation.subject)  # type: ignore[arg-type]
+            grants.add(tx, Grant(*grant), conversation.grantee)  # type: ignore[arg-type]
         decided.append((call, each, said))
     for bound in {each["bound"] for _, each, said in decided if said in ("yes", "always")} - {""}:
         allowances.extend(tx, conversation.id, bound)

@@ -30,7 +30,7 @@ NoteSource = Callable[[Conversation, str], Awaitable[str]]
 
 class Prefix(NamedTuple):
     body: str  # the system prompt and the tool list; "" leaves them as they are
-    told: dict[str, str]
+    digests: dict[str, str]  # of each section, by its title
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,9 +120,9 @@ class Assembly:
         now, zone = self._journal.clock.now(), owner_zone(self._settings)
         notes, entries = [instructions.clock(now, zone)], instructions.dated(entries, now, zone)
         if conversation.prefix:
-            sections, known = await self._sections(conversation, model), json.loads(conversation.told)
+            sections, known = await self._sections(conversation, model), json.loads(conversation.sections_seen)
             prefix = Prefix("", _digests(sections))
-            changed = (title for title in sections if prefix.told[title] != known.get(title))
+            changed = (title for title in sections if prefix.digests[title] != known.get(title))
             notes += [instructions.change(title, sections[title]) for title in changed]
         else:
             prefix = await self.prefix(conversation, model)
@@ -209,7 +209,7 @@ def keep_prefix(tx: Tx, conversation: int, prefix: Prefix) -> None:
         digest = instructions.digest(prefix.body)
         tx.run("INSERT OR IGNORE INTO prefixes VALUES (?, ?)", digest, prefix.body)
         conversations.update(tx, conversation, prefix=digest)
-    conversations.update(tx, conversation, told=json.dumps(prefix.told))
+    conversations.set_sections_seen(tx, conversation, prefix.digests)
 
 
 def _digests(sections: dict[str, str]) -> dict[str, str]:

@@ -127,7 +127,7 @@ def cancel_chat(tx: Tx, chat: Chat) -> None:
     """Also ends its procedures, and the agents, background commands and countdowns of conversations that it left."""
     busy = {each.id for each in conversations.working(tx)}.union(*tx.ask(BACKGROUND_WORK))
     roots = (conversations.lineage(tx, number)[-1] for number in busy if conversations.find(tx, number))
-    own = (root.id for root in roots if root.chat == chat and not root.subject)
+    own = (root.id for root in roots if root.chat == chat and not root.grantee)
     for conversation in {*conversations.active_in(tx, chat), *own}:
         cancel(tx, conversation)
 

@@ -49,4 +49,4 @@ def accepted(tx: Tx, conversation: Conversation) -> None:
 def _mark(tx: Tx, conversation: Conversation, messages: Iterable[int], state: int) -> None:
     history.change(tx, conversation.id, messages, withheld=state)
     # They may have carried a notice of changed instructions, which must then be given again.
-    conversations.update(tx, conversation.id, told="{}")
+    conversations.set_sections_seen(tx, conversation.id, {})

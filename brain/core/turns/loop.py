@@ -173,11 +173,11 @@ class Loop:
     def _may_wait(self, conversation: Conversation) -> bool:
         """False where someone sits and waits for the answer, who would rather hear at once that there is none."""
         channel = self._channels.get(conversation.chat.channel)
-        return self._server.serving and not (channel and channel.capabilities.attended and not conversation.subject)
+        return self._server.serving and not (channel and channel.capabilities.attended and not conversation.grantee)
 
     async def _ask_model(self, step: Step) -> None:
         if step.entries:
-            standing = await self._standing.untold(step.conversation)
+            standing = await self._standing.unseen(step.conversation)
             await self._assembly.absorb(step.conversation, step.turn, step.entries, step.model, standing)
         upcoming = await self._prepared(step)
         if not step.entries:
@@ -196,7 +196,7 @@ class Loop:
                     raise
 
     async def _prepared(self, step: Step) -> NextRequest:
-        await self._standing.retell(step.conversation, step.turn)
+        await self._standing.refresh(step.conversation, step.turn)
         for prepare in self._preparations:
             await prepare(step)
         return await self._assembly.next_request(step.conversation.id)

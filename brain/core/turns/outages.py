@@ -35,10 +35,10 @@ def hold(
         control.fail_turn(tx, turn, again if conversation.kind == "chat" else phrase("{why}", why=outage))
         return
     retry_at = tx.believed + max(outage.wait, PAUSES[min(wait["tries"], len(PAUSES) - 1)])
-    told = _notify(tx, conversation, turn, outage, tx.believed - wait["since"], again=asked or not wait["told"])
+    notified = _notify(tx, conversation, turn, outage, tx.believed - wait["since"], again=asked or not wait["notified"])
     sql = """UPDATE outage_waits SET model = ?, tries = tries + 1, suspicions = ?, others_answered = 0, retry_at = ?,
-        told = told OR ? WHERE turn = ?"""
-    tx.run(sql, model, suspicions, retry_at, told, turn.id)
+        notified = notified OR ? WHERE turn = ?"""
+    tx.run(sql, model, suspicions, retry_at, notified, turn.id)
     turns.pause(tx, turn.id)
     tx.emit(ALARM_SET, retry_at)
 
@@ -54,8 +54,8 @@ def _notify(tx: Tx, conversation: Conversation, turn: Turn, outage: Outage, wait
             title=conversation.title,
             why=outage,
         )
-        told = f"SELECT 1 FROM {_WAITS} WHERE outage_waits.told AND chat = ?"
-        due = waited >= QUIET_SECONDS and not tx.one(told, chat.key)
+        notified = f"SELECT 1 FROM {_WAITS} WHERE outage_waits.notified AND chat = ?"
+        due = waited >= QUIET_SECONDS and not tx.one(notified, chat.key)
     if due:
         outbox.add(tx, chat, text, conversation=conversation.id)
     return due

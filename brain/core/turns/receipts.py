@@ -21,7 +21,7 @@ LONGEST = 500
 MOST_NAMED = 3
 LONGEST_REPLY_JOINED = 3000
 OVERDUE_SECONDS = 3600
-_TOLD_UP_TO = "receipts.overdue"
+_SHOWN_UP_TO = "receipts.overdue"
 
 UNDO_ASKED = Event[None]()
 
@@ -65,12 +65,12 @@ def after_its_end(tx: Tx, turn: int) -> None:
 
 def show_overdue(tx: Tx) -> None:
     """A turn can wait for longer than the copies for Undo are kept, so it gets a receipt before its end."""
-    since, until = float(tx.recall(_TOLD_UP_TO) or 0), tx.now - OVERDUE_SECONDS
+    since, until = float(tx.recall(_SHOWN_UP_TO) or 0), tx.now - OVERDUE_SECONDS
     sql = """SELECT id, conversation FROM turns INDEXED BY turns_open WHERE ended_at IS NULL AND EXISTS (
         SELECT 1 FROM calls WHERE turn = turns.id AND calls.ended_at > ? AND calls.ended_at <= ?)"""
     for turn, conversation in tx.all(sql, since, until):
         _show_alone(tx, conversation, turn)
-    tx.remember(_TOLD_UP_TO, str(until))
+    tx.remember(_SHOWN_UP_TO, str(until))
 
 
 def latest(tx: Tx, chat: Chat) -> int | None:
@@ -188,11 +188,11 @@ def _reply(tx: Tx, ended: Ended) -> outbox.Item | None:
 
 def _is_routine(tx: Tx, owner: Conversation, receipt: int, files: Sequence[ChangedFiles]) -> bool:
     """A quiet job stays quiet about new files, and about those that it also wrote the time before."""
-    if not owner.subject or any(each.removed for each in files) or outbox.items(tx, conversation=owner.id):
+    if not owner.grantee or any(each.removed for each in files) or outbox.items(tx, conversation=owner.id):
         return False
     sql = """SELECT receipts.id FROM receipts JOIN conversations ON conversations.id = conversation
         WHERE receipts.id < ? AND subject = ? ORDER BY receipts.id DESC LIMIT 1"""
-    before = [changes.summary(tx, turn) for turn in turns_of(tx, tx.value(sql, receipt, owner.subject) or 0)]
+    before = [changes.summary(tx, turn) for turn in turns_of(tx, tx.value(sql, receipt, owner.grantee) or 0)]
     its_own = {path for each in before for path in (*each.created, *each.changed)}
     return all(path in its_own for each in files for path in each.changed)
 

@@ -14,7 +14,7 @@ from brain.core.turns import control, instructions
 def undo(tx: Tx, conversation: Conversation) -> None:
     history.remove(tx, conversation.id, (row.id for row in _last_turn(tx, conversation)))
     # A removed message may have carried a notice of changed instructions, which must then be given again.
-    conversations.update(tx, conversation.id, told="{}")
+    conversations.set_sections_seen(tx, conversation.id, {})
 
 
 def retry(tx: Tx, conversation: Conversation) -> None:

@@ -18,7 +18,7 @@ class StandingInstructions:
     def __init__(self, journal: Journal, assembly: Assembly, sources: Sequence[Source]) -> None:
         self._journal, self._assembly, self._sources = journal, assembly, sources
 
-    async def untold(self, conversation: Conversation) -> list[str]:
+    async def unseen(self, conversation: Conversation) -> list[str]:
         notes = []
         for title, text in (await self._journal.step(self._read, conversation)).items():
             seen = (await self._assembly.next_request(conversation.id)).request.messages
@@ -29,9 +29,9 @@ class StandingInstructions:
                 notes.append(f"{start}{version}:]\n{text or 'None. What was told before no longer holds.'}")
         return notes
 
-    async def retell(self, conversation: Conversation, turn: turns.Turn) -> None:
+    async def refresh(self, conversation: Conversation, turn: turns.Turn) -> None:
         """A compaction or a change can come in the middle of a turn, with no message for a note to go with."""
-        if notes := await self.untold(conversation):
+        if notes := await self.unseen(conversation):
             await self._journal.step(_append, turn, notes)
 
     def _read(self, tx: Tx, conversation: Conversation) -> dict[str, str]:

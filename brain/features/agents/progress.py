@@ -31,7 +31,7 @@ def plan(tx: Tx, call: Call, phases: list[str]) -> None:
 def show(tx: Tx, channels: Mapping[str, Channel], board: int) -> None:
     top = conversations.get(tx, turns.get(tx, board).conversation)
     # Nobody watches a scheduled job, and a channel that cannot edit would get a message for every step.
-    if top.subject or not isinstance(channels.get(top.chat.channel), Edits):
+    if top.grantee or not isinstance(channels.get(top.chat.channel), Edits):
         return
     agents, planned = rows.on_board(tx, board), rows.phases(tx, board)
     phases: dict[str, tuple[str, list[Agent]]] = {name.casefold(): (name, []) for name in ["", *planned]}

@@ -46,8 +46,8 @@ def spawn(tx: Tx, call: Call, tasks: Sequence[Task]) -> list[Agent]:
         name, tools = shorten(tx.mask(task.name.strip() or task.text), 60), _tools(tx, parent, task)
         if parent.outside and task.model:
             origins.note_model_name(tx)
-        shared = {"parent": parent.id, "is_group": parent.is_group, "subject": parent.subject}
-        child = conversations.create(tx, parent.chat, rows.KIND, title=name, model=task.model or parent.model, **shared)
+        own = {"title": name, "model": task.model or parent.model, "parent": parent.id, "is_group": parent.is_group}
+        child = conversations.create(tx, parent.chat, rows.KIND, grantee=parent.grantee, **own)
         rows.add(tx, child.id, name, shorten(tx.mask(task.phase), 60), tools, board)
         limit = "" if tools is None else f" You may call only these tools: {', '.join(tools) or 'none'}."
         _give(tx, call, parent, child.id, f"[{_RULES}{limit}]\n{task.text}")

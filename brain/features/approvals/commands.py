@@ -82,10 +82,10 @@ def grants_(tx: Tx, invocation: Invocation) -> str:
     if not rows:
         return phrase("You have allowed nothing for good.")
     lines = []
-    for number, english, subject in rows:
+    for number, english, grantee in rows:
         label = translatable(templates.restore(tx, english))
-        if subject:
-            lines.append(phrase("#{id}: {label} (only for {subject})", id=number, label=label, subject=subject))
+        if grantee:
+            lines.append(phrase("#{id}: {label} (only for {subject})", id=number, label=label, subject=grantee))
         else:
             lines.append(phrase("#{id}: {label}", id=number, label=label))
     return Markdown("\n".join([*lines, "", phrase("/grants revoke {id} takes one back.", id=rows[0][0])]))

@@ -161,8 +161,8 @@ def _move(tx: Tx, conversation: Conversation, chat: Chat) -> None:
         conversation=conversation.id,
     )
     if conversation.chat != chat:
-        told = phrase("Conversation #{id} has moved to {channel}.", id=conversation.id, channel=chat.channel.title())
-        outbox.add(tx, conversation.chat, told)
+        notice = phrase("Conversation #{id} has moved to {channel}.", id=conversation.id, channel=chat.channel.title())
+        outbox.add(tx, conversation.chat, notice)
     for member in conversations.family(tx, conversation.id):
         conversations.update(tx, member, chat=chat.key)
         for prompt in prompts.waiting(tx, conversation=member):

@@ -31,8 +31,8 @@ async def save(context: Context, kind: str, text: str) -> Result:
         return _kept(f"Saved as: {'; '.join(learned.added)}", learned)
     fact = Fact(text, str(memory.today), context.conversation.id)
     new = await memory.run(lambda _: knowledge.save_outside(memory.layout, kind, fact))
-    told = "Saved apart, as it follows outside content: memory_search finds it, and it is not recalled by itself."
-    return _kept(told, learned, apart=text) if new else _kept("Already known.", learned)
+    for_model = "Saved apart, as it follows outside content: memory_search finds it, and it is not recalled by itself."
+    return _kept(for_model, learned, apart=text) if new else _kept("Already known.", learned)
 
 
 async def take_back(context: Context, undo: list[list[str]]) -> None:
@@ -40,10 +40,10 @@ async def take_back(context: Context, undo: list[list[str]]) -> None:
     await memory.run(lambda _: knowledge.take_back(memory.layout, *undo))
 
 
-async def _save_clean(context: Context, kind: str, text: str, told: str) -> Result:
+async def _save_clean(context: Context, kind: str, text: str, for_model: str) -> Result:
     if not (await context.use(Memory).save(kind, text, context.conversation.id)).new:
         return Result("Already known.")
-    return _kept(told, Learned([text], []))
+    return _kept(for_model, Learned([text], []))
 
 
 async def _learn_from_the_owner(context: Context, text: str) -> Learned:
@@ -63,9 +63,9 @@ def _says(fact: str, text: str) -> bool:
     return len(wanted & words.gist(fact)) >= SAME_FACT * len(wanted)
 
 
-def _kept(told: str, learned: Learned, apart: str = "") -> Result:
+def _kept(for_model: str, learned: Learned, apart: str = "") -> Result:
     listed = "; ".join(shorten(fact, 160).rstrip(".") for fact in learned.added)
     lines = [phrase("Remembered: {fact}", fact=listed)] * bool(listed)
     lines += [phrase("Noted, from outside content: {fact}", fact=shorten(apart, 160))] * bool(apart)
     added = [*learned.added, *[apart] * bool(apart)]
-    return Result(told, notice=" · ".join(lines), undo=[added, learned.replaced] if added else None)
+    return Result(for_model, notice=" · ".join(lines), undo=[added, learned.replaced] if added else None)

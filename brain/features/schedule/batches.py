@@ -55,7 +55,7 @@ def ask_to_delete(tx: Tx, chat: Chat, chosen: list[Stored], zone: tzinfo) -> Non
     prompts.withdraw(tx, kind=KIND, chat=chat.key)
     text = phrase("Delete these jobs? This cannot be undone.\n\n{jobs}", jobs=reports.lines(tx, chosen, zone))
     options = [Option(phrase("Delete them ({count})", count=len(chosen)), "yes"), Option(phrase("Keep them"), "no")]
-    here, data = activity.current(tx, chat).id, [[job.id, job.deed] for job in chosen]
+    here, data = activity.current(tx, chat).id, [[job.id, job.fingerprint] for job in chosen]
     prompts.add(tx, chat, KIND, text, options, conversation=here, data=data)
 
 
@@ -84,9 +84,10 @@ async def delete_confirmed(journal: Journal, scheduler: Scheduler) -> None:
 
 
 def _sort(tx: Tx, listed: list[tuple[int, str]]) -> tuple[list[Stored], list[int]]:
-    deeds = dict(listed)
-    there = [job for job in jobs.between(tx, min(deeds), max(deeds)) if job.id in deeds]
-    return [job for job in there if job.deed == deeds[job.id]], [job.id for job in there if job.deed != deeds[job.id]]
+    fingerprints = dict(listed)
+    there = [job for job in jobs.between(tx, min(fingerprints), max(fingerprints)) if job.id in fingerprints]
+    changed = [job.id for job in there if job.fingerprint != fingerprints[job.id]]
+    return [job for job in there if job.id not in changed], changed
 
 
 def _finish(tx: Tx, name: str, chat: Chat, said: str) -> None:

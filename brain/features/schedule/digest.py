@@ -134,7 +134,7 @@ class Digests:
 
         def finish(tx: Tx) -> None:
             if not _DECLINES.fullmatch(place):  # The owner has just named the place to look up.
-                grants.add(tx, grants.for_tool("weather_forecast", "look up the weather"), row.subject)
+                grants.add(tx, grants.for_tool("weather_forecast", "look up the weather"), row.grantee)
             jobs.set_paused(tx, row, False, zone := scheduler.zone())
             said = [reports.summary(tx, jobs.get(tx, row.id), zone), *self._unconnected(), phrase("A sample follows.")]
             _conclude(tx, chat, "\n\n".join(said))

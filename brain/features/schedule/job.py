@@ -53,7 +53,7 @@ class Job:
         return shorten(f"{self.icon} {self.name or self.instruction}", 60)
 
     @property
-    def deed(self) -> str:
+    def fingerprint(self) -> str:
         """Changes with what the job does, and not with when, where or under what name."""
         does = [unicodedata.normalize("NFC", self.instruction).split(), bool(self.literal), self.files, self.dirs]
         return hashlib.sha256(repr(does).encode()).hexdigest()[:32]

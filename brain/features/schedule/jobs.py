@@ -30,7 +30,7 @@ class Stored:
     id: int
     spec: Job
     schedule: str
-    deed: str
+    fingerprint: str
     zone: str
     is_reminder: bool
     next_at: float | None
@@ -51,7 +51,7 @@ class Stored:
         return self.spec.schedule.heading
 
     @property
-    def subject(self) -> str:
+    def grantee(self) -> str:
         return f"job:{self.id}"
 
 
@@ -59,7 +59,7 @@ class Known(NamedTuple):
     id: int
     spec: str
     schedule: str
-    deed: str
+    fingerprint: str
     zone: str
     gone_at: float | None
 
@@ -135,7 +135,7 @@ def find(tx: Tx, named: str) -> Stored:
 
 
 def known(tx: Tx) -> list[Known]:
-    return [Known(*row) for row in tx.all(f"SELECT {', '.join(Known._fields)} FROM jobs ORDER BY id")]
+    return [Known(*row) for row in tx.all("SELECT id, spec, schedule, deed, zone, gone_at FROM jobs ORDER BY id")]
 
 
 def compare(rows: list[Known], jobs: list[Job], zone: tzinfo) -> list[Change]:
@@ -143,8 +143,8 @@ def compare(rows: list[Known], jobs: list[Job], zone: tzinfo) -> list[Change]:
     free = {row.id: row for row in sorted(rows, key=lambda row: row.gone_at is not None)}
     likenesses: list[tuple[Callable[[Known], object], Callable[[Job], object]]] = [
         (lambda row: row.gone_at is None and row.spec, Job.dump),
-        (lambda row: (row.schedule, row.deed), lambda job: (job.heading, job.deed)),
-        (lambda row: row.deed, lambda job: job.deed),
+        (lambda row: (row.schedule, row.fingerprint), lambda job: (job.heading, job.fingerprint)),
+        (lambda row: row.fingerprint, lambda job: job.fingerprint),
         (lambda row: row.gone_at is None and row.schedule, lambda job: job.heading),
     ]
     changes: list[Change] = []
@@ -185,7 +185,7 @@ def _columns(job: Job, zone: tzinfo) -> dict[str, object]:
     return {
         "spec": job.dump(),
         "schedule": job.heading,
-        "deed": job.deed,
+        "deed": job.fingerprint,
         "zone": str(zone),
         "is_reminder": bool(job.literal),
     }
@@ -193,12 +193,12 @@ def _columns(job: Job, zone: tzinfo) -> dict[str, object]:
 
 def _rewrite(tx: Tx, old: Stored, job: Job, zone: tzinfo, by: int | None) -> None:
     schedule, next_at = job.schedule, old.next_at
-    if job.deed != old.deed:
+    if job.fingerprint != old.fingerprint:
         forget(tx, old.id, by)
     elif job.chat != old.spec.chat:  # The new chat may have other readers.
         tx.update("jobs", old.id, last_result="", last_outside="")
     returns = old.gone_at is not None and (tx.believed - old.gone_at > 60 if next_at else schedule.kind == "in")
-    if job.heading != old.schedule or returns or (job.deed != old.deed and not next_at):
+    if job.heading != old.schedule or returns or (job.fingerprint != old.fingerprint and not next_at):
         next_at = schedule.first(tx.believed, zone)
         tx.update("jobs", old.id, ahead_at=None, spent=False, paused=old.paused and old.gone_at is None)
     elif next_at and old.zone != str(zone) and (job.zone != old.spec.zone or not schedule.is_one_off):
@@ -275,5 +275,8 @@ def set_paused(tx: Tx, job: Stored, paused: bool, zone: tzinfo, by: int | None =
 
 
 def _where(tx: Tx, condition: str, *values: object) -> list[Stored]:
-    rows = tx.all(f"SELECT * FROM jobs WHERE {condition}", *values)
-    return [record(Stored, row, spec=Job.load(row["spec"])) for row in rows]
+    found = []
+    for row in map(dict, tx.all(f"SELECT * FROM jobs WHERE {condition}", *values)):
+        fingerprint = row.pop("deed")
+        found.append(record(Stored, row, spec=Job.load(row["spec"]), fingerprint=fingerprint))
+    return found

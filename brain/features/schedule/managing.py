@@ -21,7 +21,7 @@ def confirm(tx: Tx, context: Context, job: Stored, planned: Plan, before: undoin
     """Once the job is in the file, gives it its grants and says when it is due."""
     zone = context.use(Scheduler).zone()
     for grant in planned.allowed:
-        grants.add(tx, grant, job.subject)
+        grants.add(tx, grant, job.grantee)
     row, after = jobs.get(tx, job.id), undoing.state(tx, job.id)
     notice: str = reports.receipt(tx, row, zone)
     if not context.use(ServerState).serving:

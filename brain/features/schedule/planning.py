@@ -45,7 +45,7 @@ async def plan(context: Context, job: Job, old: Stored | None, allow: list[str] 
         )
     becomes_work = rewritten or bool(before and before.literal)
     wanted = needs.wanted(context.use(Registry), job.instruction if becomes_work else "", allow or [])
-    allowed = await context.journal.step(_not_yet_granted, wanted, old.subject if old and not becomes_work else "")
+    allowed = await context.journal.step(_not_yet_granted, wanted, old.grantee if old and not becomes_work else "")
     if not becomes_work:
         return Plan(replace(job, outside=source or job.outside) if renamed else job, None, allowed)
     if job.outside and (job.name or not rewritten):
@@ -92,5 +92,5 @@ def zone_name(typed: str) -> str:
         raise Problem(f"zone {error}.") from None
 
 
-def _not_yet_granted(tx: Tx, wanted: list[Grant], subject: str) -> list[Grant]:
-    return [grant for grant in wanted if not grants.covers(tx, grant.scope, subject, after_outside=True)]
+def _not_yet_granted(tx: Tx, wanted: list[Grant], grantee: str) -> list[Grant]:
+    return [grant for grant in wanted if not grants.covers(tx, grant.scope, grantee, after_outside=True)]

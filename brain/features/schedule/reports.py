@@ -52,7 +52,7 @@ def summary(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
     ]
     manner = [phrase("It goes to {channel}.", channel=chat.channel.title())]
     manner += [phrase("It is also spoken.")] * spec.voice + [phrase("It is quiet unless there is news.")] * spec.quiet
-    if allowed := [grant.label for grant in grants.of(tx, job.subject)]:
+    if allowed := [grant.label for grant in grants.of(tx, job.grantee)]:
         manner.append(phrase("It is allowed: {what}.", what="; ".join(allowed)))
     return Markdown("\n".join([*lines, " ".join(manner)]))
 

@@ -160,7 +160,7 @@ def _start(tx: Tx, run: Run, zone: tzinfo) -> None:
         title = phrase("Job {id}", id=job.id) if job.spec.outside else tx.mask(job.spec.title)
         chat = delivery.chat_of(tx, job.spec)
         outside = job.last_outside or job.spec.outside
-        conversation = conversations.create(tx, chat, "job", subject=job.subject, title=title, outside=outside)
+        conversation = conversations.create(tx, chat, "job", grantee=job.grantee, title=title, outside=outside)
         run_rows.update(tx, run.id, conversation=conversation.id)
         projects.bind(tx, conversation.id, job.spec.project)
         modes.give(tx, conversation.id, job.spec.mode)
@@ -260,4 +260,4 @@ def _fail(tx: Tx, job: Stored, run: Run, chat: Chat, why: str) -> None:
     else:
         cure = phrase("/jobs run {id} tries again.", id=job.id)
     text = phrase("Job {id} failed: {what}\n\n{why}\n\n{cure}", id=job.id, what=what, why=Markdown(why), cure=cure)
-    outbox.update(tx, chat, f"{job.subject}:{alerted_at}", text)
+    outbox.update(tx, chat, f"{job.grantee}:{alerted_at}", text)

@@ -32,7 +32,7 @@ def state(tx: Tx, job: int) -> State | None:
     row = next(iter(jobs.between(tx, job, job)), None)
     if not row or row.spent:
         return None
-    return State(spec=row.spec.dump(), paused=bool(row.paused), grants=list(grants.of(tx, row.subject)))
+    return State(spec=row.spec.dump(), paused=bool(row.paused), grants=list(grants.of(tx, row.grantee)))
 
 
 def foresee(tx: Tx, context: Context, tool: str, old: Stored | None, new: Job | None, paused: bool | None) -> None:
@@ -88,6 +88,6 @@ def _was_used_up(context: Context, before: State, after: State) -> bool:
 
 
 def _restore(tx: Tx, job: Stored, before: State, scheduler: Scheduler) -> None:
-    grants.replace_all(tx, job.subject, [Grant(*grant) for grant in before["grants"]])
+    grants.replace_all(tx, job.grantee, [Grant(*grant) for grant in before["grants"]])
     if job.paused != before["paused"]:
         jobs.set_paused(tx, job, before["paused"], scheduler.zone())

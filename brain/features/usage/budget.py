@@ -185,7 +185,7 @@ def _hold(tx: Tx, settings: Settings, turn: turns.Turn) -> None:
         Option(phrase("Wait until tomorrow"), "no"),
         Option(phrase("Drop this task"), "drop"),
     ]
-    chat, bare = conversation.chat, not conversation.subject
+    chat, bare = conversation.chat, not conversation.grantee
     prompts.add(tx, chat, KIND, text, options, conversation=conversation.id, data=more, bare=bare)
 
 

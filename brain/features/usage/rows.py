@@ -63,7 +63,7 @@ def money(amount: float) -> str:
 def add(tx: Tx, conversation: Conversation | None, usage: Usage, **columns: object) -> int:
     number = conversation.id if conversation else None
     turn = turns.latest(tx, number)
-    whose = {"conversation": number, "turn": turn and turn.id, "subject": conversation.subject if conversation else ""}
+    whose = {"conversation": number, "turn": turn and turn.id, "subject": conversation.grantee if conversation else ""}
     return tx.insert("usage", at=tx.believed, **whose, **asdict(usage), **columns)
 
 

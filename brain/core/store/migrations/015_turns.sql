@@ -7,7 +7,7 @@ CREATE TABLE outage_waits (
     suspicions INTEGER NOT NULL DEFAULT 0,  -- failures that may be this request's own
     others_answered INTEGER NOT NULL DEFAULT 0, -- since its last try
     retry_at REAL,                          -- NULL during a try
-    told INTEGER NOT NULL DEFAULT 0
+    notified INTEGER NOT NULL DEFAULT 0
 );
 
 ALTER TABLE turns ADD COLUMN delay REAL NOT NULL DEFAULT 0;      -- seconds lost to outages

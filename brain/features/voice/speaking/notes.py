@@ -97,8 +97,8 @@ def fail(tx: Tx, note: VoiceNote, why: str) -> None:
 def leave_to_text(tx: Tx, note: VoiceNote) -> None:
     if (chat := settle(tx, note.id)) and not tx.recall("speaking.told_languages"):
         tx.remember("speaking.told_languages", "yes")
-        told = phrase("I have no voice for this language, so such replies come as text. /voice list shows my voices.")
-        outbox.add(tx, chat, told)
+        notice = phrase("I have no voice for this language, so such replies come as text. /voice list shows my voices.")
+        outbox.add(tx, chat, notice)
 
 
 def announce_download(tx: Tx, chat: Chat, size: int) -> None:
