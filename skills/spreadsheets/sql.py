@@ -24,6 +24,7 @@ from skills.spreadsheets.tables import Table
 LARGEST_MB = 2000
 _PRAGMAS = re.compile(r"table_(x?info|list)|index_(x?info|list)|foreign_key_list|data_version")
 _TYPES = {"number": "REAL", "time": "TEXT COLLATE hours"}
+_EMPTY = "It has no tables."
 _READ_ONLY = "Only a query that reads can run here: no writes, ATTACH or settings."
 _SCHEMA = "SELECT sql FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\'"
 
@@ -44,7 +45,7 @@ def run(paths: list[Path], query: str, hints: Hints, seconds: float, room: int) 
             arithmetic.watch_tables()
         schema = "\n".join(listed or (" ".join(sql.split()) for (sql,) in database.execute(_SCHEMA)))
         if not query.strip():
-            return "\n".join([*notes, schema or "It has no tables."])
+            return "\n".join([*notes, schema or _EMPTY])
         refusals = _restrict(database, doubts, time.monotonic() + seconds)
         try:
             cursor = database.execute(arithmetic.checked(mixing.guarded(query)))
@@ -61,7 +62,7 @@ def run(paths: list[Path], query: str, hints: Hints, seconds: float, room: int) 
                 raise Problem(refusals[0] if refusals else _READ_ONLY) from None
             if str(error) == "interrupted":
                 raise Problem(f"The query was stopped at its limit of {seconds:g} s. Simplify it.") from None
-            raise Problem(f"SQLite says: {error}. The tables are:\n{schema}") from None
+            raise Problem(f"SQLite says: {error}. " + (f"The tables are:\n{schema}" if schema else _EMPTY)) from None
 
 
 def _copy(path: Path) -> sqlite3.Connection:

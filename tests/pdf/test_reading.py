@@ -11,10 +11,10 @@ import typst
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.toolkit.formats import tesseract
+from brain.toolkit.formats import pdf_letters, tesseract
 from brain.toolkit.formats.layout import Piece, arrange
 from brain.toolkit.formats.ocr import recognise
-from brain.toolkit.formats.pdf import is_garbled
+from brain.toolkit.formats.pdf import _doubts, is_garbled
 from skills.pdf import editing, scans, text
 from tests.support.server import says
 
@@ -324,3 +324,27 @@ def test_a_soft_hyphen_that_is_drawn_is_a_hyphen(tmp_path):
     writer.write(path := tmp_path / "b.pdf")
     assert "Bill 20-41 is -90 until May" in read(path, tmp_path)
     assert "is -90" in search(path, "20-41", tmp_path)
+
+
+def test_accents_as_pdftex_draws_them(tmp_path):
+    content = "BT /F1 10 Tf 50 700 Td [(a sess)] TJ 28.5 0 Td [(´)] TJ -1 0 Td (ao de hoje) Tj ET"
+    path = drawn(tmp_path / "a.pdf", content)
+    assert "a sessáo de hoje" in read(path, tmp_path)
+    assert "Page 1" in search(path, "sessao de hoje", tmp_path)
+
+
+def test_a_number_that_is_drawn_in_parts_stays_whole(tmp_path):
+    parts = [(50, "1"), (55.56, ","), (58.34, "9"), (63.9, "00"), (200, "1"), (205.56, "3")]
+    path = drawn(tmp_path / "a.pdf", words_at(*((x, 700 - 14 * n, part) for n in range(30) for x, part in parts)))
+    assert re.search(r"\n1,900 +13\n", read(path, tmp_path))
+    assert "30 matches" in search(path, "1,900", tmp_path)
+
+
+def test_small_capitals_that_are_named_as_other_letters():
+    assert "wrongly" in _doubts("C\u0d90\u0d8d\u0d89\u0d9c S\u0d90\u0d8d\u0d8d\u0d9c") and not _doubts("A PDF ගොනුව")
+
+
+def test_arabic_spaces_with_no_width_part_words_but_those_inside_a_letter_do_not():
+    boxes = [("ل", 0, 7), ("و", 6, 12), (" ", 7.5, 10), ("د", 12, 18), (" ", 18, 18), ("ي", 19.5, 26), ("ف", 26, 30)]
+    line = [pdf_letters.Glyph(letter, left, right, 0, 16, 0, False) for letter, left, right in boxes]
+    assert pdf_letters.pieces(pdf_letters._as_seen(line))[0][0].text == "في دول"

@@ -302,3 +302,9 @@ def test_a_sheet_whose_size_is_given_in_whole_rows(tmp_path):
         for name in old.namelist():
             new.writestr(name, re.sub(rb'(<dimension ref=")[^"]*', rb"\g<1>1:39", old.read(name)))
     assert read(path) == read(FILES / "hours.xlsx")
+
+
+def test_a_query_on_an_empty_workbook_says_so(tmp_path):
+    openpyxl.Workbook().save(path := tmp_path / "a.xlsx")
+    with pytest.raises(Problem, match="It has no tables"):
+        answer(path)

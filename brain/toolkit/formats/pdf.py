@@ -30,6 +30,7 @@ LONG_BOOK = 200  # pages
 SMALLEST_PICTURE = 0.01  # of the page
 MISNAMED_SIGNS = "[Its fonts may misname signs, such as = as 5 or ¼. Check formulas with pdf_render_pages.]"
 _LIGATURES = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]+")
+_BROKEN_WORD = re.compile(r"\w [´ˆ˜¨]|\d\r\n[.,](?:\r\n)?\d")  # where PDFium puts an accent or a line's end wrongly
 _NO_LETTER = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd\uffff]")
 logging.getLogger("pypdfium2").setLevel(logging.ERROR)  # It remarks on every XFA form.
 _raw = pdfium.raw
@@ -95,6 +96,8 @@ def page_content(document: Document, number: int, *, columns: bool = False) -> C
         elif columns:
             notes += [_Note(MISNAMED_SIGNS, "", (0, 0, 0, 0))] * _misnames_signs(letters, text)
             text = _laid_out(page, letters, text, notes, drawn)
+        elif not hurried and _BROKEN_WORD.search(text):
+            text = _laid_out(page, letters, text, [], drawn)
         elif not text.isascii() and RIGHT_LETTER.search(text):
             text = pdf_leftward.searchable(letters, _with_signs(letters, text))
     # A word that is hyphenated at a line's end is one word to search for.
@@ -105,7 +108,8 @@ def page_content(document: Document, number: int, *, columns: bool = False) -> C
 
 def _doubts(text: str) -> str:
     # Word often labels the stroke that stretches an Arabic word as some letter, and then others wrongly too.
-    if len(re.findall(r"([\u0621-\u063f\u0641-\u064a])\1\1", text)) > 1:
+    # Some fonts' small capitals come as letters of Indian scripts.
+    if len(re.findall(r"([\u0621-\u063f\u0641-\u064a])\1\1|\b[A-Z][\u0900-\u0dff]{3}", text)) > 1:
         return (
             "[Warning: its fonts name many letters wrongly, so do not rely on this text. See it with pdf_render_pages.]"
         )

@@ -95,8 +95,15 @@ def glyphs(letters: Any, text: str) -> list[Glyph]:
         if RIGHT_LETTER.search(line[0]):
             found += _as_seen(list(_measured(letters, text, *line.span(), spaces=True)))
         else:
-            found += _measured(letters, text, *line.span(), spaces=False)
-    return found
+            more = list(_measured(letters, text, *line.span(), spaces=False))
+            if found and more and _touch(found[-1], more[0]):  # PDFium may end a line in the middle of a number.
+                more[0] = more[0]._replace(spaced=False)
+            found += more
+    return _accented(found)
+
+
+def _touch(one: Glyph, two: Glyph) -> bool:
+    return one.baseline == two.baseline and abs(two.left - one.right) < 0.03 * two.size
 
 
 def _measured(letters: Any, text: str, start: int, end: int, *, spaces: bool) -> Iterator[Glyph]:
@@ -109,8 +116,6 @@ def _measured(letters: Any, text: str, start: int, end: int, *, spaces: bool) ->
         if letter in _DIRECTION_MARKS:
             continue
         _loose_box(page, at, box)
-        if spaces and box[0] == box[2] and letter.isspace():  # One with no width may be said to stand anywhere.
-            continue
         _origin(page, at, x_at, x_at + 8)
         if spaced or point[1] != level:
             _matrix(page, at, matrix)
@@ -128,7 +133,7 @@ def _measured(letters: Any, text: str, start: int, end: int, *, spaces: bool) ->
             follows = not spaced and letter.isdigit() and text[at - 1].isdigit()
             raised = follows and letters.get_charbox(at)[1] > max(level, letters.get_charbox(at - 1)[1]) + size / 4
             yield Glyph(letter, box[0], box[2], -level - raised * size / 4, size, 0, spaced)
-        spaced = False
+        spaced = letter.isspace()
 
 
 def turned_round(ligature: str) -> str:
@@ -155,17 +160,30 @@ def _as_seen(line: list[Glyph]) -> Iterator[Glyph]:
         joined.append(first._replace(text=text))
     marks = [glyph for glyph in joined if _is_mark(glyph.text)]
     bases = sorted((glyph for glyph in joined if not _is_mark(glyph.text)), key=lambda glyph: glyph.left + glyph.right)
-    for mark in marks if bases else ():
-        at = min(range(len(bases)), key=lambda at: abs(bases[at].left + bases[at].right - mark.left - mark.right))
+    solid = [at for at, base in enumerate(bases) if base.left < base.right]
+    for mark in marks if solid else ():
+        at = min(solid, key=lambda at: abs(bases[at].left + bases[at].right - mark.left - mark.right))
         base = bases[at]
         text = base.text + mark.text * (mark.text not in base.text)
         bases[at] = base._replace(text=text, left=min(base.left, mark.left), right=max(base.right, mark.right))
-    spaced, edge = True, -math.inf
-    for glyph in bases:
+    yield from _with_spaces(bases)
+
+
+def _with_spaces(line: list[Glyph]) -> Iterator[Glyph]:
+    """Word draws spaces inside letters to kern them, and one with no width may be said to stand anywhere."""
+    edge, least_gap = -math.inf, 0.17
+    for at, glyph in enumerate(line):
         if not glyph.text.isspace():
-            spaced = spaced or glyph.left - edge > 0.17 * glyph.size
+            spaced = glyph.left - edge > least_gap * glyph.size
             yield glyph if spaced == glyph.spaced else glyph._replace(spaced=spaced)
-        spaced, edge = glyph.text.isspace(), max(edge, glyph.right)
+            edge, least_gap = max(edge, glyph.right), 0.17
+        elif glyph.left == glyph.right:
+            least_gap = min(least_gap, 0.05)
+        elif not any(
+            other.left + other.size / 20 < glyph.left and glyph.right < other.right
+            for other in line[max(at - 1, 0) : at + 2]
+        ):
+            least_gap = -math.inf
 
 
 @functools.lru_cache(maxsize=4096)
@@ -242,7 +260,6 @@ def _continues(last: Glyph, glyph: Glyph) -> bool:
 
 
 def _spelled(run: list[Glyph], page_is_right: bool) -> str:
-    run = _accented(run)
     parts = [run[0].text]
     gaps = [1, *((two.left - one.right) / two.size for one, two in itertools.pairwise(run)), 1]
     for at, (last, glyph) in enumerate(itertools.pairwise(run), 1):
@@ -262,16 +279,20 @@ def _are_like_letters(one: Glyph, two: Glyph) -> bool:
     return pair.isascii() and pair.isalpha() and (one.size, one.baseline) == (two.size, two.baseline)
 
 
-def _accented(run: list[Glyph]) -> list[Glyph]:
-    """TeX and others draw an accent apart, before or after its letter."""
-    for at in reversed([at for at, glyph in enumerate(run) if glyph.text in _ACCENTS]):
-        accent = run[at]
-        for near in (at - 1, at + 1):
-            letter = run[near] if 0 <= near < len(run) else accent
-            under = letter.left < (accent.left + accent.right) / 2 < letter.right
-            if under and letter.text.isalpha() and letter.text not in _ACCENTS:
-                text = unicodedata.normalize("NFC", letter.text.replace("ı", "i") + _ACCENTS[accent.text])
-                first = min(at, near)
-                run = [*run[:first], letter._replace(text=text, spaced=run[first].spaced), *run[first + 2 :]]
-                break
-    return run
+def _accented(found: list[Glyph]) -> list[Glyph]:
+    """TeX and others draw an accent apart, and PDFium may put it as late as the end of the line."""
+    for at in reversed([at for at, glyph in enumerate(found) if glyph.text in _ACCENTS]):
+        accent, around = found[at], range(max(at - 150, 0), min(at + 2, len(found)))
+        if (near := next((near for near in reversed(around) if _is_under(found[near], accent)), None)) is not None:
+            text = unicodedata.normalize("NFC", found[near].text.replace("ı", "i") + _ACCENTS[accent.text])
+            found[near] = found[near]._replace(text=text)
+            del found[at]
+            if 0 < at < len(found):
+                found[at] = found[at]._replace(spaced=found[at].left - found[at - 1].right > 0.1 * accent.size)
+    return found
+
+
+def _is_under(letter: Glyph, accent: Glyph) -> bool:
+    level = abs(letter.baseline - accent.baseline) < 0.4 * letter.size
+    below = level and letter.left < (accent.left + accent.right) / 2 < letter.right
+    return below and letter.text.isalpha() and letter.text not in _ACCENTS
