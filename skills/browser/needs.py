@@ -7,7 +7,7 @@ from dataclasses import replace
 from brain.core.base.effects import Author
 from brain.core.base.phrases import code, code_block, phrase, shorten
 from brain.core.base.translatable import Translatable, join, translatable
-from brain.toolkit.fetch import fetch_need, parse_url
+from brain.toolkit.fetch.addresses import fetch_need, parse_url
 from skills.browser import logins
 from skills.browser.service import Browser
 from skills.browser.shared import USUAL_SIZE, Element

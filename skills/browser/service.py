@@ -6,7 +6,7 @@ from typing import Any
 
 from brain.core.base.settings import Setting, Settings, whole_number, yes_or_no
 from brain.core.base.workers import Workers
-from brain.toolkit.fetch import FETCH_ALLOWED_HOSTS
+from brain.toolkit.fetch.addresses import FETCH_ALLOWED_HOSTS
 from skills.browser.shared import ACTION_SECONDS, Call
 from wolfeel import Context, Problem
 

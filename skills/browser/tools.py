@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from brain.toolkit.fetch import parse_url
+from brain.toolkit.fetch.addresses import parse_url
 from brain.toolkit.pictures import picture_for
 from skills.browser import needs
 from skills.browser.service import Browser

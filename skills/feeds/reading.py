@@ -4,7 +4,8 @@ import asyncio
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
-from brain.toolkit.fetch import fetch, host_of, parse_url
+from brain.toolkit.fetch.addresses import host_of, parse_url
+from brain.toolkit.fetch.client import fetch
 from skills.feeds.items import Feed, Item, Page
 from skills.feeds.listing import Source
 from wolfeel import Context, Problem

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 from brain.core.base.effects import Author
 from brain.core.base.settings import owner_zone
 from brain.features.feeds import seen
-from brain.toolkit.fetch import fetch_need
+from brain.toolkit.fetch.addresses import fetch_need
 from skills.feeds.listing import Source, choose
 from skills.feeds.reading import read_all, section
 from wolfeel import Context, Effect, Need, Problem, Result, tool

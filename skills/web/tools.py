@@ -1,6 +1,7 @@
 from brain.core.base.phrases import shorten
 from brain.core.base.translatable import Translatable
-from brain.toolkit.fetch import fetch, fetch_need, host_of, parse_url
+from brain.toolkit.fetch.addresses import fetch_need, host_of, parse_url
+from brain.toolkit.fetch.client import fetch
 from skills.web.parts import Kept, split
 from skills.web.search import search
 from wolfeel import Context, Effect, Need, Problem, Result, tool

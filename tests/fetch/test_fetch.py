@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
-from brain.toolkit.fetch import FETCH_ALLOWED_HOSTS, fetch, fetch_need, is_public
-from brain.toolkit.fetch.client import own_tls_context
+from brain.toolkit.fetch.addresses import FETCH_ALLOWED_HOSTS, fetch_need, is_public
+from brain.toolkit.fetch.client import fetch, own_tls_context
 from tests.support.server import serve
 
 

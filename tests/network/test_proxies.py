@@ -13,8 +13,7 @@ from aiohttp.test_utils import TestServer
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
-from brain.toolkit.fetch import fetch
-from brain.toolkit.fetch.client import own_tls_context
+from brain.toolkit.fetch.client import fetch, own_tls_context
 from skills.browser.proxy import Proxy as BrowserProxy
 from tests.models.toy import toy_hub
 from tests.network.proxy import Proxy
