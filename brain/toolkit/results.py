@@ -75,7 +75,8 @@ def without_token(text: str) -> str:
 
 
 def _steps(tx: Tx, turn: Turn) -> list[Message]:
-    return [step for row in history.stored(tx, turn.conversation, turn.id) if (step := history.read(tx, row)).calls]
+    written = (row for row in history.stored(tx, turn.conversation, turn.id) if row.role == "assistant")
+    return [step for row in written if (step := history.read(tx, row)).calls]
 
 
 def _sent(tx: Tx, turn: Turn) -> list[str]:

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
@@ -142,7 +141,7 @@ class _PairingHost:
         if owners.pair(tx, self._channel, message.sender, code):
             # The server then reads this chat from here on, and takes the code for a repeat.
             conversations.note_chat(tx, message.chat, group=False)
-            received.add(tx, replace(message, text=""))  # with no checksum of the code
+            received.add(tx, message)
             self.paired = message.chat
 
     def up(self) -> None:

@@ -142,8 +142,8 @@ def outside_turn(journal: Queries, cells: list[Cell], turn: int | None) -> list[
 def erase_typed(tx: Tx, home: Home, conversation: int) -> None:
     """Takes the conversation's messages out of the terminal's history, while the journal still has them."""
     parts = [part for row in history.stored(tx, conversation) if row.role == "user" for part in row.message.parts]
-    entries = conversations.waiting_entries(tx, conversations.get(tx, conversation))
-    parts += [part for entry in entries for part in entry.parts]
+    if found := conversations.find(tx, conversation):
+        parts += [part for entry in conversations.waiting_entries(tx, found) for part in entry.parts]
     said = {" ".join(part.text.split()) for part in parts if isinstance(part, Text)}
 
     def kept(entry: re.Match[str]) -> str:

@@ -10,7 +10,7 @@ from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx
 from brain.core.store.turns import Turn
 
-_TOTALS = """count(*), ifnull(sum(input), 0), ifnull(sum(output), 0), sum(cache_read), sum(cache_write), total(cost),
+_TOTALS = """count(*), sum(input), sum(output), sum(cache_read), sum(cache_write), total(cost),
     sum(pricing IN ('unknown', 'due'))"""
 # A job goes by its run's title, and so do the agents that the run started, and theirs.
 _JOB = """iif(subject = '', purpose, coalesce((SELECT nullif(run.title, '') FROM conversations own
@@ -97,7 +97,7 @@ def spent(tx: Tx, start: float, end: float) -> tuple[float, int, int]:
 
 
 def total_since(tx: Tx, since: float) -> Total:
-    return Total(*tx.all(f"SELECT {_TOTALS} FROM usage WHERE at > ?", since)[0])
+    return Total(*(count or 0 for count in tx.all(f"SELECT {_TOTALS} FROM usage WHERE at > ?", since)[0]))
 
 
 def of_turn(tx: Tx, turn: Turn, until: float) -> dict[str, Total]:
