@@ -62,7 +62,8 @@ class Endpoints:
 def _of_journal(tx: Tx) -> list[str]:
     states = Counter({"running": 0, "waiting": 0})
     states.update(turn.state for turn in turns.all_open(tx))
-    day = usage.total_since(tx, tx.now - 86400)
+    day = [total for *_, total in usage.by_model_and_job(tx, tx.now - 86400, float("inf"))]
+    tokens = {"input": sum(total.input for total in day), "output": sum(total.output for total in day)}
     return [
         _family("messages_received_total", "Messages accepted.", "", {"": tx.last_id("inbox")}),
         _family("turns_total", "Turns started.", "", {"": tx.last_id("turns")}),
@@ -72,8 +73,8 @@ def _of_journal(tx: Tx) -> list[str]:
         _family("inbox_open", "Messages not yet read.", "", {"": len(received.waiting_chats(tx))}),
         _family("outbox_pending", "Messages not yet sent.", "", {"": len(outbox.pending(tx))}),
         _family("outbox_failed", "Messages that could not be sent.", "", {"": len(outbox.failures(tx))}),
-        _family("day_tokens", "Tokens of the last 24 hours.", "direction", {"input": day.input, "output": day.output}),
-        _family("day_cost_usd", "Spending of the last 24 hours.", "", {"": day.cost}),
+        _family("day_tokens", "Tokens of the last 24 hours.", "direction", tokens),
+        _family("day_cost_usd", "Spending of the last 24 hours.", "", {"": sum(total.cost for total in day)}),
     ]
 
 

@@ -93,7 +93,7 @@ async def test_a_step_that_fails_leaves_nothing_and_announces_nothing(tmp_path):
         journal.after(event, heard.append)
         with pytest.raises(ValueError):
             await journal.step(fail)
-        assert await journal.step(outbox.pending_chats) == []
+        assert await journal.step(outbox.pending) == []
         assert await journal.step(Tx.value, "PRAGMA synchronous") == 2
     assert heard == []
 

@@ -86,7 +86,7 @@ class Courier:
         self._journal.after(outbox.CLOSED, self._remove_spooled)
 
     def recover(self, tx: Tx) -> None:
-        for chat in filter(self._server.handles, outbox.pending_chats(tx)):
+        for chat in filter(self._server.handles, dict.fromkeys(item.chat for item in outbox.pending(tx))):
             tx.emit(outbox.QUEUED, chat)
 
     async def finish_sends(self) -> None:
@@ -223,7 +223,7 @@ class Courier:
         try:
             platform_id = await self._send(channel, item, delivery, message)
         except (SendLater, ChatMoved, Undeliverable):
-            await self._journal.step(outbox.part_not_sent, item)
+            await self._journal.step(outbox.change, item.id, doubts=item.doubts, shown_at=item.shown_at)
             raise
         except MaybeSent:
             raise

@@ -75,7 +75,7 @@ def _forward(tx: Tx, item: Item, chat: Chat, why: str) -> None:
         if not item.stands_for:
             add(text)  # It might not fit in the caption.
         add(item.text, media=item.media)
-    elif shown := item.slot and outbox.first_in_slot(tx, chat, item.slot):
-        add(text, slot=item.slot, action="update", replaces=shown)
+    elif shown := outbox.in_slot(tx, chat, item.slot):
+        add(text, slot=item.slot, action="update", replaces=shown[0].id)
     else:
         add(text, prompt=item.prompt, slot=item.slot)

@@ -85,7 +85,7 @@ def add(
 
 def update(tx: Tx, chat: Chat, slot: str, text: str, *, conversation: int | None = None) -> None:
     """Keeps one message up to date. A channel that cannot edit gets a new message each time."""
-    earlier = _in_slot(tx, chat, slot)
+    earlier = in_slot(tx, chat, slot)
     if not earlier:
         add(tx, chat, text, conversation=conversation, slot=slot)
     elif earlier[-1].text != text:
@@ -94,8 +94,8 @@ def update(tx: Tx, chat: Chat, slot: str, text: str, *, conversation: int | None
         add(tx, chat, text, conversation=conversation, slot=slot, action="update", replaces=earlier[0].id)
 
 
-def first_in_slot(tx: Tx, chat: Chat, slot: str) -> int | None:
-    return next((item.id for item in _in_slot(tx, chat, slot)), None)
+def in_slot(tx: Tx, chat: Chat, slot: str) -> list[Item]:
+    return _select(tx, "WHERE slot = ? AND slot != '' AND chat = ? ORDER BY id", slot, chat.key)
 
 
 def report(tx: Tx, chat: Chat, text: str) -> int:
@@ -180,10 +180,6 @@ def begin_part(tx: Tx, item: Item, parts: list[str]) -> bool:
     return bool(tx.run(sql, json.dumps(parts) if len(parts) > 1 else None, tx.now if last else None, item.id))
 
 
-def part_not_sent(tx: Tx, item: Item) -> None:
-    tx.update("outbox", item.id, doubts=item.doubts, shown_at=item.shown_at)
-
-
 def part_sent(tx: Tx, item: Item, platform_id: str, *, last: bool) -> None:
     tx.update("outbox", item.id, sent_parts=item.sent_parts + 1, doubts=0, platform_id=platform_id)
     if item.action != "edit":
@@ -224,16 +220,8 @@ def move_chat(tx: Tx, channel: str, old_id: str, new_id: str) -> None:
     tx.run("UPDATE outbox SET platform_id = '' WHERE substr(chat, 1, length(?1)) = ?1", old.key)
     tables.rename_chat(tx, tx.tables, old, Chat(channel, new_id))
     owners.move_group(tx, channel, old_id, new_id)
-    for chat in pending_chats(tx):
+    for chat in {item.chat for item in pending(tx)}:
         tx.emit(QUEUED, chat)
-
-
-def pending_chats(tx: Tx) -> list[Chat]:
-    return [Chat.from_key(key) for key in tx.column("SELECT DISTINCT chat FROM outbox WHERE state = 'pending'")]
-
-
-def _in_slot(tx: Tx, chat: Chat, slot: str) -> list[Item]:
-    return _select(tx, "WHERE slot = ? AND slot != '' AND chat = ? ORDER BY id", slot, chat.key)
 
 
 def _select(tx: Tx, clauses: str, *values: object) -> list[Item]:

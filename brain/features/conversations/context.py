@@ -45,6 +45,8 @@ async def compact(invocation: Invocation) -> str:
 
 @command("why", "Show the steps of the last turn")
 def why(tx: Tx, invocation: Invocation) -> str:
+    from brain.features.usage.report import describe
+
     conversation = conversations.bound_to(tx, invocation.chat)
     if not conversation or not (turn := turns.latest(tx, conversation.id)):
         return phrase("There has been no turn in this conversation yet.")
@@ -62,7 +64,7 @@ def why(tx: Tx, invocation: Invocation) -> str:
     lines += [_step(tx, number, *call) for number, call in enumerate(calls, 1)][-MOST_STEPS:]
     lines.append("" if calls else phrase("It used no tools."))
     for model, total in usage.of_turn(tx, turn, end + 1).items():
-        lines.append(phrase("{model}: {total}", model=model, total=total.describe()))
+        lines.append(phrase("{model}: {total}", model=model, total=describe(total)))
     if any(turn.started_at <= at <= end for at in compaction_view.made_at(tx, conversation.id)):
         lines.append(phrase("The conversation was compacted on the way."))
     if outside := conversation.outside:

@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
-from typing import Literal, NamedTuple
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 from brain.core.base.errors import Problem
@@ -55,15 +55,6 @@ class Stored:
         return f"job:{self.id}"
 
 
-class Known(NamedTuple):
-    id: int
-    spec: str
-    schedule: str
-    fingerprint: str
-    zone: str
-    gone_at: float | None
-
-
 Change = tuple[int | None, Job | None]
 """A row and what it is to be. A new job has no row, and a row that has left the file has no job."""
 
@@ -78,6 +69,11 @@ def exists(tx: Tx, job: int) -> bool:
 
 def update(tx: Tx, job: int, **columns: object) -> None:
     tx.update("jobs", job, **columns)
+
+
+def known(tx: Tx) -> list[Stored]:
+    """With those that have left the file."""
+    return _where(tx, "1 ORDER BY id")
 
 
 def between(tx: Tx, first: int = 0, last: int = 2**62) -> list[Stored]:
@@ -134,22 +130,18 @@ def find(tx: Tx, named: str) -> Stored:
     return rows[0]
 
 
-def known(tx: Tx) -> list[Known]:
-    return [Known(*row) for row in tx.all("SELECT id, spec, schedule, deed, zone, gone_at FROM jobs ORDER BY id")]
-
-
-def compare(rows: list[Known], jobs: list[Job], zone: tzinfo) -> list[Change]:
+def compare(rows: list[Stored], jobs: list[Job], zone: tzinfo) -> list[Change]:
     """Pairs rows with jobs, the likest first."""
     free = {row.id: row for row in sorted(rows, key=lambda row: row.gone_at is not None)}
-    likenesses: list[tuple[Callable[[Known], object], Callable[[Job], object]]] = [
-        (lambda row: row.gone_at is None and row.spec, Job.dump),
+    likenesses: list[tuple[Callable[[Stored], object], Callable[[Job], object]]] = [
+        (lambda row: row.gone_at is None and row.spec, lambda job: job),
         (lambda row: (row.schedule, row.fingerprint), lambda job: (job.heading, job.fingerprint)),
         (lambda row: row.fingerprint, lambda job: job.fingerprint),
         (lambda row: row.gone_at is None and row.schedule, lambda job: job.heading),
     ]
     changes: list[Change] = []
     for index, (of_row, of_job) in enumerate(likenesses):
-        alike: dict[object, deque[Known]] = defaultdict(deque)
+        alike: dict[object, deque[Stored]] = defaultdict(deque)
         for row in free.values():
             alike[of_row(row)].append(row)
         unpaired = []

@@ -142,9 +142,7 @@ class Scheduler:
             await self._journal.step(jobs.apply, changes, zone, jobs.BY_FILE)
         await self._journal.step(_finish_reading, f"{stamped} {zone}", [one for one in found if isinstance(one, Fault)])
         elsewhere = {row.id: row.spec for row in rows if row.zone != str(zone) and row.gone_at is None}
-        moved = [
-            number for number, job in changes if number and job and not job.zone and elsewhere.get(number) == job.dump()
-        ]
+        moved = [number for number, job in changes if number and job and not job.zone and elsewhere.get(number) == job]
         if moved and (redated := await self._journal.step(jobs.misdated)):
             with contextlib.suppress(Problem):  # The journal has their moments in any case.
                 await self._rewrite([*redated.items()])

@@ -23,7 +23,6 @@ from brain.core.turns import control
 from brain.core.turns.choice import chosen_model
 from brain.features.usage import rows
 from brain.features.usage.prices import Prices
-from brain.features.usage.rows import money
 
 KIND = "budget"
 TOKENS_PER_DOLLAR = 400_000
@@ -89,6 +88,10 @@ class Today:
             tokens=f"{self.unpriced_tokens:,}",
             share=money(self.used - self.cost),
         )
+
+
+def money(amount: float) -> str:
+    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
 
 
 def today(tx: Tx, settings: Settings) -> Today:

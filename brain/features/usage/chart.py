@@ -8,8 +8,9 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from brain.features.usage.report import MOST_LISTED, Report, largest
-from brain.features.usage.rows import Total, brief, money
+from brain.features.usage.budget import money
+from brain.features.usage.report import MOST_LISTED, Report, brief, largest
+from brain.features.usage.rows import Total
 
 WIDTH, MARGIN, PLOT, ROW = 900, 48, 300, 84
 MOST_BARS = 31

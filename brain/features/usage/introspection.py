@@ -33,7 +33,7 @@ async def spending(context: Context, period: str) -> Result:
     found = await context.journal.step(report.gather, owner_zone(context.settings), period)
     today = await context.journal.step(budget.today, context.settings)
     with in_english():
-        days = [f"- {day}: {total.describe()}" for day, total in found.days.items()]
+        days = [f"- {day}: {report.describe(total)}" for day, total in found.days.items()]
         by_day = ["", "**By day**", *days] if 1 < len(days) <= MOST_DAYS_LISTED else []
         text = "\n".join([today.describe(), found.describe(most=15), *by_day])
     return Result(text, outside=await context.journal.step(origins.of_model_names))

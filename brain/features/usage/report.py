@@ -11,6 +11,7 @@ from brain.core.base.phrases import Markdown, phrase, shorten
 from brain.core.base.translatable import Translatable
 from brain.core.store.database import Tx
 from brain.features.usage import rows
+from brain.features.usage.budget import money
 from brain.features.usage.rows import Total
 
 MOST_DAYS = 3660
@@ -33,15 +34,24 @@ class Report:
 
     def describe(self, most: int = MOST_LISTED) -> Markdown:
         total = self.total
-        lines: list[str] = [phrase("**{period}**: {total}", period=self.period, total=total.describe())]
+        lines: list[str] = [phrase("**{period}**: {total}", period=self.period, total=describe(total))]
         counts = {name: f"{getattr(total, name):,}" for name in ("input", "output", "cache_read", "cache_write")}
         lines.append(phrase("Read {input} (cached {cache_read}, to cache {cache_write}), wrote {output}.", **counts))
         if total.unpriced:
             lines.append(phrase("Calls with no known price, which the cost leaves out: {count}.", count=total.unpriced))
         for title, totals in ((phrase("**By model**"), self.models), (phrase("**By job**"), self.jobs)):
-            listed = (phrase("- {name}: {sum}", name=name, sum=of.describe()) for name, of in largest(totals, most))
+            listed = (phrase("- {name}: {sum}", name=name, sum=describe(of)) for name, of in largest(totals, most))
             lines += ["", title, *listed] if totals else []
         return Markdown("\n".join(lines))
+
+
+def describe(total: Total) -> Markdown:
+    cost = phrase("no known price") if total.calls and total.unpriced == total.calls else money(total.cost)
+    return phrase("{cost}, {tokens} tokens, calls: {calls}", cost=cost, tokens=brief(total.tokens), calls=total.calls)
+
+
+def brief(count: float) -> str:
+    return f"{count / 1e6:.1f}M" if count >= 999_500 else f"{count / 1e3:.0f}k" if count >= 1e4 else f"{count:,.0f}"
 
 
 def largest(totals: dict[str, Total], most: int) -> list[tuple[str, Total]]:

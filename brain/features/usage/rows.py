@@ -4,7 +4,6 @@ from dataclasses import asdict, dataclass
 from typing import Literal, NamedTuple
 
 from brain.core.base.messages import Usage
-from brain.core.base.phrases import Markdown, phrase
 from brain.core.store import turns
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx
@@ -47,18 +46,6 @@ class Total:
     def tokens(self) -> int:
         return self.input + self.output
 
-    def describe(self) -> Markdown:
-        cost = phrase("no known price") if self.calls and self.unpriced == self.calls else money(self.cost)
-        return phrase("{cost}, {tokens} tokens, calls: {calls}", cost=cost, tokens=brief(self.tokens), calls=self.calls)
-
-
-def brief(count: float) -> str:
-    return f"{count / 1e6:.1f}M" if count >= 999_500 else f"{count / 1e3:.0f}k" if count >= 1e4 else f"{count:,.0f}"
-
-
-def money(amount: float) -> str:
-    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
-
 
 def add(tx: Tx, conversation: Conversation | None, usage: Usage, **columns: object) -> int:
     number = conversation.id if conversation else None
@@ -94,10 +81,6 @@ def spent(tx: Tx, start: float, end: float) -> tuple[float, int, int]:
         total(input + output) FILTER (WHERE pricing = 'due') FROM usage WHERE at >= ? AND at < ?"""
     cost, unknown, unpriced = tx.all(sql, start, end)[0]
     return cost, round(unknown), round(unpriced)
-
-
-def total_since(tx: Tx, since: float) -> Total:
-    return Total(*(count or 0 for count in tx.all(f"SELECT {_TOTALS} FROM usage WHERE at > ?", since)[0]))
 
 
 def of_turn(tx: Tx, turn: Turn, until: float) -> dict[str, Total]:

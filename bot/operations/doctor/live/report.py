@@ -10,7 +10,7 @@ from bot.operations.doctor.live.rows import Row, cause
 from bot.operations.health import LIVE_SOCKET
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
-from brain.features.usage.rows import money
+from brain.features.usage.budget import money
 from channels.terminal import wire
 
 Report = dict[str, Any]
