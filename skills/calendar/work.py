@@ -93,8 +93,8 @@ def edit(source: Source, zone: tzinfo, verb: str, series: bool, *arguments: obje
         return done, f"Created: {_line(done.event, source.key)}"
     text = f"Changed.\nBefore: {_line(done.before)}\nAfter: " if done.after else "Deleted: "
     which = "\nThe whole series, past instances too." if series else "\nOnly this instance."
-    told = "\nThe server may tell the guests." * bool(done.guests)
-    return done, text + _line(done.event) + which * ("repeats" in done.before.marks) + told
+    remarks = "\nThe server may tell the guests." * bool(done.guests)
+    return done, text + _line(done.event) + which * ("repeats" in done.before.marks) + remarks
 
 
 def undo(source: Source, zone: tzinfo, back: Any) -> None:

@@ -103,7 +103,7 @@ def written(bill: Invoice) -> tuple[str, str, str]:
     parties = (_row(words["seller"], words["buyer"]), _row("-", "-"), _row(_party(bill.seller), _party(bill.buyer)))
     blocks = [f"![]({quote(bill.logo)})" * bool(bill.logo), f"# {_text(title)}", _text(bill.number), "\n".join(parties)]
     blocks += ["\n".join(["```tiles", *tiles, "```"]), "\n".join(table), *map(_text, re.split(r"\n\s*\n", bill.notes))]
-    told = "; ".join(f"{label}: {shown}" for label, shown, _ in closing) + "."
+    remarks = "; ".join(f"{label}: {shown}" for label, shown, _ in closing) + "."
     if spell.locale.language not in _WORDS:
-        told += f" Its own words are English, since they exist only in {', '.join(_WORDS)}."
-    return "\n\n".join(filter(None, blocks)), f"{title} {bill.number}".strip(), told
+        remarks += f" Its own words are English, since they exist only in {', '.join(_WORDS)}."
+    return "\n\n".join(filter(None, blocks)), f"{title} {bill.number}".strip(), remarks

@@ -53,10 +53,10 @@ async def document_create(
         if (header or footer) and target[1] not in ("docx", "pdf"):
             raise Problem(f"A {path.suffix} file has no pages. Put the header and footer in the content.")
         look = Look(theme, layout, paper, header=header, footer=footer)
-        told: str = await context.work(WORK + "create", context.paths, target, content, look)
+        remarks: str = await context.work(WORK + "create", context.paths, target, content, look)
         if target[1] == "docx":
-            told += await _number_contents(context, target[0], folder)
-        return f"{await _finish(context, target[0], path, folder, target[1])}{told}"
+            remarks += await _number_contents(context, target[0], folder)
+        return f"{await _finish(context, target[0], path, folder, target[1])}{remarks}"
 
 
 @tool(Effect.CONTAINED)
@@ -90,8 +90,8 @@ async def invoice_create(
         target = _new_target(path, folder)
         if target[1] in ("md", "txt"):
             raise Problem(f"{path.name} must end in .pdf, .docx or .html.")
-        told: str = await context.work(WORK + "invoice", context.paths, target, bill, Look(theme, "invoice", paper))
-        return f"{await _finish(context, target[0], path, folder, target[1])}{told}"
+        remarks: str = await context.work(WORK + "invoice", context.paths, target, bill, Look(theme, "invoice", paper))
+        return f"{await _finish(context, target[0], path, folder, target[1])}{remarks}"
 
 
 @tool(Effect.READ, in_groups=True, secrets="keep")
@@ -119,8 +119,8 @@ async def document_modify(
         if form != source[1]:
             raise Problem(f"output must end in .{source[1]}. Use document_convert for another format.")
         changes = (replacements or [], insert, after, tables or [])
-        told: str = await context.work(WORK + "modify", context.paths, source, draft, *changes)
-        return f"{await _finish(context, draft, output, folder)}{told}"
+        remarks: str = await context.work(WORK + "modify", context.paths, source, draft, *changes)
+        return f"{await _finish(context, draft, output, folder)}{remarks}"
 
 
 @tool(Effect.CONTAINED)
@@ -153,8 +153,8 @@ async def _combine(context: Context, paths: list[Path], output: Path) -> str:
         if len(paths) == 1 and target[0] != output and (kind := await _kind(context, paths[0])) not in ("text", "epub"):
             return await _finish(context, paths[0], output, folder, kind)
         sources = [await _source(context, path, folder) for path in paths]
-        told: str = await context.work(WORK + "combine", context.paths, sources, target)
-        return f"{await _finish(context, target[0], output, folder)}{told}"
+        remarks: str = await context.work(WORK + "combine", context.paths, sources, target)
+        return f"{await _finish(context, target[0], output, folder)}{remarks}"
 
 
 async def _kind(context: Context, path: Path) -> str:

@@ -111,8 +111,8 @@ class Reader:
                         author = f"{markup.escape(note.get(f'{W}author', ''))}: " if kind == "comment" else ""
                         notes.append(f"[^{prefix}{note.get(f'{W}id')}]: {author}{self._line(note)}")
         authors = markup.escape(", ".join(sorted(self._authors)))
-        told = f"[Tracked changes by {authors} are not yet accepted: <ins>inserted</ins>, <del>deleted</del>.]"
-        blocks = [*[told][: len(self._authors)], *dict.fromkeys(around["header"]), *body]
+        remarks = f"[Tracked changes by {authors} are not yet accepted: <ins>inserted</ins>, <del>deleted</del>.]"
+        blocks = [*[remarks][: len(self._authors)], *dict.fromkeys(around["header"]), *body]
         return "\n\n".join([*blocks, *dict.fromkeys(around["footer"]), *notes])
 
     def _visit(self, kind: str) -> Iterator[Any]:

@@ -102,7 +102,7 @@ def replace(package: Package, changes: list[Replacement]) -> str:
     properties = [(node, [node.text]) for _, xml in package.properties for node in xml.iter(*tags) if node.text]
     variables = [(node, [node.get(f"{W}val", "")]) for node in package.document.settings.element.iter(f"{W}docVar")]
     links, fields = list(_links(package)), list(_field_links(package))
-    told = replace_all(
+    remarks = replace_all(
         texts + [text for _, text in art],
         changes,
         [link for _, _, link in links] + [link for _, _, _, link in fields],
@@ -124,7 +124,9 @@ def replace(package: Package, changes: list[Replacement]) -> str:
     for nodes, code, old_address, link in fields:
         if link.address != old_address:
             _set_code(nodes, code.replace(f'"{old_address}"', f'"{link.address}"', 1))
-    return told + still_held(changes, [xml for _, xml in related(package.document, "chart", "diagramData", "comments")])
+    return remarks + still_held(
+        changes, [xml for _, xml in related(package.document, "chart", "diagramData", "comments")]
+    )
 
 
 def _rewrite(atoms: list[Any], pieces: list[str]) -> None:

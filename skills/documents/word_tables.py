@@ -32,7 +32,7 @@ def locate(document: Any, edits: list[TableEdit]) -> list[tuple[TableEdit, Any, 
 
 
 def apply(places: list[tuple[TableEdit, Any, list[Any]]]) -> str:
-    told: list[str] = []
+    remarks: list[str] = []
     last_added: dict[Any, Any] = {}
     tables = dict.fromkeys(next(row.iterancestors(f"{W}tbl")) for _, row, _ in places)
     totals = [row for table in tables for row in _totals(list(within(table, "tr")))[-1:]]
@@ -40,7 +40,7 @@ def apply(places: list[tuple[TableEdit, Any, list[Any]]]) -> str:
     stale = "".join(f" The total {_spelled(row)} is as it was: check it." for row in totals if row not in changed)
     for edit, row, cells in sorted(places, key=lambda place: place[0].action == "delete_row"):
         if edit.action == "delete_row":
-            told.append(f" Deleted {_spelled(row)}.")
+            remarks.append(f" Deleted {_spelled(row)}.")
             _delete(row)
             continue
         if edit.action == "add_row":
@@ -50,8 +50,8 @@ def apply(places: list[tuple[TableEdit, Any, list[Any]]]) -> str:
             cells = _fitting(list(within(row, "tc")), edit)
         for cell, text in zip(cells, edit.values, strict=False):
             _write(cell, text)
-        told.append(f" {'Added' if edit.action == 'add_row' else 'Now'} {_spelled(row)}.")
-    return "".join(told[:20]) + f" And {len(told) - 20} more." * (len(told) > 20) + stale
+        remarks.append(f" {'Added' if edit.action == 'add_row' else 'Now'} {_spelled(row)}.")
+    return "".join(remarks[:20]) + f" And {len(remarks) - 20} more." * (len(remarks) > 20) + stale
 
 
 def _refusal(cause: str) -> Problem:

@@ -102,13 +102,13 @@ def _render(parts: list[tuple[str, markup.Pictures]], form: str, look: Look) -> 
         data = pdf(documents[0])
     else:
         data = web_page(documents).encode() if form == "html" else _bytes(new_word(documents[0]))
-    return data, "".join(document.told() for document in documents)
+    return data, "".join(document.remarks() for document in documents)
 
 
 def create(paths: Paths, target: Source, content: str, look: Look) -> str:
-    data, told = _render([(content, markup.Pictures(paths, paths.start))], target[1], look)
+    data, remarks = _render([(content, markup.Pictures(paths, paths.start))], target[1], look)
     save(target[0], data)
-    return told
+    return remarks
 
 
 def invoice(paths: Paths, target: Source, bill: Invoice, look: Look) -> str:
@@ -169,20 +169,20 @@ def modify(
         anchor = _anchor(document, after) if insert else None
         places = word_tables.locate(document, list(tables))
         with word_replacing.editing(document) as package:
-            told = word_replacing.replace(package, changes) + word_tables.apply(places)
+            remarks = word_replacing.replace(package, changes) + word_tables.apply(places)
         if anchor is not None:
             Writer(document, Document(insert, Look("slate"), pictures.load), anchor).write()
             anchor.getparent().remove(anchor)
         save(output, _word_bytes(document))
-        return told
+        return remarks
     if after or tables:
         raise Problem("after and tables are for Word files. Use file_edit to change the middle of this one.")
     text, encoding = _decoded(path)
     if form == "html":
-        text, told = _modify_html(text, changes, markup.fragment(parse(insert), pictures.load))
+        text, remarks = _modify_html(text, changes, markup.fragment(parse(insert), pictures.load))
         data = text.encode(encoding, "xmlcharrefreplace")
     else:
-        told = replace_all([pieces := [text]], changes)
+        remarks = replace_all([pieces := [text]], changes)
         end = "\r\n" if "\r\n" in text else "\n"
         text = pieces[0].rstrip("\r\n") + f"\n\n{insert.strip()}\n".replace("\n", end) if insert else pieces[0]
         try:
@@ -191,7 +191,7 @@ def modify(
             lacks = f"{path.name} is in {encoding}, which lacks {text[error.start]!r}"
             raise Problem(f"Nothing was changed: {lacks}. Write a copy in UTF-8 with file_write.") from None
     save(output, data)
-    return told
+    return remarks
 
 
 def _modify_html(text: str, changes: list[Replacement], added: str) -> tuple[str, str]:
@@ -203,7 +203,7 @@ def _modify_html(text: str, changes: list[Replacement], added: str) -> tuple[str
         blocks.setdefault(id(string.find_parent(_BLOCKS)), []).append(string)
     texts = [list(map(str, strings)) for strings in blocks.values()]
     links = [(tag, Link(tag.get_text(), str(tag["href"]))) for tag in soup.find_all("a", href=True)]
-    told = replace_all(texts, changes, [link for _, link in links])
+    remarks = replace_all(texts, changes, [link for _, link in links])
     for tag, link in links:
         tag["href"] = link.address
     for strings, pieces in zip(blocks.values(), texts, strict=True):
@@ -211,7 +211,7 @@ def _modify_html(text: str, changes: list[Replacement], added: str) -> tuple[str
             if string != piece:
                 string.replace_with(piece)
     (soup.body or soup).append(BeautifulSoup(added, "html.parser"))
-    return soup.decode(eventual_encoding=None), told  # type: ignore[arg-type]  # None keeps its charset
+    return soup.decode(eventual_encoding=None), remarks  # type: ignore[arg-type]  # None keeps its charset
 
 
 def _anchor(document: Any, after: str) -> Any:

@@ -40,14 +40,16 @@ def carry(writer: PdfWriter, parts: Sequence[tuple[Any, list[int]]], *, files: b
     _layers(writer, readers)
     _page_labels(writer, parts)
     attached = [pair for reader in readers for pair in attachments(reader)]
-    told = ""
+    remarks = ""
     if attached and files:
         _attach(writer, attached)
     if attached:
         names = ", ".join(name[:60] for name, _ in attached[:5])
-        told = f" It keeps the attached files ({names})." if files else f" The attached files ({names}) are left out."
+        remarks = (
+            f" It keeps the attached files ({names})." if files else f" The attached files ({names}) are left out."
+        )
     tagged = any("/StructTreeRoot" in reader.root_object for reader in readers)
-    return told + " The tags for screen readers could not be carried along." * tagged
+    return remarks + " The tags for screen readers could not be carried along." * tagged
 
 
 def _attach(writer: PdfWriter, attached: list[tuple[str, Any]]) -> None:

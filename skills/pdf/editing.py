@@ -76,8 +76,8 @@ def merge(paths: list[Path], output: Path, password: str) -> str:
                 reader.add_form_topname(f"part{number}")
             names |= fields.keys()
             writer.append(reader, outline_item=path.stem)
-        told = carry(writer, [(reader, list(range(1, len(reader.pages) + 1))) for reader in readers])
-        return save(writer, output, password, *readers) + told
+        remarks = carry(writer, [(reader, list(range(1, len(reader.pages) + 1))) for reader in readers])
+        return save(writer, output, password, *readers) + remarks
 
 
 def split(path: Path, password: str, ranges: list[str], outputs: list[Path]) -> str:
@@ -85,8 +85,8 @@ def split(path: Path, password: str, ranges: list[str], outputs: list[Path]) -> 
         lines = []
         for pages, output in zip([select(written, len(reader.pages)) for written in ranges], outputs, strict=True):
             # The parts may go to different people, and an attached file may tell of any page.
-            writer, told = _only(reader, pages, files=False)
-            lines.append(save(writer, output, password, reader) + told)
+            writer, remarks = _only(reader, pages, files=False)
+            lines.append(save(writer, output, password, reader) + remarks)
         return "\n".join(lines)
 
 
@@ -105,7 +105,7 @@ def modify(
         count = len(reader.pages)
         removed = set(select(remove, count)) if remove else set()
         kept = [number for number in select(keep, count) if number not in removed]
-        writer, told = _only(reader, kept) if keep or removed else (PdfWriter(clone_from=reader), "")
+        writer, remarks = _only(reader, kept) if keep or removed else (PdfWriter(clone_from=reader), "")
         touched, stamp = set(select(pages, count)), _stamp(watermark)
         for number, page in zip(kept, writer.pages, strict=True):
             progress()
@@ -116,7 +116,7 @@ def modify(
         if metadata:
             writer.add_metadata(metadata)
             writer.xmp_metadata = None  # Viewers would prefer its old values.
-        return save(writer, output, password, reader) + told
+        return save(writer, output, password, reader) + remarks
 
 
 def _stamp(words: str) -> PageObject | None:

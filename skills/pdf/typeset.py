@@ -40,7 +40,7 @@ def create(content: str | Path, output: Path, look: Look, paths: Paths) -> str:
     document = Document(markdown, look, lambda address: named_picture(paths, start, unquote(address)))
     document.name = document.name or output.stem
     save(output, data := pdf(document))
-    return f"Wrote {output}: {len(pdfium.PdfDocument(data)):,} pages, {len(data):,} bytes.{document.told()}"
+    return f"Wrote {output}: {len(pdfium.PdfDocument(data)):,} pages, {len(data):,} bytes.{document.remarks()}"
 
 
 def _markdown_in(path: Path) -> str:

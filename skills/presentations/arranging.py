@@ -41,22 +41,22 @@ def _order(count: int, changes: Changes) -> list[int]:
 
 
 def arrange(deck: Any, changes: Changes, paths: Paths) -> str:
-    count, told = len(deck.slides), ""
+    count, remarks = len(deck.slides), ""
     order = [number for number in _order(count, changes) if number not in changes.delete]
     if not order:
         raise Problem("Nothing was changed: a deck needs at least one slide.")
     if changes.add:
         near = deck.slides[max(count if changes.after is None else changes.after, 1) - 1] if count else None
-        told = add_slides(deck, near.slide_layout.slide_master if near else deck.slide_master, changes.add, paths)
+        remarks = add_slides(deck, near.slide_layout.slide_master if near else deck.slide_master, changes.add, paths)
     entries, slides = list(listed := deck.slides._sldIdLst), list(deck.slides)
     listed[:] = [entries[number - 1] for number in order]
     placed = {*range(count + 1, len(entries) + 1), *(move.slide for move in changes.move)}
     _regroup(deck, [(entries[number - 1].id, number in placed) for number in order])
     gone = sorted(set(changes.delete))
-    told += _unlink(deck, {slides[number - 1].part for number in gone}, [slides[number - 1] for number in order])
+    remarks += _unlink(deck, {slides[number - 1].part for number in gone}, [slides[number - 1] for number in order])
     _drop_summary(deck)
     names = [str(number) if number <= count else "new" for number in order]
-    return f" The order, by the old numbers, is now {_ranges(names)}.{told}"
+    return f" The order, by the old numbers, is now {_ranges(names)}.{remarks}"
 
 
 def _ranges(names: Sequence[str]) -> str:

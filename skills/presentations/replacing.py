@@ -35,7 +35,7 @@ def replace(deck: Any, slides: list[Any], changes: list[Replacement]) -> str:
             lines[-1].append(node)  # A layout's prompts, such as "Click to edit", are on no slide.
     texts = [list(map(shown, runs)) for runs in lines]
     links = [(holder.part, *link) for holder in holders for link in _links(holder)]
-    told = replace_all(texts, changes, [link for *_, link in links], list(properties.values()))
+    remarks = replace_all(texts, changes, [link for *_, link in links], list(properties.values()))
     for part, name, nodes, link in links:
         if link.address != (old := part.rels[name]).target_ref:
             part.rels.pop(name)
@@ -47,7 +47,7 @@ def replace(deck: Any, slides: list[Any], changes: list[Replacement]) -> str:
                 _rewrite(run, piece)
     for name, (text,) in properties.items():
         setattr(deck.core_properties, name, text[:255])
-    return told + _left_in_drawings(slides, changes)
+    return remarks + _left_in_drawings(slides, changes)
 
 
 def _links(holder: Any) -> list[tuple[str, list[Any], Link]]:

@@ -38,8 +38,8 @@ async def presentation_create(
     """Make a .pptx deck from a layout for each slide, and check it."""
     if path.suffix.lower() != ".pptx":
         raise Problem(f"{path.name} must end in .pptx. presentation_render makes a PDF of a deck.")
-    told: str = await context.work(WORK + "create", context.paths, path, slides, theme)
-    return f"Wrote {path}.{told} {await context.work(WORK + 'validate', path)}"
+    remarks: str = await context.work(WORK + "create", context.paths, path, slides, theme)
+    return f"Wrote {path}.{remarks} {await context.work(WORK + 'validate', path)}"
 
 
 @tool(Effect.CONTAINED)
@@ -65,8 +65,8 @@ async def presentation_modify(
         if output.suffix.lower() != suffix:
             raise Problem(f"output must end in {suffix}.")
         job = (replacements or [], slides or [], changes, context.paths)
-        told: str = await context.work(WORK + "modify", source, output, *job)
-    return f"Wrote {output}.{told} {await context.work(WORK + 'validate', output)}"
+        remarks: str = await context.work(WORK + "modify", source, output, *job)
+    return f"Wrote {output}.{remarks} {await context.work(WORK + 'validate', output)}"
 
 
 @tool(Effect.READ, in_groups=True, secrets="keep")

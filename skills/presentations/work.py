@@ -50,9 +50,9 @@ def read(path: Path, numbers: list[int], offset: int, room: int, secrets: Sequen
 
 def create(paths: Paths, path: Path, slides: list[Slide], theme: str) -> str:
     deck = blank(THEMES[theme], slides)
-    told = add_slides(deck, deck.slide_master, slides, paths)
+    remarks = add_slides(deck, deck.slide_master, slides, paths)
     _save(deck, path)
-    return told
+    return remarks
 
 
 def modify(
@@ -65,13 +65,13 @@ def modify(
 ) -> str:
     slides = list((deck := _open(path)).slides)
     chosen = [slides[number - 1] for number in _chosen(len(slides), numbers)]
-    told = replacing.replace(deck, chosen, replacements) if replacements else ""
+    remarks = replacing.replace(deck, chosen, replacements) if replacements else ""
     if changes and paths:
         anchors = [changes.after, *(move.after for move in changes.move)]
         _chosen(len(slides), [*changes.delete, *(move.slide for move in changes.move), *filter(None, anchors)])
-        told += arranging.arrange(deck, changes, paths)
+        remarks += arranging.arrange(deck, changes, paths)
     _save(deck, output)
-    return told
+    return remarks
 
 
 def validate(path: Path) -> str:

@@ -87,10 +87,10 @@ def _write_workbook(path: Path, book: Book | None, sheets: list[Sheet], theme: T
         parts[spec.name] = existing.get(spec.name) or package.add_sheet(_check_name(spec.name))
         notes += [f"Added the sheet {spec.name}."] * bool(book and spec.name not in existing)
         if book and spec.name in existing and _changes_rows(book, spec):
-            sheet, told = change_rows(package, parts[spec.name], styles, book, spec)
+            sheet, remarks = change_rows(package, parts[spec.name], styles, book, spec)
         else:
-            told = _fill(sheet := Worksheet(package, parts[spec.name], styles), spec)
-        notes += told + _set_cells(sheet, spec)
+            remarks = _fill(sheet := Worksheet(package, parts[spec.name], styles), spec)
+        notes += remarks + _set_cells(sheet, spec)
         arrays |= {parts[spec.name]: sheet.arrays} if sheet.arrays else {}
     package.drop_calculation_order()
     child(package.workbook, "calcPr", _BOOK_ORDER).set("fullCalcOnLoad", "1")

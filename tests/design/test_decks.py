@@ -88,8 +88,8 @@ def foreign_deck(path):
 
 def test_slides_are_added_moved_and_deleted_with_all_that_is_theirs(paths):
     path, new = foreign_deck(paths.start / "a.pptx"), Slide(title="New", bullets=["point"], notes="Fresh")
-    told = work.modify(path, path, [], [], Changes([2], [Move(slide=5, after=1)], [new], 4), paths)
-    assert "is now 1, 5, 3-4, new." in told and "removed from slides [1]" in told
+    remarks = work.modify(path, path, [], [], Changes([2], [Move(slide=5, after=1)], [new], 4), paths)
+    assert "is now 1, 5, 3-4, new." in remarks and "removed from slides [1]" in remarks
     assert [line for line in read(path).splitlines() if line] == [
         *("Slides: 5.", "# Section: One", "## Slide 1: A", "[Links to <slide 2>]", "Notes: About AAA", "## Slide 2: E"),
         *("[Chart: line]", "|  | 2026-03-01 |", "| Share | 12.5% |", "Notes: About EEE", "## Slide 3: C"),

@@ -75,7 +75,7 @@ def test_numbers_keep_their_order_in_arabic():
 def test_a_long_report_has_a_cover_true_contents_and_footers():
     made = document(markdown := f"# Review\n\nFor the board\n\n{SECTIONS}", layout=None)
     cover, *rest = map(text, pypdfium2.PdfDocument(pdf(made)))
-    assert 'layout="plain"' in made.told() and cover.startswith("Review\r\nFor the board")
+    assert 'layout="plain"' in made.remarks() and cover.startswith("Review\r\nFor the board")
     listed = re.findall(r"(Part \w)\s*(\d)", cover)
     assert len(listed) == 4 and all(name in rest[int(number) - 2] for name, number in listed)
     assert rest[-1].endswith(f"Review {len(rest) + 1} / {len(rest) + 1}")
@@ -133,17 +133,17 @@ def test_a_theme_is_legible(theme):
 
 
 def faults(*rows, head="Item | Qty | Price | Amount"):
-    return document("\n".join([head, "-|" * head.count("|") + "-", *rows])).told()
+    return document("\n".join([head, "-|" * head.count("|") + "-", *rows])).remarks()
 
 
 def test_wrong_arithmetic_is_named():
-    told = faults("A | 3 | $4.50 | $14.50", "Subtotal | | | $14.50", "VAT 20% | | | $3.90", "Total | | | $19.40")
+    remarks = faults("A | 3 | $4.50 | $14.50", "Subtotal | | | $14.50", "VAT 20% | | | $3.90", "Total | | | $19.40")
     for fault in (
         "3 × 4.50 is 13.50",
         "20% of 14.50 is 2.90",
         "'Total' says 19.40, but the rows above it come to 18.40",
     ):
-        assert fault in told
+        assert fault in remarks
     assert "come to 1,300.5" in faults("A | 1.200,50", "B | 100,00", "Summe | 1.400,50", head="Was | Betrag")
     assert "come to 30" in faults("أ | 10", "ب | 20", "الإجمالي | 40", head="البند | المبلغ")
     assert "the last do not show" in faults("a | b | c", head="A | B")
@@ -198,9 +198,9 @@ def test_a_chart_has_its_documents_decimal_mark():
 @pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
 async def test_contents_in_word_have_their_pages(server, chat):
     content = "# Title\n\nFor all\n\n## Same\n\na\n\n<pagebreak>\n\n## Same\n\nb\n\n<pagebreak>\n\n## خاتمة *2*\n\nc"
-    told = await chat.use("document_create", path="r.docx", content=content, layout="report")
+    remarks = await chat.use("document_create", path="r.docx", content=content, layout="report")
     entries = [each.text for each in docx.Document(server.files / "r.docx").paragraphs if each.style.name == "toc 1"]
-    assert entries == ["Same\t2", "Same\t3", "خاتمة 2\t4"] and "without page numbers" not in told
+    assert entries == ["Same\t2", "Same\t3", "خاتمة 2\t4"] and "without page numbers" not in remarks
 
 
 async def test_a_search_that_finds_a_guide_also_gives_the_tools(chat):

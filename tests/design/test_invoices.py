@@ -16,24 +16,24 @@ from skills.documents.web_writer import web_page
 ITEMS = [{"description": "Design", "quantity": 37.5, "price": 85}, {"description": "Pins", "price": 1.005}]
 
 
-def told(*terms, items=ITEMS, **facts):
+def remarks(*terms, items=ITEMS, **facts):
     return written(Invoice("S", "B", [Item(**item) for item in items], Terms(*terms), **facts))[2]
 
 
 def test_the_sums():
-    assert told("USD") == "Total: $3,188.51."
-    assert told("€", 20, False, 5, 1000) == (
+    assert remarks("USD") == "Total: $3,188.51."
+    assert remarks("€", 20, False, 5, 1000) == (
         "Subtotal: 3,188.51; Discount (5%): -159.43; Tax (20%): 605.82; Total: €3,634.90; Paid: -1,000.00; "
         "Balance due: €2,634.90."
     )
-    assert told("EUR", 19, True, language="de") == "Gesamtbetrag: 3.188,51\xa0€; Darin USt. (19%): 509,09."
-    assert told("JPY", 10) == "Subtotal: 3,189; Tax (10%): 319; Total: ¥3,508."
-    assert "3,188.505" in told("KWD")
+    assert remarks("EUR", 19, True, language="de") == "Gesamtbetrag: 3.188,51\xa0€; Darin USt. (19%): 509,09."
+    assert remarks("JPY", 10) == "Subtotal: 3,189; Tax (10%): 319; Total: ¥3,508."
+    assert "3,188.505" in remarks("KWD")
     mixed = [{"description": "كتب", "price": 100, "tax_percent": 0}, {"description": "أقلام", "price": 10}]
-    assert "الضريبة (15%): 1.50; الإجمالي: \u200f111.50" in told("SAR", 15, items=mixed)
-    assert "words are English" in told("PLN", language="pl")
+    assert "الضريبة (15%): 1.50; الإجمالي: \u200f111.50" in remarks("SAR", 15, items=mixed)
+    assert "words are English" in remarks("PLN", language="pl")
     with pytest.raises(Problem, match="three-letter code"):
-        told("$")
+        remarks("$")
 
 
 @given(

@@ -109,17 +109,17 @@ def replace_all(
         plan.counts[find] += 1
     retargeted = [plan.retarget(link) for link in links]
     elsewhere = {find for found, _ in retargeted for find in found}.union(*map(plan.apply, properties))
-    told = []
+    remarks = []
     for find, change in plan.by_find.items():
         if not (count := plan.counts[find]) and find not in everything and find not in elsewhere:
             raise Problem(
                 f"Nothing was changed: {change.find!r} was not found. Give exact text from within one paragraph, "
                 "as it is before any replacement, without Markdown marks or automatic numbers."
             )
-        told.append(f" Replaced {change.find[:60]!r} {count} time{'s' * (count != 1)} in the text.")
-        told.append(_inside_others(find, everything, skipped=find in plan.whole_numbers))
+        remarks.append(f" Replaced {change.find[:60]!r} {count} time{'s' * (count != 1)} in the text.")
+        remarks.append(_inside_others(find, everything, skipped=find in plan.whole_numbers))
     notes = list(dict.fromkeys(note for _, note in retargeted if note))
-    return "".join(told + notes[:10]) + f" So with {len(notes) - 10} more links." * (len(notes) > 10)
+    return "".join(remarks + notes[:10]) + f" So with {len(notes) - 10} more links." * (len(notes) > 10)
 
 
 def _inside_others(find: str, everything: str, *, skipped: bool) -> str:

@@ -23,8 +23,8 @@ def check(tables: Sequence[Table]) -> list[str]:
         readings = [list(_faults(table, before, mark)) for mark in _marks(table)]
         readings.sort(key=len)
         faults += readings[0] if readings else []
-    told = "; ".join(faults[:MOST_NOTES])
-    return [f"Check the arithmetic before sending, as it is printed as given: {told}."] * bool(faults)
+    remarks = "; ".join(faults[:MOST_NOTES])
+    return [f"Check the arithmetic before sending, as it is printed as given: {remarks}."] * bool(faults)
 
 
 def _marks(table: Table) -> list[str]:

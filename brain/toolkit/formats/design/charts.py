@@ -98,11 +98,11 @@ class Chart:
 
     def description(self) -> str:
         """For those who cannot see the picture."""
-        told = [f"{self.title} ({self.kind} chart)".strip()]
+        remarks = [f"{self.title} ({self.kind} chart)".strip()]
         for name, labels, values in self.series:
             pairs = (f"{a} {self.spell(b)}" for a, b in zip(labels, values, strict=True) if b is not None)
-            told.append(f"{name}: {'; '.join(pairs)}".removeprefix(": "))
-        return whole if len(whole := ". ".join(told)) <= 3000 else f"{whole[:3000]}…"
+            remarks.append(f"{name}: {'; '.join(pairs)}".removeprefix(": "))
+        return whole if len(whole := ". ".join(remarks)) <= 3000 else f"{whole[:3000]}…"
 
 
 def from_table(kind: str, text: str, mark: str = ".") -> Chart:

@@ -79,7 +79,7 @@ class Document:
         self.notes += drawn.notes
         return drawn
 
-    def told(self) -> str:
+    def remarks(self) -> str:
         """What the model should know, to follow a sentence."""
         return "".join(f" {note}" for note in dict.fromkeys(self.notes))
 
