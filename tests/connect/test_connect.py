@@ -3,6 +3,7 @@ import json
 import pickle
 
 import httpx
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -14,36 +15,38 @@ from brain.toolkit.services.api import Refused
 from tests.connect.provider import CLIENT_ID, CLIENT_SECRET
 from tests.support.model_api import Reply
 from tests.support.server import WOLFEEL, eventually, says
+from tests.turns.helpers import answer
 
 
 def stored(server, provider="google"):
     return json.loads((server.home / "secrets" / f"{provider}-account").read_text())
 
 
-async def test_from_a_chat(stopped, api):
+@pytest.fixture
+async def chat(stopped, api):
     await stopped.start()
-    chat = stopped.chat()
+    return stopped.chat()
 
-    async def send(text, answer):
-        chat.say(text)
-        return (await chat.expect(answer)).text
 
-    assert "google" in await send("/connect", "Not connected")
+async def test_settings_are_checked_and_a_password_is_kept_as_a_secret(stopped, chat):
+    assert "google" in await answer(chat, "/connect", "Not connected")
     assert "/connect google" in await chat.use("drive_search")
-    assert "/secret MAIL_PASSWORD VALUE" in await send("/connect Mail", "/connect mail MAIL_ADDRESS=VALUE")
-    await send("/connect mail MODEL_BASE_URL=http://127.0.0.1:1", "has only these settings")
-    await send("/connect mail MAIL_ADDRESS=nobody", "must be a mail address")
-    await send("/connect mail MAIL_ADDRESS=Me Myself <me@example.org> mail_imap_server=127.0.0.1:1", "Saved")
+    assert "/secret MAIL_PASSWORD VALUE" in await answer(chat, "/connect Mail", "/connect mail MAIL_ADDRESS=VALUE")
+    await answer(chat, "/connect mail MODEL_BASE_URL=http://127.0.0.1:1", "has only these settings")
+    await answer(chat, "/connect mail MAIL_ADDRESS=nobody", "must be a mail address")
+    await answer(chat, "/connect mail MAIL_ADDRESS=Me Myself <me@example.org> mail_imap_server=127.0.0.1:1", "Saved")
     deletions = len(stopped.telegram.called("deleteMessage"))
-    await send('/connect mail MAIL_PASSWORD="abcd efgh ijkl"', "mail: connected")
+    await answer(chat, '/connect mail MAIL_PASSWORD="abcd efgh ijkl"', "mail: connected")
     await eventually(lambda: len(stopped.telegram.called("deleteMessage")) > deletions)
     assert (stopped.home / "secrets" / "MAIL_PASSWORD").read_text() == "abcd efgh ijkl"
     stopped.script(says("Hello me@example.org, abcd efgh ijkl."))
-    await send("Hello", "Hello me@example.org, [secret:MAIL_PASSWORD].")
-    await send("/secret MAIL_ADDRESS new@example.org", f"loses to the other value in {stopped.home / '.env'}")
-    await send("/secret MODEL_NAME another-model", "loses to the other value in the environment")
-    await send("/disconnect mail", "Removed MAIL_ADDRESS, MAIL_IMAP_SERVER, MAIL_PASSWORD.")
+    await answer(chat, "Hello", "Hello me@example.org, [secret:MAIL_PASSWORD].")
+    await answer(chat, "/secret MAIL_ADDRESS new@example.org", f"loses to the other value in {stopped.home / '.env'}")
+    await answer(chat, "/secret MODEL_NAME another-model", "loses to the other value in the environment")
+    await answer(chat, "/disconnect mail", "Removed MAIL_ADDRESS, MAIL_IMAP_SERVER, MAIL_PASSWORD.")
 
+
+async def test_a_key_written_in_a_group_is_deleted(stopped, chat):
     stopped.telegram.say(chat.user, "/group on", chat=-100)
     in_group = stopped.telegram.say(chat.user, "/connect github GITHUB_TOKEN=seen-by-all", chat=-100)
     deleted = (str(in_group["message_id"]), "-100")
@@ -51,23 +54,29 @@ async def test_from_a_chat(stopped, api):
         lambda: deleted in [(str(c["message_id"]), str(c["chat_id"])) for c in stopped.telegram.called("deleteMessage")]
     )
 
-    await send("/connect google", "Desktop app")
-    await send(f"/secret GOOGLE_CLIENT_SECRET {CLIENT_SECRET}", "Saved")
-    old = api.consent(await send(f"/connect google GOOGLE_CLIENT_ID={CLIENT_ID}", "Open this link"), "a@example.org")
-    link = await send("/connect google", "Open this link")
-    await send(old, "No sign-in waits")
-    await send(api.consent(link, "a@example.org"), "Google is connected as a@example.org.")
+
+async def test_accounts_are_signed_in_renewed_and_disconnected(stopped, api, chat):
+    await answer(chat, "/connect google", "Desktop app")
+    await answer(chat, f"/secret GOOGLE_CLIENT_SECRET {CLIENT_SECRET}", "Saved")
+    old = api.consent(
+        await answer(chat, f"/connect google GOOGLE_CLIENT_ID={CLIENT_ID}", "Open this link"), "a@example.org"
+    )
+    link = await answer(chat, "/connect google", "Open this link")
+    await answer(chat, old, "No sign-in waits")
+    await answer(chat, api.consent(link, "a@example.org"), "Google is connected as a@example.org.")
     async with httpx.AsyncClient(trust_env=False) as browser:
-        await browser.get(api.consent(await send("/connect gmail", "Open this link"), "b@example.org", without="tasks"))
+        await browser.get(
+            api.consent(await answer(chat, "/connect gmail", "Open this link"), "b@example.org", without="tasks")
+        )
     await chat.expect("as b@example.org. You did not allow: Tasks.")
-    await send("/connect", "google: a@example.org, b@example.org")
+    await answer(chat, "/connect", "google: a@example.org, b@example.org")
     assert (stopped.home / "secrets" / "google-account").stat().st_mode & 0o777 == 0o600
-    assert "google-account" not in (await send("/secret", "Secrets:")).lower()
+    assert "google-account" not in (await answer(chat, "/secret", "Secrets:")).lower()
 
     api.access.clear()  # Calls that are refused together refresh once, and the rotated token is kept.
     api.routes["GET /drive/v3/files"] = {"files": []}
     stopped.script(Reply(calls=[("drive_search", {"query": word}) for word in "abc"]), says("Searched."))
-    await send("Search.", "Searched.")
+    await answer(chat, "Search.", "Searched.")
     assert (api.refreshes, len([seen for seen in api.seen if "drive" in seen.path])) == (1, 3)
     assert stored(stopped)[0]["refresh_token"] in api.refresh
 
@@ -78,10 +87,10 @@ async def test_from_a_chat(stopped, api):
         assert "ended the sign-in of a@example.org" in result and "/connect google" in result
     assert api.refreshes == 2
     assert "Nothing found" in await chat.use("drive_search", account="B@")
-    await send("/connect", "a@example.org (ended")
-    await send("/disconnect google", "Name the account too")
-    await send("/disconnect google b@example.org", "b@example.org is disconnected")
-    await send("/disconnect google", "a@example.org is disconnected")
+    await answer(chat, "/connect", "a@example.org (ended")
+    await answer(chat, "/disconnect google", "Name the account too")
+    await answer(chat, "/disconnect google b@example.org", "b@example.org is disconnected")
+    await answer(chat, "/disconnect google", "a@example.org is disconnected")
     assert not api.refresh and "needs google-account" in await chat.use("drive_search")
 
 

@@ -59,10 +59,9 @@ def word_file(path, body, numbering=""):
     return path
 
 
-async def test_the_tools_from_a_chat(server, chat, tmp_path):
+async def test_a_document_is_made_changed_merged_and_converted_from_a_chat(server, chat):
     files = server.files
-    for picture in (files / "a b.png", tmp_path / "outside.png"):
-        Image.new("RGB", (40, 20), "red").save(picture)
+    Image.new("RGB", (40, 20), "red").save(files / "a b.png")
     assert "Wrote" in await chat.use("document_create", path="a.docx", content=f"{REPORT}\n\n![red](<a b.png>)")
     assert REPORT in await chat.use("document_read", path="a.docx")
     assert docx.Document(files / "a.docx").element.xpath("//w:p[w:pPr/w:bidi]/w:r[not(w:rPr/w:rtl)]/w:t")[0].text
@@ -82,10 +81,14 @@ async def test_the_tools_from_a_chat(server, chat, tmp_path):
     await chat.use("document_convert", path="c.docx", output="c.html")
     page = (files / "c.html").read_text()
     assert "&lt;script&gt;" in page and 'href="javascript' not in page and 'src="data:image/png' in page
+    assert not list(server.home.rglob("scratch-*"))
 
+
+async def test_a_picture_from_outside_or_a_private_file_is_not_embedded(server, chat, tmp_path):
+    Image.new("RGB", (40, 20), "red").save(tmp_path / "outside.png")
     for image, cause in ((tmp_path / "outside.png", "outside the workspace"), (server.home / "state.db", "private")):
         assert cause in await chat.use("document_create", path="no.docx", content=f"![]({image})")
-    assert not (files / "no.docx").exists()
+    assert not (server.files / "no.docx").exists()
     assert not list(server.home.rglob("scratch-*"))
 
 

@@ -39,6 +39,8 @@ async def test_a_script_gets_its_answer_and_nothing_else(server):
     assert not re.search(r"\| +(rich|prompt_toolkit|httpx|pydantic)$", done.stderr, re.MULTILINE)
     del server.env["PYTHONPROFILEIMPORTTIME"]
 
+
+async def test_a_script_gets_the_answer_as_written_or_a_status_of_one(server):
     server.script(says('{"path": "a\\\\b"} \x1b]0;title\x07'))
     assert (await server.run("chat", stdin="hello")).stdout == '{"path": "a\\\\b"} \ufffd]0;title\ufffd\n'
 
@@ -47,6 +49,8 @@ async def test_a_script_gets_its_answer_and_nothing_else(server):
     assert (done.returncode, done.stdout) == (1, "")
     assert "key" in done.stderr
 
+
+async def test_a_script_sends_and_gets_files_which_delete_removes(server):
     (server.folder / "notes.txt").write_text("milk")
     (server.files / "out.txt").write_text("bread")
     server.script(calls("send_file", file="out.txt"), says("Here."))

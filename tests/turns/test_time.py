@@ -75,6 +75,7 @@ async def test_a_clock_that_is_wrong_for_seconds_changes_nothing(stopped, days):
 
 async def test_jobs_return_to_their_true_times_after_a_start_with_the_clock_ahead(stopped):
     server, chat = stopped, stopped.chat()
+    server.constants["brain.core.nightly.POLL_SECONDS"] = 0.2
     output = await begin(server)
     before, nights = due(server), "SELECT name, value FROM saved WHERE name GLOB 'nightly.*'"
     planned = server.rows(nights)
