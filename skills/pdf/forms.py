@@ -146,6 +146,7 @@ def _named(key: str, fields: dict[str, Field]) -> Field:
 
 def _set(each: Field, stored: str | list[str]) -> None:
     for widget in each.widgets:
+        widget.own.pop("/V", None)  # Some viewers save a value there, which would hide the new one.
         for stale in ("/RV", "/I"):  # the old value as rich text, and as positions in a list
             widget.field.pop(stale, None)
         if isinstance(stored, list):

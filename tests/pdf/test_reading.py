@@ -15,7 +15,7 @@ from brain.toolkit.formats import pdf_letters, tesseract
 from brain.toolkit.formats.layout import Piece, arrange
 from brain.toolkit.formats.ocr import recognise
 from brain.toolkit.formats.pdf import _doubts, is_garbled
-from skills.pdf import editing, scans, text
+from skills.pdf import editing, forms, scans, text
 from tests.support.server import says
 
 FILES = Path(__file__).parent / "files"
@@ -348,3 +348,17 @@ def test_arabic_spaces_with_no_width_part_words_but_those_inside_a_letter_do_not
     boxes = [("ل", 0, 7), ("و", 6, 12), (" ", 7.5, 10), ("د", 12, 18), (" ", 18, 18), ("ي", 19.5, 26), ("ف", 26, 30)]
     line = [pdf_letters.Glyph(letter, left, right, 0, 16, 0, False) for letter, left, right in boxes]
     assert pdf_letters.pieces(pdf_letters._as_seen(line))[0][0].text == "في دول"
+
+
+def test_a_value_that_is_saved_on_the_box_and_not_on_its_field(tmp_path):
+    writer, name, string = pypdf.PdfWriter(FILES / "form.pdf"), pypdf.generic.NameObject, pypdf.generic.TextStringObject
+    reference = next(note for note in writer.pages[0].annotations if note.get_object().get("/FT") == "/Tx")
+    box = reference.get_object()
+    field = pypdf.generic.DictionaryObject({name(key): box.pop(key) for key in ("/FT", "/T")})
+    field[name("/Kids")] = pypdf.generic.ArrayObject([reference])
+    box.update({name("/Parent"): writer._add_object(field), name("/V"): string("Harbour")})
+    writer.root_object["/AcroForm"][name("/Fields")] = pypdf.generic.ArrayObject([field.indirect_reference])
+    writer.write(path := tmp_path / "a.pdf")
+    assert "[Harbour]" in read(path, tmp_path)
+    forms.fill(path, "", {field["/T"]: "Quay"}, tmp_path / "b.pdf")
+    assert "= 'Quay'" in forms.describe(tmp_path / "b.pdf", "", 0, 5000)

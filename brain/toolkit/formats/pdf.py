@@ -306,7 +306,10 @@ def _short(words: str) -> str:
 
 
 def _field(form: Any, widget: Any) -> tuple[str, str]:
-    value = _string(_raw.FPDFAnnot_GetFormFieldValue, form, widget)
+    # Some viewers save what is typed on the box and not on its field.
+    value = _string(_raw.FPDFAnnot_GetFormFieldValue, form, widget) or _string(
+        _raw.FPDFAnnot_GetStringValue, widget, b"V"
+    )
     label = _string(_raw.FPDFAnnot_GetFormFieldAlternateName, form, widget)
     line = f"[Field {label or _string(_raw.FPDFAnnot_GetFormFieldName, form, widget)}: {value}]"
     if _raw.FPDFAnnot_GetFormFieldType(form, widget) in (_raw.FPDF_FORMFIELD_CHECKBOX, _raw.FPDF_FORMFIELD_RADIOBUTTON):

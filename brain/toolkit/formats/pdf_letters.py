@@ -287,8 +287,10 @@ def _accented(found: list[Glyph]) -> list[Glyph]:
             text = unicodedata.normalize("NFC", found[near].text.replace("ı", "i") + _ACCENTS[accent.text])
             found[near] = found[near]._replace(text=text)
             del found[at]
-            if 0 < at < len(found):
-                found[at] = found[at]._replace(spaced=found[at].left - found[at - 1].right > 0.1 * accent.size)
+            for after in {min(near + 1, at), at} - {0, len(found)}:  # The accent upset PDFium's spaces there.
+                found[after] = found[after]._replace(
+                    spaced=found[after].left - found[after - 1].right > 0.1 * accent.size
+                )
     return found
 
 
