@@ -5,11 +5,11 @@ import pytest
 
 from brain.features.voice.hearing import checkpoints
 from brain.features.voice.hearing.options import WORKER_ENV
+from tests.support.voices import CLIPS
 
 os.environ |= WORKER_ENV  # Some tests run the model in their own process.
 
 MODELS = Path.home() / ".cache/wolfeel-tests/models"
-SPEECH = Path(__file__).parents[3] / "shared/speech"
 
 
 @pytest.fixture(scope="session")
@@ -22,6 +22,6 @@ def models():
 
 @pytest.fixture(scope="session")
 def speech():
-    if not SPEECH.is_dir():
-        pytest.skip("needs the recordings in ../shared/speech")
-    return SPEECH
+    if not CLIPS.is_dir():
+        pytest.skip("needs recordings of real speech: set WOLFEEL_TEST_CLIPS")
+    return CLIPS
