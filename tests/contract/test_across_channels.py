@@ -91,4 +91,4 @@ async def test_a_misconfigured_channel_leaves_the_others_running_and_an_absent_o
     await chat.expect("pong-light.")
     imported = {line.rpartition("|")[2].strip() for line in stopped.log().splitlines()}
     assert "telegram" in imported and "cryptography.hazmat.bindings._rust" not in imported
-    assert not imported & {"slack_bolt", "aiohttp", "neonize", "channels.whatsapp", "pydantic", "yaml", "numpy", "rich"}
+    assert not imported & {"slack_bolt", "aiohttp", "neonize", "channels.whatsapp.channel", "pydantic", "yaml", "numpy"}

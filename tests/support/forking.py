@@ -103,7 +103,6 @@ def _become(command, env, cwd, log):
 
 if __name__ == "__main__":
     gc.disable()
-    sys.modules["httpx._main"] = None  # as the program does
     for module in IMPORTED:
         importlib.import_module(module)
     gc.freeze()
