@@ -1,14 +1,19 @@
 """Every table is declared, and its SQL is in one module."""
 
 import ast
+import contextlib
 import re
+import sqlite3
 from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
 from bot.installed import FEATURES
+from bot.operations.relocation import places, relocate
+from brain.core.base.home import Home
 from brain.core.brain import tables_of
+from brain.core.safety import origins
 from brain.core.store.database import Journal, Tx
 from brain.core.store.tables import CORE
 
@@ -75,6 +80,16 @@ async def test_every_table_and_text_column_is_declared(tmp_path):
         if worded:
             assert table.forget_rows == any(without_rowid for of, without_rowid, *_ in schema if of == name), name
             assert table.in_conversation == ("conversation" in columns), name
+
+
+async def test_a_clean_file_stays_clean_in_a_home_that_has_moved(tmp_path):
+    old, new, path = Home(Path("/old")), Home(Path("/new")), tmp_path / "state.db"
+    before, after = (origins.Found("a file", ((str(home.files / "list.md"), "digest"),)) for home in (old, new))
+    async with (journal := Journal(path)):
+        await journal.step(origins.note_clean, [before])
+        with contextlib.closing(sqlite3.connect(path)) as connection, connection:
+            relocate(connection, CORE, places(old), new)
+        assert await journal.step(origins.source_of, after) == ""
 
 
 def test_one_module_writes_each_table(writers):
