@@ -28,7 +28,7 @@ from brain.core.chat.answers import choose
 from brain.core.chat.prompts import Option
 from brain.core.safety import cards
 from brain.core.safety.gate import Verdict
-from brain.features.language.setting import language_code
+from brain.features.language.feature import language_code
 from brain.features.schedule.timing import show
 
 ROOT = Path(__file__).parents[2]

@@ -1,7 +1,98 @@
 """Who reaches the agent and where, and the secrets that it may use."""
 
+import re
+
+from brain.core.base.errors import Problem
+from brain.core.base.masks import is_guessable
+from brain.core.base.phrases import Markdown, code, phrase, plain
+from brain.core.chat import inbox, owners
+from brain.core.chat.commands import Invocation, command
 from brain.core.feature import Feature
-from brain.features.access.commands import group, home, pair, secret
+from brain.core.safety.secrets import Secrets
+from brain.core.store import conversations
+from brain.core.store.database import Tx
+from brain.core.turns import control
+
+
+@command(
+    "secret", "Store a secret that I know by name only, or list the names", "[NAME VALUE | delete NAME]", in_groups=True
+)
+def secret(tx: Tx, invocation: Invocation) -> str:
+    # People write "/secret set NAME VALUE", or paste a line from a shell.
+    typed = re.sub(r"^(?:set|add|save|export)\s+(?=[\w-]+[\s:=]+[^\s=])", "", invocation.argument, flags=re.IGNORECASE)
+    secrets, words = invocation.use(Secrets), typed.split(maxsplit=1)
+    if len(words) == 2 and words[0].lower() in ("delete", "remove"):
+        secrets.remove(words[1])
+        return phrase("Deleted {name}.", name=words[1].upper())
+    if words and "=" in words[0]:
+        words = typed.split("=", 1)
+    if len(words) < 2 and invocation.argument.lower() in ("", "list"):
+        names = "" if invocation.message.group else ", ".join(secrets.names())
+        return phrase("Secrets: {names}. /secret NAME VALUE adds one.", names=names or phrase("none"))
+    # Whatever was typed may be the value, so the message goes even if the command is wrong.
+    inbox.delete_message(tx, invocation.message)
+    if len(words) < 2:
+        return phrase("Nothing was saved. Send /secret NAME VALUE.")
+    try:
+        unquoted = re.sub(r"""^(["'])([^"']*)\1$""", r"\2", words[1].removeprefix("= ").strip())
+        name = secrets.save(words[0].removesuffix(":"), unquoted)
+    except Problem as problem:
+        return plain(problem)
+    conversations.add_context(tx, invocation.chat, f"[The owner stored the secret {name}.]")
+    if invocation.settings.overrides_secret(name):
+        return phrase(
+            "Saved {name}, but as a setting it loses to the other value in {place}. Remove it there.",
+            name=code(name),
+            place=invocation.settings.place(name),
+        )
+    if is_guessable(unquoted.strip()):
+        return phrase(
+            "Saved {name}, and I ask you before each use. A short word or number cannot be hidden everywhere, so I "
+            "can see it if a file or a message holds it.",
+            name=code(name),
+        )
+    return phrase("Saved {name}. I see only its name, and ask you before each use.", name=code(name))
+
+
+@command("home", "Send what belongs to no chat to this one")
+def home(tx: Tx, invocation: Invocation) -> str:
+    owners.set_home(tx, invocation.chat, invocation.message.sender)
+    return phrase("This is now the home chat.")
+
+
+@command("pair", "Get a code that links another account, or unlink one", "[list | remove ID]")
+def pair(tx: Tx, invocation: Invocation) -> str:
+    verb, _, user = invocation.argument.partition(" ")
+    if verb.lower() == "remove":
+        removed = owners.unpair(tx, user.strip())
+        for chat in removed:
+            control.cancel_chat(tx, chat)
+        return phrase("Unlinked.") if removed else phrase("No paired account has that id. /pair list shows them.")
+    if verb.lower() == "list":
+        rows = owners.paired(tx)
+        return Markdown("\n".join(plain(" ".join(row)) for row in rows)) or phrase("No account is paired by code.")
+    if verb:
+        return phrase("This account is already an owner.")
+    return phrase(
+        "From the other account, send me {command} within {minutes} minutes. It works once, and gives full control.",
+        command=code(f"/pair {owners.new_pairing_code(tx)}"),
+        minutes=owners.PAIRING_SECONDS // 60,
+    )
+
+
+@command("group", "Let me answer you in this group, or stop that", "[on|off]", in_groups=True)
+def group(tx: Tx, invocation: Invocation) -> str:
+    chat = invocation.chat
+    if not invocation.message.group:
+        return phrase("Send /group in the group where I should answer you.")
+    if invocation.argument.lower() in ("off", "disable", "no", "stop"):
+        owners.set_group(tx, chat, enabled=False)
+        control.cancel_chat(tx, chat)
+        return phrase("I no longer listen here.")
+    owners.set_group(tx, chat, enabled=True)
+    return phrase(
+        "I answer you here when you mention me or reply to me, without your memory, files or shell. /group off ends it."
+    )
 
 
 class Access(Feature):

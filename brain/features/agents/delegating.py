@@ -43,22 +43,22 @@ def task_for(context: Context, text: str, name: str, phase: str, model: str, too
 
 async def collect(context: Context, batch: Sequence[int]) -> Result:
     what = (context.call, context.conversation.id, batch)
-    while (landed := await context.journal.step(reports.take, *what)) is None:
+    while (finished := await context.journal.step(reports.take, *what)) is None:
         if context.wait_for(lambda tx: reports.begin_wait(tx, *what)) is None:
             rest = await context.journal.step(_still_running, context)
             return Result(f"A message came first. {rest} Reports follow as messages, or through agents_await.")
-    blocks = [*map(reports.text_of, landed), "" if batch else await context.journal.step(_still_running, context)]
+    blocks = [*map(reports.text_of, finished), "" if batch else await context.journal.step(_still_running, context)]
     return Result(
         "\n\n".join(filter(None, blocks)),
-        outside=next((agent.outside for agent in landed if agent.outside), ""),
-        failed=bool(batch) and all(agent.state == "failed" for agent in landed),
+        outside=next((agent.outside for agent in finished if agent.outside), ""),
+        failed=bool(batch) and all(agent.state == "failed" for agent in finished),
     )
 
 
 def _still_running(tx: Tx, context: Context) -> str:
     def shown(agent: rows.Agent) -> str:
         asks = any(prompts.waiting(tx, conversation=member) for member in conversations.family(tx, agent.id))
-        return agent.label + ", which waits for the owner to answer its card" * asks
+        return f"{agent.label}, which waits for the owner to answer its card" if asks else agent.label
 
     running = rows.running_under(tx, context.conversation.id)
     return f"Still running: {'; '.join(map(shown, running))}." if running else "No agent is running."

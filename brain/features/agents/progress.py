@@ -18,8 +18,8 @@ MOST_SHOWN = 40
 def board_for(tx: Tx, turn: Turn) -> int:
     """Work that is still going on keeps its board, although a report or a message has begun another turn."""
     own = rows.find(tx, turn.conversation)
-    kin = [own] if own else rows.running_under(tx, turn.conversation)
-    return kin[0].board if kin else turn.id
+    at_work = [own] if own else rows.running_under(tx, turn.conversation)
+    return at_work[0].board if at_work else turn.id
 
 
 def plan(tx: Tx, call: Call, phases: list[str]) -> None:

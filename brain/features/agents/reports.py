@@ -22,16 +22,16 @@ def text_of(agent: Agent) -> str:
 
 
 def take(tx: Tx, call: Call, parent: int, batch: Sequence[int]) -> list[Agent] | None:
-    """The reports of a whole batch, or without one, any that have landed. None means that the call must wait."""
+    """The reports of a whole batch, or without one, any that are ready. None means that the call must wait."""
     turns.require_open(tx, call.turn)
-    if (landed := _landed(tx, call, parent, batch)) is not None:
-        for agent in landed:
+    if (ready := _ready_reports(tx, call, parent, batch)) is not None:
+        for agent in ready:
             rows.update(tx, agent.id, read_by=call.id)
-    return landed
+    return ready
 
 
 def begin_wait(tx: Tx, call: Call, parent: int, batch: Sequence[int]) -> None:
-    if _landed(tx, call, parent, batch) is not None:  # since the tool looked
+    if _ready_reports(tx, call, parent, batch) is not None:  # since the tool looked
         turns.answer_call(tx, call.id, True)
     elif conversations.has_entries(tx, parent):
         control.interrupt_waiting(tx, parent)
@@ -39,7 +39,8 @@ def begin_wait(tx: Tx, call: Call, parent: int, batch: Sequence[int]) -> None:
         rows.begin_wait(tx, call.id)
 
 
-def _landed(tx: Tx, call: Call, parent: int, batch: Sequence[int]) -> list[Agent] | None:
+def _ready_reports(tx: Tx, call: Call, parent: int, batch: Sequence[int]) -> list[Agent] | None:
+    """None while there is something to wait for."""
     busy = {agent.id for agent in rows.running_under(tx, parent)}
     if batch:
         return None if busy & {*batch} else rows.started_by(tx, call.id)
@@ -68,13 +69,16 @@ def on_ended(tx: Tx, ended: Ended) -> None:
         rows.update(tx, agent.id, report=report)
         if not (activity.is_busy(tx, agent.id) or rows.running_under(tx, agent.id)):
             _close(tx, agent, ended.ending, None)
-            _land(tx, agent.parent)
+            _notify_parent(tx, agent.parent)
     elif conversation.kind == "job" and turns.follows_a_result(tx, ended.turn):
-        _deliver_late(tx, ended)
+        # A job delivers one result. What its agents brought in after that would otherwise reach nobody.
+        text = results.without_token(ended.text)
+        if text:
+            background.deliver_answer(tx, ended._replace(text=text))
 
 
 def on_stopped(tx: Tx, conversation: int) -> None:
-    """Reports that had landed are kept for whoever asks, and start no turn after a /stop."""
+    """Reports that were ready are kept for whoever asks, and start no turn after a /stop."""
     for member in conversations.family(tx, conversation):
         for agent in rows.unread(tx, member):
             _close(tx, agent, "stopped" if agent.state == "running" else agent.state, rows.ON_REQUEST)
@@ -82,13 +86,7 @@ def on_stopped(tx: Tx, conversation: int) -> None:
         idle_chat = conversations.get(tx, own.parent).kind == "chat" and not turns.open_turn(tx, own.parent)
         _close(tx, own, "stopped", rows.ON_REQUEST if idle_chat else None)
         if not idle_chat:
-            _land(tx, own.parent)
-
-
-def _deliver_late(tx: Tx, ended: Ended) -> None:
-    """A job delivers one result. What its agents brought in after that would otherwise reach nobody."""
-    if text := results.without_token(ended.text):
-        background.deliver_answer(tx, ended._replace(text=text))
+            _notify_parent(tx, own.parent)
 
 
 def _close(tx: Tx, agent: Agent, state: str, read_by: int | None) -> None:
@@ -96,7 +94,7 @@ def _close(tx: Tx, agent: Agent, state: str, read_by: int | None) -> None:
     tx.emit(rows.CHANGED, agent.board)
 
 
-def _land(tx: Tx, parent: int) -> None:
+def _notify_parent(tx: Tx, parent: int) -> None:
     if turn := turns.open_turn(tx, parent):
         for call in rows.end_waits(tx, turn.id):
             turns.answer_call(tx, call, True)

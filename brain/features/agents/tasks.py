@@ -37,11 +37,11 @@ def spawn(tx: Tx, call: Call, tasks: Sequence[Task]) -> list[Agent]:
     turn = turns.require_open(tx, call.turn)
     if started := rows.started_by(tx, call.id):
         return started
-    line = conversations.lineage(tx, turn.conversation)
-    if len(line) > MOST_LEVELS:
+    lineage = conversations.lineage(tx, turn.conversation)
+    if len(lineage) > MOST_LEVELS:
         raise Problem(f"Agents nest {MOST_LEVELS} deep at most. Do this part yourself.")
-    _require_room(tx, line[-1], len(tasks), len(tasks))
-    parent, board = line[0], progress.board_for(tx, turn)
+    _require_room(tx, lineage[-1], len(tasks), len(tasks))
+    parent, board = lineage[0], progress.board_for(tx, turn)
     for task in tasks:
         name, tools = shorten(tx.mask(task.name.strip() or task.text), 60), _tools(tx, parent, task)
         if parent.outside and task.model:
@@ -60,13 +60,13 @@ def send(tx: Tx, call: Call, name: str, text: str) -> Agent:
     turn = turns.require_open(tx, call.turn)
     if started := rows.started_by(tx, call.id):
         return started[0]
-    line, agent = conversations.lineage(tx, turn.conversation), rows.named(tx, turn.conversation, name)
-    _require_room(tx, line[-1], 1, agent.state != "running")
+    lineage, agent = conversations.lineage(tx, turn.conversation), rows.named(tx, turn.conversation, name)
+    _require_room(tx, lineage[-1], 1, agent.state != "running")
     board = progress.board_for(tx, turn)
     unread = agent.report if agent.read_by in (None, rows.ON_REQUEST) else ""
     rows.update(tx, agent.id, state="running", board=board, report=unread, read_by=None)
     control.interrupt_waiting(tx, agent.id)
-    _give(tx, call, line[0], agent.id, f"[From the agent that started you, not from the owner:]\n{text}")
+    _give(tx, call, lineage[0], agent.id, f"[From the agent that started you, not from the owner:]\n{text}")
     tx.emit(rows.CHANGED, board)
     return agent
 

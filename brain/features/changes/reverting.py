@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -38,11 +39,12 @@ async def describe(context: Context) -> str:
     return "\n".join(lines) or NOTHING
 
 
-def _listed(groups: dict[str, list[Path]]) -> list[str]:
+def _listed(groups: dict[str, Sequence[Path | str]]) -> list[str]:
     lines = []
     for verb, paths in groups.items():
         lines += [f"{verb} {path}" for path in paths[:MOST_PATHS]]
-        lines += [f"{verb} {len(paths) - MOST_PATHS:,} more"] * (len(paths) > MOST_PATHS)
+        if len(paths) > MOST_PATHS:
+            lines.append(f"{verb} {len(paths) - MOST_PATHS:,} more")
     return lines
 
 
@@ -95,8 +97,7 @@ async def revert(context: Context, taken_back: list[Change]) -> Result:
     failed |= {change.path: "no copy was kept" for change in taken_back if not change.kept}
     done = rows.summarise([change for change in taken_back if change.path not in failed])
     lines = _listed({"Restored": done.removed + done.changed, "Deleted": done.created})
-    lines += [f"Not reverted: {path} ({why})" for path, why in list(failed.items())[:MOST_PATHS]]
-    lines += [f"Not reverted: {len(failed) - MOST_PATHS:,} more"] * (len(failed) > MOST_PATHS)
+    lines += _listed({"Not reverted:": [f"{path} ({why})" for path, why in failed.items()]})
     return Result("\n".join(lines), failed=bool(failed))
 
 

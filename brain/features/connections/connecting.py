@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import dotenv
 
@@ -14,13 +14,11 @@ from brain.core.base.home import channel_names
 from brain.core.base.phrases import Markdown, phrase
 from brain.core.base.settings import Setting
 from brain.core.models.providers import PROVIDERS as MODEL_PROVIDERS
+from brain.core.tools.environment import Environment
 from brain.core.tools.registry import Registry
 from brain.core.tools.skill import Skill
 from brain.toolkit.services.accounts import Account, Accounts
 from brain.toolkit.services.providers import PROVIDERS, OAuthProvider
-
-if TYPE_CHECKING:
-    from brain.core.tools.environment import Environment
 
 LONGEST_VALUE = 16_384
 _CREDENTIAL = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|_PASS|_URLS)$")
@@ -32,7 +30,7 @@ def is_credential(name: str, value: str = "") -> bool:
 
 @dataclass(frozen=True)
 class Connectable:
-    context: "Environment"
+    context: Environment
     registry: Registry
     skill: Skill
 
@@ -75,7 +73,7 @@ class Connectable:
     def state(self) -> str:
         if self.provider:
             accounts = Accounts(self.context, self.provider).all()
-            return ", ".join(a.name + " (ended: connect it again)" * (not a.refresh_token) for a in accounts)
+            return ", ".join(a.name if a.refresh_token else f"{a.name} (ended: connect it again)" for a in accounts)
         lacking = [not self._met(tool.settings) for tool in self.skill.tools if tool.settings]
         if not self._met(self.skill.settings) or (lacking and all(lacking)):
             return ""
@@ -127,7 +125,7 @@ class Connectable:
         return said
 
 
-def connectables(context: "Environment", registry: Registry) -> list[Connectable]:
+def connectables(context: Environment, registry: Registry) -> list[Connectable]:
     every = (Connectable(context, registry, skill) for skill in registry.skills)
     return [each for each in every if each.required]
 

@@ -8,12 +8,10 @@ from typing import NamedTuple
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import Markdown, code, phrase
-from brain.core.base.settings import Settings
 from brain.core.base.tasks import Tasks
 from brain.core.base.translatable import translatable
 from brain.core.chat import inbox, outbox
 from brain.core.chat.commands import Invocation
-from brain.core.safety.secrets import Secrets
 from brain.core.store import conversations
 from brain.core.store.database import Event, Journal, Tx
 from brain.core.tools.environment import Environment
@@ -35,24 +33,13 @@ CHANGE_ASKED = Event[AccountChange]()
 
 
 class ChatConnector:
-    def __init__(
-        self,
-        settings: Settings,
-        journal: Journal,
-        tasks: Tasks,
-        secrets: Secrets,
-        registry: Registry,
-        environment: Environment,
-        sign_ins: SignIns,
-    ) -> None:
-        self._settings, self._journal, self._tasks = settings, journal, tasks
-        self._secrets, self._registry, self._sign_ins = secrets, registry, sign_ins
-        self._context = environment
+    def __init__(self, journal: Journal, tasks: Tasks, registry: Registry, environment: Environment) -> None:
+        self._journal, self._tasks, self._registry, self._environment = journal, tasks, registry, environment
         self._running: dict[str, asyncio.Task[None]] = {}
         journal.after(CHANGE_ASKED, self._start)
 
     def connect(self, tx: Tx, invocation: Invocation) -> str | None:
-        services = connecting.connectables(self._context, self._registry)
+        services = connecting.connectables(self._environment, self._registry)
         if not invocation.argument:
             return _overview(services)
         try:
@@ -67,38 +54,35 @@ class ChatConnector:
             inbox.delete_message(tx, invocation.message)
         for name, value in values.items():
             # .env would win over a later /secret, so a credential goes there only to replace one.
-            if is_credential(name) and name not in self._settings.saved():
-                self._secrets.save(name, value)
+            if is_credential(name) and name not in self._environment.settings.saved():
+                self._environment.secrets.save(name, value)
             else:
                 service.save(name, value)
         saved = phrase("Saved {names}.", names=", ".join(values)) if values else ""
         if (provider := service.provider) and not service.unset():
-            tx.emit(
-                CHANGE_ASKED,
-                AccountChange(invocation.chat, provider, functools.partial(self._sign_in, invocation.chat, provider)),
-            )
+            sign_in = functools.partial(self._sign_in, invocation.chat, provider)
+            tx.emit(CHANGE_ASKED, AccountChange(invocation.chat, provider, sign_in))
             return saved or None
         if values and service.state():
             conversations.add_context(tx, invocation.chat, f"[The owner connected {service.skill.name}.]")
         return Markdown(f"{saved}\n\n{_guide(service, brief=bool(values))}".strip())
 
     def disconnect(self, tx: Tx, invocation: Invocation) -> str | None:
-        service, account = _named(connecting.connectables(self._context, self._registry), invocation.argument)
+        service, account = _named(connecting.connectables(self._environment, self._registry), invocation.argument)
         if not (provider := service.provider):
             return service.forget()
-        tx.emit(
-            CHANGE_ASKED, AccountChange(invocation.chat, provider, functools.partial(self._sign_out, provider, account))
-        )
+        sign_out = functools.partial(self._sign_out, provider, account)
+        tx.emit(CHANGE_ASKED, AccountChange(invocation.chat, provider, sign_out))
         return None
 
     async def _sign_in(self, chat: Chat, provider: OAuthProvider) -> str:
-        ask = functools.partial(self._sign_ins.ask, self._journal, chat, provider.name)
-        account = await oauth.sign_in(self._context, provider, ask)
+        ask = functools.partial(self._environment.use(SignIns).ask, self._journal, chat, provider.name)
+        account = await oauth.sign_in(self._environment, provider, ask)
         await self._journal.step(conversations.add_context, chat, f"[The owner connected {provider.key}.]")
         return connecting.signed_in(provider, account)
 
     async def _sign_out(self, provider: OAuthProvider, account: str) -> str:
-        return connecting.signed_out(provider, *await oauth.sign_out(self._context, provider, account))
+        return connecting.signed_out(provider, *await oauth.sign_out(self._environment, provider, account))
 
     def _start(self, change: AccountChange) -> None:
         chat, provider, work = change
@@ -128,9 +112,8 @@ def _named(services: list[Connectable], argument: str) -> tuple[Connectable, str
 
 def _overview(services: list[Connectable]) -> str:
     states = {service.skill.name: service.state() for service in services}
-    lines = [
-        phrase("- {name}: {state}", name=name, state=translatable(state)) for name, state in states.items() if state
-    ]
+    connected = {name: translatable(state) for name, state in states.items() if state}
+    lines = [phrase("- {name}: {state}", name=name, state=state) for name, state in connected.items()]
     if others := ", ".join(name for name, state in states.items() if not state):
         lines.append(phrase("\nNot connected: {names}.", names=others))
     return Markdown("\n".join([*lines, phrase("\n/connect NAME connects one, and /disconnect NAME ends it.")]).strip())
@@ -143,13 +126,13 @@ def _guide(service: Connectable, *, brief: bool) -> str:
         return lines[0]
     if service.provider and not brief:
         lines.append(phrase("It needs an app of your own:\n\n{steps}", steps=Markdown(service.provider.steps)))
-    lines += [phrase("To add more to it, send:") if state else phrase("Send:")] * bool(unset)
-    for setting in (settings[each] for each in unset):
-        about = Markdown(setting.help)
-        if is_credential(setting.name):
-            lines.append(phrase("`/secret {key} VALUE` {about}", key=Markdown(setting.name), about=about))
+    if unset:
+        lines.append(phrase("To add more to it, send:") if state else phrase("Send:"))
+    for setting in unset:
+        key, about = Markdown(setting), Markdown(settings[setting].help)
+        if is_credential(setting):
+            lines.append(phrase("`/secret {key} VALUE` {about}", key=key, about=about))
         else:
-            key = Markdown(setting.name)
             lines.append(phrase("`/connect {name} {key}=VALUE` {about}", name=Markdown(name), key=key, about=about))
     if service.provider:
         return Markdown("\n\n".join([*lines, phrase("Then send /connect {name} to sign in.", name=name)]))

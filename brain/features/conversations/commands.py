@@ -24,13 +24,9 @@ def current(tx: Tx, invocation: Invocation) -> str:
 
 
 def _describe(tx: Tx, conversation: Conversation) -> str:
-    return phrase(
-        "#{id} {title}\nBegun {age} ago; messages: {count}.",
-        id=conversation.id,
-        title=conversation.title,
-        age=duration(tx.now - conversation.created_at),
-        count=history.count(tx, conversation.id),
-    )
+    number, title = conversation.id, conversation.title
+    age, count = duration(tx.now - conversation.created_at), history.count(tx, number)
+    return phrase("#{id} {title}\nBegun {age} ago; messages: {count}.", id=number, title=title, age=age, count=count)
 
 
 @command("resume", "Continue a conversation from any chat here", "[NUMBER|words]")
@@ -39,14 +35,10 @@ def resume(tx: Tx, invocation: Invocation) -> None:
     if invocation.argument and len(found) == 1:
         _move(tx, found[0], invocation.chat)
         return
-    options = [
-        Option(
-            f"#{c.id} {shorten(c.title, 40)}",
-            f"#{c.id}",
-            f"{c.chat.channel.title()}, {translated(duration(tx.now - c.active_at))}",
-        )
-        for c in found
-    ]
+    options = []
+    for each in found:
+        where_and_when = f"{each.chat.channel.title()}, {translated(duration(tx.now - each.active_at))}"
+        options.append(Option(f"#{each.id} {shorten(each.title, 40)}", f"#{each.id}", where_and_when))
     withdraw_cards(tx, invocation.chat, PICKERS)
     here = activity.current(tx, invocation.chat).id
     prompts.add(tx, invocation.chat, "resume", phrase("Which conversation?"), options, conversation=here)
@@ -74,7 +66,8 @@ def _facts_that_go(tx: Tx, invocation: Invocation, conversation: Conversation) -
     going = facts_that_would_go(tx, Layout(invocation.home), conversations.family(tx, conversation.id))
     # Each line names its conversation, so that this copy is erased with it.
     lines = [f"- {plain(fact.shown)}" for fact in going[:MOST_FACTS_NAMED]]
-    lines += [phrase("- and {count} more", count=len(going) - MOST_FACTS_NAMED)] * (len(going) > MOST_FACTS_NAMED)
+    if len(going) > MOST_FACTS_NAMED:
+        lines.append(phrase("- and {count} more", count=len(going) - MOST_FACTS_NAMED))
     return "\n".join([phrase("I would also forget what I learned in it:"), *lines]) if lines else ""
 
 
@@ -154,12 +147,8 @@ def _move(tx: Tx, conversation: Conversation, chat: Chat) -> None:
     withdraw_cards(tx, chat)
     conversations.bind(tx, chat, conversation.id)
     conversations.update(tx, conversation.id, active_at=tx.now)
-    outbox.add(
-        tx,
-        chat,
-        phrase("Resumed #{id}: {title}", id=conversation.id, title=conversation.title),
-        conversation=conversation.id,
-    )
+    resumed = phrase("Resumed #{id}: {title}", id=conversation.id, title=conversation.title)
+    outbox.add(tx, chat, resumed, conversation=conversation.id)
     if conversation.chat != chat:
         notice = phrase("Conversation #{id} has moved to {channel}.", id=conversation.id, channel=chat.channel.title())
         outbox.add(tx, conversation.chat, notice)

@@ -52,13 +52,8 @@ def why(tx: Tx, invocation: Invocation) -> str:
         return phrase("There has been no turn in this conversation yet.")
     end = turn.ended_at or tx.now
     calls = list(zip(turns.tools_of(tx, turn.id), turns.calls_of(tx, turn.id), strict=True))
-    lines: list[str] = [
-        phrase(
-            "The last turn: {state}, after {time}.",
-            state=translatable(turn.state),
-            time=duration(end - turn.started_at),
-        )
-    ]
+    state, took = translatable(turn.state), duration(end - turn.started_at)
+    lines: list[str] = [phrase("The last turn: {state}, after {time}.", state=state, time=took)]
     if len(calls) > MOST_STEPS:
         lines.append(phrase("These are the last {shown} of {count} calls.", shown=MOST_STEPS, count=len(calls)))
     lines += [_step(tx, number, *call) for number, call in enumerate(calls, 1)][-MOST_STEPS:]

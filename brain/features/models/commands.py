@@ -1,5 +1,7 @@
 """Choosing the model. The choice holds for every chat."""
 
+import contextlib
+
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import Markdown, code, phrase
 from brain.core.chat.commands import Invocation, slow_command
@@ -19,14 +21,11 @@ async def model(invocation: Invocation) -> str:
     exact = [name for name in matches if wanted.lower() in (name.lower(), name.lower().partition("/")[2])]
     if wanted and len(exact or matches) <= 1:
         # A provider may serve a model that it does not list.
-        return await _switch(
-            invocation, resolve(invocation.settings, (exact or matches or [wanted])[0]), listed=bool(matches)
-        )
+        name = (exact or matches or [wanted])[0]
+        return await _switch(invocation, resolve(invocation.settings, name), listed=bool(matches))
     current = await invocation.journal.step(chosen_model, invocation.settings)
-    lines = [
-        phrase("I use {model}. /model NAME switches.", model=code(current.name)),
-        *map(code, matches[:MOST_LISTED]),
-    ]
+    lines = [phrase("I use {model}. /model NAME switches.", model=code(current.name))]
+    lines += map(code, matches[:MOST_LISTED])
     if len(matches) > MOST_LISTED:
         lines.append(phrase("There are {count} more; /model WORD narrows the list.", count=len(matches) - MOST_LISTED))
     return Markdown("\n".join(lines))
@@ -47,18 +46,16 @@ async def cloud(invocation: Invocation) -> str:
 async def _latest(invocation: Invocation, *, local: bool) -> Model | None:
     """The last model of that kind that was used, or else the first on offer."""
     last = await invocation.journal.step(Tx.recall, "model.local" if local else "model.cloud")
-    return _first(invocation, [last, ""], local) or _first(
-        invocation, await catalog.available(invocation.settings), local
-    )
+    if found := _first(invocation, [last, ""], local):  # "" stands for MODEL_NAME
+        return found
+    return _first(invocation, await catalog.available(invocation.settings), local)
 
 
 def _first(invocation: Invocation, names: list[str], local: bool) -> Model | None:
     for name in names:
-        try:
+        with contextlib.suppress(Problem):
             if (found := resolve(invocation.settings, name)).local == local:
                 return found
-        except Problem:
-            continue
     return None
 
 
@@ -78,9 +75,7 @@ def _download_notice(invocation: Invocation, chosen: Model) -> str:
     choice = local_choices.named(chosen.id) if chosen.id else local_choices.fitting()[0]
     if choice.weights(invocation.home.models):
         return ""
-    name = code(f"local/{choice.name}")
-    if not choice.download_gb:
+    name, size = code(f"local/{choice.name}"), choice.download_gb
+    if not size:
         return phrase("I now use {model}. Your next message starts its download.", model=name)
-    return phrase(
-        "I now use {model}. Your next message starts its download of {size} GB.", model=name, size=choice.download_gb
-    )
+    return phrase("I now use {model}. Your next message starts its download of {size} GB.", model=name, size=size)

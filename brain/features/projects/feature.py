@@ -10,6 +10,7 @@ from brain.core.store.tables import Table
 from brain.core.turns.control import Ended
 from brain.features.projects import procedures, projects
 from brain.features.projects.commands import project, run
+from brain.toolkit import background
 
 
 class Projects(Feature):
@@ -24,4 +25,5 @@ class Projects(Feature):
         return {} if text is None else {"Project": text}
 
     def turn_ended(self, tx: Tx, ended: Ended) -> None:
-        procedures.on_ended(tx, ended)
+        if ended.conversation.kind == procedures.KIND:
+            background.deliver_answer(tx, ended)

@@ -40,6 +40,7 @@ class Page:
         return shorten(f"{self.markers.get('icon', '')} {self.title}", 120)
 
     def sound(self) -> "Page":
+        """The page itself, unless it has a fault, which is then raised."""
         if self.fault:
             raise Problem(self.fault)
         return self
@@ -143,7 +144,7 @@ class Shelf:
             head = f"---\n{page.front}\n---\n{head}"
         # A text that begins like a marker is set apart, so that it stays text.
         apart = self.parse(page.path, f"{head}\n\n{text}").text != text
-        return "\n\n".join(filter(None, [head, "---" * apart, text])) + "\n"
+        return "\n\n".join(filter(None, [head, "---" if apart else "", text])) + "\n"
 
     def _mark(self, markers: dict[str, str], line: str) -> bool:
         match = _MARKER.fullmatch(line)

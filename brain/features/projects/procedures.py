@@ -9,11 +9,9 @@ from brain.core.base.translatable import Translatable
 from brain.core.store import conversations, turns
 from brain.core.store.conversations import Entry
 from brain.core.store.database import Tx
-from brain.core.turns.control import Ended
 from brain.features.agents import modes
 from brain.features.projects import projects
 from brain.features.projects.pages import Page, Shelf
-from brain.toolkit import background
 
 KIND = "procedure"
 MOST_AT_ONCE = 5
@@ -56,8 +54,3 @@ def start(tx: Tx, home: Home, procedure: Page, chat: Chat) -> Markdown:
 def start_from(tx: Tx, home: Home, procedure: Page, turn: int) -> Markdown:
     """For a call. It starts nothing if its turn has been stopped."""
     return start(tx, home, procedure, conversations.get(tx, turns.require_open(tx, turn).conversation).chat)
-
-
-def on_ended(tx: Tx, ended: Ended) -> None:
-    if ended.conversation.kind == KIND:
-        background.deliver_answer(tx, ended)

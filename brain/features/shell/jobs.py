@@ -113,11 +113,13 @@ def _report(tx: Tx, job: int, said: str, tail: str = "") -> None:
 
 
 def _report_cancelled(tx: Tx, conversation: int) -> None:
-    for job, _, command, *_ in [row for row in rows.running(tx) if row.conversation == conversation]:
-        _report(tx, job, phrase("Background job {id} ({command}) was cancelled.", id=job, command=_name(command)))
+    for job in rows.running(tx):
+        if job.conversation == conversation:
+            said = phrase("Background job {id} ({command}) was cancelled.", id=job.id, command=_name(job.command))
+            _report(tx, job.id, said)
 
 
 def report_lost(tx: Tx) -> None:
-    for job, _, command, *_ in rows.running(tx):
-        name = _name(command)
-        _report(tx, job, phrase("Background job {id} ({command}) was ended by my restart.", id=job, command=name))
+    for job in rows.running(tx):
+        said = phrase("Background job {id} ({command}) was ended by my restart.", id=job.id, command=_name(job.command))
+        _report(tx, job.id, said)

@@ -8,10 +8,9 @@ from typing import Any
 
 from brain.core.base.errors import Problem
 from brain.core.base.files import replace_resolved
-from brain.core.base.home import Home
 from brain.core.base.phrases import phrase, shorten
 from brain.core.base.server_state import ServerState
-from brain.core.base.settings import Setting, Settings, web_address
+from brain.core.base.settings import Setting, web_address
 from brain.core.base.tasks import Tasks, backoff
 from brain.core.chat.channel import Media
 from brain.core.chat.channels import Channels
@@ -34,20 +33,8 @@ FAILURES_BEFORE_TELLING = 5
 
 
 class Renders:
-    def __init__(
-        self,
-        home: Home,
-        settings: Settings,
-        journal: Journal,
-        tasks: Tasks,
-        server: ServerState,
-        channels: Channels,
-        environment: Environment,
-    ) -> None:
-        self._home, self._settings, self._tasks = home, settings, tasks
-        self._server, self._channels = server, channels
-        self._journal = journal
-        self._context = environment
+    def __init__(self, journal: Journal, tasks: Tasks, server: ServerState, environment: Environment) -> None:
+        self._journal, self._tasks, self._server, self._environment = journal, tasks, server, environment
 
     async def order(self, conversation: int, prompt: str, body: Json) -> int:
         """In a task of its own, so that stopping the turn cannot lose a video that is paid for."""
@@ -59,7 +46,7 @@ class Renders:
     async def _order(self, conversation: int, prompt: str, body: Json) -> int | Problem:
         video = await self._journal.step(rows.add, conversation, prompt)
         try:
-            response = await MINIMAX.request(self._context, "POST", "/v2/video_generation", json=body, timeout=180)
+            response = await MINIMAX.request(self._environment, "POST", "/v2/video_generation", json=body, timeout=180)
             if not (task := (reply := MINIMAX.parse(response) or {}).get("task_id")):
                 raise Problem(f"MiniMax did not take the order ({shorten(str(reply), 300)}).")
         except Exception as error:
@@ -87,12 +74,12 @@ class Renders:
         # The same request erases a video that is finished.
         if (await self._ask(row)).get("status") != "queued":
             return False
-        await MINIMAX.send(self._context, "DELETE", path("/v2/video_generation/{}", row.task))
+        await MINIMAX.send(self._environment, "DELETE", path("/v2/video_generation/{}", row.task))
         await self._journal.step(rows.update, row.id, "cancelled", "")
         return True
 
     async def _ask(self, row: rows.Row) -> Any:
-        return (await MINIMAX.get(self._context, path("/v2/query/video_generation/{}", row.task)))["task"]
+        return (await MINIMAX.get(self._environment, path("/v2/query/video_generation/{}", row.task)))["task"]
 
     async def _follow(self, video: int) -> None:
         failures, pauses = 0, backoff(0.25, 20)
@@ -115,12 +102,12 @@ class Renders:
             await asyncio.sleep(next(pauses))
 
     async def _check(self, row: rows.Row) -> None:
-        task, home = await self._ask(row), self._home
+        task, home, settings = await self._ask(row), self._environment.home, self._environment.settings
         if task["status"] in ("failed", "cancelled", "expired"):
             said = shorten((task.get("error") or {}).get("message") or task["status"], 300)
             await self._journal.step(_fail, row.id, phrase("MiniMax says: {said}", said=said))
         elif task["status"] == "succeeded":
-            fetched = await fetch(task["content"]["url"], self._settings, most_bytes=MOST_BYTES, seconds=600)
+            fetched = await fetch(task["content"]["url"], settings, most_bytes=MOST_BYTES, seconds=600)
             kept = home.files.resolve() / "videos" / f"video-{row.id}.mp4"
             # The outbox gets its own copy, which no command can change or swap for a link.
             copy = home.spool.resolve() / f"{secrets.token_hex(8)}.mp4"
@@ -132,7 +119,7 @@ class Renders:
     def _deliver(self, tx: Tx, video: int, kept: Path, copy: Path, size: int) -> bool:
         if not (row := rows.rendering(tx, video)):
             return False
-        channel = self._channels.get(conversations.get(tx, row.conversation).chat.channel)
+        channel = self._environment.use(Channels).get(conversations.get(tx, row.conversation).chat.channel)
         fits = not channel or size <= channel.capabilities.max_file_bytes
         if fits:
             media = Media(path=copy, kind="video", name=kept.name)
@@ -152,7 +139,5 @@ def _fail(tx: Tx, video: int, why: str) -> None:
 def _tell(tx: Tx, video: int, said: str, media: Media | None = None, for_model: str = "") -> None:
     """Says nothing of a video that has ended, or whose conversation was erased."""
     if row := rows.unfinished(tx).get(video):
-        conversation = conversations.get(tx, row.conversation)
-        background.deliver(
-            tx, conversation, said, f"[{said}{for_model}]", "" if media else "the video service", media=media
-        )
+        conversation, outside = conversations.get(tx, row.conversation), "" if media else "the video service"
+        background.deliver(tx, conversation, said, f"[{said}{for_model}]", outside, media=media)
