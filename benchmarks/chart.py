@@ -6,11 +6,12 @@ import sys
 from matplotlib.figure import Figure
 
 COLOURS = ("#1f6feb", "#9aa4b2")
+LEFT_OUT = ("twice", "25 chats", "after a tool")
 
 
 def main():
     results = json.load(sys.stdin)
-    rows = [row for row in next(iter(results.values())) if "twice" not in row and "25 chats" not in row]
+    rows = [row for row in next(iter(results.values())) if not any(words in row for words in LEFT_OUT)]
     figure = Figure(figsize=(9, 3.6), dpi=110, layout="constrained")
     for axes, row in zip(figure.subplots(3, 2).flat, rows, strict=True):
         bars = axes.barh(list(results), [figures[row] for figures in results.values()], color=COLOURS)

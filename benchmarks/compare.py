@@ -10,7 +10,7 @@ import statistics
 import time
 
 from benchmarks.harness import bench_server, cpu_seconds, memory_mb, print_table, round_trip
-from tests.support.model_api import pong
+from tests.support.model_api import Reply, pong
 from tests.support.server import OWNER, OWNERS
 
 
@@ -55,6 +55,22 @@ async def speed(command):
         return figures
 
 
+async def after_a_tool(command):
+    """The memory just after a command in the bot's own shell tool, whatever that is called."""
+
+    async def run_a_command(request):
+        if request.after_tool:
+            return Reply("pong-tool." if "42" in request.last else "The command failed.")
+        tools = [tool["function"] for tool in request.body["tools"]]
+        shell = next(tool["name"] for tool in tools if "command" in tool["parameters"]["properties"])
+        return Reply(calls=[(shell, {"command": "expr 6 '*' 7"})])
+
+    async with warmed(command) as server:
+        server.model.script = run_a_command
+        await round_trip(server, OWNER, "tool")
+        return {"memory after a tool, MB": memory_mb(server)}
+
+
 async def crash(command, patience):
     """Three chats hold a running and a waiting message each; three more messages come while the bot is down."""
     async with warmed(command) as server:
@@ -89,7 +105,8 @@ async def main():
     arguments = parser.parse_args()
     results = {}
     for name, _, command in (bot.partition("=") for bot in arguments.bots):
-        results[name] = await speed(shlex.split(command)) | await crash(shlex.split(command), arguments.patience)
+        words = shlex.split(command)
+        results[name] = await speed(words) | await after_a_tool(words) | await crash(words, arguments.patience)
     print(json.dumps(results)) if arguments.json else print_table(results)
 
 
