@@ -108,8 +108,8 @@ with f.replacing(pathlib.Path({str(path)!r})): os._exit(9)"""
 async def test_a_converter_sees_only_what_it_is_lent(tmp_path):
     if why := await programs.unavailable(home := Home(tmp_path)):
         pytest.skip(why)
-    home.uploads.mkdir(parents=True)
     for path in (lent := home.uploads / "lent", home.uploads / "other", home.files / "own"):
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(path.name)
     argv = ["sh", "-c", f"exec 2>&-; cat {lent} {home.uploads}/other own; echo > new"]
     assert (await programs.run(home, argv, readable=[lent], workspace=False)).output == b"lent"
