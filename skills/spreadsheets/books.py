@@ -8,7 +8,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -29,7 +29,7 @@ from brain.toolkit.formats.kinds import COMPOUND, TEXTS, ZIP, kind_of, wrong_kin
 from skills.spreadsheets.delimited import Delimited, encoding_in
 from skills.spreadsheets.exports import Export, read_export
 from skills.spreadsheets.formats import Currencies, currency_notes
-from skills.spreadsheets.marks import Marks, marks_of
+from skills.spreadsheets.marks import Marks, Sums, marks_of
 from skills.spreadsheets.ods import CONTENT, Ods, currencies_in
 from skills.spreadsheets.padding import formats_in, has_padding, padded
 from skills.spreadsheets.repairs import needs_repair, repaired
@@ -37,6 +37,7 @@ from skills.spreadsheets.xls import Xls, marked
 
 LARGEST_MB, LARGEST_UNPACKED_MB = 100, 1000
 LARGEST_WITH_MERGES_MB = 2  # Finding merged cells takes a second pass, and larger files are exports without any.
+LONGEST_WITH_SUMS = 5000  # rows; the same holds for the formulas that mark a total
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _NO_VALUE = re.compile(rb'(?<!t="str")><f[ >][^<]*</f>(?:<v ?/>|<v></v>)</c>|</f></c>')
 _ZERO = re.compile(rb"\A(?!.*</f><v>(?!0<)).*</f><v>0<", re.DOTALL)
@@ -68,6 +69,7 @@ class Grid:
     delimited: bool = False
     merged: Sequence[tuple[int, int, int]] = ()  # top and bottom row, and the column from 0
     header_row: int | None = None  # where the format settles it, and every other row is data
+    sums: Sums = field(default_factory=dict)
 
 
 class Book:
@@ -186,13 +188,13 @@ class Book:
             self.notes.append("Some formulas have no stored value, and look empty or 0. Save the file in Excel.")
             return io.BytesIO(data)
 
-    def marks(self, name: str, rows: range = range(0)) -> Marks:
+    def marks(self, name: str, rows: range = range(0), *, sums: bool = False) -> Marks:
         """What a sheet holds beside its values. Formulas, comments and links are read only for `rows`."""
         if self.text or self.export:
             return Marks()
         if self.is_xlsx:
             with self._file() as file, self._explained():
-                return marks_of(file, name, rows)
+                return marks_of(file, name, rows, sums=sums)
         if self._currencies is None:
             return Marks(formats=[f"Currencies in number formats are not read. If amounts may mix them, {_COPY}."])
         found = self._currencies.get(self._book.sheet_names.index(name), {})
@@ -257,4 +259,6 @@ class Book:
             whole = self._ods.with_durations(whole) if self._ods and self._ods.durations else whole
             return padded(whole, formats) if formats else whole
 
-        return Grid(found, rows, merged=[(top + 1, end + 1, left) for (top, left), (end, _) in spans if end > top])
+        merged = [(top + 1, end + 1, left) for (top, left), (end, _) in spans if end > top]
+        sums = self.marks(found, sums=True).sums if self.is_xlsx and sheet.height <= LONGEST_WITH_SUMS else {}
+        return Grid(found, rows, merged=merged, sums=sums)

@@ -1,4 +1,4 @@
-"""Finds the columns whose amounts are in several currencies, and each row's currency."""
+"""Finds the columns whose amounts are in several currencies or on both sides of an account, and each row's own."""
 
 import copy
 import re
@@ -17,6 +17,13 @@ _NO_AMOUNT = re.compile(
     r"(?<![a-z])(?:qty|quantity|count|units|hours|days|nights|shares|id|no|nr|number|year|percent|menge|anzahl|"
     r"fx|exchange|\w*kurs|converted|home)(?![a-z])|%"
 )
+_SIDES = [
+    set(pair.split("/"))
+    for pair in (
+        "DR/CR D/C DB/CR DEBIT/CREDIT DBIT/CRDT DÉBIT/CRÉDIT DÉBITO/CRÉDITO CARGO/ABONO S/H SOLL/HABEN AF/BIJ "
+        "EXPENSE/INCOME WITHDRAWAL/DEPOSIT AUSGABE/EINNAHME РАСХОД/ПРИХОД 借/贷 支出/收入 支出/収入 مدين/دائن"
+    ).split()
+]
 
 
 def _words(name: str) -> set[str]:
@@ -61,6 +68,18 @@ class Money:
                 fits = {i: (len(_words(n) & own) - len(_words(n) - own), -abs(i - index), i) for i, n in named.items()}
                 if len(table.columns[best := max(fits, key=fits.__getitem__)].labels()) > 1:
                     self.mixed[name] = named[best]
+        self.sided = self._without_signs()  # for each such column, the one that says debit or credit
+        self.parted = self.sided | self.mixed  # by the column that must not differ within a sum
+
+    def _without_signs(self) -> dict[str, str]:
+        """Some banks write every amount as positive, and its direction in a column beside it."""
+        columns = list(self.columns.items())
+        side = next((name for name, c in columns if {text.rstrip(".") for text in c.labels()} in _SIDES), "")
+        # A column of debits alone has gaps.
+        full = [i for i, (_, c) in enumerate(columns) if side and c.kind == "number" and not c.kinds["missing"]]
+        for record in self.records() if full else ():
+            full = [i for i in full if not (type(record[i]) in (int, float) and record[i] < 0)]
+        return {name: side for i in full if not _NO_AMOUNT.search((name := columns[i][0]).casefold())}
 
     def _set_apart(self, index: int, name: str) -> None:
         title = f"{name}_currency"
@@ -86,6 +105,7 @@ class Money:
     def notes(self) -> list[str]:
         """The table's own, but for the columns that are numbers here."""
         notes = self._table.notes(but=self._signed)
+        notes += [f"{name} has no signs: {by} tells money in from money out." for name, by in self.sided.items()]
         return notes + [f"{name} has several currencies, which {by} tells apart." for name, by in self.mixed.items()]
 
 

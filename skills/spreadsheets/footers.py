@@ -10,11 +10,15 @@ from skills.spreadsheets.values import kind_of
 _BALANCE = re.compile(
     r"(?:(?:opening|closing|starting|ending|beginning|previous|new|final|current|available|account|statement) balance|"
     r"(?:balance )?(?:brought|carried) (?:forward|over)|balance(?: [bc]/?[fd]| forward| due)?|"
-    r"(?:anfangs|end|schluss|alter |neuer )?(?:saldo|kontostand)(?: inicial| final| anterior| iniziale| finale)?|"
-    r"(?:ancien |nouveau )?solde(?: initial| final| précédent)?|остаток|残高|余额|الرصيد(?: \w+)?)"
+    r"(?:anfangs|end|schluss|tages|begin|eind|(?:alter|neuer|[iu][nt]gående) )?(?:saldo|kontostand)"
+    r"(?: inicial| final| anterior| iniziale| finale| atual| d[oe]l? d[ií]a| początkowe| końcowe)?|"
+    r"(?:ancien |nouveau )?solde(?: initial| final| précédent)?|(?:(?:açılış|kapanış|devreden|son) )?bakiye(?:si)?|"
+    r"(?:\w+ящий )?остаток(?: на \w+(?: периода)?)?|\w{0,4}(?:残高|[余餘][额額]|잔액)|"
+    r"(?:ال)?رصيد(?: (?:ال)?(?:افتتاحي|ختامي|سابق|حالي|نهائي|مرحل))?|الرصيد \w+)"
     r"(?: (?:as )?(?:at|of|on|am|au|per|vom) .*)?[\s\d./:*-]*",
     re.IGNORECASE,
 )
+_PAYMENT = re.compile(r"(?:final )?(?:balance|saldo|solde)(?: due)?[\W\d]*", re.IGNORECASE)  # the rest, after a deposit
 _SUMMARY = re.compile(
     r"\b(?:\w*totals?|balance|average|mean|count|net|gross|vat|tax|discount|due|remaining|left over|difference|profit|"
     r"surplus|\w*saldo|solde|\w*summe|mwst|tva|iva)\b",
@@ -37,6 +41,14 @@ def is_balance(row: list[Any]) -> bool:
         cell for cell in row if kind_of(cell) == "text"
     ]
     return len(texts) == 1 and bool(_BALANCE.fullmatch(texts[0]))
+
+
+def balances_among(rows: list[Row]) -> list[int]:
+    """Statements also give the balance after each day or page. A list of nothing else is data."""
+    cells = {cell for _, row in rows for cell in row if type(cell) is str}
+    labels = {cell for cell in cells if _BALANCE.fullmatch(cell.strip()) and not _PAYMENT.fullmatch(cell.strip())}
+    found = [number for number, row in rows if not labels.isdisjoint(row) and is_balance(row)] if labels else []
+    return found if len(found) < len(rows) else []
 
 
 def _says(row: list[Any], *patterns: re.Pattern[str]) -> bool:
@@ -128,6 +140,8 @@ def footer(rows: list[Row], totals: list[int], most: int, recent: Recent) -> tup
     unsure = lone[0] if len(lone) == 1 and not totals and start - lone[0] < min(lone[0] + 1, 6) else start
     doubtful = [number for number, row in rows[unsure:start] if not shape.proves(row)]
     number, row = rows[start - 1]
-    if not (doubtful or totals or shape.proves(row)) and start > 2 and shape.labelled:
-        doubtful = [number] * (not _labels(row) or _says(row, _SUMMARY) or recent.summed_by(number, row, least=3))
+    if not (doubtful or totals) and start > 2 and shape.labelled:
+        # In any language, a closing line lacks what the others have, or adds them up.
+        odd = not shape.proves(row) and (shape.breaks(row) or not _labels(row) or _says(row, _SUMMARY))
+        doubtful = [number] * (odd or recent.summed_by(number, row, least=3))
     return [number for number, _ in rows[start:]], doubtful or [number for number, _ in rows[closed:start]]

@@ -20,12 +20,16 @@ CHUNK, LONGEST_NOTE = 2**20, 2000
 _SMALL_PARTS = re.compile(r".*\.rels|xl/(workbook|styles|persons/.*|.*omments?.*|drawings/[^/]*)\.xml")
 _HIDDEN = re.compile(rb"""hidden=["'](?:1|true)""")
 _FORMULA = re.compile(rb"<(?:\w+:)?c\b([^>]*)>\s*<(?:\w+:)?f\b([^>]*?)(?:/>|>([^<]*))")
+_SUM = re.compile(  # of cells in its own column
+    rb'\br="([A-Z]+)(\d+)"[^>]*>\s*<f\b[^>]*>\+?(?:SUM\(|SUBTOTAL\((?:10)?9,)\$?\1\$?(\d+):\$?\1\$?(\d+)\)<'
+)
 _LINK = re.compile(rb"<(?:\w+:)?hyperlink\b([^>]*)>")
 _ATTRIBUTE = re.compile(rb"""(?:\w+:)?(\w+)=(?:"([^"]*)"|'([^']*)')""")
 _ADDRESS = re.compile(rb"""\br=["']([A-Z]+)(\d+)""")
 _CORNER = re.compile(r"\$?([A-Z]+)\$?(\d+)")
 _PREFIXES = re.compile(r"_xl(?:fn|ws|pm)\.")
 _DRAWN = {"chart": "charts", "pic": "pictures"}
+Sums = dict[int, tuple[int, bool]]  # by row, the column from 0 that sums its neighbours, and whether it heads them
 
 
 @dataclass
@@ -36,6 +40,7 @@ class Marks:
     drawn: list[str] = field(default_factory=list)
     formats: list[str] = field(default_factory=list)
     currencies: Currencies = field(default_factory=dict)  # complete only where the formats differ
+    sums: Sums = field(default_factory=dict)
 
     def hidden(self) -> list[str]:
         parts = [f"rows {some(runs(self.hidden_rows))}"] * bool(self.hidden_rows)
@@ -51,7 +56,7 @@ class Marks:
             self.cells[int(corner[2])].append((column_number(corner[1]), f"{address} {shorten(text, LONGEST_NOTE)}"))
 
 
-def marks_of(file: BinaryIO, sheet: str, rows: range) -> Marks:
+def marks_of(file: BinaryIO, sheet: str, rows: range, *, sums: bool = False) -> Marks:
     """A sheet can be a gigabyte of XML, so it is searched as it unpacks, and never parsed."""
     from skills.spreadsheets.package import Package
 
@@ -70,6 +75,8 @@ def marks_of(file: BinaryIO, sheet: str, rows: range) -> Marks:
                 _find_hidden(chunk, marks)
             if rows and (b"<f" in chunk or b":f" in chunk):
                 formulas.find(chunk)
+            if sums and b"<f" in chunk:
+                _find_sums(chunk, marks.sums)
             if rows and b"hyperlink" in chunk:
                 _find_links(chunk, package.addresses(part), marks, rows)
     marks.formats, marks.currencies = formats.notes(), formats.found
@@ -109,6 +116,13 @@ def _find_hidden(chunk: bytes, marks: Marks) -> None:
         elif re.match(rb"<(\w+:)?col\b", tag):
             first, last = (min(int(_attributes(tag).get(name, 1)), LAST_COLUMN) for name in ("min", "max"))
             marks.hidden_columns.append(letters(first) + f" to {letters(last)}" * (last > first))
+
+
+def _find_sums(chunk: bytes, sums: Sums) -> None:
+    for column, *numbers in _SUM.findall(chunk):
+        row, top, bottom = map(int, numbers)
+        if 0 < top - row < 3 or 0 < row - bottom < 3:
+            sums.setdefault(row, (column_number(column.decode()) - 1, top > row))
 
 
 def _find_links(chunk: bytes, addresses: dict[str, str], marks: Marks, rows: range) -> None:

@@ -1,4 +1,4 @@
-"""Keeps a query from adding up amounts in different currencies, or subtotals together with their parts."""
+"""Keeps a query from adding up amounts in different currencies, debits with credits, or subtotals with their parts."""
 
 import re
 import sqlite3
@@ -24,6 +24,7 @@ class Mixing:
     def __init__(self, database: sqlite3.Connection, arithmetic: Arithmetic) -> None:
         self._database, self._arithmetic = database, arithmetic
         self.currencies: dict[str, str] = {}  # by column in lower case, the one that holds its currency
+        self.sides: set[str] = set()  # those of them that say debit or credit instead
         self.unsummable: dict[str, str] = {}  # by column in lower case, the reason
         for name in SUMS:
             database.create_window_function(name, 3, self._adder(name))
@@ -44,6 +45,8 @@ class Mixing:
             if (at := _unconverted(names, range(first + 2, last), amounts)) is None:
                 continue
             by, table = amounts[names[at]], re.match(r"(?:\w+\.)?", words[at])
+            if by in self.sides and by.casefold() in names:  # The query picks a side, or gives each its sign.
+                continue
             before, label = tokens[places[last]], by.replace("'", "''")
             # In backticks, a column that is not there is an error, and not a string.
             column = f"{table[0] if table else ''}`{by.replace('`', '``')}`"
@@ -54,7 +57,8 @@ class Mixing:
             # A subquery does not pass the currency on. It may have picked one.
             picks = any(n == by.casefold() and w in _FILTERS for n, w in zip(names, words[1:], strict=False))
             if not picks and self._compiles(query):
-                raise Problem(f"{names[at]} has several currencies. Keep {quoted(by)} up to the sum, and GROUP BY it.")
+                mix = "debits and credits" if by in self.sides else "several currencies"
+                raise Problem(f"{names[at]} has {mix}. Keep {quoted(by)} up to the sum, and GROUP BY it.")
         return "".join(tokens)
 
     def _with_aliases(self, words: list[str], names: list[str], closing: dict[int, int]) -> dict[str, str]:
@@ -81,7 +85,7 @@ class Mixing:
         return True
 
     def _adder(self, name: str) -> Any:
-        arithmetic = self._arithmetic
+        arithmetic, sides = self._arithmetic, self.sides
         plain = arithmetic.adder(name)
 
         class Adder:
@@ -106,8 +110,9 @@ class Mixing:
             def value(self) -> Any:
                 if len(met := sorted(key for key, count in self._counts.items() if count)) > 1:
                     by = quoted(self._by)
+                    mix = "debits and credits" if self._by in sides else "different currencies"
                     arithmetic.refusal = (
-                        f"The query adds up different currencies ({', '.join(met[:8])}). GROUP BY {by}, pick one with "
+                        f"The query adds up {mix} ({', '.join(met[:8])}). GROUP BY {by}, pick one with "
                         f"WHERE, or convert inside the sum: x * CASE {by} WHEN … END."
                     )
                     raise ValueError

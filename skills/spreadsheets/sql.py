@@ -129,7 +129,8 @@ def _load(
         hidden = marks.notes() + ["This sheet is hidden."] * (sheet in book.hidden)
         notes += [f"{name}: {note}" if len(sheets) > 1 else note for note in money.notes() + hidden]
         columns = money.columns
-        mixing.currencies |= {title.casefold(): by for title, by in money.mixed.items()}
+        mixing.currencies |= {title.casefold(): by for title, by in money.parted.items()}
+        mixing.sides |= set(money.sided.values())
         mixing.unsummable |= {title.casefold(): table.unsummable for title in columns if table.unsummable}
         doubts |= {(name, title): column.doubt for title, column in columns.items() if column.doubt}
         # REAL for whole numbers too, or 1 / 2 would be 0.

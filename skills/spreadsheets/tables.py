@@ -10,7 +10,7 @@ from brain.core.base.errors import Problem
 from brain.core.base.phrases import some
 from skills.spreadsheets.books import Grid
 from skills.spreadsheets.cells import letters, runs, text_of
-from skills.spreadsheets.footers import footer, heads_a_table, is_balance, opens_with_total
+from skills.spreadsheets.footers import balances_among, footer, heads_a_table, is_balance, opens_with_total
 from skills.spreadsheets.specs import Hints
 from skills.spreadsheets.sums import MOST_ROWS, Recent, Row, subtotals
 from skills.spreadsheets.values import Column, kind_of
@@ -24,6 +24,7 @@ _TOTAL = re.compile(rf"\b(?:({_SURE})|{_WORDS})\b", re.IGNORECASE)
 _PIVOT = re.compile(r"row labels|zeilenbeschriftungen|étiquettes de lignes|etiquetas de fila", re.IGNORECASE)
 _OTHER = "another table"
 EDGE = 30  # rows at a table's end that may be its footer
+PROBE = 200  # rows at its start that tell whether it has balances among its data
 
 
 def _filled(row: list[Any]) -> list[Any]:
@@ -179,6 +180,9 @@ class Table:
                 self.aside[number] = "units"
             elif type(label) is str and self._sums(label, number, row, next_row if following == number + 1 else []):
                 self.aside[number], self._total = "total", (number, row)
+            elif number in self._grid.sums and (what := self._by_formula(number, row)):
+                self.aside[number] = what
+                self._total = (number, row) if what == "total" else self._total
             elif apart and self._width > 1 and len(filled := _filled(row)) == 1 and kind_of(filled[0]) == "text":
                 self.aside[number] = "remark"
             elif apart and self._header and not self._keep_totals and heads_a_table(last, row, next_row):
@@ -197,13 +201,17 @@ class Table:
         """In chunks. The last rows are held back until it is known that they are the last."""
         plain = self._grid.header_row is not None
         rows, held = self._body() if plain else self._candidates(), list[Row]()
-        judged = not (plain or self._keep_totals)
+        judged, has_balances = not (plain or self._keep_totals), False
         while chunk := list(itertools.islice(rows, 2000)):
+            has_balances |= judged and not held and bool(balances_among(chunk[:PROBE]))
             if judged and not held and len(chunk) > 1 and is_balance(chunk[0][1]):
                 self.aside[chunk.pop(0)[0]] = "balance"
             elif judged and not held and opens_with_total(chunk):
                 self.aside[chunk.pop(0)[0]] = "total"
             chunk = held + chunk
+            if has_balances:  # The last row is left for the footer.
+                self.aside |= dict.fromkeys(set(balances_among(chunk)) - {chunk[-1][0]}, "balance")
+                chunk = [row for row in chunk if row[0] not in self.aside]
             held = chunk[-2 * EDGE :]
             yield chunk[: -2 * EDGE]
         if judged and held:
@@ -249,6 +257,14 @@ class Table:
             return True
         self._doubtful_totals.append(number)
         return False
+
+    def _by_formula(self, number: int, row: list[Any]) -> str:
+        """A row that sums its neighbours needs no word for it. A sum beside the table says nothing of its row."""
+        index, is_above = self._grid.sums[number]
+        names = list(itertools.dropwhile(lambda name: name == "", self._header[: index + 1]))
+        if self._keep_totals or not names or "" in names or "date" in map(kind_of, row):
+            return ""
+        return "subtotal" if is_above else "total"
 
     def _survey(self) -> None:
         for chunk in filter(None, self._data()):

@@ -26,6 +26,7 @@ _AMOUNT = re.compile(
 _GROUPS_BY_COMMA = re.compile(r"(?<!R)\$|[£¥￥円元원₩₹₪฿₱]|JPY|KRW|CNY|INR|Rs")  # so 85,000 is no fraction
 _CREDIT, _DEBIT = ("CR", "H"), ("DR", "S")  # with the German Haben and Soll
 _CLOCK = re.compile(r"(-?)(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
+_HALF_DAY = re.compile(r"(\d\d?)(?::([0-5]\d)(?::00)?)?\s?([ap])\.?m\.?", re.IGNORECASE)
 # "8 h" is a number with a unit, and "45m" alone may be metres or millions.
 _SPAN = re.compile(r"(\d+)(?:h|(?: ?h(?:rs?)? ?)([0-5]?\d)(?: ?(?:m|mins?))?)")
 _CURRENCY = re.compile(f"{_UNIT}|{_SIGN_AFTER}", re.IGNORECASE)
@@ -98,6 +99,8 @@ def currency_in(text: str) -> str | None:
 
 def read_hours(text: str) -> float | None:
     """7:45 and 7h 45m are 7.75."""
+    if half := _HALF_DAY.fullmatch(text):
+        return int(half[1]) % 12 + 12 * (half[3] in "pP") + int(half[2] or 0) / 60
     if not (found := _CLOCK.fullmatch(text)):
         span = _SPAN.fullmatch(text)
         return int(span[1]) + int(span[2] or 0) / 60 if span else None
@@ -248,6 +251,8 @@ class Column:
             return
         hint = hints[self.kind]
         known = {hint} if hint else self.proven.intersection(choices) or elsewhere.intersection(choices)
+        if not known and self.kind == "date" and "," in elsewhere:  # Whoever writes 1,50 puts the day first.
+            known = {"dmy"}
         self._order = sorted(choices, key=lambda choice: choice not in known)
         if len(known) != 1 and (text := self.doubtful.get(self.kind)):
             option = "decimal" if self.kind == "number" else "dates"

@@ -153,10 +153,35 @@ ROWS = "Date,Text,Amount\n2026-01-15,Rent,-900\n2026-01-16,Shop,-20\n"
         f"Details,,Values\n{ROWS}",
         f"```csv\n{ROWS}```\n",
         ROWS.replace("Shop", "Balance transfer fee"),
+        ROWS.replace("-900\n", "-900\n2026-01-15,Balance c/f,1100\n2026-01-15,Balance b/f,1100\n"),
+        ROWS.replace("-900\n", "-900\n2026-01-15,SALDO DO DIA,1100\n") + "2026-01-16,SALDO DO DIA,1080\n",
+        ROWS.replace("Rent,-900", "Deposit,-400\n2026-01-15,Balance,-500"),
+        *(
+            f"{ROWS}2026-01-31,{balance},1080\n"
+            for balance in ("Utgående saldo", "Kapanış bakiyesi", "期末余额", "Исходящий остаток", "رصيد ختامي")
+        ),
     ],
 )
 def test_rows_under_a_table_are_not_data(save, content):
     assert answer(save(content)) == "-920"
+
+
+def test_balances_between_the_days_of_a_long_statement(save):
+    day = "2026-01-15,Shop,-2\n" * 9 + "2026-01-15,Closing balance,500\n"
+    assert answer(save("Date,Text,Amount\n" + day * 450), "sum(Amount), count(*)") == "-8100 | 4050"
+
+
+@pytest.mark.parametrize("last", ["2026-01-31,Záró egyenleg,1080", ",Záró egyenleg,77"])
+def test_a_closing_line_in_an_unknown_language_is_named(save, last):
+    assert "check: rows 5" in read(save(f"{ROWS}2026-01-17,Pay,2000\n{last}\n"))
+
+
+def test_a_decimal_comma_settles_the_order_of_dates(save):
+    assert answer(save("Day;Amount\n02.11.2026;-8,40\n03.11.2026;5,00\n"), "min(Day)") == "2026-11-02"
+
+
+def test_a_timesheet_with_am_and_pm(save):
+    assert answer(save("Start,Stop\n9:00 AM,5:30 PM\n12:15 pm,4pm\n"), "sum(Stop - Start)") == "12.25"
 
 
 def test_a_header_of_two_rows_names_each_column(save):

@@ -105,3 +105,32 @@ def test_subtotals_that_cannot_be_told_are_refused(tmp_path):
         answer(path)
     assert "sum 200" not in analysis.analyze(path, "", Hints())
     assert query(path, "SELECT sum(Amount) FROM data WHERE Item IN ('x', 'y')", keep_totals=True).endswith("\n100")
+
+
+@pytest.mark.parametrize(("out", "into"), [("DR", "CR"), ("S", "H"), ("Af", "Bij"), ("Expense", "Income")])
+def test_debits_and_credits_without_signs_are_not_added_up(tmp_path, out, into):
+    rows = f"Item,Amount,Side\nRent,100,{out}\nPay,500,{into}\nTea,20,{out}\n"
+    path = saved(tmp_path, rows)
+    with pytest.raises(Problem, match=r'debits and credits.*GROUP BY "Side"'):
+        answer(path)
+    assert answer(path, f"sum(CASE Side WHEN '{out}' THEN -Amount ELSE Amount END)") == "380"
+    assert query(path, "SELECT sum(Amount) FROM data WHERE Item != 'Pay'").endswith("\n120")
+    assert f"Amount in {out.upper()}: 2 numbers, sum 120," in analysis.analyze(path, "", Hints())
+    assert answer(saved(tmp_path, rows.replace("100", "-100").replace("20", "-20"))) == "380"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("Home", "=SUM(B3:B4)"), ("Rent", 900), ("Power", 100), ("Car", "=SUM(B6:B7)"), ("Fuel", 80), ("Tyre", 20)],
+        [("Rent", 900), ("Power", 100), ("Home", "=SUBTOTAL(9,B2:B3)"), ("Fuel", 100), ("Car", "=SUM($B$5:$B$5)")],
+        [("Rent", 900), ("Food", 200), (None, "=SUM(B2:B3)"), ("Income", 2000), ("Left", "=B5-B4")],
+        [("Rent", 900, None, 1), ("Food", 150, None, 2), ("Bus", 50, None, "=SUM(D2:D3)")],
+    ],
+)
+def test_a_row_whose_formula_sums_its_neighbours_is_no_data(tmp_path, rows):
+    book = openpyxl.Workbook()
+    for row in [("Item", "Amount"), *rows]:
+        book.active.append(row)
+    book.save(path := tmp_path / "a.xlsx")
+    assert answer(path) == "1100"
