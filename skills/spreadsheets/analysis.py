@@ -77,7 +77,7 @@ def analyze(path: Path, sheet: str, hints: Hints) -> str:
     table = Table(grid := book.grid(sheet), hints)
     money = Money(table, marks := book.marks(grid.name), hints)
     names = list(money.columns)
-    currencies = [names.index(money.mixed[name]) if name in money.mixed else None for name in names]
+    currencies = [names.index(money.parted[name]) if name in money.parted else None for name in names]
     # A column in several currencies has a summary for each.
     summaries = [
         defaultdict[str, _Summary](functools.partial(_Summary, column.kind, adds=not table.unsummable))
