@@ -39,6 +39,7 @@ class Invoice:
     title: str = ""
     language: str = ""
     logo: str = ""
+    tax_name: str = ""
 
 
 def exact(number: float) -> Decimal:

@@ -87,15 +87,18 @@ def written(bill: Invoice) -> tuple[str, str, str]:
         raise Problem("Give the seller and the buyer, each with a name on its first line.")
     spell = _Spelling(bill)
     words, sums = _WORDS.get(spell.locale.language, _WORDS["en"]), Sums(bill.items, bill.terms, spell.places)
+    if name := " ".join(bill.tax_name.split()):
+        usual = re.escape(words["tax"].removeprefix("ال"))  # Arabic drops the article after "includes".
+        words = words | {"tax": name, "included": re.sub(usual, lambda _: name, words["included"], flags=re.IGNORECASE)}
     closing, mixed = _closing(bill, sums, words, spell), len(set(sums.rates)) > 1
     names = ["description", "quantity", "price", *["tax"] * mixed, "amount"]
-    table = [_row(*(words[name] for name in names)), _row("---", *["---:"] * (len(names) - 1))]
+    table = [_row(*(_text(words[name]) for name in names)), _row("---", *["---:"] * (len(names) - 1))]
     for item, rate, amount in zip(bill.items, sums.rates, sums.lines, strict=True):
         figures = [spell.number(exact(item.quantity)), spell.number(exact(item.price), spell.places)]
         figures += [*[f"{spell.number(rate)}%"] * mixed, spell.number(amount, spell.places)]
         table.append(_row(_text(item.description), *figures))
     for label, shown, final in closing:
-        table.append(_row(f"**{label}**" if final else label, *[""] * (len(names) - 2), shown))
+        table.append(_row(f"**{label}**" if final else _text(label), *[""] * (len(names) - 2), shown))
     facts = [(spell.date(text), words[name]) for name, text in (("date", bill.date), ("due", bill.due)) if text]
     facts.append((spell.money(sums.balance), words["balance" if sums.paid else "total"]))
     tiles = (_row(" ".join(value.split()).replace("|", "\\|"), label) for value, label in facts)

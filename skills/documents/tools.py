@@ -71,6 +71,7 @@ async def invoice_create(
     date: str = "",
     due: str = "",
     tax_percent: Percent = 0,
+    tax_name: str = "",
     tax_included: bool = False,
     discount_percent: Percent = 0,
     paid: FiniteFloat = 0,
@@ -83,9 +84,9 @@ async def invoice_create(
 ) -> str:
     """Make an invoice or quote (pdf, docx or html), and work out its totals. seller and buyer are a name, then address
     and tax number on further lines. currency is a code, such as EUR. date and due are ISO dates. notes say how to
-    pay. language is like en-GB."""
+    pay. language is like en-GB, and tax_name like VAT."""
     terms = Terms(currency, tax_percent, tax_included, discount_percent, paid)
-    bill = Invoice(seller, buyer, items, terms, number, date, due, notes, title, language, logo)
+    bill = Invoice(seller, buyer, items, terms, number, date, due, notes, title, language, logo, tax_name)
     with context.scratch() as folder:
         target = _new_target(path, folder)
         if target[1] in ("md", "txt"):

@@ -86,6 +86,14 @@ def test_a_long_report_has_a_cover_true_contents_and_footers():
     assert document("# Short\n\n## A", layout=None).layout == "plain"
 
 
+@pytest.mark.parametrize("layout", ["report", "letter"])
+def test_the_lines_of_a_long_title_do_not_touch(layout):
+    words = pages(f"# {'gypsy Hall ' * 5}\n\nFor the board\n\nText", layout=layout)[0].get_textpage()
+    upper, lower = words.get_text_range().split("\r\n")[:2]
+    _, tail, _, top = words.get_charbox(upper.index("g"))
+    assert tail - words.get_charbox(len(upper) + 2 + lower.index("l"))[3] > (top - tail) / 4
+
+
 def test_a_letter_has_its_sender_and_no_page_number():
     assert text(pages("# Sender\n1 Road\n\nDear all", layout="letter")[0]) == "Sender\r\n1 Road\r\nDear all"
     with pytest.raises(Problem, match="sender's name"):

@@ -28,6 +28,8 @@ def test_the_sums():
     )
     assert remarks("EUR", 19, True, language="de") == "Gesamtbetrag: 3.188,51\xa0€; Darin USt. (19%): 509,09."
     assert remarks("JPY", 10) == "Subtotal: 3,189; Tax (10%): 319; Total: ¥3,508."
+    assert "; VAT (20%): 637.70;" in remarks("GBP", 20, tax_name="VAT")
+    assert "Includes GST (10%)" in remarks("AUD", 10, True, tax_name="GST")
     assert "3,188.505" in remarks("KWD")
     mixed = [{"description": "كتب", "price": 100, "tax_percent": 0}, {"description": "أقلام", "price": 10}]
     assert "الضريبة (15%): 1.50; الإجمالي: \u200f111.50" in remarks("SAR", 15, items=mixed)

@@ -42,6 +42,8 @@
 // A long address or hash may break anywhere, or it would run off the page.
 #show regex("[!-~]{28,}"): it => it.text.clusters().join(box())
 
+// Its lines are set apart by its own size, and not by the body's.
+#let display(size, body, colour) = par(leading: 0.5 * size, text(size, colour, weight: "bold", body))
 #let rule = line(length: 100%, stroke: 0.5pt + hairline)
 #let quoted(body) = context block(
   width: 100%,
@@ -66,7 +68,7 @@
     .map(((value, label, note)) => grid.cell(fill: tint, {
       set par(leading: 0.5em, spacing: 7.5pt)
       par(text(9pt, muted, label))
-      par(text(size, accent, weight: "bold", value))
+      display(size, value, accent)
       if note != none { par(text(8.5pt, muted, note)) }
     })),
 ))
@@ -104,7 +106,7 @@
     align: horizon,
     {
       set par(leading: 0.55em, spacing: 11pt)
-      par(text(if layout-name == "invoice" { 26pt } else { 19pt }, accent, weight: "bold", title))
+      display(if layout-name == "invoice" { 26pt } else { 19pt }, title, accent)
       if subtitle != none { par(text(if layout-name == "invoice" { 11pt } else { 9.5pt }, muted, subtitle)) }
     },
     logo,
@@ -117,7 +119,7 @@
     set text(white)
     set par(leading: 0.55em, spacing: 8mm)
     show link: it => it.body
-    par(text(size, weight: "bold", title))
+    display(size, title, white)
     if subtitle != none { par(leading: 0.8em, text(13pt, subtitle)) }
   })
   if logo != none { block(below: 12mm, logo) }
