@@ -23,6 +23,7 @@ class Field:
     name: str
     widgets: list[Widget] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)  # what is printed beside each widget
+    question: str = ""  # and before the first of a group of buttons
 
     def get(self, key: str, default: Any = None) -> Any:
         return self.widgets[0].get(key, default)
@@ -48,8 +49,8 @@ class Field:
 
     @property
     def titles(self) -> list[str]:
-        """What is printed beside it, and its own description. A group of buttons has labels only for its choices."""
-        printed = self.labels[:1] if self.is_checkbox or not self.is_button else []
+        """What is printed beside it, and its own description."""
+        printed = self.labels[:1] if self.is_checkbox or not self.is_button else [self.question]
         return list(dict.fromkeys(filter(None, [*printed, " ".join(str(self.get("/TU", "")).split())[:200]])))
 
     @property
@@ -69,8 +70,8 @@ def _fields(pages: Any, reader: PdfReader, path: Path, password: str) -> dict[st
         raise Problem(f"{path.name} has {cause}.")
     fields: dict[str, Field] = {}
     with opened(path, password) as (_, document):
-        for widget, label in zip(widgets, printed_labels(document, widgets), strict=True):
-            fields.setdefault(widget.name, Field(widget.name)).widgets.append(widget)
+        for widget, (label, question) in zip(widgets, printed_labels(document, widgets), strict=True):
+            fields.setdefault(widget.name, Field(widget.name, question=question)).widgets.append(widget)
             fields[widget.name].labels.append(label)
     return fields
 
@@ -141,7 +142,8 @@ def _named(key: str, fields: dict[str, Field]) -> Field:
         names = [each.name for each in found[:10]]
         raise Problem(f"{len(found)} fields have the label {key!r}. Use a name: {names}. Nothing was written.")
     near = difflib.get_close_matches(_plain(key), known, cutoff=0.4)
-    raise Problem(f"There is no field {key!r}. Near names: {near}. Nothing was written.")
+    cure = f"Near names: {near}" if near else "Call without fields to list them"
+    raise Problem(f"There is no field {key!r}. {cure}. Nothing was written.")
 
 
 def _set(each: Field, stored: str | list[str]) -> None:

@@ -57,8 +57,8 @@ def widgets_of(pages: Any) -> list[Widget]:
     return found
 
 
-def printed_labels(document: Document, widgets: list[Widget]) -> list[str]:
-    """One for each widget, which may be empty."""
+def printed_labels(document: Document, widgets: list[Widget]) -> list[tuple[str, str]]:
+    """For each widget its label, and the question that a button answers. Either may be empty."""
     labels = []
     for number, group in itertools.groupby(widgets, key=lambda widget: widget.page):
         with contextlib.closing(document[number - 1]) as page:
@@ -73,9 +73,22 @@ def printed_labels(document: Document, widgets: list[Widget]) -> list[str]:
             pieces = [piece._replace(left=-piece.right, right=-piece.left) for piece in pieces]
             boxes = [(-right, top, -left, bottom) for left, top, right, bottom in boxes]
         for widget, box in zip(on_page, boxes, strict=True):
-            label = _label(box, pieces, boxes, tick=widget.get("/FT") == "/Btn")
-            labels.append(legible(label.replace(pdf_letters.HYPHEN, "-")).strip(" :*�")[:LONGEST_LABEL])
+            label = _label(box, pieces, boxes, tick=(tick := widget.get("/FT") == "/Btn"))
+            labels.append((_tidy(label), _tidy(_question(box, pieces, boxes, label)) if tick else ""))
     return labels
+
+
+def _tidy(label: str) -> str:
+    return legible(label.replace(pdf_letters.HYPHEN, "-")).strip(" :*�")[:LONGEST_LABEL]
+
+
+def _question(box: Box, pieces: list[Piece], boxes: list[Box], answer: str) -> str:
+    """What stands before a group's first button, or else right above it."""
+    left, top, _, bottom = box
+    free = [piece for piece in pieces if piece.text != answer and not _follows_a_box(piece, boxes)]
+    before = [p for p in free if p.right < left + 6 and top - 1 < p.baseline - p.size / 3 < bottom]
+    above = [p for p in free if p.left < left + 9 and p.right > left and -2 < top - p.baseline < 14]
+    return max(before or above, key=lambda piece: piece.right).text if before or above else ""
 
 
 def _without_blanks(glyphs: list[Glyph]) -> Iterator[Glyph]:

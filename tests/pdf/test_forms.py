@@ -1,3 +1,4 @@
+import io
 import re
 import shutil
 import subprocess
@@ -14,6 +15,7 @@ from brain.toolkit.formats.layout import Piece
 from brain.toolkit.formats.pdf import open_pdf, page_content, page_picture
 from skills.pdf import forms
 from skills.pdf.widgets import _label
+from tests.pdf.test_reading import drawn
 
 FORM = Path(__file__).parent / "files" / "form.pdf"
 NOTE = "The parcel came late and wet, so please send the money back to the account that I paid it from last month."
@@ -64,6 +66,25 @@ def test_a_long_note_wraps_and_the_tick_shows_in_both_viewers(tmp_path, left_to_
     area = ["-x", "130", "-y", "0", "-W", "200", "-H", "300"]
     shown = subprocess.run(["pdftotext", *area, path, "-"], capture_output=True, text=True).stdout
     assert "€20" in shown and NOTE in " ".join(shown.split()) and NOTE not in shown
+
+
+@pytest.mark.parametrize("place", ["20 700", "150 718"])
+def test_a_group_of_buttons_is_filled_by_its_question(tmp_path, place):
+    words = ((place, "Member before?"), ("168 700", "Yes"), ("238 700", "No"))
+    writer = pypdf.PdfWriter(drawn(tmp_path / "a.pdf", "".join(f"BT /F1 12 Tf {x} Td ({w}) Tj ET " for x, w in words)))
+
+    def parsed(text):
+        return pypdf.generic.read_object(io.BytesIO(text.encode()), writer)
+
+    group = writer._add_object(parsed("<</FT /Btn /T (r1) /Ff 49152 /Kids []>>"))
+    for state, x in enumerate((150, 220)):
+        button = parsed(f"<</Subtype /Widget /Rect [{x} 697 {x + 14} 711] /AP <</N <</{state} <<>> >> >> >>")
+        (button := writer.add_annotation(0, button))[NameObject("/Parent")] = group
+        group.get_object()["/Kids"].append(button.indirect_reference)
+    writer.root_object[NameObject("/AcroForm")] = parsed(f"<</Fields [{group.idnum} 0 R]>>")
+    writer.write(source := tmp_path / "b.pdf")
+    forms.fill(source, "", {"Member before?": "No"}, path := tmp_path / "c.pdf")
+    assert forms.describe(path, "", 0, 9000).endswith("r1 (one of ['Yes', 'No']) \"Member before?\" = 'No'")
 
 
 def test_labels_above_after_and_in_tables():
