@@ -19,7 +19,7 @@ from skills.presentations.replacing import shown
 from skills.presentations.shapes import Box, box_of
 
 MOST_ORDERED, MOST_POINTS = 200, 10**5
-_LABELS = {"cat": "", "xVal": "", "datalabelsRange": "its points' labels"}
+_LABELS = {"cat": "", "xVal": "", "bubbleSize": "its bubbles' sizes", "datalabelsRange": "its points' labels"}
 _ROMAN = list(zip((40, 10, 9, 5, 4, 1), ("xl", "x", "ix", "v", "iv", "i"), strict=True))
 
 
@@ -83,6 +83,10 @@ def _chart(xml: Any) -> Iterator[str]:
             if points and row != last:
                 yield _row(row)
                 last = last if label else row
+
+
+def _words_in(part: Any) -> str:
+    return "; ".join(filter(None, ("".join(p.itertext(qn("a:t"))) for p in parse_xml(part.blob).iter(qn("a:p")))))
 
 
 def _comes_before(one: Box, other: Box, turned: bool) -> bool:
@@ -227,11 +231,11 @@ class Reader:
             yield from (_row([self._cell(cell, part) for cell in row.cells]) for row in shape.table.rows)
         elif getattr(shape, "has_chart", False):
             yield from _chart(parse_xml(shape.chart_part.blob))
+            for link in shape.chart_part.rels.values():
+                if link.reltype.endswith("/chartUserShapes") and (words := _words_in(link.target_part)):
+                    yield f"[Written on the chart: {words}]"
         elif diagram := element.xpath(".//@r:dm"):
-            boxes = (
-                "".join(p.itertext(qn("a:t"))) for p in parse_xml(part.related_part(diagram[0]).blob).iter(qn("a:p"))
-            )
-            yield f"[Diagram, without its layout: {'; '.join(filter(None, boxes))}]"
+            yield f"[Diagram, without its layout: {_words_in(part.related_part(diagram[0]))}]"
         elif element.tag == qn("p:cxnSp"):
             yield from _connection(element)
         elif element.xpath(".//a:videoFile | .//a:audioFile"):

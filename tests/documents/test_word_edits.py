@@ -108,6 +108,11 @@ def test_an_address_that_only_happens_to_hold_the_text_is_left_and_named():
     assert link.address == "https://a.example/2025/report"
 
 
+def test_a_name_that_is_left_in_capitals_is_named():
+    paragraphs = [["Alpha Ltd"], ["TERMS OF ALPHA LTD"]]
+    assert replace_all(paragraphs, changes({"Alpha Ltd": "Beta"})).endswith("capitals differ: ALPHA LTD.")
+
+
 def test_replacements_do_not_chain(edit):
     before = read(FILES / "shift.docx")
     after = read(edit("shift.docx", {"1 March": "1 April", "1 April": "1 May"})[0])

@@ -34,6 +34,8 @@ def test_contacts_from_any_phone(tmp_path):
     ]
     with pytest.raises(Problem, match="cut short in number 2"):
         vcard.contacts(path.read_bytes()[:-9])
+    (card,) = vcard.contacts(b"BEGIN:VCARD\nBDAY;X-APPLE-OMIT-YEAR=1604:1604-03-05\nEND:VCARD")
+    assert card["Birthday"] == ["03-05 (month and day, without a year)"]
 
 
 def book(path, **more):

@@ -12,9 +12,9 @@ from tests.pdf.test_reading import drawn, read, search, typeset
 WORDS = "The first official letter, a flat fee and a different tariff in the final file"
 
 
-def misnamed(folder, end):
+def misnamed(folder, end, before=""):
     """Its font names each ligature by the letter at one end."""
-    writer = pypdf.PdfWriter(typeset(folder / "right.pdf", WORDS + " of Tim"))
+    writer = pypdf.PdfWriter(typeset(folder / "right.pdf", before + WORDS + " of Tim"))
     for font in writer.pages[0]["/Resources"]["/Font"].values():
         names = font.get_object()["/ToUnicode"]
         names.set_data(
@@ -91,3 +91,16 @@ def test_empty_boxes_arrows_and_a_charts_markers_are_not_ticks(tmp_path):
 def test_search_has_arabic_in_the_order_that_it_is_read(tmp_path, line):
     path = typeset(tmp_path / "a.pdf", f"#set text(dir: rtl)\nאחת שתיים\n\n{line}\n\nשלוש")
     assert page_content(open_pdf(path), 1).text == f"אחת שתיים\n{line}\nשלוש"
+
+
+def test_a_figure_that_is_whited_out_is_named(tmp_path):
+    shaded, old = "0.9 g 10 690 300 30 re f 0 g ", "BT /F1 12 Tf 20 700 Td (Total 100.00) Tj ET "
+    new = "1 g 49 696 60 16 re f 0 g BT /F1 12 Tf 52 700 Td (250.00) Tj ET"
+    assert read(drawn(tmp_path / "a.pdf", shaded + old + new), tmp_path).endswith("nobody sees it: 100.00]")
+    for over in ("10 690 300 30 re S", "10 690 300 5 re W n 1 g 10 690 300 30 re f", shaded + old):
+        assert "nobody" not in read(drawn(tmp_path / "b.pdf", shaded + old + over), tmp_path)
+
+
+def test_a_restored_ligature_is_not_taken_for_arabic(tmp_path):
+    line = "a sum of 0.92 or 1234567890 between any two house-"
+    assert line in read(misnamed(tmp_path, end=False, before=f"{line}\\ holds. "), tmp_path)

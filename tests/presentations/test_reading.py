@@ -2,6 +2,8 @@ import pptx
 from lxml import etree
 from pptx.chart.data import XyChartData
 from pptx.enum.chart import XL_CHART_TYPE
+from pptx.opc.package import Part
+from pptx.opc.packuri import PackURI
 from pptx.util import Inches
 
 from skills.presentations import work
@@ -20,8 +22,12 @@ def test_points_keep_their_labels_and_tables_stay_apart(tmp_path):
     (data := XyChartData()).add_series("Sales").add_data_point(5, 3)
     chart = shapes.add_chart(XL_CHART_TYPE.XY_SCATTER, 0, 0, Inches(4), Inches(2), data).chart
     chart.series[0]._element.extend(etree.fromstring(LABELS))
+    box = b'<p xmlns="http://schemas.openxmlformats.org/drawingml/2006/main"><r><t>Forecast</t></r></p>'
+    drawing = Part(PackURI("/ppt/drawings/drawing1.xml"), "application/xml", deck.part.package, box)
+    chart.part.relate_to(drawing, "http://schemas.openxmlformats.org/officeDocument/2006/relationships/chartUserShapes")
     for top, words in ((3, "Rent"), (5, "Food")):
         shapes.add_table(1, 1, 0, Inches(top), Inches(4), Inches(1)).table.cell(0, 0).text = words
     deck.save(path := tmp_path / "a.pptx")
-    rows = "|  | 5 |\n| Sales | 3 |\n| its points' labels | Leeds |\n\n| Rent |\n\n| Food |"
+    rows = "|  | 5 |\n| Sales | 3 |\n| its points' labels | Leeds |\n[Written on the chart: Forecast]\n"
+    rows += "| Rent |\n\n| Food |"
     assert work.read(path, [], 0, 10**4, []).endswith(f"[Chart: scatter]\n{rows}")

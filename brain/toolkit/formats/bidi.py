@@ -5,7 +5,7 @@ import re
 import unicodedata
 
 RIGHT_LETTER = re.compile(
-    "[\u05d0-\u05f4\u0620-\u064a\u066e-\u06d3\u06fa-\u06ff\u0750-\u077f\ufb1d-\ufdff\ufe70-\ufefc]"
+    "[\u05d0-\u05f4\u0620-\u064a\u066e-\u06d3\u06fa-\u06ff\u0750-\u077f\ufb1d-\ufdcf\ufdf0-\ufdff\ufe70-\ufefc]"
 )
 # Over a letter for each glyph: R and L for letters, D for a digit, s for what may stand in a number, and a space.
 _LEFT_RUN = re.compile(r"D*L(?:[^R]*L)?(?:[ s]?D+)*|D+(?:sD+)*")

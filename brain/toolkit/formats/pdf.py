@@ -208,6 +208,17 @@ def _small_paths(drawn: Drawn) -> Iterator[tuple[int, Any, Box]]:
         yield from ((path, matrix, box) for path, box in zip(paths, boxes, strict=True) if pdf_marks.is_small(box))
 
 
+def _covered(letters: Any, drawn: Drawn) -> str:
+    objects, _ = drawn.groups[0]
+    placed = list(map(pdf_marks.Placed, itertools.count(), objects, zip(*_all_bounds(objects), strict=True)))
+    texts, paths = (
+        [each for each in placed if _object_kind(each.handle) == kind]
+        for kind in (_raw.FPDF_PAGEOBJ_TEXT, _raw.FPDF_PAGEOBJ_PATH)
+    )
+    hidden = "; ".join(itertools.islice(filter(None, pdf_marks.covered(letters, texts, paths)), 10))
+    return f"[Of this text, a box covers what follows, so nobody sees it: {hidden[:500]}]" * bool(hidden)
+
+
 def _all_bounds(objects: list[int]) -> list["array.array[float]"]:
     """Their left, bottom, right and top edges."""
     sides = [array.array("f", bytes(4 * len(objects))) for _ in range(4)]
@@ -261,7 +272,7 @@ def _laid_out(page: Any, letters: Any, text: str, notes: list[_Note], drawn: Dra
         placed = [_piece(note, angle) for note in notes + marks if note.placed and not parts]
         parts.append(arrange([*itertools.compress(pieces, seen), *placed]))
     beyond = f"[Beyond the page's edges, where nobody sees it: {' '.join(outside)}]" * bool(outside)
-    return "\n".join(filter(None, [*parts, beyond, pdf_marks.NOTE * bool(marks)]))
+    return "\n".join(filter(None, [*parts, beyond, _covered(letters, drawn), pdf_marks.NOTE * bool(marks)]))
 
 
 def _piece(note: _Note, angle: int) -> Piece:

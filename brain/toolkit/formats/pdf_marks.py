@@ -1,5 +1,6 @@
 """What a PDF's page shows that is neither its text nor a picture: ticks drawn as shapes, and buttons' captions."""
 
+import bisect
 import contextlib
 import ctypes
 import itertools
@@ -26,6 +27,12 @@ class Shape(NamedTuple):
     @property
     def dark(self) -> bool:
         return self.lightness < 0.65
+
+
+class Placed(NamedTuple):
+    order: int  # of drawing
+    handle: int
+    box: Box
 
 
 def is_small(box: Box) -> bool:
@@ -122,6 +129,32 @@ def _fills(shape: Shape, frame: Shape) -> bool:
 def _centred(inner: Box, outer: Box) -> bool:
     room = (outer[2] - outer[0]) / 2
     return abs(inner[0] + inner[2] - outer[0] - outer[2]) < room > abs(inner[1] + inner[3] - outer[1] - outer[3])
+
+
+def covered(letters: Any, texts: list[Placed], paths: list[Placed]) -> Iterator[str]:
+    """Text under a box that was drawn over it, as when a figure is whited out and typed anew."""
+    latest = {text.box: text.order for text in texts}  # Of text that is drawn twice, PDFium gives the first.
+    if len(texts) - len(latest) > 10:  # The page is printed in bands, each of which draws over the last.
+        return
+    texts = sorted((text._replace(order=latest[text.box]) for text in texts), key=lambda text: text.box[1])
+    bottoms, places = [text.box[1] for text in texts], {text.handle: text.order for text in texts}
+    for order, handle, (left, bottom, right, top) in paths:
+        level = texts[bisect.bisect_left(bottoms, bottom) : bisect.bisect_right(bottoms, top)]
+        if not any(t.order < order and t.box[3] <= top and t.box[0] < right - 4 > left < t.box[2] - 4 for t in level):
+            continue
+        path = ctypes.cast(handle, _raw.FPDF_PAGEOBJECT)
+        _raw.FPDFPath_GetDrawMode(path, filled := ctypes.c_int(), ctypes.c_int())
+        if not filled or _raw.FPDFPath_CountSegments(path) > 5 or _raw.FPDFPageObj_HasTransparency(path):
+            continue
+        if _raw.FPDFClipPath_CountPaths(_raw.FPDFPageObj_GetClipPath(path)) > 0:  # It may not reach the text.
+            continue
+        hidden = ""
+        for at in range(letters.count_chars()):
+            x0, y0, x1, y1 = letters.get_charbox(at)
+            if left <= x0 and x1 <= right and bottom <= y0 and y1 <= top:
+                owner = ctypes.cast(_raw.FPDFText_GetTextObject(letters, at), ctypes.c_void_p).value
+                hidden += chr(_raw.FPDFText_GetUnicode(letters, at)) * (places.get(owner or 0, 0) < order)
+        yield " ".join(hidden.split())
 
 
 def captions(document: Any, number: int, letters: Any, buttons: list[Box]) -> Iterator[tuple[str, Box]]:

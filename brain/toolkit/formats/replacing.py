@@ -118,6 +118,9 @@ def replace_all(
             )
         remarks.append(f" Replaced {change.find[:60]!r} {count} time{'s' * (count != 1)} in the text.")
         remarks.append(_inside_others(find, everything, skipped=find in plan.whole_numbers))
+        spellings = re.findall(_whole(find, r"\w"), everything, re.IGNORECASE)
+        if others := sorted(set(spellings).difference(plan.by_find))[:5]:
+            remarks.append(f" It was left where its capitals differ: {', '.join(others)}.")
     notes = list(dict.fromkeys(note for _, note in retargeted if note))
     return "".join(remarks + notes[:10]) + f" So with {len(notes) - 10} more links." * (len(notes) > 10)
 

@@ -93,6 +93,8 @@ def _value(found: re.Match[str]) -> str:
     if "QUOTED-PRINTABLE" in parameters:
         label = re.search(r"CHARSET=([\w-]+)", parameters)
         text = as_text(quopri.decodestring(text.encode()), label[1] if label else "")
+    if "X-APPLE-OMIT-YEAR" in parameters:  # An iPhone stores 1604 for a year that was not given.
+        return f"{text[4:].strip('-')} (month and day, without a year)"
     parts = re.split(r"(?<!\\);", text) if name in _JOINED else [text.removeprefix("tel:")]
     if name == "N":
         parts += [""] * 4
