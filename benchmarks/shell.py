@@ -13,7 +13,7 @@ import psutil
 from brain.core.base.home import Home
 from brain.core.safety.sandbox import programs
 from brain.core.store.database import Journal, Tx
-from brain.core.tools import changes
+from brain.core.tools.changes import restoring, runs
 from tests.support.server import OWNERS, calls, eventually, prepared_server, says
 
 ROUNDS = 50
@@ -35,7 +35,7 @@ async def compare(context, command, rounds=ROUNDS, prepare=""):
             if times is bare:
                 subprocess.run(argv, cwd=context.home.files, check=True)
             else:
-                async with changes.Recorder(context.home, context.journal, 1, context.call.turn).recording() as record:
+                async with runs.Recorder(context.home, context.journal, 1, context.call.turn).recording() as record:
                     assert (await programs.run(context.home, argv, record=record)).status == 0
             times.append(time.perf_counter() - start)
     added = (statistics.median(confined) - statistics.median(bare)) * 1000
@@ -60,7 +60,7 @@ async def overhead(folder):
         await compare(context, "cp -r old-* new", 3, prepare="rm -rf new; mkdir new")
         await compare(context, "rm -r new", 3, prepare="mkdir -p new; cp -r old-* new")
         start = time.perf_counter()
-        await changes.undo(home, journal, context.call.turn)
+        await restoring.undo(home, journal, context.call.turn)
         print(f"  undoing that: {time.perf_counter() - start:.1f} s")
 
 

@@ -9,8 +9,8 @@ from bot.operations.doctor.connections import say_ok
 from bot.setup import local
 from brain.core.base.errors import Problem
 from brain.core.base.settings import Settings
+from brain.core.models.catalog import is_free, offered
 from brain.core.models.errors import NeedsWorkspace
-from brain.core.models.hosting import is_free
 from brain.core.models.providers import BUILT_IN, PROVIDERS, Provider, resolve
 from channels.setup.guide import Guide, ask, chosen, done, heading, say, show_choices, warn
 
@@ -153,8 +153,6 @@ def _with_address(guide: Guide, address: str) -> Values:
 
 def _listed(guide: Guide, values: Values) -> list[str]:
     """The models that one server offers. No other is asked."""
-    from brain.core.models.catalog import offered
-
     try:
         model = resolve(Trial(guide, values))
     except Problem:

@@ -28,7 +28,7 @@ from brain.core.safety.secrets import Secrets
 from brain.core.store import tables, timekeeping, turns
 from brain.core.store.database import Journal, Tx
 from brain.core.store.tables import Table
-from brain.core.tools import changes
+from brain.core.tools.changes.rows import GREW
 from brain.core.tools.context import Contexts
 from brain.core.tools.limits import ToolLimits
 from brain.core.tools.registry import Registry
@@ -38,7 +38,6 @@ from brain.core.turns.compaction import Compactor
 from brain.core.turns.instructions import create_starter_files
 from brain.core.turns.loop import Loop
 from brain.core.turns.runner import TurnRunner
-from brain.core.turns.standing import StandingInstructions
 from brain.core.turns.undoing import Undoer
 
 K = TypeVar("K")
@@ -101,6 +100,7 @@ class Brain:
             self._registry,
             limits,
             sections=self._hooks(Feature.system_prompt),
+            standing=self._hooks(Feature.instructions),
             notes=self._hooks(Feature.note),
         )
         self.parts.provide(models, limits, assembly)
@@ -112,7 +112,6 @@ class Brain:
             self.courier,
             models,
             assembly,
-            StandingInstructions(self.journal, assembly, self._hooks(Feature.instructions)),
             self.parts.get(Compactor),
             self.parts.get(Contexts),
             preparations=self._hooks(Feature.prepare_step),
@@ -134,7 +133,7 @@ class Brain:
         during(prompts.ANSWERED, prompts.by_kind(_merged([approvals.card_handlers, *self._hooks(Feature.cards)])))
         # A receipt joins the turn's answer, so it comes after the features, which may send one.
         during(control.TURN_ENDED, approvals.offer_plan, *self._hooks(Feature.turn_ended), receipts.on_ended)
-        during(changes.GREW, receipts.after_its_end)
+        during(GREW, receipts.after_its_end)
         during(MODEL_CALLED, *self._hooks(Feature.model_called))
         during(turns.SUSPENDED, *self._hooks(Feature.call_suspended))
         during(control.STOPPED, *self._hooks(Feature.stopped))

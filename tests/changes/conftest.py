@@ -7,7 +7,7 @@ import pytest
 from brain.core.base.home import Home
 from brain.core.safety.sandbox import programs
 from brain.core.store.database import Journal, Tx
-from brain.core.tools import changes
+from brain.core.tools.changes import restoring, rows, runs
 
 
 class Bench:
@@ -17,20 +17,20 @@ class Bench:
         self.home, self.journal, self.files = home, journal, home.files
 
     def recorder(self, turn):
-        return changes.Recorder(self.home, self.journal, 1, turn)
+        return runs.Recorder(self.home, self.journal, 1, turn)
 
     async def bash(self, command, turn=1, background=False, **options):
         async with self.recorder(turn).recording(background=background) as record:
             return await programs.run(self.home, ["bash", "-c", command], record=record, **options)
 
     async def summary(self, turn=1):
-        found = await self.journal.step(changes.summary, turn)
+        found = await self.journal.step(rows.summary, turn)
         return {
             kind: [str(path.relative_to(self.files)) for path in paths] for kind, paths in vars(found).items() if paths
         }
 
     async def undo(self, turn=1):
-        return await changes.undo(self.home, self.journal, turn)
+        return await restoring.undo(self.home, self.journal, turn)
 
     def copies(self):
         return list(self.home.snapshots.glob("conv-*/*"))

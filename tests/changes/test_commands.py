@@ -15,8 +15,7 @@ from brain.core.safety.sandbox import programs
 from brain.core.safety.sandbox.programs import Limits
 from brain.core.store import migrate
 from brain.core.store.database import Journal
-from brain.core.tools import changes
-from brain.core.tools.changes import expiring
+from brain.core.tools.changes import expiring, restoring, runs
 from tests.support.server import eventually
 
 OLDER = """echo alpha > a; echo beta > b; mkdir -p d/e empty; echo gamma > d/c; echo delta > d/e/f; ln -s a link
@@ -98,13 +97,13 @@ async def test_undo_spares_later_work(bench, older):
     await bench.bash(": > new/two", turn=2)
     (bench.files / "b").write_text("the owner's")
     later = bench.tree()
-    with pytest.raises(changes.ChangedSince, match="files/b") as refusal:
+    with pytest.raises(restoring.ChangedSince, match="files/b") as refusal:
         await bench.undo()
     assert refusal.value.paths == [bench.files / "b"] and bench.tree() == later
     (bench.files / "b").unlink()
     assert (await bench.undo()).removed == [bench.files / "b"]
     assert bench.tree().keys() - older.keys() == {bench.files / "new", bench.files / "new/two"}
-    with pytest.raises(changes.NothingKept):
+    with pytest.raises(restoring.NothingKept):
         await bench.undo()
 
 
@@ -114,13 +113,13 @@ async def test_a_job_shows_while_it_runs_and_keeps_what_others_wrote_meanwhile(b
     )
     while not await bench.summary():
         await asyncio.sleep(0.05)
-    with pytest.raises(changes.StillRunning):
+    with pytest.raises(runs.StillRunning):
         await bench.undo()
     (bench.files / "a").write_text("the owner's")
     (bench.files / "go").touch()
     await job
     assert {copy.read_text() for copy in bench.copies()} == {"alpha\n", "the owner's"}
-    with pytest.raises(changes.ChangedSince):
+    with pytest.raises(restoring.ChangedSince):
         await bench.undo()
 
 
@@ -177,5 +176,5 @@ async def test_changes_of_the_released_journal_can_be_undone(tmp_path):
             old.execute("INSERT INTO changes VALUES (NULL, 1, 1, ?, ?, ?, 0, 0)", (str(path), copy, file_digest(path)))
     old.close()
     async with Journal(home.journal) as journal:
-        assert (await changes.undo(home, journal, 1)).not_kept == [home.files / "huge"]
+        assert (await restoring.undo(home, journal, 1)).not_kept == [home.files / "huge"]
     assert {path.name: path.read_text() for path in home.files.iterdir()} == {"edited": "old", "huge": "new"}

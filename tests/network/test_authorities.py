@@ -30,7 +30,7 @@ async def private(stopped):
 
 
 async def test_the_usual_authorities_stay(private):
-    code = "from brain.core.base.http import tls_context; print(len(tls_context().get_ca_certs()))"
+    code = "from brain.core.base.authorities import tls_context; print(len(tls_context().get_ca_certs()))"
     counts = [
         int(subprocess.check_output([sys.executable, "-c", code], env=private.env | extra))
         for extra in ({}, {"SSL_CERT_FILE": str(private.authority)}, {"SSL_CERT_DIR": str(private.folder)})

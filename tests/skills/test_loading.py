@@ -1,4 +1,5 @@
 import json
+import pickle
 import shutil
 
 import pytest
@@ -71,7 +72,7 @@ def test_any_frontmatter_loads_or_names_its_line(tmp_path_factory, head, entry):
     except Problem as problem:
         assert "SKILL.md, line " in str(problem)
     else:
-        assert type(skill).from_json(json.loads(json.dumps(skill.to_json()))).name == skill.name
+        assert pickle.loads(pickle.dumps(skill)) == skill
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")

@@ -10,8 +10,6 @@ import httpx
 from brain.core.base.authorities import tls_context
 from brain.core.base.proxies import any_set, proxy_for
 
-__all__ = ["new_client", "seconds_from", "tls_context"]
-
 
 class _Routes(httpx.AsyncBaseTransport):
     """httpx would send loopback to the proxy too, and knows no networks in NO_PROXY."""

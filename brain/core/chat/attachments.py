@@ -56,28 +56,24 @@ class Upload(NamedTuple):
 Reader = Callable[[Upload], Awaitable[Reading]]
 
 
+@dataclass(eq=False)
 class Attachments:
-    def __init__(
-        self,
-        home: Home,
-        journal: Journal,
-        channels: Channels,
-        courier: Courier,
-        readers: Mapping[MediaKind, Reader],
-        expecting: Sequence[Callable[[MediaKind], None]],
-    ) -> None:
-        self._home, self._journal, self._channels, self._courier = home, journal, channels, courier
-        self._readers, self._expecting = readers, expecting
+    home: Home
+    journal: Journal
+    channels: Channels
+    courier: Courier
+    readers: Mapping[MediaKind, Reader]
+    expecting: Sequence[Callable[[MediaKind], None]]
 
     async def read(self, row: int, message: Incoming) -> tuple[Reading, ...]:
         """Safe to repeat: a file that has arrived is not fetched again."""
         if not (message.attachments or (message.quote and message.quote.attachments)):
             return ()
-        conversation = await self._journal.step(conversation_for, message)
-        quoted = await self._journal.step(_unseen_in_quote, message, conversation)
-        folder = conversation_folder(self._home.uploads.resolve(), conversation.id)
+        conversation = await self.journal.step(conversation_for, message)
+        quoted = await self.journal.step(_unseen_in_quote, message, conversation)
+        folder = conversation_folder(self.home.uploads.resolve(), conversation.id)
         readings = []
-        with self._courier.typing(message.chat):
+        with self.courier.typing(message.chat):
             for index, attachment in enumerate((*message.attachments, *quoted)):
                 number = f"{row}.{index}" if index else row
                 path = folder / f"{number}-{_file_name(attachment)}"
@@ -90,9 +86,9 @@ class Attachments:
 
     async def _read(self, upload: Upload) -> Reading:
         name = upload.attachment.name or upload.attachment.kind
-        reader = self._readers.get(upload.attachment.kind)
+        reader = self.readers.get(upload.attachment.kind)
         try:
-            for expect in self._expecting:
+            for expect in self.expecting:
                 expect(upload.attachment.kind)
             await self._download(upload)
             return await reader(upload) if reader else upload.as_file()
@@ -111,7 +107,7 @@ class Attachments:
     async def _download(self, upload: Upload) -> None:
         """Waits out an outage of the channel, however long."""
         name = upload.message.chat.channel
-        channel, health = self._channels[name], self._channels.health[name]
+        channel, health = self.channels[name], self.channels.health[name]
         partial = upload.path.with_name(f".{upload.path.name}.part")
         upload.path.parent.mkdir(parents=True, exist_ok=True)
         pauses = backoff(longest=15)

@@ -20,7 +20,6 @@ class ChannelHealth:
         self._alarm: asyncio.TimerHandle | None = None
         self._reported = ""
         self._report_item = 0
-        self._came_up = asyncio.Event()
         self.trouble: str | None = "connecting"
         self.up_since = 0.0  # by the monotonic clock
         self.next_up = asyncio.Event()
@@ -33,7 +32,6 @@ class ChannelHealth:
         if self._reported:
             self._tasks.start(self._journal.step(self._tell_of_return))
         self.trouble, self._reported = None, ""
-        self._came_up.set()
         self.next_up.set()
         self.next_up = asyncio.Event()
 
@@ -41,14 +39,14 @@ class ChannelHealth:
         if why != self.trouble:
             log.warning("%s: %s", self._name.title(), why)
         self.trouble = why
-        self._came_up.clear()
         if needs_owner and why != self._reported:
             self._report()
         elif not self._alarm and not self._reported:
             self._alarm = asyncio.get_running_loop().call_later(OUTAGE_SECONDS, self._report)
 
     async def until_up(self, seconds: float) -> None:
-        await wait_until_set(self._came_up, seconds)
+        if self.trouble:
+            await wait_until_set(self.next_up, seconds)
 
     def _report(self) -> None:
         self._cancel_alarm()

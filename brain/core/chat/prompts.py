@@ -191,8 +191,12 @@ def card(prompt: Prompt, text: str, max_buttons: int) -> tuple[str, tuple[Button
             for index, option in enumerate(prompt.options)
         )
     blocks = [text]
+    approve, deny = code(f"/approve {prompt.code}"), code(f"/deny {prompt.code}")
+    by_command = phrase("Or send {approve} or {deny}.", approve=approve, deny=deny)
     if prompt.numbered_calls and not buttons:
-        return "\n\n".join([text, _how_to_answer_several(prompt)]), ()
+        others = ", ".join(option.label for option in prompt.options if option.value not in ("yes", "no"))
+        how = phrase("Reply with yes for all, no for none, the numbers of those to allow, or: {words}.", words=others)
+        return f"{text}\n\n{how} {by_command}", ()
     if not buttons or any(option.note or len(option.label) > 30 for option in prompt.options):
         lines = (plain(shorten(": ".join(filter(None, (o.label, o.note))), 400)) for o in prompt.options)
         blocks.append("\n".join(f"{number}. {line}" for number, line in enumerate(lines, 1)))
@@ -203,16 +207,8 @@ def card(prompt: Prompt, text: str, max_buttons: int) -> tuple[str, tuple[Button
             phrase("Answer with a number.") if prompt.bare else phrase("Reply to this message with a number.")
         )
     if prompt.option("yes") and not (buttons and prompt.bare):
-        approve, deny = code(f"/approve {prompt.code}"), code(f"/deny {prompt.code}")
-        blocks.append(phrase("Or send {approve} or {deny}.", approve=approve, deny=deny))
+        blocks.append(by_command)
     return "\n\n".join(blocks), buttons
-
-
-def _how_to_answer_several(prompt: Prompt) -> str:
-    others = ", ".join(option.label for option in prompt.options if option.value not in ("yes", "no"))
-    said = phrase("Reply with yes for all, no for none, the numbers of those to allow, or: {words}.", words=others)
-    approve, deny = code(f"/approve {prompt.code}"), code(f"/deny {prompt.code}")
-    return f"{said} {phrase('Or send {approve} or {deny}.', approve=approve, deny=deny)}"
 
 
 def pressed(tx: Tx, chat: Chat, data: str) -> tuple[Prompt, Option] | None:

@@ -1,25 +1,95 @@
 """Runs every channel, whether it was there at the start or was linked later."""
 
 import asyncio
-from collections.abc import Sequence
-from typing import NamedTuple
+import logging
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
+from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
-from brain.core.base.tasks import Tasks
-from brain.core.chat import owners
-from brain.core.chat.channel import Channel
+from brain.core.base.phrases import translated
+from brain.core.base.tasks import Tasks, backoff
+from brain.core.base.translatable import Translatable
+from brain.core.chat import activity, outbox, owners
+from brain.core.chat.channel import Channel, Incoming
 from brain.core.chat.channels import Channels
 from brain.core.chat.commands import Commands
-from brain.core.chat.host import ChannelHost
+from brain.core.chat.health import ChannelHealth
 from brain.core.chat.inbox import Inbox
-from brain.core.store.database import Journal
+from brain.core.store import conversations
+from brain.core.store.database import Journal, Tx
 
+log = logging.getLogger(__name__)
 RETRY_SECONDS = 900  # a refused token or a suspended account may be let in again
 
 
-class Stop(NamedTuple):
-    channel: str
-    problem: Problem
+@dataclass(eq=False)
+class ChannelHost:
+    """Runs one channel, and is the core that it talks to."""
+
+    channel: Channel
+    health: ChannelHealth
+    journal: Journal
+    inbox: Inbox
+    all_commands: Commands
+
+    @property
+    def commands(self) -> Mapping[str, str]:
+        return {command.name: translated(command.help) for command in self.all_commands}
+
+    async def run(self) -> Problem:
+        """Returns only when the channel cannot go on, with the reason."""
+        pauses = backoff()
+        while True:
+            started = time.monotonic()
+            try:
+                await self.channel.run(self)
+            except Problem as problem:
+                return problem
+            except Exception as error:
+                log.exception("The %s channel failed and will start again", self.channel.name)
+                why = Translatable("It keeps failing ({error}). The log has the details.", error=type(error).__name__)
+                self.down(why)
+            if time.monotonic() - started > 60:
+                pauses = backoff()
+            await asyncio.sleep(next(pauses))
+
+    async def accept(self, *messages: Incoming) -> None:
+        await self.inbox.accept(*messages)
+
+    async def is_owner(self, user: str) -> bool:
+        return await self.journal.step(owners.is_owner, self.channel.name, user)
+
+    async def known_chats(self) -> list[Chat]:
+        chats = await self.journal.step(conversations.known_chats)
+        return [chat for chat in chats if chat.channel == self.channel.name]
+
+    async def busy(self, chat: Chat) -> bool:
+        return await self.journal.step(activity.more_is_coming, chat)
+
+    async def moved(self, old_id: str, new_id: str) -> None:
+        await self.journal.step(outbox.move_chat, self.channel.name, old_id, new_id)
+
+    async def recall(self, name: str) -> str:
+        return await self.journal.step(Tx.recall, f"{self.channel.name}.{name}")
+
+    async def remember(self, name: str, value: str) -> None:
+        await self.journal.step(Tx.remember, f"{self.channel.name}.{name}", value)
+
+    async def tell_owner(self, markdown: str) -> None:
+        def tell(tx: Tx) -> None:
+            for chat in owners.direct_chats(tx):
+                if chat.channel == self.channel.name:
+                    outbox.add(tx, chat, markdown)
+
+        await self.journal.step(tell)
+
+    def up(self) -> None:
+        self.health.up()
+
+    def down(self, why: str, *, needs_owner: bool = False) -> None:
+        self.health.down(why, needs_owner=needs_owner)
 
 
 class ChannelSupervisor:
@@ -28,8 +98,8 @@ class ChannelSupervisor:
         self._inbox, self._commands = inbox, commands
         self._watched: set[str] = set()
         self.running: set[str] = set()
-        self.stops: asyncio.Queue[Stop] = asyncio.Queue()
-        """Each time that a channel could not go on."""
+        self.stops: asyncio.Queue[tuple[str, Problem]] = asyncio.Queue()
+        """The name of each channel that could not go on, and why."""
 
     def host(self, name: str) -> ChannelHost:
         channel, health = self._channels[name], self._channels.health[name]
@@ -56,6 +126,6 @@ class ChannelSupervisor:
         while True:
             problem = await host.run()
             self.running.discard(name)
-            self.stops.put_nowait(Stop(name, problem))
+            self.stops.put_nowait((name, problem))
             await asyncio.sleep(RETRY_SECONDS)
             self.running.add(name)

@@ -90,7 +90,7 @@ _THINKS_FIRST = re.compile(r"deepseek-r1|qwq|thinking|minimax-m\d|nemotron", re.
 # These never run on one's own hardware, so a nearby address that serves them is a proxy to a paid service.
 _HOSTED_ONLY = re.compile(r"claude|gemini|grok|gpt-\d|\bo\d\b|[:-]cloud$", re.IGNORECASE)
 SELF_HOSTED: dict[tuple[str, str], bool] = {}
-"""What `hosting.is_free` has learned of each model at a nearby address."""
+"""What `catalog.is_free` has learned of each model at a nearby address."""
 
 
 def _address(text: str) -> str:

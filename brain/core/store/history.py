@@ -5,17 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from brain.core.base.messages import (
-    Message,
-    Note,
-    Part,
-    Text,
-    ToolCall,
-    ToolResult,
-    dump_parts,
-    load_parts,
-    masked,
-)
+from brain.core.base.messages import Message, Note, Part, Text, ToolCall, ToolResult, dump_parts, load_parts, masked
 from brain.core.store import conversations
 from brain.core.store.database import Tx
 from brain.core.store.reading import Queries

@@ -13,18 +13,10 @@ from brain.core.base.translatable import Translatable
 from brain.core.safety import pins
 from brain.core.tools.arguments import Arguments, PathUse
 from brain.core.tools.context import Context
-from brain.core.tools.limits import ToolLimits
 from brain.core.tools.registry import Registry
 from brain.core.tools.tool import ToolInfo
 
 _WITHOUT_UNDO = {Effect.PRIVATE: Effect.OUTWARD, Effect.UNDOABLE: Effect.LASTING}
-
-
-async def of_name(context: Context, name: str) -> list[Need]:
-    """What is known before the tool is loaded."""
-    if why := await context.use(ToolLimits).refusal(context.conversation, name):
-        return [Need(Effect.FORBIDDEN, why)]
-    return []
 
 
 def of_call(

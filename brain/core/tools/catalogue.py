@@ -11,13 +11,13 @@ import pickle
 import re
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from brain.core.base.front_matter import FRONT_MATTER
 from brain.core.base.home import read_text, write_atomically
 from brain.core.base.workers import Workers
 from brain.core.tools.folders import find_skills
-from brain.core.tools.skill import Pattern, Skill, Source
+from brain.core.tools.skill import BrokenSkill, Pattern, Skill, Source
 from brain.core.tools.tool import FunctionTool, Tool
 
 log = logging.getLogger(__name__)
@@ -59,8 +59,8 @@ class Catalogue(Source):
         entries = {folder: entry for folder, entry in cached.items() if entry.stamp == stamps.get(folder)}
         stale = [folder for folder in stamps if folder not in entries or (retry and entries[folder].fault)]
         if stale:
-            for folder, data in zip(stale, await self._describe(stale), strict=True):
-                entries[folder] = _entry(stamps[folder], data, cached.get(folder))
+            for folder, found in zip(stale, await self._describe(stale), strict=True):
+                entries[folder] = _entry(stamps[folder], found, cached.get(folder))
         self._adopt({folder: entries[folder] for folder in stamps}, save=bool(stale) or len(entries) != len(cached))
         self._stamps = stamps
         return True
@@ -80,7 +80,7 @@ class Catalogue(Source):
             self._loaded[name] = await asyncio.to_thread(_import_tool, skill, name)
         return self._loaded[name]
 
-    async def _describe(self, folders: list[Path]) -> list[dict[str, Any]]:
+    async def _describe(self, folders: list[Path]) -> list[Skill | BrokenSkill]:
         # A child of its own, so that it imports the code as it is now, and its memory is freed at once.
         reader = Workers(size=1)
         try:
@@ -109,24 +109,23 @@ def _code_version() -> str:
     return hashlib.sha256(repr((paths, stamps)).encode()).hexdigest()
 
 
-def broken(folder: Path, fault: str, patterns: list[Pattern], *, whole: bool) -> dict[str, Any]:
-    """What is cached of a skill that does not load. `whole` says whether `patterns` are all of its rules."""
+def broken(folder: Path, fault: str, patterns: list[Pattern], *, whole: bool) -> BrokenSkill:
+    """`whole` says whether `patterns` are all of the skill's rules."""
     if whole:
-        return {"fault": fault, "patterns": patterns}
+        return BrokenSkill(fault, patterns)
     everything = Pattern("^(?!tool_search |skill_read_source )", "confirm", f"{folder.name} is broken")
-    return {"fault": fault + RULES_LOST, "patterns": [*patterns, everything]}
+    return BrokenSkill(fault + RULES_LOST, [*patterns, everything])
 
 
-def _entry(stamp: str, data: dict[str, Any], before: CachedSkill | None) -> CachedSkill:
+def _entry(stamp: str, found: Skill | BrokenSkill, before: CachedSkill | None) -> CachedSkill:
     # What a skill forbade before it broke stays forbidden.
     blocks = [rule for rule in before.patterns if rule.level == "block"] if before else []
-    if_broken = list(dict.fromkeys(blocks + [Pattern(*p) for p in data["patterns"]]))
-    if "fault" in data:
-        return CachedSkill(stamp, None, data["fault"], if_broken)
-    skill = Skill.from_json(data)
-    if skill.plugin and skill.plugin.language == "python":
-        return CachedSkill(stamp, skill, "", if_broken, awaits_import=True)
-    return CachedSkill(stamp, skill, "", skill.patterns)
+    if_broken = list(dict.fromkeys(blocks + found.patterns))
+    if isinstance(found, BrokenSkill):
+        return CachedSkill(stamp, None, found.fault, if_broken)
+    if found.plugin and found.plugin.language == "python":
+        return CachedSkill(stamp, found, "", if_broken, awaits_import=True)
+    return CachedSkill(stamp, found, "", found.patterns)
 
 
 def function_tools(module: ModuleType) -> dict[str, FunctionTool]:

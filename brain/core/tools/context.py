@@ -25,7 +25,7 @@ from brain.core.safety.secrets import copy_without_secrets
 from brain.core.store import conversations, turns
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx
-from brain.core.tools.changes import Recorder
+from brain.core.tools.changes.runs import Recorder
 from brain.core.tools.environment import Environment
 
 T = TypeVar("T")

@@ -26,6 +26,7 @@ from brain.core.store.database import Tx
 from brain.core.tools import assessment
 from brain.core.tools.arguments import Arguments, PathUse
 from brain.core.tools.context import Context
+from brain.core.tools.limits import ToolLimits
 from brain.core.tools.registry import Registry
 from brain.core.tools.tool import Result, Tool
 
@@ -134,8 +135,8 @@ async def propose(context: Context, name: str, arguments: str | Json) -> Proposa
     if name == WRAPPER:
         inner = {key: value for key, value in written.items() if key != "name"}
         name, written = str(written.get("name")), _as_object(inner.get("arguments", inner) or {})
-    for forbidden in await assessment.of_name(context, name):
-        raise Blocked(forbidden.why)
+    if why := await context.use(ToolLimits).refusal(context.conversation, name):
+        raise Blocked(why)
     tool = await context.use(Registry).load(name, group=context.conversation.is_group)
     parsed = tool.parse(context, written)
     proposal = Proposal(tool, written, parsed, await _assess(context, tool, parsed))

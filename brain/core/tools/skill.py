@@ -2,11 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from brain.core.base.effects import Effect
 from brain.core.tools.tool import Tool, ToolInfo
 
 
@@ -51,22 +50,10 @@ class Skill:
         """Whether the agent cannot do without it."""
         return self.built_in and (self.name == "skills" or any(tool.core for tool in self.tools))
 
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Skill":
-        tools = [tool_from_json(tool) for tool in data["tools"]]
-        patterns = [Pattern(*pattern) for pattern in data["patterns"]]
-        plugin = Plugin(**data["plugin"]) if data.get("plugin") else None
-        folder = Path(data["folder"]) if data["folder"] else None
-        decoded: dict[str, Any] = {"folder": folder, "tools": tools, "patterns": patterns, "plugin": plugin}
-        return cls(**data | decoded)
 
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"folder": self.folder and str(self.folder)}
-
-
-def tool_from_json(data: dict[str, Any]) -> ToolInfo:
-    decoded: dict[str, Any] = {"effect": Effect(data["effect"])}
-    return ToolInfo(**data | decoded)
+class BrokenSkill(NamedTuple):
+    fault: str
+    patterns: list[Pattern]  # its safety rules, which hold all the same
 
 
 class Source(ABC):

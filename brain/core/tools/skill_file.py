@@ -16,7 +16,7 @@ from brain.core.base.errors import Problem
 from brain.core.base.front_matter import FRONT_MATTER
 from brain.core.base.home import read_text
 from brain.core.tools.catalogue import broken, function_tools, skill_path
-from brain.core.tools.skill import Pattern, Plugin, Skill
+from brain.core.tools.skill import BrokenSkill, Pattern, Plugin, Skill
 from brain.core.tools.tool import ToolInfo
 
 LARGEST_FILE = 1_000_000
@@ -28,12 +28,11 @@ _PLAIN_TEXT = re.compile(r"^((?:description|compatibility|argument-hint):)[ \t]+
 _INSTALL = {"apt": "apt install", "dnf": "dnf install", "brew": "brew install"}
 
 
-def describe(folders: list[Path], built_in: bool) -> list[dict[str, Any]]:
-    """For each folder, its skill as JSON data, or a `fault` and the `patterns` that hold in spite of it."""
-    described: list[dict[str, Any]] = []
+def describe(folders: list[Path], built_in: bool) -> list[Skill | BrokenSkill]:
+    described: list[Skill | BrokenSkill] = []
     for folder in folders:
         try:
-            described.append(json.loads(json.dumps(read_skill(folder, built_in=built_in).to_json(), default=str)))
+            described.append(read_skill(folder, built_in=built_in))
         except Exception as error:
             fault = str(error) if isinstance(error, Problem) else f"{skill_path(folder)}: {error!r}"
             patterns, whole = ([], True) if built_in else _rescue_patterns(skill_path(folder))
@@ -199,7 +198,7 @@ def _node_tools(head: _Head, skill: Skill) -> list[ToolInfo]:
             ToolInfo(
                 name=name,
                 description=" ".join(str(spec.get("description") or "").split()),
-                parameters=_schema(parameters),
+                parameters=json.loads(json.dumps(_schema(parameters), default=str)),  # YAML also has dates.
                 effect=Effect(effect),
                 undoable=effect in (Effect.PRIVATE, Effect.UNDOABLE),
                 does=str(spec.get("does") or ""),

@@ -109,11 +109,6 @@ def card_handlers() -> dict[str, CardHandler]:
     return {APPROVAL: _on_approval, "question": _on_question, "plan": _on_plan}
 
 
-def _on_approval(tx: Tx, answer: Answer) -> None:
-    if answer.prompt.conversation:
-        _settle(tx, conversations.get(tx, answer.prompt.conversation), answer)
-
-
 def _on_question(tx: Tx, answer: Answer) -> None:
     prompt = answer.prompt
     if not prompt.call:
@@ -178,7 +173,9 @@ def _show(tx: Tx, conversation: Conversation, text: str, asked: Sequence[Asked],
     )
 
 
-def _settle(tx: Tx, conversation: Conversation, answer: Answer) -> None:
+def _on_approval(tx: Tx, answer: Answer) -> None:
+    if not (conversation := conversations.find(tx, answer.prompt.conversation)):
+        return
     asked: list[Asked] = answer.prompt.data["calls"]
     waits = answer.prompt.call is not None
     value = answer.value

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from brain.core.base.home import Home
-from brain.core.base.messages import Message, Request, Text
+from brain.core.base.messages import Message, Note, Request, Text
 from brain.core.base.settings import Settings, owner_zone
 from brain.core.models import tokens
 from brain.core.models.client import Attempt
@@ -25,6 +25,7 @@ FILLED = 0.8  # of a model's window; the rest is for its answer
 # No model's window is smaller, so the refusal of a shorter request teaches nothing.
 SMALLEST_WINDOW = 3000
 Sections = Callable[[Conversation], Awaitable[Mapping[str, str]]]
+Standing = Callable[[Tx, Conversation], Mapping[str, str]]
 NoteSource = Callable[[Conversation, str], Awaitable[str]]
 
 
@@ -106,19 +107,19 @@ class Assembly:
         limits: ToolLimits,
         *,
         sections: Sequence[Sections],
+        standing: Sequence[Standing],
         notes: Sequence[NoteSource],
     ) -> None:
         self._home, self._settings, self._journal, self._secrets = home, settings, journal, secrets
         self._registry, self._limits = registry, limits
-        self._more_sections, self._notes = sections, notes
+        self._more_sections, self._standing, self._notes = sections, standing, notes
         self._cached: OrderedDict[int, NextRequest] = OrderedDict()
 
-    async def absorb(
-        self, conversation: Conversation, turn: turns.Turn, entries: list[Entry], model: Model, standing: list[str]
-    ) -> None:
+    async def absorb(self, conversation: Conversation, turn: turns.Turn, entries: list[Entry], model: Model) -> None:
         """Takes in waiting entries, together with notes of the time and of whatever else has changed."""
         now, zone = self._journal.clock.now(), owner_zone(self._settings)
-        notes, entries = [instructions.clock(now, zone)], instructions.dated(entries, now, zone)
+        notes = [instructions.clock(now, zone)]
+        entries = instructions.dated(entries, now, zone)
         if conversation.prefix:
             sections, known = await self._sections(conversation, model), json.loads(conversation.sections_seen)
             prefix = Prefix("", _digests(sections))
@@ -129,11 +130,32 @@ class Assembly:
         if conversation.planning:
             notes.append(instructions.PLANNING.text)
         words = "\n".join(part.text for entry in entries for part in entry.parts if isinstance(part, Text))
-        notes += standing
+        notes += await self._unseen_instructions(conversation)
         for annotate in self._notes:
             with self._journal.containing(annotate):
                 notes += filter(None, [await annotate(conversation, words)])
         await self._journal.step(_absorb, turn, entries, notes, prefix)
+
+    async def renew_instructions(self, conversation: Conversation, turn: turns.Turn) -> None:
+        """A compaction or a change can come in the middle of a turn, with no message for a note to go with."""
+        if notes := await self._unseen_instructions(conversation):
+            await self._journal.step(_append_notes, turn, notes)
+
+    async def _unseen_instructions(self, conversation: Conversation) -> list[str]:
+        """Of the features' own. The history says what was told, so /undo or a compaction cannot leave that wrong."""
+
+        def read(tx: Tx) -> dict[str, str]:
+            return {title: text for source in self._standing for title, text in source(tx, conversation).items()}
+
+        notes = []
+        for title, text in (await self._journal.step(read)).items():
+            seen = (await self.next_request(conversation.id)).request.messages
+            start, version = f"[{title}, version ", instructions.digest(text)[:8]
+            parts = (part for message in reversed(seen) for part in reversed(message.parts))
+            last = next((p.text for p in parts if isinstance(p, Note) and p.text.startswith(start)), "")
+            if (text or last) and not last.startswith(start + version):
+                notes.append(f"{start}{version}:]\n{text or 'None. What was told before no longer holds.'}")
+        return notes
 
     async def prefix(self, conversation: Conversation, model: Model) -> Prefix:
         """The system prompt and tool list as they are now, for a conversation's start and for each compaction."""
@@ -220,3 +242,8 @@ def _absorb(tx: Tx, turn: turns.Turn, entries: list[Entry], notes: list[str], pr
     turns.require_open(tx, turn.id)
     keep_prefix(tx, turn.conversation, prefix)
     control.take_in(tx, turn, entries, notes)
+
+
+def _append_notes(tx: Tx, turn: turns.Turn, notes: list[str]) -> None:
+    turns.require_open(tx, turn.id)
+    history.append(tx, turn.conversation, turn.id, Message("user", tuple(map(Note, notes))))

@@ -31,7 +31,6 @@ from brain.core.turns import calls, control, filtering, instructions, outages
 from brain.core.turns.assembly import Assembly, NextRequest
 from brain.core.turns.choice import chosen_model
 from brain.core.turns.compaction import Compactor
-from brain.core.turns.standing import StandingInstructions
 
 log = logging.getLogger(__name__)
 MOST_STEPS = 100
@@ -54,46 +53,39 @@ class Step:
 Listener = Callable[[Step], AbstractContextManager[Callable[[str], None] | None]]
 
 
+@dataclass(eq=False)
 class Loop:
-    def __init__(
-        self,
-        settings: Settings,
-        journal: Journal,
-        server: ServerState,
-        channels: Channels,
-        courier: Courier,
-        models: MeteredModels,
-        assembly: Assembly,
-        standing: StandingInstructions,
-        compactor: Compactor,
-        contexts: Contexts,
-        *,
-        preparations: Sequence[Callable[[Step], Awaitable[None]]],
-        listeners: Sequence[Listener],
-    ) -> None:
-        self._settings, self._journal, self._server = settings, journal, server
-        self._channels, self._courier, self._models = channels, courier, models
-        self._assembly, self._standing, self._compactor, self._contexts = assembly, standing, compactor, contexts
-        self._preparations, self._listeners = preparations, listeners
+    settings: Settings
+    journal: Journal
+    server: ServerState
+    channels: Channels
+    courier: Courier
+    models: MeteredModels
+    assembly: Assembly
+    compactor: Compactor
+    contexts: Contexts
+    preparations: Sequence[Callable[[Step], Awaitable[None]]]
+    listeners: Sequence[Listener]
 
     async def drive(self, conversation: int) -> None:
         """Returns when the conversation has nothing to do, or must wait."""
         with contextlib.ExitStack() as typing:
             turn = None
-            while step := await self._journal.step(self._next_step, conversation):
+            while step := await self.journal.step(self._next_step, conversation):
                 if step.turn.id != turn and step.conversation.kind == "chat":
                     typing.close()
-                    typing.enter_context(self._courier.typing(step.conversation.chat))
+                    typing.enter_context(self.courier.typing(step.conversation.chat))
                 turn = step.turn.id
-                await self._journal.clock.calm()
+                await self.journal.clock.calm()
                 try:
-                    await self._take(step)
+                    with contextlib.suppress(TurnOver):
+                        await self._take(step)
                 except Exception as error:
-                    if not self._journal.on_stuck:  # The server is starting or stopping, and the disk may be full.
+                    if not self.journal.on_stuck:  # The server is starting or stopping, and the disk may be full.
                         raise
                     # Not even the failure could be recorded, so the same paid call would be made again and again.
                     log.exception("A turn could not be ended")
-                    self._journal.halt(
+                    self.journal.halt(
                         f"I cannot record how a turn ended ({type(error).__name__}). "
                         "See `wolfeel logs`, and then restart me."
                     )
@@ -102,43 +94,40 @@ class Loop:
         try:
             if step.calls:
                 await calls.advance(
-                    self._journal, self._contexts, step.conversation, step.calls, _output_limit(step.model)
+                    self.journal, self.contexts, step.conversation, step.calls, _output_limit(step.model)
                 )
             else:
                 await self._ask_model(step)
         except TurnOver:
-            pass
+            raise
         except Outage as outage:
             hold = partial(outages.hold, paid=bool(step.cut_off), asked=bool(step.entries))
-            with contextlib.suppress(TurnOver):
-                await self._journal.step(hold, self._may_wait, step.turn, step.model.name, outage)
+            await self.journal.step(hold, self._may_wait, step.turn, step.model.name, outage)
         except Filtered as refusal:
-            with contextlib.suppress(TurnOver):
-                await self._journal.step(_filtered, step.turn, plain(refusal))
+            await self.journal.step(_filtered, step.turn, plain(refusal))
         except ContextOverflow:
             why = phrase(
                 "Even shortened, this does not fit the model's context. Give the model a larger one and set "
                 "MODEL_CONTEXT_TOKENS to match, or pick another with /model. /new starts a fresh conversation."
             )
-            await self._journal.step(_fail, step.turn, why)
+            await self.journal.step(_fail, step.turn, why)
         except MustWait as refusal:
-            with contextlib.suppress(TurnOver):
-                await self._journal.step(refusal.hold, step.turn)
+            await self.journal.step(refusal.hold, step.turn)
         except Problem as problem:
-            if not self._journal.fault:  # With a journal fault, the turn waits for the repair instead.
-                await self._journal.step(_fail, step.turn, plain(problem))
+            if not self.journal.fault:  # With a journal fault, the turn waits for the repair instead.
+                await self.journal.step(_fail, step.turn, plain(problem))
         except Exception as error:
             log.exception("A turn failed")
             why = phrase("Something went wrong in me ({kind}). The log has the details.", kind=type(error).__name__)
-            await self._journal.step(_fail, step.turn, why)
+            await self.journal.step(_fail, step.turn, why)
 
     def _next_step(self, tx: Tx, conversation_id: int) -> Step | None:
         if not (conversation := conversations.find(tx, conversation_id)):
             return None
         entries = conversations.waiting_entries(tx, conversation)
-        if self._journal.fault and self._may_wait(conversation):
+        if self.journal.fault and self._may_wait(conversation):
             if conversation.kind == "chat" and entries:
-                outbox.add(tx, conversation.chat, phrase("This has to wait. {why}", why=self._journal.fault))
+                outbox.add(tx, conversation.chat, phrase("This has to wait. {why}", why=self.journal.fault))
             return None
         if not (turn := turns.open_turn(tx, conversation.id)):
             if not entries:
@@ -147,9 +136,9 @@ class Loop:
         if turn.state == "waiting":
             return None
         try:
-            if self._journal.fault:
-                raise Problem(self._journal.fault)
-            model = chosen_model(tx, self._settings, conversation.model)
+            if self.journal.fault:
+                raise Problem(self.journal.fault)
+            model = chosen_model(tx, self.settings, conversation.model)
         except Problem as problem:
             _fail(tx, turn, plain(problem))
             return None
@@ -167,18 +156,17 @@ class Loop:
             return None
         if not entries and abs(tx.believed - turn.clocked_at) > instructions.STALE_SECONDS:
             with contextlib.suppress(Problem):
-                control.tell_time(tx, turn, owner_zone(self._settings))
+                control.tell_time(tx, turn, owner_zone(self.settings))
         return Step(conversation, turn, model, entries=entries)
 
     def _may_wait(self, conversation: Conversation) -> bool:
         """False where someone sits and waits for the answer, who would rather hear at once that there is none."""
-        channel = self._channels.get(conversation.chat.channel)
-        return self._server.serving and not (channel and channel.capabilities.attended and not conversation.grantee)
+        channel = self.channels.get(conversation.chat.channel)
+        return self.server.serving and not (channel and channel.capabilities.attended and not conversation.grantee)
 
     async def _ask_model(self, step: Step) -> None:
         if step.entries:
-            standing = await self._standing.unseen(step.conversation)
-            await self._assembly.absorb(step.conversation, step.turn, step.entries, step.model, standing)
+            await self.assembly.absorb(step.conversation, step.turn, step.entries, step.model)
         upcoming = await self._prepared(step)
         if not step.entries:
             _refuse_to_loop(step.turn, upcoming.request.messages)
@@ -196,22 +184,22 @@ class Loop:
                     raise
 
     async def _prepared(self, step: Step) -> NextRequest:
-        await self._standing.refresh(step.conversation, step.turn)
-        for prepare in self._preparations:
+        await self.assembly.renew_instructions(step.conversation, step.turn)
+        for prepare in self.preparations:
             await prepare(step)
-        return await self._assembly.next_request(step.conversation.id)
+        return await self.assembly.next_request(step.conversation.id)
 
     async def _compact(self, step: Step, room: int) -> NextRequest:
-        await self._compactor.compact(step.conversation.id, step.model, room)
+        await self.compactor.compact(step.conversation.id, step.model, room)
         return await self._prepared(step)
 
     async def _call(self, step: Step, upcoming: NextRequest) -> None:
-        await self._models.check(step.model)
+        await self.models.check(step.model)
         attempts: list[Attempt] = []
         with contextlib.ExitStack() as stack:
-            callbacks = [stack.enter_context(listen(step)) for listen in self._listeners]
+            callbacks = [stack.enter_context(listen(step)) for listen in self.listeners]
             is_chat = step.conversation.kind == "chat"
-            preview = stack.enter_context(self._courier.previews.stream(step.conversation.chat)) if is_chat else None
+            preview = stack.enter_context(self.courier.previews.stream(step.conversation.chat)) if is_chat else None
             if preview:
                 callbacks.append(preview.add)
 
@@ -220,14 +208,14 @@ class Loop:
                     callback(text)
 
             try:
-                response = await self._models.unmetered.complete(
+                response = await self.models.unmetered.complete(
                     step.model, upcoming.request, on_text, preview.pieces.clear if preview else None, attempts.append
                 )
             except BaseException:  # A call that was stopped or broke off has still been paid for.
                 step.cut_off.extend(attempt for attempt in attempts if attempt.characters)
-                await self._journal.step(_record_attempts, step, upcoming, attempts)
+                await self.journal.step(_record_attempts, step, upcoming, attempts)
                 raise
-            await self._journal.step(_record_response, step, upcoming, attempts, response)
+            await self.journal.step(_record_response, step, upcoming, attempts, response)
 
 
 def _record_attempts(tx: Tx, step: Step, upcoming: NextRequest, attempts: list[Attempt]) -> None:
@@ -286,8 +274,7 @@ def _filtered(tx: Tx, turn: Turn, why: str) -> None:
 
 
 def _fail(tx: Tx, turn: Turn, why: str) -> None:
-    with contextlib.suppress(TurnOver):
-        control.fail_turn(tx, turns.require_open(tx, turn.id), why)
+    control.fail_turn(tx, turns.require_open(tx, turn.id), why)
 
 
 def _refuse_to_loop(turn: Turn, messages: list[Message]) -> None:

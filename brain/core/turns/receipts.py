@@ -13,8 +13,8 @@ from brain.core.store import conversations, turns
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Event, Tx
 from brain.core.store.turns import Call
-from brain.core.tools import changes
-from brain.core.tools.changes import ChangedFiles
+from brain.core.tools.changes import rows as changes
+from brain.core.tools.changes.rows import ChangedFiles
 from brain.core.turns.control import Ended
 
 LONGEST = 500

@@ -12,7 +12,7 @@ from brain.core.base.tasks import Lanes, Tasks
 from brain.core.chat import outbox
 from brain.core.store import conversations, turns
 from brain.core.store.database import Journal, Tx
-from brain.core.tools import changes
+from brain.core.tools.changes import restoring, runs
 from brain.core.tools.context import Context, Contexts
 from brain.core.tools.proposal import explain
 from brain.core.tools.registry import Registry
@@ -61,9 +61,9 @@ class Undoer:
         done = Outcome()
         covered = await self._journal.step(receipts.turns_of, receipt)
         try:
-            done.undone += receipts.of_files([await changes.undo(self._home, self._journal, *covered)])
+            done.undone += receipts.of_files([await restoring.undo(self._home, self._journal, *covered)])
             done.put_back.append(FILES)
-        except changes.NothingKept:
+        except restoring.NothingKept:
             pass
         except Exception as error:
             done.refused.append(_why_not_files(error))
@@ -99,14 +99,14 @@ class Undoer:
 
 
 def _why_not_files(error: Exception) -> Markdown:
-    if isinstance(error, changes.ChangedSince):
+    if isinstance(error, restoring.ChangedSince):
         names = ", ".join(path.name for path in error.paths[:5])
         return phrase(
             "I left the files alone, because Undo would overwrite a later change to {names}. "
             "Ask me for any file that you want back.",
             names=names,
         )
-    if isinstance(error, changes.StillRunning):
+    if isinstance(error, runs.StillRunning):
         return phrase("I left the files alone, because a command is still at work on them. /cancel ends it.")
     return plain(Problem(explain(error)))
 

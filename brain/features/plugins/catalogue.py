@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home, read_text
@@ -12,7 +12,7 @@ from brain.core.base.settings import Settings
 from brain.core.base.tasks import Tasks
 from brain.core.base.workers import Workers
 from brain.core.tools.catalogue import READER, RULES_LOST, CachedSkill, Catalogue, broken, skill_path
-from brain.core.tools.skill import Skill
+from brain.core.tools.skill import BrokenSkill, Skill
 from brain.core.tools.tool import Tool
 
 if TYPE_CHECKING:
@@ -88,16 +88,15 @@ class OwnCatalogue(Catalogue):
 
     async def examine(self, folder: Path) -> Skill:
         """Reads a skill anywhere, installs what it depends on, and starts it once. Raises what is wrong with it."""
-        (data,) = await self._describe([folder])
-        if "fault" in data:
-            raise Problem(data["fault"].removesuffix(RULES_LOST))
-        skill = Skill.from_json(data)
+        (skill,) = await self._describe([folder])
+        if isinstance(skill, BrokenSkill):
+            raise Problem(skill.fault.removesuffix(RULES_LOST))
         return await self.plugins.try_out(skill) if skill.plugin else skill
 
-    async def _describe(self, folders: list[Path]) -> list[dict[str, Any]]:
+    async def _describe(self, folders: list[Path]) -> list[Skill | BrokenSkill]:
         """One at a time, so that a file that brings the reader down takes no other skill with it."""
         reader = Workers(size=1, memory_mb=READER_MEMORY_MB)
-        described: list[dict[str, Any]] = []
+        described: list[Skill | BrokenSkill] = []
         try:
             for folder in folders:
                 try:

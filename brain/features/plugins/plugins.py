@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from brain.core.base.children import python
+from brain.core.base.effects import Effect
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
 from brain.core.tools.folders import CODE, MANIFESTS
-from brain.core.tools.skill import Skill, tool_from_json
+from brain.core.tools.skill import Skill
+from brain.core.tools.tool import ToolInfo
 from brain.features.plugins.child import RunningPlugin, Tethered, clean_environment
 from brain.features.plugins.environments import Libraries
 
@@ -64,11 +66,12 @@ class Plugins:
         tools = [
             replace(
                 info,
+                effect=Effect(info.effect),  # JSON carried it as text.
                 core=False,
                 outside=info.outside or ("" if info.trusted else f"the skill {skill.name}"),
                 settings=[*skill.settings, *info.settings],
             )
-            for info in map(tool_from_json, loaded["tools"])
+            for info in (ToolInfo(**fields) for fields in loaded["tools"])
         ]
         plugin = replace(skill.plugin, paths=loaded["paths"], assessed=loaded["assessed"])
         return replace(skill, tools=tools, plugin=plugin)

@@ -10,7 +10,7 @@ from brain.core.feature import Feature
 from brain.core.store import conversations
 from brain.core.store.database import Journal, Tx
 from brain.core.store.tables import Table
-from brain.core.tools import changes
+from brain.core.tools.changes import runs
 from brain.features.shell import rows
 
 
@@ -25,7 +25,7 @@ class Shell(Feature):
             from brain.features.shell.jobs import report_lost
 
             await self._journal.step(report_lost)
-        await changes.recover(self._home, self._journal)
+        await runs.recover(self._home, self._journal)
         # Temp folders that a power cut left behind.
         if (scratch := self._home.cache / "sandbox").exists():
             await asyncio.to_thread(shutil.rmtree, scratch, ignore_errors=True)

@@ -14,7 +14,7 @@ from brain.core.base.settings import Setting, Settings, owner_zone
 from brain.core.base.tasks import Lanes, Tasks
 from brain.core.chat import outbox, prompts
 from brain.core.chat.prompts import Answer, Option
-from brain.core.models.hosting import is_free
+from brain.core.models.catalog import is_free
 from brain.core.models.metering import MustWait
 from brain.core.models.providers import Model
 from brain.core.store import conversations, turns
