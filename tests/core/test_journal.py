@@ -98,6 +98,19 @@ async def test_a_step_that_fails_leaves_nothing_and_announces_nothing(tmp_path):
     assert heard == []
 
 
+async def test_a_savepoint_undoes_all_of_itself_after_one_inside_it_failed(tmp_path):
+    def fail_twice(tx):
+        with pytest.raises(ValueError), tx.savepoint():
+            outbox.add(tx, CHAT, "half done")
+            with pytest.raises(KeyError), tx.savepoint():
+                raise KeyError
+            raise ValueError
+        return outbox.pending(tx)
+
+    async with (journal := Journal(tmp_path / "state.db")):
+        assert await journal.step(fail_twice) == []
+
+
 async def test_several_commands_can_open_a_new_journal_at_once(tmp_path):
     async def count():
         async with (journal := Journal(tmp_path / "state.db")):

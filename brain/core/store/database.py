@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 P = ParamSpec("P")
 T = TypeVar("T")
 BUSY_SECONDS = 15
-_PASSING = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY)
+_TRANSIENT = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY)
 
 
 def record(kind: Callable[..., T], row: Any, **decoded: Any) -> T:
@@ -75,9 +75,8 @@ class Tx(Queries):
         return self._execute(sql, tuple(values.values()))[0].lastrowid or 0
 
     def update(self, table: str, row: int, /, **values: object) -> None:
-        self.run(
-            f"UPDATE {table} SET {', '.join(f'{name} = ?' for name in values)} WHERE id = ?", *values.values(), row
-        )
+        assignments = ", ".join(f"{name} = ?" for name in values)
+        self.run(f"UPDATE {table} SET {assignments} WHERE id = ?", *values.values(), row)
 
     def recall(self, name: str) -> str:
         return self.value("SELECT value FROM saved WHERE name = ?", name) or ""
@@ -105,6 +104,7 @@ class Tx(Queries):
         except Exception:
             if self._connection.in_transaction:
                 self.run("ROLLBACK TO part")
+                self.run("RELEASE part")  # Or an outer savepoint, which has the same name, would roll back to this one.
             del self.emitted[emitted:], self.deferred[deferred:]
             raise
         self.run("RELEASE part")
@@ -186,7 +186,7 @@ class Journal(aiosqlite.Connection):
             except Damaged as error:
                 await self._meet_damage(error)
             except sqlite3.OperationalError as error:
-                if not self.on_stuck or error_code(error) not in _PASSING:
+                if not self.on_stuck or error_code(error) not in _TRANSIENT:
                     raise
                 self.on_stuck(str(error))
             await asyncio.sleep(next(pauses))
@@ -200,8 +200,10 @@ class Journal(aiosqlite.Connection):
                 result = work(tx)
                 tx.finish()
         except Exception as error:
-            for record in () if self.on_stuck and error_code(error) in _PASSING else tx.kept:
-                self._transact(record)
+            will_be_retried = self.on_stuck and error_code(error) in _TRANSIENT
+            if not will_be_retried:
+                for record in tx.kept:
+                    self._transact(record)
             raise
         if tx.emitted:
             self._soon(self._announce, tx.emitted)
@@ -212,7 +214,7 @@ class Journal(aiosqlite.Connection):
         self._event_loop.call_soon_threadsafe(function, *args)
 
     async def _meet_damage(self, error: Damaged) -> None:
-        """Trying again could only repeat what the step was to record, such as a send or a paid call."""
+        """Halts with no retry, which could repeat the send or the paid call that the step was to record."""
         with contextlib.suppress(OSError):
             self._damage_mark.touch(0o600)
         self.halt(self._damage(error))
@@ -233,7 +235,7 @@ class Journal(aiosqlite.Connection):
             self.on_fault()
 
     async def recheck(self) -> None:
-        """Damage outlasts a restart, which would otherwise pay for one more call to find it again."""
+        """Verifies a journal that the last run found damaged, before a paid call finds the damage again."""
 
         def verify() -> None:
             with reading.snapshot(self._path) as database:
@@ -249,7 +251,7 @@ class Journal(aiosqlite.Connection):
 
     @contextlib.contextmanager
     def past_damage(self) -> Iterator[None]:
-        """For a part's start or stop. A server that gave up at a damaged page could tell nobody."""
+        """Lets a start or stop go on after a damaged page, since only a running server can tell the owner of it."""
         try:
             yield
         except Problem as problem:
@@ -262,7 +264,7 @@ class Journal(aiosqlite.Connection):
         try:
             yield
         except Exception as error:
-            if isinstance(error, Damaged) or error_code(error) in _PASSING:
+            if isinstance(error, Damaged) or error_code(error) in _TRANSIENT:
                 raise
             log.exception("A hook failed")
             if part not in self.broken:
