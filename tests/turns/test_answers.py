@@ -50,6 +50,17 @@ async def test_retry_tells_the_time_and_the_mode_as_they_are_now(chat, server):
     assert last.count(" UTC]") == 1 and "only tools that read" not in last
 
 
+async def test_retry_tells_changed_instructions_as_they_are_now(chat, server):
+    soul = server.workspace / "brain/identity/soul.md"
+    await answer(chat, "ping-one", "pong-one")
+    soul.write_text("Speak like a sailor.")
+    await answer(chat, "ping-two", "pong-two")
+    soul.write_text("Speak like a librarian.")
+    await answer(chat, "/retry", "pong-two")
+    last = server.model.requests[-1].last
+    assert "like a librarian" in last and "like a sailor" not in last
+
+
 async def test_the_model_knows_when_a_message_was_written_and_that_time_has_passed(stopped, tmp_path):
     server, chat, written = stopped, stopped.chat(), int(time.time()) - 20 * HOUR
     chat.say("Remind me tomorrow, ping-old", date=written)

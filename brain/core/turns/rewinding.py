@@ -1,7 +1,7 @@
 """Taking back a conversation's last turn, and having it answered again."""
 
 from brain.core.base.errors import Problem
-from brain.core.base.messages import Message, load_parts
+from brain.core.base.messages import Message, Part, load_parts
 from brain.core.base.phrases import phrase
 from brain.core.chat import outbox
 from brain.core.store import conversations, history, turns
@@ -24,9 +24,11 @@ def retry(tx: Tx, conversation: Conversation) -> None:
     if not _acted(tx, conversation, rows):
         history.remove(tx, conversation.id, (row.id for row in rows))
         for row in filter(_is_a_message, rows):
-            # The time and plan mode are told afresh, as they are now.
-            parts = (p for p in load_parts(row.parts) if not (instructions.is_clock(p) or p == instructions.PLANNING))
-            conversations.enqueue(tx, conversation, Entry(tuple(parts), spoken=spoken, written_at=row.created_at))
+            written = load_parts(row.parts)
+            if any(map(instructions.is_change, written)):
+                conversations.set_sections_seen(tx, conversation.id, {})
+            parts = tuple(part for part in written if not _is_told_afresh(part))
+            conversations.enqueue(tx, conversation, Entry(parts, spoken=spoken, written_at=row.created_at))
         return
     done = max(row.id for row in rows if row.role == "tool")
     history.remove(tx, conversation.id, [row.id for row in rows if row.id > done and not _is_a_message(row)])
@@ -43,8 +45,13 @@ def _last_turn(tx: Tx, conversation: Conversation) -> list[history.Stored]:
     raise Problem(phrase("There is nothing left to take back."))
 
 
+def _is_told_afresh(part: Part) -> bool:
+    """The time, plan mode and changed instructions may all be different now."""
+    return instructions.is_clock(part) or part == instructions.PLANNING or instructions.is_change(part)
+
+
 def _is_a_message(row: history.Stored) -> bool:
-    """As opposed to the model's side, and to notes that only held for that attempt."""
+    """Whether it was written to the model, and is more than a note that held only for that attempt."""
     first, *_ = load_parts(row.parts)
     temporary = first in (instructions.EMPTY, instructions.AGAIN) or instructions.is_later(first)
     return row.role == "user" and not temporary
