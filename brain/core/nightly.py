@@ -45,7 +45,7 @@ class Nightly:
         self._work = {each.name: each for each in work}
         self._journal, self._settings = journal, settings
         self._lanes = Lanes[str](tasks, self.attend)
-        self._due: dict[str, float] = {}
+        self._due: dict[str, float | None] = {}  # None while its lane looks
 
     async def watch(self) -> None:
         while True:
@@ -55,8 +55,9 @@ class Nightly:
 
     def _wake_due(self, now: float) -> None:
         for name in self._work:
-            if (due := self._due.get(name, 0)) <= now or now + LONGEST_NIGHT < due < float("inf"):
-                self._due[name] = float("inf")
+            due = self._due.get(name, 0)
+            if due is not None and not now < due <= now + LONGEST_NIGHT:
+                self._due[name] = None
                 self._lanes.wake(name)
 
     async def attend(self, name: str) -> None:
@@ -91,4 +92,4 @@ class Nightly:
     def _set(self, tx: Tx, name: str, due: float | None = None, attempts: int = 0) -> None:
         due = due or self._work[name].after(tx.believed, owner_zone(self._settings))
         tx.remember(f"nightly.{name}", json.dumps([due, attempts]))
-        self._due[name] = due or 0
+        self._due[name] = due

@@ -23,7 +23,7 @@ _UNFINISHED = re.compile(r"(?<![!-~])[!-~]{12,}\Z")
 
 
 def is_guessable(value: str) -> bool:
-    """Such as a PIN or a word. `seq 9999` would show which line is masked, and the word is ordinary text elsewhere."""
+    """A PIN or a word is not masked: `seq 9999` would give the PIN away, and the word is also ordinary text."""
     letters = re.sub(r"[-_ ]", "", value)
     usual_case = letters in (letters.lower(), letters.upper(), letters.title())
     if letters.isalpha() and len(letters) <= LONGEST_WORD and usual_case:

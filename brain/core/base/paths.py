@@ -51,11 +51,10 @@ class Paths:
     def _closed(self) -> list[tuple[str, tuple[str, ...]]]:
         """Each closed place, with the open folders in it. A linked workspace may hold the home as well as lie in it."""
         opened = [_spelling(folder) for folder in self._open]
-        wide = map(_spelling, (self._home.root, *_KERNEL_VIEWS))
-        return [
-            *((top, tuple(name for name in opened if name != top and name.startswith(top))) for top in wide),
-            *((_spelling(private), ()) for private in self._private),
-        ]
+        closed: list[tuple[str, tuple[str, ...]]] = [(_spelling(private), ()) for private in self._private]
+        for top in map(_spelling, (self._home.root, *_KERNEL_VIEWS)):
+            closed.append((top, tuple(name for name in opened if name != top and name.startswith(top))))
+        return closed
 
     def resolve(self, written: str | Path) -> Path:
         """The real path, with every link followed. Raises for what no approval can open."""
@@ -175,10 +174,8 @@ def _spelling(path: Path) -> str:
 
 
 def _program_folders() -> list[Path]:
-    return [
-        Path(sys.prefix).resolve(),
-        *(_PROGRAM / name for name in ("bot", "brain", "channels", "skills", "wolfeel")),
-    ]
+    packages = [_PROGRAM / name for name in ("bot", "brain", "channels", "skills", "wolfeel")]
+    return [Path(sys.prefix).resolve(), *packages]
 
 
 def _grantable(path: Path) -> str:

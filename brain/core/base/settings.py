@@ -99,7 +99,7 @@ class Settings:
         return os.environ.get(name, "").strip() or self.saved().get(name, "") or self._secret(name)
 
     def _secret(self, name: str) -> str:
-        """A name may come from a skill or from mcp.json, so a sign-in's file gives away only that it is there."""
+        """A sign-in reads as "signed in" and never as its tokens, since a skill or mcp.json may choose the name."""
         path = f"{self._secrets}/{name}"
         if SECRET_NAME.fullmatch(name):
             return read_text(Path(path)).strip() if os.access(path, os.R_OK) else ""

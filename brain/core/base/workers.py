@@ -43,7 +43,7 @@ class Workers:
         """
         from brain.core.base.peer import Gone
 
-        request = pickle.dumps((function, args))  # apart, so that what the child cannot import is only a failure
+        request = pickle.dumps((function, args))  # separately, so that a failed import fails only this call
         confirmed = False
 
         def progress(value: object) -> None:
@@ -67,9 +67,8 @@ class Workers:
                 except BaseException as error:
                     child.close()  # A function cannot be interrupted, so its process goes.
                     if isinstance(error, TimeoutError):
-                        raise Problem(
-                            f"The work was stopped, because it made no progress for {timeout:.0f} s."
-                        ) from None
+                        why = f"The work was stopped, because it made no progress for {timeout:.0f} s."
+                        raise Problem(why) from None
                     raise
                 finally:
                     if not child.closed:

@@ -35,4 +35,5 @@ def more_is_coming(tx: Tx, chat: Chat) -> bool:
         return True
     working = {each.id for each in conversations.working(tx) if each.chat == chat and not each.grantee}
     askers = (conversations.get(tx, card.conversation) for card in prompts.waiting(tx) if card.conversation)
-    return bool(working.difference(*((asker.id, asker.parent) for asker in askers)))
+    waiting_for_owner = {number for asker in askers for number in (asker.id, asker.parent)}
+    return bool(working - waiting_for_owner)

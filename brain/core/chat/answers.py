@@ -83,10 +83,8 @@ def _meaning(text: str, *, fuller: bool = True) -> str | None:
     if not kinds or kinds - {"yes", "always"} or _hesitates(text):
         return None
     # The comma makes "no, problem" and its like two things.
-    parts = {
-        kind for part in re.split("[,.!،，]", text) for kind in _kinds(_spaced(_normalised(part)).split(), _answers())
-    }
-    if "no" in parts:
+    clauses = (_spaced(_normalised(clause)).split() for clause in re.split("[,.!،，]", text))
+    if any("no" in _kinds(clause, _answers()) for clause in clauses):
         return None
     return "always" if "always" in kinds else "yes"
 

@@ -179,10 +179,9 @@ class Courier:
 
     async def _give_up(self, item: Item, failure: Undeliverable) -> None:
         log.warning("Could not deliver to %s: %s", item.chat.key, failure)
-        # A channel that is down will be back, but nobody may come to a terminal for weeks.
-        delays = {
-            name: 1 for name, health in self._channels.health.items() if health.trouble and name != item.chat.channel
-        }
+        # Channels that are down are tried late, and a terminal last, since nobody may come to it for weeks.
+        down = (name for name, health in self._channels.health.items() if health.trouble)
+        delays = {name: 1 for name in down if name != item.chat.channel}
         delays |= {name: 2 for name, channel in self._channels.items() if channel.capabilities.attended}
         await self._journal.step(detours.give_up, item, failure, delays)
 

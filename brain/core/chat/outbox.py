@@ -133,7 +133,7 @@ def last_said(tx: Tx, conversation: Conversation, turn: int) -> Item | None:
 
 
 def newest(tx: Tx, chat: Chat, most: int = 1, *, shown: bool = False, but_slots: str | None = None) -> list[Item]:
-    """The chat's messages, newest first. `but_slots` is how the slots begin that do not count."""
+    """The chat's messages, newest first. Those whose slot begins with `but_slots` are left out."""
     messages = """WHERE chat = ? AND action = 'send' AND (shown_at OR NOT ?) AND instr(slot, ?) IS NOT 1
         ORDER BY id DESC LIMIT ?"""
     return _select(tx, messages, chat.key, shown, but_slots, most)
@@ -203,7 +203,7 @@ def erase(tx: Tx, conversation: int) -> None:
 
 
 def drop_edits(tx: Tx, prompt: int) -> None:
-    """Those of the prompt's cards."""
+    """Deletes the edits that were made to the prompt's cards."""
     tx.run("DELETE FROM outbox WHERE replaces IN (SELECT id FROM outbox WHERE prompt = ?)", prompt)
 
 

@@ -73,9 +73,8 @@ def pair(tx: Tx, channel: Channel, user: str, code: str) -> bool:
     if not tx.run("DELETE FROM pairing_codes WHERE digest = ? AND expires_at > ?", _digest(code), tx.now):
         return False
     rank = tx.value("SELECT min(rank) FROM owners WHERE channel = ?", channel.name) or 0
-    tx.run(
-        "INSERT OR IGNORE INTO owners VALUES (?, ?, ?, 1, ?)", channel.name, user, channel.direct_chat(user).key, rank
-    )
+    chat = channel.direct_chat(user)
+    tx.run("INSERT OR IGNORE INTO owners VALUES (?, ?, ?, 1, ?)", channel.name, user, chat.key, rank)
     return True
 
 
@@ -90,9 +89,8 @@ def drop_pairing_codes(tx: Tx) -> None:
 
 def paired(db: Queries, channel: str = "") -> list[tuple[str, str]]:
     """The channel and user of each account that joined by a code."""
-    return [
-        tuple(row) for row in db.all("SELECT channel, user FROM owners WHERE paired AND ? IN ('', channel)", channel)
-    ]
+    rows = db.all("SELECT channel, user FROM owners WHERE paired AND ? IN ('', channel)", channel)
+    return [tuple(row) for row in rows]
 
 
 def unpair(tx: Tx, user: str) -> list[Chat]:

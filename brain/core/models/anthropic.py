@@ -66,8 +66,7 @@ class Reader:
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
         self._calls: dict[int, PartialCall] = {}
-        self._thinking: dict[int, Json] = {}
-        self._positions: dict[int, int] = {}  # where each thinking block stands once the texts are joined
+        self._thinking: dict[int, tuple[int, Json]] = {}  # each block, after its position once the texts are joined
         self._has_text = False
         self._usage: Json = {}
 
@@ -94,9 +93,7 @@ class Reader:
 
     def finish(self) -> None:
         if self._thinking:
-            self._draft.opaque["thinking"] = [
-                [self._positions[index], block] for index, block in self._thinking.items()
-            ]
+            self._draft.opaque["thinking"] = [list(pair) for pair in self._thinking.values()]
         read, written = (self._usage.get(f"cache_{kind}_input_tokens", 0) for kind in ("read", "creation"))
         self._draft.usage = Usage(
             input=self._usage.get("input_tokens", 0) + read + written,
@@ -114,8 +111,8 @@ class Reader:
                 self._calls[index] = PartialCall(block.get("id") or "", block["name"], given)
                 self._draft.calls.append(self._calls[index])
             case "thinking" | "redacted_thinking":
-                self._positions[index] = len(self._thinking) + self._has_text + len(self._calls)
-                self._thinking[index] = block
+                position = len(self._thinking) + self._has_text + len(self._calls)
+                self._thinking[index] = (position, block)
 
     def _delta(self, index: int, delta: Json) -> None:
         match delta["type"]:
@@ -124,7 +121,8 @@ class Reader:
             case "input_json_delta" if index in self._calls:
                 self._calls[index].arguments.append(self._draft.count(delta["partial_json"]))
             case "thinking_delta" | "signature_delta":
-                block, name = self._thinking[index], delta["type"].removesuffix("_delta")
+                _, block = self._thinking[index]
+                name = delta["type"].removesuffix("_delta")
                 block[name] = (block.get(name) or "") + self._draft.count(delta[name])
 
     def _write(self, text: str | None) -> None:

@@ -54,7 +54,7 @@ def spend(tx: Tx, conversation: int, cost: Cost) -> None:
 
 
 def of_pause(tx: Tx, conversation: Conversation) -> float:
-    """What the time since the last look-up, or since the request, could convey, however the model made it pass."""
+    """The bits that the model could convey by how long it let pass since the last look-up, or the owner's message."""
     root = conversations.root(tx, conversation.id)
     whose, _, at = tx.recall(_NOTICED).partition(" ")
     since = max(history.owner_wrote_at(tx, root), float(at) if whose == str(root) else 0) or tx.now

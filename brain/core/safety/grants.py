@@ -42,7 +42,8 @@ def add(tx: Tx, grant: Grant, grantee: str = "") -> None:
 
 def of(tx: Tx, grantee: str) -> list[Grant]:
     sql = "SELECT scope, label, after_outside, pin FROM grants WHERE subject = ? ORDER BY id"
-    # One with no pin would gain by being made anew, so it gets one that holds only where no file is used.
+    # A grant with no pin holds for the files as they were at its making, so storing it again would widen it.
+    # It gets the empty pin, which holds only for a call that uses no file.
     return [Grant(scope, label, bool(wide), pin or "") for scope, label, wide, pin in tx.all(sql, grantee)]
 
 

@@ -62,7 +62,9 @@ def bits(tx: Tx, conversation: Conversation, url: str, author: Author) -> float 
     root = conversations.root(tx, conversation.id)
     row = tx.one("SELECT bits, granted FROM links WHERE conversation = ? AND address = ?", root, _key(url))
     if row is None:
-        return {Author.MODEL: None, Author.OWNER: 0 if conversation.grantee else 1, Author.OUTSIDE: SOUGHT_BITS}[author]
+        if author is Author.OWNER:
+            return 0 if conversation.grantee else 1
+        return SOUGHT_BITS if author is Author.OUTSIDE else None
     count = tx.value("SELECT count(*) FROM links WHERE conversation = ?", root)
     return 0 if row["granted"] else max(float(row["bits"]), math.log2(count + 1))
 

@@ -117,12 +117,10 @@ class Secrets:
         self._stamps = (stamp(self._home.env), stamp(self._home.secrets))
         stored = {read_text(self._home.secrets / name).strip(): name for name in self.names()}
         values = dict(self._credentials()) | self._hidden | stored
-        fields = tuple(
-            (field(name, value), label(name)) for value, name in stored.items() if value and is_guessable(value)
-        )
-        self._masks = Masks(fields=fields).plus(
-            {value: name for value, name in values.items() if not is_guessable(value)}
-        )
+        guessable = {value: name for value, name in stored.items() if value and is_guessable(value)}
+        fields = tuple((field(name, value), label(name)) for value, name in guessable.items())
+        unguessable = {value: name for value, name in values.items() if not is_guessable(value)}
+        self._masks = Masks(fields=fields).plus(unguessable)
         self.revision += 1
 
     def _credentials(self) -> Iterator[tuple[str, str]]:

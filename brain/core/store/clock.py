@@ -9,7 +9,7 @@ WILD_SECONDS = 2 * 86400  # A smaller jump is most likely a sleep, and a larger 
 
 
 def likeliest(wall: float, believed: float) -> float:
-    """The time for what cannot wait until a doubt is over."""
+    """The better guess at the time, for what cannot wait to see whether a jump lasts."""
     return believed if abs(wall - believed) > WILD_SECONDS else wall
 
 
@@ -23,7 +23,7 @@ class Clock:
         self.steady_since = time.monotonic()
 
     def begin(self, last_seen: float) -> None:
-        """Until then, all is believed. Time may have passed since `last_seen`, but it cannot have run backwards."""
+        """Starts watching for jumps. A wall clock that is before `last_seen` counts as having jumped back."""
         self._offset = max(time.time(), last_seen) - time.monotonic()
 
     def jump(self) -> float:

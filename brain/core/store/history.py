@@ -141,7 +141,8 @@ def _placeholders(role: str, parts: tuple[Part, ...]) -> tuple[Part, ...]:
     if role == "tool":
         return tuple(replace(part, text=PLACEHOLDER) for part in parts if isinstance(part, ToolResult))
     calls = (replace(part, arguments="{}") for part in parts if isinstance(part, ToolCall))
-    return Note(PLACEHOLDER) if role == "user" else Text(PLACEHOLDER), *calls
+    words = Note(PLACEHOLDER) if role == "user" else Text(PLACEHOLDER)
+    return (words, *calls)
 
 
 def _without_secrets(tx: Tx, opaque: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Conversation numbers name folders and facts outside the journal, so they must not return when it is lost."""
+"""Conversation numbers name folders and facts outside the journal, so none may be used again if it is lost."""
 
 import contextlib
 import logging
@@ -10,18 +10,18 @@ from brain.core.base.home import Home
 
 log = logging.getLogger(__name__)
 LOST = "journal.lost"
-GAP = 1000  # over conversations that left no trace in a place where one can look
+GAP = 1000  # numbers skipped, for conversations that have no folder and so cannot be found
 
 
 def note(journal: Path, number: int) -> None:
-    """Writes in place and without a sync, since a first message waits for it. Folders vouch for what a crash loses."""
+    """Not synced, since a first message waits for it. If a crash loses it, the folders' names still show it."""
     flags = os.O_WRONLY | os.O_CREAT
     with contextlib.suppress(OSError), os.fdopen(os.open(_file(journal), flags, 0o600), "wb") as file:
         file.write(b"%12d\n" % number)
 
 
 def carry_on(connection: sqlite3.Connection, journal: Path, *, new: bool) -> None:
-    """Notices a journal that knows less than its home, leaves word for the owner, and skips the numbers given out."""
+    """If the journal is older than its home, marks that for the owner, and skips the numbers already used."""
     known = connection.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = 'conversations'").fetchone()[0] or 0
     noted = _noted(journal)
     if noted is not None and noted <= known and not new:

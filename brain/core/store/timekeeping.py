@@ -14,7 +14,7 @@ SETTLED = Event[float](contained=True)
 
 
 def surely_past(tx: Tx) -> float:
-    """What erasing for age counts from. It stays behind a clock that has jumped ahead, or was wrong at the start."""
+    """The time from which old things expire. A clock that has jumped ahead, or started wrong, does not move it."""
     return min(tx.now, tx.believed, float(tx.recall("clock.sure") or tx.now))
 
 

@@ -38,8 +38,9 @@ async def pin(context: Context, needs: list[Need], arguments: Arguments) -> str:
     if any(map(pins.is_of_command, states)):
         states.append(await context.journal.step(pins.code_written))
     if any(need.effect is Effect.OUTWARD for need in needs):
-        sent = [path for access, path in arguments.paths if access is PathUse.READ and context.paths.in_workspace(path)]
-        states.append(await asyncio.to_thread(pins.of_files, sent) if sent else "")
+        sent = [path for path in arguments.of(PathUse.READ) if context.paths.in_workspace(path)]
+        if sent:
+            states.append(await asyncio.to_thread(pins.of_files, sent))
     return " ".join(filter(None, states))
 
 
@@ -68,7 +69,7 @@ def _of_path(context: Context, info: ToolInfo, access: PathUse, path: Path, sour
 
 
 def _naming(need: Need, path: Path, arguments: Arguments) -> Need:
-    """Beyond files/, the need's own words name the path in full."""
+    """Beyond files/, the need's words give the whole path, so the card need not repeat that argument."""
     names = tuple(name for name, value in arguments.values.items() if isinstance(value, Path) and value == path)
     return need if need.effect in (Effect.READ, Effect.FILE) else replace(need, explains=names)
 
@@ -80,13 +81,15 @@ def _of_secrets(context: Context, info: ToolInfo, as_json: str) -> Iterator[Need
         yield Need(Effect.FORBIDDEN, "Secrets are not available in a group chat.")
         return
     for name in names:
-        context.secrets.value(name)
+        context.secrets.value(name)  # Raises if there is no such secret.
     yield Need(Effect.OUTWARD, Translatable("use the secret {names}", names=", ".join(names)))
 
 
 def _of_masks(context: Context, arguments: Arguments, as_json: str) -> Iterator[Need]:
     """A model that writes back a file that it has read would put the mask in the place of the real value."""
-    for label in context.secrets.masks().labels if arguments.of(PathUse.WRITE) else ():
+    if not arguments.of(PathUse.WRITE):
+        return
+    for label in context.secrets.masks().labels:
         if label in as_json:
             cure = "Leave that part as it is with file_edit, or write {{secret:NAME}} for a stored secret."
             yield Need(Effect.FORBIDDEN, f"Nothing was written: {label} is a mask, not the value. {cure}")

@@ -158,7 +158,8 @@ async def _survey(context: Context, paths: list[Path]) -> list[Found]:
 async def _source(context: Context, found: list[Found]) -> str:
     if not any(each.source for each in found):
         return ""
-    return await context.journal.step(lambda tx: next(filter(None, (origins.source_of(tx, f) for f in found)), ""))
+    sources = await context.journal.step(lambda tx: [origins.source_of(tx, each) for each in found])
+    return next(filter(None, sources), "")
 
 
 def _note_written(tx: Tx, context: Context, paths: list[Path], from_clean_sources: list[Found], began: float) -> None:
@@ -182,7 +183,8 @@ async def _assess(context: Context, tool: Tool, arguments: Arguments) -> list[Ne
 async def _of_names(context: Context, error: Exception) -> str:
     named = error.named if isinstance(error, NamesFiles) else []
     # An error may suggest names from the nearest folder that exists, so that folder's origin counts.
-    return await outside_source(context, *(next(p for p in (n, *n.parents) if os.path.lexists(p)) for n in named))
+    existing = [next(filter(os.path.lexists, (path, *path.parents))) for path in named]
+    return await outside_source(context, *existing)
 
 
 def explain(error: Exception) -> str:

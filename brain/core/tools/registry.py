@@ -76,12 +76,13 @@ class Registry:
     def _named(self) -> Iterator[tuple[Source, Skill, Skill]]:
         """Each skill as its source has it, and under a name that no other has."""
         names: set[str] = set()
-        for source, found in ((each, skill) for each in self._sources for skill in each.skills):
-            skill = found
-            while skill.name.lower() in names:
-                skill = replace(skill, name=f"my-{skill.name}")
-            names.add(skill.name.lower())
-            yield source, found, skill
+        for source in self._sources:
+            for found in source.skills:
+                skill = found
+                while skill.name.lower() in names:
+                    skill = replace(skill, name=f"my-{skill.name}")
+                names.add(skill.name.lower())
+                yield source, found, skill
 
     def _gather(self, off: set[str]) -> None:
         self.skills, self.disabled, self.clashes, self._tools = [], [], [], {}
@@ -178,9 +179,9 @@ class Registry:
     def search(self, query: str, *, group: bool, limit: int = 3) -> list[Skill]:
         """The best few skills, among them those that lack a key, so that the owner can be told how to connect them."""
         if group not in self._searches:
-            usable = [
-                s for s in self.skills if not group or self.offered(s, group=True) or (s.built_in and not s.tools)
-            ]
+            usable = self.skills
+            if group:
+                usable = [s for s in usable if self.offered(s, group=True) or (s.built_in and not s.tools)]
             self._searches[group] = SkillSearch(usable)
         return self._searches[group].find(query, limit)
 
@@ -205,9 +206,8 @@ class Registry:
             if off := next((s.name for s in self.disabled if any(tool.name == name for tool in s.tools)), ""):
                 raise Problem(f"{name} belongs to the skill {off}, which is disabled.")
             near = difflib.get_close_matches(name, self._tools, n=3)
-            raise Problem(
-                f"There is no tool named {name}. " + (f"Near names: {', '.join(near)}." if near else "Use tool_search.")
-            )
+            cure = f"Near names: {', '.join(near)}." if near else "Use tool_search."
+            raise Problem(f"There is no tool named {name}. {cure}")
         source, skill, info = self._tools[name]
         if group and not info.in_groups:
             raise Problem(f"{name} is private, and is not available in a group chat.")

@@ -78,9 +78,8 @@ class Triggers:
 
     def find(self, text: str, limit: int = 3) -> list[Skill]:
         words = _words(text[:2000]) if self._phrases else []
-        spans = {
-            tuple(words[start : start + size + 1]) for start in range(len(words)) for size in range(LONGEST_TRIGGER)
-        }
+        sizes = range(1, LONGEST_TRIGGER + 1)
+        spans = {tuple(words[start : start + size]) for start in range(len(words)) for size in sizes}
         scores: Counter[int] = Counter()
         for span in sorted(spans & self._phrases.keys()):
             # A trigger that many skills share says little about any of them.

@@ -83,9 +83,6 @@ def _inline(node: Any, definitions: Json, *, is_schema: bool = True) -> Any:
 
 
 def _needless(key: str, value: Any) -> bool:
-    empty_default = key == "default" and (value in (None, "", [], {}) or value is False)
-    return (
-        empty_default
-        or key in ("title", "$ref")
-        or (key, value) in (("format", "path"), ("additionalProperties", False))
-    )
+    if key == "default":
+        return value in (None, "", [], {}) or value is False
+    return key in ("title", "$ref") or (key, value) in (("format", "path"), ("additionalProperties", False))

@@ -45,7 +45,7 @@ class Asked(TypedDict):
     does: str
     text: str  # its card, were it asked about alone
     bound: str
-    grants: Sequence[Sequence[object]]
+    grants: Sequence[Grant]  # JSON gives each back as a list
     lasts: NotRequired[bool]  # a plain yes also allows later calls
 
 
@@ -150,7 +150,7 @@ def _send_as_file(tx: Tx, home: Home, conversation: Conversation, text: str) -> 
 
 
 def _show(tx: Tx, conversation: Conversation, text: str, asked: Sequence[Asked], *, waits: bool) -> None:
-    """`waits` says that the turn waits for the answer."""
+    """Raises the card. `waits` says that the turn waits for the answer."""
     several = len(asked) > 1
     allow = phrase("Allow") if asked[0].get("lasts") else phrase("Allow once")
     options = [Option(phrase("Allow all") if several else allow, "yes")]
@@ -193,8 +193,9 @@ def _on_approval(tx: Tx, answer: Answer) -> None:
         grants.audit(tx, conversation, each["name"], call.arguments, _DECISIONS[said], f"in {answer.chat.key}")
         if waits and call.state != "waiting":  # its turn has been stopped
             continue
-        for grant in each["grants"] if said == "always" else ():
-            grants.add(tx, Grant(*grant), conversation.grantee)  # type: ignore[arg-type]
+        if said == "always":
+            for grant in each["grants"]:
+                grants.add(tx, Grant(*grant), conversation.grantee)
         decided.append((call, each, said))
     for bound in {each["bound"] for _, each, said in decided if said in ("yes", "always")} - {""}:
         allowances.extend(tx, conversation.id, bound)

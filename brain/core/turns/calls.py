@@ -144,7 +144,7 @@ def _start(tx: Tx, ready: Ready) -> Passed:
         _record(tx, ready, "granted" if verdict.granted else "ran")
         allowances.spend(tx, conversation.id, verdict.cost)
         if conversation.outside and any(need.effect is Effect.PRIVATE and need.comes_back for need in proposal.needs):
-            origins.note_skill(tx, _skill(ready))  # No card showed the text, and a service can respell an address.
+            origins.note_skill(tx, _skill(ready))  # No card showed the text, and the service may return it later.
         if conversations.chat_state(tx, conversation.chat).verbose:
             shown = code(shorten(f"{proposal.name} {proposal.as_json}", 200))
             outbox.add(tx, conversation.chat, shown, conversation=conversation.id)
@@ -202,6 +202,7 @@ def _skill(ready: Ready) -> str:
 
 
 def _plugin(ready: Ready) -> str:
+    """The name of its skill, unless that is built in."""
     skill = ready.context.use(Registry).skill_of(ready.proposal.name)
     return skill.name if skill and not skill.built_in else ""
 

@@ -38,6 +38,7 @@ def plan(home: Home, old: Summary, messages: list[Message], room: int, *, thorou
 
 
 def _shown(home: Home, summary: Summary, messages: list[Message]) -> list[Message]:
+    """The view without the summary's own note, which has no id."""
     return [message for message in view(home, summary, messages) if message.id]
 
 

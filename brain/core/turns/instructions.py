@@ -94,7 +94,7 @@ def is_later(part: Part) -> bool:
 
 
 def dated(entries: list[Entry], now: float, zone: tzinfo) -> list[Entry]:
-    """Adds the time of writing to entries that have waited, since its "tomorrow" or "in an hour" counts from then."""
+    """Adds the time of writing to entries that have waited, since a "tomorrow" in one counts from then."""
     found, after_old = [], False
     for entry in entries:
         old = 0 < entry.written_at < now - STALE_SECONDS

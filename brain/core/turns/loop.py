@@ -99,7 +99,7 @@ class Loop:
             else:
                 await self._ask_model(step)
         except TurnOver:
-            raise
+            raise  # It was stopped, which is no failure.
         except Outage as outage:
             hold = partial(outages.hold, paid=bool(step.cut_off), asked=bool(step.entries))
             await self.journal.step(hold, self._may_wait, step.turn, step.model.name, outage)
@@ -265,8 +265,9 @@ def _last_call_answered(tx: Tx, turn: Turn) -> bool:
     if not (sent := next((item for item in reversed(items) if not item.prompt), None)):
         return False
     asking = history.latest(tx, turn.conversation, "assistant")
-    since = sum((call.ended_at or 0) >= sent.created_at for call in turns.calls_of(tx, turn.id))
-    return since == 1 and bool(sent.media or (asking and sent.text != asking.text.strip()))
+    ended_since = [call for call in turns.calls_of(tx, turn.id) if (call.ended_at or 0) >= sent.created_at]
+    sent_by_a_tool = sent.media or (asking and sent.text != asking.text.strip())
+    return len(ended_since) == 1 and bool(sent_by_a_tool)
 
 
 def _filtered(tx: Tx, turn: Turn, why: str) -> None:
@@ -283,9 +284,13 @@ def _refuse_to_loop(turn: Turn, messages: list[Message]) -> None:
             'I stopped after {count} steps without finishing. Say "continue" if I should go on.', count=MOST_STEPS
         )
         raise Problem(why)
-    recent = [_calls_and_results(message) for message in messages[-2 * min(turn.steps, 3 * MOST_REPEATS) :]]
-    for period in (2, 4, 6):  # one, two or three calls, each with its result
-        if turn.steps and recent[-period * MOST_REPEATS :] == recent[-period:] * MOST_REPEATS:
+    if not turn.steps:
+        return
+    # Each step adds two messages: its calls, and their results. A loop is up to three steps long.
+    count = 2 * min(turn.steps, 3 * MOST_REPEATS)
+    recent = [_calls_and_results(message) for message in messages[-count:]]
+    for period in (2, 4, 6):
+        if recent[-period * MOST_REPEATS :] == recent[-period:] * MOST_REPEATS:
             raise Problem(
                 "I stopped, because the model kept repeating a call with the same result. Try other words, or /model."
             )

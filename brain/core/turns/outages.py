@@ -25,12 +25,13 @@ def hold(
     tx: Tx, may_wait: Callable[[Conversation], bool], turn: Turn, model: str, outage: Outage, *, paid: bool, asked: bool
 ) -> None:
     """`paid`: the failed call had produced output. `asked`: it carried a new message of the owner's."""
-    conversation, *above = lineage(tx, turns.require_open(tx, turn.id).conversation)
+    line = lineage(tx, turns.require_open(tx, turn.id).conversation)
+    conversation, root = line[0], line[-1]
     tx.run("INSERT OR IGNORE INTO outage_waits (turn, model, since) VALUES (?, ?, ?)", turn.id, model, tx.believed)
     (wait,) = tx.all("SELECT * FROM outage_waits WHERE turn = ?", turn.id)
     # A request that costs each time, or that fails while others are answered, must not be tried for ever.
     suspicions = wait["suspicions"] + bool(paid or (wait["others_answered"] and not outage.wait))
-    if suspicions >= MOST_SUSPICIONS or not may_wait([conversation, *above][-1]):
+    if suspicions >= MOST_SUSPICIONS or not may_wait(root):
         again = phrase("{why} /retry tries again.", why=outage)
         control.fail_turn(tx, turn, again if conversation.kind == "chat" else phrase("{why}", why=outage))
         return
@@ -62,7 +63,7 @@ def _notify(tx: Tx, conversation: Conversation, turn: Turn, outage: Outage, wait
 
 
 def answered(tx: Tx, turn: Turn, model: str) -> None:
-    """The model has answered this turn, so it is late by as long as it waited, and the others need wait no longer."""
+    """The model is back. Notes how late this turn is, and has the other turns that wait for it try again."""
     if since := tx.value("DELETE FROM outage_waits WHERE turn = ? RETURNING since", turn.id):
         for conversation in lineage(tx, turn.conversation):
             if late := turns.open_turn(tx, conversation.id):

@@ -122,6 +122,6 @@ def _report(tx: Tx, receipt: int, chat: Chat, done: Outcome) -> None:
     outbox.add(tx, chat, "\n".join(lines) or nothing, conversation=conversation)
     if undone:
         conversations.add_context(tx, chat, done.note)
-    # An edit takes the button away.
-    for item in [] if refused else outbox.items(tx, receipt=receipt):
-        outbox.add(tx, item.chat, item.text, conversation=conversation, action="edit", replaces=item.id)
+    if not refused:  # An edit takes the button away.
+        for item in outbox.items(tx, receipt=receipt):
+            outbox.add(tx, item.chat, item.text, conversation=conversation, action="edit", replaces=item.id)

@@ -60,7 +60,8 @@ class Finished:
     @property
     def lines(self) -> list[str]:
         """Of the output. Only whole ones, since half of a secret is not masked."""
-        return self.output.decode(errors="replace").splitlines()[len(self.output) >= KEPT_BYTES :]
+        lines = self.output.decode(errors="replace").splitlines()
+        return lines[1:] if len(self.output) >= KEPT_BYTES else lines
 
 
 async def unavailable(home: Home) -> str:
@@ -222,7 +223,7 @@ def _drain(pipe: int, supervisor: socket.socket, on_output: Callable[[bytes], No
         with contextlib.suppress(BlockingIOError):
             if chunk := os.read(pipe, _LARGEST_PIPE if reported else _CHUNK):
                 on_output(chunk)
-                kept = chunk[-KEPT_BYTES:] if len(chunk) >= KEPT_BYTES else kept[len(chunk) - KEPT_BYTES :] + chunk
+                kept = (kept + chunk[-KEPT_BYTES:])[-KEPT_BYTES:]
     on_output(b"")
     return kept
 

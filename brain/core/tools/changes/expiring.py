@@ -37,7 +37,7 @@ async def let_go(home: Home, journal: Journal, turns: list[int]) -> None:
 
 
 def space_held(changes: list[rows.Change]) -> int:
-    """A copy that is a second name of a present file holds none."""
+    """In bytes. A copy that is a hard link to a file that is still there takes none."""
     total = 0
     for change in changes:
         with contextlib.suppress(FileNotFoundError):

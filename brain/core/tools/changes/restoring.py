@@ -62,7 +62,7 @@ async def undo(home: Home, journal: Journal, *turns: int) -> ChangedFiles:
 
 
 def _joined(made: list[Change]) -> list[Change]:
-    """A turn's tool, its background command and its agent each keep a row for a path. Rows that follow on are one."""
+    """Joins the rows of one path, as from a tool and an agent, where each begins with what the last one left."""
     by_path: dict[Path, list[Change]] = {}
     for change in made:
         by_path.setdefault(change.path, []).append(change)
@@ -70,7 +70,8 @@ def _joined(made: list[Change]) -> list[Change]:
     for own in by_path.values():
         # A command's rows bear the time at which they were read, so their order proves nothing.
         orders = itertools.islice(itertools.permutations(own), MOST_ORDERS)
-        chain = next((o for o in orders if all(a.outcome == b.original for a, b in itertools.pairwise(o))), None)
+        chains = (order for order in orders if all(a.outcome == b.original for a, b in itertools.pairwise(order)))
+        chain = next(chains, None)
         joined += [replace(chain[0], outcome=chain[-1].outcome)] if chain else own
     return joined
 
@@ -148,7 +149,7 @@ def put_back(home: Home, made: list[Change], *, moving: bool = False) -> dict[Pa
 
 @contextlib.contextmanager
 def _unlocked(folder: Path) -> Iterator[None]:
-    """A command can move a read-only folder, or write into a file in one."""
+    """Makes a read-only folder writable meanwhile, since a command can move one, or write into a file in one."""
     now = states.numbers(states.present(folder))
     if not (now and stat.S_ISDIR(now[0]) and ~now[0] & 0o700):
         yield
@@ -210,7 +211,7 @@ def _swap_in(change: Change, folder: int, moving: bool) -> None:
         elif now and os.path.samestat(now, copy.stat()):
             return
         else:
-            _twin(copy, draft, folder, moving)
+            _link_or_copy(copy, draft, folder, moving)
         if now:
             with contextlib.suppress(PermissionError):
                 os.chown(draft, now.st_uid, now.st_gid, dir_fd=folder, follow_symlinks=False)
@@ -220,8 +221,8 @@ def _swap_in(change: Change, folder: int, moving: bool) -> None:
             os.unlink(draft, dir_fd=folder)
 
 
-def _twin(copy: Path, name: str, folder: int, moving: bool) -> None:
-    """A second name needs no room, but an editor that writes in place would change the kept copy through it."""
+def _link_or_copy(copy: Path, name: str, folder: int, moving: bool) -> None:
+    """A hard link needs no room, but a later edit would change the kept copy too. So a small file is copied."""
     status = copy.stat()
     if moving or status.st_size > COPIED_BYTES:
         with contextlib.suppress(OSError):
