@@ -16,6 +16,7 @@ from brain.core.base.settings import yes_or_no
 
 MOST_BYTES = 500_000
 TRUST = "trustReadOnly"
+READ_RESOURCE = "read-resource"  # the tool that stands for a server's resources
 _WRAPPERS = ("mcpservers", "servers", "contextservers")
 _URLS = ("url", "serverurl", "httpurl")
 _TYPES = {"stdio": "stdio", "local": "stdio", "http": "http", "streamablehttp": "http", "remote": "http", "sse": "sse"}
@@ -51,6 +52,17 @@ class Server:
     @property
     def target(self) -> str:
         return self.url or shlex.join([self.command, *self.args])
+
+
+@dataclass(frozen=True)
+class ServerCall:
+    """What is handed to the child that holds the connections."""
+
+    ticket: int  # names it when the child has a question
+    conversation: int
+    written: Server
+    server: Server  # with its references filled in
+    sign_in_file: Path
 
 
 class ConfigFile:
@@ -131,7 +143,7 @@ def _parse_loosely(text: str) -> Any:
 def _without_repeats(pairs: Any) -> Json:
     found: Json = {}
     for key, value in pairs:
-        if found.setdefault(key, value) is not value and found[key] != value:
+        if found.setdefault(key, value) is not value and found[key] != value:  # NaN differs even from itself.
             raise Problem(f'"{key}" stands twice in one place. Rename or remove one.')
     return found
 

@@ -11,20 +11,18 @@ from typing import Any
 from brain.core.base.chats import Chat
 from brain.core.base.children import Child, Process, python
 from brain.core.base.errors import Problem
-from brain.core.base.home import Home
 from brain.core.base.peer import Gone, Handler
 from brain.core.base.phrases import phrase
-from brain.core.base.settings import Setting, Settings, whole_number
+from brain.core.base.settings import Setting, whole_number
 from brain.core.base.tasks import Tasks
 from brain.core.base.wire import PICKLE
 from brain.core.chat import outbox
 from brain.core.chat.prompts import Option
 from brain.core.safety.secrets import Secrets
 from brain.core.store import conversations
-from brain.core.store.database import Journal, Tx
+from brain.core.store.database import Tx
 from brain.core.tools.context import Context
-from brain.features.mcp.config import Server
-from brain.features.mcp.job import ServerCall
+from brain.features.mcp.config import Server, ServerCall
 from brain.features.mcp.questions import Questions
 from brain.features.mcp.references import filled
 from brain.features.mcp.stored import Stored
@@ -36,21 +34,8 @@ GONE = "The MCP helper process ended. If a call was running, its outcome is unkn
 
 
 class Hub:
-    def __init__(
-        self,
-        home: Home,
-        settings: Settings,
-        journal: Journal,
-        tasks: Tasks,
-        secrets: Secrets,
-        stored: Stored,
-        questions: Questions,
-        sign_ins: SignIns,
-    ) -> None:
-        self._home, self._settings, self._journal = home, settings, journal
-        self._tasks, self._secrets, self._sign_ins = tasks, secrets, sign_ins
-        self._stored = stored
-        self._questions = questions
+    def __init__(self, tasks: Tasks, secrets: Secrets, stored: Stored, questions: Questions) -> None:
+        self._tasks, self._secrets, self._stored, self._questions = tasks, secrets, stored, questions
         self._child: Child | None = None
         self._starting = asyncio.Lock()
         self._tickets = itertools.count()
@@ -87,12 +72,12 @@ class Hub:
         return await sent
 
     async def _sign_in(self, context: Context, server: Server, sent: asyncio.Future[bool]) -> None:
-        sign_ins, ticket = self._sign_ins, next(self._tickets)
+        sign_ins, ticket = context.use(SignIns), next(self._tickets)
 
         async def ask(url: str) -> dict[str, str]:
             if not sent.done():
                 sent.set_result(True)
-            return await sign_ins.ask(self._journal, context.chat, server.name, url)
+            return await sign_ins.ask(context.journal, context.chat, server.name, url)
 
         self._links[ticket] = ask
         try:
@@ -111,13 +96,11 @@ class Hub:
             del self._links[ticket]
             if not sent.done():
                 sent.set_result(False)
-        await self._journal.step(_tell, context.chat, ending, server.name)
+        await context.journal.step(_tell, context.chat, ending, server.name)
 
     async def _request(self, ticket: int, context: Context, server: Server, method: str, *args: object) -> Any:
-        idle_seconds = self._settings[MCP_IDLE_SECONDS]
-        job = ServerCall(
-            ticket, context.conversation.id, server, self._ready(server), self._stored.sign_in_file(server)
-        )
+        idle_seconds, ready = context.settings[MCP_IDLE_SECONDS], _ready(context, server)
+        job = ServerCall(ticket, context.conversation.id, server, ready, self._stored.sign_in_file(server))
         if timer := self._idle.pop(server.name, None):
             timer.cancel()
         self._contexts[ticket] = context
@@ -133,14 +116,6 @@ class Hub:
             self._busy[server.name] -= 1
             if not self._busy[server.name]:
                 self._idle[server.name] = asyncio.get_running_loop().call_later(idle_seconds, self._retire, server.name)
-
-    def _ready(self, server: Server) -> Server:
-        server = filled(server, self._settings, self._secrets)
-        if server.url:
-            return server
-        # Never the workspace, where a file that the model wrote could stand in for a package.
-        (folder := self._home.root / "mcp").mkdir(exist_ok=True)
-        return replace(server, cwd=str(folder / server.cwd))
 
     def _retire(self, name: str) -> None:
         del self._idle[name]
@@ -181,6 +156,16 @@ class Hub:
         if self._child:
             self._child.close()
             await asyncio.wait([self._child.ended], timeout=5)
+
+
+def _ready(context: Context, server: Server) -> Server:
+    """With its references filled in, and with the folder that a program starts in."""
+    server = filled(server, context.settings, context.secrets)
+    if server.url:
+        return server
+    # Never the workspace, where a file that the model wrote could stand in for a package.
+    (folder := context.home.root / "mcp").mkdir(exist_ok=True)
+    return replace(server, cwd=str(folder / server.cwd))
 
 
 def _tell(tx: Tx, chat: Chat, ending: str, name: str) -> None:

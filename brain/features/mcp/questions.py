@@ -5,7 +5,6 @@ import contextlib
 import json
 import secrets
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from brain.core.base.phrases import phrase
 from brain.core.base.server_state import ServerState
@@ -14,9 +13,7 @@ from brain.core.chat import prompts
 from brain.core.chat.prompts import Answer, Option
 from brain.core.store import conversations, turns
 from brain.core.store.database import Event, Journal, Tx
-
-if TYPE_CHECKING:
-    from brain.core.tools.context import Context
+from brain.core.tools.context import Context
 
 KIND = "elicitation"
 WAIT_SECONDS = 3600
@@ -29,7 +26,7 @@ class Questions:
         self._open: dict[str, tuple[int, asyncio.Future[str | None]]] = {}
         journal.after(_ANSWERED, self._answered)
 
-    async def ask(self, ticket: int, context: "Context", text: str, options: Sequence[Option]) -> str | None:
+    async def ask(self, ticket: int, context: Context, text: str, options: Sequence[Option]) -> str | None:
         """Without options, it takes any words. None means that the owner moved on, or that the call is over."""
         key = secrets.token_hex(8)
         answer: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
@@ -41,7 +38,7 @@ class Questions:
             return None
         finally:
             del self._open[key]
-            self._tasks.start(self._journal.step(_withdraw, key))
+            self._tasks.start(self._journal.step(prompts.withdraw, kind=KIND, data=json.dumps(key)))
 
     def withdraw(self, ticket: int) -> None:
         for asker, answer in self._open.values():
@@ -64,23 +61,10 @@ def withdraw_left_over(tx: Tx, server: ServerState) -> None:
             prompts.settle(tx, prompt, None, outcome=phrase("Withdrawn, because I restarted."))
 
 
-def _add(tx: Tx, context: "Context", key: str, text: str, options: Sequence[Option]) -> bool:
-    if turns.get_call(tx, context.call.id).state != "started":
+def _add(tx: Tx, context: Context, key: str, text: str, options: Sequence[Option]) -> bool:
+    call, conversation = context.call.id, context.conversation.id
+    if turns.get_call(tx, call).state != "started":
         return False
-    owner = conversations.get(tx, context.conversation.id)
-    prompts.add(
-        tx,
-        owner.chat,
-        KIND,
-        text,
-        options,
-        conversation=owner.id,
-        call=context.call.id,
-        data=key,
-        free_text=not options,
-    )
+    chat = conversations.get(tx, conversation).chat
+    prompts.add(tx, chat, KIND, text, options, conversation=conversation, call=call, data=key, free_text=not options)
     return True
-
-
-def _withdraw(tx: Tx, key: str) -> None:
-    prompts.withdraw(tx, kind=KIND, data=json.dumps(key))

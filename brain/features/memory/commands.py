@@ -20,8 +20,8 @@ async def memory(invocation: Invocation) -> str | None:
     from brain.features.memory.service import Memory
 
     service = invocation.use(Memory)
-    layout, (verb, rest) = service.layout, [*invocation.argument.split(None, 1), "", ""][:2]
-    verb = verb.lower()
+    layout, words = service.layout, invocation.argument.split(maxsplit=1)
+    verb, rest = "".join(words[:1]).lower(), "".join(words[1:])
     if verb == "forget":
         reach = await service.survey(rest)
         if reach.is_empty:
@@ -34,9 +34,7 @@ async def memory(invocation: Invocation) -> str | None:
     folders, wanted = [layout.knowledge, layout.outside], invocation.argument
     if verb == "earlier":
         folders, wanted = [layout.earlier], rest
-    if found := await service.run(
-        lambda _: knowledge.matching([f for at in folders for f in knowledge.known(at)], wanted)
-    ):
+    if found := await service.run(lambda _: knowledge.matching(knowledge.known(*folders), wanted)):
         return _listed(found)
     if invocation.argument:
         return phrase("I have no such facts. Ask me, and I will search our conversations too.")
@@ -46,16 +44,13 @@ async def memory(invocation: Invocation) -> str | None:
 def _listed(found: list["Fact"]) -> str:
     kinds: dict[str, list[Fact]] = {}
     for fact in found:
-        kinds.setdefault("from outside content" if fact.path.parent.name == "outside" else fact.path.stem, []).append(
-            fact
-        )
-    lines, each = [], max(1, MOST_LISTED // len(kinds)) if len(found) > MOST_LISTED else MOST_LISTED
+        kind = "from outside content" if fact.path.parent.name == "outside" else fact.path.stem
+        kinds.setdefault(kind, []).append(fact)
+    lines: list[str] = []
+    each = max(1, MOST_LISTED // len(kinds)) if len(found) > MOST_LISTED else MOST_LISTED
     for kind, facts in kinds.items():
-        lines += [
-            "",
-            f"**{plain(translated(kind).capitalize())}**",
-            *(f"- {plain(shorten(f.shown, 600))}" for f in facts[-each:]),
-        ]
+        lines += ["", f"**{plain(translated(kind).capitalize())}**"]
+        lines += (f"- {plain(shorten(fact.shown, 600))}" for fact in facts[-each:])
         if len(facts) > each:
             lines.append(phrase("- and {count} more: add words to narrow the list", count=len(facts) - each))
     return "\n".join(lines).strip()

@@ -7,15 +7,16 @@ import contextlib
 import json
 from datetime import date, datetime, tzinfo
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from brain.core.base import words
 from brain.core.base.errors import Problem
-from brain.core.base.messages import Message, Request, Text, load_parts
+from brain.core.base.messages import Json, Message, Request, Text, load_parts
 from brain.core.base.phrases import shorten
 from brain.core.base.settings import Settings
 from brain.core.models.errors import Filtered
 from brain.core.models.metering import MeteredModels, MustWait
+from brain.core.models.providers import Model
 from brain.core.safety.secrets import Secrets
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx
@@ -75,13 +76,15 @@ class Learner:
         standing = (each for each in messages if each.id not in taken_back)
         said = [Said(each.id, conversation.id, str(self._memory.today), shorten(each.text, 1500)) for each in standing]
         known = await self._memory.run(lambda index: _relevant(index.layout, said, MOST_CHARACTERS // 10))
+        answer = await self._ask(model, known, said, conversation) or {}
+        return await self._memory.run(lambda index: _apply(index.layout, answer | {"topics": []}, said, known))
+
+    async def _ask(self, model: Model, known: list[Fact], said: list[Said], asker: Conversation | None) -> Json | None:
+        """None for an answer that is not the JSON that was asked for."""
         question = Message("user", (Text(self._secrets.mask(_question(known, said))),))
         request = Request(system=INSTRUCTIONS, messages=[question])
-        response = await self._models.complete(model, request, "memory", conversation)
-        answer = {"facts": (_parse(self._secrets.mask(response.message.text)) or {}).get("facts", [])}
-        return await self._memory.run(
-            lambda i: _apply(i.layout, answer, dict(enumerate(said, 1)), dict(enumerate(known, 1)))
-        )
+        response = await self._models.complete(model, request, "memory", asker)
+        return _parse(self._secrets.mask(response.message.text))
 
     async def _one_batch(self) -> bool:
         model = await self._journal.step(chosen_model, self._settings)
@@ -92,22 +95,17 @@ class Learner:
             return False
         answer, known = None, await self._memory.run(lambda index: _relevant(index.layout, said, room))
         if any(each.text for each in said):
-            question = Message("user", (Text(self._secrets.mask(_question(known, said))),))
-            with contextlib.suppress(
-                Filtered
-            ):  # It counts as an unusable answer, or these messages would block all later.
-                response = await self._models.complete(
-                    model, Request(system=INSTRUCTIONS, messages=[question]), "memory"
-                )
-                answer = _parse(self._secrets.mask(response.message.text))
-            if answer is None and await self._journal.step(_strike) < GIVE_UP_AFTER:
+            # A filtered answer counts as unusable, or these messages would block all later ones.
+            with contextlib.suppress(Filtered):
+                answer = await self._ask(model, known, said, None)
+            if answer is None and await self._journal.step(_count_failure) < GIVE_UP_AFTER:
                 raise Problem("The model's answer was not the JSON that was asked for. Nothing was changed.")
 
         def apply(index: Index) -> bool:
             # Something may have been forgotten or edited while the model thought.
             there = {fact.line for fact in knowledge.known(index.layout.knowledge)}
             if unchanged := read(index)[: len(said)] == said and all(fact.line in there for fact in known):
-                _apply(index.layout, answer or {}, dict(enumerate(said, 1)), dict(enumerate(known, 1)))
+                _apply(index.layout, answer or {}, said, known)
             return unchanged
 
         if await self._memory.run(apply):
@@ -119,10 +117,10 @@ def is_due(tx: Tx) -> bool:
     return bool(rows.to_learn_from(tx, int(tx.recall("memory.consolidated") or 0), 1))
 
 
-def _strike(tx: Tx) -> int:
-    strikes = int(tx.recall("memory.strikes") or 0) + 1
-    tx.remember("memory.strikes", str(strikes))
-    return strikes
+def _count_failure(tx: Tx) -> int:
+    failures = int(tx.recall("memory.strikes") or 0) + 1
+    tx.remember("memory.strikes", str(failures))
+    return failures
 
 
 def _advance(tx: Tx, message: int) -> None:
@@ -157,7 +155,7 @@ def _question(known: list[Fact], said: list[Said]) -> str:
     return "\n".join(["Known facts:", *old, "", "New messages:", *new])
 
 
-def _parse(text: str) -> dict[str, Any] | None:
+def _parse(text: str) -> Json | None:
     """Models wrap JSON in a fence, or in a sentence."""
     try:
         answer = json.loads(text[text.find("{") : text.rfind("}") + 1], strict=False)
@@ -166,7 +164,8 @@ def _parse(text: str) -> dict[str, Any] | None:
     return answer if isinstance(answer, dict) and isinstance(answer.get("facts"), list) else None
 
 
-def _apply(layout: Layout, answer: dict[str, Any], said: dict[int, Said], known: dict[int, Fact]) -> Learned:
+def _apply(layout: Layout, answer: Json, messages: list[Said], old_facts: list[Fact]) -> Learned:
+    said, known = dict(enumerate(messages, 1)), dict(enumerate(old_facts, 1))  # as the question numbered them
     learned = Learned([], [])
     for item in answer.get("facts", []):
         if not (text := _sentence(item, "fact")):
@@ -175,13 +174,15 @@ def _apply(layout: Layout, answer: dict[str, Any], said: dict[int, Said], known:
         numbers = item.get("replaces") if isinstance(item.get("replaces"), list) else [item.get("replaces")]
         named = (old for number in numbers if (old := known.get(_number(number))) and not old.by_hand)
         # A correction keeps a good part of the old fact's words, and a merge nearly all.
-        replaced = [old for old in named if _share(words.gist(old.text), gist) >= (1 / 3 if source else 2 / 3)]
+        least = 1 / 3 if source else 2 / 3
+        replaced = [old for old in named if _share(words.gist(old.text), gist) >= least]
         grounds = words.gist(" ".join([source.text if source else "", *(old.text for old in replaced)]))
-        if _share(gist, grounds) < (1 / 3 if source else 2 / 3):
+        if _share(gist, grounds) < least:
             continue
         origin = source or max(replaced, key=lambda old: old.day)
         saved = knowledge.save(layout, kind_of(item.get("type")), Fact(text, origin.day, origin.conversation), replaced)
-        learned.added.extend([text] * saved.new)
+        if saved.new:
+            learned.added.append(text)
         learned.replaced.extend(old.text for old in saved.replaced)
     for item in answer["topics"] if isinstance(answer.get("topics"), list) else []:
         if (text := _sentence(item, "text")) and (source := said.get(_number(item.get("message")))):

@@ -57,6 +57,7 @@ def of_message(row: rows.Line, zone: tzinfo, *, whole: bool = False) -> Iterator
 
 
 def _is_brought(note: str) -> bool:
+    """Whether the note holds an attachment or a quote, and is no remark of the program's own."""
     return note.startswith(_BROUGHT) or not note.startswith("[")
 
 
@@ -94,10 +95,9 @@ class Files:
         source, day = path.parent.name, changed(path.stat())
         outside = "" if source in ("knowledge", "earlier") else f"the file {path.name}"
         if source != "episodes":
+            indexed_as = "knowledge" if source == "outside" else source
             for fact in facts.read(path):
-                yield Document(
-                    "knowledge" if source == "outside" else source, fact.day or day, source, fact.shown, outside
-                )
+                yield Document(indexed_as, fact.day or day, source, fact.shown, outside)
             return
         with contextlib.suppress(ValueError):
             day = str(date.fromisoformat(path.stem))

@@ -83,7 +83,7 @@ def _entry(at: datetime, rows: list[history.Stored], calls: list[Call]) -> str:
         tools = ", ".join(dict.fromkeys(f"{call.name} ({call.outcome})" for call in calls))
         body += f"- **Tools:** {shorten(tools, 400)}\n"
     body += f"- **Response:** {_opening(shorten(reply, 500), 499) or '…'}\n"
-    outside = ", outside content" * bool(rows[-1].outside)
+    outside = ", outside content" if rows[-1].outside else ""
     return f"{body}<!-- conversation {rows[0].conversation}, turn {rows[0].turn}, {facts.check(body)}{outside} -->\n"
 
 

@@ -78,7 +78,8 @@ def _fact(lines: list[str], heading: str, path: Path, first: int) -> Fact:
 def edit(path: Path, change: Callable[[str], str]) -> None:
     """Keeps the file's BOM and line ends, and bytes that are not UTF-8."""
     old = path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""
-    bom, end = "\ufeff" * old.startswith("\ufeff"), "\r\n" if "\r\n" in old else "\n"
+    bom = "\ufeff" if old.startswith("\ufeff") else ""
+    end = "\r\n" if "\r\n" in old else "\n"
     text = re.sub("\r\n?", "\n", old.removeprefix(bom))
     if (new := change(text)) != text:
         write_atomically(path.resolve(), (bom + new.replace("\n", end)).encode(errors="surrogateescape"))
@@ -87,7 +88,7 @@ def edit(path: Path, change: Callable[[str], str]) -> None:
 def add(path: Path, new: Collection[Fact]) -> None:
     def append(text: str) -> str:
         text = text or f"# {path.stem[:1].upper()}{path.stem[1:]}\n\n"
-        return text + "\n" * (not text.endswith("\n")) + "".join(fact.line for fact in new)
+        return text.removesuffix("\n") + "\n" + "".join(fact.line for fact in new)
 
     if new:
         edit(path, append)

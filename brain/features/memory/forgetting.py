@@ -76,9 +76,10 @@ def survey(layout: Layout, journal: Queries, tables: Iterable[Table], wanted: Ph
     said = [part.text for cell in messages for part in load_parts(cell.value) if isinstance(part, Text)]
     listed = layout.fact_folders
     lines = [fact.titled for path in texts if path.parent in listed for fact in facts.read(path)]
-    repeats = (layout.episodes, layout.home.terminal) if said else ()
+    repeats = (layout.episodes, layout.home.terminal) if said else ()  # These would show the same sentences again.
     said += [text for path, text in texts.items() if path.parent not in listed + repeats]
-    sentences = [*filter(wanted.pattern.search, lines), *(t[a:b] for t in said for a, b in wanted.sentences(t))]
+    sentences = [line for line in lines if wanted.pattern.search(line)]
+    sentences += (text[start:end] for text in said for start, end in wanted.sentences(text))
     shown = dict.fromkeys(_around(sentence, wanted).rstrip(".") for sentence in sentences)
     brain = layout.home.brain
     pages_left = (path for place in _INSTRUCTIONS for path in sorted(brain.glob(place)))
@@ -116,8 +117,7 @@ def erase_facts(layout: Layout, journal: Queries, conversations: Collection[int]
 
 
 def facts_that_would_go(tx: Tx, layout: Layout, conversations: Collection[int]) -> list[Fact]:
-    known = knowledge.known(layout.knowledge) + knowledge.known(layout.outside)
-    own = [fact for fact in known if _is_from(fact, conversations)]
+    own = [fact for fact in knowledge.known(layout.knowledge, layout.outside) if _is_from(fact, conversations)]
     keepers = _keepers(tx, conversations) if own else {}
     return [fact for fact in own if knowledge.key(fact.text) not in keepers]
 
@@ -127,6 +127,7 @@ def _is_from(fact: Fact, conversations: Collection[int]) -> bool:
 
 
 def _keepers(journal: Queries, but: Collection[int]) -> dict[str, int]:
+    """For each fact's key, another conversation that asked to keep it."""
     return {knowledge.key(fact): conversation for fact, conversation in rows.saves(journal) if conversation not in but}
 
 

@@ -90,14 +90,14 @@ class Index:
             self.discard()
             last = 0
         lines = rows.lines_after(self.journal, last, most)
-        changed = list(self._changed_files().items())
+        changed, most_files = list(self._changed_files().items()), most // 25
         with self._writing():
-            for path, stamp in changed[: most // 25]:
+            for path, stamp in changed[:most_files]:
                 self._read_file(path, stamp, zone)
             self._add_messages(lines, zone)
             if lines:
                 self.db.execute("UPDATE progress SET message = ?, written_at = ?", (lines[-1].id, lines[-1].created_at))
-        return len(lines) < most and len(changed) <= most // 25
+        return len(lines) < most and len(changed) <= most_files
 
     def _changed_files(self) -> dict[str, str | None]:
         now, known = self._files.stamps(), dict(self.db.execute("SELECT path, stamp FROM files"))
@@ -136,9 +136,8 @@ class Index:
             for document in documents.of_message(row, zone):
                 if (first := _first_id(document.source, row.conversation)) not in places:
                     sql = "SELECT coalesce(max(id), ?1) + 1 FROM documents WHERE id BETWEEN ?1 AND ?2"
-                    places[first] = itertools.count(
-                        *self.db.execute(sql, (first, first + 2**PLACE_BITS - 2 * FIRST_PLACE)).fetchone()
-                    )
+                    [(free,)] = self.db.execute(sql, (first, first + 2**PLACE_BITS - 2 * FIRST_PLACE))
+                    places[first] = itertools.count(free)
                 new.append((next(places[first]), row.id, None, document))
                 days.add((document.day, row.conversation))
         sql = """INSERT INTO days VALUES (?1, ?2, ?2)

@@ -20,8 +20,8 @@ class Saved(NamedTuple):
     replaced: list[Fact]
 
 
-def known(folder: Path) -> list[Fact]:
-    return [fact for path in pages(folder) for fact in facts.read(path)]
+def known(*folders: Path) -> list[Fact]:
+    return [fact for folder in folders for path in pages(folder) for fact in facts.read(path)]
 
 
 def key(text: str) -> str:
@@ -45,19 +45,21 @@ def save(layout: Layout, kind: str, fact: Fact, replaces: Collection[Fact] = ())
     path = next((p for p in pages(layout.knowledge) if p.stem.lower() == kind), layout.knowledge / f"{kind}.md")
     if is_new:
         facts.add(path, [fact])
-    _retire(layout, replaced := [old for old in replaces if not old.by_hand and key(old.text) != wanted])
+    replaced = [old for old in replaces if not old.by_hand and key(old.text) != wanted]
+    for page in {old.path for old in replaced}:
+        _move(page, layout.earlier / page.name, [old for old in replaced if old.path == page])
     return Saved(is_new, replaced)
 
 
 def save_outside(layout: Layout, kind: str, fact: Fact) -> bool:
     """It replaces nothing. Returns whether it is new."""
-    if is_new := all(key(other.text) != key(fact.text) for other in known(layout.knowledge) + known(layout.outside)):
+    if is_new := all(key(other.text) != key(fact.text) for other in known(layout.knowledge, layout.outside)):
         facts.add(layout.outside / f"{kind}.md", [fact])
     return is_new
 
 
 def take_back(layout: Layout, added: Collection[str], replaced: Collection[str]) -> None:
-    there = [fact for fact in known(layout.knowledge) + known(layout.outside) if fact.text in added]
+    there = [fact for fact in known(layout.knowledge, layout.outside) if fact.text in added]
     if {fact.text for fact in there} != set(added):
         raise Problem("It has been changed or forgotten since.")
     for text in {fact.text for fact in known(layout.earlier)} & set(replaced):
@@ -81,11 +83,6 @@ def restore(layout: Layout, wanted: str) -> Fact:
 def matching(among: list[Fact], wanted: str) -> list[Fact]:
     needed = words.fold(wanted).split()
     return [fact for fact in among if all(word in words.fold(f"{fact.path.stem} {fact.titled}") for word in needed)]
-
-
-def _retire(layout: Layout, old: list[Fact]) -> None:
-    for path in {fact.path for fact in old}:
-        _move(path, layout.earlier / path.name, [fact for fact in old if fact.path == path])
 
 
 def _move(path: Path, target: Path, going: list[Fact]) -> None:

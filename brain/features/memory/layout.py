@@ -1,5 +1,6 @@
 """Where memory lives in the workspace."""
 
+import contextlib
 import os
 from pathlib import Path
 from typing import Literal, get_args
@@ -34,13 +35,11 @@ class Layout:
 def stamps(folder: Path) -> dict[str, str]:
     """Each Markdown file's path, with a value that changes whenever the file does."""
     found = {}
-    try:
+    with contextlib.suppress(FileNotFoundError):
         for entry in os.scandir(folder):
             if entry.name[-3:].lower() == ".md" and entry.name[0] != "." and entry.is_file():
                 status = entry.stat()
                 found[entry.path] = f"{status.st_mtime_ns} {status.st_size}"
-    except FileNotFoundError:
-        pass
     return found
 
 

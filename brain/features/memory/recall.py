@@ -21,7 +21,7 @@ MOST_CHARACTERS = 700
 RECENT_MESSAGES = 200
 
 
-class Shelf:
+class FactIndex:
     """All knowledge, in a small index in memory. It never waits for cortex.db."""
 
     def __init__(self, layout: Layout) -> None:
@@ -54,12 +54,12 @@ class Recall:
         self._journal, self._secrets = journal, secrets
         self._layout = Layout(home)
         self._stamps: dict[str, str] = {}
-        self._shelf: Shelf | None = None
+        self._index: FactIndex | None = None
 
     async def note(self, conversation: Conversation, text: str) -> str:
         if (now := stamps(self._layout.knowledge)) != self._stamps:
-            self._shelf, self._stamps = await asyncio.to_thread(Shelf, self._layout), now
-        if not (self._shelf and (found := self._shelf.about(text))):
+            self._index, self._stamps = await asyncio.to_thread(FactIndex, self._layout), now
+        if not (self._index and (found := self._index.about(text))):
             return ""
         lines, room = [], MOST_CHARACTERS
         for fact, line in [(fact, shorten(self._secrets.mask(fact.shown), 600)) for fact in found]:

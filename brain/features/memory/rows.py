@@ -81,9 +81,8 @@ def to_learn_from(db: Queries, after: int, most: int) -> list[Line]:
 
 
 def taken_back(tx: Tx, conversation: int, start: int) -> list[int]:
-    return tx.column(
-        f"SELECT id FROM messages WHERE conversation = ? AND id >= ? AND {_TAKEN_BACK}", conversation, start
-    )
+    sql = f"SELECT id FROM messages WHERE conversation = ? AND id >= ? AND {_TAKEN_BACK}"
+    return tx.column(sql, conversation, start)
 
 
 def saves(db: Queries) -> list[tuple[str, int]]:

@@ -27,7 +27,7 @@ WEIGHTS = {
     "two after": 0.4,
     "conversation": 0.3,
     "asked before": 0.9,
-    "subject": 0.15,
+    "first word": 0.15,
     "length": 0.5,
     "question": 0.5,
     "opening": 0.5,
@@ -90,7 +90,7 @@ def search(db: sqlite3.Connection, query: Query) -> list[Hit]:
         for group in word.groups:
             around[group] += word.weight * WEIGHTS["conversation"]
     count = max(SEEDS, query.limit)
-    seeds = [n for _, n in heapq.nlargest(count, ((s + around[n >> PLACE_BITS], n) for n, s in scores.items()))]
+    seeds = heapq.nlargest(count, scores, key=lambda number: (scores[number] + around[number >> PLACE_BITS], number))
     seeds += sorted((n for n in scores if SOURCES[n >> SOURCE_SHIFT] == "knowledge"), key=lambda n: -scores[n])[:10]
     near = {n + step for n in seeds for step in (range(-2, 3) if n >> SOURCE_SHIFT in _TALK else [0])}
     hits = _load(db, near, query)
@@ -119,7 +119,7 @@ def _score(hit: Hit, hits: dict[int, Hit], found: list[Word]) -> float:
     # A text that begins with a word of the query is likely to be about it.
     first = words.split(hit.text[:30])[:1]
     if first and any(first[0][0] in word.term for word in found):
-        score += w["subject"] * sum(word.weight for word in found)
+        score += w["first word"] * sum(word.weight for word in found)
     score += w["length"] * math.log(min(len(hit.text), 400) / 100) - math.log(max(len(hit.text) / 1000, 1))
     is_opening: bool = number % 2**PLACE_BITS <= FIRST_PLACE + 2
     score += w["opening"] * is_opening - w["question"] * hit.text.endswith("?")

@@ -23,10 +23,10 @@ async def search(context: Context, query: str) -> Result:
     best, *others = found
     blocks = [_describe(registry, best, group, query, context.output_limit)]
     # A guide alone would cost the model a second search, for the tools that it is about.
-    worker = next((skill for skill in others if skill.built_in and skill.tools), None)
-    if worker and best.built_in and not best.tools:
-        others.remove(worker)
-        blocks.append(_describe(registry, worker, group, query, context.output_limit - len(blocks[0])))
+    with_tools = next((skill for skill in others if skill.built_in and skill.tools), None)
+    if with_tools and best.built_in and not best.tools:
+        others.remove(with_tools)
+        blocks.append(_describe(registry, with_tools, group, query, context.output_limit - len(blocks[0])))
     for skill in others:
         tools = registry.offered(skill, group=group)
         names = ", ".join(info.name for info in (rank_tools(tools, query)[:8] if len(tools) > 8 else tools))
@@ -41,9 +41,8 @@ def _describe(registry: Registry, skill: Skill, group: bool, query: str, limit: 
         what = "Some of its tools are off" if skill.tools else "It may not work"
         lines.append(f"{what}, for lack of {', '.join(missing)}. {skill.connect}")
     if skill.folder and not skill.built_in and not group:
-        lines.append(
-            f"Paths in its instructions start in {skill.folder}. Use file_read and shell_exec with full paths."
-        )
+        how = "Use file_read and shell_exec with full paths."
+        lines.append(f"Paths in its instructions start in {skill.folder}. {how}")
     return "\n".join([*lines, instructions(skill)]).strip()
 
 

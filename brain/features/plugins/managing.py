@@ -95,7 +95,8 @@ async def plan(context: Context, skill_md: str, code: str) -> tuple[Skill, Path,
     kept = next((file for file in ENTRIES if (folder / file).exists()), "")
     if kept and not entry:
         skill = await context.work(reader, skill_md, Path("SKILL.md"), kept)
-    files: dict[str, str | None] = dict.fromkeys(ENTRIES) | {entry: code} if entry else {}
+    # New code replaces the old, in whichever language that was.
+    files: dict[str, str | None] = (dict.fromkeys(ENTRIES) | {entry: code}) if entry else {}
     return replace(skill, folder=folder), folder, files | {skill_path(folder).name: skill_md}
 
 
@@ -111,9 +112,8 @@ def _entry(code: str) -> str:
             return "plugin/index.cjs"
         raise Problem(f"Nothing was saved. plugin_code, line {getattr(error, 'lineno', 1)}: {error}") from None
     if "wolfeel" not in code:
-        raise Problem(
-            "Nothing was saved. Start plugin_code with `from wolfeel import tool`, and put @tool on functions."
-        )
+        cure = "Start plugin_code with `from wolfeel import tool`, and put @tool on functions."
+        raise Problem(f"Nothing was saved. {cure}")
     return "tools.py"
 
 

@@ -61,7 +61,7 @@ def ask_to_delete(tx: Tx, chat: Chat, chosen: list[Stored], zone: tzinfo) -> Non
 
 def on_answer(tx: Tx, answer: Answer) -> None:
     if answer.value == "yes":
-        # The file is written after this step, so the order waits here in case of a crash.
+        # The file is written after this step, so the list waits here in case of a crash.
         tx.remember(f"jobs.deleting.{answer.prompt.id}", json.dumps([answer.chat.key, answer.prompt.data]))
         tx.emit(CONFIRMED, None)
     elif answer.value == "no":
@@ -69,10 +69,10 @@ def on_answer(tx: Tx, answer: Answer) -> None:
 
 
 async def delete_confirmed(journal: Journal, scheduler: Scheduler) -> None:
-    for name, order in (await journal.step(Tx.recall_all, "jobs.deleting.")).items():
-        chat, listed = json.loads(order)
+    for name, saved in (await journal.step(Tx.recall_all, "jobs.deleting.")).items():
+        chat, listed = json.loads(saved)
         await scheduler.reload()
-        unchanged, kept = await journal.step(_sort, listed)
+        unchanged, kept = await journal.step(_split_by_change, listed)
         try:
             await scheduler.delete(*unchanged)
             said = phrase("Jobs deleted: {count}.", count=len(listed) - len(kept))
@@ -83,7 +83,7 @@ async def delete_confirmed(journal: Journal, scheduler: Scheduler) -> None:
         await journal.step(_finish, name, Chat.from_key(chat), said)
 
 
-def _sort(tx: Tx, listed: list[tuple[int, str]]) -> tuple[list[Stored], list[int]]:
+def _split_by_change(tx: Tx, listed: list[tuple[int, str]]) -> tuple[list[Stored], list[int]]:
     fingerprints = dict(listed)
     there = [job for job in jobs.between(tx, min(fingerprints), max(fingerprints)) if job.id in fingerprints]
     changed = [job.id for job in there if job.fingerprint != fingerprints[job.id]]

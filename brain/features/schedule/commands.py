@@ -37,9 +37,8 @@ async def jobs_command(invocation: Invocation) -> str:
         return await journal.step(_act_on_many, verb, chosen, scheduler.zone())
     if verb == "delete":
         await scheduler.delete(job)
-        return phrase(
-            "Deleted job {id}, {schedule}: {text}", id=job.id, schedule=job.heading, text=job.spec.instruction
-        )
+        text = job.spec.instruction
+        return phrase("Deleted job {id}, {schedule}: {text}", id=job.id, schedule=job.heading, text=text)
     return await journal.step(_act, verb, job, scheduler.zone())
 
 
@@ -73,8 +72,9 @@ def _act(tx: Tx, verb: str, job: jobs.Stored, zone: tzinfo) -> str:
 def _act_on_many(tx: Tx, verb: str, chosen: list[jobs.Stored], zone: tzinfo) -> str:
     if verb == "run":
         return phrase("Run one job at a time, like /jobs run {id}.", id=chosen[0].id)
-    for job in chosen if verb else ():
-        jobs.set_paused(tx, jobs.get(tx, job.id), verb == "pause", zone)
+    if verb:
+        for job in chosen:
+            jobs.set_paused(tx, jobs.get(tx, job.id), verb == "pause", zone)
     return reports.lines(tx, [jobs.get(tx, job.id) for job in chosen], zone)
 
 

@@ -21,7 +21,7 @@ MOST_COUNTED = 100
 
 
 def marker_for(tx: Tx, chat: Chat) -> str:
-    """A passing chat, such as a second terminal's, is stood in for by the owner's own on its channel."""
+    """How heartbeat.md names the chat. A temporary one, such as a second terminal's, is named by its channel alone."""
     return chat.key.rstrip("|") if named_chat(tx, chat.key) else chat.channel
 
 
@@ -81,13 +81,10 @@ def _spoken(tx: Tx, run: Run, item: int, text: str) -> bool:
 
 def list_misses(tx: Tx, zone: tzinfo) -> None:
     """One message for each chat, however many were missed."""
-    by_marker: dict[str, list[tuple[Run, Job]]] = {}
+    by_chat: dict[Chat, list[tuple[Run, Job]]] = {}
     for run in run_rows.unlisted_misses(tx):
         job = jobs.get(tx, run.job).spec
-        by_marker.setdefault(job.chat, []).append((run, job))
-    by_chat: dict[Chat, list[tuple[Run, Job]]] = {}
-    for misses in by_marker.values():
-        by_chat.setdefault(chat_of(tx, misses[0][1]), []).extend(misses)
+        by_chat.setdefault(chat_of(tx, job), []).append((run, job))
     for chat, misses in by_chat.items():
         lines = [phrase("These did not run when they were due:"), Markdown()]
         lines += (_miss(run, job, job.zone_or(zone)) for run, job in misses[:MOST_LISTED])
@@ -103,8 +100,7 @@ def _miss(run: Run, job: Job, zone: tzinfo) -> Markdown:
     if run.occurrences >= MOST_COUNTED and run.state == "missed":
         when = phrase("{count} times or more, from {first}", count=MOST_COUNTED, first=when)
     elif run.occurrences > 1:
-        when = phrase(
-            "{count} times, from {first} to {last}", count=run.occurrences, first=when, last=show(run.due_at, zone)
-        )
+        last = show(run.due_at, zone)
+        when = phrase("{count} times, from {first} to {last}", count=run.occurrences, first=when, last=last)
     why = phrase("skipped, as it asks") if run.state == "skipped" else phrase("missed")
     return phrase("- {title} (job {id}): {why}, {when}", title=job.title, id=run.job, why=why, when=when)

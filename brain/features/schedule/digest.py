@@ -1,8 +1,9 @@
 """The questions of /digest, and the job that their answers make."""
 
-import asyncio
 import json
 import re
+from dataclasses import replace
+from datetime import tzinfo
 
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
@@ -13,8 +14,8 @@ from brain.core.chat.prompts import Answer, Option
 from brain.core.safety import grants
 from brain.core.store.database import Event, Journal, Tx
 from brain.core.tools.registry import Registry
-from brain.features.schedule import delivery, jobs, needs, reports, runs, timing
-from brain.features.schedule.job import Job
+from brain.features.schedule import delivery, jobs, reports, runs, timing
+from brain.features.schedule.job import ADDRESS, Job
 from brain.features.schedule.scheduler import Scheduler
 
 KIND = "digest"
@@ -98,62 +99,50 @@ def instruction(place: str, news: str) -> str:
     if _AGREES.fullmatch(news):
         lines.append("- the five main new items of the news (feed_read), with links")
     elif not _DECLINES.fullmatch(news):
-        source = "these feeds" if needs.ADDRESS.search(news) else "my wishes"
+        source = "these feeds" if ADDRESS.search(news) else "my wishes"
         lines.append(f"- the five main new items of the news (feed_read), with links; {source}: {news}")
     return "\n".join([*lines, _RULES])
 
 
 def wants_voice(answer: str) -> bool:
-    return bool(
-        re.match(r"(?!.*(?:\b(?:no|not|without)\b|n['’]t)).*(?:voice|aloud|spoken|audio|both|yes)", answer, re.I)
-    )
+    refuses = re.match(r".*(?:\b(?:no|not|without)\b|n['’]t)", answer, re.I)
+    return not refuses and bool(re.match(r".*(?:voice|aloud|spoken|audio|both|yes)", answer, re.I))
 
 
-class Digests:
-    def __init__(self, journal: Journal, registry: Registry, scheduler: Scheduler) -> None:
-        self._journal, self._registry, self._scheduler = journal, registry, scheduler
-        self._writing = asyncio.Lock()
+async def write_waiting(journal: Journal, registry: Registry, scheduler: Scheduler) -> None:
+    for name, answers in (await journal.step(Tx.recall_all, "digest.")).items():
+        chat = Chat.from_key(name.removeprefix("digest."))
+        heading, place, news, form = json.loads(answers)
+        job = Job(heading=heading, instruction=instruction(place, news), name=NAME, voice=wants_voice(form))
+        try:
+            await scheduler.reload()
+            marker, old = await journal.step(_earlier, chat)
+            row = await scheduler.put(replace(job, chat=marker), old)
+            await journal.step(_finish, chat, row, place, registry, scheduler.zone())
+        except Problem as problem:
+            await journal.step(_conclude, chat, plain(problem))
 
-    async def write_waiting(self) -> None:
-        journal = self._journal
-        async with self._writing:
-            for name, answers in (await journal.step(Tx.recall_all, "digest.")).items():
-                chat = Chat.from_key(name.removeprefix("digest."))
-                try:
-                    await self._write(chat, *json.loads(answers))
-                except Problem as problem:
-                    await journal.step(_conclude, chat, plain(problem))
 
-    async def _write(self, chat: Chat, heading: str, place: str, news: str, form: str) -> None:
-        journal, scheduler = self._journal, self._scheduler
-        await scheduler.reload()
-        marker, old = await journal.step(_earlier, chat)
-        voice = wants_voice(form)
-        job = Job(heading=heading, instruction=instruction(place, news), name=NAME, chat=marker, voice=voice)
-        row = await scheduler.put(job, old)
+def _finish(tx: Tx, chat: Chat, job: jobs.Stored, place: str, registry: Registry, zone: tzinfo) -> None:
+    if not _DECLINES.fullmatch(place):  # The owner has just named the place to look up.
+        grants.add(tx, grants.for_tool("weather_forecast", "look up the weather"), job.grantee)
+    jobs.set_paused(tx, job, False, zone)
+    said = [reports.summary(tx, jobs.get(tx, job.id), zone), *_unconnected(registry), phrase("A sample follows.")]
+    _conclude(tx, chat, "\n\n".join(said))
+    runs.run_now(tx, job, zone)
 
-        def finish(tx: Tx) -> None:
-            if not _DECLINES.fullmatch(place):  # The owner has just named the place to look up.
-                grants.add(tx, grants.for_tool("weather_forecast", "look up the weather"), row.grantee)
-            jobs.set_paused(tx, row, False, zone := scheduler.zone())
-            said = [reports.summary(tx, jobs.get(tx, row.id), zone), *self._unconnected(), phrase("A sample follows.")]
-            _conclude(tx, chat, "\n\n".join(said))
-            runs.run_now(tx, row, zone)
 
-        await journal.step(finish)
-
-    def _unconnected(self) -> list[str]:
-        registry = self._registry
-        return [
-            phrase(
-                "Your {source} is not connected yet, and joins the digest once it is. {how}",
-                source=translatable(_SOURCES[tool.name]),
-                how=Markdown(skill.connect) or phrase("It needs {settings}.", settings=" and ".join(missing)),
-            )
-            for skill in registry.skills
-            for tool in skill.tools
-            if skill.built_in and tool.name in _SOURCES and (missing := registry.missing(tool))
-        ]
+def _unconnected(registry: Registry) -> list[str]:
+    return [
+        phrase(
+            "Your {source} is not connected yet, and joins the digest once it is. {how}",
+            source=translatable(_SOURCES[tool.name]),
+            how=Markdown(skill.connect) or phrase("It needs {settings}.", settings=" and ".join(missing)),
+        )
+        for skill in registry.skills
+        for tool in skill.tools
+        if skill.built_in and tool.name in _SOURCES and (missing := registry.missing(tool))
+    ]
 
 
 def _earlier(tx: Tx, chat: Chat) -> tuple[str, jobs.Stored | None]:

@@ -6,16 +6,15 @@ from functools import partial
 from brain.core.base.home import Home
 from brain.core.base.server_state import ServerState
 from brain.core.base.tasks import Lanes, Tasks
-from brain.core.chat.outbox import Item
 from brain.core.chat.prompts import CardHandler
 from brain.core.feature import Feature
 from brain.core.nightly import NightlyWork
 from brain.core.store.database import Journal, Tx
 from brain.core.store.tables import Table
+from brain.core.tools.registry import Registry
 from brain.core.turns.control import Ended
 from brain.features.schedule import batches, cards, digest, pruning, reminders, run_rows, runs, setbacks
 from brain.features.schedule.commands import digest_command, jobs_command, timezone
-from brain.features.schedule.digest import Digests
 from brain.features.schedule.scheduler import Scheduler
 
 
@@ -33,14 +32,19 @@ class Scheduling(Feature):
         Table("runs", text="error", other="cause state delivery", in_conversation=True),
     )
 
+    call_suspended = staticmethod(cards.on_suspended)
+    origin_of = staticmethod(reminders.origin_of)
+    cancelled = staticmethod(runs.on_cancelled)
+    message_closed = staticmethod(run_rows.note_delivery)
+
     def __init__(
-        self, home: Home, journal: Journal, tasks: Tasks, server: ServerState, scheduler: Scheduler, digests: Digests
+        self, home: Home, journal: Journal, tasks: Tasks, server: ServerState, scheduler: Scheduler, registry: Registry
     ) -> None:
-        self._home, self._journal, self._tasks, self._server = home, journal, tasks, server
-        self._scheduler, self._digests = scheduler, digests
+        self._home, self._journal, self._tasks, self._server, self._scheduler = home, journal, tasks, server, scheduler
         self._deletions = Lanes[None](tasks, lambda _: batches.delete_confirmed(journal, scheduler))
+        self._digests = Lanes[None](tasks, lambda _: digest.write_waiting(journal, registry, scheduler))
         journal.after(batches.CONFIRMED, self._deletions.wake)
-        journal.after(digest.ANSWERED_ALL, lambda _: tasks.start(digests.write_waiting()))
+        journal.after(digest.ANSWERED_ALL, self._digests.wake)
 
     def cards(self) -> Mapping[str, CardHandler]:
         return {reminders.KIND: reminders.on_answer, digest.KIND: digest.on_answer, batches.KIND: batches.on_answer}
@@ -52,22 +56,10 @@ class Scheduling(Feature):
         if self._server.serving:
             self._deletions.wake(None)
             self._tasks.start(self._scheduler.watch())
-            self._tasks.start(self._digests.write_waiting())
-
-    def call_suspended(self, tx: Tx, call: int) -> None:
-        cards.on_suspended(tx, call)
-
-    def origin_of(self, tx: Tx, item: Item) -> str | None:
-        return reminders.origin_of(tx, item)
+            self._digests.wake(None)
 
     def turn_ended(self, tx: Tx, ended: Ended) -> None:
         runs.on_ended(tx, ended, self._scheduler.zone)
-
-    def cancelled(self, tx: Tx, conversation: int) -> None:
-        runs.on_cancelled(tx, conversation)
-
-    def message_closed(self, tx: Tx, item: Item) -> None:
-        run_rows.note_delivery(tx, item)
 
     def clock_settled(self, tx: Tx, jump: float) -> None:
         setbacks.follow(tx, jump, self._scheduler.zone())

@@ -230,7 +230,7 @@ def append(text: str, job: Job) -> str:
         line = text.count("\n", 0, opened) + 1
         raise Problem(f"The comment on line {line} of heartbeat.md is never closed. Close it with -->, then ask again.")
     text = text if text.strip() else STARTER
-    return text + "\n" * (2 - text[-2:].count("\n") if text.endswith("\n") else 2) + render(job)
+    return text.removesuffix("\n").removesuffix("\n") + "\n\n" + render(job)
 
 
 def replace(text: str, changes: list[tuple[Placed, Job | None]]) -> str:
@@ -238,8 +238,9 @@ def replace(text: str, changes: list[tuple[Placed, Job | None]]) -> str:
     pieces, done = [], 0
     for placed, job in sorted(changes, key=lambda change: change[0].start):
         comments = _COMMENT.finditer(text[placed.start : placed.end])
-        kept = "".join(found[0] + "\n" * found[0].endswith("-->") for found in comments)
+        kept = "".join(f"{found[0]}\n" if found[0].endswith("-->") else found[0] for found in comments)
         new = (render(job) if job else "") + kept
         pieces += [text[done : placed.start], new]
-        done = placed.end + (not new and text[placed.end : placed.end + 1] == "\n")
+        drops_blank_line = not new and text.startswith("\n", placed.end)
+        done = placed.end + 1 if drops_blank_line else placed.end
     return "".join([*pieces, text[done:]])

@@ -13,6 +13,7 @@ from brain.features.schedule import timing
 from brain.features.schedule.timing import Schedule
 
 LONGEST_INSTRUCTION = 20_000
+ADDRESS = re.compile(r"https?://[^\s<>\"`|\\]*[^\s<>\"`|\\.,;:!?')\]*_]", re.I)
 _REMINDER = re.compile(r"(?:please\s)?(?:remind\s(?:me|the\sowner|the\suser)(?:\sto|\sthat|:)|reminder:)\s+(.+)", re.I)
 # "Remind me to take a coat if it rains" is work for the model.
 _WORK = re.compile(r"\b(?:if|unless|whether|only when|(?:and|then) (?:tell|send|give|show|list|include))\b|[.;] ", re.I)

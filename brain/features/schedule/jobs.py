@@ -131,7 +131,7 @@ def find(tx: Tx, named: str) -> Stored:
 
 
 def compare(rows: list[Stored], jobs: list[Job], zone: tzinfo) -> list[Change]:
-    """Pairs rows with jobs, the likest first."""
+    """Pairs rows with jobs: first identical ones, then by schedule and text, by text alone, and by schedule alone."""
     free = {row.id: row for row in sorted(rows, key=lambda row: row.gone_at is not None)}
     likenesses: list[tuple[Callable[[Stored], object], Callable[[Job], object]]] = [
         (lambda row: row.gone_at is None and row.spec, lambda job: job),
@@ -189,6 +189,7 @@ def _rewrite(tx: Tx, old: Stored, job: Job, zone: tzinfo, by: int | None) -> Non
         forget(tx, old.id, by)
     elif job.chat != old.spec.chat:  # The new chat may have other readers.
         tx.update("jobs", old.id, last_result="", last_outside="")
+    # A job that was out of the file for over a minute starts afresh, as does an "In (15m)" that had run.
     returns = old.gone_at is not None and (tx.believed - old.gone_at > 60 if next_at else schedule.kind == "in")
     if job.heading != old.schedule or returns or (job.fingerprint != old.fingerprint and not next_at):
         next_at = schedule.first(tx.believed, zone)
@@ -211,16 +212,11 @@ def misdated(tx: Tx) -> dict[Job, Job]:
     """A one-off keeps its moment when the owner's zone changes. These still name it by the old zone's clock."""
     found = {}
     for job in scheduled(tx, "Once"):
-        zone = zone_named(job.zone)
-        if zone and job.next_at and job.spec.schedule.first(0, zone) != job.next_at:
-            found[job.spec] = replace(job.spec, heading=timing.once_at(job.next_at, zone).heading)
+        with contextlib.suppress(LookupError, ValueError):  # The machine's own zone may have no name.
+            zone = ZoneInfo(job.zone)
+            if job.next_at and job.spec.schedule.first(0, zone) != job.next_at:
+                found[job.spec] = replace(job.spec, heading=timing.once_at(job.next_at, zone).heading)
     return found
-
-
-def zone_named(name: str) -> tzinfo | None:
-    with contextlib.suppress(LookupError, ValueError):
-        return ZoneInfo(name)
-    return None
 
 
 def stop_runs(tx: Tx, job: int, by: int | None = None) -> None:
@@ -269,6 +265,6 @@ def set_paused(tx: Tx, job: Stored, paused: bool, zone: tzinfo, by: int | None =
 def _where(tx: Tx, condition: str, *values: object) -> list[Stored]:
     found = []
     for row in map(dict, tx.all(f"SELECT * FROM jobs WHERE {condition}", *values)):
-        fingerprint = row.pop("deed")
+        fingerprint = row.pop("deed")  # the column's released name
         found.append(record(Stored, row, spec=Job.load(row["spec"]), fingerprint=fingerprint))
     return found

@@ -8,8 +8,7 @@ from brain.core.base.errors import Problem
 from brain.core.safety import grants
 from brain.core.safety.grants import Grant
 from brain.core.tools.registry import Registry
-
-ADDRESS = re.compile(r"https?://[^\s<>\"`|\\]*[^\s<>\"`|\\.,;:!?')\]*_]", re.I)
+from brain.features.schedule.job import ADDRESS
 
 
 def wanted(registry: Registry, instruction: str, named: Sequence[str]) -> list[Grant]:

@@ -27,12 +27,9 @@ def send(tx: Tx, job: Stored, run: Run, zone: tzinfo) -> None:
             _close(tx, card)
     words = plain(job.spec.literal)
     text = phrase("{icon} {words}", icon=job.spec.icon or "⏰", words=words)
-    # No value means "yes", so that word is never taken from whatever else was asked.
-    options = [
-        Option(phrase("Done"), "done"),
-        Option(phrase("Snooze 10 min"), "600"),
-        Option(phrase("Snooze 1 h"), "3600"),
-    ]
+    # None of these has the value "yes", so a "yes" that answers some other question never lands on this card.
+    snoozes = [Option(phrase("Snooze 10 min"), "600"), Option(phrase("Snooze 1 h"), "3600")]
+    options = [Option(phrase("Done"), "done"), *snoozes]
     text_and_remarks = text + delivery.remarks(tx, job.spec, run, zone)
     prompt = prompts.add(tx, chat, KIND, text_and_remarks, options, data=job.id, bare=_stands_alone(tx, chat))
     item = outbox.items(tx, prompt=prompt)[0].id
@@ -52,9 +49,8 @@ def expire(tx: Tx) -> float | None:
     for card in prompts.waiting(tx, kind=KIND):
         if card.created_at <= tx.now - OPEN_SECONDS and _is_shown(tx, card):
             _close(tx, card)
-    return min(
-        (max(card.created_at + OPEN_SECONDS, tx.now + 3600) for card in prompts.waiting(tx, kind=KIND)), default=None
-    )
+    closings = (max(card.created_at + OPEN_SECONDS, tx.now + 3600) for card in prompts.waiting(tx, kind=KIND))
+    return min(closings, default=None)
 
 
 def origin_of(tx: Tx, item: outbox.Item) -> str | None:

@@ -109,7 +109,7 @@ def _unfinished(tx: Tx, job: Stored) -> Run | None:
 
 
 def _stands_for_later_runs(tx: Tx, job: Stored, run: Run) -> bool:
-    """One that waits on a card does not. But restarts may come in a loop, so it stands for those of its first hours."""
+    """Not if it waits on a card, unless it is a Startup job with a recent card: a restart loop would ask each time."""
     if not (asked := cards.of_run(tx, run)):
         return True
     return job.schedule == "Startup" and tx.now - asked[0].created_at < cards.RENEW_SECONDS
@@ -249,15 +249,12 @@ def _fail(tx: Tx, job: Stored, run: Run, chat: Chat, why: str) -> None:
     run_rows.update(tx, run.id, state="failed", error=tx.mask(why))
     jobs.update(tx, job.id, failures=failures, paused=paused, alerted_at=alerted_at)
     what = job.spec.title if job.spec.name else shorten(job.spec.instruction, 500)
+    values = {"id": job.id, "count": failures, "most": MOST_FAILURES}
     if failures >= MOST_FAILURES:
-        cure = phrase(
-            "That is {count} in a row, so it is paused. /jobs resume {id} restarts it.", count=failures, id=job.id
-        )
+        cure = phrase("That is {count} in a row, so it is paused. /jobs resume {id} restarts it.", **values)
     elif job.next_at:
-        cure = phrase(
-            "/jobs run {id} tries again. After {most} failures in a row I pause it.", id=job.id, most=MOST_FAILURES
-        )
+        cure = phrase("/jobs run {id} tries again. After {most} failures in a row I pause it.", **values)
     else:
-        cure = phrase("/jobs run {id} tries again.", id=job.id)
+        cure = phrase("/jobs run {id} tries again.", **values)
     text = phrase("Job {id} failed: {what}\n\n{why}\n\n{cure}", id=job.id, what=what, why=Markdown(why), cure=cure)
     outbox.update(tx, chat, f"{job.grantee}:{alerted_at}", text)

@@ -29,15 +29,14 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 1
 ARM_SECONDS = 30
 SAVE_SECONDS = 0.15
-MOST_FAULTS_TOLD = 10
+MOST_FAULTS_SHOWN = 10
 Swap = tuple[Job | None, Job | None]
 """A job in the file, or None to add one, and what takes its place."""
 
 
 class Scheduler:
     def __init__(self, home: Home, settings: Settings, journal: Journal, tasks: Tasks) -> None:
-        self._home, self._settings = home, settings
-        self._journal = journal
+        self._home, self._settings, self._journal = home, settings, journal
         self._path = home.heartbeat
         self._editing = asyncio.Lock()
         self._ticks = Lanes[None](tasks, self._tick)
@@ -150,13 +149,12 @@ class Scheduler:
 
     def _read(self, text: str) -> list[Placed | Fault]:
         """A secret that someone typed into the file stays out of the journal."""
-        mask, found = self._journal.mask, list(heartbeat.read(text))
-        return [
-            one._replace(job=replace(one.job, instruction=mask(one.job.instruction), name=mask(one.job.name)))
-            if isinstance(one, Placed)
-            else one
-            for one in found
-        ]
+        mask, found = self._journal.mask, []
+        for one in heartbeat.read(text):
+            if isinstance(one, Placed):
+                one = one._replace(job=replace(one.job, instruction=mask(one.job.instruction), name=mask(one.job.name)))
+            found.append(one)
+        return found
 
     async def put(self, job: Job, instead_of: Stored | None = None, by: int | None = None) -> Stored:
         """Writes a job to the file. One that is there already is not added again.
@@ -200,9 +198,8 @@ class Scheduler:
         try:
             heartbeat.save(self._path, file)
         except OSError as error:
-            raise Problem(
-                f"Cannot write {self._path} ({error.strerror}). Free some space, or let me write it."
-            ) from None
+            cure = "Free some space, or let me write it."
+            raise Problem(f"Cannot write {self._path} ({error.strerror}). {cure}") from None
         return True
 
 
@@ -255,10 +252,10 @@ def known_faults(tx: Tx) -> list[Fault]:
 def describe_faults(faults: list[Fault]) -> str:
     lines = [
         phrase("- Line {line}, {text}: {why}", line=line, text=code(text or "##"), why=why) if line else plain(why)
-        for line, text, why in faults[:MOST_FAULTS_TOLD]
+        for line, text, why in faults[:MOST_FAULTS_SHOWN]
     ]
-    if len(faults) > MOST_FAULTS_TOLD:
-        lines.append(phrase("- and {count} more, which `wolfeel jobs` lists.", count=len(faults) - MOST_FAULTS_TOLD))
+    if len(faults) > MOST_FAULTS_SHOWN:
+        lines.append(phrase("- and {count} more, which `wolfeel jobs` lists.", count=len(faults) - MOST_FAULTS_SHOWN))
     return "\n".join([phrase("I cannot read this in `heartbeat.md`. The other jobs run."), "", *lines])
 
 

@@ -146,8 +146,9 @@ def _clock(text: str) -> tuple[int, int, int]:
     named = {"noon": "12:00", "midnight": "0:00"}.get(text, text)
     if match := re.fullmatch(r"(\d{1,2})(?:[:.h]?(\d\d))?(?::(\d\d))? ?(?:([ap])\.? ?m\.?|h)?", named):
         hour, minute, second = (int(number or 0) for number in match.groups()[:3])
-        if minute < 60 and second < 60 and (1 <= hour <= 12 if match[4] else hour < 24):
-            return (hour % 12 + 12 * (match[4] == "p") if match[4] else hour), minute, second
+        half = match[4]  # "a" or "p"
+        if minute < 60 and second < 60 and (1 <= hour <= 12 if half else hour < 24):
+            return {"a": hour % 12, "p": hour % 12 + 12}.get(half, hour), minute, second
     cause = f'"{text}" is no time of day' if text else "The time of day is missing"
     raise Problem(f"{cause}. Write it like 07:00, 19:30 or 7am.")
 
@@ -214,6 +215,7 @@ def _monthly(text: str) -> Schedule:
     match = re.fullmatch(r"(?:day )?(\d\d?)(?:st|nd|rd|th|\.)?", "31" if named in ("last", "last day") else named)
     if not match or not 1 <= (day := int(match[1])) <= 31:
         raise Problem(f'"{named}" is no day of the month. Write 1 to 31, like Monthly (1 07:00).')
+    # A month that lacks the day has the job on its last day, which cron writes as L.
     dates = ["L *"] if day == 31 else [f"{day} *", "L 2"] if day > 28 else [f"{day} *"]
     return _cron(f"Monthly ({day} {hour:02}:{minute:02})", *(f"{minute} {hour} {date} *" for date in dates))
 

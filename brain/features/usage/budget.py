@@ -27,7 +27,7 @@ from brain.features.usage.prices import Prices
 KIND = "budget"
 TOKENS_PER_DOLLAR = 400_000
 """What a model with no known price may use. Tokens read from a cache count a tenth."""
-# Until its rates have been looked up, a call is feared to cost this much for each token.
+# Until a call's rates have been looked up, each of its tokens is assumed to cost this much.
 _DEAREST = 200 / 1e6
 # An edit of .env or a switch to a local model also ends the wait, and timers stand still in a suspended machine.
 _LONGEST_SLEEP = 60

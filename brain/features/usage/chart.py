@@ -93,7 +93,9 @@ class Chart:
 def _drawable(name: str) -> str:
     """Pillow's own font has Latin letters only. The message beside the chart has every name in full."""
     letters = "".join(c for c in unicodedata.normalize("NFKD", name) if c.isascii() or c.isalnum())
-    return "" if not letters.isascii() else letters if len(letters) <= 34 else f"{letters[:15]}...{letters[-16:]}"
+    if not letters.isascii():
+        return ""
+    return letters if len(letters) <= 34 else f"{letters[:15]}...{letters[-16:]}"
 
 
 def draw(report: Report, cap: float, path: Path) -> None:

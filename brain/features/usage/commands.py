@@ -27,14 +27,11 @@ async def usage(invocation: Invocation) -> str:
     today = (await invocation.journal.step(budget.today, invocation.settings)).describe()
     if not report.total.calls:
         return phrase("No model was called in {period}. {today}", period=report.period, today=today)
-    path = invocation.home.spool / f"{secrets.token_hex(8)}.png"
+    path, cap = invocation.home.spool / f"{secrets.token_hex(8)}.png", invocation.settings[budget.DAILY_BUDGET_USD]
     try:
-        await invocation.use(Workers).call(
-            "brain.features.usage.chart:draw", report, invocation.settings[budget.DAILY_BUDGET_USD], path
-        )
-        await invocation.journal.step(
-            outbox.add, invocation.chat, media=Media(path=path, kind="image", name="usage.png")
-        )
+        await invocation.use(Workers).call("brain.features.usage.chart:draw", report, cap, path)
+        chart = Media(path=path, kind="image", name="usage.png")
+        await invocation.journal.step(outbox.add, invocation.chat, media=chart)
     except Problem as problem:
         log.warning("The usage chart could not be drawn: %s", problem)
     return Markdown(f"{today}\n\n{report.describe()}")
@@ -49,6 +46,6 @@ def budget_(tx: Tx, invocation: Invocation) -> str:
         amount = budget.dollars(invocation.argument.removeprefix("+"))
     except ValueError as error:
         raise Problem(f"The cap {error}.") from None
-    return invocation.use(Budget).set_cap(
-        tx, amount + (max(today.cap, today.used) if invocation.argument[0] == "+" else 0)
-    )
+    if invocation.argument.startswith("+"):
+        amount += max(today.cap, today.used)
+    return invocation.use(Budget).set_cap(tx, amount)

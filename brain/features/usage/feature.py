@@ -5,17 +5,16 @@ from collections.abc import Mapping
 from brain.core.base.server_state import ServerState
 from brain.core.chat.prompts import CardHandler
 from brain.core.feature import Feature
-from brain.core.models.metering import ModelCall
 from brain.core.models.providers import Model
 from brain.core.store.conversations import Conversation
-from brain.core.store.database import Journal, Tx
+from brain.core.store.database import Journal
 from brain.core.store.tables import Table
 from brain.core.tools.registry import Registry
-from brain.features.usage import budget, meter, outcomes
+from brain.features.usage import budget, outcomes
 from brain.features.usage.budget import Budget
 from brain.features.usage.commands import budget_, usage
 from brain.features.usage.ledger import Ledger
-from brain.features.usage.prices import Prices
+from brain.features.usage.prices import Prices, record
 
 
 class Spending(Feature):
@@ -25,14 +24,13 @@ class Spending(Feature):
         Table("rates", other="model rates"),
         Table("budget_waits"),
     )
+    model_called = staticmethod(record)
 
     def __init__(
         self, journal: Journal, server: ServerState, registry: Registry, prices: Prices, cap: Budget, ledger: Ledger
     ) -> None:
         self._journal, self._server, self._registry = journal, server, registry
         self._prices, self._cap, self._ledger = prices, cap, ledger
-        journal.after(meter.UNPRICED, lambda _: prices.wake())
-        journal.after(meter.USED, lambda _: ledger.wake())
 
     def cards(self) -> Mapping[str, CardHandler]:
         return {budget.KIND: self._cap.on_answer}
@@ -54,6 +52,3 @@ class Spending(Feature):
 
     async def check_model_call(self, model: Model) -> None:
         await self._cap.check(model)
-
-    def model_called(self, tx: Tx, call: ModelCall) -> None:
-        meter.record_attempts(tx, *call)

@@ -70,7 +70,7 @@ async def status(context: Context) -> str:
     installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     lines = [
         f"Uptime: {duration(time.time() - context.use(ServerState).started_at)}",
-        f"Model: {model.name}{' (local)' * model.local}",
+        f"Model: {model.name}{' (local)' if model.local else ''}",
         f"Channels: {'; '.join(f'{name} {state}' for name, state in context.use(Channels).states().items())}",
         f"Context: about {used:,} of {model.context_tokens:,} tokens; compactions: {compactions}",
         (await context.journal.step(budget.today, context.settings)).describe(),

@@ -13,7 +13,7 @@ from brain.core.base.tasks import Lanes, Tasks
 from brain.core.models.providers import PROVIDERS
 from brain.core.store.database import Journal, Tx
 from brain.features.usage import rows
-from brain.features.usage.prices import Prices
+from brain.features.usage.prices import RECORDED, Prices
 
 log = logging.getLogger(__name__)
 BATCH_SECONDS = 5
@@ -23,13 +23,11 @@ class Ledger:
     def __init__(self, home: Home, settings: Settings, journal: Journal, tasks: Tasks, prices: Prices) -> None:
         self._folder, self._settings, self._journal, self._prices = home.workspace / "usage", settings, journal, prices
         self._lane = Lanes[None](tasks, self._write_soon)
-
-    def wake(self) -> None:
-        self._lane.wake(None)
+        journal.after(RECORDED, self._lane.wake)
 
     async def catch_up(self) -> None:
-        if await self._journal.step(_has_unwritten):
-            self.wake()
+        if await self._journal.step(lambda tx: rows.last_id(tx) > int(tx.recall("ledger.written") or 0)):
+            self._lane.wake(None)
 
     async def write(self) -> None:
         """The journal is the record, so lines that cannot be written now come with a later batch."""
@@ -46,10 +44,6 @@ class Ledger:
         await asyncio.sleep(BATCH_SECONDS)
         await self._prices.settle()
         await self.write()
-
-
-def _has_unwritten(tx: Tx) -> bool:
-    return rows.last_id(tx) > int(tx.recall("ledger.written") or 0)
 
 
 def _next_batch(tx: Tx) -> tuple[list[rows.Row], bool] | None:
@@ -73,7 +67,7 @@ def _append_all(folder: Path, calls: list[rows.Row], zone: tzinfo, begun_before:
         fresh = max(row.input - row.cache_read - row.cache_write, 0)
         counts = f"in:{fresh} out:{row.output} cw:{row.cache_write} cr:{row.cache_read}"
         cost = "no known price" if row.pricing == "unknown" else f"${row.cost:.6f}"
-        line = f"- {when:%Y-%m-%d %H:%M:%S} | {name} | {counts} | {cost}{' | estimated' * row.guessed}\n"
+        line = f"- {when:%Y-%m-%d %H:%M:%S} | {name} | {counts} | {cost}{' | estimated' if row.guessed else ''}\n"
         blocks[folder / "daily" / f"{when:%Y-%m-%d}.md"].append(line)
         blocks[folder / "providers" / f"{provider}.md"].append(line)
     for path, lines in blocks.items():

@@ -34,7 +34,7 @@ def digest(tx: Tx, tools: Collection[str]) -> str:
         ("failed", "ok", 3, "These have mostly failed, so check their arguments"),
     ):
         often = [name for name, count in counts.items() if count[bad] >= least and count[bad] > count[good]]
-        ranked = sorted((-counts[name][bad], name) for name in often)[:MOST_NAMED]
-        if named := [f"{name} ({-times} of {counts[name][good] - times})" for times, name in ranked]:
+        ranked = sorted(often, key=lambda name: (-counts[name][bad], name))[:MOST_NAMED]
+        if named := [f"{name} ({counts[name][bad]} of {counts[name][bad] + counts[name][good]})" for name in ranked]:
             lines.append(f"{lesson}: {', '.join(named)}.")
     return "\n".join(lines)

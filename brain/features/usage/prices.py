@@ -1,21 +1,26 @@
-"""Prices calls from rates that are kept in the journal, and has a worker look up those that are not."""
+"""Records each call, priced from rates that are kept in the journal. A worker looks up the rates that are not."""
 
 import json
 import logging
 import time
+from dataclasses import replace
 
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Usage
 from brain.core.base.settings import Settings
 from brain.core.base.tasks import Lanes, Tasks
 from brain.core.base.workers import Workers
+from brain.core.models.metering import ModelCall
 from brain.core.models.providers import resolve
-from brain.core.store.database import Journal, Tx
+from brain.core.store.database import Event, Journal, Tx
 from brain.features.usage import rows
 
 log = logging.getLogger(__name__)
 KEPT_SECONDS = 7 * 86400
 RETRY_SECONDS = 600
+RECORDED = Event[None]()
+"""A row has been added to `usage`."""
+_UNPRICED = Event[None]()
 
 Rates = dict[str, list[tuple[int, float]]]
 """For each kind of token: the US dollars that a million cost, in a request of more than so many."""
@@ -39,6 +44,7 @@ class Prices:
     def __init__(self, settings: Settings, journal: Journal, tasks: Tasks) -> None:
         self._settings, self._journal = settings, journal
         self._lane = Lanes[None](tasks, self._price_what_is_due)
+        journal.after(_UNPRICED, self._lane.wake)
 
     def wake(self) -> None:
         self._lane.wake(None)
@@ -75,3 +81,19 @@ def _apply(tx: Tx, model: str, periods: list[tuple[float, Rates | None]]) -> Non
     for row in (row for row in rows.due(tx) if row.model == model):
         usage = Usage(input=row.input, output=row.output, cache_read=row.cache_read, cache_write=row.cache_write)
         rows.set_price(tx, row.id, *price(tx, model, row.at, usage))
+
+
+def record(tx: Tx, call: ModelCall) -> None:
+    """Adds a row for each billed attempt. What the provider did not count, or broke off before counting, is guessed."""
+    conversation, attempts, estimate, purpose = call
+    purpose = purpose or (conversation.kind if conversation else "other")
+    for attempt in (attempt for attempt in attempts if attempt.billed):
+        model, counted, written = attempt.model, attempt.usage, attempt.characters // 4
+        output = (counted.output or written) if attempt.whole else max(counted.output, written)
+        usage = replace(counted, input=counted.input or estimate, output=output)
+        pricing, cost = ("local", 0.0) if model.free else price(tx, model.name, tx.believed, usage)
+        columns = {"model": model.name, "purpose": purpose, "pricing": pricing, "cost": cost}
+        rows.add(tx, conversation, usage, guessed=usage != counted, **columns)
+        tx.emit(RECORDED, None)
+        if pricing == "due":
+            tx.emit(_UNPRICED, None)

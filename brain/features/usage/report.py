@@ -51,7 +51,9 @@ def describe(total: Total) -> Markdown:
 
 
 def brief(count: float) -> str:
-    return f"{count / 1e6:.1f}M" if count >= 999_500 else f"{count / 1e3:.0f}k" if count >= 1e4 else f"{count:,.0f}"
+    if count >= 999_500:
+        return f"{count / 1e6:.1f}M"
+    return f"{count / 1e3:.0f}k" if count >= 1e4 else f"{count:,.0f}"
 
 
 def largest(totals: dict[str, Total], most: int) -> list[tuple[str, Total]]:
@@ -59,7 +61,7 @@ def largest(totals: dict[str, Total], most: int) -> list[tuple[str, Total]]:
     ranked = sorted(totals.items(), key=lambda item: (-item[1].cost, -item[1].tokens))
     if len(ranked) <= most:
         return ranked
-    rest = Total(*map(sum, zip(*(vars(total).values() for _, total in ranked[most - 1 :]), strict=True)))
+    rest = sum((total for _, total in ranked[most - 1 :]), Total())
     return [*ranked[: most - 1], (f"{len(ranked) - most + 1} others", rest)]
 
 
@@ -98,7 +100,8 @@ def gather(tx: Tx, zone: tzinfo, period: str) -> Report:
         day = report.first + timedelta(offset)
         bounds = (datetime.combine(day + timedelta(later), time(), zone).timestamp() for later in (0, 1))
         for model, job, part in rows.by_model_and_job(tx, *bounds):
-            for total in (report.total, report.days[day], report.models[model], report.jobs[job]):
-                for name, count in vars(part).items():
-                    setattr(total, name, getattr(total, name) + count)
+            report.total += part
+            report.days[day] += part
+            report.models[model] += part
+            report.jobs[job] += part
     return report

@@ -1,5 +1,6 @@
 """The `usage` table: a row for each model call."""
 
+import operator
 from dataclasses import asdict, dataclass
 from typing import Literal, NamedTuple
 
@@ -46,12 +47,15 @@ class Total:
     def tokens(self) -> int:
         return self.input + self.output
 
+    def __add__(self, other: "Total") -> "Total":
+        return Total(*map(operator.add, vars(self).values(), vars(other).values()))
 
-def add(tx: Tx, conversation: Conversation | None, usage: Usage, **columns: object) -> int:
+
+def add(tx: Tx, conversation: Conversation | None, usage: Usage, **columns: object) -> None:
     number = conversation.id if conversation else None
     turn = turns.latest(tx, number)
     whose = {"conversation": number, "turn": turn and turn.id, "subject": conversation.grantee if conversation else ""}
-    return tx.insert("usage", at=tx.believed, **whose, **asdict(usage), **columns)
+    tx.insert("usage", at=tx.believed, **whose, **asdict(usage), **columns)
 
 
 def set_price(tx: Tx, row: int, pricing: str, cost: float) -> None:

@@ -26,9 +26,7 @@ def voice(tx: Tx, invocation: Invocation) -> str:
     words = [word.strip(",.") if word[-1] in ",." else word for word in invocation.argument.lower().split()]
     if words in (["list"], ["voices"]):
         groups = voices.by_language(voices.installed(settings)).items()
-        return "\n".join(
-            phrase("**{language}**: {names}", language=language, names=names) for language, names in groups
-        )
+        return "\n".join(phrase("**{language}**: {names}", language=key, names=names) for key, names in groups)
     chosen = preferences.load(tx)
     for word in words:
         if word in MODES:
@@ -59,7 +57,6 @@ def _describe(chosen: Preferences, name: str, trouble: str, *, with_help: bool) 
     if trouble and chosen.mode != "never":
         lines.append(phrase("Speech is not working. {why}", why=translatable(trouble)))
     if with_help:
-        lines.append(
-            phrase("/voice takes always, matching or never, a voice from /voice list, or a speed such as 1.2.")
-        )
+        hint = phrase("/voice takes always, matching or never, a voice from /voice list, or a speed such as 1.2.")
+        lines.append(hint)
     return Markdown("\n".join(lines))

@@ -6,9 +6,7 @@ from contextlib import AbstractContextManager
 from brain.core.chat.attachments import Reader
 from brain.core.chat.channel import MediaKind
 from brain.core.feature import Feature
-from brain.core.store.database import Tx
 from brain.core.store.tables import Table
-from brain.core.turns.control import Ended
 from brain.core.turns.loop import Step
 from brain.features.voice.commands import voice
 from brain.features.voice.hearing.notes import NoteReader
@@ -19,6 +17,8 @@ from brain.features.voice.speaking.speaker import Speaker
 class Voice(Feature):
     commands = (voice,)
     tables = (Table("voice_notes", text="text", chats="chat", in_conversation=True),)
+    turn_ended = staticmethod(notes.speak_reply)
+    cancelled = staticmethod(notes.drop)
 
     def __init__(self, reader: NoteReader, speaker: Speaker) -> None:
         self._reader, self._speaker = reader, speaker
@@ -36,9 +36,3 @@ class Voice(Feature):
 
     def listen(self, step: Step) -> AbstractContextManager[Callable[[str], None] | None]:
         return self._speaker.listen(step)
-
-    def turn_ended(self, tx: Tx, ended: Ended) -> None:
-        notes.speak_reply(tx, ended)
-
-    def cancelled(self, tx: Tx, conversation: int) -> None:
-        notes.drop(tx, conversation)

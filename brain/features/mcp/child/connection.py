@@ -1,4 +1,4 @@
-"""One session with one server. A session that breaks is never mended: the next call opens another."""
+"""One session with one server. A session that breaks is never repaired: the next call opens another."""
 
 import asyncio
 import contextlib
@@ -17,7 +17,7 @@ from brain.core.base.tasks import Tasks
 from brain.features.mcp.child import forms, listing
 from brain.features.mcp.child.oauth import SignIn
 from brain.features.mcp.child.transport import Transport
-from brain.features.mcp.job import ServerCall
+from brain.features.mcp.config import ServerCall
 from brain.toolkit.signin import WAIT_SECONDS
 
 # The first start of an `npx` or `uvx` server downloads it.
@@ -63,7 +63,7 @@ class Connection:
         self._listing = asyncio.Lock()
         self._list_changed = False
         self._ready = asyncio.Event()
-        self._greeted = self._broken = False
+        self._handshake_done = self._broken = False
         self._failure = ""
         # The SDK's contexts must be left by the task that entered them.
         self._holder = asyncio.create_task(self._hold())
@@ -140,9 +140,8 @@ class Connection:
         if self._transport.refused:
             await self.close()
             return self._failure or self._transport.explain(error)
-        return (
-            f"{self._name} stopped during the call. {UNKNOWN} The next call reconnects.{self._transport.last_words()}"
-        )
+        last_words = self._transport.last_words()
+        return f"{self._name} stopped during the call. {UNKNOWN} The next call reconnects.{last_words}"
 
     async def _hold(self) -> None:
         try:
@@ -150,7 +149,7 @@ class Connection:
                 try:
                     await self._serve(starting, "legacy" if self._name in _without_discovery else "auto")
                 except Exception as error:
-                    if self._greeted or self._name in _without_discovery or not self._transport.hung_up(error):
+                    if self._handshake_done or self._name in _without_discovery or not self._transport.hung_up(error):
                         raise
                     await self._serve(starting, "legacy")
         except TimeoutError:
@@ -173,7 +172,7 @@ class Connection:
                 validate_tool_results=False,  # The call has happened by then, so its result is wanted as it is.
             )
             await stack.enter_async_context(self._client)
-            self._greeted = True
+            self._handshake_done = True
             if mode == "legacy":
                 _without_discovery.add(self._name)
             stack.push_async_callback(self._tasks.close)
@@ -193,6 +192,7 @@ class Connection:
         await self._peer.call("listed", self._job.written, found)
 
     async def _follow_list(self) -> None:
+        await self._ready.wait()
         async with self._listing:
             if self._list_changed:
                 with contextlib.suppress(Exception):  # The old list stands until the next connection.
@@ -201,11 +201,7 @@ class Connection:
     def _note_change(self) -> None:
         if not self._list_changed:
             self._list_changed = True
-            self._tasks.start(self._follow_when_ready())
-
-    async def _follow_when_ready(self) -> None:
-        await self._ready.wait()
-        await self._follow_list()
+            self._tasks.start(self._follow_list())
 
     async def _notified(self, message: object) -> None:
         if isinstance(message, types.ToolListChangedNotification):

@@ -66,7 +66,8 @@ async def _ask_field(text: str, field: Json, required: bool, ask: Ask) -> tuple[
             return "value", values[answer]
         return answer.removeprefix(":") if answer else "cancel", None
     # No options here, or "2" would pick the second of them.
-    text += "\n\n" + " ".join(filter(None, (_hint(field), _ways_out(ways_out))))
+    other_words = Markdown(", ".join(f"**{plain(word)}**" for word in ways_out))
+    text += "\n\n" + f"{_hint(field)} {phrase('You can also send: {words}.', words=other_words)}".lstrip()
     fault = ""
     while (answer := await ask(fault + text, [])) is not None:
         if (word := answer.strip(" .!").lower()) in ("skip", "skip all", "decline"):
@@ -120,7 +121,3 @@ def _hint(field: Json) -> str:
         return phrase("Name any of these, with commas between: {choices}.", choices=", ".join(choices))
     example = _FORMATS.get(field.get("format", ""))
     return phrase("Write it like {example}.", example=code(example)) if example else ""
-
-
-def _ways_out(words: list[str]) -> str:
-    return phrase("You can also send: {words}.", words=Markdown(", ".join(f"**{plain(word)}**" for word in words)))

@@ -8,7 +8,7 @@ from mcp import Client
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Json
 from brain.core.base.phrases import shorten
-from brain.features.mcp.job import READ_RESOURCE
+from brain.features.mcp.config import READ_RESOURCE
 
 MOST_ITEMS = 5000
 MOST_PAGES = 1000

@@ -10,7 +10,7 @@ from brain.core.base.messages import Json
 from brain.core.base.peer import Peer
 from brain.core.base.wire import PICKLE, server_socket
 from brain.features.mcp.child.connection import Connection
-from brain.features.mcp.job import ServerCall
+from brain.features.mcp.config import ServerCall
 
 
 class Child:

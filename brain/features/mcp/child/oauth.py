@@ -14,7 +14,7 @@ from brain.core.base.home import read_text, write_atomically
 from brain.core.base.messages import Json
 from brain.core.base.peer import Peer
 from brain.features.mcp.child.transport import has_own_key
-from brain.features.mcp.job import ServerCall
+from brain.features.mcp.config import ServerCall
 
 
 class _Challenged(httpx2.Auth):
@@ -56,6 +56,7 @@ class SignIn:
             self._note(challenge=challenge)
 
     def _note(self, **notes: str) -> None:
+        """Adds to the file as it is now, since another connection may have saved newer tokens."""
         self._stored = json.loads(read_text(self._job.sign_in_file) or "{}") | notes
         self._save()
 

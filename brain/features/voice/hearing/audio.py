@@ -1,5 +1,6 @@
 """Any recording as 16 kHz mono samples, a block at a time, so that its length costs no memory."""
 
+import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -88,17 +89,14 @@ def _length(container: InputContainer) -> float:
         return container.duration / av.time_base
     # A browser's recorder writes no length. Skimming the packets is quick, as nothing is decoded.
     seconds = 0.0
-    try:
+    with contextlib.suppress(av.FFmpegError):
         for packet in container.demux(container.streams.audio[0]):
             if packet.pts and packet.time_base:
                 seconds = float(packet.pts * packet.time_base)
-    except av.FFmpegError:
-        pass
     return seconds
 
 
 def _check_length(seconds: float) -> None:
     if seconds > LONGEST_SECONDS + 1:
-        raise Problem(
-            f"The recording is longer than the limit of {LONGEST_SECONDS // 3600} hours. Split it into parts."
-        )
+        hours = LONGEST_SECONDS // 3600
+        raise Problem(f"The recording is longer than the limit of {hours} hours. Split it into parts.")

@@ -26,7 +26,7 @@ def prepared(model: str, models: Path) -> Path | None:
     source = _source(model)
     if isinstance(source, Path) and (source / "model.bin").exists() and (source / "tokenizer.json").exists():
         return source
-    target = _workshop(source, models) / "ready"
+    target = _own_folder(source, models) / "ready"
     return target if target.exists() else None
 
 
@@ -34,26 +34,26 @@ def prepare(model: str, models: Path, on_progress: OnProgress) -> Path:
     if folder := prepared(model, models):
         return folder
     source = _source(model)
-    workshop = _workshop(source, models)
+    own = _own_folder(source, models)
     try:
-        with alone_in(workshop, lambda: on_progress(Download(str(source), 0, 0))):
-            if not (workshop / "ready").exists():
-                fetched = source if isinstance(source, Path) else hub_files(source, FILES, workshop, on_progress)
-                draft = workshop / "draft"
+        with alone_in(own, lambda: on_progress(Download(str(source), 0, 0))):
+            if not (own / "ready").exists():
+                fetched = source if isinstance(source, Path) else hub_files(source, FILES, own, on_progress)
+                draft = own / "draft"
                 shutil.rmtree(draft, ignore_errors=True)
                 draft.mkdir()
                 _build(model, fetched, draft, models, on_progress)
-                draft.rename(workshop / "ready")
+                draft.rename(own / "ready")
                 if not isinstance(source, Path):
                     shutil.rmtree(fetched)  # four times the size of what was made from it
     except OSError as error:
         raise Problem(f"{model} could not be set up in {models} ({error.strerror}). Check the space there.") from None
-    return workshop / "ready"
+    return own / "ready"
 
 
 def own_folder(model: str, models: Path) -> Path:
     """Where to keep what is derived from the model. A folder of the user's is never written to."""
-    return _workshop(_source(model), models)
+    return _own_folder(_source(model), models)
 
 
 def _source(model: str) -> Path | str:
@@ -70,7 +70,7 @@ def _source(model: str) -> Path | str:
     return model.removeprefix("https://huggingface.co/").strip("/")
 
 
-def _workshop(source: Path | str, models: Path) -> Path:
+def _own_folder(source: Path | str, models: Path) -> Path:
     if isinstance(source, str):
         return hub_folder(source, models / "whisper")
     state = [(str(file), stamp(file)) for file in sorted(source.glob("model*"))]

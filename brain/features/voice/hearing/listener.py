@@ -1,4 +1,4 @@
-"""The server's side of hearing: one line for short recordings and one for long ones, over shared workers."""
+"""The server's side of hearing: one queue for short recordings and one for long ones, over shared workers."""
 
 import asyncio
 import contextlib
@@ -14,15 +14,8 @@ from brain.core.base.settings import Settings
 from brain.core.base.workers import Workers
 from brain.core.chat.channel import Edits
 from brain.core.chat.channels import Channels
-from brain.features.voice.hearing.options import (
-    STT_IDLE_SECONDS,
-    STT_TIMEOUT,
-    WORKER_ENV,
-    HearingOptions,
-    Position,
-    Transcript,
-    options_from,
-)
+from brain.features.voice.hearing import options
+from brain.features.voice.hearing.options import HearingOptions, Position, Transcript
 
 SHORT_SECONDS = 90
 OnProgress = Callable[[Download | Position | None], None]
@@ -31,7 +24,7 @@ OnProgress = Callable[[Download | Position | None], None]
 class Listener:
     def __init__(self, home: Home, settings: Settings, channels: Channels) -> None:
         self._home, self._settings, self._channels = home, settings, channels
-        self._workers = Workers(size=2, idle_seconds=settings[STT_IDLE_SECONDS], env=WORKER_ENV)
+        self._workers = Workers(size=2, idle_seconds=settings[options.STT_IDLE_SECONDS], env=options.WORKER_ENV)
         self._short, self._long = asyncio.Lock(), asyncio.Lock()
 
     async def aclose(self) -> None:
@@ -44,13 +37,11 @@ class Listener:
                 await self._call(self._short, "warm_up", None, self._options())
 
     async def transcribe(self, path: Path, on_progress: OnProgress, language: str = "", usual: str = "") -> Transcript:
-        options = self._options(language)._replace(usual_language=usual)
-        heard: Transcript | None = await self._call(
-            self._short, "transcribe", on_progress, path, options, SHORT_SECONDS
-        )
-        if heard is None:
+        asked = (path, self._options(language)._replace(usual_language=usual))
+        heard: Transcript | None = await self._call(self._short, "transcribe", on_progress, *asked, SHORT_SECONDS)
+        if heard is None:  # It is a long one.
             on_progress(Position(0, 0))
-            heard = await self._call(self._long, "transcribe", on_progress, path, options)
+            heard = await self._call(self._long, "transcribe", on_progress, *asked)
         assert heard
         return heard
 
@@ -61,9 +52,9 @@ class Listener:
         return isinstance(self._channels.get(chat.channel), Edits)
 
     def _options(self, language: str = "") -> HearingOptions:
-        return options_from(self._home, self._settings, language=language)
+        return options.options_from(self._home, self._settings, language=language)
 
-    async def _call(self, line: asyncio.Lock, name: str, on_progress: OnProgress | None, *args: object) -> Any:
-        function, timeout = f"brain.features.voice.hearing.transcriber:{name}", self._settings[STT_TIMEOUT]
-        async with line:
+    async def _call(self, queue: asyncio.Lock, name: str, on_progress: OnProgress | None, *args: object) -> Any:
+        function, timeout = f"brain.features.voice.hearing.transcriber:{name}", self._settings[options.STT_TIMEOUT]
+        async with queue:
             return await self._workers.call(function, *args, timeout=timeout, on_progress=on_progress)

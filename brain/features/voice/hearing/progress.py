@@ -55,9 +55,8 @@ def _describe(step: Download | Position) -> str:
     if isinstance(step, Position):
         if not step.total:
             return phrase("Listening. This is a long one.")
-        return phrase(
-            "Listening: {share}% of {length}.", share=int(100 * step.done / step.total), length=duration(step.total)
-        )
+        share = int(100 * step.done / step.total)
+        return phrase("Listening: {share}% of {length}.", share=share, length=duration(step.total))
     if not step.total:
         return phrase("Downloading the speech model. This happens once.")
     done, total = step.done // 10**6, step.total // 10**6

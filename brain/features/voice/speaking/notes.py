@@ -51,10 +51,8 @@ def speak_reply(tx: Tx, ended: Ended) -> None:
 
 
 def owed(tx: Tx) -> list[VoiceNote]:
-    return [
-        record(VoiceNote, row, chat=Chat.from_key(row["chat"]))
-        for row in tx.all("SELECT * FROM voice_notes ORDER BY id")
-    ]
+    rows = tx.all("SELECT * FROM voice_notes ORDER BY id")
+    return [record(VoiceNote, row, chat=Chat.from_key(row["chat"])) for row in rows]
 
 
 def earlier_words(tx: Tx, conversation: int | None) -> tuple[str, ...]:
@@ -78,13 +76,13 @@ def settle(tx: Tx, note: int) -> Chat | None:
 
 def deliver(tx: Tx, note: VoiceNote, media: Media, cut: bool) -> None:
     if not (chat := settle(tx, note.id)):
-        return media.path.unlink(missing_ok=True)
+        media.path.unlink(missing_ok=True)
+        return
     tx.remember(TROUBLE, "")
     outbox.add(tx, chat, media=media, conversation=note.conversation)
     if cut:
         rest = phrase("That was too long to say in full. The rest is in the text.")
         outbox.add(tx, chat, rest, conversation=note.conversation)
-    return None
 
 
 def fail(tx: Tx, note: VoiceNote, why: str) -> None:

@@ -33,7 +33,7 @@ def network_of(weights: Path, cache: Path) -> Any:
     folder = cache / fingerprint(str(weights.resolve())) / fingerprint((LAYOUT, stamp(weights)))
     try:
         with alone_in(folder.parent, worker.progress):
-            if not _intact(folder):
+            if read_text(folder / SEAL) != _contents(folder):
                 for outdated in folder.parent.glob("*/"):
                     shutil.rmtree(outdated)
                 _make(weights, folder)
@@ -45,10 +45,6 @@ def network_of(weights: Path, cache: Path) -> Any:
 
 def _contents(folder: Path) -> str:
     return repr([(file.name, stamp(file)) for file in sorted(folder.glob("*.*"))])
-
-
-def _intact(folder: Path) -> bool:
-    return read_text(folder / SEAL) == _contents(folder)
 
 
 def _make(weights: Path, folder: Path) -> None:

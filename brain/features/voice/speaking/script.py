@@ -71,16 +71,13 @@ def _lines(tokens: list[Token]) -> Iterator[str]:
 def _words(tokens: list[Token]) -> Iterator[str]:
     struck = 0
     for token in tokens:
+        is_short_code = token.type == "code_inline" and len(token.content) <= LONGEST_CODE
         if token.type in ("s_open", "s_close"):
             struck += token.nesting
         elif token.type in ("softbreak", "hardbreak"):
             yield "\n"
-        elif not struck and (token.type == "text" or (token.type == "code_inline" and _is_short(token.content))):
+        elif not struck and (token.type == "text" or is_short_code):
             yield token.content
-
-
-def _is_short(code: str) -> bool:
-    return len(code) <= LONGEST_CODE
 
 
 def _tidy(line: str) -> str:
@@ -145,5 +142,7 @@ def _date(match: re.Match[str]) -> str:
 
 def _time(match: re.Match[str]) -> str:
     hour, minute, half = int(match[1]), int(match[2]), (match[3] or "").strip()
-    minutes = str(minute) if minute > 9 else f"oh {minute}" if minute else "" if half else "o'clock"
+    minutes = str(minute) if minute > 9 else f"oh {minute}"
+    if not minute:
+        minutes = "" if half else "o'clock"
     return " ".join(filter(None, (str(hour), minutes, half)))

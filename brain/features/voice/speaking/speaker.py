@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from brain.core.base.chats import Chat
@@ -37,31 +38,27 @@ ANNOUNCED_BYTES = 5_000_000
 _NEW_SENTENCE = re.compile(r"(?:[.!?…।]\W{0,4}\s|\n)\W{0,8}\w")
 
 
+@dataclass(eq=False)
 class Speaker:
-    def __init__(
-        self,
-        home: Home,
-        settings: Settings,
-        journal: Journal,
-        tasks: Tasks,
-        server: ServerState,
-        secrets: Secrets,
-        channels: Channels,
-        courier: Courier,
-    ) -> None:
-        self._home, self._settings, self._tasks = home, settings, tasks
-        self._server, self._secrets, self._channels = server, secrets, channels
-        self._courier = courier
-        self._journal = journal
-        env = {"OPENBLAS_NUM_THREADS": "1", SCRATCH: str(home.cache / "speaking")}
-        self._worker = Workers(size=1, idle_seconds=settings[TTS_IDLE_SECONDS], env=env)
-        self._lane = Lanes[None](tasks, self._work_off)
+    home: Home
+    settings: Settings
+    journal: Journal
+    tasks: Tasks
+    server: ServerState
+    secrets: Secrets
+    channels: Channels
+    courier: Courier
+
+    def __post_init__(self) -> None:
+        env = {"OPENBLAS_NUM_THREADS": "1", SCRATCH: str(self.home.cache / "speaking")}
+        self._worker = Workers(size=1, idle_seconds=self.settings[TTS_IDLE_SECONDS], env=env)
+        self._lane = Lanes[None](self.tasks, self._work_off)
         self._recording = 0
         self.preferences = Preferences()
         """A copy of the journal's, so that a text chat's model call waits for no look-up."""
-        self._journal.after(preferences.CHOSEN, self._follow)
-        self._journal.after(notes.OWED, self._lane.wake)
-        self._journal.after(notes.DROPPED, self._abandon)
+        self.journal.after(preferences.CHOSEN, self._follow)
+        self.journal.after(notes.OWED, self._lane.wake)
+        self.journal.after(notes.DROPPED, self._abandon)
 
     async def aclose(self) -> None:
         await self._worker.close()
@@ -71,16 +68,16 @@ class Speaker:
 
         chosen = self.preferences
         speed = chosen.speed if speed is None else speed
-        return manner_of(self._home, self._settings, voice or chosen.voice, speed)
+        return manner_of(self.home, self.settings, voice or chosen.voice, speed)
 
     def plays_in(self, chat: Chat) -> bool:
-        channel = self._channels.get(chat.channel)
+        channel = self.channels.get(chat.channel)
         return bool(channel and channel.capabilities.speaks)
 
     async def record(self, speech: Speech, manner: "Manner", chat: Chat) -> Recording:
         def announce(download: "Download | None") -> None:
             if download and not download.done and download.total > ANNOUNCED_BYTES:
-                self._tasks.start(self._journal.step(notes.announce_download, chat, download.total))
+                self.tasks.start(self.journal.step(notes.announce_download, chat, download.total))
 
         recording: Recording = await self._worker.call(f"{ENGINE}:record", speech, manner, on_progress=announce)
         return recording
@@ -88,28 +85,27 @@ class Speaker:
     def warm_up(self) -> None:
         """Loads the model, because the owner is speaking."""
         if self.preferences.answers_aloud(owner_spoke=True):
-            self._tasks.start(self._ahead("warm_up"))
+            self.tasks.start(self._ahead("warm_up"))
 
     @contextlib.contextmanager
     def listen(self, step: Step) -> Iterator[Callable[[str], None] | None]:
         """Has each finished sentence synthesised while the model writes the next."""
-        conversation, spoke = step.conversation, step.entries[-1].spoken if step.entries else step.turn.spoken
-        if not (
-            self.preferences.answers_aloud(spoke) and conversation.kind == "chat" and self.plays_in(conversation.chat)
-        ):
+        spoke = step.entries[-1].spoken if step.entries else step.turn.spoken
+        is_aloud = self.preferences.answers_aloud(spoke) and step.conversation.kind == "chat"
+        if not (is_aloud and self.plays_in(step.conversation.chat)):
             yield None
             return
         draft = PartialReply()
-        self._tasks.start(self._keep_up(draft, step))
+        self.tasks.start(self._keep_up(draft, step))
         try:
             yield draft.add
         finally:
             draft.close()
 
     async def _keep_up(self, draft: "PartialReply", step: Step) -> None:
-        earlier = await self._journal.step(notes.earlier_words, step.conversation.id)
+        earlier = await self.journal.step(notes.earlier_words, step.conversation.id)
         while not draft.closed:
-            await self._ahead("prepare", Speech(self._secrets.mask_unfinished(draft.text), earlier, step.turn.id))
+            await self._ahead("prepare", Speech(self.secrets.mask_unfinished(draft.text), earlier, step.turn.id))
             await draft.grown.wait()
             draft.grown.clear()
 
@@ -120,7 +116,7 @@ class Speaker:
                 await self._worker.call(f"{ENGINE}:{function}", *args, manner)
 
     async def start(self) -> None:
-        self.preferences = await self._journal.step(preferences.load)
+        self.preferences = await self.journal.step(preferences.load)
         self._lane.wake(None)
 
     def _follow(self, chosen: Preferences) -> None:
@@ -132,38 +128,38 @@ class Speaker:
             self._lane.wake(None)
 
     async def _work_off(self, _: None) -> None:
-        while note := await self._journal.step(self._next_note):
+        while note := await self.journal.step(self._next_note):
             self._recording = note.id
             try:
-                with self._courier.typing(note.chat):
+                with self.courier.typing(note.chat):
                     await self._say(note)
             except Problem as problem:
-                await self._journal.step(notes.fail, note, str(problem))
+                await self.journal.step(notes.fail, note, str(problem))
             finally:
                 self._recording = 0
 
     def _next_note(self, tx: Tx) -> VoiceNote | None:
         for note in notes.owed(tx):
-            if self._server.handles(note.chat):
+            if self.server.handles(note.chat):
                 if self.plays_in(note.chat):
                     return note
                 notes.settle(tx, note.id)
         return None
 
     async def _say(self, note: VoiceNote) -> None:
-        earlier = await self._journal.step(notes.earlier_words, note.conversation)
-        speech = Speech(self._secrets.mask(note.text), earlier, note.turn)
+        earlier = await self.journal.step(notes.earlier_words, note.conversation)
+        speech = Speech(self.secrets.mask(note.text), earlier, note.turn)
         recording = await self.record(speech, self.manner(), note.chat)
         self._recording = 0  # From here a dropped note is noticed by the journal, which removes its file.
         if recording.no_voice:
-            await self._journal.step(notes.leave_to_text, note)
+            await self.journal.step(notes.leave_to_text, note)
         elif not recording.audio:
-            await self._journal.step(notes.settle, note.id)
+            await self.journal.step(notes.settle, note.id)
         else:
-            path = self._home.spool / f"voice-{note.id}.ogg"
+            path = self.home.spool / f"voice-{note.id}.ogg"
             await asyncio.to_thread(write_atomically, path, recording.audio)
             media = Media(path=path, kind="voice", name="voice.ogg", seconds=recording.seconds)
-            await self._journal.step(notes.deliver, note, media, recording.cut)
+            await self.journal.step(notes.deliver, note, media, recording.cut)
 
 
 class PartialReply:
