@@ -1,6 +1,7 @@
 """Makes, in a worker, a picture that any vision model takes: upright, small, and JPEG or PNG."""
 
 import secrets
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -33,6 +34,10 @@ async def prepare_picture(
 async def picture_for(context: "Context", path: Path, crop: Box | None = None, side: int = LONGEST_SIDE) -> Picture:
     """The picture as a tool returns it to the model."""
     return await prepare_picture(context.use(Workers), context.home, context.conversation.id, path, crop, side)
+
+
+async def pictures_for(context: "Context", paths: Iterable[Path]) -> tuple[Image, ...]:
+    return tuple([(await picture_for(context, path)).image for path in paths])
 
 
 def _shrink(source: Path, stem: Path, crop: Box | None, side: int) -> Picture:

@@ -14,9 +14,9 @@ from PIL import Image, ImageOps
 
 from brain.core.base.home import Home
 from brain.core.base.paths import Paths
-from brain.toolkit.formats.design.look import Look
+from brain.toolkit.formats.design.themes import Look
 from skills.documents import work
-from skills.documents.invoice import Invoice, Item, Terms
+from skills.documents.specs import Invoice, Item, Terms
 from skills.presentations import work as decks
 from skills.presentations.slides import Slide
 from skills.spreadsheets.specs import Sheet

@@ -30,10 +30,11 @@ def extract(path: Path, encoding: str, password: str, wanted: list[str], draft: 
                 skipped.append(entry.name)
             elif name := _write(entry, draft):
                 written.append(name)
-                renamed += [name] * (name != entry.name)
+                if name != entry.name:
+                    renamed.append(name)
                 size += entry.size
     if not draft.exists():
-        raise Problem(f"{path.name} has nothing {'of that name ' * bool(wanted)}to unpack. See archive_list.")
+        raise Problem(f"{path.name} has nothing {'of that name ' if wanted else ''}to unpack. See archive_list.")
     with folder_descriptor(draft.parent) as source, folder_descriptor(destination.parent, create=True) as target:
         os.rename(draft.name, destination.name, src_dir_fd=source, dst_dir_fd=target)
     unmatched = [each for each in wanted if not any(matches(name, [each]) for name in written + skipped)]
@@ -43,7 +44,7 @@ def extract(path: Path, encoding: str, password: str, wanted: list[str], draft: 
         + note("Links and devices left out", skipped)
         + note("Renamed, as the name occurs twice", renamed)
         + note("No file matches", unmatched)
-        + f"\nSystem files left out, such as .DS_Store: {clutter:,}." * bool(clutter)
+        + (f"\nSystem files left out, such as .DS_Store: {clutter:,}." if clutter else "")
     )
 
 

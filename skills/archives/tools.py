@@ -11,10 +11,10 @@ from typing import Annotated
 from pydantic import Field
 
 from brain.core.base.files import folder_descriptor
+from brain.toolkit.formats.paging import NOTE_ROOM
 from wolfeel import Context, Effect, Need, Problem, ReadPath, WritePath, tool
 
 SECONDS = 600
-NOTE_ROOM = 300  # for the line that says how to go on
 
 
 @tool(Effect.READ, secrets="keep")

@@ -25,7 +25,8 @@ def listing(path: Path, encoding: str, glob: str, offset: int, limit: int, room:
         head += f"\n{len(files):,} match {glob}."
     lines = _fitting([_line(entry) for entry in files[offset : offset + limit]], room - len(head))
     end = offset + len(lines)
-    return "\n".join([head, *lines, *[f"[{len(files) - end:,} more. Go on with offset={end}.]"] * (end < len(files))])
+    more = [f"[{len(files) - end:,} more. Go on with offset={end}.]"] if end < len(files) else []
+    return "\n".join([head, *lines, *more])
 
 
 def read(path: Path, encoding: str, password: str, name: str, start: int, end: int | None, room: int) -> str:
@@ -54,7 +55,7 @@ def _content(path: Path, encoding: str, password: str, name: str) -> bytes:
 
 def _line(entry: Entry) -> str:
     date = time.strftime("%Y-%m-%d", time.localtime(min(max(entry.modified, 0), 2**35)))
-    marks = ["encrypted"] * entry.encrypted + [entry.kind] * (entry.kind != "file")
+    marks = (["encrypted"] if entry.encrypted else []) + ([entry.kind] if entry.kind != "file" else [])
     name = entry.name if entry.name.isprintable() else repr(entry.name)
     return f"{name}  ({', '.join([f'{entry.size:,} bytes', date, *marks])})"
 

@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 from brain.toolkit.formats.design import charts
-from brain.toolkit.formats.design.themes import ThemeName
+from brain.toolkit.formats.design.themes import THEMES, ThemeName
 from wolfeel import Context, Effect, Problem, WritePath, tool
 
 Text = Annotated[str, Field(max_length=200)]
@@ -38,4 +38,5 @@ async def chart_create(
         raise Problem("A chart is a PNG, so end output with .png.")
     rows = [charts.Series(each.name, each.x or labels or [], each.values) for each in series]
     chart = charts.Chart(kind, rows, title, x_label, y_label, unit, decimal)
-    return str(await context.work("skills.charts.work:create", output, chart, theme))
+    notes: list[str] = await context.work("brain.toolkit.formats.design.drawing:save_png", output, chart, THEMES[theme])
+    return " ".join([f"Wrote {output}. It is not sent: send_file does that.", *notes])

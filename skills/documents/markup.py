@@ -12,7 +12,7 @@ from markdown_it.token import Token
 from brain.core.base.errors import Problem
 from brain.core.base.paths import Paths
 from brain.toolkit.formats.design.document import Loader
-from brain.toolkit.formats.embedding import embeddable, named_picture
+from brain.toolkit.formats.images import embeddable, named_picture
 from brain.toolkit.formats.markdown import PARSER, parse
 
 _SPECIAL = re.compile(r"[\\`*]|(?<![^\W_])_(?=_{0,200}[^\s_])|~(?=~)|<(?=[A-Za-z/])|&(?=#?\w+;)|\[(?=\^)|\](?=[(:])")

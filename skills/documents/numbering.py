@@ -4,23 +4,14 @@ import re
 from collections import defaultdict
 from typing import Any
 
-W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-_ROMAN = "m 1000 cm 900 d 500 cd 400 c 100 xc 90 l 50 xl 40 x 10 ix 9 v 5 iv 4 i 1".split()
-
-
-def value(element: Any, *names: str) -> str:
-    found = None if element is None else element.find("/".join(W + name for name in names))
-    return "" if found is None else str(found.get(f"{W}val", "1"))
+from brain.toolkit.formats.text import counted
+from skills.documents.word_xml import W, value
 
 
 def _spell(number: int, form: str) -> str:
-    text = f"{number:02}" if form == "decimalZero" else str(number)
-    if form.endswith("Letter") and 0 < number < 800:
-        text = chr(97 + (number - 1) % 26) * ((number + 25) // 26)
-    elif form.endswith("Roman") and 0 < number < 4000:
-        text = ""
-        for letters, worth in zip(_ROMAN[::2], map(int, _ROMAN[1::2]), strict=True):
-            text, number = text + letters * (number // worth), number % worth
+    if form == "decimalZero":
+        return f"{number:02}"
+    text = counted(number, letters=form.endswith("Letter"), roman=form.endswith("Roman"))
     return text.upper() if form.startswith("upper") else text
 
 

@@ -4,14 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field, FiniteFloat
 
-from brain.toolkit.formats.design.look import Layout, Look
-from brain.toolkit.formats.design.themes import ThemeName
+from brain.toolkit.formats.design.themes import Layout, Look, ThemeName
 from brain.toolkit.formats.files import copy
 from brain.toolkit.formats.kinds import identify
 from brain.toolkit.formats.libreoffice import converted
 from brain.toolkit.formats.replacing import Replacement
-from skills.documents.invoice import Invoice, Item, Percent, Terms
-from skills.documents.table_edit import TableEdit
+from skills.documents.specs import Invoice, Item, Percent, TableEdit, Terms
 from wolfeel import Context, Effect, Problem, ReadPath, WritePath, tool
 
 WORK = "skills.documents.work:"

@@ -8,10 +8,10 @@ from pathlib import Path
 from markdown_it.token import Token
 
 from brain.toolkit.formats.design import themes
-from brain.toolkit.formats.design.components import Tile, way_of, words
-from brain.toolkit.formats.design.direction import direction
+from brain.toolkit.formats.design.components import Tile, direction_of, words
 from brain.toolkit.formats.design.document import Document, Head
 from brain.toolkit.formats.design.tables import Table
+from brain.toolkit.formats.text import direction
 from skills.documents.markup import data_address, fragment
 
 
@@ -26,10 +26,8 @@ def web_page(documents: list[Document]) -> str:
     top = _head(first, first.head) if first.head else ""
     parts = (fragment(list(_tokens(document)), document.load) for document in documents)
     body = f'{top}<div class="page">{_contents(first)}<main>\n{"<hr>".join(parts)}</main></div>'
-    way = "rtl" if first.turned else "ltr"
-    return (
-        f'<!doctype html>\n<html dir="{way}"><head>{head}</head>\n<body class="{first.layout}">{body}</body></html>\n'
-    )
+    opening = f'<!doctype html>\n<html dir="{"rtl" if first.rtl else "ltr"}">'
+    return f'{opening}<head>{head}</head>\n<body class="{first.layout}">{body}</body></html>\n'
 
 
 def _isolated(source: str, text: str) -> str:
@@ -52,10 +50,8 @@ def _head(document: Document, head: Head) -> str:
 
 
 def _contents(document: Document) -> str:
-    entries = enumerate(document.contents())
-    links = "".join(
-        f'<a class="depth{depth}" href="#part{n}">{_plain(words(name))}</a>' for n, (depth, name) in entries
-    )
+    parts = enumerate(document.contents())
+    links = "".join(f'<a class="depth{depth}" href="#part{n}">{_plain(words(name))}</a>' for n, (depth, name) in parts)
     return links and f"<nav>{links}</nav>"
 
 
@@ -77,28 +73,26 @@ def _tokens(document: Document) -> Iterator[Token]:
         elif id(following) in ids:
             token.attrs["id"] = ids[id(following)]
         if token.nesting == 1 and token.tag:
-            way = way_of(following) if following.type == "inline" else token.meta.get("way", "")
-            token.attrs["dir"] = way or ("rtl" if document.turned else "ltr")
+            way = direction_of(following) if following.type == "inline" else token.meta.get("way", "")
+            token.attrs["dir"] = way or ("rtl" if document.rtl else "ltr")
         yield Token("html_block", "", 0, content=f"{made}\n") if made else token
 
 
 def _tile(tile: Tile) -> str:
-    note = f"<small>{_plain(tile.note)}</small>" * bool(tile.note)
+    note = f"<small>{_plain(tile.note)}</small>" if tile.note else ""
     return f"<div><small>{_plain(tile.label)}</small><b>{_plain(tile.value)}</b>{note}</div>"
 
 
 def _table(document: Document, table: Table, rows: list[list[Token]], parties: bool) -> str:
     lines = []
-    for index, row in list(enumerate(rows))[not table.headed :]:
+    for index, row in enumerate(rows) if table.headed else enumerate(rows[1:], 1):
         tag = "td" if index else "th"
-        cells = [
-            f'<{tag} class="{side}{" figure" * figure}">{_inline(document, cell)}</{tag}>'
-            for cell, side, figure in zip(row, table.sides, table.figures, strict=True)
-        ]
+        classes = [f"{side} figure" if table.figures[n] else side for n, side in enumerate(table.sides)]
+        cells = [f'<{tag} class="{classes[n]}">{_inline(document, cell)}</{tag}>' for n, cell in enumerate(row)]
         if index in table.closing:
-            label = next(cell for cell, text in zip(row, table.texts[index], strict=True) if text)
+            label = row[table.label_column(index)]
             cells[:-1] = [f'<td class="closing" colspan="{len(row) - 1}">{_inline(document, label)}</td>']
         line = f'<tr class="total">{"".join(cells)}</tr>' if index in table.totals else f"<tr>{''.join(cells)}</tr>"
         lines.append(line if index else f"<thead>{line}</thead>")
-    kind, way = "parties" if parties else "table", "rtl" if table.turned else "ltr"
+    kind, way = "parties" if parties else "table", "rtl" if table.rtl else "ltr"
     return f'<div class="{kind}"><table dir="{way}">{"".join(lines)}</table></div>'

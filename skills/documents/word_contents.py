@@ -1,15 +1,13 @@
 """Puts page numbers into a new report's contents, from a PDF of its pages."""
 
 import contextlib
-import io
 import re
 from pathlib import Path
 from typing import Any
 
-from brain.toolkit.formats.files import load, save
-from skills.documents.numbering import W
+from brain.toolkit.formats.files import load, office_bytes, save
 from skills.documents.word_reader import open_word
-from skills.documents.word_xml import element, field_mark, field_start
+from skills.documents.word_xml import W, element, field_mark, field_start
 
 
 def _entries(word: Any) -> list[Any]:
@@ -41,6 +39,5 @@ def number(path: Path, printed: Path) -> bool:
         link.extend([element("r", element("tab")), *field, element("r", page), field_mark("end")])
     for code in word.element.body.xpath("w:p/w:r/w:instrText[starts-with(., 'TOC')]"):
         code.text = code.text.removesuffix(" \\n")  # the switch for no numbers
-    word.save(out := io.BytesIO())
-    save(path, out.getvalue())
+    save(path, office_bytes(word))
     return True

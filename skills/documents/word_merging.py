@@ -10,11 +10,11 @@ from docx.opc.packuri import PackURI
 from docxcompose.composer import Composer  # type: ignore[import-untyped]
 from lxml import etree  # type: ignore[import-untyped]
 
-from skills.documents.numbering import W
-from skills.documents.word_reader import R, related
+from skills.documents.word_reader import related
+from skills.documents.word_xml import R, W
 
 _PARAGRAPH_ID = "{http://schemas.microsoft.com/office/word/2010/wordml}paraId"
-_MARGINALS = [f"{page}{kind}" for page in ("", "first_page_", "even_page_") for kind in ("header", "footer")]
+_HEADERS_AND_FOOTERS = [f"{page}{kind}" for page in ("", "first_page_", "even_page_") for kind in ("header", "footer")]
 
 
 class _Composer(Composer):  # type: ignore[misc]
@@ -96,10 +96,10 @@ class _Composer(Composer):  # type: ignore[misc]
             picture.set(f"{R}link", self.doc.part.relate_to(link.target_ref, link.reltype, is_external=True))
 
     def fix_section_types(self, source: Any) -> None:
-        pass
+        """`merged` sees to the sections."""
 
     def fix_header_and_footers(self, source: Any) -> None:
-        pass
+        """Each file keeps its own."""
 
 
 def merged(documents: list[tuple[Any, bool]]) -> Any:
@@ -145,7 +145,7 @@ def _stand_alone(document: Any, before: Any) -> None:
     opening = document.sections[0]
     if opening.start_type in (WD_SECTION.CONTINUOUS, WD_SECTION.NEW_COLUMN):
         opening.start_type = WD_SECTION.NEW_PAGE
-    for name in _MARGINALS:
+    for name in _HEADERS_AND_FOOTERS:
         if any(not getattr(section, name).is_linked_to_previous for section in before.sections):
             getattr(opening, name).is_linked_to_previous = False
 

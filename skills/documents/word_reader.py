@@ -17,9 +17,9 @@ from lxml import etree  # type: ignore[import-untyped]
 from brain.toolkit.formats.files import load, parsing
 from brain.toolkit.formats.symbols import UNKNOWN, as_shown, is_symbolic
 from skills.documents import markup
-from skills.documents.numbering import Numbering, W, value
+from skills.documents.numbering import Numbering
+from skills.documents.word_xml import R, W, value
 
-R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
 CHARACTERS = {f"{W}tab": "\t", f"{W}ptab": "\t", f"{W}br": "\n", f"{W}cr": "\n", f"{W}noBreakHyphen": "-"}
 _CHANGES = {"ins": "ins", "moveTo": "ins", "del": "del", "moveFrom": "del"}
 _MARKS = {"b": "**", "i": "*", "strike": "~~", "dstrike": "~~", "superscript": "<sup>", "subscript": "<sub>"}
@@ -37,7 +37,8 @@ def open_word(path: Path) -> Any:
 
 def related(document: Any, *kinds: str) -> list[tuple[Any, Any]]:
     """The parts of these kinds, each with its XML."""
-    parts = [link.target_part for link in document.part.rels.values() if link.reltype.rpartition("/")[2] in kinds]
+    links = (*document.part.rels.values(), *document.part.package.rels.values())
+    parts = [link.target_part for link in links if link.reltype.rpartition("/")[2] in kinds]
     return [(part, part.element if hasattr(part, "element") else parse_xml(part.blob)) for part in parts]
 
 
@@ -111,9 +112,9 @@ class Reader:
                         author = f"{markup.escape(note.get(f'{W}author', ''))}: " if kind == "comment" else ""
                         notes.append(f"[^{prefix}{note.get(f'{W}id')}]: {author}{self._line(note)}")
         authors = markup.escape(", ".join(sorted(self._authors)))
-        remarks = f"[Tracked changes by {authors} are not yet accepted: <ins>inserted</ins>, <del>deleted</del>.]"
-        blocks = [*[remarks][: len(self._authors)], *dict.fromkeys(around["header"]), *body]
-        return "\n\n".join([*blocks, *dict.fromkeys(around["footer"]), *notes])
+        changes = f"[Tracked changes by {authors} are not yet accepted: <ins>inserted</ins>, <del>deleted</del>.]"
+        blocks = [*dict.fromkeys(around["header"]), *body, *dict.fromkeys(around["footer"]), *notes]
+        return "\n\n".join([changes, *blocks] if self._authors else blocks)
 
     def _visit(self, kind: str) -> Iterator[Any]:
         """Each part has its own links and pictures."""
@@ -257,9 +258,8 @@ class Reader:
             return "☒" if (value(element, "checked") or value(element, "default")) in ("1", "true") else "☐"
         if name == "ddList":
             entries = [entry.get(f"{W}val", "") for entry in element.iterfind(f"{W}listEntry")]
-            return markup.escape(
-                "".join(entries[int(value(element, "result") or value(element, "default") or 0) :][:1])
-            )
+            chosen = int(value(element, "result") or value(element, "default") or 0)
+            return markup.escape("".join(entries[chosen:][:1]))
         if name == "textpath" and element.get("string"):
             return f"[Watermark or WordArt: {markup.escape(element.get('string'))}]"
         if name == "OLEObject":

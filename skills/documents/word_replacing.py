@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from docx.opc.oxml import serialize_part_xml
-from docx.oxml import OxmlElement, parse_xml
+from docx.oxml import OxmlElement
 from lxml import etree  # type: ignore[import-untyped]
 
 from brain.toolkit.formats.replacing import Link, Replacement, replace_all, still_held
-from skills.documents.numbering import W
-from skills.documents.word_reader import CHARACTERS, R, font_of, related, shown
+from skills.documents.word_reader import CHARACTERS, font_of, related, shown
+from skills.documents.word_xml import R, W
 
 _PROPERTIES = "title subject description keywords category Company Manager lpwstr".split()
 _BUILT_IN_STORES = {"{6C3C8BC8-F283-45AE-878A-BAB7291924A1}": "core", "{6668398D-A668-4E3E-A5EB-62B293D839F1}": "app"}
@@ -37,13 +37,9 @@ class Package:
 
     def __init__(self, document: Any) -> None:
         self.document = document
-        self.texts = [
-            (document.part, document.element),
-            *related(document, "header", "footer", "footnotes", "endnotes"),
-        ]
-        links = document.part.package.rels.values()
-        parts = [link.target_part for link in links if link.reltype.endswith("-properties")]
-        self.properties = [(part, part.element if hasattr(part, "element") else parse_xml(part.blob)) for part in parts]
+        beside_the_body = related(document, "header", "footer", "footnotes", "endnotes")
+        self.texts = [(document.part, document.element), *beside_the_body]
+        self.properties = related(document, "core-properties", "extended-properties", "custom-properties")
         self.data = related(document, "customXml")
 
     def each(self, *tags: str) -> list[Any]:
@@ -89,7 +85,7 @@ def editing(document: Any) -> Iterator[Package]:
 def _fill_placeholder(control: Any) -> bool:
     marks = control.findall(f"{W}sdtPr/{W}showingPlcHdr")
     grey = [style for style in control.iter(f"{W}rStyle") if style.get(f"{W}val") == "PlaceholderText"]
-    for node in marks + grey * bool(marks):
+    for node in (marks + grey) if marks else ():
         node.getparent().remove(node)
     return bool(marks)
 
@@ -124,9 +120,8 @@ def replace(package: Package, changes: list[Replacement]) -> str:
     for nodes, code, old_address, link in fields:
         if link.address != old_address:
             _set_code(nodes, code.replace(f'"{old_address}"', f'"{link.address}"', 1))
-    return remarks + still_held(
-        changes, [xml for _, xml in related(package.document, "chart", "diagramData", "comments")]
-    )
+    unedited = [xml for _, xml in related(package.document, "chart", "diagramData", "comments")]
+    return remarks + still_held(changes, unedited)
 
 
 def _rewrite(atoms: list[Any], pieces: list[str]) -> None:

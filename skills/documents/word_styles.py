@@ -7,12 +7,10 @@ from docx.enum.style import WD_STYLE_TYPE
 from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 
-from brain.toolkit.formats.design.direction import direction, runs, steadied
 from brain.toolkit.formats.design.document import Document, cover_size
-from brain.toolkit.formats.design.look import MARGIN
-from brain.toolkit.formats.design.themes import HAIRLINE, INK, MUTED, WHITE
-from brain.toolkit.formats.text import clean
-from skills.documents.word_xml import EDGES, borders, element, field_mark, field_start, shading, shape, size_text
+from brain.toolkit.formats.design.themes import HAIRLINE, INK, MARGIN, MUTED, WHITE
+from brain.toolkit.formats.text import clean, direction, pin_if_rtl, runs
+from skills.documents.word_xml import EDGES, borders, element, field_mark, field_start, set_format, shading, size_text
 
 FONT = "Arial"  # on every Windows and Mac, with Arabic and Hebrew
 
@@ -28,7 +26,7 @@ def blank(document: Document) -> Any:
     section.page_width, section.page_height = map(Mm, document.look.size)
     section.left_margin = section.right_margin = section.top_margin = Mm(MARGIN)
     _styles(word.styles, document)
-    _marginals(word, document)
+    _header_and_footer(word, document)
     return word
 
 
@@ -52,7 +50,7 @@ def _styles(styles: Any, document: Document) -> None:
     for name in ("Header", "Footer"):
         _style(styles[name], 8.5, MUTED, 0, 0)
     end = element("tab", val="right", pos=round(document.look.width * 20))
-    shape(styles["Footer"].element, element("tabs", end), borders("pBdr", ("top",), HAIRLINE, space=6))
+    set_format(styles["Footer"].element, element("tabs", end), borders("pBdr", ("top",), HAIRLINE, space=6))
     title, subtitle = styles["Title"], styles["Subtitle"]
     for style in (title, subtitle):
         style.element._remove_pPr()
@@ -61,30 +59,29 @@ def _styles(styles: Any, document: Document) -> None:
         _style(subtitle, 13, WHITE, 0, 36)
         for style in (title, subtitle):
             inset = element("ind", left=560, right=560)
-            shape(style.element, borders("pBdr", EDGES, accent, space=28), shading(accent), inset)
+            set_format(style.element, borders("pBdr", EDGES, accent, space=28), shading(accent), inset)
         for depth in (1, 2):
             entry = styles.add_style(f"toc {depth}", WD_STYLE_TYPE.PARAGRAPH, builtin=True)
             _style(entry, 12 - depth, INK if depth == 1 else MUTED, 5, 5)
             dotted = element("tab", val="right", leader="dot", pos=round(document.look.width * 20))
-            shape(entry.element, element("tabs", dotted), element("ind", left=300 * (depth - 1)))
+            set_format(entry.element, element("tabs", dotted), element("ind", left=300 * (depth - 1)))
     else:
         _style(title, 26 if layout == "invoice" else 19, accent, 0, 2, bold=True)
         _style(subtitle, 11 if layout == "invoice" else 9.5, MUTED, 0, 20)
         for style in (title, subtitle):
-            shape(style.element, borders("pBdr", ("bottom",), accent, 12, 10))
+            set_format(style.element, borders("pBdr", ("bottom",), accent, 12, 10))
 
 
-def _marginals(word: Any, document: Document) -> None:
+def _header_and_footer(word: Any, document: Document) -> None:
     section, look = word.sections[0], document.look
     # A cover has neither, and a letter's first page no number.
-    section.different_first_page_header_footer = document.layout == "report" or (
-        document.layout == "letter" and not (look.header or look.footer)
-    )
+    bare_letter = document.layout == "letter" and not (look.header or look.footer)
+    section.different_first_page_header_footer = document.layout == "report" or bare_letter
     for part, text in ((section.header, look.header), (section.footer, document.footer())):
         paragraph = part.paragraphs[0]
-        for piece, turned in runs(steadied(clean(text))):
-            paragraph.add_run(piece).font.rtl = turned or None
-        if direction(text) == "rtl" or (document.turned and not direction(text)):
-            shape(paragraph._p, element("bidi"))
+        for piece, rtl in runs(pin_if_rtl(clean(text))):
+            paragraph.add_run(piece).font.rtl = rtl or None
+        if direction(text) == "rtl" or (document.rtl and not direction(text)):
+            set_format(paragraph._p, element("bidi"))
     paragraph.add_run("\t")
     paragraph._p.extend([*field_start("PAGE"), paragraph.add_run("1")._r, field_mark("end")])

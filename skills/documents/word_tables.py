@@ -9,10 +9,10 @@ from lxml import etree  # type: ignore[import-untyped]
 from brain.core.base.errors import Problem
 from brain.toolkit.formats.design.tables import is_subtotal, is_total, label_of
 from brain.toolkit.formats.text import clean, right_to_left
-from skills.documents.numbering import W, value
-from skills.documents.table_edit import TableEdit
+from skills.documents.specs import TableEdit
 from skills.documents.word_reader import font_of, within
 from skills.documents.word_replacing import text_of
+from skills.documents.word_xml import W, value
 
 LONGEST_CLOSE = 5  # rows
 
@@ -51,7 +51,7 @@ def apply(places: list[tuple[TableEdit, Any, list[Any]]]) -> str:
         for cell, text in zip(cells, edit.values, strict=False):
             _write(cell, text)
         remarks.append(f" {'Added' if edit.action == 'add_row' else 'Now'} {_spelled(row)}.")
-    return "".join(remarks[:20]) + f" And {len(remarks) - 20} more." * (len(remarks) > 20) + stale
+    return "".join(remarks[:20]) + (f" And {len(remarks) - 20} more." if len(remarks) > 20 else "") + stale
 
 
 def _refusal(cause: str) -> Problem:

@@ -9,11 +9,11 @@ from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 from markdown_it.token import Token
 
-from brain.toolkit.formats.design.components import way_of
-from brain.toolkit.formats.design.direction import runs
+from brain.toolkit.formats.design.components import direction_of
 from brain.toolkit.formats.design.document import Document
-from brain.toolkit.formats.embedding import Embedded
-from skills.documents.word_xml import element, shape, size_text
+from brain.toolkit.formats.images import Embedded
+from brain.toolkit.formats.text import runs
+from skills.documents.word_xml import element, set_format, size_text
 
 _FONTS = {"strong": "bold", "em": "italic", "s": "strike", "del": "strike", "ins": "underline", "a": "underline"}
 _FONTS |= {"b": "bold", "i": "italic", "sup": "superscript", "sub": "subscript"}
@@ -38,8 +38,8 @@ class Text:
     def write(
         self, paragraph: Any, inline: Token, room: int, *, bold: bool = False, colour: str = "", size: float = 0
     ) -> None:
-        if way_of(inline) == "rtl":
-            shape(paragraph._p, element("bidi"))
+        if direction_of(inline) == "rtl":
+            set_format(paragraph._p, element("bidi"))
         active, parent = Counter({"strong": int(bold)}), paragraph._p
         for token in inline.children or ():
             if token.type == "link_open" and not (address := str(token.attrs["href"])).startswith("#"):
@@ -66,8 +66,8 @@ class Text:
 
     def _runs(self, paragraph: Any, token: Token, room: int) -> list[Any]:
         if token.type == "text":
-            made = [(paragraph.add_run(piece), turned) for piece, turned in runs(token.content)]
-            for run in (run for run, turned in made if turned):
+            made = [(paragraph.add_run(piece), rtl) for piece, rtl in runs(token.content)]
+            for run in (run for run, rtl in made if rtl):
                 run.font.rtl = True
             return [run for run, _ in made]
         run = paragraph.add_run()

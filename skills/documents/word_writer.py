@@ -13,13 +13,13 @@ from docx.shared import Mm, Pt
 from docx.text.paragraph import Paragraph
 from markdown_it.token import Token
 
-from brain.toolkit.formats.design.components import way_of, words
+from brain.toolkit.formats.design.components import direction_of, words
 from brain.toolkit.formats.design.document import Document, Head
 from brain.toolkit.formats.design.themes import HAIRLINE
-from skills.documents.word_grids import CALLOUT_PADDING, Grids
+from skills.documents.word_grids import CALLOUT_PADDING, EMU, Grids
 from skills.documents.word_styles import blank
 from skills.documents.word_text import Text, add_picture, inline_of
-from skills.documents.word_xml import borders, element, field_mark, field_start, shape
+from skills.documents.word_xml import borders, element, field_mark, field_start, set_format
 
 LONGEST_UNBROKEN = 1200  # characters of a callout that stays on one page
 
@@ -37,11 +37,12 @@ class Writer:
         self._word, self._document, self._anchor = word, document, anchor
         self._styles = {(style.name or "").lower(): style.style_id for style in word.styles}
         self._width, self._text = word._block_width, Text(document)
-        self._grids = Grids(document, word._body, self._text, self._width // 635)
+        self._grids = Grids(document, word._body, self._text, self._width // EMU)
         self._marks = {id(inline): number for number, (_, inline) in enumerate(document.contents(), 1)}
         self._lists: list[int] = []
         self._quotes = 0
-        self._item, self._note, self._number = False, "", 0
+        self._item, self._note = False, ""  # what the next paragraph begins: a list's item, or a footnote
+        self._number = 0  # the latest list's
 
     def write(self) -> None:
         if self._document.head:
@@ -64,7 +65,7 @@ class Writer:
                 font = self._paragraph().add_run(token.content.rstrip("\n")).font
                 font.name, font.size = "Courier New", Pt(9.5)
             elif token.type in ("hr", "footnote_block_open"):
-                shape(self._paragraph()._p, borders("pBdr", ("bottom",), HAIRLINE))
+                set_format(self._paragraph()._p, borders("pBdr", ("bottom",), HAIRLINE))
             elif token.tag in ("ul", "ol"):
                 self._lists = [*self._lists, self._new_list(token)] if token.nesting == 1 else self._lists[:-1]
             elif "callout" in token.meta:
@@ -83,7 +84,7 @@ class Writer:
     def _grid(self, table: Any) -> None:
         """Word would join two tables that no paragraph parts."""
         self._anchor.addprevious(table)
-        shape(self._paragraph()._p, element("spacing", after=0, line=260, lineRule="exact"))
+        set_format(self._paragraph()._p, element("spacing", after=0, line=260, lineRule="exact"))
 
     def _callout(self, opening: Token, stream: Iterator[Token]) -> None:
         inside = list(itertools.takewhile(lambda token: token.level > opening.level, stream))
@@ -91,20 +92,20 @@ class Writer:
         frame, cell = self._grids.callout(opening.meta["callout"], whole=short)
         self._grid(frame)
         outside = self._anchor, self._width, self._grids
-        self._anchor, self._width = element("p"), self._width - 2 * CALLOUT_PADDING * 635
-        self._grids = Grids(self._document, self._word._body, self._text, self._width // 635)
+        self._anchor, self._width = element("p"), self._width - 2 * CALLOUT_PADDING * EMU
+        self._grids = Grids(self._document, self._word._body, self._text, self._width // EMU)
         cell.append(self._anchor)
         self._blocks(iter(inside))
         cell.remove(self._anchor)
         self._anchor, self._width, self._grids = outside
 
     def _head(self, head: Head) -> None:
-        document, way = self._document, element("bidi", val=int(self._document.turned))
+        document, way = self._document, element("bidi", val=int(self._document.rtl))
         if head.logo and (logo := document.load(head.logo)):
-            shape((paragraph := self._paragraph())._p, way)
+            set_format((paragraph := self._paragraph())._p, way)
             add_picture(paragraph.add_run(), logo, min(Mm(55), Mm(16) * logo[1] // logo[2]), "")
         for style, inline in (("title", head.title), ("subtitle", head.subtitle or inline_of(""))):
-            shape((paragraph := self._paragraph(style))._p, element("bidi", val=int(document.turned)))
+            set_format((paragraph := self._paragraph(style))._p, element("bidi", val=int(document.rtl)))
             self._text.write(paragraph, inline, self._width)
         if document.layout == "report":
             self._contents()
@@ -117,27 +118,27 @@ class Writer:
         levels = f"{top}-{top + any(depth for depth, _ in entries)}"
         for number, (depth, inline) in enumerate(entries, 1):
             paragraph = self._paragraph(f"toc {depth + 1}")
-            shape(paragraph._p, element("bidi", val=int(self._document.turned)))
+            set_format(paragraph._p, element("bidi", val=int(self._document.rtl)))
             self._text.write(paragraph, inline_of(words(inline)), self._width)
             link = element("hyperlink", *paragraph._p.r_lst, anchor=f"_Toc{number}")
-            start = field_start(f'TOC \\o "{levels}" \\h \\n') * (number == 1)
-            paragraph._p.extend([*start, link, *[field_mark("end")] * (number == len(entries))])
+            start = field_start(f'TOC \\o "{levels}" \\h \\n') if number == 1 else []
+            paragraph._p.extend([*start, link, *([field_mark("end")] if number == len(entries) else [])])
 
     def _block(self, inline: Token, level: int) -> None:
         style = "quote" if self._quotes else "list paragraph" if self._lists else ""
         paragraph = self._paragraph(style := f"heading {level}" if level else style)
-        if self._document.turned and not way_of(inline):
-            shape(paragraph._p, element("bidi"))
+        if self._document.rtl and not direction_of(inline):
+            set_format(paragraph._p, element("bidi"))
         if self._item:
             depth = element("ilvl", val=min(len(self._lists) - 1, 8))
-            shape(paragraph._p, element("numPr", depth, element("numId", val=self._lists[-1])))
+            set_format(paragraph._p, element("numPr", depth, element("numId", val=self._lists[-1])))
         elif self._lists:
             paragraph.paragraph_format.left_indent = Pt(24 * len(self._lists))
         if self._note:
             paragraph.add_run(self._note)
         self._item, self._note = False, ""
         if unstyled := bool(level) and style not in self._styles:
-            shape(paragraph._p, element("outlineLvl", val=level - 1))
+            set_format(paragraph._p, element("outlineLvl", val=level - 1))
         self._text.write(paragraph, inline, self._width, bold=unstyled)
         if mark := self._marks.get(id(inline)):
             paragraph._p.insert(1, element("bookmarkStart", id=mark, name=f"_Toc{mark}"))

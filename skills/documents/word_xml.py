@@ -5,8 +5,8 @@ from typing import Any
 from docx.oxml.ns import qn
 from docx.oxml.parser import oxml_parser
 
-from skills.documents.numbering import W
-
+W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
 # Word refuses a file in which these are out of order.
 _ORDER = [qn(f"w:{name}") for name in """pStyle keepNext keepLines pageBreakBefore numPr pBdr shd tabs bidi spacing ind
     contextualSpacing jc outlineLvl rPr""".split()]  # fmt: skip
@@ -15,13 +15,19 @@ _PREFIX = {"w": W.strip("{}")}
 EDGES = ("top", "left", "bottom", "right")
 
 
+def value(parent: Any, *names: str) -> str:
+    """Of the setting at this path: "1" for a bare one, and nothing if it is absent."""
+    found = None if parent is None else parent.find("/".join(W + name for name in names))
+    return "" if found is None else str(found.get(f"{W}val", "1"))
+
+
 def element(name: str, /, *children: Any, **attributes: object) -> Any:
     made = oxml_parser.makeelement(W + name, {W + key: str(text) for key, text in attributes.items()}, _PREFIX)
     made.extend(children)
     return made
 
 
-def shape(paragraph: Any, *properties: Any) -> None:
+def set_format(paragraph: Any, *properties: Any) -> None:
     """Gives a paragraph's or a style's element these properties, in place of any of the same name."""
     held = paragraph.get_or_add_pPr()
     by_name = {each.tag: each for each in (*held, *properties)}

@@ -8,25 +8,26 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import docx
+
 from brain.core.base.errors import Problem
 from brain.core.base.paths import Paths
 from brain.toolkit.formats import vcard
 from brain.toolkit.formats.decoding import BOM, encoding_of
 from brain.toolkit.formats.design.document import Document
-from brain.toolkit.formats.design.look import Look
-from brain.toolkit.formats.files import load, parsing, save
+from brain.toolkit.formats.design.themes import Look
+from brain.toolkit.formats.files import load, office_bytes, parsing, save
 from brain.toolkit.formats.kinds import kind_at
 from brain.toolkit.formats.markdown import parse
 from brain.toolkit.formats.paging import page
 from brain.toolkit.formats.replacing import Link, Replacement, occurs, replace_all
 from brain.toolkit.formats.text import clean
 from skills.documents import markup, word_replacing, word_tables
-from skills.documents.invoice import Invoice
-from skills.documents.numbering import W
-from skills.documents.table_edit import TableEdit
+from skills.documents.specs import Invoice, TableEdit
 from skills.documents.web_writer import web_page
 from skills.documents.word_reader import Reader, open_word, shown
 from skills.documents.word_writer import Writer, new_word
+from skills.documents.word_xml import W
 
 LARGEST_TEXT_MB = 20
 UNREAD_PICTURES = (
@@ -44,7 +45,7 @@ def _decoded(path: Path) -> tuple[str, str]:
         raise Problem(f"{path.name} is neither a document nor text. Ask for it as .docx or PDF.")
     with parsing(path):
         text = data.decode(encoding)
-    marked = "utf-8-sig" if encoding == "utf-8" else encoding[:6]  # These codecs write the mark back.
+    marked = "utf-8-sig" if encoding == "utf-8" else encoding[: len("utf-16")]  # These codecs write the BOM back.
     return text.removeprefix(BOM), marked if text.startswith(BOM) else encoding
 
 
@@ -83,11 +84,6 @@ def read(source: Source, form: str, offset: int, room: int, secrets: Sequence[st
     return page(_shown(source, form, hash(load(source[0]))), offset, room, secrets)
 
 
-def _bytes(document: Any) -> bytes:
-    document.save(out := io.BytesIO())
-    return out.getvalue()
-
-
 def _render(parts: list[tuple[str, markup.Pictures]], form: str, look: Look) -> tuple[bytes, str]:
     """The file, and what the model should know of it. Only text and web pages are made of several parts."""
     if form in ("md", "txt"):
@@ -101,7 +97,7 @@ def _render(parts: list[tuple[str, markup.Pictures]], form: str, look: Look) -> 
 
         data = pdf(documents[0])
     else:
-        data = web_page(documents).encode() if form == "html" else _bytes(new_word(documents[0]))
+        data = web_page(documents).encode() if form == "html" else office_bytes(new_word(documents[0]))
     return data, "".join(document.remarks() for document in documents)
 
 
@@ -112,7 +108,7 @@ def create(paths: Paths, target: Source, content: str, look: Look) -> str:
 
 
 def invoice(paths: Paths, target: Source, bill: Invoice, look: Look) -> str:
-    from skills.documents.invoice_text import written
+    from skills.documents.invoice import written
 
     content, name, sums = written(bill)
     return f" {sums}{create(paths, target, content, dataclasses.replace(look, title=name))}"
@@ -126,8 +122,6 @@ def combine(paths: Paths, sources: list[Source], target: Source) -> str:
         return _markdown(source, embed=target[1] != "txt"), markup.Pictures(paths, source[0].parent, True, faults)
 
     def as_word(source: Source) -> Any:
-        import docx
-
         if source[1] == "docx":
             return open_word(source[0])
         return docx.Document(io.BytesIO(_render([part(source)], "docx", Look())[0]))
@@ -150,7 +144,7 @@ def _word_bytes(document: Any) -> bytes:
     main._content_type = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
     for name in [name for name, link in main.rels.items() if link.reltype.endswith("/vbaProject")]:
         del main.rels[name]
-    return _bytes(document)
+    return office_bytes(document)
 
 
 def modify(

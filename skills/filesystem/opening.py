@@ -8,7 +8,7 @@ from pathlib import Path
 from brain.core.base.errors import NamesFiles
 from brain.core.base.files import list_resolved, open_resolved
 from brain.core.base.home import conversation_folder
-from brain.toolkit.formats.decoding import BLOCK, encoding_of
+from brain.toolkit.formats.decoding import BLOCK
 from brain.toolkit.formats.kinds import TEXTS, kind_at
 from wolfeel import Context, Problem
 
@@ -28,17 +28,13 @@ def _sample(context: Context, path: Path) -> bytes:
         return file.read(BLOCK)
 
 
-async def encoding_in(sample: bytes) -> str | None:
-    return await asyncio.to_thread(encoding_of, sample)
-
-
 async def contacts_in(context: Context, path: Path, room: int) -> str:
     """A vCard as a phone shows it, since its own lines may be encoded. Empty for any other file."""
     if path.suffix.lower() not in (".vcf", ".vcard") or b"VCARD" not in (await sample_of(context, path))[:99].upper():
         return ""
     text: str = await context.work("brain.toolkit.formats.vcard:read", path)
     shown = text if len(text) <= room else text[: text.rfind("\n\n", 0, room) + 1]
-    more = "More follow: document_read pages through them, and sql_query searches. " * (shown != text)
+    more = "More follow: document_read pages through them, and sql_query searches. " if shown != text else ""
     return f"{shown}\n[{more}offset=1 gives the file's own lines.]"
 
 

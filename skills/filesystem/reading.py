@@ -42,7 +42,7 @@ def read_lines(path: Path, encoding: str, wanted: Slice) -> str:
             _, lines = text.count_back(math.inf)
             return f"[The file ends at line {lines}.]" if lines else "[The file is empty.]"
     note = guess_note(encoding)
-    return _numbered(window, first, wanted, text.size) + f"\n[{note}]" * bool(note)
+    return _numbered(window, first, wanted, text.size) + (f"\n[{note}]" if note else "")
 
 
 def _after_lines(blocks: Iterator[str], count: int) -> Iterator[str]:

@@ -34,7 +34,9 @@ def find_names(paths: Paths, root: Path, pattern: str, ignored: bool, limit: int
     count, notes = 0, []
     for path, status in walk.files():
         count += 1
-        (heapq.heappush if count <= limit else heapq.heappushpop)(newest, (status.st_mtime, str(path)))
+        heapq.heappush(newest, (status.st_mtime, str(path)))
+        if count > limit:
+            heapq.heappop(newest)
         if time.monotonic() > deadline:
             notes.append(_OUT_OF_TIME)
             break
@@ -145,4 +147,4 @@ def _rows(regex: re.Pattern[str], piece: str, number: int) -> Iterator[str]:
             number, counted = number + piece.count("\n", counted, start), start
             left = max(match.start() - WIDTH // 3, 0) if len(line) > WIDTH else 0
             right = left + WIDTH
-            yield f"{number}: {'…' * (left > 0)}{line[left:right]}{'…' * (right < len(line))}"
+            yield f"{number}: {'…' if left > 0 else ''}{line[left:right]}{'…' if right < len(line) else ''}"

@@ -41,9 +41,8 @@ def _shrink_picture(file: Path, target: Path) -> tuple[Path, str]:
         part = "the first frame as " if getattr(opened, "n_frames", 1) > 1 else ""
         image = images.upright(opened)
     image.thumbnail((PICTURE_SIDE, PICTURE_SIDE))
-    images.on_white(image).save(
-        copy := target.with_suffix(".jpg"), quality=85, icc_profile=image.info.get("icc_profile")
-    )
+    copy = target.with_suffix(".jpg")
+    images.on_white(image).save(copy, quality=85, icc_profile=image.info.get("icc_profile"))
     return copy, f"{part}a JPEG of {image.width}x{image.height}"
 
 

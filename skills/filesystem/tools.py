@@ -7,13 +7,14 @@ from pydantic import Field
 
 from brain.features.changes import reverting
 from brain.toolkit import results
+from brain.toolkit.formats.decoding import encoding_of
 from brain.toolkit.formats.images import Box
 from brain.toolkit.formats.kinds import wrong_kind
+from brain.toolkit.formats.paging import NOTE_ROOM
 from brain.toolkit.pictures import LONGEST_SIDE, picture_for
 from skills.filesystem import opening, reading, shrinking, writing
 from wolfeel import Context, Effect, Need, ReadPath, Result, WritePath, tool
 
-NOTE_ROOM = 300  # for the line that says how to go on
 Limit = Annotated[int, Field(ge=1, le=1000)]
 
 
@@ -26,7 +27,7 @@ async def file_read(context: Context, path: ReadPath, offset: int = 0, limit: in
         return await asyncio.to_thread(reading.read_folder, context.paths, path, wanted)
     if not offset and not limit and (contacts := await opening.contacts_in(context, path, room)):
         return contacts
-    if encoding := await opening.encoding_in(await opening.sample_of(context, path)):
+    if encoding := await asyncio.to_thread(encoding_of, await opening.sample_of(context, path)):
         return await asyncio.to_thread(reading.read_lines, path, encoding, wanted)
     if (kind := await opening.binary_kind(context, path)) == "image":
         return await _show(context, path)
@@ -50,9 +51,7 @@ async def file_edit(
     return await writing.edit(context, path, old_string, new_string, replace_all)
 
 
-@file_edit.assess
-async def _edit_needs(context: Context, path: Path, old_string: str, new_string: str, replace_all: bool) -> list[Need]:
-    return await writing.edit_needs(context, path, old_string, new_string, replace_all)
+file_edit.assess(writing.edit_needs)
 
 
 @tool(Effect.CONTAINED, core=True, in_groups=True, secrets="keep")
@@ -137,9 +136,7 @@ async def changes_discard(context: Context, turn: int | None = None) -> str:
     return await reverting.discard(context, turn)
 
 
-@changes_discard.assess
-async def _discard_need(context: Context, turn: int | None) -> Need:
-    return await reverting.discard_need(context, turn)
+changes_discard.assess(reverting.discard_need)
 
 
 async def _show(context: Context, path: Path, crop: Box | None = None, side: int = LONGEST_SIDE) -> Result:

@@ -50,8 +50,9 @@ class Walk:
             waiting += reversed(inner)
 
     def notes(self) -> list[str]:
-        notes = [f"[.gitignore left out {self.left_out:,} entries; ignored=true includes them.]"] * bool(self.left_out)
-        return notes + [f"[{self.unreadable:,} entries could not be read.]"] * bool(self.unreadable)
+        ignored = f"[.gitignore left out {self.left_out:,} entries; ignored=true includes them.]"
+        unreadable = f"[{self.unreadable:,} entries could not be read.]"
+        return [note for note, count in ((ignored, self.left_out), (unreadable, self.unreadable)) if count]
 
     def _wanted(self, path: Path, status: os.stat_result) -> bool:
         if not stat.S_ISREG(status.st_mode) or not self._names.match(str(path)[len(self._prefix) :]):

@@ -7,6 +7,7 @@ from brain.core.base.files import append_resolved, replace_resolved
 from brain.core.base.home import stamp
 from brain.core.base.masks import PLACEHOLDER
 from brain.core.base.phrases import code_block, phrase
+from brain.toolkit.formats.decoding import encoding_of
 from brain.toolkit.formats.kinds import wrong_kind
 from skills.filesystem import editing, opening
 from wolfeel import Context, Effect, Need, Problem, Result
@@ -28,9 +29,7 @@ async def write(context: Context, path: Path, content: str, append: bool) -> Res
 
 
 async def write_need(context: Context, path: Path, content: str, append: bool) -> Need:
-    if append or not path.is_file():
-        return Need(Effect.CONTAINED)
-    if context.paths.in_files(path):
+    if append or not path.is_file() or context.paths.in_files(path):
         return Need(Effect.CONTAINED)
     try:
         _, encoding = await _text_file(context, path)
@@ -39,7 +38,8 @@ async def write_need(context: Context, path: Path, content: str, append: bool) -
     except (Problem, OSError):
         detail = phrase("This replaces a file whose content I cannot show.")
     # The scope ties an approval to the file that the card showed.
-    return Need(Effect.CONTAINED, detail=detail, scope=str(stamp(path)), explains=("content",) * _is_whole(detail))
+    scope = str(stamp(path))
+    return Need(Effect.CONTAINED, detail=detail, scope=scope, explains=("content",) if _is_whole(detail) else ())
 
 
 async def edit(context: Context, path: Path, old: str, new: str, replace_all: bool) -> Result:
@@ -50,16 +50,16 @@ async def edit(context: Context, path: Path, old: str, new: str, replace_all: bo
     return Result(f"Edited {path} in {places}.\n{diff}")
 
 
-async def edit_needs(context: Context, path: Path, old: str, new: str, replace_all: bool) -> list[Need]:
+async def edit_needs(context: Context, path: Path, old_string: str, new_string: str, replace_all: bool) -> list[Need]:
     """An edit shows the model some of the file, so it is a read as well."""
     needs = [context.paths.to_read(path)]
     if context.paths.in_files(path):
         return needs
     try:
-        planned = await _plan(context, path, old, new, replace_all)
+        planned = await _plan(context, path, old_string, new_string, replace_all)
     except (Problem, OSError):
         # The owner is not asked about an edit that must fail, unless the failure would tell what a closed file holds.
-        if context.paths.in_workspace(path) and not PLACEHOLDER.search(old):
+        if context.paths.in_workspace(path) and not PLACEHOLDER.search(old_string):
             raise
         return needs
     detail = code_block(await _diff(context, planned.before, planned.after, CARD_ROOM), "diff")
@@ -73,7 +73,7 @@ def _is_whole(diff: str) -> bool:
 
 async def _text_file(context: Context, path: Path) -> tuple[bytes, str]:
     sample = await opening.sample_of(context, path)
-    if not (encoding := await opening.encoding_in(sample)):
+    if not (encoding := await asyncio.to_thread(encoding_of, sample)):
         raise wrong_kind(path, await opening.binary_kind(context, path))
     return sample, encoding
 

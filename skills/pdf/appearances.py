@@ -12,9 +12,9 @@ from pypdf import PdfReader, PdfWriter
 from pypdf.generic import ArrayObject, DictionaryObject, FloatObject, NameObject, StreamObject
 
 from brain.core.base.errors import Problem
-from brain.toolkit.formats.design.direction import direction
 from brain.toolkit.formats.design.typesetting import FONT_CURE, FONTS, compiled, without_glyph
 from brain.toolkit.formats.design.typst_markup import literal
+from brain.toolkit.formats.text import direction
 from skills.pdf.carrying import entry
 from skills.pdf.widgets import Widget
 
@@ -57,9 +57,8 @@ def draw_texts(writer: PdfWriter, texts: list[tuple[Widget, str]], new: dict[str
             if not (number := re.search(r"field (\d+)", error.message)):
                 raise
             name = new[texts[int(number[1])][0].name]
-            raise Problem(
-                f"The text does not fit in {name}, even in small print. Shorten it. Nothing was written."
-            ) from None
+            cure = "Shorten it. Nothing was written"
+            raise Problem(f"The text does not fit in {name}, even in small print. {cure}.") from None
     for (widget, _), page in zip(texts, pages, strict=True):
         drawing = page.get_contents()
         look = _look(writer, widget, b"" if drawing is None else drawing.get_data(), page["/Resources"].clone(writer))
@@ -84,9 +83,7 @@ def draw_ticks(writer: PdfWriter, widget: Widget) -> None:
     looks = {state: entry(widget.own, "/AP", "/N", state) for state in widget.states or ["/Yes"]}
     if not all(isinstance(look, StreamObject) for look in looks.values()):
         drawings = dict.fromkeys(looks, _tick(widget, 0, 0, *_size(widget))) | {"/Off": b""}
-        made = {
-            NameObject(state): _look(writer, widget, drawn, DictionaryObject()) for state, drawn in drawings.items()
-        }
+        made = {NameObject(state): _look(writer, widget, path, DictionaryObject()) for state, path in drawings.items()}
         widget.own[NameObject("/AP")] = DictionaryObject({NameObject("/N"): DictionaryObject(made)})
         return
     for state, look in looks.items():
@@ -118,11 +115,11 @@ def _look(writer: PdfWriter, widget: Widget, content: bytes, resources: Any) -> 
     if entry(widget.own, "/BS", "/S") == "/U":
         outline = f"0 {thickness / 2} m {width} {thickness / 2} l"
     steps = []
-    for key, paint in (("/BG", f"0 0 {width} {height} re f"), ("/BC", f"{thickness} w {outline} S" * bool(thickness))):
+    border = f"{thickness} w {outline} S" if thickness else ""
+    for key, paint in (("/BG", f"0 0 {width} {height} re f"), ("/BC", border)):
         if space := {1: "g", 3: "rg", 4: "k"}.get(len(colour := entry(widget.own, "/MK", key) or [])):
-            steps.append(
-                f"{' '.join(f'{part:.3f}' for part in colour)} {space.upper() if key == '/BC' else space} {paint}"
-            )
+            operator = space.upper() if key == "/BC" else space  # Capitals set the colour of lines.
+            steps.append(f"{' '.join(f'{part:.3f}' for part in colour)} {operator} {paint}")
     turn = math.radians(entry(widget.own, "/MK", "/R") or 0)
     cosine, sine = round(math.cos(turn)), round(math.sin(turn))
     (look := StreamObject()).set_data(f"q {' '.join(steps)} Q\n".encode() + content)

@@ -40,16 +40,15 @@ def carry(writer: PdfWriter, parts: Sequence[tuple[Any, list[int]]], *, files: b
     _layers(writer, readers)
     _page_labels(writer, parts)
     attached = [pair for reader in readers for pair in attachments(reader)]
-    remarks = ""
+    remarks, names = "", ", ".join(name[:60] for name, _ in attached[:5])
     if attached and files:
         _attach(writer, attached)
-    if attached:
-        names = ", ".join(name[:60] for name, _ in attached[:5])
-        remarks = (
-            f" It keeps the attached files ({names})." if files else f" The attached files ({names}) are left out."
-        )
-    tagged = any("/StructTreeRoot" in reader.root_object for reader in readers)
-    return remarks + " The tags for screen readers could not be carried along." * tagged
+        remarks = f" It keeps the attached files ({names})."
+    elif attached:
+        remarks = f" The attached files ({names}) are left out."
+    if any("/StructTreeRoot" in reader.root_object for reader in readers):
+        remarks += " The tags for screen readers could not be carried along."
+    return remarks
 
 
 def _attach(writer: PdfWriter, attached: list[tuple[str, Any]]) -> None:
@@ -75,9 +74,8 @@ def _layers(writer: PdfWriter, readers: list[Any]) -> None:
     for other in others:
         first[NameObject("/OCGs")] = ArrayObject([*(entry(first, "/OCGs") or []), *(entry(other, "/OCGs") or [])])
         for key in ("/ON", "/OFF", "/Order", "/AS") if "/D" in first else ():
-            first["/D"][NameObject(key)] = ArrayObject(
-                [*(entry(first, "/D", key) or []), *(entry(other, "/D", key) or [])]
-            )
+            both = [*(entry(first, "/D", key) or []), *(entry(other, "/D", key) or [])]
+            first["/D"][NameObject(key)] = ArrayObject(both)
     writer.root_object[NameObject("/OCProperties")] = first
 
 

@@ -1,4 +1,4 @@
-"""Makes PDFs from PDFs. A result keeps the password of its source."""
+"""Makes PDFs from PDFs and photos. A result keeps the password of its source."""
 
 import contextlib
 import io
@@ -6,21 +6,23 @@ import logging
 from collections.abc import Iterator
 from pathlib import Path
 
-from pypdf import PageObject, PdfReader, PdfWriter, Transformation
+import PIL.ImageSequence
+from pypdf import PageObject, PaperSize, PdfReader, PdfWriter, Transformation
 from pypdf.errors import PyPdfError
 from pypdf.generic import NameObject
 
 from brain.core.base.errors import Problem
 from brain.core.base.files import replacing
 from brain.core.base.worker import progress
+from brain.toolkit.formats.images import on_white, open_image, upright
 from brain.toolkit.formats.kinds import kind_at
 from skills.pdf.carrying import carry
 from skills.pdf.opening import is_cut_short, opened
 from skills.pdf.pages import select
-from skills.pdf.photos import photo_pages
 
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # It remarks on every flaw that it works around.
 QUALITIES = {"high": (2400, 85), "medium": (1600, 70), "low": (1100, 50)}  # the longest side, and JPEG's quality
+LONGEST_SIDE = 3508  # of a photo: A4 at 300 dots an inch
 
 
 @contextlib.contextmanager
@@ -44,14 +46,11 @@ def save(writer: PdfWriter, output: Path, password: str, *sources: PdfReader) ->
     with replacing(output) as draft:
         writer.write(draft)
         size = draft.tell()
-    notes = " It keeps the password." * locked + _signature_note(*sources)
-    return f"Wrote {output}: {len(writer.pages):,} pages, {size:,} bytes.{notes}"
-
-
-def _signature_note(*sources: PdfReader) -> str:
     fields = (field for source in sources for field in (source.get_fields() or {}).values())
-    signed = any(field.get("/FT") == "/Sig" and field.get("/V") for field in fields)
-    return " The original's digital signature does not hold for this copy." * signed
+    notes = " It keeps the password." if locked else ""
+    if any(field.get("/FT") == "/Sig" and field.get("/V") for field in fields):
+        notes += " The original's digital signature does not hold for this copy."
+    return f"Wrote {output}: {len(writer.pages):,} pages, {size:,} bytes.{notes}"
 
 
 def _only(reader: PdfReader, pages: list[int], *, files: bool = True) -> tuple[PdfWriter, str]:
@@ -69,7 +68,7 @@ def merge(paths: list[Path], output: Path, password: str) -> str:
     with contextlib.ExitStack() as stack:
         for number, path in enumerate(paths, 1):
             progress()
-            reader = photo_pages(path) if kind_at(path) == "image" else stack.enter_context(reading(path, password))
+            reader = _photo_pages(path) if kind_at(path) == "image" else stack.enter_context(reading(path, password))
             readers.append(reader)
             fields = reader.get_fields() or {}
             if names & fields.keys():  # Fields of one name would share one value.
@@ -181,3 +180,22 @@ def _shrink_images(page: PageObject, done: set[int], side: int, quality: int) ->
         stored.write_to_stream(original := io.BytesIO())
         if trial.tell() < 0.9 * original.tell():
             image.replace(smaller, quality=quality)
+
+
+def _photo_pages(path: Path) -> PdfReader:
+    """Upright, as large as fits on A4, and without the camera's data. Each page of a TIFF becomes one."""
+    writer = PdfWriter()
+    try:
+        with open_image(path) as opened:
+            for frame in PIL.ImageSequence.Iterator(opened) if opened.format == "TIFF" else [opened]:
+                (image := on_white(upright(frame))).thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+                image.save(single := io.BytesIO(), "pdf", resolution=72, quality=88)
+                width, height = sorted(PaperSize.A4, reverse=image.width > image.height)
+                scale = min(width / image.width, height / image.height)
+                offset = ((width - image.width * scale) / 2, (height - image.height * scale) / 2)
+                placed = Transformation().scale(scale).translate(*offset)
+                writer.add_blank_page(width, height).merge_transformed_page(PdfReader(single).pages[0], placed)
+    except Problem as problem:
+        raise Problem(f"{path.name} cannot be used. {problem}") from None
+    writer.write(whole := io.BytesIO())
+    return PdfReader(whole)

@@ -82,9 +82,9 @@ def describe(path: Path, password: str, offset: int, room: int) -> str:
     with reading(path, password) as reader:
         for at, each in enumerate(list(_fields(reader.pages, reader, path, password).values())[offset:], offset):
             kind = "checkbox" if each.is_checkbox else f"one of {list(each.choices)}"[:1500] if each.choices else "text"
-            kind += ", read-only" * (each.get("/Ff", 0) & _READ_ONLY)
+            kind += ", read-only" if each.get("/Ff", 0) & _READ_ONLY else ""
             titles = "".join(f' "{title}"' for title in each.titles)
-            page = f", page {each.widgets[0].page}" * (len(reader.pages) > 1)
+            page = f", page {each.widgets[0].page}" if len(reader.pages) > 1 else ""
             line = f"{each.name} ({kind}{page}){titles} = {bool(each.shown) if each.is_checkbox else each.shown!r}"
             if (room := room - len(line) - 1) < 0 and lines[1:]:
                 return "\n".join([*lines, f"[More follows: call again with offset={at}]"])
@@ -117,9 +117,9 @@ def fill(path: Path, password: str, values: dict[str, Value], output: Path) -> s
         draw_texts(writer, texts, new)
         form[NameObject("/NeedAppearances")] = BooleanObject(False)
         form.pop("/XFA", None)  # It holds the old values.
-        notes = " Its calculated fields were not worked out again." * bool(form.get("/CO"))
+        notes = " Its calculated fields were not worked out again." if form.get("/CO") else ""
         guessed = [f"{key} is {name}" for name, key in new.items() if key != repr(name)][:30]
-        notes += f" By their labels, {', '.join(guessed)}." * bool(guessed)
+        notes += f" By their labels, {', '.join(guessed)}." if guessed else ""
         return f"Filled {len(new)} fields. {save(writer, output, password, reader)}{notes}"
 
 

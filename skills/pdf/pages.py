@@ -1,10 +1,10 @@
 """Page selections as people write them."""
 
-import itertools
 import re
 from collections.abc import Iterable
 
 from brain.core.base.errors import Problem
+from brain.toolkit.formats.text import consecutive
 
 MOST_PAGES = 50_000
 _END = r"\d{1,9}|last|end"
@@ -39,6 +39,5 @@ def _expand(part: str, count: int) -> range:
 
 def spell(pages: Iterable[int], most: int = MOST_PAGES) -> str:
     """The reverse of `select`, cut short after `most` ranges."""
-    runs = [[page for _, page in run] for _, run in itertools.groupby(enumerate(pages), lambda at: at[1] - at[0])]
-    parts = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
-    return ",".join(parts[:most]) + ",…" * (len(parts) > most)
+    parts = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in consecutive(pages)]
+    return ",".join(parts[:most]) + (",…" if len(parts) > most else "")

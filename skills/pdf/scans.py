@@ -73,7 +73,7 @@ def recognise_page(document: Document, number: int, *, whole: bool) -> str:
             # What is typed over a scanned form belongs beside its labels, but is known without recognition.
             pieces = pdf_letters.pieces(glyphs_of(letters, text)).get(angle, [])
             for piece in pieces:
-                point = pdf_letters.turned_back((piece.left + piece.right) / 2, piece.baseline, angle)
+                point = pdf_letters.turned((piece.left + piece.right) / 2, piece.baseline, angle)
                 if any(box[0] < point[0] < box[2] and box[1] < point[1] < box[3] for box in drawn.pictures):
                     lengths = (piece.left - left, piece.right - left, piece.baseline - top, piece.size)
                     over.append(Piece(legible(piece.text), *(length * scale for length in lengths)))

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import itertools
+import math
 import os
 import re
 import unicodedata
@@ -28,12 +29,8 @@ RECOGNISED = "recognised (OCR), which may err: check figures that matter"
 CUT_SHORT = "The file is cut short (truncated), so parts may be missing."
 _MARKS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u00ad\u200b-\u200f]")
 _PLAIN = {"‘": "'", "’": "'", "“": '"', "”": '"', "‐": "", "–": "", "−": "", "-": ""}
-_PLAIN |= {
-    "ı": "i",
-    "\u06cc": "\u064a",
-    "\u06a9": "\u0643",
-    "\u06be": "\u0647",
-}  # Fonts give Arabic letters Persian names.
+# Fonts give Arabic letters Persian names.
+_PLAIN |= {"ı": "i", "\u06cc": "\u064a", "\u06a9": "\u0643", "\u06be": "\u0647"}
 _LOOSE_ACCENT = re.compile(r"[´ˆ˜¯˘˙¨˚˝ˇ¸˛](?:(?=\w)|(?<=\w.))")  # as TeX draws it, apart from its letter
 
 
@@ -50,7 +47,7 @@ def info(path: Path, password: str, room: int) -> str:
         size = f"{os.fstat(file.fileno()).st_size:,} bytes"
         lines = [f"{path.name}: {count:,} pages, {width / 72 * 25.4:.0f} x {height / 72 * 25.4:.0f} mm, {size}."]
         lines += [f"{key}: {value[:200]}" for key, value in document.get_metadata_dict(skip_empty=True).items()]
-        sample = range(1, count + 1, -(-count // SAMPLED_PAGES))
+        sample = range(1, count + 1, math.ceil(count / SAMPLED_PAGES))
         scans = sum(page_content(document, number).scanned for number in sample)
         notes = {
             CUT_SHORT: is_cut_short(file),
@@ -85,11 +82,11 @@ def _attached(document: Document) -> str:
 
 
 def _left_out(file: BinaryIO, document: Document) -> list[str]:
+    is_xfa = document.get_formtype() == pdfium.raw.FORMTYPE_XFA_FULL
     notes = {
         CUT_SHORT: is_cut_short(file),
         _attached(document): document.count_attachments(),
-        "It is an XFA form, whose content only Adobe Reader shows.": document.get_formtype()
-        == pdfium.raw.FORMTYPE_XFA_FULL,
+        "It is an XFA form, whose content only Adobe Reader shows.": is_xfa,
     }
     return [note for note, holds in notes.items() if holds]
 
@@ -124,24 +121,22 @@ def read(
                 break
             parts.append(head + body)
             room -= len(head) + len(body) + 2
-            scanned += [number] * content.scanned
+            if content.scanned:
+                scanned.append(number)
         return "\n\n".join(parts), scanned
 
 
 def _with_pictures(content: Content, scans: Scans, number: int) -> tuple[str, str]:
     """What kind of page it is, and all of its text."""
-    text = content.text
+    text, pictures = content.text, "pictures" if content.pictures > 1 else "picture"
+    if content.recognised and not content.scanned:
+        return f": a scan, with text that its maker {RECOGNISED}", text
     if not (content.scanned or content.pictures):
-        return f": a scan, with text that its maker {RECOGNISED}" if content.recognised else ": blank" * (
-            not text
-        ), text
-    found = scans.text(number, whole=content.scanned)
-    kind = (
-        ": a scan or picture" if content.scanned else f", with {content.pictures} picture{'s' * (content.pictures > 1)}"
-    )
-    if not found:
+        return "" if text else ": blank", text
+    kind = ": a scan or picture" if content.scanned else f", with {content.pictures} {pictures}"
+    if not (found := scans.text(number, whole=content.scanned)):
         return f"{kind}, in which no text was found", text
-    return kind, f"{text}\n[Text in the picture{'s' * (content.pictures > 1)}, {RECOGNISED}:]\n{found}".lstrip("\n")
+    return kind, f"{text}\n[Text in the {pictures}, {RECOGNISED}:]\n{found}".lstrip("\n")
 
 
 def _fold(line: str) -> str:
@@ -197,7 +192,7 @@ def search(path: Path, password: str, query: str, pages: str, limit: int, folder
                 if kind:
                     pictured[number] = kind == b"scan"
                 if times := folded.count(sought):
-                    matches.append(_Match(number, times, entry * (len(matches) < limit)))
+                    matches.append(_Match(number, times, entry if len(matches) < limit else b""))
         scans = _scans(path, file, document, password, folder)
         more, notes = _search_pictures(scans, pictured, len(wanted), sought)
         lines = _report(document, sorted(matches + more), needle, wanted, limit, room, masks)
@@ -209,7 +204,7 @@ def _search_pictures(
 ) -> tuple[list[_Match], list[str]]:
     """`pictured` says of each page whether it is a scan. A long book's figures are read only when asked for."""
     scanned = sum(pictured.values())
-    few = FEW_PICTURES * (count <= LONG_BOOK)
+    few = FEW_PICTURES if count <= LONG_BOOK else 0
     scans_matter = scanned <= few or scanned * 2 >= count
     matches, skipped, illegible = [], [], []
     for number, whole in pictured.items():
@@ -221,7 +216,8 @@ def _search_pictures(
             skipped.append(number)
             continue
         words, warned, _ = text.partition(UNREAD)
-        illegible += [number] * bool(warned)
+        if warned:
+            illegible.append(number)
         if times := (entry := _entry("", words)).split(b"\t")[1].count(sought):
             matches.append(_Match(number, times, entry, recognised=True))
     notes = []
@@ -248,7 +244,7 @@ def _report(
         if not match.recognised and re.search(r"\d", snippet):
             laid_out = page_content(document, match.page, columns=True).text
             snippet = _snippet(" ".join(re.sub(r"(?<=\S)  +", " | ", laid_out).split()), needle, masks) or snippet
-        about = f" ({match.times} times)" * (match.times > 1) + " (recognised)" * match.recognised
+        about = (f" ({match.times} times)" if match.times > 1 else "") + (" (recognised)" if match.recognised else "")
         if (room := room - len(line := f"Page {match.page}{about}: {snippet}") - 1) < 900:
             break
         shown.append(line)

@@ -4,15 +4,14 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from brain.core.base.home import write_atomically
-from brain.core.base.messages import Image
-from brain.toolkit.formats.design.look import Layout, Look
-from brain.toolkit.formats.design.themes import ThemeName
-from brain.toolkit.pictures import picture_for
+from brain.toolkit.formats.design.themes import Layout, Look, ThemeName
+from brain.toolkit.pictures import pictures_for
 from skills.pdf.pages import spell
 from wolfeel import Context, Effect, Problem, ReadPath, Result, WritePath, tool
 
 NOTE_ROOM = 500  # for the lines that say how to go on
 SCANS_SHOWN = 3
+UNSEEN_SCAN = "[A scanned page, which you cannot see. What could be recognised in it is above.]"
 
 
 def _as_text(value: object) -> object:
@@ -34,10 +33,6 @@ def _room(context: Context) -> int:
 def _stem(context: Context) -> Path:
     """In the conversation's own folder, which is erased with it."""
     return (stem := context.output_file("")).parent.resolve() / stem.name
-
-
-async def _views(context: Context, files: list[Path]) -> tuple[Image, ...]:
-    return tuple([(await picture_for(context, file)).image for file in files])
 
 
 @tool(Effect.READ, in_groups=True)
@@ -72,10 +67,8 @@ async def pdf_read(
     shown, rest = spell(scans[:SCANS_SHOWN]), spell(scans[SCANS_SHOWN:], 20)
     files, _ = await _work(context, "pictures:render", path, password, shown, 150, "jpeg", _stem(context))
     more = f' See the others with pdf_render_pages(pages="{rest}").' if rest else ""
-    for image in (views := await _views(context, files)):
-        write_atomically(
-            image.words_file, "[A scanned page, which you cannot see. What could be recognised in it is above.]"
-        )
+    for image in (views := await pictures_for(context, files)):
+        write_atomically(image.words_file, UNSEEN_SCAN)
     return Result(f"{text}\n[Scanned pages {shown} are attached as pictures.{more}]", views)
 
 
@@ -91,7 +84,7 @@ async def pdf_render_pages(
     """See pages as printed, 8 at a time: for figures, tables and scans. Each is saved as a file that can be sent."""
     files, rest = await _work(context, "pictures:render", path, password, pages, dpi, format, _stem(context))
     more = f'\n[More follows: call again with pages="{rest}"]' if rest else ""
-    return Result("\n".join(map(str, files)) + more, await _views(context, files))
+    return Result("\n".join(map(str, files)) + more, await pictures_for(context, files))
 
 
 @tool(Effect.READ, in_groups=True)

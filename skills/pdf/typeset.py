@@ -9,14 +9,14 @@ import pypdfium2 as pdfium  # type: ignore[import-untyped]
 from brain.core.base.errors import Problem
 from brain.core.base.paths import Paths
 from brain.toolkit.formats.decoding import decode
-from brain.toolkit.formats.design.direction import direction
 from brain.toolkit.formats.design.document import Document
-from brain.toolkit.formats.design.look import Look
+from brain.toolkit.formats.design.themes import Look
 from brain.toolkit.formats.design.typesetting import FONT_CURE, FONTS, compiled, pdf, without_glyph
 from brain.toolkit.formats.design.typst_markup import literal
-from brain.toolkit.formats.embedding import named_picture
 from brain.toolkit.formats.files import load, save
+from brain.toolkit.formats.images import named_picture
 from brain.toolkit.formats.kinds import kind_at, wrong_kind
+from brain.toolkit.formats.text import direction
 
 
 def watermark(words: str) -> bytes:

@@ -108,12 +108,10 @@ def _label(box: Box, pieces: list[Piece], boxes: list[Box], *, tick: bool) -> st
     level = [piece for piece in pieces if top - 1 < piece.baseline - piece.size / 3 < bottom]
     over = [piece for piece in pieces if piece.left < right - 2 and piece.right > left + 2]
     # Each with how far off it is. A box's label is before it or above it, and a tick's is more often after it.
-    before = [(left - piece.right + off(piece), piece) for piece in level if piece.left < left > piece.right - 6]
+    before = [(left - piece.right + off(piece), piece) for piece in level if left > max(piece.left, piece.right - 6)]
     after = [(piece.left - right + off(piece), piece) for piece in level if piece.left > right - 6]
     above = [(top - piece.baseline, piece) for piece in over if piece.baseline < top + 4]
-    below = [
-        (piece.baseline - piece.size - bottom, piece) for piece in over if piece.baseline - piece.size > bottom - 4
-    ]
+    below = [(gap, piece) for piece in over if (gap := piece.baseline - piece.size - bottom) > -4]
     inside = [(piece.baseline - top, piece) for piece in over if piece in level and piece.left > left - 4]
     first, then, upper, lower, within = (min(side, default=None) for side in (before, after, above, below, inside))
 
@@ -141,16 +139,14 @@ def _label(box: Box, pieces: list[Piece], boxes: list[Box], *, tick: bool) -> st
 
 
 def _stands_on_a_box(piece: Piece, boxes: list[Box]) -> bool:
-    return any(
-        left < piece.right and right > piece.left and -4 < top - piece.baseline < 6 for left, top, right, _ in boxes
-    )
+    tops = (top for left, top, right, _ in boxes if left < piece.right and right > piece.left)
+    return any(-4 < top - piece.baseline < 6 for top in tops)
 
 
 def _heads(piece: Piece, box: Box, boxes: list[Box]) -> bool:
     """Whether it stands right above a column of boxes like this one."""
-    return any(
-        abs(left - box[0]) + abs(right - box[2]) < 4 and -4 < top - piece.baseline < 20 for left, top, right, _ in boxes
-    )
+    tops = (top for left, top, right, _ in boxes if abs(left - box[0]) + abs(right - box[2]) < 4)
+    return any(-4 < top - piece.baseline < 20 for top in tops)
 
 
 def _follows_a_box(piece: Piece, boxes: list[Box]) -> bool:

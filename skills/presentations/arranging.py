@@ -96,7 +96,7 @@ def _unlink(deck: Any, gone: set[Any], kept: list[Any]) -> str:
         for name in names:
             part.rels.pop(name)
         buttons |= {numbers[part]} if part in numbers else set()
-    return f" Links to deleted slides were removed from slides {sorted(buttons)}." * bool(buttons)
+    return f" Links to deleted slides were removed from slides {sorted(buttons)}." if buttons else ""
 
 
 def _drop_summary(deck: Any) -> None:

@@ -2,6 +2,7 @@
 
 import copy
 import io
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,10 +17,9 @@ from pptx.util import Pt
 from brain.core.base.errors import Problem
 from brain.core.base.paths import Paths
 from brain.toolkit.formats.design import arithmetic, charts, fitting
-from brain.toolkit.formats.design.direction import direction
 from brain.toolkit.formats.design.tables import Table
-from brain.toolkit.formats.embedding import Embedded, named_picture
-from brain.toolkit.formats.text import clean
+from brain.toolkit.formats.images import Embedded, named_picture
+from brain.toolkit.formats.text import clean, direction
 from skills.presentations.charts import NATIVE, add_chart
 from skills.presentations.checking import font_size
 from skills.presentations.master import theme_of
@@ -27,19 +27,19 @@ from skills.presentations.shapes import SMALLEST, Box, Line, box_of, paint, plac
 from skills.presentations.slides import Slide, run_right_to_left
 
 GAP, MOST_COLUMNS = 20, 12
-_COVERS = ("title", "section", "closing", "quote")
+# With the types of PowerPoint's layouts that suit each, best first.
+_COVERS = {"title": ("title",), "closing": ("title",), "section": ("secHead", "title"), "quote": ("secHead", "title")}
 _FIELDS = dict.fromkeys(_COVERS, "") | dict.fromkeys(("columns", "cards", "stats", "steps"), "items")
 _TITLES, _BODIES = ("TITLE", "CENTER_TITLE"), ("BODY", "OBJECT", "SUBTITLE")
-_MARGINALS = ("FOOTER", "SLIDE_NUMBER")
 _NO_GRID = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"  # PowerPoint's table style without fills or lines
 
 
 def add_slides(deck: Any, master: Any, specs: Sequence[Slide], paths: Paths) -> str:
     """At the end. Returns what the model should know."""
-    notes, turned = list[str](), run_right_to_left(specs)
+    notes, rtl = list[str](), run_right_to_left(specs)
     for number, spec in enumerate(specs, 1):
         try:
-            notes += (f" Slide {number}: {note}" for note in _Builder(deck, master, spec, turned).build(paths))
+            notes += (f" Slide {number}: {note}" for note in _Builder(deck, master, spec, rtl).build(paths))
         except Problem as problem:
             raise Problem(f"Nothing was written. Slide {number}: {problem}") from None
     # PowerPoint wants the notes master listed, which the library leaves out.
@@ -75,18 +75,17 @@ def _layout(master: Any, *wanted: str) -> Any:
 
 
 class _Builder:
-    def __init__(self, deck: Any, master: Any, spec: Slide, turned: bool) -> None:
+    def __init__(self, deck: Any, master: Any, spec: Slide, rtl: bool) -> None:
         needed = _FIELDS.get(spec.layout, spec.layout)
         beside = ("bullets",) if spec.layout in ("image", "chart") else ()
         for name in ("bullets", "items", "table", "chart", "image"):
             if name not in beside and bool(getattr(spec, name)) != (name == needed):
                 raise Problem(f"the layout {spec.layout} {'needs' if name == needed else 'has no place for'} {name}.")
         self._spec, self._master, self._notes = spec, master, list[str]()
-        self._turned = turned if not (way := direction(f"{spec.title} {spec.text}")) else way == "rtl"
+        self._rtl = way == "rtl" if (way := direction(f"{spec.title} {spec.text}")) else rtl
         self._width, self._height = deck.slide_width.pt, deck.slide_height.pt
         self._unit = self._height / 540  # Sizes here are for a slide of that height.
-        wanted: tuple[str, ...] = ("title",) if spec.layout in ("title", "closing") else ("secHead", "title")
-        wanted = wanted if not needed else ("obj", "tx") if spec.bullets else ("titleOnly", "obj", "tx")
+        wanted = _COVERS.get(spec.layout) or (("obj", "tx") if spec.bullets else ("titleOnly", "obj", "tx"))
         self._slide = deck.slides.add_slide(_layout(master, *wanted))
 
     def build(self, paths: Paths) -> list[str]:
@@ -102,8 +101,8 @@ class _Builder:
         for shape in list(slide.placeholders):
             if not (shape.has_text_frame and shape.text_frame.text):
                 shape._element.getparent().remove(shape._element)
-        for shape in _holders(slide.slide_layout, *_MARGINALS) * (spec.layout not in _COVERS):
-            if shape.text_frame.text:
+        for shape in _holders(slide.slide_layout, "FOOTER", "SLIDE_NUMBER"):
+            if shape.text_frame.text and spec.layout not in _COVERS:
                 slide.shapes.clone_placeholder(shape)
                 slide.shapes[-1]._element.append(copy.deepcopy(shape._element.txBody))
         return self._notes
@@ -129,12 +128,12 @@ class _Builder:
             paragraph = frame.add_paragraph() if index else frame.paragraphs[0]
             if listed:
                 paragraph.level = min((len(text) - len(text.lstrip(" "))) // 2, 4)
-                text = "• " * (not shape.is_placeholder) + text.strip().removeprefix("- ")
+                text = ("• " if not shape.is_placeholder else "") + text.strip().removeprefix("- ")
             own = font_size(shape, paragraph, self._slide) if shape.is_placeholder else size * self._unit
             lines.append(Line(text, own, bold=kinds == _TITLES))
-            write(paragraph, text, self._turned)
-        gap, limit = 14 * listed * self._unit, min(1, most * self._unit / lines[0].size)
-        scale = min(limit, scale_to_fit(lines, box.width - 20 - 40 * listed, box.height - 8, gap))
+            write(paragraph, text, self._rtl)
+        gap, limit = 14 * self._unit if listed else 0, min(1, most * self._unit / lines[0].size)
+        scale = min(limit, scale_to_fit(lines, box.width - (60 if listed else 20), box.height - 8, gap))
         for index, (paragraph, line) in enumerate(zip(frame.paragraphs, lines, strict=True)):
             if index:
                 paragraph.space_before = Pt(gap * scale)
@@ -168,7 +167,7 @@ class _Builder:
             self._fill(_BODIES, spec.bullets, box, 24)
         elif spec.bullets:
             narrow, wide = box.width * 0.38, box.width * 0.62 - GAP
-            lefts = (box.left + wide + GAP, box.left) if self._turned else (box.left, box.left + narrow + GAP)
+            lefts = (box.left + wide + GAP, box.left) if self._rtl else (box.left, box.left + narrow + GAP)
             self._fill(_BODIES, spec.bullets, box._replace(left=lefts[0], width=narrow), 20, most=20)
             box = box._replace(left=lefts[1], width=wide)
         if spec.items:
@@ -193,7 +192,7 @@ class _Builder:
         if chart.kind in ("pie", "donut") and (joined := len(chart.values) - len(chart.slices())):
             self._notes.append(f"the {joined + 1} smallest slices are joined as one.")
         if chart.kind in NATIVE:
-            return add_chart(self._slide, chart, box, self._turned, 14 * self._unit)
+            return add_chart(self._slide, chart, box, self._rtl, 14 * self._unit)
         from brain.toolkit.formats.design.drawing import draw
 
         drawn = draw(chart, theme_of(self._master), (box.width / 110 / self._unit, 3.2))
@@ -203,18 +202,18 @@ class _Builder:
     def _cards(self, box: Box) -> None:
         spec, unit, count = self._spec, self._unit, len(self._spec.items)
         across = count if count <= 3 or (count == 4 and spec.layout != "cards") else (count + 1) // 2
-        rows, size, inset = -(-count // across), 44 if spec.layout == "stats" else 22, 18 * unit
+        rows, inset, steps = math.ceil(count / across), 18 * unit, spec.layout == "steps"
         width, height = (box.width - GAP * (across - 1)) / across, (box.height - GAP * (rows - 1)) / rows
         cards: list[list[Line]] = []
         for number, item in enumerate(spec.items, 1):
-            lines = [Line(str(number), 32 * unit, COLOUR.ACCENT_1, True)] * (spec.layout == "steps" and rows == 1)
-            heading = f"{number}. {item.heading}" if spec.layout == "steps" and rows > 1 else item.heading
-            # A figure stays on one line.
-            own = size * unit
-            own = min(own, max((width - 2 * inset) / (fitting.ems(heading) * 1.1 or 1), 24)) if size == 44 else own
-            lines.append(Line(heading, own, COLOUR.ACCENT_1, True))
+            lines = [Line(str(number), 32 * unit, COLOUR.ACCENT_1, True)] if steps and rows == 1 else []
+            heading = f"{number}. {item.heading}" if steps and rows > 1 else item.heading
+            size = 22 * unit
+            if spec.layout == "stats":  # A figure is large, but stays on one line.
+                size = min(44 * unit, max((width - 2 * inset) / (fitting.ems(heading) * 1.1 or 1), 24))
+            lines.append(Line(heading, size, COLOUR.ACCENT_1, True))
             cards.append(lines + [Line(text, 18 * unit, COLOUR.TEXT_1) for text in item.text.splitlines()])
-        if size == 44:
+        if spec.layout == "stats":
             least = min(lines[0].size for lines in cards)
             cards = [[lines[0]._replace(size=least), *lines[1:]] for lines in cards]
         room = width - 2 * inset
@@ -224,7 +223,7 @@ class _Builder:
         top = box.top + (box.height - rows * height - GAP * (rows - 1)) / 3
         for index, lines in enumerate(cards):
             row, column = divmod(index, across)
-            left = box.left + (across - 1 - column if self._turned else column) * (width + GAP)
+            left = box.left + (across - 1 - column if self._rtl else column) * (width + GAP)
             self._card(Box(left, top + row * (height + GAP), width, height), lines, scale, inset)
 
     def _card(self, box: Box, lines: list[Line], scale: float, inset: float) -> None:
@@ -236,15 +235,15 @@ class _Builder:
         frame.margin_left = frame.margin_right = frame.margin_top = frame.margin_bottom = Pt(inset)
         for index, line in enumerate(lines):
             paragraph = frame.add_paragraph() if index else frame.paragraphs[0]
-            paragraph.alignment, paragraph.space_before = PP_ALIGN.LEFT, Pt(8 * scale * bool(index))
-            write(paragraph, line.text, self._turned)
+            paragraph.alignment, paragraph.space_before = PP_ALIGN.LEFT, Pt(8 * scale if index else 0)
+            write(paragraph, line.text, self._rtl)
             style(paragraph, line, scale)
 
     def _table(self, box: Box) -> None:
         if not 0 < (count := max(map(len, self._spec.table))) <= MOST_COLUMNS:
             raise Problem(f"a table takes 1 to {MOST_COLUMNS} columns.")
         rows = [row + [""] * (count - len(row)) for row in self._spec.table]
-        table = Table(rows, [""] * count, self._turned)
+        table = Table(rows, [""] * count, self._rtl)
         self._notes += arithmetic.check([table])
         for largest in (18, 16, 14, SMALLEST):
             widths, size = fitting.columns(rows, table.figures, box.width, largest * self._unit, SMALLEST * self._unit)
@@ -253,7 +252,7 @@ class _Builder:
                 break
         spare = min(max(box.height - sum(heights), 0) / len(rows), 20 * self._unit)
         drawn = self._slide.shapes.add_table(len(rows), count, *box.lengths()).table
-        way = -1 if table.turned else 1  # LibreOffice ignores a table's own direction.
+        way = -1 if table.rtl else 1  # LibreOffice ignores a table's own direction.
         drawn._tbl.tblPr.find("{*}tableStyleId").text = _NO_GRID
         for column, width in zip(drawn.columns, widths[::way], strict=True):
             column.width = Pt(width)

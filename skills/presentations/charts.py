@@ -18,6 +18,8 @@ from skills.presentations.shapes import Box, paint
 NATIVE = {"column": "COLUMN_CLUSTERED", "bar": "BAR_CLUSTERED", "stacked_bar": "COLUMN_STACKED", "line": "LINE_MARKERS"}
 NATIVE |= {"area": "AREA", "scatter": "XY_SCATTER", "pie": "PIE", "donut": "DOUGHNUT", "radar": "RADAR"}
 
+_CIRCLE = 8  # of PowerPoint's styles of marker
+
 
 class _AsText:
     _workbook_writer: Any
@@ -75,25 +77,22 @@ def _label(series: Any, code: str, size: float, position: Any, *, share: bool = 
     return labels
 
 
-def add_chart(slide: Any, chart: Chart, box: Box, turned: bool, size: float) -> None:
+def add_chart(slide: Any, chart: Chart, box: Box, rtl: bool, size: float) -> None:
     """`size` is that of its letters."""
     frame = slide.shapes.add_chart(XL_CHART_TYPE[NATIVE[chart.kind]], *box.lengths(), _data(chart))
     drawn, is_round = frame.chart, chart.kind in ("pie", "donut")
-    drawn.font.size, drawn.font.color.theme_color, drawn.has_title = (
-        Pt(size * (1.3 if is_round else 1)),
-        COLOUR.TEXT_1,
-        False,
-    )
+    drawn.font.size, drawn.font.color.theme_color = Pt(size * (1.3 if is_round else 1)), COLOUR.TEXT_1
+    drawn.has_title = False
     drawn.has_legend, drawn.plots[0].vary_by_categories = is_round or len(chart.series) > 1, is_round
     if drawn.has_legend:
-        side = XL_LEGEND_POSITION.LEFT if turned else XL_LEGEND_POSITION.RIGHT
+        side = XL_LEGEND_POSITION.LEFT if rtl else XL_LEGEND_POSITION.RIGHT
         drawn.legend.position = side if is_round else XL_LEGEND_POSITION.BOTTOM
         drawn.legend.include_in_layout = False
     if is_round:
         _slices(drawn.plots[0], chart, size)
     else:
         _series(drawn.plots[0], chart, box, size)
-        _axes(drawn, chart, turned, size * 6 / 7)
+        _axes(drawn, chart, rtl, size * 6 / 7)
 
 
 def _slices(plot: Any, chart: Chart, size: float) -> None:
@@ -114,22 +113,21 @@ def _series(plot: Any, chart: Chart, box: Box, size: float) -> None:
             _colour(series.format.line.fill, index)
             series.format.line.width = Pt(2.5)
         if chart.kind in ("line", "scatter"):
-            series.marker.style, series.marker.size = (8, 8) if len(chart.labels) <= 40 else (8, 3)
+            series.marker.style, series.marker.size = _CIRCLE, 8 if len(chart.labels) <= 40 else 3
             _colour(series.marker.format.fill, index)
             series.marker.format.line.fill.background()
         elif chart.kind != "radar":
             _colour(series.format.fill, index)
         if chart.kind == "area" and len(chart.series) > 1:  # or the last would hide the others
-            (colour := series._element.find("{*}spPr//{*}schemeClr")).append(
-                colour.makeelement(colour.tag.replace("schemeClr", "alpha"), val="55000")
-            )
+            colour = series._element.find("{*}spPr//{*}schemeClr")
+            colour.append(colour.makeelement(colour.tag.replace("schemeClr", "alpha"), val="55000"))
         if chart.kind in ("column", "bar", "stacked_bar"):
             series.invert_if_negative, plot.gap_width = False, office_charts.gap(len(chart.labels))
         if fitted:
             _label(series, *fitted, XL_LABEL_POSITION.ABOVE if chart.kind == "line" else XL_LABEL_POSITION.OUTSIDE_END)
 
 
-def _axes(drawn: Any, chart: Chart, turned: bool, size: float) -> None:
+def _axes(drawn: Any, chart: Chart, rtl: bool, size: float) -> None:
     named, measured = drawn.category_axis, drawn.value_axis
     named.major_tick_mark = measured.major_tick_mark = XL_TICK_MARK.NONE
     measured.has_major_gridlines = True
@@ -148,7 +146,7 @@ def _axes(drawn: Any, chart: Chart, turned: bool, size: float) -> None:
     if chart.kind != "radar":  # Names stay clear of bars that go below zero.
         named.tick_label_position = XL_TICK_LABEL_POSITION.LOW
     if chart.kind == "bar":
-        named.reverse_order, measured.reverse_order = True, turned
+        named.reverse_order, measured.reverse_order = True, rtl
         measured.tick_label_position = XL_TICK_LABEL_POSITION.HIGH
     if (measure := chart.measure()) and chart.kind != "radar":
         measured.axis_title.text_frame.text = clean(measure)

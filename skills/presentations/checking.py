@@ -53,21 +53,12 @@ def faults(deck: Any, slide: Any) -> Iterator[str]:
             continue
         height = shape.height
         if getattr(shape, "has_table", False):
-            widths = [column.width for column in shape.table.columns]
-            height = sum(
-                max(
-                    row.height,
-                    *(_needed(shape, c.text_frame, w, slide) for c, w in zip(row.cells, widths, strict=False)),
-                )
-                for row in shape.table.rows
-            )
+            height, widths = 0, [column.width for column in shape.table.columns]
+            for row in shape.table.rows:
+                cells = zip(row.cells, widths, strict=False)
+                height += max(row.height, *(_needed(shape, cell.text_frame, width, slide) for cell, width in cells))
         elif text and _needed(shape, shape.text_frame, shape.width, slide) > height * 1.1 + 50_000:
             yield f"the text {name} probably overflows its box"
-        over = (
-            -shape.left,
-            -shape.top,
-            shape.left + shape.width - deck.slide_width,
-            shape.top + height - deck.slide_height,
-        )
-        if max(over) > 50_000 and not shape.rotation:
+        right, bottom = shape.left + shape.width - deck.slide_width, shape.top + height - deck.slide_height
+        if max(-shape.left, -shape.top, right, bottom) > 50_000 and not shape.rotation:
             yield f"{name} reaches past the slide's edge"

@@ -54,21 +54,21 @@ def blank(theme: Theme, slides: Sequence[Slide]) -> Any:
     deck: Any = pptx.Presentation()
     for layout in [layout for layout in deck.slide_layouts if layout.element.get("type") not in _KEPT]:
         deck.slide_layouts.remove(layout)
-    master, layouts, turned = deck.slide_master, list(deck.slide_layouts), run_right_to_left(slides)
+    master, layouts, rtl = deck.slide_master, list(deck.slide_layouts), run_right_to_left(slides)
     for shape in (shape for holder in (master, *layouts) for shape in holder.placeholders):
         if shape._element.xpath("p:spPr/a:xfrm"):
             shape.left, shape.width = shape.left * 4 // 3, shape.width * 4 // 3
     deck.slide_width, deck.slide_height = Pt(WIDTH), Pt(HEIGHT)
     deck.element.sldSz.attrib.pop("type", None)
     _colour(master, theme)
-    start, end = ("r", "l") if turned else ("l", "r")
+    start, end = ("r", "l") if rtl else ("l", "r")
     title, body, date, footer, number = master.placeholders
     _style(title, Box(LEFT, 30, ACROSS, 84), 30, "accent1", "ctr", start, bold=True)
     place(body, Box(LEFT, 128, ACROSS, 362))
     for depth, level in enumerate(master.element.xpath("//p:bodyStyle/*/a:defRPr")):
         level.set("sz", "2000" if depth else "2400")
     for shape, left, width, side in ((footer, 0, 620, start), (date, 630, 130, end), (number, 768, 80, end)):
-        box = Box(LEFT + (ACROSS - left - width if turned else left), 500, width, 26)
+        box = Box(LEFT + (ACROSS - left - width if rtl else left), 500, width, 26)
         _style(shape, box, 12, "tx2", "ctr", side)
     covers = ((layouts[0], COLOUR.ACCENT_1, "bg1", "bg1"), (layouts[2], COLOUR.BACKGROUND_2, "accent1", "tx1"))
     for layout, ground, large, small in covers:
@@ -79,7 +79,7 @@ def blank(theme: Theme, slides: Sequence[Slide]) -> Any:
     if slides[0].layout == "title" and len(name) <= 90:
         for shape in (shape for holder in (master, *layouts) for shape in holder.placeholders):
             if shape.placeholder_format.type.name == "FOOTER":
-                write(shape.text_frame.paragraphs[0], name, turned)
+                write(shape.text_frame.paragraphs[0], name, rtl)
     properties = deck.core_properties
     properties.title, properties.author, properties.last_modified_by, properties.comments = name[:255], "", "", ""
     return deck

@@ -12,15 +12,13 @@ from pptx.oxml import parse_xml
 from pptx.oxml.ns import qn
 from pptx.shapes.group import GroupShape
 
-from brain.toolkit.formats.design.direction import direction
-from brain.toolkit.formats.text import clean
+from brain.toolkit.formats.text import clean, counted, direction
 from skills.presentations.arranging import sections
 from skills.presentations.replacing import shown
 from skills.presentations.shapes import Box, box_of
 
 MOST_ORDERED, MOST_POINTS = 200, 10**5
 _LABELS = {"cat": "", "xVal": "", "bubbleSize": "its bubbles' sizes", "datalabelsRange": "its points' labels"}
-_ROMAN = list(zip((40, 10, 9, 5, 4, 1), ("xl", "x", "ix", "v", "iv", "i"), strict=True))
 
 
 def _row(cells: Sequence[str]) -> str:
@@ -29,22 +27,16 @@ def _row(cells: Sequence[str]) -> str:
 
 def _counted(scheme: str, number: int) -> str:
     """An automatic number, such as 3. or (c)."""
-    text = str(number)
-    if scheme.startswith("alpha"):
-        text = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
-    elif scheme.startswith("roman") and number < 50:
-        text = ""
-        for worth, letters in _ROMAN:
-            text, number = text + letters * (number // worth), number % worth
+    text = counted(number, letters=scheme.startswith("alpha"), roman=scheme.startswith("roman"))
     text = text.upper() if "Uc" in scheme else text
     return f"({text})" if scheme.endswith("Both") else text + (")" if scheme.endswith("ParenR") else ".")
 
 
 def _run_text(run: Any) -> str:
     raised = run.xpath("number(translate(a:rPr/@baseline, '%', ''))")
-    tags = ["sup"] * (raised > 0) + ["sub"] * (raised < 0)
+    tags = ["sup"] if raised > 0 else ["sub"] if raised < 0 else []
     text = shown(run) if run.tag == qn("a:r") else str(run.text)
-    for tag in tags + ["s"] * bool(run.xpath("a:rPr[@strike and @strike != 'noStrike']")):
+    for tag in tags + (["s"] if run.xpath("a:rPr[@strike and @strike != 'noStrike']") else []):
         text = f"<{tag}>{text}</{tag}>"
     return text
 
@@ -56,15 +48,14 @@ def _point(text: str, code: str, epoch: Any) -> str:
             return str(from_excel(float(text), epoch)).removesuffix(" 00:00:00")
         if code:
             percent = "%" in re.sub(r'"[^"]*"|\\.', "", code)
-            return f"{float(text) * (100 if percent else 1):.12g}{'%' * percent}"
+            return f"{float(text) * (100 if percent else 1):.12g}{'%' if percent else ''}"
     return text
 
 
 def _chart(xml: Any) -> Iterator[str]:
     """From the XML, since the library knows only some kinds of chart."""
-    kinds = dict.fromkeys(
-        series.getparent().tag.rpartition("}")[2].removesuffix("Chart") for series in xml.iter("{*}ser")
-    )
+    plots = (series.getparent() for series in xml.iter("{*}ser"))
+    kinds = dict.fromkeys(plot.tag.rpartition("}")[2].removesuffix("Chart") for plot in plots)
     # A label's field holds only a stand-in, such as [CELLRANGE].
     titles = ("".join(t.text or "" for t in p.iterfind("{*}r/{*}t")).strip() for p in xml.iter(qn("a:p")))
     yield f"[Chart: {', '.join(kinds)}] {'; '.join(filter(None, titles))}".strip()
@@ -73,8 +64,9 @@ def _chart(xml: Any) -> Iterator[str]:
     for series in xml.iter("{*}ser"):
         for name in ("cat", "xVal", "val", "yVal", "bubbleSize", "datalabelsRange"):
             points: dict[int, str] = {}
-            path = f"{'{*}extLst//' * (name == 'datalabelsRange')}{{*}}{name}"
-            code = series.findtext(f"{path}//{{*}}formatCode") or "General" * (name not in ("cat", "datalabelsRange"))
+            path = f"{'{*}extLst//' if name == 'datalabelsRange' else ''}{{*}}{name}"
+            usual = "" if name in ("cat", "datalabelsRange") else "General"
+            code = series.findtext(f"{path}//{{*}}formatCode") or usual
             for point in series.iterfind(f"{path}//{{*}}pt"):
                 index, value = int(point.get("idx")), _point(point.findtext("{*}v") or "", code, epoch)
                 points[index] = f"{value} {points.get(index, '')}".strip()
@@ -89,22 +81,22 @@ def _words_in(part: Any) -> str:
     return "; ".join(filter(None, ("".join(p.itertext(qn("a:t"))) for p in parse_xml(part.blob).iter(qn("a:p")))))
 
 
-def _comes_before(one: Box, other: Box, turned: bool) -> bool:
+def _comes_before(one: Box, other: Box, rtl: bool) -> bool:
     """Whether it is right above the other, or beside it where the line begins."""
     across = min(one.left + one.width, other.left + other.width) - max(one.left, other.left)
     down = min(one.top + one.height, other.top + other.height) - max(one.top, other.top)
     if across > min(one.width, other.width) / 2 and down < min(one.height, other.height) / 2:
         return one.top < other.top
     beside = down > max(one.height, other.height) / 2 and across < min(one.width, other.width) / 2
-    return beside and (one.left > other.left) == turned
+    return beside and (one.left > other.left) == rtl
 
 
-def _in_order(shapes: list[Any], turned: bool) -> list[Any]:
+def _in_order(shapes: list[Any], rtl: bool) -> list[Any]:
     """The file's order, which keeps a label with its figure, except where the slide plainly reads otherwise."""
     if len(shapes) > MOST_ORDERED:
         return shapes
     boxes, waiting, order = list(map(box_of, shapes)), list(range(len(shapes))), list[int]()
-    earlier = [{n for n, one in enumerate(boxes) if _comes_before(one, other, turned)} for other in boxes]
+    earlier = [{n for n, one in enumerate(boxes) if _comes_before(one, other, rtl)} for other in boxes]
     while waiting:
         order.append(ready := next((n for n in waiting if earlier[n].isdisjoint(waiting)), waiting[0]))
         waiting.remove(ready)
@@ -115,7 +107,7 @@ class Reader:
     def __init__(self, deck: Any) -> None:
         self._deck, self._slides = deck, list(deck.slides)
         self._numbers = {slide.part: number for number, slide in enumerate(self._slides, 1)}
-        self._turned = False
+        self._rtl = False
 
     def lines(self, numbers: Sequence[int]) -> Iterator[str]:
         yield f"Slides: {len(self._slides)}."
@@ -141,15 +133,14 @@ class Reader:
                     yield from self._describe(shape, page.part)
 
     def _slide(self, number: int, slide: Any) -> Iterator[str]:
-        holder = next(
-            iter(slide.element.xpath("p:cSld/p:spTree/p:sp[.//p:ph[@type='title' or @type='ctrTitle']]")), None
-        )
+        title_shapes = slide.element.xpath("p:cSld/p:spTree/p:sp[.//p:ph[@type='title' or @type='ctrTitle']]")
+        holder = title_shapes[0] if title_shapes else None
         shapes = [shape for shape in slide.shapes if not shape._element.xpath(".//p:ph[@type='sldNum']")]
         titles = [shape for shape in shapes if shape._element is holder]
-        self._turned = direction(" ".join(slide.element.xpath("//a:t/text()"))) == "rtl"
+        self._rtl = direction(" ".join(slide.element.xpath("//a:t/text()"))) == "rtl"
         heading = " ".join(" ".join(self._all(titles, slide.part)).split())
         hidden = slide.element.get("show") in ("0", "false")
-        yield f"\n## Slide {number}{' (hidden)' * hidden}: {heading}".removesuffix(": ")
+        yield f"\n## Slide {number}{' (hidden)' if hidden else ''}: {heading}".removesuffix(": ")
         yield from self._all([shape for shape in shapes if shape._element is not holder], slide.part)
         yield from self._passed_over(slide)
         frame = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
@@ -175,11 +166,12 @@ class Reader:
     def _all(self, shapes: list[Any], part: Any) -> Iterator[str]:
         described = {id(shape): list(self._describe(shape, part)) for shape in shapes}
         after_table = False  # Two tables must not run together as one.
-        for shape in _in_order([shape for shape in shapes if described[id(shape)]], self._turned):
+        for shape in _in_order([shape for shape in shapes if described[id(shape)]], self._rtl):
             if mark := self._unseen(shape):
                 yield f"[{mark}: {' / '.join(described[id(shape)])}]"
             else:
-                yield from [""] * (after_table and described[id(shape)][0].startswith("| "))
+                if after_table and described[id(shape)][0].startswith("| "):
+                    yield ""
                 yield from described[id(shape)]
                 after_table = described[id(shape)][-1].startswith("| ")
 
@@ -190,7 +182,7 @@ class Reader:
         size = ((self._deck.slide_width or 10**9) / 12700, (self._deck.slide_height or 10**9) / 12700)
         outside = left > size[0] or top > size[1] or left + width < 0 or top + height < 0
         placed = shape._element.getparent().tag == qn("p:spTree") and not shape._element.xpath("*/a:xfrm/@rot")
-        return "Off the slide" * (outside and placed)
+        return "Off the slide" if outside and placed else ""
 
     def _links(self, element: Any, path: str, part: Any) -> str:
         links = (part.rels.get(name) for name in element.xpath(f"{path}/a:hlinkClick/@r:id"))
@@ -225,7 +217,8 @@ class Reader:
         if isinstance(shape, GroupShape):
             yield from self._all(list(shape.shapes), part)
         elif shape.has_text_frame:
-            yield from [f"[Picture: {about}]"] * bool(element.xpath("p:spPr/a:blipFill"))
+            if element.xpath("p:spPr/a:blipFill"):
+                yield f"[Picture: {about}]"
             yield from self._paragraphs(shape.text_frame, part)
         elif getattr(shape, "has_table", False):
             yield from (_row([self._cell(cell, part) for cell in row.cells]) for row in shape.table.rows)

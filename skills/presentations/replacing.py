@@ -47,7 +47,9 @@ def replace(deck: Any, slides: list[Any], changes: list[Replacement]) -> str:
                 _rewrite(run, piece)
     for name, (text,) in properties.items():
         setattr(deck.core_properties, name, text[:255])
-    return remarks + _left_in_drawings(slides, changes)
+    related = (link for slide in slides for link in slide.part.rels.values())
+    unedited = [link.target_part for link in related if link.reltype.endswith(("/chart", "/diagramData"))]
+    return remarks + still_held(changes, [parse_xml(part.blob) for part in unedited])
 
 
 def _links(holder: Any) -> list[tuple[str, list[Any], Link]]:
@@ -55,11 +57,11 @@ def _links(holder: Any) -> list[tuple[str, list[Any], Link]]:
     for node in holder.element.iter(qn("a:hlinkClick")):
         if (target := holder.part.rels.get(name := node.get(qn("r:id")))) and target.is_external:
             nodes.setdefault(name, []).append(node)
-    texts = {
-        name: "".join(text for node in nodes[name] for text in node.getparent().getparent().xpath("a:t/text()"))
-        for name in nodes
-    }
-    return [(name, nodes[name], Link(texts[name], holder.part.rels[name].target_ref)) for name in nodes]
+    links = []
+    for name, own in nodes.items():
+        text = "".join(text for node in own for text in node.getparent().getparent().xpath("a:t/text()"))
+        links.append((name, own, Link(text, holder.part.rels[name].target_ref)))
+    return links
 
 
 def _rewrite(run: Any, text: str) -> None:
@@ -71,9 +73,3 @@ def _rewrite(run: Any, text: str) -> None:
         run.addnext(following := copy.deepcopy(run))
         following.text = line
         run.addnext(run.makeelement(qn("a:br")))
-
-
-def _left_in_drawings(slides: list[Any], changes: list[Replacement]) -> str:
-    links = (link for slide in slides for link in slide.part.rels.values())
-    parts = [link.target_part for link in links if link.reltype.endswith(("/chart", "/diagramData"))]
-    return still_held(changes, [parse_xml(part.blob) for part in parts])

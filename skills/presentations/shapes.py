@@ -7,8 +7,7 @@ from pptx.enum.text import PP_ALIGN
 from pptx.util import Pt
 
 from brain.toolkit.formats.design import fitting
-from brain.toolkit.formats.design.direction import direction, runs, steady
-from brain.toolkit.formats.text import clean
+from brain.toolkit.formats.text import clean, direction, pin_numbers, runs
 
 SMALLEST = 12
 
@@ -45,17 +44,17 @@ def paint(fill: Any, colour: Any) -> None:
     fill.fore_color.theme_color = colour
 
 
-def write(paragraph: Any, text: str, turned: bool) -> None:
-    """`turned` is the slide's direction, which decides the side. The text's own decides the order of its words."""
+def write(paragraph: Any, text: str, rtl: bool) -> None:
+    """`rtl` is the slide's direction, which decides the side. The text's own decides the order of its words."""
     own = direction(text) == "rtl"
-    for number, line in enumerate(clean(steady(text) if own else text).split("\n")):
+    for number, line in enumerate(clean(pin_numbers(text) if own else text).split("\n")):
         if number:
             paragraph.add_line_break()
         for piece, backwards in runs(line):
             (run := paragraph.add_run()).text = piece
             if backwards:  # PowerPoint orders punctuation by the run's language.
                 run.font._element.set("lang", "he-IL" if any("א" <= letter <= "ת" for letter in piece) else "ar-SA")
-    if own or turned:
+    if own or rtl:
         paragraph._p.get_or_add_pPr().set("rtl", str(int(own)))
         paragraph.alignment = PP_ALIGN.RIGHT
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
-from brain.toolkit.formats.design.direction import direction
+from brain.toolkit.formats.text import direction
 
 Layout = Literal[
     "title", "section", "bullets", "columns", "cards", "stats", "steps", "table", "chart", "image", "quote", "closing"

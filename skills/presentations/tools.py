@@ -8,7 +8,7 @@ from brain.toolkit.formats.files import copy
 from brain.toolkit.formats.kinds import identify
 from brain.toolkit.formats.libreoffice import converted
 from brain.toolkit.formats.replacing import Replacement
-from brain.toolkit.pictures import picture_for
+from brain.toolkit.pictures import pictures_for
 from skills.presentations.slides import Changes, Move, Slide
 from wolfeel import Context, Effect, Problem, ReadPath, Result, WritePath, tool
 
@@ -87,7 +87,7 @@ async def presentation_render(
         made = await converted(context, path, await context.work(identify, path, *KINDS), "pdf", folder)
         found: tuple[dict[int, Path], list[int]] = await context.work(WORK + "draw", made, slides or [], MOST_PICTURES)
         drawn, left = found
-        images = tuple([(await picture_for(context, picture)).image for picture in drawn.values()])
+        images = await pictures_for(context, drawn.values())
         if pdf:
             await context.work(copy, made, pdf)
     more = f" {len(left)} more follow: ask for slides={left[:MOST_PICTURES]}." if left else ""

@@ -10,7 +10,7 @@ from pptx.package import Package
 from brain.core.base.errors import Problem
 from brain.core.base.paths import Paths
 from brain.toolkit.formats.design.themes import THEMES
-from brain.toolkit.formats.files import load, parsing, save
+from brain.toolkit.formats.files import load, office_bytes, parsing, save
 from brain.toolkit.formats.paging import page
 from brain.toolkit.formats.replacing import Replacement
 from skills.presentations import arranging, checking, reading, replacing
@@ -34,11 +34,6 @@ def _chosen(count: int, numbers: Sequence[int]) -> Sequence[int]:
     return list(dict.fromkeys(numbers)) or range(1, count + 1)
 
 
-def _save(deck: Any, path: Path) -> None:
-    deck.save(out := io.BytesIO())
-    save(path, out.getvalue())
-
-
 def read(path: Path, numbers: list[int], offset: int, room: int, secrets: Sequence[str]) -> str:
     with parsing(path):
         deck = _open(path)
@@ -51,7 +46,7 @@ def read(path: Path, numbers: list[int], offset: int, room: int, secrets: Sequen
 def create(paths: Paths, path: Path, slides: list[Slide], theme: str) -> str:
     deck = blank(THEMES[theme], slides)
     remarks = add_slides(deck, deck.slide_master, slides, paths)
-    _save(deck, path)
+    save(path, office_bytes(deck))
     return remarks
 
 
@@ -70,7 +65,7 @@ def modify(
         anchors = [changes.after, *(move.after for move in changes.move)]
         _chosen(len(slides), [*changes.delete, *(move.slide for move in changes.move), *filter(None, anchors)])
         remarks += arranging.arrange(deck, changes, paths)
-    _save(deck, output)
+    save(output, office_bytes(deck))
     return remarks
 
 

@@ -57,9 +57,8 @@ class _Summary:
             figures = {"sum": math.fsum(numbers), "mean": mean, "median": statistics.median(numbers)}
             figures |= {"min": low, "max": high}
             if len(numbers) > 1:
-                figures["sample deviation"] = math.sqrt(
-                    math.fsum((n - mean) ** 2 for n in numbers) / (len(numbers) - 1)
-                )
+                squares = math.fsum((number - mean) ** 2 for number in numbers)
+                figures["sample deviation"] = math.sqrt(squares / (len(numbers) - 1))
             what = "times, in hours" if self._kind == "time" else "numbers"
             parts.append(", ".join([f"{len(numbers):,} {what}", *(f"{k} {text_of(v)}" for k, v in figures.items())]))
         if self._dates:
@@ -69,7 +68,7 @@ class _Summary:
         elif self._others:
             common = ", ".join(f"{line_of([text])} ({count:,})" for text, count in self._others.most_common(5))
             parts.append(f"{self._others.total():,} texts, {len(self._others):,} distinct, commonest {common}")
-        return "; ".join(parts + [f"{self._empty:,} empty"] * bool(self._empty))
+        return "; ".join(parts + ([f"{self._empty:,} empty"] if self._empty else []))
 
 
 def analyze(path: Path, sheet: str, hints: Hints) -> str:

@@ -1,17 +1,18 @@
 """SQLite takes '85,000円' for 85 and '7:45' for 7. Here, text in a calculation is read rightly or refused."""
 
 import contextlib
+import functools
 import math
 import re
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from skills.spreadsheets.values import read_hours
 
 SUMS = ("sum", "total", "avg")
 _OPEN, _CLOSE = "as_number(", "/*checked*/)"
-TOKEN = re.compile(
+_TOKEN = re.compile(
     r"""\s+|--.*|/\*[\s\S]*?\*/|'(?:[^']|'')*'|(?:(?:"(?:[^"]|"")*"|`[^`]*`|\[[^\]]*\]|[^\W\d]\w*)\.?)+"""
     r"""|[\d.]+(?:e[-+]?\d+)?|->>?|[<>]=|<>|<<|>>|\|\||.""",
     re.IGNORECASE,
@@ -40,13 +41,10 @@ class Arithmetic:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database, self._watched = database, set[str]()
         self.note = self.refusal = ""
-        database.create_function("as_number", 1, self._number, deterministic=True)
+        database.create_function("as_number", 1, self.number, deterministic=True)
         database.create_collation("hours", _by_hours)
         for name in SUMS:
-            database.create_window_function(name, 1, self.adder(name))
-
-    def adder(self, name: str) -> Any:
-        return _adder(name, self._number)
+            database.create_window_function(name, 1, functools.partial(Adder, name, self))
 
     def watch(self, columns: Iterable[str]) -> None:
         """Columns that may hold text."""
@@ -57,7 +55,7 @@ class Arithmetic:
             with contextlib.suppress(sqlite3.Error):  # a virtual table whose module is not here
                 self.watch(name for (name,) in self._database.execute("SELECT name FROM pragma_table_info(?)", [table]))
 
-    def _number(self, value: Any) -> Any:
+    def number(self, value: Any) -> Any:
         if type(value) is not str:
             return value
         if not (text := value.strip()):
@@ -73,9 +71,8 @@ class Arithmetic:
 
     def checked(self, query: str) -> str:
         """With a check around each operand that may be text. Sums check for themselves."""
-        tokens = TOKEN.findall(query)
-        places = [place for place, token in enumerate(tokens) if not token.isspace() and token[:2] not in ("--", "/*")]
-        words = [tokens[place].casefold() for place in places] + ["", ""]
+        tokens, places, words = tokenize(query)
+        words += ["", ""]  # so that looking ahead never fails
         aliases = {name_of(words[n + 1]) for n, word in enumerate(words[:-2]) if word == "as"} - {"(", ""}
         closing = brackets(words)
         for first, word in enumerate(words[:-2]):
@@ -93,6 +90,13 @@ class Arithmetic:
                 tokens[places[span[0]]] = _OPEN + tokens[places[span[0]]]
                 tokens[places[span[1]]] += _CLOSE
         return "".join(tokens)
+
+
+def tokenize(query: str) -> tuple[list[str], list[int], list[str]]:
+    """Every token; the places of those that are no space or comment; and those in lower case."""
+    tokens = _TOKEN.findall(query)
+    places = [place for place, token in enumerate(tokens) if not token.isspace() and token[:2] not in ("--", "/*")]
+    return tokens, places, [tokens[place].casefold() for place in places]
 
 
 def name_of(word: str) -> str:
@@ -123,42 +127,45 @@ def _is_operand(words: list[str], first: int, last: int) -> bool:
 
 
 def _by_hours(one: str, other: str) -> int:
-    first, second = (
-        (0, hours, "") if (hours := read_hours(text)) is not None else (1, 0.0, text) for text in (one, other)
-    )
+    """Times come in the order of their length, and before any other text."""
+
+    def rank(text: str) -> tuple[float, str]:
+        return (math.inf, text) if (hours := read_hours(text)) is None else (hours, "")
+
+    first, second = rank(one), rank(other)
     return (first > second) - (first < second)
 
 
-def _adder(name: str, number: Callable[[Any], Any]) -> Any:
-    class Adder:
-        def __init__(self) -> None:
-            self._parts: list[Any] = []
-            self._count = 0
+class Adder:
+    """SQL's sum, total or avg, as a window function that checks text and loses no cents to rounding."""
 
-        def step(self, value: Any) -> None:
-            if type(value) is float or (value := number(value)) is not None:
-                self._parts.append(value)
-                self._count += 1
-                if not self._count % 4096:
-                    self._total()
+    def __init__(self, name: str, arithmetic: Arithmetic) -> None:
+        self._name, self._number = name, arithmetic.number
+        self._parts: list[Any] = []
+        self._count = 0
 
-        def inverse(self, value: Any) -> None:
-            if (value := number(value)) is not None:
-                self._parts.append(-value)
-                self._count -= 1
+    def step(self, value: Any) -> None:
+        if type(value) is float or (value := self._number(value)) is not None:
+            self._parts.append(value)
+            self._count += 1
+            if not self._count % 4096:
+                self._total()
 
-        def _total(self) -> Any:
-            whole = float not in map(type, self._parts)
-            self._parts = [sum(self._parts) if whole else math.fsum(self._parts)]
-            return self._parts[0]
+    def inverse(self, value: Any) -> None:
+        if (value := self._number(value)) is not None:
+            self._parts.append(-value)
+            self._count -= 1
 
-        def value(self) -> Any:
-            if name == "total":
-                return float(self._total())
-            if not self._count:
-                return None
-            return self._total() / self._count if name == "avg" else self._total()
+    def _total(self) -> Any:
+        whole = float not in map(type, self._parts)
+        self._parts = [sum(self._parts) if whole else math.fsum(self._parts)]
+        return self._parts[0]
 
-        finalize = value
+    def value(self) -> Any:
+        if self._name == "total":
+            return float(self._total())
+        if not self._count:
+            return None
+        return self._total() / self._count if self._name == "avg" else self._total()
 
-    return Adder
+    finalize = value

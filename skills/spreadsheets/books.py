@@ -12,14 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    PasswordError,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+import python_calamine as calamine
 
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import some
@@ -28,10 +21,9 @@ from brain.toolkit.formats.files import open_file
 from brain.toolkit.formats.kinds import COMPOUND, TEXTS, ZIP, kind_of, wrong_kind
 from skills.spreadsheets.delimited import Delimited, encoding_in
 from skills.spreadsheets.exports import Export, read_export
-from skills.spreadsheets.formats import Currencies, currency_notes
+from skills.spreadsheets.formats import Currencies, currency_notes, has_padding, padded, padded_cells
 from skills.spreadsheets.marks import Marks, Sums, marks_of
 from skills.spreadsheets.ods import CONTENT, Ods, currencies_in
-from skills.spreadsheets.padding import formats_in, has_padding, padded
 from skills.spreadsheets.repairs import needs_repair, repaired
 from skills.spreadsheets.xls import Xls, marked
 
@@ -83,7 +75,7 @@ class Book:
         self._computed_content = b""
         self._xls: Xls | None = None
         self._ods: Ods | None = None
-        self._sheet: CalamineSheet | None = None  # the latest, which is often asked for again
+        self._sheet: calamine.CalamineSheet | None = None  # the latest, which is often asked for again
         self._padded, self._merges = b"", False  # the whole file, if it has such formats
         self.names, self.hidden = [path.stem], list[str]()
         with self._file() as file:
@@ -96,9 +88,9 @@ class Book:
         if head in (ZIP, COMPOUND):
             with self._explained():
                 self._book = self._open(head)
-            sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+            sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
             self.names = [sheet.name for sheet in sheets]
-            self.hidden = [sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible]
+            self.hidden = [sheet.name for sheet in sheets if sheet.visible != calamine.SheetVisibleEnum.Visible]
             if not sheets:
                 raise Problem(f"{path.name} has no sheet of cells that can be read. Save it again as xlsx.")
             self.notes += self._xls.notes(path.name, self._book.sheet_names) if self._xls else []
@@ -117,18 +109,20 @@ class Book:
     def _file(self) -> BinaryIO:
         return io.BytesIO(self._content) if self._content else open_file(self.path)
 
-    def _open(self, head: bytes) -> CalamineWorkbook:
+    def _open(self, head: bytes) -> calamine.CalamineWorkbook:
         """Excel opens zips whose names have backslashes or whose headers disagree, so those are packed anew."""
         with self._file() as file:
             checked = self._checked(file, head)
-            with contextlib.suppress(*[CalamineError] * (head == ZIP)):
-                if head != ZIP or not any("\\" in name for name in zipfile.ZipFile(file).namelist()):
-                    checked.seek(0)
-                    return CalamineWorkbook.from_filelike(checked)
+            if head == COMPOUND:
+                return calamine.CalamineWorkbook.from_filelike(checked)
+            if not any("\\" in name for name in zipfile.ZipFile(file).namelist()):
+                checked.seek(0)
+                with contextlib.suppress(calamine.CalamineError):
+                    return calamine.CalamineWorkbook.from_filelike(checked)
             file.seek(0)
             self._content = repaired(file.read())
         self.notes.clear()
-        return CalamineWorkbook.from_filelike(self._checked(self._file(), head))
+        return calamine.CalamineWorkbook.from_filelike(self._checked(self._file(), head))
 
     def content(self) -> bytes:
         """With its values, if it was saved without."""
@@ -144,7 +138,7 @@ class Book:
         if head == COMPOUND:
             data = file.read()
             if "EncryptedPackage".encode("utf-16-le") in data:
-                raise PasswordError
+                raise calamine.PasswordError
             if _XLS_PASSWORD.search(data):
                 raise ProtectedWorkbook(f"{name} is protected or encrypted. To read it if it has no password, {_COPY}.")
             self._xls = Xls(data)
@@ -212,11 +206,11 @@ class Book:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except PasswordError:
+        except calamine.PasswordError:
             raise Problem(f"{self.path.name} is encrypted. Ask for a copy saved without its password.") from None
         except BaseException as error:
             # A panic in the library is not an Exception.
-            damage = isinstance(error, CalamineError | zipfile.BadZipFile | zlib.error | EOFError)
+            damage = isinstance(error, calamine.CalamineError | zipfile.BadZipFile | zlib.error | EOFError)
             if not damage and type(error).__name__ != "PanicException":
                 raise
             raise Problem(f"{self.path.name} is cut short or damaged ({error}). Ask for it again.") from None
@@ -246,7 +240,7 @@ class Book:
                 self._sheet = self._book.get_sheet_by_name(found, load_merged_cells=self._merges)
             sheet = self._sheet
             spans = (sheet.merged_cell_ranges or []) if self._merges else []
-        formats = formats_in(self._padded, found) if self._padded else {}
+        formats = padded_cells(self._padded, found) if self._padded else {}
         uncomputed = self._xls.uncomputed.get(self._book.sheet_names.index(found)) if self._xls else None
 
         def rows() -> Iterator[list[Any]]:

@@ -1,12 +1,12 @@
 """Addresses, and values as the model reads them."""
 
-import itertools
 import re
 from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
 from brain.core.base.errors import Problem
+from brain.toolkit.formats.text import consecutive
 
 LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
 _PLAIN_CELL = re.compile(r"([A-Z]{1,2})([1-9][0-9]{0,5})")
@@ -45,6 +45,12 @@ def area_of(text: str) -> Area:
     raise Problem(f"{text!r} is not a range of cells. Write it like B2, B2:D9 or B:D.")
 
 
+def split_sheet(reference: str) -> tuple[str, str]:
+    """The sheet, if it names one, and the cells, from a reference such as 'Ann''s list'!B2:B9."""
+    sheet, _, cells = reference.rpartition("!")
+    return sheet.lstrip("=").strip("'").replace("''", "'"), cells
+
+
 def position(address: str) -> tuple[int, int]:
     # As files spell it, which is asked for each formula.
     if (plain := _PLAIN_CELL.fullmatch(address)) is not None:
@@ -53,6 +59,10 @@ def position(address: str) -> tuple[int, int]:
     if area[:2] != area[2:] or area.top > LAST_ROW:
         raise Problem(f"{address!r} is not one cell. Write it like B2.")
     return area.top, area.left
+
+
+def is_number(value: Any) -> bool:
+    return type(value) in (int, float)
 
 
 def text_of(value: Any) -> str:
@@ -71,7 +81,7 @@ def text_of(value: Any) -> str:
             return value.isoformat(" ").removesuffix(" 00:00:00")
         case timedelta():
             minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-            return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+            return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
         case int() | time():
             return str(value)
         case bytes():
@@ -88,11 +98,7 @@ def line_of(values: Iterable[Any]) -> str:
 
 def runs(numbers: Iterable[int]) -> list[str]:
     """Such as 3 and 5 to 9."""
-    found = []
-    for _, run in itertools.groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
-        first, *rest = (number for _, number in run)
-        found.append(f"{first} to {rest[-1]}" if rest else str(first))
-    return found
+    return [f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in consecutive(numbers)]
 
 
 def page(head: list[str], lines: Iterable[tuple[int, str]], limit: int, room: int, go_on: str) -> str:

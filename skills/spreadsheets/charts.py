@@ -1,21 +1,25 @@
 """XlsxWriter draws a chart in a scratch workbook, and its parts move from there into ours."""
 
+import functools
 import io
 import itertools
 import re
+from datetime import date, time, timedelta
 from typing import Any
 
 import xlsxwriter  # type: ignore[import-untyped]
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, to_excel
 
 from brain.core.base.errors import Problem
 from brain.toolkit.formats.design import charts, office_charts
-from brain.toolkit.formats.design.direction import direction, steadied
 from brain.toolkit.formats.design.tables import is_total, label_of
 from brain.toolkit.formats.design.themes import DEFAULT, HAIRLINE, INK, MUTED, Theme
+from brain.toolkit.formats.text import direction, pin_if_rtl
 from skills.spreadsheets.books import Book
-from skills.spreadsheets.cells import LAST_COLUMN, area_of, letters, position, text_of
-from skills.spreadsheets.package import LINK_ID, Package, child
+from skills.spreadsheets.cells import LAST_COLUMN, area_of, is_number, letters, position, split_sheet, text_of
+from skills.spreadsheets.package import LINK_ID, Element, Package, add, child
 from skills.spreadsheets.printing import column_widths, drawn_cells, row_heights
+from skills.spreadsheets.references import parse
 from skills.spreadsheets.specs import Chart
 from skills.spreadsheets.styles import Styles
 from skills.spreadsheets.worksheet import ORDER
@@ -27,8 +31,8 @@ _DRAWING = b'<xdr:wsDr xmlns:xdr="http://schemas.openxmlformats.org/drawingml/20
 
 def _series(book: Book, sheet: str, reference: str) -> tuple[list[Any], list[Any], str]:
     """The range as XlsxWriter takes it, its values, and the text before it."""
-    named, _, cells = reference.rpartition("!")
-    grid, (top, left, bottom, right) = book.grid(named.lstrip("=").strip("'") or sheet), area_of(cells)
+    named, cells = split_sheet(reference)
+    grid, (top, left, bottom, right) = book.grid(named or sheet), area_of(cells)
     if (top != bottom and left != right) or bottom - top + right - left > 10_000:
         raise Problem(f"{reference}: a chart takes part of one row or column, such as B2:B9, of at most 10,000 cells.")
     rows = list(itertools.islice(grid.rows(), bottom))
@@ -38,7 +42,7 @@ def _series(book: Book, sheet: str, reference: str) -> tuple[list[Any], list[Any
 
     values = [at(row, column) for row in range(top, bottom + 1) for column in range(left, right + 1)]
     name = text_of(at(top - 1, left) if left == right else at(top, left - 1))
-    stored = [value if type(value) in (int, float) else text_of(value) for value in values]
+    stored = [value if is_number(value) else text_of(value) for value in values]
     return [grid.name, top - 1, left - 1, bottom - 1, right - 1], stored, name
 
 
@@ -67,7 +71,7 @@ def _numbers(spec: Chart, labels: list[Any], columns: list[list[Any]], code: str
     low, high = min(chart.values), max(chart.values)
     axis |= {"min": 0} if office_charts.starts_at_zero(chart) and low > high * 0.8 else {}
     if high - low >= 20:
-        axis["num_format"] = "0%" if percent else f'"{chart.unit}"' * bool(chart.unit) + "#,##0"
+        axis["num_format"] = "0%" if percent else f'"{chart.unit}"#,##0' if chart.unit else "#,##0"
     # The label of a bar below zero may run into the names.
     if low < 0 or not (fitted := office_charts.labels(chart, WIDTH * 0.75, HEIGHT * 0.75, (9, 8))):
         return axis, {}
@@ -86,7 +90,7 @@ def _look(spec: Chart, theme: Theme, index: int, count: int) -> dict[str, Any]:
         return {"line": colour | {"width": 2}, "marker": marker if count <= 24 else {"type": "none"}}
     if spec.type == "scatter":
         return {"marker": marker}
-    return {"fill": colour | {"transparency": 45 * (spec.type == "area" and len(spec.values) > 1)}}
+    return {"fill": colour | {"transparency": 45 if spec.type == "area" and len(spec.values) > 1 else 0}}
 
 
 def _draw(package: Package, book: Book, sheet: str, spec: Chart, theme: Theme, scratch: Any) -> Any:
@@ -112,7 +116,7 @@ def _draw(package: Package, book: Book, sheet: str, spec: Chart, theme: Theme, s
         series |= {"gap": office_charts.gap(len(values))} | ({"data_labels": shown} if shown else {})
         chart.add_series(series | _look(spec, theme, index, len(values)))
     font = {"size": 12, "color": f"#{INK}"}
-    chart.set_title({"name": _literal(steadied(spec.title)), "name_font": font} if spec.title else {"none": True})
+    chart.set_title({"name": _literal(pin_if_rtl(spec.title)), "name_font": font} if spec.title else {"none": True})
     side = "bottom" if not is_round else "left" if turned else "right"
     chart.set_legend({"position": side} if is_round or len(spec.values) > 1 else {"none": True})
     chart.set_chartarea({"border": {"color": f"#{HAIRLINE}"}})
@@ -148,8 +152,8 @@ def add_chart(package: Package, book: Book, sheet: str, part: str, spec: Chart, 
             page.set_row_pixels(index, height)
         chart = _draw(package, book, sheet, spec, theme, workbook)
         # Under a table, it is as wide as the table.
-        table = sum(column_widths(package.xml(part), len(next(book.grid(sheet).rows(), [])))) * (at[1] == 1)
-        chart.set_size({"width": min(table, 900) if table > WIDTH * 0.9 else WIDTH, "height": HEIGHT})
+        table = sum(column_widths(package.xml(part), len(next(book.grid(sheet).rows(), []))))
+        chart.set_size({"width": min(table, 900) if at[1] == 1 and table > WIDTH * 0.9 else WIDTH, "height": HEIGHT})
         page.insert_chart(at[0] - 1, at[1] - 1, chart)
     scratch = Package(result.getvalue())
     _, link = package.add_part(drawing, "chart", "drawingml.chart", scratch.parts["xl/charts/chart1.xml"])
@@ -159,3 +163,38 @@ def add_chart(package: Package, book: Book, sheet: str, part: str, spec: Chart, 
     anchor.find(".//{*}cNvPr").attrib.update({"id": str(number), "name": f"Chart {number}"})
     anchors.append(anchor)
     return f"{letters(at[1])}{at[0]}"
+
+
+def renew_charts(package: Package, book: Book) -> None:
+    """A chart stores a copy of its cells, from which previews on phones are drawn."""
+    rows_of = functools.cache(lambda sheet: list(book.grid(sheet).rows()))
+    epoch = MAC_EPOCH if package.counts_from_1904() else WINDOWS_EPOCH
+    for name in [name for name in package.parts if re.search(r"charts/chart\d*\.xml$", name)]:
+        with package.visiting(name) as chart:
+            for cache in chart.iter("{*}numCache", "{*}strCache"):
+                reference = parse(cache.getparent().findtext("{*}f") or "")
+                if reference and reference.top and reference.left and book.find(reference.sheet):
+                    top, left, bottom, right = area_of(str(reference._replace(prefix="")))
+                    rows = rows_of(reference.sheet)[top - 1 : bottom]
+                    cells = itertools.chain.from_iterable((row + [""] * right)[left - 1 : right] for row in rows)
+                    _renew(cache, list(cells), (bottom - top + 1) * (right - left + 1), epoch)
+
+
+def _renew(cache: Element, cells: list[Any], size: int, epoch: Any) -> None:
+    def stored(cell: Any) -> str:
+        if cache.tag.endswith("strCache"):
+            return text_of(cell)
+        is_moment = isinstance(cell, date | time | timedelta)
+        number = to_excel(cell, epoch) if is_moment else cell  # type: ignore[no-untyped-call]
+        return text_of(number) if is_number(number) else ""
+
+    points = {str(index): text for index, cell in enumerate(cells) if (text := stored(cell))}
+    old, count = cache.findall("{*}pt"), cache.find("{*}ptCount")
+    if count is None or (count.get("val") == str(size) and points == {p.get("idx"): p.findtext("{*}v") for p in old}):
+        return
+    count.set("val", str(size))
+    for point in old:
+        cache.remove(point)
+    for index, text in reversed(points.items()):
+        add(point := add(cache, "pt", idx=index), "v").text = text
+        count.addnext(point)

@@ -17,22 +17,21 @@ from brain.toolkit.formats.kinds import ZIP
 from skills.spreadsheets.books import Book, OldWorkbook
 from skills.spreadsheets.cells import LAST_COLUMN, LAST_ROW, text_of
 from skills.spreadsheets.csv_writing import csv_text
-from skills.spreadsheets.package import Element, Package, child
+from skills.spreadsheets.package import Package, child
+from skills.spreadsheets.printing import column_widths, scale_to_pages
 from skills.spreadsheets.specs import Hints
 from skills.spreadsheets.tables import Table
 from skills.spreadsheets.worksheet import LONGEST_TEXT, ORDER
 
 MOST_PICTURES, RENDERED_SIDE = 4, 1500
-PORTRAIT_WIDTH = 95  # in letters
+PORTRAIT_WIDTH = 665  # pixels
 
 
 def to_text(source: Path, path: Path, sheet: str, encoding: str) -> str:
     book = Book(source, encoding=encoding)
     grid, count = book.grid(sheet), 0
-    separator = "\t" if path.suffix.lower() == ".tsv" else book.text.separator if book.text else ","
-    if path.suffix.lower() == ".csv" and separator == "\t":
-        separator = ","
-    writer = csv.writer(text := io.StringIO(), delimiter=separator)
+    separator = book.text.separator if book.text and book.text.separator != "\t" else ","
+    writer = csv.writer(text := io.StringIO(), delimiter="\t" if path.suffix.lower() == ".tsv" else separator)
     for row in grid.rows():
         writer.writerow([csv_text(cell, ".") if type(cell) is str else text_of(cell) for cell in row])
         count += 1
@@ -41,7 +40,7 @@ def to_text(source: Path, path: Path, sheet: str, encoding: str) -> str:
     if not book.text and not book.export:
         notes.append("It holds values only: no formulas, formats, comments or charts.")
     others = [name for name in book.names if name != grid.name]
-    return "\n".join(notes + [f"This is the sheet {grid.name}. Left out: {some(others)}."] * bool(others))
+    return "\n".join(notes + ([f"This is the sheet {grid.name}. Left out: {some(others)}."] if others else []))
 
 
 def to_xlsx(source: Path, made: Path, encoding: str) -> tuple[str, list[str]]:
@@ -60,8 +59,9 @@ def to_xlsx(source: Path, made: Path, encoding: str) -> tuple[str, list[str]]:
         save(made, content)
         return "", book.notes
     names = zipfile.ZipFile(io.BytesIO(content)).namelist() if content.startswith(ZIP) else []
-    kind = "xlsm" if book.is_xlsx else "ods" if "content.xml" in names else "xlsb" if names else "xls"
-    return kind, book.notes * book.is_xlsx + notes  # The others' notes only ask for this copy.
+    if book.is_xlsx:
+        return "xlsm", book.notes + notes
+    return "ods" if "content.xml" in names else "xlsb" if names else "xls", notes  # Its notes only ask for this copy.
 
 
 def _is_plain(content: bytes) -> bool:
@@ -124,7 +124,8 @@ def to_print(source: Path, ready: Path, sheet: str, to_look: bool) -> list[str]:
     for name, part in package.sheets().items():
         if part and name in shown:
             _lay_out(package, part, len(next(book.grid(name).rows(), [])), to_look)
-            notes += [f"{name} has hidden rows or columns, which are left out."] * bool(book.marks(name).hidden())
+            if book.marks(name).hidden():
+                notes.append(f"{name} has hidden rows or columns, which are left out.")
     save(ready, package.content())
     return book.notes + notes
 
@@ -136,22 +137,10 @@ def _lay_out(package: Package, part: str, columns: int, to_look: bool) -> None:
         child(root, "printOptions", ORDER).attrib.update({"headings": "1", "gridLines": "1"})
     if root.xpath("*[local-name()='pageSetup'][@scale != '100'] | */*[@fitToPage='1' or @fitToPage='true']"):
         return
-    properties = child(root, "sheetPr", ORDER)
-    child(properties, "pageSetUpPr", ["tabColor", "outlinePr", "pageSetUpPr"]).set("fitToPage", "1")
-    setup = child(root, "pageSetup", ORDER)
-    setup.attrib.update({"fitToWidth": "1", "fitToHeight": "0"})
-    drawings = (package.xml(name) for name in package.linked(part, "drawing").values())
+    setup, drawings = scale_to_pages(root, 1, 0), package.linked_xml(part, "drawing")
     columns = max([columns, *(int(edge.text) + 4 for d in drawings for edge in d.iterfind(".//{*}from/{*}col"))])
-    if _width(root, columns) > PORTRAIT_WIDTH:
+    if sum(column_widths(root, columns)) > PORTRAIT_WIDTH:
         setup.set("orientation", "landscape")
-
-
-def _width(root: Element, columns: int) -> float:
-    widths = dict.fromkeys(range(1, columns + 1), 9.0)
-    for span in root.iterfind("{*}cols/*"):
-        for column in range(int(span.get("min")), min(int(span.get("max")), columns) + 1):
-            widths[column] = float(span.get("width", 9))
-    return sum(widths.values())
 
 
 def draw(pdf: Path, first: int) -> tuple[list[Path], str]:
@@ -163,5 +152,5 @@ def draw(pdf: Path, first: int) -> tuple[list[Path], str]:
             raise Problem(f"It has {count} pages.")
         numbers = range(first, min(first + MOST_PICTURES, count + 1))
         drawn = [page_as_png(pages, number, pdf.parent, RENDERED_SIDE) for number in numbers]
-    more = f" Go on with page={numbers.stop}." * (numbers.stop <= count)
+    more = f" Go on with page={numbers.stop}." if numbers.stop <= count else ""
     return drawn, f"Pages {first} to {numbers[-1]} of {count}.{more}"

@@ -52,7 +52,7 @@ def write_text(book: Book | None, sheets: list[Sheet], separator: str) -> tuple[
     texts = [margin + [csv_text(value, mark) for value in row] for row in added]
     records[at - 1 : at - 1] = [("", [*map(_spelt_alike, row, spellings), *row[len(spellings) :]]) for row in texts]
     layout.follow(Shift("", at, len(added)))
-    notes = [f"The figures in rows {some(runs(layout.summaries))} were not updated."] * bool(layout.summaries)
+    notes = [f"The figures in rows {some(runs(layout.summaries))} were not updated."] if layout.summaries else []
     for (number, column), value in ((position(address), value) for address, value in spec.cells.items()):
         records += [("", []) for _ in range(number - len(records))]
         row = records[number - 1][1]

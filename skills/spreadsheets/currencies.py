@@ -50,11 +50,8 @@ class Money:
             column = table.columns[index]
             formats = marks.currencies.get(letters(index + 1), {})
             formats = {n: sign for n, sign in formats.items() if n > table.header_row and n not in table.aside}
-            if (
-                len(column.units) > 1
-                and all(map(is_currency, column.units))
-                and (plain := _unsigned(column, name, hints))
-            ):
+            several_signs = len(column.units) > 1 and all(map(is_currency, column.units))
+            if several_signs and (plain := _unsigned(column, name, hints)):
                 self._signed[index] = self.columns[name] = plain
                 self._set_apart(index, name)
             elif column.kind != "number":

@@ -12,7 +12,6 @@ from skills.spreadsheets.package import Element, Package, add, formulas_in
 from skills.spreadsheets.references import copied, quoted
 from skills.spreadsheets.rewording import SCRATCH, Rewording, Uncomputable
 
-__all__ = ["CIRCULAR", "Uncomputable", "recalculate", "unshare"]
 CIRCULAR = "one depends on its own cell"
 _FORMULA = re.compile(rb"[<:]f(?:\s[^>]*)?>([^<]+)")
 
@@ -35,7 +34,7 @@ def recalculate(content: bytes) -> Any:
     rewording, originals = Rewording(_ranges_by_name(package)), dict[str, dict[str, str]]()
     for sheet, part in package.sheets().items():
         if part and re.search(rb"</(\w+:)?f>", package.parts.get(part, b"")):
-            tables = [package.xml(name).get("displayName") for name in package.linked(part, "table").values()]
+            tables = [table.get("displayName") for table in package.linked_xml(part, "table")]
             rewording.table = tables[0] if len(tables) == 1 else ""
             rewording.sheet = sheet
             if _stays(package.parts[part], rewording.trial()):
@@ -124,7 +123,7 @@ def _ranges_by_name(package: Package) -> dict[str, str]:
         key = name.get("name", "").casefold()
         ranges[key] = "" if key in ranges else name.text or ""
     for sheet, part in package.sheets().items():
-        for table in (package.xml(name) for name in package.linked(part or "none", "table").values()):
+        for table in package.linked_xml(part, "table") if part else ():
             top, left, bottom, _ = area_of(table.get("ref"))
             top, bottom = top + int(table.get("headerRowCount", 1)), bottom - int(table.get("totalsRowCount", 0))
             for number, column in enumerate(table.iterfind("{*}tableColumns/*"), left):

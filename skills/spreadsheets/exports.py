@@ -23,6 +23,8 @@ _MARKUP = re.compile(
 )
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*([\[{"\]]|[-\d.]+\s*[,\]]))')
 _AROUND = re.compile(r"^[ \t]*(```\w*\s*$|//.*)", re.MULTILINE)  # a chat's fence, or a line of comment
+_SPACE = re.compile(r"\s*")
+_VALUE = ["value"]  # the header of a list of plain values
 _OFFICE = "{urn:schemas-microsoft-com:office:spreadsheet}"
 
 
@@ -59,9 +61,8 @@ def read_export(path: Path, encoding: str) -> Export | None:
 
 def _checked(rows: int, columns: int) -> None:
     if rows * columns > MOST_CELLS or columns > LAST_COLUMN or rows > LAST_ROW:
-        raise Problem(
-            f"As a table it would have {rows:,} rows of {columns:,} columns, which is too many. Use file_grep."
-        )
+        size = f"{rows:,} rows of {columns:,} columns"
+        raise Problem(f"As a table it would have {size}, which is too many. Use file_grep.")
 
 
 def _from_html(path: Path, text: str) -> Export:
@@ -83,7 +84,8 @@ def _from_html(path: Path, text: str) -> Export:
     for table in root.xpath("//table[not(.//table)]"):
         table.drop_tree()
     if rest := " ".join(root.text_content().split()):
-        notes.append(f"Outside its tables it says: {rest[:300]}{'… (document_read has it all)' * (len(rest) > 300)}")
+        shown = rest if len(rest) <= 300 else f"{rest[:300]}… (document_read has it all)"
+        notes.append(f"Outside its tables it says: {shown}")
     if len(tables) == 1:
         return Export({path.stem: tables[0]}, notes=notes)
     largest_first = sorted(enumerate(tables, 1), key=lambda pair: -sum(map(len, pair[1])))
@@ -145,12 +147,12 @@ def _from_json(path: Path, text: str) -> Export:
     whole = values[0] if len(values) == 1 else values
     if isinstance(whole, list):
         rows = _list_rows(whole)
-        return Export({path.stem: rows}, None if whole and rows[0] is not _VALUE and isinstance(whole[0], list) else 1)
+        bare_rows = whole and rows[0] is not _VALUE and isinstance(whole[0], list)  # whose header must be found
+        return Export({path.stem: rows}, None if bare_rows else 1)
     kinds = set(map(type, whole.values()))
     if kinds == {list} and len(set(map(len, whole.values()))) == 1 and not any(map(_has_records, whole.values())):
-        return Export(
-            {path.stem: _records([dict(zip(whole, row, strict=True)) for row in zip(*whole.values(), strict=True)])}, 1
-        )
+        records = [dict(zip(whole, row, strict=True)) for row in zip(*whole.values(), strict=True)]
+        return Export({path.stem: _records(records)}, 1)  # It held a list for each column.
     if kinds == {dict} and len(whole) > 1 and len({frozenset(record) for record in whole.values()}) * 2 <= len(whole):
         return Export({path.stem: _records([{"(key)": key} | record for key, record in whole.items()])}, 1)
     lists = {name: value for name, value in _fields(whole) if _has_records(value)}
@@ -159,11 +161,7 @@ def _from_json(path: Path, text: str) -> Export:
         return Export({path.stem: _records([whole])}, 1)
     beside = [f"{name} = {str(_cell(value))[:80]}" for name, value in rest.items()]
     sheets = {name: _list_rows(value) for name, value in sorted(lists.items(), key=lambda pair: -len(pair[1]))}
-    return Export(sheets, 1, [f"Beside its lists it has: {some(beside, 20)}."] * bool(beside))
-
-
-_SPACE = re.compile(r"\s*")
-_VALUE = ["value"]
+    return Export(sheets, 1, [f"Beside its lists it has: {some(beside, 20)}."] if beside else [])
 
 
 def _has_records(value: Any) -> bool:

@@ -1,11 +1,14 @@
-"""Tells the rows under a table from its data."""
+"""Tells totals and the rows under a table from its data: by their labels, or else by their figures."""
 
+import itertools
+import math
 import re
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Sequence
 from typing import Any
 
-from skills.spreadsheets.sums import Recent, Row, adds_up
-from skills.spreadsheets.values import kind_of
+from skills.spreadsheets.cells import text_of
+from skills.spreadsheets.values import kind_of, read_hours, read_number
 
 _BALANCE = re.compile(
     r"(?:(?:opening|closing|starting|ending|beginning|previous|new|final|current|available|account|statement) balance|"
@@ -33,13 +36,16 @@ _CHARGE = re.compile(
 )
 _STANDS_FOR_A_FIGURE = re.compile(r"tb[acd]|pending|unknown|free|open|\W+|.*\d.*", re.IGNORECASE)
 _FIGURES = ("number", "date", "time", "code")
+Row = tuple[int, list[Any]]
+MOST_ROWS = 5000
+DEEPEST = 3  # levels of subtotals
+MOST_CHECKED = 100_000  # rows in all, so that a long list of firms named Total stays quick
 
 
 def is_balance(row: list[Any]) -> bool:
     """A statement's opening or closing line. A payment has other words beside its text."""
-    texts = [cell.strip() for cell in row if kind_of(cell) == "text" and len(cell) > 3] or [
-        cell for cell in row if kind_of(cell) == "text"
-    ]
+    texts = [cell for cell in row if kind_of(cell) == "text"]
+    texts = [cell.strip() for cell in texts if len(cell) > 3] or texts  # A short one may be a currency.
     return len(texts) == 1 and bool(_BALANCE.fullmatch(texts[0]))
 
 
@@ -101,7 +107,7 @@ class _Shape:
         return ("date" in kinds or kinds.count("text") > 1) and not self._lacking(row)
 
 
-def footer(rows: list[Row], totals: list[int], most: int, recent: Recent) -> tuple[list[int], list[int]]:
+def footer(rows: list[Row], totals: list[int], most: int, recent: "Recent") -> tuple[list[int], list[int]]:
     """Of a table's last rows, those that are not data, and those that may not be. `totals` lie among or under them."""
     gaps = [index for index in range(1, len(rows)) if rows[index][0] > rows[index - 1][0] + 1]
     shape = _Shape(rows[: max(gaps[0] if gaps else len(rows) - 1, len(rows) - most, 1)])
@@ -143,5 +149,81 @@ def footer(rows: list[Row], totals: list[int], most: int, recent: Recent) -> tup
     if not (doubtful or totals) and start > 2 and shape.labelled:
         # In any language, a closing line lacks what the others have, or adds them up.
         odd = not shape.proves(row) and (shape.breaks(row) or not _labels(row) or _says(row, _SUMMARY))
-        doubtful = [number] * (odd or recent.summed_by(number, row, least=3))
+        doubtful = [number] if odd or recent.summed_by(number, row, least=3) else []
     return [number for number, _ in rows[start:]], doubtful or [number for number, _ in rows[closed:start]]
+
+
+def _figure(cell: Any, mark: str) -> float:
+    if (kind := kind_of(cell)) == "time":
+        return read_hours(text_of(cell).strip()) or 0
+    if kind != "number":
+        return 0
+    return (read_number(cell.strip(), mark) or 0) if type(cell) is str else cell
+
+
+def adds_up(row: list[Any], rows: Sequence[Row], times: int = 1) -> bool:
+    """At least half of its figures are the sums of their columns. The others may be shares or averages."""
+    found = []
+    for index, cell in enumerate(row):
+        if own := {mark: figure for mark in ".," if (figure := _figure(cell, mark))}:
+            cells = [other[index] for _, other in rows if index < len(other)]
+            sums = ((math.fsum(_figure(other, mark) for other in cells), own[mark] * times) for mark in own)
+            found.append(any(math.isclose(*pair, rel_tol=1e-5) for pair in sums))
+    return any(found) and sum(found) * 2 >= len(found)
+
+
+def subtotals(rows: list[Row], total: list[Any] | None) -> list[int] | None:
+    """A pivot table's groups have no word for a total, but with them its rows add up to a multiple of its own total.
+
+    None where the rows do add up so, and the groups cannot be told."""
+    if len(rows) < 4 or (total and adds_up(total, rows) and not adds_up(total, rows, 2)):
+        return []
+    depths = [depth for depth in range(DEEPEST, 0, -1) if not total or adds_up(total, rows, depth + 1)]
+    places = [index for index, cell in enumerate(total or rows[0][1]) if not total or kind_of(cell) == "number"]
+    for depth in depths:
+        best: list[int] = []
+        for mark, index in itertools.product(".,", places):
+            figures = [(number, _figure(row[index], mark) if index < len(row) else 0) for number, row in rows]
+            figures = [pair for pair in figures if pair[1]]
+            # They stand above their rows or below.
+            found = _groups(figures, depth) or _groups(figures[::-1], depth)
+            # Without a total, rows that only repeat a figure prove nothing.
+            if total or len(found) < (len(figures) - len(found)) * depth:
+                best = max(best, found, key=len)  # A column with gaps shows only some of the groups.
+        heads = set(best)
+        if best and (not total or adds_up(total, [row for row in rows if row[0] not in heads])):
+            return best
+    return None if total and depths else []
+
+
+def _groups(figures: list[tuple[int, float]], depth: int) -> list[int]:
+    """The rows that head a group, if all rows fall into groups that are nested so deep."""
+    heads, lacking = list[int](), list[float]()  # with what each open group still lacks
+    for number, figure in figures:
+        if len(lacking) < depth:
+            heads.append(number)
+            lacking.append(figure)
+            continue
+        lacking = [rest - figure for rest in lacking]
+        while lacking and abs(lacking[-1]) < 0.005:
+            lacking.pop()
+    return [] if lacking else heads
+
+
+class Recent:
+    """A table's latest rows of data."""
+
+    def __init__(self) -> None:
+        self.rows: deque[Row] = deque(maxlen=MOST_ROWS)
+        self._checked = 0
+
+    def summed_by(self, number: int, row: list[Any], *, after: int = 0, least: int = 2) -> bool:
+        """Whether a row is the sum of at least `least` rows, which are all those between `after` and itself."""
+        if self._checked > MOST_CHECKED:
+            return False
+        latest = itertools.takewhile(lambda each: each[0] > after, reversed(self.rows))
+        above = [each for each in latest if each[0] < number]
+        if len(above) >= least and adds_up(row, above):
+            return True
+        self._checked += len(above)
+        return False

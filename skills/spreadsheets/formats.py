@@ -1,9 +1,10 @@
-"""What a sheet says only by its formats: the currency of amounts, and in xlsx that a row is struck out."""
+"""What a sheet says only by its formats: amounts' currency, and in xlsx struck-out rows and leading zeros."""
 
 import re
+import zipfile
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
 
 from brain.core.base.phrases import some
 from skills.spreadsheets.cells import column_number, runs
@@ -18,6 +19,7 @@ _CURRENCY = re.compile(r'\[\$([^\]-]+)|" ?([A-Z]{3}|[A-Z]{1,2}\$) ?"|(?<!\[)([$â
 _BUILT_IN = (5, 6, 7, 8, 42, 44)  # Unless the file spells them out, these show the currency of whoever opens it.
 LOCAL = "local currency"
 Currencies = dict[str, dict[int, str]]  # by column and row
+_PADDING = re.compile(rb'<numFmt numFmtId="(\d+)" formatCode="(000(?:0|\\?[- ]0)*)"')
 
 
 def currencies_of(styles: list[int], codes: dict[int, str]) -> dict[int, str]:
@@ -74,10 +76,8 @@ class Formats:
     def _read_styles(self, package: "Package") -> None:
         root = package.xml(_STYLES)
         codes = {_format_of(code): code.get("formatCode", "") for code in root.iterfind("{*}numFmts/{*}numFmt")}
-        strikes = (font.find("{*}strike") for font in root.iterfind("{*}fonts/{*}font"))
-        struck = {
-            str(n) for n, mark in enumerate(strikes) if mark is not None and mark.get("val") not in ("0", "false")
-        }
+        strikes = enumerate(font.find("{*}strike") for font in root.iterfind("{*}fonts/{*}font"))
+        struck = {str(n) for n, mark in strikes if mark is not None and mark.get("val") not in ("0", "false")}
         styles = root.findall("{*}cellXfs/{*}xf")
         self._currencies = {b"%d" % n: sign for n, sign in currencies_of([*map(_format_of, styles)], codes).items()}
         self._striking = {b"%d" % n for n, style in enumerate(styles) if style.get("fontId") in struck}
@@ -93,4 +93,33 @@ class Formats:
 
     def notes(self) -> list[str]:
         struck = f"Struck out, but included here: cells in rows {some(runs(self._struck))}."
-        return currency_notes(self.found) + [struck] * bool(self._struck)
+        return currency_notes(self.found) + ([struck] if self._struck else [])
+
+
+def has_padding(archive: zipfile.ZipFile) -> bool:
+    """Whether codes are stored as numbers and shown with leading zeros, as Excel's format for postcodes does."""
+    return _STYLES in archive.namelist() and bool(_PADDING.search(archive.open(_STYLES).read(2**20)))
+
+
+def padded(rows: Iterator[list[Any]], formats: dict[int, list[tuple[int, str]]]) -> Iterator[list[Any]]:
+    for number, row in enumerate(rows, 1):
+        for index, pattern in formats.get(number, ()):
+            cell = row[index] if index < len(row) else None
+            if type(cell) is float and cell.is_integer() and 0 <= cell < 10 ** pattern.count("0"):
+                row[index] = pattern.replace("0", "{}").format(*f"{cell:0{pattern.count('0')}.0f}")
+        yield row
+
+
+def padded_cells(content: bytes, sheet: str) -> dict[int, list[tuple[int, str]]]:
+    """By row, each such cell's position and format."""
+    from skills.spreadsheets.package import Package
+
+    package = Package(content, changing=False)
+    codes = {key.decode(): code.decode().replace("\\", "") for key, code in _PADDING.findall(package.parts[_STYLES])}
+    styles = package.xml(_STYLES).iterfind("{*}cellXfs/{*}xf")
+    patterns = {b"%d" % n: code for n, style in enumerate(styles) if (code := codes.get(style.get("numFmtId")))}
+    found: dict[int, list[tuple[int, str]]] = {}
+    if patterns and (part := package.sheets().get(sheet)):
+        for cell in re.finditer(rb'<c r="([A-Z]+)(\d+)" s="(%b)"' % b"|".join(patterns), package.parts[part]):
+            found.setdefault(int(cell[2]), []).append((column_number(cell[1].decode()) - 1, patterns[cell[3]]))
+    return found

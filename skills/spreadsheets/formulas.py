@@ -37,8 +37,9 @@ def stored_form(text: str, address: str) -> str:
             return found[0]
         if (name := found[2].upper()) in ("LET", "LAMBDA"):
             raise Problem(f"{address}: {name} cannot be stored. Give each step a cell of its own.")
-        kind = FUTURE_FUNCTIONS.get(name)
-        return f"{'' if kind is None else '_xlfn._xlws.' if kind == 2 else '_xlfn.'}{name}("
+        if name not in FUTURE_FUNCTIONS:
+            return f"{name}("
+        return f"_xlfn._xlws.{name}(" if FUTURE_FUNCTIONS[name] == 2 else f"_xlfn.{name}("
 
     text = text.strip().removeprefix("=")
     try:
@@ -48,7 +49,7 @@ def stored_form(text: str, address: str) -> str:
     return _CALL.sub(prefixed, text)
 
 
-def obstacle(path: Path, package: Package) -> str:
+def why_uncomputable(path: Path, package: Package) -> str:
     """Why the library cannot be trusted with a workbook. Before any change, it must agree with the stored values."""
     if not package.has_formulas():
         return ""
@@ -57,9 +58,8 @@ def obstacle(path: Path, package: Package) -> str:
     except Uncomputable as error:
         return str(error)
     # IFERROR would hide that a function is unknown.
-    unknown = "".join(
-        f"{function['name']} is unknown" for function in result["summary"].get("unknown_functions", [])[:1]
-    )
+    functions = result["summary"].get("unknown_functions")
+    unknown = f"{functions[0]['name']} is unknown" if functions else ""
     if not result["cache_cells_changed"]:
         return unknown
     theirs, ours = Book(path, content), Book(path, result["bytes"])
@@ -76,7 +76,7 @@ def obstacle(path: Path, package: Package) -> str:
 
 
 def calculate(package: Package, reason: str) -> tuple[bytes, list[str]]:
-    """The workbook with its values, and what to tell the model. `reason` is from `obstacle`."""
+    """The workbook with its values, and what to tell the model. `reason` is from `why_uncomputable`."""
     content = package.content()
     if not package.has_formulas():
         return content, []
@@ -95,5 +95,5 @@ def calculate(package: Package, reason: str) -> tuple[bytes, list[str]]:
     return result["bytes"], [
         f"Formulas computed: {result['formula_cells']:,}. Errors: {summary['errors']:,}.",
         *(f"{code} in {some(found['locations'], 20)}." for code, found in summary.get("error_summary", {}).items()),
-        *[f"Unknown functions: {some(unknown)}."] * bool(unknown),
+        *([f"Unknown functions: {some(unknown)}."] if unknown else []),
     ]

@@ -6,26 +6,21 @@ from datetime import date
 from typing import Any
 
 from brain.toolkit.formats.design import figures, fitting
-from brain.toolkit.formats.design.direction import direction
 from brain.toolkit.formats.design.tables import is_total
 from brain.toolkit.formats.design.themes import HAIRLINE, WHITE, Theme
-from skills.spreadsheets.cells import column_number, letters, text_of
+from brain.toolkit.formats.text import direction
+from skills.spreadsheets.cells import column_number, is_number, letters, text_of
 from skills.spreadsheets.charts import closed_by_totals
-from skills.spreadsheets.package import child
 from skills.spreadsheets.printing import column_widths
 from skills.spreadsheets.specs import Formula, Sheet, Style
 from skills.spreadsheets.styles import Ruled
-from skills.spreadsheets.worksheet import ORDER, Worksheet
+from skills.spreadsheets.worksheet import Worksheet
 
 MOST_RULED, MOST_MEASURED, WIDEST = 2000, 1000, 60
 _DIGIT = 0.55  # ems, the unit of a column's width
 _REFERENCE = re.compile(r"(?<![!\w$])\$?([A-Z]{1,3})\$?\d+(?![\w(])")
 _CODES = re.compile(r"(?i)\b(id|no|number|code|zip|year|sku|ref|phone|account)\b|#|رقم|سنة|رمز")
 Rows = list[list[Any]]
-
-
-def _is_number(value: Any) -> bool:
-    return type(value) in (int, float)
 
 
 def _header(rows: Rows, spec: Sheet) -> int:
@@ -35,16 +30,15 @@ def _header(rows: Rows, spec: Sheet) -> int:
     number, row = next(((n, row) for n, row in enumerate(rows[:5], 1) if len(row) - row.count("") > 1), (0, []))
     words = all(isinstance(cell, str) for cell in row)
     designed = any(style.fill or style.color or style.size for style in spec.styles)
-    return number if number and words and not designed and any(map(_is_number, (rows[number:] or [[]])[0])) else 0
+    return number if number and words and not designed and any(map(is_number, (rows[number:] or [[]])[0])) else 0
 
 
-def dress(sheet: Worksheet, rows: Rows, spec: Sheet, theme: Theme) -> int:
+def apply_theme(sheet: Worksheet, rows: Rows, spec: Sheet, theme: Theme) -> int:
     """`rows` are the computed values. Returns the header's row. The caller's own styles win."""
     if not rows:
         return 0
     if direction(" ".join(cell for row in rows[:20] for cell in row if isinstance(cell, str))) == "rtl":
-        view = child(child(sheet.root, "sheetViews", ORDER), "sheetView")
-        view.attrib.update({"rightToLeft": "1", "workbookViewId": "0"})
+        sheet.view().set("rightToLeft", "1")
     if header := _header(rows, spec):
         _table(sheet, rows, header, spec, theme)
     # A table that stands over its chart is as wide.
@@ -80,7 +74,7 @@ def _table(sheet: Worksheet, rows: Rows, header: int, spec: Sheet, theme: Theme)
             sheet.style(Style(range=f"{name}{header}", align="right"))
     for column, code in _formats(sheet, [text_of(name) for name in names[:count]], body, header, spec).items():
         # Dates in the column keep their own format.
-        numbers = [number for number, row in enumerate(body, header + 1) if _is_number(row[column - 1])]
+        numbers = [number for number, row in enumerate(body, header + 1) if is_number(row[column - 1])]
         spans = [(numbers[0], numbers[-1])] if len(numbers) > numbers[-1] - numbers[0] else [(n, n) for n in numbers]
         for top, bottom in spans:
             cells = f"{letters(column)}{top}:{letters(column)}{bottom}"
@@ -94,18 +88,13 @@ def _formats(sheet: Worksheet, names: list[str], body: Rows, header: int, spec: 
     used = {column_number(name) for name in set(_REFERENCE.findall(f"{formulas} {charted}".upper()))}
     first, places, large, formats = sheet.formulas(header + 1), dict[int, int](), set[int](), dict[int, str]()
     for column, name in enumerate(names, 1):
-        values = [row[column - 1] for row in body if _is_number(row[column - 1])]
+        values = [row[column - 1] for row in body if is_number(row[column - 1])]
         sizes = [abs(value) for value in values if value] or [1]
         counted = column in used or column in first or any(value % 1 for value in values)
         years = all(value % 1 == 0 and 1900 < value < 2100 for value in values)
         assorted = len(names) < 4 and min(sizes) < 1 and max(sizes) >= 100  # as a list of assumptions is
-        if (
-            not counted
-            or years
-            or assorted
-            or _CODES.search(name)
-            or re.search(r"DATE|DAY|NOW|MONTH", first.get(column, ""))
-        ):
+        dates = re.search(r"DATE|DAY|NOW|MONTH", first.get(column, ""))
+        if not counted or years or assorted or dates or _CODES.search(name):
             continue
         if re.search("[%٪]", name) and "/" in first.get(column, "") and "100" not in first[column]:
             formats[column] = "0.0%"
@@ -119,7 +108,7 @@ def _formats(sheet: Worksheet, names: list[str], body: Rows, header: int, spec: 
         terms = first.get(column, "").upper()
         difference = not re.search(r"[/(]", terms) and large.intersection(map(column_number, _REFERENCE.findall(terms)))
         count = max(count, 2) if cents and (column in large or difference) else count
-        formats[column] = f"#,##0{'.' * bool(count)}{'0' * count}"
+        formats[column] = f"#,##0.{'0' * count}" if count else "#,##0"
     return formats
 
 

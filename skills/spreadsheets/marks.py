@@ -14,7 +14,7 @@ from skills.spreadsheets.formats import Currencies, Formats
 from skills.spreadsheets.references import copied
 
 if TYPE_CHECKING:
-    from skills.spreadsheets.package import Element, Package
+    from skills.spreadsheets.package import Package
 
 CHUNK, LONGEST_NOTE = 2**20, 2000
 _SMALL_PARTS = re.compile(r".*\.rels|xl/(workbook|styles|persons/.*|.*omments?.*|drawings/[^/]*)\.xml")
@@ -43,9 +43,10 @@ class Marks:
     sums: Sums = field(default_factory=dict)
 
     def hidden(self) -> list[str]:
-        parts = [f"rows {some(runs(self.hidden_rows))}"] * bool(self.hidden_rows)
-        parts += [f"columns {some(self.hidden_columns)}"] * bool(self.hidden_columns)
-        return [f"Hidden in the sheet, but included here: {'; '.join(parts)}."] * bool(parts)
+        parts = [f"rows {some(runs(self.hidden_rows))}"] if self.hidden_rows else []
+        if self.hidden_columns:
+            parts.append(f"columns {some(self.hidden_columns)}")
+        return [f"Hidden in the sheet, but included here: {'; '.join(parts)}."] if parts else []
 
     def notes(self) -> list[str]:
         """All that bears on a sum."""
@@ -115,7 +116,7 @@ def _find_hidden(chunk: bytes, marks: Marks) -> None:
             marks.hidden_rows[int(number[1])] = None
         elif re.match(rb"<(\w+:)?col\b", tag):
             first, last = (min(int(_attributes(tag).get(name, 1)), LAST_COLUMN) for name in ("min", "max"))
-            marks.hidden_columns.append(letters(first) + f" to {letters(last)}" * (last > first))
+            marks.hidden_columns.append(letters(first) + (f" to {letters(last)}" if last > first else ""))
 
 
 def _find_sums(chunk: bytes, sums: Sums) -> None:
@@ -163,23 +164,22 @@ class _Formulas:
                 bottom += 1
             for row in range(top, bottom + 1):
                 del self._found[column, row]
-            further = " or beyond" * (bottom + 1 == self._rows.stop)
-            filled = f" (filled down to {letters(column)}{bottom}{further})" * (bottom > top)
+            further = " or beyond" if bottom + 1 == self._rows.stop else ""
+            filled = f" (filled down to {letters(column)}{bottom}{further})" if bottom > top else ""
             marks.note(f"{letters(column)}{top}", f"={formula}{filled}", self._rows)
-        marks.drawn += ["It has formulas that cannot be shown here."] * self._unplaced
+        if self._unplaced:
+            marks.drawn.append("It has formulas that cannot be shown here.")
 
 
 def _find_comments(package: "Package", part: str, marks: Marks, rows: range) -> None:
-    def parts(owner: str, kind: str) -> list["Element"]:
-        return [package.xml(name) for name in package.linked(owner, kind).values() if name in package.parts]
-
-    people = {person.get("id"): person.get("displayName") for root in parts(package.main, "person") for person in root}
-    threads = [comment for root in parts(part, "threadedComment") for comment in root.iter("{*}threadedComment")]
+    persons = package.linked_xml(package.main, "person")
+    people = {person.get("id"): person.get("displayName") for root in persons for person in root}
+    threads = [c for root in package.linked_xml(part, "threadedComment") for c in root.iter("{*}threadedComment")]
     for comment in threads:
         author = people.get(comment.get("personId"), "someone")
         marks.note(comment.get("ref", ""), f"comment by {author}: {comment.findtext('{*}text', '')}", rows)
     threaded = {comment.get("ref") for comment in threads}  # Each also has a stand-in among the old comments.
-    for root in parts(part, "comments"):
+    for root in package.linked_xml(part, "comments"):
         authors = {str(number): author.text for number, author in enumerate(root.iter("{*}author"))}
         for comment in root.iter("{*}comment"):
             text, author = "".join(t.text or "" for t in comment.iter("{*}t")), authors.get(comment.get("authorId"))
@@ -189,13 +189,12 @@ def _find_comments(package: "Package", part: str, marks: Marks, rows: range) -> 
 
 def _drawn(package: "Package", part: str) -> list[str]:
     counts, notes = Counter[str](), []
-    for name in package.linked(part, "drawing").values():
-        if name in package.parts:
-            root = package.xml(name)
-            counts.update({what: len(root.findall(f".//{{*}}{tag}")) for tag, what in _DRAWN.items()})
-            for box in root.iter("{*}txBody"):
-                lines = ("".join(t.text or "" for t in line.iter("{*}t")) for line in box.iter("{*}p"))
-                notes += [f"A text box says: {shorten(text, 500)}" for text in [" ".join(lines).strip()] if text]
+    for root in package.linked_xml(part, "drawing"):
+        counts.update({what: len(root.findall(f".//{{*}}{tag}")) for tag, what in _DRAWN.items()})
+        for box in root.iter("{*}txBody"):
+            if text := " ".join("".join(line.itertext("{*}t", with_tail=False)) for line in box.iter("{*}p")).strip():
+                notes.append(f"A text box says: {shorten(text, 500)}")
     listed = " and ".join(f"{count} {what[:-1] if count == 1 else what}" for what, count in (+counts).items())
-    notes[10:] = [f"It has {len(notes) - 10} more text boxes."] * (len(notes) > 10)
-    return [f"The sheet also has {listed}, which spreadsheet_render shows."] * bool(listed) + notes
+    if len(notes) > 10:
+        notes[10:] = [f"It has {len(notes) - 10} more text boxes."]
+    return [f"The sheet also has {listed}, which spreadsheet_render shows.", *notes] if listed else notes

@@ -1,11 +1,12 @@
 """Keeps a query from adding up amounts in different currencies, debits with credits, or subtotals with their parts."""
 
+import functools
 import re
 import sqlite3
 from typing import Any
 
 from brain.core.base.errors import Problem
-from skills.spreadsheets.arithmetic import SUMS, TOKEN, Arithmetic, brackets, name_of, quoted
+from skills.spreadsheets.arithmetic import SUMS, Adder, Arithmetic, brackets, name_of, quoted, tokenize
 from skills.spreadsheets.currencies import RATE
 
 _ADDED = re.compile(r"/\*currency\*/.*?/\*end\*/", re.DOTALL)
@@ -22,19 +23,18 @@ class Mixing:
     """Each sum of such a column is given the row's currency too, and refuses when it meets a second one."""
 
     def __init__(self, database: sqlite3.Connection, arithmetic: Arithmetic) -> None:
-        self._database, self._arithmetic = database, arithmetic
+        self._database, self.arithmetic = database, arithmetic
         self.currencies: dict[str, str] = {}  # by column in lower case, the one that holds its currency
         self.sides: set[str] = set()  # those of them that say debit or credit instead
         self.unsummable: dict[str, str] = {}  # by column in lower case, the reason
         for name in SUMS:
-            database.create_window_function(name, 3, self._adder(name))
+            adder: Any = functools.partial(_OneCurrencyAdder, name, self)  # The stubs allow only one argument.
+            database.create_window_function(name, 3, adder)
 
     def guarded(self, query: str) -> str:
         if not (self.currencies or self.unsummable):
             return query
-        tokens = TOKEN.findall(query)
-        places = [place for place, token in enumerate(tokens) if not token.isspace() and token[:2] not in ("--", "/*")]
-        words = [tokens[place].casefold() for place in places]
+        tokens, places, words = tokenize(query)
         names, closing = ["" if word[0] == "'" else name_of(word) for word in words], brackets(words)
         amounts = self._with_aliases(words, names, closing)
         for first, word in enumerate(words):
@@ -84,43 +84,36 @@ class Mixing:
             return False
         return True
 
-    def _adder(self, name: str) -> Any:
-        arithmetic, sides = self._arithmetic, self.sides
-        plain = arithmetic.adder(name)
 
-        class Adder:
-            def __init__(self) -> None:
-                self._sum, self._by = plain(), ""
-                self._counts: dict[str, int] = {}
+class _OneCurrencyAdder:
+    def __init__(self, name: str, mixing: Mixing) -> None:
+        self._mixing, self._sum, self._by = mixing, Adder(name, mixing.arithmetic), ""
+        self._counts: dict[str, int] = {}  # of the amounts in the sum, by currency
 
-            def _count(self, value: Any, currency: Any, change: int) -> None:
-                if value and currency is not None:  # Zero is the same in all.
-                    key = str(currency).upper()
-                    self._counts[key] = self._counts.get(key, 0) + change
+    def _count(self, value: Any, currency: Any, change: int) -> None:
+        if value and currency is not None:  # Zero is the same in all.
+            key = str(currency).upper()
+            self._counts[key] = self._counts.get(key, 0) + change
 
-            def step(self, value: Any, currency: Any, by: str) -> None:
-                self._by = by
-                self._count(value, currency, 1)
-                self._sum.step(value)
+    def step(self, value: Any, currency: Any, by: str) -> None:
+        self._by = by
+        self._count(value, currency, 1)
+        self._sum.step(value)
 
-            def inverse(self, value: Any, currency: Any, _: str) -> None:
-                self._count(value, currency, -1)
-                self._sum.inverse(value)
+    def inverse(self, value: Any, currency: Any, _: str) -> None:
+        self._count(value, currency, -1)
+        self._sum.inverse(value)
 
-            def value(self) -> Any:
-                if len(met := sorted(key for key, count in self._counts.items() if count)) > 1:
-                    by = quoted(self._by)
-                    mix = "debits and credits" if self._by in sides else "different currencies"
-                    arithmetic.refusal = (
-                        f"The query adds up {mix} ({', '.join(met[:8])}). GROUP BY {by}, pick one with "
-                        f"WHERE, or convert inside the sum: x * CASE {by} WHEN … END."
-                    )
-                    raise ValueError
-                return self._sum.value()
+    def value(self) -> Any:
+        if len(met := sorted(key for key, count in self._counts.items() if count)) > 1:
+            by = quoted(self._by)
+            cure = f"GROUP BY {by}, pick one with WHERE, or convert inside the sum: x * CASE {by} WHEN … END"
+            mix = "debits and credits" if self._by in self._mixing.sides else "different currencies"
+            self._mixing.arithmetic.refusal = f"The query adds up {mix} ({', '.join(met[:8])}). {cure}."
+            raise ValueError
+        return self._sum.value()
 
-            finalize = value
-
-        return Adder
+    finalize = value
 
 
 def _unconverted(names: list[str], span: range, amounts: dict[str, str]) -> int | None:

@@ -16,6 +16,8 @@ MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
 LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 LINK_ID = f"{{{LINKS}}}id"
 LARGEST_MB = 100
+BOOK_ORDER = """fileVersion fileSharing workbookPr AlternateContent revisionPtr workbookProtection bookViews sheets
+    functionGroups externalReferences definedNames calcPr""".split()
 _NO_LINKS = '<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"/>'
 _PARSER = etree.XMLParser(resolve_entities=False)
 Element = Any
@@ -38,6 +40,10 @@ def child(parent: Element, tag: str, order: Sequence[str] = ()) -> Element:
 def formulas_in(sheet: Element) -> list[Element]:
     """Those of its cells."""
     return [formula for data in sheet.iterchildren("{*}sheetData") for formula in data.iter("{*}f")]
+
+
+def _links_name(owner: str) -> str:
+    return posixpath.join(posixpath.dirname(owner), "_rels", posixpath.basename(owner) + ".rels")
 
 
 def _unpacked(content: bytes, changing: bool) -> dict[str, bytes]:
@@ -86,22 +92,19 @@ class Package:
 
     def addresses(self, owner: str) -> dict[str, str]:
         """Where its hyperlinks lead, by their id."""
-        links = self.xml(name) if (name := self._links_name(owner)) in self.parts else []
-        return {link.get("Id"): link.get("Target") for link in links if link.get("Type", "").endswith("/hyperlink")}
-
-    @staticmethod
-    def _links_name(owner: str) -> str:
-        return posixpath.join(posixpath.dirname(owner), "_rels", posixpath.basename(owner) + ".rels")
+        return self._targets(owner, "hyperlink")
 
     def linked(self, owner: str, kind: str) -> dict[str, str]:
         """The names of parts, by their link's id."""
-        links = self.xml(name) if (name := self._links_name(owner)) in self.parts else []
-        folder = "/" + posixpath.dirname(owner)
-        return {
-            link.get("Id"): posixpath.normpath(posixpath.join(folder, link.get("Target"))).lstrip("/")
-            for link in links
-            if link.get("Type", "").endswith(f"/{kind}")
-        }
+        folder, targets = "/" + posixpath.dirname(owner), self._targets(owner, kind)
+        return {key: posixpath.normpath(posixpath.join(folder, path)).lstrip("/") for key, path in targets.items()}
+
+    def linked_xml(self, owner: str, kind: str) -> list[Element]:
+        return [self.xml(name) for name in self.linked(owner, kind).values() if name in self.parts]
+
+    def _targets(self, owner: str, kind: str) -> dict[str, str]:
+        links = self.xml(name) if (name := _links_name(owner)) in self.parts else []
+        return {link.get("Id"): link.get("Target") for link in links if link.get("Type", "").endswith(f"/{kind}")}
 
     def add_part(self, owner: str, kind: str, content_type: str, content: bytes) -> tuple[str, str]:
         """Returns its name, and the id by which its owner refers to it."""
@@ -111,8 +114,8 @@ class Package:
         self.parts[name] = content
         full_type = f"application/vnd.openxmlformats-officedocument.{content_type}+xml"
         add(self.xml("[Content_Types].xml"), "Override", PartName=f"/{name}", ContentType=full_type)
-        self.parts.setdefault(self._links_name(owner), _NO_LINKS.encode())
-        links = self.xml(self._links_name(owner))
+        self.parts.setdefault(_links_name(owner), _NO_LINKS.encode())
+        links = self.xml(_links_name(owner))
         used = {link.get("Id") for link in links}
         link = next(link for n in itertools.count(1) if (link := f"rId{n}") not in used)
         target = posixpath.relpath(f"/{name}", "/" + posixpath.dirname(owner))
@@ -136,7 +139,7 @@ class Package:
         """Excel rebuilds it, but calls the file damaged if it lists a cell that no longer has a formula."""
         for link, name in self.linked(self.main, "calcChain").items():
             self.parts.pop(name, None)
-            for index in (self.xml(self._links_name(self.main)), self.xml("[Content_Types].xml")):
+            for index in (self.xml(_links_name(self.main)), self.xml("[Content_Types].xml")):
                 index[:] = [entry for entry in index if entry.get("Id") != link and entry.get("PartName") != f"/{name}"]
 
     def retype(self, content_type: str) -> str:
@@ -149,17 +152,16 @@ class Package:
         entry.set("ContentType", content_type)
         return before
 
-    def has_formulas(self) -> bool:
-        return any(next(self.xml(part).iter("{*}f"), None) is not None for part in self.sheets().values() if part)
+    def formulas(self) -> Iterator[str]:
+        return (entry.text or "" for part in self.sheets().values() if part for entry in self.xml(part).iter("{*}f"))
 
-    def formulas(self) -> list[str]:
-        return [entry.text or "" for part in self.sheets().values() if part for entry in self.xml(part).iter("{*}f")]
+    def has_formulas(self) -> bool:
+        return next(self.formulas(), None) is not None
 
     def content(self, *, packed: bool = True) -> bytes:
         """Packing is wasted on a copy that is only read."""
-        with zipfile.ZipFile(
-            result := io.BytesIO(), "w", zipfile.ZIP_DEFLATED if packed else zipfile.ZIP_STORED
-        ) as archive:
+        compression = zipfile.ZIP_DEFLATED if packed else zipfile.ZIP_STORED
+        with zipfile.ZipFile(result := io.BytesIO(), "w", compression) as archive:
             for name, data in self.parts.items():
                 if name in self._trees:
                     data = etree.tostring(self._trees[name], xml_declaration=True, encoding="UTF-8", standalone=True)

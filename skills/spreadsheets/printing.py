@@ -4,7 +4,8 @@ import bisect
 import itertools
 import math
 
-from skills.spreadsheets.package import Element, Package, add, child
+from skills.spreadsheets.package import BOOK_ORDER, Element, Package, add, child
+from skills.spreadsheets.references import quoted
 from skills.spreadsheets.worksheet import ORDER
 
 ROW, COLUMN = 20, 64
@@ -16,7 +17,7 @@ def column_widths(sheet: Element, count: int) -> list[int]:
     widths = [COLUMN] * count
     for span in sheet.iterfind("{*}cols/{*}col[@width]"):
         for index in range(int(span.get("min")) - 1, min(int(span.get("max")), count)):
-            widths[index] = round(float(span.get("width")) * 7) * (span.get("hidden") not in ("1", "true"))
+            widths[index] = 0 if span.get("hidden") in ("1", "true") else round(float(span.get("width")) * 7)
     return widths
 
 
@@ -27,7 +28,7 @@ def row_heights(sheet: Element, count: int) -> list[int]:
 
 def drawn_cells(package: Package, part: str) -> list[tuple[int, int, int]]:
     """The top and bottom row and the last column of each drawing, from 1."""
-    drawings = (package.xml(name) for name in package.linked(part, "drawing").values())
+    drawings = package.linked_xml(part, "drawing")
     paths = ("{*}from/{*}row", "{*}to/{*}row", "{*}to/{*}col")
     anchors = (anchor for drawing in drawings for anchor in drawing.iterfind(".//{*}twoCellAnchor"))
     found = ([int(anchor.findtext(path)) + 1 for path in paths] for anchor in anchors)
@@ -40,19 +41,25 @@ def is_set_up(sheet: Element) -> bool:
     return bool(sheet.xpath(chosen))
 
 
+def scale_to_pages(sheet: Element, across: int, down: int) -> Element:
+    """0 is as many as it takes. Returns the page's settings."""
+    child(child(sheet, "sheetPr", ORDER), "pageSetUpPr", ("tabColor", "outlinePr", "pageSetUpPr")).set("fitToPage", "1")
+    setup = child(sheet, "pageSetup", ORDER)
+    setup.attrib.update({"fitToWidth": str(across), "fitToHeight": str(down)})
+    return setup
+
+
 def fit_to_page(package: Package, part: str, rows: int, columns: int) -> None:
     sheet, drawn = package.xml(part), drawn_cells(package, part)
     rows, columns = max([rows, *(each[1] for each in drawn)]), max([columns, *(each[2] for each in drawn)])
     width = max(sum(column_widths(sheet, columns)), 1)
-    lying = width > _SHORT * 1.15
-    across, down = (_LONG, _SHORT - 50) if lying else (_SHORT, _LONG)
+    landscape = width > _SHORT * 1.15
+    across, down = (_LONG, _SHORT - 50) if landscape else (_SHORT, _LONG)
     pages = math.ceil(width * _SMALLEST_SCALE / across)
     room = down / min(1, across * pages / width)
     edges = [0, *itertools.accumulate(row_heights(sheet, rows if drawn else 0))]
     one_page = bool(drawn) and edges[-1] <= max(room, down / 0.7)
-    child(child(sheet, "sheetPr", ORDER), "pageSetUpPr", ("tabColor", "outlinePr", "pageSetUpPr")).set("fitToPage", "1")
-    setup = {"orientation": "landscape" if lying else "portrait", "fitToWidth": pages, "fitToHeight": int(one_page)}
-    child(sheet, "pageSetup", ORDER).attrib.update({name: str(value) for name, value in setup.items()})
+    scale_to_pages(sheet, pages, int(one_page)).set("orientation", "landscape" if landscape else "portrait")
     if drawn and not one_page:
         _break_pages(sheet, drawn, edges, room * 0.97)
 
@@ -76,13 +83,10 @@ def new_page(package: Package, part: str, name: str, header: int) -> None:
     child(sheet, "pageMargins", ORDER).attrib.update(margins)
     child(sheet, "pageSetup", ORDER).set("paperSize", "9")
     side = "R" if sheet.xpath("*/*[@rightToLeft='1']") else "L"
-    add(
-        around := child(sheet, "headerFooter", ORDER), "oddHeader"
-    ).text = f'&{side}&14&"Arial,Bold"{name.replace("&", "&&")}'
+    around = child(sheet, "headerFooter", ORDER)
+    add(around, "oddHeader").text = f'&{side}&14&"Arial,Bold"{name.replace("&", "&&")}'
     add(around, "oddFooter").text = "&C&9&P / &N"
     if header:
-        names = child(
-            package.workbook, "definedNames", ("sheets", "functionGroups", "externalReferences", "definedNames")
-        )
+        names = child(package.workbook, "definedNames", BOOK_ORDER)
         titles = add(names, "definedName", name="_xlnm.Print_Titles", localSheetId=list(package.sheets()).index(name))
-        titles.text = "'{0}'!${1}:${1}".format(name.replace("'", "''"), header)
+        titles.text = f"{quoted(name)}${header}:${header}"

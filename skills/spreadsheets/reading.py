@@ -7,7 +7,7 @@ from pathlib import Path
 
 from brain.core.base.phrases import some
 from skills.spreadsheets.books import Book, Grid
-from skills.spreadsheets.cells import LAST_COLUMN, area_of, letters, line_of, page
+from skills.spreadsheets.cells import LAST_COLUMN, area_of, letters, line_of, page, split_sheet
 from skills.spreadsheets.marks import Marks
 from skills.spreadsheets.specs import Hints
 from skills.spreadsheets.tables import Table
@@ -19,15 +19,15 @@ Line = tuple[int, str]
 
 
 def heading(book: Book, grid: Grid) -> list[str]:
-    names = [name + " (hidden)" * (name in book.hidden) for name in book.names]
+    names = [name + (" (hidden)" if name in book.hidden else "") for name in book.names]
     alone = book.text or (book.export and names == [book.path.stem])
     return book.notes + ([] if alone else [f"Sheet {grid.name}, of: {some(names, 40)}."])
 
 
 def read(path: Path, sheet: str, cells: str, hints: Hints, offset: int, limit: int, room: int) -> str:
     book = Book(path, encoding=hints.encoding)
-    named, _, cells = cells.rpartition("!")
-    grid = book.grid(named.strip("'") or sheet)
+    named, cells = split_sheet(cells)
+    grid = book.grid(named or sheet)
     head = heading(book, grid)
     if not (book.is_xlsx or book.text or book.export):
         head.append(f"{_VALUES_ONLY} with spreadsheet_convert.")
@@ -57,7 +57,7 @@ def read(path: Path, sheet: str, cells: str, hints: Hints, offset: int, limit: i
 
 
 def _label(number: int, marks: Marks, what: str | None = None) -> str:
-    said = ", ".join(filter(None, [what, "hidden" * (number in marks.hidden_rows)]))
+    said = ", ".join(filter(None, [what, "hidden" if number in marks.hidden_rows else ""]))
     return f"{number} ({said})" if said else str(number)
 
 

@@ -65,9 +65,8 @@ class _Search:
             if all(_equal(_field(record, name), wanted) for name, wanted in self._where.items()):
                 yield number, record
         if self._bad and not self._good and self._offset < 2:
-            raise Problem(
-                f"{self._path.name} is not JSON Lines, which has one whole value on each line. Use file_read."
-            )
+            name = self._path.name
+            raise Problem(f"{name} is not JSON Lines, which has one whole value on each line. Use file_read.")
 
     def note(self) -> str:
         return f"\nLines skipped as not JSON: {self._bad:,}, first line {self._first_bad}." if self._bad else ""

@@ -15,6 +15,9 @@ _REFERENCE = re.compile(
     r"""|"[^"]*"|'(?:[^']|'')*'|\[(?:'.|[^\[\]'])*\]"""
 )
 
+# Each part's group in a range of cells, and in one of whole rows or columns.
+_PARTS = (("left", "from"), ("top", "first"), ("right", "to"), ("bottom", "last"))
+
 
 class Reference(NamedTuple):
     """Its parts as written, each with its $. A whole row has no columns, and one cell has no second corner."""
@@ -39,7 +42,7 @@ class Reference(NamedTuple):
 
     def __str__(self) -> str:
         second = self.right + self.bottom
-        return f"{self.prefix}{self.left}{self.top}{':' * bool(second)}{second}"
+        return self.prefix + self.left + self.top + (f":{second}" if second else "")
 
 
 def quoted(sheet: str) -> str:
@@ -48,7 +51,7 @@ def quoted(sheet: str) -> str:
 
 
 def _like(written: str, value: object) -> str:
-    return f"{'$' * written.startswith('$')}{value}"
+    return f"${value}" if written.startswith("$") else str(value)
 
 
 def _reference(found: re.Match[str]) -> Reference | None:
@@ -56,9 +59,6 @@ def _reference(found: re.Match[str]) -> Reference | None:
     if not any(parts) or column_number(parts[0].lstrip("$").upper()) > LAST_COLUMN:  # a name such as TAX2026x
         return None
     return Reference(found["sheet"] or "", *parts)
-
-
-_PARTS = (("left", "from"), ("top", "first"), ("right", "to"), ("bottom", "last"))
 
 
 def parse(text: str) -> Reference | None:

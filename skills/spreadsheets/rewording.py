@@ -162,16 +162,14 @@ class Rewording:
             if places := _operators(items, signs):
                 edges = zip([-1, *places], [*places, len(items)], strict=True)
                 sides = [items[start + 1 : end] for start, end in edges]
-                is_text = signs is _COMPARISONS and any(
-                    self._text(side, {}).strip()[:1] == '"' for side in sides if _is_exact(side)
-                )
-                texts = [self._text(side, cells) for side in sides]
-                texts = [
-                    t if is_text or _is_exact(s) else _TO_15_DIGITS.format(t) for s, t in zip(sides, texts, strict=True)
-                ]
-                return texts[0] + "".join(
-                    self._item(items[n], cells) + t for n, t in zip(places, texts[1:], strict=True)
-                )
+                literals = (self._text(side, {}).strip() for side in sides if _is_exact(side))
+                is_text = signs is _COMPARISONS and any(literal.startswith('"') for literal in literals)
+                texts = []
+                for side in sides:
+                    text = self._text(side, cells)
+                    texts.append(text if is_text or _is_exact(side) else _TO_15_DIGITS.format(text))
+                operators = [self._item(items[place], cells) for place in places]
+                return "".join(text + operator for text, operator in zip(texts, [*operators, ""], strict=True))
         return "".join(self._item(item, cells) for item in items)
 
     def _item(self, item: _Item, cells: dict[int, str]) -> str:
@@ -179,12 +177,8 @@ class Rewording:
             return cells[id(item)]
         if isinstance(item, _Word):
             return self.table + item.text if item.text[0] + item.text[-1] == "[]" else item.text
-        many = (
-            [pair for pair in self._given_many(item) if id(pair[0]) not in cells]
-            if item.name not in _PASSES_CELLS_ON
-            else []
-        )
-        if not many:
+        given = () if item.name in _PASSES_CELLS_ON else self._given_many(item)
+        if not (many := [(part, grid) for part, grid in given if id(part) not in cells]):
             return self._call(item, cells)
         if not cells and (placed := self._placed.get(key := (self.sheet, _written(item)))):
             return placed
@@ -218,8 +212,8 @@ class Rewording:
                         if item.kind == "Range" and (grid := self._cells(item.text)):
                             yield item, grid
                     elif item.opening == "{":
-                        rows = _array(item)
-                        yield from [(item, rows)] * (len(item.arguments) > 1)
+                        if len(item.arguments) > 1:
+                            yield item, _array(item)
                     elif item.name in ("ROW", "COLUMN") and (grid := self._cells(self._text(item.arguments[0], {}))):
                         grid = [row[:1] for row in grid] if item.name == "ROW" else grid[:1]
                         yield item, [[f"{item.name}({cell})" for cell in row] for row in grid]
@@ -246,7 +240,8 @@ def _array(call: _Call) -> _Cells:
     rows: _Cells = [[]]
     for argument, end in zip(call.arguments, [*call.separators, ""], strict=True):
         rows[-1].append("".join(item.text for item in argument if isinstance(item, _Word)))
-        rows += [[]] * (end == ";")
+        if end == ";":
+            rows.append([])
     return rows
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import some
+from brain.toolkit.formats.text import consecutive
 from skills.spreadsheets.books import Book
 from skills.spreadsheets.cells import LAST_ROW, letters, runs
 from skills.spreadsheets.package import Package
@@ -53,8 +54,7 @@ def deleted(spec: Sheet) -> list[range]:
         if not 0 < int(first) <= int(last or first) <= LAST_ROW:
             raise Problem(f"{given!r} is not within rows 1 to {LAST_ROW:,}, from the top down.")
         numbers.update(range(int(first), int(last or first) + 1))
-    ends = (run.split(" to ") for run in runs(sorted(numbers)))
-    return [range(int(pair[0]), int(pair[-1]) + 1) for pair in ends][::-1]
+    return consecutive(sorted(numbers))[::-1]
 
 
 def _chained(formula: str, row: int, shift: Shift) -> str:
@@ -80,17 +80,14 @@ def change_rows(package: Package, part: str, styles: Styles, book: Book, spec: S
         nonlocal sheet
         after = shift.at - min(shift.count, 0)
         above, below, further = map(sheet.formulas, (after - 1, after, after + 1))
-        start = sheet.formulas(layout.first), sheet.formulas(layout.first + 1) if layout.first < layout.last else {}
+        first, second = sheet.formulas(layout.first), sheet.formulas(layout.first + 1)
+        at_top = shift.at == layout.first < layout.last
         notes.extend(shift_rows(package, shift))
         sheet = Worksheet(package, part, styles)
         for column, text in below.items() if shift.moves and layout.first <= shift.at <= after <= layout.last else ():
             if text == copied(above.get(column, ""), 1) or copied(text, 1) == further.get(column):
                 sheet.reword(shift.nearest(after), column, _chained(text, after, shift))
-            if (
-                shift.at == layout.first
-                and column in start[1]
-                and copied(start[0].get(column, ""), 1) != start[1][column]
-            ):
+            if at_top and column in second and copied(first.get(column, ""), 1) != second[column]:
                 notes.append(f"The first row's formula in column {letters(column)} differed from the rest: check it.")
         layout.follow(shift)
 
@@ -105,11 +102,14 @@ def change_rows(package: Package, part: str, styles: Styles, book: Book, spec: S
         moves = bool(at) or count > free or (count == free and not sheet.is_prepared(last + count))
         at = at or last + 1
         apply(Shift(spec.name, at, count, (first, last), moves))
-        like = 0 if first > last or not first <= at <= last + 1 else at - 1 if at > first else at + count
+        neighbour = at - 1 if at > first else at + count
+        like = neighbour if first <= last and first <= at <= last + 1 else 0
         filled = sheet.add_rows(at, layout.left, spec.rows, like)
         notes.append(f"{spec.name}: wrote rows {at} to {at + count - 1}.")
-        notes += [f"The rows below moved down by {count}."] * (moves and sheet.has_rows_after(at + count - 1))
-        notes += [f"The formulas of columns {some([letters(c) for c in filled])} were filled in."] * bool(filled)
+        if moves and sheet.has_rows_after(at + count - 1):
+            notes.append(f"The rows below moved down by {count}.")
+        if filled:
+            notes.append(f"The formulas of columns {some([letters(c) for c in filled])} were filled in.")
     if typed := [number for number in layout.summaries if not sheet.formulas(number)]:
         notes.append(f"The figures in rows {some(runs(typed))} are typed, not formulas, and were not updated.")
     return sheet, list(dict.fromkeys(notes))

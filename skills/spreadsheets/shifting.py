@@ -97,12 +97,13 @@ def shift_rows(package: Package, shift: Shift) -> list[str]:
     for name in [name for name in package.parts if re.search(r"charts/chart\w*\.xml$", name)]:
         with package.visiting(name) as chart:
             charts += any([_follow(formula, "", shift) for formula in chart.iter("{*}f")])  # noqa: C419
-    followed += [f"{charts} chart{'s' * (charts > 1)}"] * bool(charts)
+    if charts:
+        followed.append(f"{charts} chart{'s' if charts > 1 else ''}")
     lost += _pivots(package, part, shift)
     if shift.moves and any(name.endswith("vbaProject.bin") or "ctrlProp" in name for name in package.parts):
         lost.append("the addresses in macros and form controls")
-    notes = [f"These now refer to the changed rows: {some(followed)}."] * bool(followed)
-    return notes + [f"These could not follow, so check them: {some(lost)}."] * bool(lost)
+    notes = [f"These now refer to the changed rows: {some(followed)}."] if followed else []
+    return notes + ([f"These could not follow, so check them: {some(lost)}."] if lost else [])
 
 
 def _has_formulas(package: Package, part: str) -> bool:
@@ -303,4 +304,4 @@ def _pivots(package: Package, part: str, shift: Shift) -> list[str]:
             if own or source.get("name"):
                 root.set("refreshOnLoad", "1")
                 stale = True
-    return ["the figures in pivot tables, until Excel opens the file"] * stale
+    return ["the figures in pivot tables, until Excel opens the file"] if stale else []

@@ -26,12 +26,11 @@ _PRAGMAS = re.compile(r"table_(x?info|list)|index_(x?info|list)|foreign_key_list
 _TYPES = {"number": "REAL", "time": "TEXT COLLATE hours"}
 _EMPTY = "It has no tables."
 _READ_ONLY = "Only a query that reads can run here: no writes, ATTACH or settings."
+Doubts = dict[tuple[str, str], str]  # by table and column, why it may not be read
 _SCHEMA = "SELECT sql FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\'"
 
 
 def run(paths: list[Path], query: str, hints: Hints, seconds: float, room: int) -> str:
-    notes: list[str] = []
-    doubts: dict[tuple[str, str], str] = {}
     is_database = len(paths) == 1 and kind_at(paths[0]) == "sqlite"
     if not is_database and paths[0].suffix.lower() in (".db", ".sqlite", ".sqlite3") and len(paths) == 1:
         raise Problem(f"{paths[0].name} is not a SQLite database, or it is encrypted.")
@@ -40,9 +39,9 @@ def run(paths: list[Path], query: str, hints: Hints, seconds: float, room: int) 
         database.text_factory = lambda data: data.decode(errors="replace")
         arithmetic = Arithmetic(database)
         mixing = Mixing(database, arithmetic)
-        listed = [] if is_database else _load(database, paths, query, hints, notes, doubts, arithmetic, mixing)
         if is_database:
             arithmetic.watch_tables()
+        listed, notes, doubts = ([], [], {}) if is_database else _load(database, paths, query, hints, mixing)
         schema = "\n".join(listed or (" ".join(sql.split()) for (sql,) in database.execute(_SCHEMA)))
         if not query.strip():
             return "\n".join([*notes, schema or _EMPTY])
@@ -87,26 +86,17 @@ def _copy_files(path: Path, folder: Path) -> bool:
             raise Problem(f"{path.name} is over the limit of {LARGEST_MB} MB. Use sqlite3 in the shell.")
         for end in ("", "-wal", "-journal"):
             (copy := folder / f"copy{end}").unlink(missing_ok=True)
-            with (
-                contextlib.suppress(FileNotFoundError),
-                open_resolved(Path(f"{path}{end}")) as old,
-                copy.open("wb") as new,
-            ):
+            source = Path(f"{path}{end}")
+            with contextlib.suppress(FileNotFoundError), open_resolved(source) as old, copy.open("wb") as new:
                 shutil.copyfileobj(old, new)
         return os.fstat(main.fileno()).st_mtime_ns == before.st_mtime_ns
 
 
 def _load(
-    database: sqlite3.Connection,
-    paths: list[Path],
-    query: str,
-    hints: Hints,
-    notes: list[str],
-    doubts: dict[tuple[str, str], str],
-    arithmetic: Arithmetic,
-    mixing: Mixing,
-) -> list[str]:
-    """Fills the tables that the query names, and returns a line about each table."""
+    database: sqlite3.Connection, paths: list[Path], query: str, hints: Hints, mixing: Mixing
+) -> tuple[list[str], list[str], Doubts]:
+    """Fills the tables that the query names. Returns a line about each table, the notes and the doubts."""
+    listed, notes, doubts = list[str](), list[str](), Doubts()
     sheets: dict[str, tuple[Book, str]] = {}
     for book in (Book(path, encoding=hints.encoding) for path in paths):
         notes += book.notes
@@ -118,7 +108,6 @@ def _load(
             sheets[name] = book, sheet
     if len(sheets) == 1 and query and not re.search(rf"(?i)\b(from|join)\W+{name}\b", query):
         sheets = {"data": sheets[name]}
-    listed = []
     for name, (book, sheet) in sheets.items():
         if query.strip() and len(sheets) > 1 and name not in query.lower():
             listed.append(name)
@@ -126,7 +115,7 @@ def _load(
         if not (table := Table(book.grid(sheet), hints)).names:
             continue
         money = Money(table, marks := book.marks(sheet), hints)
-        hidden = marks.notes() + ["This sheet is hidden."] * (sheet in book.hidden)
+        hidden = marks.notes() + (["This sheet is hidden."] if sheet in book.hidden else [])
         notes += [f"{name}: {note}" if len(sheets) > 1 else note for note in money.notes() + hidden]
         columns = money.columns
         mixing.currencies |= {title.casefold(): by for title, by in money.parted.items()}
@@ -135,21 +124,19 @@ def _load(
         doubts |= {(name, title): column.doubt for title, column in columns.items() if column.doubt}
         # REAL for whole numbers too, or 1 / 2 would be 0.
         types = ", ".join(f"{quoted(t)} {_TYPES.get(c.kind, 'TEXT')}" for t, c in columns.items())
-        arithmetic.watch(t for t, c in columns.items() if not c.only_numbers())
+        mixing.arithmetic.watch(t for t, c in columns.items() if not c.only_numbers())
         listed.append(f"{name} ({types}): {table.count:,} rows")
         database.execute(f"CREATE TABLE {quoted(name)} ({types})")
         if query.strip():
             plain = [(float, int, type(None)) if c.kind == "number" else (type(None),) for c in columns.values()]
-            rows = (
-                [v if type(v) in kept else text_of(v) for v, kept in zip(r, plain, strict=True)]
-                for r in money.records()
-            )
+            records = (zip(record, plain, strict=True) for record in money.records())
+            rows = ([value if type(value) in kept else text_of(value) for value, kept in pairs] for pairs in records)
             database.executemany(f"INSERT INTO {quoted(name)} VALUES ({', '.join('?' * len(columns))})", rows)
     database.commit()
-    return listed
+    return listed, notes, doubts
 
 
-def _restrict(database: sqlite3.Connection, doubts: dict[tuple[str, str], str], deadline: float) -> list[str]:
+def _restrict(database: sqlite3.Connection, doubts: Doubts, deadline: float) -> list[str]:
     """Returns the list that the reasons for refusals go into."""
     refusals: list[str] = []
 

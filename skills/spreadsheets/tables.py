@@ -10,9 +10,18 @@ from brain.core.base.errors import Problem
 from brain.core.base.phrases import some
 from skills.spreadsheets.books import Grid
 from skills.spreadsheets.cells import letters, runs, text_of
-from skills.spreadsheets.footers import balances_among, footer, heads_a_table, is_balance, opens_with_total
+from skills.spreadsheets.footers import (
+    MOST_ROWS,
+    Recent,
+    Row,
+    balances_among,
+    footer,
+    heads_a_table,
+    is_balance,
+    opens_with_total,
+    subtotals,
+)
 from skills.spreadsheets.specs import Hints
-from skills.spreadsheets.sums import MOST_ROWS, Recent, Row, subtotals
 from skills.spreadsheets.values import Column, kind_of
 
 _SURE = r"(?:grand|sub)[- ]?total|zwischensumme|gesamtsumme|sous-total|total général|小计|小計"
@@ -67,7 +76,7 @@ def _find_header(rows: list[Row]) -> tuple[int, bool]:
     """The table's first row, and whether that names the columns."""
     # Not the very widest, so that a remark beside one row does not count.
     sizes = sorted((len(_filled(row)) for _, row in rows), reverse=True)
-    widest = sizes[len(sizes) > 3 and sizes[1] > 1]
+    widest = sizes[1] if len(sizes) > 3 and sizes[1] > 1 else sizes[0]
     wide = [(n, row) for n, row in rows if len(_filled(row)) * 2 > widest and _extent(row) >= widest * 0.75]
     number, row = next((r for r in wide if not re.search(r"^#\s|:\s*$", text_of(_filled(r[1])[0]))), wide[0])
     if _is_data(row) and not _heads_its_block(row, dict(rows).get(number + 1, [])):
@@ -82,9 +91,8 @@ def _joined_header(upper: list[Any], lower: list[Any], below: list[Any]) -> list
     tops: list[Any] = [top for top, _, _ in columns]
     groups: list[Any] = list(itertools.accumulate(tops, lambda left, top: top if top != "" else left))
     # Some column has no name of its own above, and the lower row has a word over a figure.
-    grouped = any((top == "" or upper.count(top) > 1) and kind_of(name) == "text" for top, name, _ in columns) and any(
-        kind_of(name) == "text" and kind_of(cell) in ("number", "date") for _, name, cell in columns
-    )
+    unnamed = any((top == "" or upper.count(top) > 1) and kind_of(name) == "text" for top, name, _ in columns)
+    grouped = unnamed and any(kind_of(n) == "text" and kind_of(cell) in ("number", "date") for _, n, cell in columns)
     if len(_filled(upper)) < 2 or len(_filled(lower)) < 2 or _is_data(lower) or _is_data(upper) or not grouped:
         return None
     return [
@@ -190,7 +198,8 @@ class Table:
                 return
             else:
                 if self._grid.delimited and named and len(row) != len(self._header):
-                    self._uneven += [number] * (_extent(row) > named or (len(row) < named and not following))
+                    if _extent(row) > named or (len(row) < named and not following):
+                        self._uneven.append(number)
                     if _extent(row) > named and (cut := _cut_number(row)):
                         self._cut.setdefault(cut[0], f"in row {number}, {cut[1]} lacks its quotes, and fills two cells")
                 last = row
@@ -228,13 +237,14 @@ class Table:
         totals, (at, total) = list(self.aside.values()).count("total"), self._total
         pivot = any(_PIVOT.fullmatch(text_of(name)) for name in self._header)
         if len(self._recent.rows) == MOST_ROWS:
-            cause = f"It is a pivot table of over {MOST_ROWS:,} rows, whose subtotals cannot be told" * pivot
+            cause = f"It is a pivot table of over {MOST_ROWS:,} rows, whose subtotals cannot be told" if pivot else ""
         elif totals == 1 or (pivot and not totals):  # Two equal totals, as in a balance sheet, are right.
             rows = [row for row in self._recent.rows if row[0] not in self.aside and (not at or row[0] < at)]
             found = subtotals(rows, total or None)
             self.aside |= dict.fromkeys(found or (), "subtotal")
             self.count -= sum(number < uncounted for number in found or ())
-            cause = f"The rows add up to a multiple of the total in row {at}, so some are subtotals" * (found is None)
+            unknown = f"The rows add up to a multiple of the total in row {at}, so some are subtotals"
+            cause = unknown if found is None else ""
         else:
             return
         if cause:
@@ -295,10 +305,8 @@ class Table:
         for number, row in self._body(offset):
             if number >= offset:
                 row += [""] * (len(converters) - len(row))
-                yield (
-                    number,
-                    [convert(cell) for convert, cell in zip(converters, row, strict=False)] + row[len(converters) :],
-                )
+                values = [convert(cell) for convert, cell in zip(converters, row, strict=False)]
+                yield number, values + row[len(converters) :]
 
     def records(self) -> Iterator[list[Any]]:
         return ([row[index] for index in self.names] for number, row in self.rows() if number not in self.aside)
@@ -315,7 +323,8 @@ class Table:
                 notes.append(f"{name} is left as text, because it mixes {mixture}.")
             elif column.kind != "text":
                 notes += [f"{name} is in {unit}." for unit in column.units]
-                notes += [f"In {name}, {signs}." for signs in [column.signs()] if signs]
+                if signs := column.signs():
+                    notes.append(f"In {name}, {signs}.")
                 if count := column.kinds["text"]:
                     notes.append(f"{name} has text in {count:,} of its cells, such as {column.examples['text']!r}.")
         if self.aside:
@@ -326,7 +335,8 @@ class Table:
             notes.append(f"header_row={other} reads the other table.")
         if doubtful := [number for number in self._doubtful_totals if number not in self.aside]:
             notes.append(f"Counted as data, but check whether they are totals: rows {some(doubtful)}.")
-        notes += [self.unsummable] * bool(self.unsummable)
+        if self.unsummable:
+            notes.append(self.unsummable)
         if unsure := [number for number in self._set_apart if number not in doubtful]:
             notes.append(f"Counted as data, but set apart at the end, so check: rows {some(runs(unsure))}.")
         if uneven := [number for number in self._uneven if number not in self.aside]:

@@ -6,11 +6,11 @@ from pydantic import BeforeValidator, Field
 from brain.toolkit.formats.design.themes import ThemeName
 from brain.toolkit.formats.files import copy
 from brain.toolkit.formats.libreoffice import converted
-from brain.toolkit.pictures import picture_for
+from brain.toolkit.formats.paging import NOTE_ROOM
+from brain.toolkit.pictures import pictures_for
 from skills.spreadsheets.specs import Hints, Sheet
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, WritePath, tool
 
-NOTE_ROOM = 300  # for the line that says how to go on
 Count = Annotated[int, Field(ge=0)]
 Decimal = Literal[".", ","] | None
 Dates = Literal["dmy", "mdy"] | None
@@ -22,8 +22,8 @@ Sources = Annotated[
 ]
 
 
-async def _work(context: Context, function: str, *args: object) -> str:
-    return str(await context.work(f"skills.spreadsheets.{function}", *args, timeout=180))
+async def _work(context: Context, function: str, *args: object) -> Any:
+    return await context.work(f"skills.spreadsheets.{function}", *args, timeout=180)
 
 
 @tool(Effect.READ, in_groups=True, secrets="keep")
@@ -38,7 +38,7 @@ async def spreadsheet_read(
     dates: Dates = None,
     header_row: Count | None = None,
     encoding: str = "",
-) -> str:
+) -> Any:
     """Read a table in an xlsx, xls, ods, csv, tsv, JSON or HTML file, from the row numbered offset, with its formulas,
     comments and links. A range, such as B2:D9, gives those cells exactly as they are stored."""
     page = (offset, limit, context.output_limit - NOTE_ROOM)
@@ -56,11 +56,10 @@ async def spreadsheet_analyze(
     header_row: Count | None = None,
     keep_totals: bool = False,
     encoding: str = "",
-) -> str:
+) -> Any:
     """Summarise each column of a table: count, gaps, sum, mean, median, spread and commonest values."""
-    return await _work(
-        context, "analysis:analyze", path, sheet, Hints(decimal, dates, header_row, keep_totals, encoding)
-    )
+    hints = Hints(decimal, dates, header_row, keep_totals, encoding)
+    return await _work(context, "analysis:analyze", path, sheet, hints)
 
 
 @tool(Effect.READ, in_groups=True, secrets="keep")
@@ -74,7 +73,7 @@ async def sql_query(
     header_row: Count | None = None,
     keep_totals: bool = False,
     encoding: str = "",
-) -> str:
+) -> Any:
     """Run one read-only SQLite query on a database, or on the tables in spreadsheets. Without a query, list the tables
     and columns. A sole table is also called data."""
     hints = Hints(decimal, dates, header_row, keep_totals, encoding)
@@ -92,7 +91,7 @@ async def jsonl(
     limit: Count = 50,
     count: bool = False,
     count_by: str = "",
-) -> str:
+) -> Any:
     """List or count the records of a JSON Lines file of any size, from the line numbered offset. where maps fields,
     such as user.id, to the values that they must equal."""
     search = (path, where or {}, contains, offset)
@@ -102,14 +101,14 @@ async def jsonl(
 
 
 @tool(Effect.CONTAINED)
-async def spreadsheet_create(context: Context, path: WritePath, sheets: Sheets, theme: ThemeName = "blue") -> str:
+async def spreadsheet_create(context: Context, path: WritePath, sheets: Sheets, theme: ThemeName = "blue") -> Any:
     """Create an xlsx, csv or tsv file. columns is the header row. A formula is {"formula": "SUM(B2:B9)"}; text is never
     one."""
     return await _work(context, "writing:write", path, None, sheets, theme)
 
 
 @tool(Effect.CONTAINED, outside="a spreadsheet")
-async def spreadsheet_modify(context: Context, path: WritePath, sheets: Sheets, source: ReadPath | None = None) -> str:
+async def spreadsheet_modify(context: Context, path: WritePath, sheets: Sheets, source: ReadPath | None = None) -> Any:
     """Change an xlsx, xlsm, csv or tsv file, keeping all else in it: add rows (after the data, or before the row
     insert_at), delete_rows (5 or "5:7"), set cells, add styles and charts. Formulas and charts follow the rows. A new
     name adds a sheet. With source, that file is left alone and its changed copy is saved as path."""
@@ -124,7 +123,7 @@ def _modify_needs(context: Context, path: Path, source: Path | None) -> list[Nee
 @tool(Effect.CONTAINED, outside="a spreadsheet")
 async def spreadsheet_convert(
     context: Context, source: ReadPath, path: WritePath, sheet: str = "", encoding: str = ""
-) -> str:
+) -> Any:
     """Save a copy of a spreadsheet as the pdf, csv, tsv or xlsx file that path names. sheet picks one sheet."""
     if (suffix := path.suffix.lower()) not in (".pdf", ".csv", ".tsv", ".xlsx") or path == source:
         raise Problem("path must be another file than source, and end in .pdf, .csv, .tsv or .xlsx.")
@@ -145,16 +144,13 @@ async def spreadsheet_render(
     """Look at a workbook or one sheet as pictures, with its colours and charts, 4 pages at a time."""
     with context.scratch() as folder:
         made, notes = await _printed(context, (await _as_xlsx(context, path, "", folder))[0], sheet, True, folder)
-        drawn: tuple[list[Path], str] = await context.work("skills.spreadsheets.converting:draw", made, page)
-        images = tuple([(await picture_for(context, picture)).image for picture in drawn[0]])
-    return Result("\n".join([drawn[1], *notes]), images=images)
+        pictures, said = await _work(context, "converting:draw", made, page)
+        return Result("\n".join([said, *notes]), await pictures_for(context, pictures))
 
 
 async def _as_xlsx(context: Context, path: Path, encoding: str, folder: Path) -> tuple[Path, list[str]]:
     made = folder / "whole.xlsx"
-    kind: str
-    notes: list[str]
-    kind, notes = await context.work("skills.spreadsheets.converting:to_xlsx", path, made, encoding, timeout=180)
+    kind, notes = await _work(context, "converting:to_xlsx", path, made, encoding)
     try:
         return (await converted(context, path, kind, "xlsx", folder) if kind else made), notes
     except Problem as problem:
@@ -166,7 +162,5 @@ async def _as_xlsx(context: Context, path: Path, encoding: str, folder: Path) ->
 
 async def _printed(context: Context, path: Path, sheet: str, to_look: bool, folder: Path) -> tuple[Path, list[str]]:
     ready = folder / "ready.xlsx"
-    notes: list[str] = await context.work(
-        "skills.spreadsheets.converting:to_print", path, ready, sheet, to_look, timeout=180
-    )
+    notes = await _work(context, "converting:to_print", path, ready, sheet, to_look)
     return await converted(context, ready, "xlsx", "pdf", folder), notes

@@ -256,9 +256,8 @@ class Column:
         self._order = sorted(choices, key=lambda choice: choice not in known)
         if len(known) != 1 and (text := self.doubtful.get(self.kind)):
             option = "decimal" if self.kind == "number" else "dates"
-            ways = (
-                f'{option}="{c}" for {str(v).removesuffix(" 00:00:00")}' for c, v in _readings(self.kind, text).items()
-            )
+            readings = _readings(self.kind, text).items()
+            ways = (f'{option}="{choice}" for {str(value).removesuffix(" 00:00:00")}' for choice, value in readings)
             self.kind, self.doubt = "text", f"{text!r} can be read in two ways: pass {' or '.join(ways)}"
 
     def convert(self, cell: Any) -> Any:

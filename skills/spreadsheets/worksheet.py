@@ -10,7 +10,7 @@ from datetime import datetime
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, to_excel
 
 from brain.core.base.errors import Problem
-from skills.spreadsheets.cells import LAST_COLUMN, LAST_ROW, Area, area_of, column_number, letters, position
+from skills.spreadsheets.cells import LAST_COLUMN, LAST_ROW, area_of, column_number, letters, position
 from skills.spreadsheets.engine import unshare
 from skills.spreadsheets.formulas import stored_form, works_on_arrays
 from skills.spreadsheets.package import Element, Package, add, child
@@ -26,14 +26,14 @@ LONGEST_TEXT, MOST_STYLED = 32_767, 1_000_000
 _ISO = re.compile(r"(19|2\d)\d\d-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?")
 _OWN_CELL = re.compile(r"(?<![!\w$])\$?([A-Z]{1,3})(\d+)(?![\w(])")
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-_DATE = {False: Style(range="", number_format="yyyy-mm-dd"), True: Style(range="", number_format="yyyy-mm-dd hh:mm")}
+_DATE, _DATE_AND_TIME = (Style(range="", number_format=code) for code in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm"))
 
 
 class Worksheet:
     def __init__(self, package: Package, part: str, styles: Styles) -> None:
         self.root, self._styles = package.xml(part), styles
         self._data = child(self.root, "sheetData", ORDER)
-        self._tables = [package.xml(name) for name in package.linked(part, "table").values()]
+        self._tables = package.linked_xml(part, "table")
         self._epoch = MAC_EPOCH if package.counts_from_1904() else WINDOWS_EPOCH
         self._rows: dict[int, Element] = {}
         number = 0
@@ -89,7 +89,8 @@ class Worksheet:
         self._check(row, column, address)
         if len(cell) and cell.find("{*}f") is not None:
             old = self.formulas(row).get(column)
-            self.overwritten += [f"{address} (={old})"] * bool(old and not isinstance(value, Formula))
+            if old and not isinstance(value, Formula):
+                self.overwritten.append(f"{address} (={old})")
         del cell[:]
         for name in ("t", "cm", "vm"):
             cell.attrib.pop(name, None)
@@ -114,7 +115,7 @@ class Worksheet:
             serial = to_excel(datetime.fromisoformat(text), self._epoch)  # type: ignore[no-untyped-call]
             add(cell, "v").text = repr(serial)
             if not self._styles.is_date(int(cell.get("s", 0))):
-                self._restyle(cell, _DATE[":" in text])
+                self._restyle(cell, _DATE_AND_TIME if ":" in text else _DATE)
             return True
         return False
 
@@ -193,22 +194,18 @@ class Worksheet:
         cell.set("s", str(self._styles.changed(int(cell.get("s", 0)), style)))
 
     def style(self, style: Style) -> None:
-        area = area_of(style.range)
+        top, left, bottom, right = area_of(style.range)
         # A whole row or column means as far as the sheet is used.
-        bottom = area.bottom if area.bottom < LAST_ROW else max(self._numbers, default=1)
-        right = area.right
+        rows = range(top, (bottom if bottom < LAST_ROW else max(self._numbers, default=1)) + 1)
         if right == LAST_COLUMN:
-            right = max(
-                (column for n in self._numbers if area.top <= n <= bottom for column in self._row(n)), default=1
-            )
-        area = Area(area.top, area.left, bottom, right)
-        if (area.bottom - area.top + 1) * (area.right - area.left + 1) > MOST_STYLED:
+            right = max((column for n in self._numbers if n in rows for column in self._row(n)), default=1)
+        if len(rows) * (right - left + 1) > MOST_STYLED:
             raise Problem(f"{style.range} has over {MOST_STYLED:,} cells. Style only those in use.")
-        for column in range(area.left, area.right + 1):
+        for column in range(left, right + 1):
             if style.width:
                 self.set_width(column, style.width)
             if style.model_fields_set - {"range", "width"}:
-                for row in range(area.top, area.bottom + 1):
+                for row in rows:
                     self._restyle(self._cell(row, column), style)
 
     def set_width(self, column: int, width: float, *, keep: bool = False) -> None:
@@ -225,8 +222,10 @@ class Worksheet:
         spans[:] = sorted(spans, key=lambda other: int(other.get("min")))
 
     def freeze_header(self) -> None:
+        pane = {"ySplit": "1", "topLeftCell": "A2", "activePane": "bottomLeft", "state": "frozen"}
+        child(self.view(), "pane").attrib.update(pane)
+
+    def view(self) -> Element:
         view = child(child(self.root, "sheetViews", ORDER), "sheetView")
         view.set("workbookViewId", "0")
-        child(view, "pane").attrib.update(
-            {"ySplit": "1", "topLeftCell": "A2", "activePane": "bottomLeft", "state": "frozen"}
-        )
+        return view

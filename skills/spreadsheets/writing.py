@@ -12,13 +12,12 @@ from brain.core.base.phrases import some
 from brain.toolkit.formats.design.themes import DEFAULT, THEMES, WHITE, Theme
 from brain.toolkit.formats.kinds import ZIP
 from skills.spreadsheets.books import Book
-from skills.spreadsheets.caches import renew_charts
 from skills.spreadsheets.cells import letters, position
-from skills.spreadsheets.charts import add_chart
+from skills.spreadsheets.charts import add_chart, renew_charts
 from skills.spreadsheets.csv_writing import write_text
-from skills.spreadsheets.formulas import calculate, obstacle
-from skills.spreadsheets.looks import dress
-from skills.spreadsheets.package import Package, child
+from skills.spreadsheets.formulas import calculate, why_uncomputable
+from skills.spreadsheets.looks import apply_theme
+from skills.spreadsheets.package import BOOK_ORDER, Package, child
 from skills.spreadsheets.printing import fit_to_page, is_set_up, new_page
 from skills.spreadsheets.rows import change_rows
 from skills.spreadsheets.specs import Sheet, Style
@@ -26,8 +25,6 @@ from skills.spreadsheets.styles import Styles
 from skills.spreadsheets.worksheet import Worksheet
 
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
-_BOOK_ORDER = """fileVersion fileSharing workbookPr AlternateContent revisionPtr workbookProtection bookViews sheets
-    functionGroups externalReferences definedNames calcPr""".split()
 
 
 def write(path: Path, source: Path | None, sheets: list[Sheet], theme: str = "blue") -> str:
@@ -59,9 +56,8 @@ def _open(book: Book | None, sheets: list[Sheet]) -> Package:
         with open_resolved(book.path) as file:
             content = file.read()
         if not content.startswith(ZIP) or b"opendocument" in content[:100] or book.path.suffix.lower() == ".ods":
-            raise Problem(
-                f"{book.path.name} cannot be changed without loss. Make an xlsx copy with spreadsheet_convert."
-            )
+            cure = "Make an xlsx copy with spreadsheet_convert"
+            raise Problem(f"{book.path.name} cannot be changed without loss. {cure}.")
         return Package(content)
     for number, sheet in enumerate(sheets, 1):
         sheet.name = _check_name(sheet.name or f"Sheet{number}")
@@ -73,19 +69,19 @@ def _open(book: Book | None, sheets: list[Sheet]) -> Package:
 def _write_workbook(path: Path, book: Book | None, sheets: list[Sheet], theme: Theme) -> tuple[bytes, list[str]]:
     package, notes = _open(book, sheets), list[str]()
     kind = package.retype(_XLSX)  # The formula library takes no other, but leaves macros alone.
-    reason = obstacle(path, package) if book else ""
+    reason = why_uncomputable(path, package) if book else ""
     styles, parts, arrays = Styles(package), dict[str, str](), dict[str, list[str]]()
     # Rows move first, so that formulas which are given for other sheets are taken as they are written.
-    for spec in sorted(
-        sheets, key=lambda spec: not (book and book.find(spec.name) and (spec.rows or spec.delete_rows))
-    ):
+    moving = [spec for spec in sheets if book and book.find(spec.name) and (spec.rows or spec.delete_rows)]
+    for spec in sorted(sheets, key=lambda spec: spec not in moving):
         wanted = spec.name or (book.grid().name if book else "")
         existing = package.sheets()
         spec.name = next((name for name in existing if name.strip().casefold() == wanted.strip().casefold()), wanted)
         if spec.name in parts or (spec.name in existing and not existing[spec.name]):
             raise Problem(f"The sheet {spec.name} is listed twice, or holds only a chart.")
         parts[spec.name] = existing.get(spec.name) or package.add_sheet(_check_name(spec.name))
-        notes += [f"Added the sheet {spec.name}."] * bool(book and spec.name not in existing)
+        if book and spec.name not in existing:
+            notes.append(f"Added the sheet {spec.name}.")
         if book and spec.name in existing and _changes_rows(book, spec):
             sheet, remarks = change_rows(package, parts[spec.name], styles, book, spec)
         else:
@@ -93,7 +89,7 @@ def _write_workbook(path: Path, book: Book | None, sheets: list[Sheet], theme: T
         notes += remarks + _set_cells(sheet, spec)
         arrays |= {parts[spec.name]: sheet.arrays} if sheet.arrays else {}
     package.drop_calculation_order()
-    child(package.workbook, "calcPr", _BOOK_ORDER).set("fullCalcOnLoad", "1")
+    child(package.workbook, "calcPr", BOOK_ORDER).set("fullCalcOnLoad", "1")
     child(package.workbook, "calcPr").attrib.pop("calcCompleted", None)
     if arrays:  # Only a first calculation shows which of them spill.
         package = Package(calculate(package, reason)[0])
@@ -118,14 +114,13 @@ def _changes_rows(book: Book, spec: Sheet) -> bool:
 
 def _fill(sheet: Worksheet, spec: Sheet) -> list[str]:
     """An empty sheet."""
-    last = 0
+    last = 1 if spec.columns else 0
     if spec.columns:
         sheet.add_rows(1, 1, [list(spec.columns)])
         sheet.style(Style(range=f"A1:{letters(len(spec.columns))}1", bold=True, color=WHITE, fill=DEFAULT.accent))
         sheet.freeze_header()
-        last = 1
     sheet.add_rows(last + 1, 1, spec.rows)
-    return [f"{spec.name}: wrote rows {last + 1} to {last + len(spec.rows)}."] * bool(spec.rows)
+    return [f"{spec.name}: wrote rows {last + 1} to {last + len(spec.rows)}."] if spec.rows else []
 
 
 def _set_cells(sheet: Worksheet, spec: Sheet) -> list[str]:
@@ -133,21 +128,21 @@ def _set_cells(sheet: Worksheet, spec: Sheet) -> list[str]:
         sheet.set(*position(address), value)
     for style in spec.styles:
         sheet.style(style)
-    return [f"{spec.name}: values took the place of the formulas in {some(sheet.overwritten)}."] * bool(
-        sheet.overwritten
-    )
+    lost = some(sheet.overwritten)
+    return [f"{spec.name}: values took the place of the formulas in {lost}."] if lost else []
 
 
 def _finish(package: Package, book: Book, part: str, spec: Sheet, theme: Theme, *, new: bool) -> list[str]:
     """Its look, its charts and its printed page."""
     rows = list(book.grid(spec.name).rows())
     if new:
-        header = dress(Worksheet(package, part, Styles(package)), rows, spec, theme)
+        header = apply_theme(Worksheet(package, part, Styles(package)), rows, spec, theme)
         # A repeated row would bring along a strip of any chart beside it.
         new_page(package, part, spec.name, 0 if spec.charts else header)
     places = [(chart.type, add_chart(package, book, spec.name, part, chart, theme)) for chart in spec.charts]
     notes = [f"{spec.name}: the {kind} chart is at {at}." for kind, at in places]
     if not is_set_up(package.xml(part)):
         fit_to_page(package, part, len(rows), len(rows[0]) if rows else 0)
-        notes += [f"{spec.name} is now scaled in print, so that no chart is cut."] * (not new)
+        if not new:
+            notes.append(f"{spec.name} is now scaled in print, so that no chart is cut.")
     return notes

@@ -5,7 +5,7 @@ import itertools
 import re
 import struct
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from brain.core.base.phrases import some
@@ -65,7 +65,7 @@ class Xls:
         while at <= end:
             kind, size = head(stream, at)
             if kind in kinds:
-                yield sheet, kind, stream[at + 4 : at + 4 + size].ljust(22 * (kind == _FORMULA) or 6, b"\0")
+                yield sheet, kind, stream[at + 4 : at + 4 + size].ljust(22 if kind == _FORMULA else 6, b"\0")
             elif kind == _SHEET:
                 starts[int.from_bytes(stream[at + 4 : at + 8], "little")] = len(starts)
             elif kind == _BEGIN:
@@ -85,20 +85,20 @@ class Xls:
         all_zero = all(formula.value == _ZERO for formula in formulas if formula.flags & _COMPUTE_ON_OPENING)
         for formula in formulas:
             blank = formula.is_blank()
-            if (blank and (all_blank or _GIVES_A_NUMBER.fullmatch(formula.tokens))) or (
-                all_zero and formula.flags & _COMPUTE_ON_OPENING
-            ):
+            zero_stands_in = all_zero and formula.flags & _COMPUTE_ON_OPENING
+            if zero_stands_in or (blank and (all_blank or _GIVES_A_NUMBER.fullmatch(formula.tokens))):
                 self.uncomputed.setdefault(formula.sheet, {}).setdefault(formula.row, []).append(formula.column)
             elif blank and _QUOTES not in formula.tokens:
                 self._doubtful.append(formula)
 
     def notes(self, name: str, sheets: list[str]) -> list[str]:
-        faults = [f"stores no values for formulas, which read as {UNCOMPUTED}"] * bool(self.uncomputed)
+        faults = [f"stores no values for formulas, which read as {UNCOMPUTED}"] if self.uncomputed else []
         if places := [f"{sheets[f.sheet]}!{letters(f.column + 1)}{f.row}" for f in self._doubtful]:
             faults.append(f"may lack the values of the formulas in {some(places)}, which count as empty")
-        faults += ["was saved before its formulas were recomputed, so their values may be stale"] * self._stale
+        if self._stale:
+            faults.append("was saved before its formulas were recomputed, so their values may be stale")
         cure = "To compute them, make an xlsx copy with spreadsheet_convert"
-        return [f"{name} {', and '.join(faults)}. {cure}."] * bool(faults)
+        return [f"{name} {', and '.join(faults)}. {cure}."] if faults else []
 
     def currencies(self) -> dict[int, Currencies]:
         codes: dict[int, str] = {}
@@ -115,11 +115,9 @@ class Xls:
                 by_style = currencies_of(styles, codes) if by_style is None else by_style
                 if not by_style:
                     break
-                each = (
-                    [style]
-                    if kind != _SHORT_NUMBERS
-                    else struct.unpack_from("<" + "H4x" * (len(data) // 6 - 1), data, 4)
-                )
+                each: Sequence[int] = [style]
+                if kind == _SHORT_NUMBERS:  # a row of cells, each a style and four bytes of value
+                    each = struct.unpack_from("<" + "H4x" * (len(data) // 6 - 1), data, 4)
                 for column, style in enumerate(each, second + 1):
                     if currency := by_style.get(style):
                         found[sheet].setdefault(letters(column), {})[first + 1] = currency

@@ -10,11 +10,11 @@ from pypdfium2.raw import FPDF_PAGEOBJ_PATH
 
 from brain.core.base.errors import Problem
 from brain.toolkit.formats.design import fitting, themes
-from brain.toolkit.formats.design.direction import direction, steady
 from brain.toolkit.formats.design.document import Document
-from brain.toolkit.formats.design.look import MARGIN, Look
+from brain.toolkit.formats.design.themes import MARGIN, Look
 from brain.toolkit.formats.design.typesetting import pdf
 from brain.toolkit.formats.pdf import page_content
+from brain.toolkit.formats.text import direction, pin_numbers
 from skills.documents.web_writer import web_page
 from skills.documents.word_writer import new_word
 
@@ -66,8 +66,8 @@ def test_an_arabic_table_begins_on_the_right():
 
 
 def test_numbers_keep_their_order_in_arabic():
-    assert steady("هاتف +966 11 000 0000 و -5") == "هاتف \u200e+966 11 000 0000 و \u200e-5"
-    assert steady("ב-5 ימים, 10-15") == "ב-5 ימים, 10-15"
+    assert pin_numbers("هاتف +966 11 000 0000 و -5") == "هاتف \u200e+966 11 000 0000 و \u200e-5"
+    assert pin_numbers("ב-5 ימים, 10-15") == "ב-5 ימים, 10-15"
     texts = ("السادة Example Trading LLC المحترمين", "The word سلام is Arabic", "12")
     assert list(map(direction, texts)) == ["rtl", "ltr", ""]
 

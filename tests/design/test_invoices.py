@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from brain.core.base.errors import Problem
 from brain.toolkit.formats.design.document import Document
-from brain.toolkit.formats.design.look import Look
-from skills.documents.invoice import Invoice, Item, Sums, Terms
-from skills.documents.invoice_text import written
+from brain.toolkit.formats.design.themes import Look
+from skills.documents.invoice import Sums, written
+from skills.documents.specs import Invoice, Item, Terms
 from skills.documents.web_writer import web_page
 
 ITEMS = [{"description": "Design", "quantity": 37.5, "price": 85}, {"description": "Pins", "price": 1.005}]

@@ -16,7 +16,7 @@ from brain.core.base.home import Home
 from brain.core.base.paths import Paths
 from brain.toolkit.formats import paging
 from brain.toolkit.formats.design.components import words
-from brain.toolkit.formats.design.look import Look
+from brain.toolkit.formats.design.themes import Look
 from brain.toolkit.formats.kinds import identify
 from brain.toolkit.formats.markdown import parse
 from brain.toolkit.formats.replacing import Replacement, replace_all

@@ -12,7 +12,8 @@ from docx.oxml.ns import nsdecls
 
 from skills.documents import work
 from skills.documents.word_merging import merged
-from skills.documents.word_reader import R, Reader, open_word
+from skills.documents.word_reader import Reader, open_word
+from skills.documents.word_xml import R
 
 RECEIPT = Path(__file__).parents[1] / "pdf/files/receipt.png"
 

@@ -17,7 +17,7 @@ from brain.core.base.home import Home
 from brain.core.base.paths import Paths
 from brain.toolkit.formats.replacing import Link, Replacement, replace_all
 from skills.documents import work
-from skills.documents.table_edit import TableEdit
+from skills.documents.specs import TableEdit
 
 FILES = Path(__file__).parent / "files"
 needs_libreoffice = pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")

@@ -18,7 +18,7 @@ from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.paths import Paths
 from brain.core.safety.sandbox import programs
-from brain.toolkit.formats.design.look import Look
+from brain.toolkit.formats.design.themes import Look
 from brain.toolkit.formats.html import parse_html, to_markdown
 from brain.toolkit.formats.images import open_image
 from brain.toolkit.formats.pdf import open_pdf, page_content

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from brain.core.base.errors import Problem
 from brain.toolkit.formats.design.document import Document
-from brain.toolkit.formats.design.look import Look
+from brain.toolkit.formats.design.themes import Look
 from brain.toolkit.formats.design.typesetting import pdf
 from brain.toolkit.formats.design.typst_markup import literal
 from brain.toolkit.formats.pdf import page_content

@@ -13,7 +13,7 @@ from pypdf.generic import DictionaryObject
 
 from brain.core.base.home import Home
 from brain.core.base.paths import Paths
-from brain.toolkit.formats.design.look import Look
+from brain.toolkit.formats.design.themes import Look
 from skills.pdf.typeset import create
 from tests.support.server import OWNER, calls, eventually, says
 

@@ -8,7 +8,8 @@ import xlsxwriter
 from PIL import Image
 
 from brain.core.base.errors import Problem
-from skills.spreadsheets.specs import Sheet
+from skills.spreadsheets.reading import read
+from skills.spreadsheets.specs import Hints, Sheet
 from skills.spreadsheets.writing import write
 
 BUDGET = {
@@ -119,3 +120,10 @@ def test_csv_keeps_its_dialect_and_text_stays_text(tmp_path):
     assert "The figures in rows 4 were not updated" in change(path, {"rows": [["x", 1]]})
     change(path, {"delete_rows": [2], "insert_at": 3, "rows": [["y", 2]]})
     assert path.read_bytes() == b"\xef\xbb\xbf'=a,b\r\ny,2\r\nx,1\r\nTotal,1\r\n"
+
+
+def test_a_range_may_name_a_sheet_with_an_apostrophe_as_excel_spells_it(tmp_path):
+    chart = {"type": "column", "labels": "'Ann''s list'!A2:A3", "values": ["'Ann''s list'!B2:B3"]}
+    sheet = Sheet(name="Ann's list", columns=["Item", "Cost"], rows=[["Rent", 900], ["Food", 300]], charts=[chart])
+    assert "the column chart is at" in write(path := tmp_path / "list.xlsx", None, [sheet])
+    assert read(path, "", "'Ann''s list'!B3", Hints(), 0, 0, 1000).endswith("3: 300")

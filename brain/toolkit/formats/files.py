@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from brain.core.base.errors import Problem
 from brain.core.base.files import open_resolved, replace_resolved
@@ -35,6 +36,12 @@ def save(path: Path, data: bytes) -> None:
         replace_resolved(path, data)
     except OSError as error:
         raise Problem(f"{path} cannot be written ({error.strerror}).") from None
+
+
+def office_bytes(document: Any) -> bytes:
+    """The file of a python-docx document or a python-pptx deck."""
+    document.save(out := io.BytesIO())
+    return out.getvalue()
 
 
 def copy(source: Path, target: Path) -> None:

@@ -69,7 +69,7 @@ def fill_spans(table: Any, above: str = "↑", beside: str = "←") -> None:
 
 def _span(cell: Any, name: str, most: int) -> int:
     written = cell.attrib.pop(name, "").strip()
-    return min(int(written[:9]), most) or 1 if written.isdecimal() else 1
+    return max(1, min(int(written[:9]), most)) if written.isdecimal() else 1
 
 
 def _cell(mark: str) -> Any:

@@ -1,12 +1,17 @@
-"""Opens image files as a viewer shows them. Pillow is imported only by the worker that calls these."""
+"""Opens images as a viewer shows them or a document takes them. Only the worker that calls these imports Pillow."""
 
 import contextlib
+import io
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from brain.core.base.errors import Problem
 from brain.core.base.files import open_resolved
+from brain.core.base.paths import Paths
+from brain.toolkit.formats.files import open_file
+from brain.toolkit.formats.kinds import kind_of, wrong_kind
 
 if TYPE_CHECKING:
     import PIL.Image
@@ -15,12 +20,12 @@ UNREAD = "[Warning: "  # begins the note on writing that could not be recognised
 Box = tuple[int, int, int, int]
 # By name, because Pillow hands some other formats to programs such as Ghostscript.
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF", "HEIF", "ICO", "PPM")
+LONGEST_EMBEDDED = 2400  # pixels
+Embedded = tuple[bytes, int, int]  # JPEG or PNG, which every format takes, with its width and height
 
 
 @contextlib.contextmanager
 def open_image(source: Path) -> Iterator["PIL.Image.Image"]:
-    from brain.toolkit.formats.kinds import kind_of, wrong_kind
-
     with open_resolved(source) as file:
         if (kind := kind_of(file)) not in ("image", "binary", "text", "empty"):
             raise wrong_kind(source, kind)
@@ -71,3 +76,27 @@ def on_white(image: "PIL.Image.Image") -> "PIL.Image.Image":
     if image.mode != "RGBA":
         return image
     return PIL.Image.alpha_composite(PIL.Image.new("RGBA", image.size, "white"), image).convert("RGB")
+
+
+def named_picture(paths: Paths, base: Path, written: str) -> Embedded:
+    """One that a document's content names. Only the workspace is open to these, since the gate does not see them."""
+    if re.match(r"(?!file:)[a-z][a-z0-9+.-]*:|//", written, re.IGNORECASE):
+        raise Problem(f"The image {written[:80]} is not fetched. Save it in the files folder, and name its path.")
+    written = written.removeprefix("file://")
+    path = paths.resolve(written if base == paths.start else base / written)
+    if not paths.in_workspace(path):
+        raise Problem(f"The image {written} is outside the workspace. Copy it to the files folder first.")
+    with open_file(path) as file:
+        return embeddable(file, written)
+
+
+def embeddable(file: BinaryIO, name: str) -> Embedded:
+    """Upright, and without the camera's data."""
+    try:
+        with decode_image(file) as opened:
+            photo, image = opened.format in ("JPEG", "MPO", "HEIF"), upright(opened)
+    except Problem as problem:
+        raise Problem(f"{name} cannot be used. {problem}") from None
+    image.thumbnail((LONGEST_EMBEDDED, LONGEST_EMBEDDED))
+    image.save(out := io.BytesIO(), "JPEG" if photo and image.mode == "RGB" else "PNG", quality=90, compress_level=3)
+    return out.getvalue(), image.width, image.height

@@ -79,9 +79,8 @@ def _paragraphs(pieces: Sequence[Piece]) -> Iterator[list[Piece]]:
     """Long lines that were written one below another."""
     run: list[Piece] = []
     for piece in filter(_is_prose, pieces):
-        if run and not (
-            0 < piece.baseline - run[-1].baseline < 4 * piece.size and abs(piece.left - run[-1].left) < 5 * piece.size
-        ):
+        below = run and 0 < piece.baseline - run[-1].baseline < 4 * piece.size
+        if run and not (below and abs(piece.left - run[-1].left) < 5 * piece.size):
             yield run
             run = []
         run.append(piece)
@@ -139,12 +138,9 @@ def _cells(row: list[Piece]) -> list[Piece]:
 
 def _is_tabular(row: list[Piece]) -> bool:
     """Justified prose has wide gaps too, but not very wide, and between words."""
-    gaps = itertools.pairwise(row)
-    return any(two.left - one.right > 1.5 * one.size or not _is_prose(max(row, key=_length)) for one, two in gaps)
-
-
-def _length(piece: Piece) -> int:
-    return len(piece.text)
+    if len(row) > 1 and not _is_prose(max(row, key=lambda piece: len(piece.text))):
+        return True
+    return any(two.left - one.right > 1.5 * one.size for one, two in itertools.pairwise(row))
 
 
 def _lines(found: list[list[Piece]]) -> Iterator[str]:

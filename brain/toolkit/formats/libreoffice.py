@@ -12,16 +12,14 @@ if TYPE_CHECKING:
     from brain.core.tools.context import Context
 
 # A document's links to other files are not followed, and hidden slides keep their place in the numbering.
-_PROFILE = """<oor:items xmlns:oor="http://openoffice.org/2001/registry">{}</oor:items>""".format(
-    "".join(
-        f'<item oor:path="/org.openoffice.Office.{path}"><prop oor:name="{name}"><value>{value}</value></prop></item>'
-        for path, name, value in (
-            ("Common/Security/Scripting", "BlockUntrustedRefererLinks", "true"),
-            ("Common/Security/Scripting", "DisableMacrosExecution", "true"),
-            ("Common/Filter/PDF/Export", "ExportHiddenSlides", "true"),
-        )
-    )
-)
+_PROFILE = b"""<oor:items xmlns:oor="http://openoffice.org/2001/registry">
+<item oor:path="/org.openoffice.Office.Common/Security/Scripting">
+<prop oor:name="BlockUntrustedRefererLinks"><value>true</value></prop></item>
+<item oor:path="/org.openoffice.Office.Common/Security/Scripting">
+<prop oor:name="DisableMacrosExecution"><value>true</value></prop></item>
+<item oor:path="/org.openoffice.Office.Common/Filter/PDF/Export">
+<prop oor:name="ExportHiddenSlides"><value>true</value></prop></item>
+</oor:items>"""
 _NOT_LOADED = "the file is damaged or cut short, or LibreOffice's Writer or Impress part is not installed"
 
 
@@ -35,7 +33,7 @@ async def converted(context: "Context", source: Path, kind: str, target: str, fo
     place = Path(tempfile.mkdtemp(dir=folder))
     given = place / f"given.{kind.split()[-1]}"
     await context.work(copy, source, given)
-    save(place / "user" / "registrymodifications.xcu", _PROFILE.encode())
+    save(place / "user" / "registrymodifications.xcu", _PROFILE)
     argv = ["soffice", f"-env:UserInstallation={place.as_uri()}", "--headless", "--convert-to", target]
     argv += ["--outdir", "out", given.name]
     finished = await programs.apart(context, argv, scratch=place)

@@ -20,7 +20,7 @@ from brain.toolkit.formats import pdf_leftward, pdf_letters, pdf_ligatures, pdf_
 from brain.toolkit.formats.bidi import RIGHT_LETTER
 from brain.toolkit.formats.files import save
 from brain.toolkit.formats.layout import Piece, arrange
-from brain.toolkit.formats.pdf_letters import HYPHEN, Box, Glyph, address, framed, quick
+from brain.toolkit.formats.pdf_letters import HYPHEN, Box, Glyph, address, bare_call, framed
 from brain.toolkit.formats.symbols import as_shown
 
 Document = Any  # pypdfium2 has no types
@@ -34,11 +34,17 @@ _BROKEN_WORD = re.compile(r"\w [´ˆ˜¨]|\d\r\n[.,](?:\r\n)?\d")  # where PDFiu
 _NO_LETTER = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd\uffff]")
 logging.getLogger("pypdfium2").setLevel(logging.ERROR)  # It remarks on every XFA form.
 _raw = pdfium.raw
+_TYPED = _raw.FPDF_ANNOT_FREETEXT
+_MARKS = {
+    _raw.FPDF_ANNOT_STRIKEOUT: "words struck out",
+    _raw.FPDF_ANNOT_STAMP: "a stamp or a pasted picture",
+    _raw.FPDF_ANNOT_INK: "handwriting",
+}
 _POINTER = ctypes.c_void_p
-_page_object = quick(_raw.FPDFPage_GetObject, _POINTER, _POINTER, ctypes.c_int)
-_form_object = quick(_raw.FPDFFormObj_GetObject, _POINTER, _POINTER, ctypes.c_ulong)
-_object_kind = quick(_raw.FPDFPageObj_GetType, ctypes.c_int, _POINTER)
-_bounds = quick(_raw.FPDFPageObj_GetBounds, ctypes.c_int, *[_POINTER] * 5)
+_page_object = bare_call(_raw.FPDFPage_GetObject, _POINTER, _POINTER, ctypes.c_int)
+_form_object = bare_call(_raw.FPDFFormObj_GetObject, _POINTER, _POINTER, ctypes.c_ulong)
+_object_kind = bare_call(_raw.FPDFPageObj_GetType, ctypes.c_int, _POINTER)
+_bounds = bare_call(_raw.FPDFPageObj_GetBounds, ctypes.c_int, *[_POINTER] * 5)
 
 
 class Content(NamedTuple):
@@ -84,7 +90,7 @@ def page_content(document: Document, number: int, *, columns: bool = False) -> C
         if not (hurried and "fi" in text):
             text = pdf_ligatures.restored(letters, text)
         count, covered = len(text.strip()), _share(page, drawn.pictures)
-        scanned = count < FEW_CHARACTERS and (covered > 0.5 or drawn.shapes > MANY_SHAPES * bool(count))
+        scanned = count < FEW_CHARACTERS and (covered > 0.5 or drawn.shapes > (MANY_SHAPES if count else 0))
         scanned |= bool(drawn.pictures and not count)
         recognised = covered > 0.5 and not scanned and _is_unseen(letters)
         notes = list(_annotations(document, page))
@@ -94,7 +100,8 @@ def page_content(document: Document, number: int, *, columns: bool = False) -> C
         if is_garbled(text):
             text, scanned = "", True
         elif columns:
-            notes += [_Note(MISNAMED_SIGNS, "", (0, 0, 0, 0))] * _misnames_signs(letters, text)
+            if _misnames_signs(letters, text):
+                notes.append(_Note(MISNAMED_SIGNS, "", (0, 0, 0, 0)))
             text = _laid_out(page, letters, text, notes, drawn)
         elif not hurried and _BROKEN_WORD.search(text):
             text = _laid_out(page, letters, text, [], drawn)
@@ -103,17 +110,17 @@ def page_content(document: Document, number: int, *, columns: bool = False) -> C
     # A word that is hyphenated at a line's end is one word to search for.
     text = legible(text.replace(HYPHEN, "-" if columns else "\u00ad").replace("\r\n", "\n")).rstrip().lstrip("\n")
     added = [*dict.fromkeys(note.line for note in notes), _doubts(text) if columns else ""]
-    return Content("\n".join(filter(None, [text, *added])), scanned, len(drawn.pictures) * (not recognised), recognised)
+    pictures = 0 if recognised else len(drawn.pictures)
+    return Content("\n".join(filter(None, [text, *added])), scanned, pictures, recognised)
 
 
 def _doubts(text: str) -> str:
     # Word often labels the stroke that stretches an Arabic word as some letter, and then others wrongly too.
     # Some fonts' small capitals come as letters of Indian scripts.
     if len(re.findall(r"([\u0621-\u063f\u0641-\u064a])\1\1|\b[A-Z][\u0900-\u0dff]{3}", text)) > 1:
-        return (
-            "[Warning: its fonts name many letters wrongly, so do not rely on this text. See it with pdf_render_pages.]"
-        )
-    return "[\ufffd stands for a sign that its font does not name.]" * ("\ufffd" in text)
+        cure = "so do not rely on this text. See it with pdf_render_pages"
+        return f"[Warning: its fonts name many letters wrongly, {cure}.]"
+    return "[\ufffd stands for a sign that its font does not name.]" if "\ufffd" in text else ""
 
 
 def _misnames_signs(letters: Any, text: str) -> bool:
@@ -216,11 +223,11 @@ def _covered(letters: Any, drawn: Drawn) -> str:
         for kind in (_raw.FPDF_PAGEOBJ_TEXT, _raw.FPDF_PAGEOBJ_PATH)
     )
     hidden = "; ".join(itertools.islice(filter(None, pdf_marks.covered(letters, texts, paths)), 10))
-    return f"[Of this text, a box covers what follows, so nobody sees it: {hidden[:500]}]" * bool(hidden)
+    return f"[Of this text, a box covers what follows, so nobody sees it: {hidden[:500]}]" if hidden else ""
 
 
 def _all_bounds(objects: list[int]) -> list["array.array[float]"]:
-    """Their left, bottom, right and top edges."""
+    """Their left, bottom, right and top edges. PDFium writes them into the arrays, and `sum` only drives the calls."""
     sides = [array.array("f", bytes(4 * len(objects))) for _ in range(4)]
     sum(map(_bounds, objects, *(itertools.count(side.buffer_info()[0], 4) for side in sides)))
     return sides
@@ -271,8 +278,8 @@ def _laid_out(page: Any, letters: Any, text: str, notes: list[_Note], drawn: Dra
         outside += [piece.text for piece, shown in zip(pieces, seen, strict=True) if not shown]
         placed = [_piece(note, angle) for note in notes + marks if note.placed and not parts]
         parts.append(arrange([*itertools.compress(pieces, seen), *placed]))
-    beyond = f"[Beyond the page's edges, where nobody sees it: {' '.join(outside)}]" * bool(outside)
-    return "\n".join(filter(None, [*parts, beyond, _covered(letters, drawn), pdf_marks.NOTE * bool(marks)]))
+    beyond = f"[Beyond the page's edges, where nobody sees it: {' '.join(outside)}]" if outside else ""
+    return "\n".join(filter(None, [*parts, beyond, _covered(letters, drawn), pdf_marks.NOTE if marks else ""]))
 
 
 def _piece(note: _Note, angle: int) -> Piece:
@@ -291,25 +298,18 @@ def _annotations(document: Document, page: Any) -> Iterator[_Note]:
             box = (rect.left, rect.bottom, rect.right, rect.top)
             if kind == _raw.FPDF_ANNOT_WIDGET and (form := document.formenv):
                 line, placed = _field(form, note)
-                placed *= not _raw.FPDFAnnot_GetFlags(note) & _raw.FPDF_ANNOT_FLAG_HIDDEN
+                hidden = _raw.FPDFAnnot_GetFlags(note) & _raw.FPDF_ANNOT_FLAG_HIDDEN
                 button = _raw.FPDFAnnot_GetFormFieldType(form, note) == _raw.FPDF_FORMFIELD_PUSHBUTTON
-                yield _Note(line, placed, box, button)
+                yield _Note(line, "" if hidden else placed, box, button)
             elif kind == _raw.FPDF_ANNOT_WIDGET:  # Its page was cut out of a form, and only its face is left.
                 yield _Note("", "", box, button=True)
             elif words := _string(_raw.FPDFAnnot_GetStringValue, note, b"Contents"):
-                typed = kind == _raw.FPDF_ANNOT_FREETEXT
-                yield _Note(f"[{'Typed on the page' if typed else 'Comment'}: {words}]", _short(words) * typed, box)
+                label, placed = ("Typed on the page", _short(words)) if kind == _TYPED else ("Comment", "")
+                yield _Note(f"[{label}: {words}]", placed, box)
             elif mark := _MARKS.get(kind):
                 yield _Note(f"[The page has {mark}: see it with pdf_render_pages.]", "", box)
         finally:
             _raw.FPDFPage_CloseAnnot(note)
-
-
-_MARKS = {
-    _raw.FPDF_ANNOT_STRIKEOUT: "words struck out",
-    _raw.FPDF_ANNOT_STAMP: "a stamp or a pasted picture",
-    _raw.FPDF_ANNOT_INK: "handwriting",
-}
 
 
 def _short(words: str) -> str:
@@ -317,14 +317,12 @@ def _short(words: str) -> str:
 
 
 def _field(form: Any, widget: Any) -> tuple[str, str]:
-    # Some viewers save what is typed on the box and not on its field.
-    value = _string(_raw.FPDFAnnot_GetFormFieldValue, form, widget) or _string(
-        _raw.FPDFAnnot_GetStringValue, widget, b"V"
-    )
+    value = _string(_raw.FPDFAnnot_GetFormFieldValue, form, widget)
+    value = value or _string(_raw.FPDFAnnot_GetStringValue, widget, b"V")  # Some viewers save it on the box.
     label = _string(_raw.FPDFAnnot_GetFormFieldAlternateName, form, widget)
     line = f"[Field {label or _string(_raw.FPDFAnnot_GetFormFieldName, form, widget)}: {value}]"
     if _raw.FPDFAnnot_GetFormFieldType(form, widget) in (_raw.FPDF_FORMFIELD_CHECKBOX, _raw.FPDF_FORMFIELD_RADIOBUTTON):
-        return line * (value not in ("", "Off")), "☒" if _raw.FPDFAnnot_IsChecked(form, widget) else "☐"
+        return "" if value in ("", "Off") else line, "☒" if _raw.FPDFAnnot_IsChecked(form, widget) else "☐"
     return (line, _short(value)) if value else ("", "")
 
 

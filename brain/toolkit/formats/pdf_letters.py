@@ -38,7 +38,7 @@ class Glyph(NamedTuple):
     spaced: bool  # whether a space comes before it
 
 
-def quick(function: Any, result: Any, *arguments: Any) -> Any:
+def bare_call(function: Any, result: Any, *arguments: Any) -> Any:
     """The same call with bare addresses, which takes a third of the time."""
     return ctypes.PYFUNCTYPE(result, *arguments)(ctypes.cast(function, ctypes.c_void_p).value or 0)
 
@@ -48,23 +48,19 @@ def address(handle: Any) -> int:
 
 
 _POINTER, _INT = ctypes.c_void_p, ctypes.c_int
-_loose_box = quick(_raw.FPDFText_GetLooseCharBox, _INT, _POINTER, _INT, _POINTER)
-_origin = quick(_raw.FPDFText_GetCharOrigin, _INT, _POINTER, _INT, _POINTER, _POINTER)
-_matrix = quick(_raw.FPDFText_GetMatrix, _INT, _POINTER, _INT, _POINTER)
-_is_generated = quick(_raw.FPDFText_IsGenerated, _INT, _POINTER, _INT)
-_font_size = quick(_raw.FPDFText_GetFontSize, ctypes.c_double, _POINTER, _INT)
+_loose_box = bare_call(_raw.FPDFText_GetLooseCharBox, _INT, _POINTER, _INT, _POINTER)
+_origin = bare_call(_raw.FPDFText_GetCharOrigin, _INT, _POINTER, _INT, _POINTER, _POINTER)
+_matrix = bare_call(_raw.FPDFText_GetMatrix, _INT, _POINTER, _INT, _POINTER)
+_is_generated = bare_call(_raw.FPDFText_IsGenerated, _INT, _POINTER, _INT)
+_font_size = bare_call(_raw.FPDFText_GetFontSize, ctypes.c_double, _POINTER, _INT)
 
 
 def turned(x: float, y: float, angle: int) -> tuple[float, float]:
-    """How far along a line of that angle a point is, and how far down."""
+    """How far along a line of that angle a point is, and how far down. It is a reflection, so it undoes itself."""
     if not angle:
         return x, -y
     cosine, sine = math.cos(math.radians(angle)), math.sin(math.radians(angle))
     return x * cosine + y * sine, x * sine - y * cosine
-
-
-def turned_back(along: float, down: float, angle: int) -> tuple[float, float]:
-    return turned(along, down, angle)  # It is a reflection, so it undoes itself.
 
 
 def framed(box: Box, angle: int) -> Box:
@@ -74,7 +70,7 @@ def framed(box: Box, angle: int) -> Box:
 
 
 def loose_boxes(letters: Any, indexes: Sequence[int]) -> "array.array[float]":
-    """The left, top, right and bottom of each, in one row."""
+    """The left, top, right and bottom of each, in one row. PDFium writes them, and `sum` only drives the calls."""
     boxes = array.array("f", bytes(16 * len(indexes)))
     sum(map(_loose_box, itertools.repeat(address(letters)), indexes, itertools.count(boxes.buffer_info()[0], 16)))
     return boxes
@@ -164,7 +160,7 @@ def _as_seen(line: list[Glyph]) -> Iterator[Glyph]:
     for mark in marks if solid else ():
         at = min(solid, key=lambda at: abs(bases[at].left + bases[at].right - mark.left - mark.right))
         base = bases[at]
-        text = base.text + mark.text * (mark.text not in base.text)
+        text = base.text if mark.text in base.text else base.text + mark.text
         bases[at] = base._replace(text=text, left=min(base.left, mark.left), right=max(base.right, mark.right))
     yield from _with_spaces(bases)
 
@@ -227,9 +223,8 @@ def _untangled(runs: list[list[Glyph]]) -> list[list[Glyph]]:
         lines[run[0].angle, round(run[0].baseline)].append(at)
     for places in lines.values():
         line = [glyph for at in sorted(places, key=lambda at: runs[at][0].left) for glyph in runs[at]]
-        if any(two.left < one.left - 0.1 * one.size for one, two in itertools.pairwise(line)) and (
-            woven := _woven(line)
-        ):
+        goes_back = any(two.left < one.left - 0.1 * one.size for one, two in itertools.pairwise(line))
+        if goes_back and (woven := _woven(line)):
             for at in places:
                 runs[at] = []
             runs[places[0]] = woven
@@ -288,9 +283,8 @@ def _accented(found: list[Glyph]) -> list[Glyph]:
             found[near] = found[near]._replace(text=text)
             del found[at]
             for after in {min(near + 1, at), at} - {0, len(found)}:  # The accent upset PDFium's spaces there.
-                found[after] = found[after]._replace(
-                    spaced=found[after].left - found[after - 1].right > 0.1 * accent.size
-                )
+                gap = found[after].left - found[after - 1].right
+                found[after] = found[after]._replace(spaced=gap > 0.1 * accent.size)
     return found
 
 

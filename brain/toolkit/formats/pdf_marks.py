@@ -122,13 +122,13 @@ def _fills(shape: Shape, frame: Shape) -> bool:
     if shape.filled:
         return 0.3 < share < 0.85 and _is_round_or_square(shape)
     slanted = all(abs(abs(x - 0.5) - abs(y - 0.5)) < 0.1 for x, y in shape.points)
-    across = any(abs(a[0] - b[0]) > 0.8 < abs(a[1] - b[1]) for a, b in itertools.pairwise(shape.points))
+    across = any(min(abs(a[0] - b[0]), abs(a[1] - b[1])) > 0.8 for a, b in itertools.pairwise(shape.points))
     return 0.4 < share < 1.4 and slanted and across
 
 
 def _centred(inner: Box, outer: Box) -> bool:
     room = (outer[2] - outer[0]) / 2
-    return abs(inner[0] + inner[2] - outer[0] - outer[2]) < room > abs(inner[1] + inner[3] - outer[1] - outer[3])
+    return all(abs(inner[axis] + inner[axis + 2] - outer[axis] - outer[axis + 2]) < room for axis in (0, 1))
 
 
 def covered(letters: Any, texts: list[Placed], paths: list[Placed]) -> Iterator[str]:

@@ -87,4 +87,4 @@ def lint_report(text: str) -> str:
 
 
 def format_report(text: str) -> str:
-    return align(text) + f"\n\n[Tables with a fault were left as they are. {lint_report(text)}]" * bool(lint(text))
+    return align(text) + (f"\n\n[Tables with a fault were left as they are. {lint_report(text)}]" if lint(text) else "")

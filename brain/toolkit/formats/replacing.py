@@ -39,8 +39,9 @@ def _common(one: str, other: str) -> int:
 
 def _whole(find: str, letter: str) -> str:
     """A pattern for the text where it is not a part of a longer row of such letters."""
-    before, after = (bool(re.match(letter, end)) for end in (find[0], find[-1]))
-    return f"(?<!{letter})" * before + re.escape(find) + f"(?!{letter})" * after
+    before = f"(?<!{letter})" if re.match(letter, find[0]) else ""
+    after = f"(?!{letter})" if re.match(letter, find[-1]) else ""
+    return before + re.escape(find) + after
 
 
 class _Changes:
@@ -86,7 +87,7 @@ class _Changes:
         held = [find for find in self.by_find if re.search(_whole(quote(find, "%/:@?=&#+"), r"[^\W_]"), old)]
         meant = [find for find in held if find in in_text or _PART_OF_ADDRESS.fullmatch(find)]
         if not meant:
-            return [], f" The link to {old} was left: to change it, replace its whole address." * bool(held)
+            return [], f" The link to {old} was left: to change it, replace its whole address." if held else ""
         written = {quote(find, "%/:@?=&#+"): self.by_find[find].replace for find in sorted(meant, key=len)[::-1]}
         pattern = "|".join(_whole(find, r"[^\W_]") for find in written)
         link.address = re.sub(pattern, lambda match: quote(written[match[0]], "%/:@?=&#+"), old)
@@ -116,23 +117,21 @@ def replace_all(
                 f"Nothing was changed: {change.find!r} was not found. Give exact text from within one paragraph, "
                 "as it is before any replacement, without Markdown marks or automatic numbers."
             )
-        remarks.append(f" Replaced {change.find[:60]!r} {count} time{'s' * (count != 1)} in the text.")
+        remarks.append(f" Replaced {change.find[:60]!r} {count} time{'s' if count != 1 else ''} in the text.")
         remarks.append(_inside_others(find, everything, skipped=find in plan.whole_numbers))
         spellings = re.findall(_whole(find, r"\w"), everything, re.IGNORECASE)
         if others := sorted(set(spellings).difference(plan.by_find))[:5]:
             remarks.append(f" It was left where its capitals differ: {', '.join(others)}.")
     notes = list(dict.fromkeys(note for _, note in retargeted if note))
-    return "".join(remarks + notes[:10]) + f" So with {len(notes) - 10} more links." * (len(notes) > 10)
+    return "".join(remarks + notes[:10]) + (f" So with {len(notes) - 10} more links." if len(notes) > 10 else "")
 
 
 def _inside_others(find: str, everything: str, *, skipped: bool) -> str:
     """Names the longer words and numbers that hold the text, since they may not have been meant."""
     numbers, words = {}, {}
     for match in re.finditer(re.escape(find), everything):
-        before, after = (
-            everything[max(match.start() - 20, 0) : match.start()],
-            everything[match.end() : match.end() + 20],
-        )
+        start, end = match.span()
+        before, after = everything[max(start - 20, 0) : start], everything[end : end + 20]
         seams = (before[-1:] + find[0], find[-1] + after[:1])
         longer = re.split(r"\W", before)[-1] + find + re.split(r"\W", after)[0]
         if skipped and any(re.fullmatch(r"\d\d", seam) for seam in seams):
@@ -141,12 +140,12 @@ def _inside_others(find: str, everything: str, *, skipped: bool) -> str:
             words[longer] = True
         if len(numbers) + len(words) == 5:
             break
-    left = f" It was left inside longer numbers: {', '.join(numbers)}." * bool(numbers)
-    return left + f" Check these, which hold it too: {', '.join(words)}." * bool(words)
+    left = f" It was left inside longer numbers: {', '.join(numbers)}." if numbers else ""
+    return left + (f" Check these, which hold it too: {', '.join(words)}." if words else "")
 
 
 def still_held(changes: Sequence[Replacement], parts: Sequence[Any]) -> str:
     """Says what stays in the XML of charts, diagrams and comments, which are not edited."""
     words = "".join(text for xml in parts for text in xml.itertext("{*}t", "{*}v"))
     left = [repr(change.find[:60]) for change in changes if occurs(change.find, words)]
-    return f" A chart, diagram or comment still holds {', '.join(left)}." * bool(left)
+    return f" A chart, diagram or comment still holds {', '.join(left)}." if left else ""

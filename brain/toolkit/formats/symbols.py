@@ -25,5 +25,5 @@ def as_shown(text: str, font: str) -> str:
     """Office stores such a sign as the letter, or as its code plus F000."""
     if (signs := _FONTS.get(font.lower())) is None:
         return text
-    codes = ((letter, ord(letter) - 0xF000 * ("\uf000" <= letter <= "\uf0ff")) for letter in text)
+    codes = ((letter, ord(letter) - (0xF000 if "\uf000" <= letter <= "\uf0ff" else 0)) for letter in text)
     return "".join(signs.get(code, UNKNOWN) if 0x20 <= code <= 0xFF else letter for letter, code in codes)

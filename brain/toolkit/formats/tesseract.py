@@ -52,7 +52,7 @@ def caution(text: str) -> str:
         return "[Read as Arabic. If it is Persian or Urdu, some letters are wrong.]"
     if re.search("[\u0410-\u044f]", text):
         known = " or ".join(name for code, name in (("rus", "Russian"), ("ukr", "Ukrainian")) if code in languages())
-        return f"[Read as {known}. If it is another language, some letters are wrong.]" * bool(known)
+        return f"[Read as {known}. If it is another language, some letters are wrong.]" if known else ""
     return ""
 
 

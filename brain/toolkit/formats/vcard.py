@@ -35,9 +35,11 @@ def contacts(data: bytes) -> list[Card]:
     for line in _lines(data):
         if not (found := _LINE.fullmatch(line)):
             continue
-        if found[2].upper() in ("BEGIN", "END"):
-            cards += [[]] * (found[2].upper() == "BEGIN")  # An assistant's card inside another is a contact too.
-            depth += 1 if found[2].upper() == "BEGIN" else -1
+        if found[2].upper() == "BEGIN":  # An assistant's card inside another is a contact too.
+            cards.append([])
+            depth += 1
+        elif found[2].upper() == "END":
+            depth -= 1
         elif cards:
             cards[-1].append(found)
     if depth > 0:
@@ -48,7 +50,7 @@ def contacts(data: bytes) -> list[Card]:
 def read(path: Path) -> str:
     cards = contacts(load(path))
     blocks = ("\n".join(f"{name}: {value}" for name, values in card.items() for value in values) for card in cards)
-    return "\n\n".join([f"{len(cards):,} contact{'s' * (len(cards) != 1)}.", *blocks])
+    return "\n\n".join([f"{len(cards):,} contact{'s' if len(cards) != 1 else ''}.", *blocks])
 
 
 def _lines(data: bytes) -> Iterator[str]:
@@ -73,9 +75,8 @@ def _card(fields: list[re.Match[str]]) -> Card:
             shown = f"{value} ({', '.join(kinds)})" if kinds else value
             card.setdefault(_NAMES.get(name) or name.capitalize(), []).append(shown)
     parts = card.pop("Name parts", [])
-    card["Name"] += [
-        name for name in parts if not set(name.split()) <= set(re.split(r"[\s,]+", " ".join(card["Name"])))
-    ]
+    shown_words = set(re.split(r"[\s,]+", " ".join(card["Name"])))
+    card["Name"] += [name for name in parts if not set(name.split()) <= shown_words]
     return card
 
 

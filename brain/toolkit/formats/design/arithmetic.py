@@ -1,6 +1,7 @@
 """Checks the sums that a model wrote into tables. It changes nothing, since either side may be the wrong one."""
 
 import itertools
+import operator
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
@@ -21,10 +22,9 @@ def check(tables: Sequence[Table]) -> list[str]:
         before = tables[index - 1] if index else None
         # Wrong only if it is wrong with each decimal mark that its numbers allow.
         readings = [list(_faults(table, before, mark)) for mark in _marks(table)]
-        readings.sort(key=len)
-        faults += readings[0] if readings else []
+        faults += sorted(readings, key=len)[0] if readings else []
     remarks = "; ".join(faults[:MOST_NOTES])
-    return [f"Check the arithmetic before sending, as it is printed as given: {remarks}."] * bool(faults)
+    return [f"Check the arithmetic before sending, as it is printed as given: {remarks}."] if faults else []
 
 
 def _marks(table: Table) -> list[str]:
@@ -82,8 +82,9 @@ def _sums(table: Table, column: Column, run: list[Decimal]) -> Iterator[str]:
         meant = [sum(run, Decimal()), every, sum(totals, Decimal())]
         if totals:  # A discount or a payment may be written without its sign.
             signs = itertools.product((1, -1), repeat=len(run)) if len(run) <= _MOST_ADJUSTMENTS else [[1] * len(run)]
-            meant[:0] = (totals[-1] + sum(s * v for s, v in zip(each, run, strict=True)) for each in signs)
-            meant += [totals[-1], totals[-2] - totals[-1]] if len(totals) > 1 else [totals[-1]]  # or tax is included
+            adjusted = [totals[-1] + sum(map(operator.mul, each, run)) for each in signs]
+            tax_included = [totals[-1], totals[-2] - totals[-1]] if len(totals) > 1 else [totals[-1]]
+            meant = adjusted + meant + tax_included
         average = len(run) > 1 and not totals and min(run) <= value <= max(run) and min(run) > 0
         if (run or totals) and not average and not any(_agrees(value, each, max(len(run), 1)) for each in meant):
             yield f"{label[:40]!r} says {value:,}, but the rows above it come to {meant[0]:,}"

@@ -134,7 +134,7 @@ def from_table(kind: str, text: str, mark: str = ".") -> Chart:
     if kind == "heatmap":  # which lies as its table does
         series = [Series(label, head[1:], [each.values[n] for each in series]) for n, label in enumerate(labels)]
     unit, mark = next(iter(units), ""), "," if written == "," else mark
-    return Chart(kind, series, title, head[0] * (kind == "scatter"), unit=unit, mark=mark)
+    return Chart(kind, series, title, head[0] if kind == "scatter" else "", unit=unit, mark=mark)
 
 
 def _marks(cell: str) -> str:

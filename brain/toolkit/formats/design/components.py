@@ -13,9 +13,9 @@ from markdown_it.token import Token
 
 from brain.core.base.errors import Problem
 from brain.toolkit.formats.design import charts, figures, fitting
-from brain.toolkit.formats.design.direction import direction, steadied, steady
 from brain.toolkit.formats.design.tables import Table
 from brain.toolkit.formats.pipe_tables import cells_of, is_rule
+from brain.toolkit.formats.text import direction, pin_if_rtl, pin_numbers
 
 MOST_TILES = 12
 _ALERT = re.compile(r"\[!(note|info|important|tip|warning|caution)\]\s*", re.IGNORECASE)
@@ -29,10 +29,8 @@ class Tile(NamedTuple):
 
 def words(token: Token) -> str:
     """An inline token's text."""
-    return "".join(
-        "\n" if child.tag == "br" else child.content * (child.type in ("text", "code_inline"))
-        for child in token.children or ()
-    )
+    shown = (child for child in token.children or () if child.tag == "br" or child.type in ("text", "code_inline"))
+    return "".join("\n" if child.tag == "br" else child.content for child in shown)
 
 
 def runs_right_to_left(tokens: list[Token]) -> bool:
@@ -41,10 +39,10 @@ def runs_right_to_left(tokens: list[Token]) -> bool:
 
 def components(tokens: list[Token]) -> list[Token]:
     """A second pass changes nothing."""
-    turned = runs_right_to_left(tokens)
+    rtl = runs_right_to_left(tokens)
     charted = any(token.type == "fence" for token in tokens)
     mark = figures.decimal_mark("\n".join(token.content for token in tokens)) if charted else "."
-    found = list(_found(iter(tokens), turned, mark))
+    found = list(_found(iter(tokens), rtl, mark))
     for index, token in enumerate(found):
         if token.type == "blockquote_open" and found[index + 1].type == "paragraph_open":
             _mark_callout(token, found[index + 2])
@@ -53,11 +51,11 @@ def components(tokens: list[Token]) -> list[Token]:
     return found
 
 
-def _found(stream: Iterator[Token], turned: bool, mark: str) -> Iterator[Token]:
+def _found(stream: Iterator[Token], rtl: bool, mark: str) -> Iterator[Token]:
     for token in stream:
         name, _, kind = " ".join(token.info.lower().split()).partition(" ") if token.type == "fence" else ("", "", "")
         if token.type == "table_open":
-            yield _grid(list(itertools.takewhile(lambda inner: inner.type != "table_close", stream)), turned)
+            yield _grid(list(itertools.takewhile(lambda inner: inner.type != "table_close", stream)), rtl)
         elif name == "tiles":
             yield Token("tiles", "", 0, level=token.level, meta={"tiles": _tiles(token.content)})
         elif name == "chart" and (kind in charts.KINDS or "|" in token.content):
@@ -66,31 +64,30 @@ def _found(stream: Iterator[Token], turned: bool, mark: str) -> Iterator[Token]:
             chart = charts.from_table(kind, token.content, mark)
             yield Token("chart", "", 0, level=token.level, meta={"chart": chart})
         else:
-            yield _with_steady_numbers(token, turned) if token.type == "inline" else token
+            yield _with_pinned_numbers(token, rtl) if token.type == "inline" else token
 
 
-def _with_steady_numbers(inline: Token, turned: bool) -> Token:
+def _with_pinned_numbers(inline: Token, rtl: bool) -> Token:
     way = direction(words(inline))
-    for child in inline.children or () if way == "rtl" or (turned and not way) else ():
-        if child.type == "text":
-            child.content = steady(child.content)
+    for child in inline.children or ():
+        if child.type == "text" and (way == "rtl" or (rtl and not way)):
+            child.content = pin_numbers(child.content)
     return inline
 
 
-def _grid(tokens: list[Token], turned: bool) -> Token:
+def _grid(tokens: list[Token], rtl: bool) -> Token:
     rows: list[list[Token]] = []
     for token in tokens:
         if token.type == "tr_open":
             rows.append([])
         elif token.type == "inline":
-            rows[-1].append(_with_steady_numbers(token, False))
+            rows[-1].append(_with_pinned_numbers(token, False))
     sides = [str(token.attrs.get("style", "")).partition(":")[2] for token in tokens if token.type == "th_open"]
     bold = [any(cell.content.startswith("**") for cell in row) for row in rows]
     # A picture has no words, but its cell is not empty.
-    texts = [[words(cell).strip() or " " * 8 * bool(cell.content) for cell in row] for row in rows]
-    return Token(
-        "grid", "", 0, level=tokens[0].level - 1, meta={"table": Table(texts, sides, turned, bold), "rows": rows}
-    )
+    texts = [[words(cell).strip() or (" " * 8 if cell.content else "") for cell in row] for row in rows]
+    meta = {"table": Table(texts, sides, rtl, bold), "rows": rows}
+    return Token("grid", "", 0, level=tokens[0].level - 1, meta=meta)
 
 
 def _tiles(text: str) -> list[Tile]:
@@ -98,7 +95,7 @@ def _tiles(text: str) -> list[Tile]:
     if not 0 < len(rows) <= MOST_TILES or any(not 2 <= len(row) <= 3 for row in rows):
         raise Problem(f"A tiles block has up to {MOST_TILES} lines such as: $1.2M | Revenue | 8% above plan.")
     texts = [[cell.replace("\\|", "|").removeprefix("**").removesuffix("**") for cell in row] for row in rows]
-    return [Tile(*map(steadied, row)) for row in texts]
+    return [Tile(*map(pin_if_rtl, row)) for row in texts]
 
 
 def tiles_across(count: int) -> int:
@@ -118,7 +115,8 @@ def _mark_callout(opening: Token, inline: Token) -> None:
         opening.meta["callout"] = alert[1].lower()
         children[0].content = children[0].content[alert.end() :]
         if not children[0].content:
-            del children[: 1 + (len(children) > 1 and children[1].tag == "br")]
+            alone_in_its_line = len(children) > 1 and children[1].tag == "br"
+            del children[: 2 if alone_in_its_line else 1]
 
 
 def _mark_list(tokens: list[Token], start: int) -> None:
@@ -129,6 +127,6 @@ def _mark_list(tokens: list[Token], start: int) -> None:
         token.meta["way"] = way
 
 
-def way_of(token: Token) -> str:
+def direction_of(token: Token) -> str:
     """The direction of an inline token's paragraph, or "" if it has no letters."""
     return token.meta.get("way") or direction(words(token))

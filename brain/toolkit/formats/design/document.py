@@ -10,9 +10,8 @@ from brain.core.base.errors import Problem
 from brain.toolkit.formats.design import arithmetic
 from brain.toolkit.formats.design.charts import Chart
 from brain.toolkit.formats.design.components import components, runs_right_to_left, words
-from brain.toolkit.formats.design.look import Look
-from brain.toolkit.formats.design.themes import THEMES
-from brain.toolkit.formats.embedding import Embedded
+from brain.toolkit.formats.design.themes import THEMES, Look
+from brain.toolkit.formats.images import Embedded
 from brain.toolkit.formats.markdown import parse
 from brain.toolkit.formats.pipe_tables import lint
 
@@ -42,7 +41,7 @@ class Document:
     def __init__(self, markdown: str, look: Look, load: Loader) -> None:
         self.look, self.theme, self.load = look, THEMES[look.theme], load
         tokens, self.length = parse(markdown), len(markdown.strip())
-        self.turned = runs_right_to_left(tokens)
+        self.rtl = runs_right_to_left(tokens)
         self.body = components(tokens)
         headings = self.headings(1, 2, 3, 4, 5, 6)
         self.name = look.title or next((" ".join(words(inline).split()) for _, inline in headings), "")
@@ -68,14 +67,14 @@ class Document:
         return both if len(both) <= MOST_ENTRIES else [entry for entry in both if not entry[0]]
 
     def footer(self) -> str:
-        return self.look.footer or (self.name[:90] + "…" * (len(self.name) > 90)) * self.titled
+        name = self.name if len(self.name) <= 90 else f"{self.name[:90]}…"
+        return self.look.footer or (name if self.titled else "")
 
     def draw(self, chart: Chart, form: str = "png", *, narrow: bool = False) -> "Drawn":
         from brain.toolkit.formats.design import drawing
 
-        drawn = drawing.draw(
-            chart, self.theme, drawing.PHONE if narrow or self.look.width < 350 else drawing.PAGE, form
-        )
+        size = drawing.PHONE if narrow or self.look.width < 350 else drawing.PAGE
+        drawn = drawing.draw(chart, self.theme, size, form)
         self.notes += drawn.notes
         return drawn
 

@@ -4,6 +4,7 @@ import io
 import itertools
 import math
 import warnings
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib
@@ -15,6 +16,7 @@ from brain.toolkit.formats.design.plots import Plot
 from brain.toolkit.formats.design.plots_with_axes import bars, curves
 from brain.toolkit.formats.design.plots_without_axes import funnel, gauge, heatmap, pie, radar
 from brain.toolkit.formats.design.themes import HAIRLINE, INK, MUTED, Theme
+from brain.toolkit.formats.files import save
 
 DPI = 200
 # Inches. Letters are always 11 points, so a wider figure has smaller ones once it is scaled to its place.
@@ -49,6 +51,12 @@ def draw(chart: Chart, theme: Theme, size: tuple[float, float] = PHONE, form: st
     return Drawn(out.getvalue(), round(across), round(down), plot.notes)
 
 
+def save_png(output: Path, chart: Chart, theme: Theme) -> list[str]:
+    """Returns what the model should know."""
+    save(output, (drawn := draw(chart, theme)).data)
+    return drawn.notes
+
+
 def lay_out(chart: Chart, theme: Theme, size: tuple[float, float]) -> Plot:
     plot = Plot(chart, theme, Figure(figsize=size, dpi=DPI, layout="constrained"))
     _PLOTS.get(chart.kind, bars)(plot)
@@ -77,22 +85,22 @@ def _crowded(plot: Plot) -> bool:
 
 def _frame(plot: Plot) -> None:
     """The title and the legend get room of their own."""
-    figure, turned = plot.figure, plot.chart.right_to_left
+    figure, rtl = plot.figure, plot.chart.right_to_left
     title, lines = wrap(plot.chart.title, plot.columns - 2, 6), 0.0
     if title:
-        side = "right" if turned else "left"
-        figure.suptitle(title, x=0.985 if turned else 0.015, ha=side, ma=side, fontsize=13.5, fontweight="bold")
+        side = "right" if rtl else "left"
+        figure.suptitle(title, x=0.985 if rtl else 0.015, ha=side, ma=side, fontsize=13.5, fontweight="bold")
     if plot.key:
         handles, names = zip(*plot.key, strict=True)
         names = tuple(name if "\n" in name else wrap(name, plot.columns) for name in names)
         longest = max(width(line) for name in names for line in name.split("\n"))
         columns = max(1, min(len(names), 6, (plot.columns + 8) // (longest + 7)))
-        style: Any = {"markerfirst": not turned, "handlelength": 1.2, "columnspacing": 1.4}
+        style: Any = {"markerfirst": not rtl, "handlelength": 1.2, "columnspacing": 1.4}
         if plot.chart.kind in ("pie", "donut") and plot.columns > 55:
-            style["loc"] = f"outside {'left' if turned else 'right'} center"
+            style["loc"] = f"outside {'left' if rtl else 'right'} center"
             figure.legend(handles, names, **style)
         else:
-            one_row = turned and columns == len(names)
+            one_row = rtl and columns == len(names)
             figure.legend(handles, names, loc="outside lower center", ncols=columns, reverse=one_row, **style)
             lines = math.ceil(sum(name.count("\n") + 1 for name in names) / columns)
     figure.set_figheight(figure.get_figheight() + 0.25 * (lines + len(title.splitlines())))

@@ -16,6 +16,7 @@ _SWAPPED = str.maketrans(".,", ",.")
 # With its unit or its thousands, so that a date, a section's number or a list of numbers does not count.
 _FRACTION = re.compile(r"(?:[$€£] ?|\d[., ]\d\d)\d+([.,])\d\d?(?![\d.,]*\d)|\d([.,])\d\d?\s?[%€]")
 _EMPTY = ("", "-", "—", "n/a", "null")
+_LETTERS = ("", "K", "M", "B", "T")
 _SCALES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "K"))
 
 
@@ -58,7 +59,7 @@ def decimal_mark(text: str) -> str:
 
 def affixes(unit: str) -> tuple[str, str]:
     """What stands before and after each label. A word is too long for that, and names the axis instead."""
-    return (unit, "") if re.fullmatch(_SYMBOL, unit) else ("", "%" * (unit == "%"))
+    return (unit, "") if re.fullmatch(_SYMBOL, unit) else ("", "%" if unit == "%" else "")
 
 
 def decimals(values: Iterable[float], most: int = 2) -> int:
@@ -66,6 +67,11 @@ def decimals(values: Iterable[float], most: int = 2) -> int:
     known = [abs(value) for value in values if value and value == value]
     most = max(most, 1 - Decimal(repr(float(max(known, default=1)))).adjusted())
     return next((n for n in range(most) if all(abs(round(v, n) - v) <= v * 1e-12 for v in known)), most)
+
+
+def label_decimals(values: Sequence[float], unit: str) -> int:
+    places = decimals(values, 0 if max(map(abs, values)) >= 1000 else 2)
+    return 2 if places == 1 and affixes(unit)[0] else places  # Money has two decimals or none.
 
 
 def spell(value: float, unit: str = "", places: int | None = None, *, short: bool = False, mark: str = ".") -> str:
@@ -76,7 +82,7 @@ def spell(value: float, unit: str = "", places: int | None = None, *, short: boo
     else:
         digits = f"{abs(value):,.12g}" if places is None else f"{abs(value):,.{places}f}"
     before, after = affixes(unit)
-    sign = "−" * bool(value < 0 and digits.strip("0."))
+    sign = "−" if value < 0 and digits.strip("0.") else ""
     if mark == ",":
         digits = digits.translate(_SWAPPED)
         before, after = ("", "\xa0€") if unit == "€" else (before, after)
@@ -86,12 +92,20 @@ def spell(value: float, unit: str = "", places: int | None = None, *, short: boo
 def number_format(values: Sequence[float], unit: str = "", *, short: bool = False) -> tuple[str, str]:
     """The same for Office's own charts, with the longest label. They scale every value alike."""
     sizes = [abs(value) for value in values if value] or [0]
-    steps = next((4 - n for n, (size, _) in enumerate(_SCALES) if short and min(sizes) * 10 >= size <= max(sizes)), 0)
+    # The largest scale, in thousands, at which the largest is at least 1 and the smallest at least 0.1.
+    steps = max((n for n in range(1, 5) if short and 1000**n <= min(min(sizes) * 10, max(sizes))), default=0)
     scaled = [size / 1000**steps for size in sizes]
-    places = decimals(scaled, 0 if max(scaled) >= (100 if steps else 1000) else 1 if steps and max(scaled) >= 10 else 2)
+    if steps:
+        places = decimals(scaled, 0 if max(scaled) >= 100 else 1 if max(scaled) >= 10 else 2)
+    else:
+        places = label_decimals(scaled, unit)
     before, after = affixes(unit)
-    places += places == 1 and bool(before) and not steps  # Money has two decimals or none.
-    after = ("", "K", "M", "B", "T")[steps] + after
-    digits = f"#,##0{'.' * bool(places)}{'0' * places}{',' * steps}"
-    code = "".join((f'"{before}"' * bool(before), digits, f'"{after}"' * bool(after)))
-    return code, "-" * (min(values) < 0) + f"{before}{max(scaled):,.{places}f}{after}"
+    longest = f"{'-' if min(values) < 0 else ''}{before}{max(scaled):,.{places}f}{_LETTERS[steps]}{after}"
+    return office_code(f"#,##0.{'0' * places}" if places else "#,##0", unit, steps), longest
+
+
+def office_code(digits: str, unit: str, steps: int) -> str:
+    """A number format with the unit around it. Each step divides by a thousand."""
+    before, after = affixes(unit)
+    prefix, suffix = (f'"{text}"' if text else "" for text in (before, _LETTERS[steps] + after))
+    return prefix + digits + "," * steps + suffix

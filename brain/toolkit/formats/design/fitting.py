@@ -45,7 +45,7 @@ def columns(
     rows: Sequence[Sequence[str]], figures: Sequence[bool], width: float, size: float, smallest: float
 ) -> tuple[list[float], float]:
     """Widths that add up to `width`, and the largest font size, up to `size`, at which no figure or word is broken."""
-    least, most = list[float](), list[float]()
+    least, most = list[float](), list[float]()  # in ems: what each column needs, and what it could use
     for (head, *cells), unbroken in zip(zip(*rows, strict=True), figures, strict=True):
         lines = {line for cell in cells for line in cell.split("\n")}
         words = lines if unbroken else {word for line in lines for word in re.findall(r"\S+", line)}
@@ -53,7 +53,8 @@ def columns(
         least.append((needed if unbroken else min(needed, _LONGEST_WORD)) + PADDING)
         most.append(max(least[-1], min(max(map(ems, {*lines, head})) * 1.12, _LONGEST_LINE) + PADDING) + 2 * unbroken)
     # Prose in a column one word wide is unreadable, so the letters shrink before that.
-    wanted = sum(max(low, min(high, 9) * (not figure)) for low, high, figure in zip(least, most, figures, strict=True))
+    columns = list(zip(least, most, figures, strict=True))
+    wanted = sum(low if figure else max(low, min(high, 9)) for low, high, figure in columns)
     size = max(smallest, min(size, int(2 * width / wanted) / 2))
     room = width / size
     widest = max((high for high, figure in zip(most, figures, strict=True) if figure), default=0)
@@ -67,7 +68,7 @@ def columns(
         scale = (room - short) / (sum(most) - short)
         shares = [high * scale if long else high for high, long in zip(most, prose, strict=True)]
     else:
-        most = [low if figure else high for low, high, figure in zip(least, most, figures, strict=True)]
+        most = [low if figure else high for low, high, figure in columns]
         spare = min(max(room - sum(least), 0) / (sum(most) - sum(least) or 1), 1)
         shares = [low + (high - low) * spare for low, high in zip(least, most, strict=True)]
     return [width * share / sum(shares) for share in shares], size

@@ -9,8 +9,7 @@ from pathlib import Path
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 
-from brain.toolkit.formats.design.direction import steady
-from brain.toolkit.formats.text import right_to_left
+from brain.toolkit.formats.text import pin_numbers, right_to_left
 
 BUNDLED = "DejaVu Sans"
 _PREFERRED = ("Noto Sans", "Noto Sans Arabic", "Noto Sans Hebrew")  # as in a PDF
@@ -46,9 +45,9 @@ def width(text: str) -> int:
 def wrap(text: str, columns: int, lines: int = 2) -> str:
     letters = max(3, columns * len(text) // (width(text) or 1))
     wrapped = textwrap.wrap(text, letters)
-    shown = "\n".join(wrapped[:lines]) + "…" * (len(wrapped) > lines)
+    shown = "\n".join(wrapped[:lines]) + ("…" if len(wrapped) > lines else "")
     # Each line takes the direction of its first letter.
-    return "\n".join(f"\u200f{steady(line)}" for line in shown.split("\n")) if right_to_left(text) else shown
+    return "\n".join(f"\u200f{pin_numbers(line)}" for line in shown.split("\n")) if right_to_left(text) else shown
 
 
 def _letters(font: FT2Font, wanted: set[str]) -> set[str]:

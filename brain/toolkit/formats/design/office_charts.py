@@ -15,11 +15,8 @@ def axis_format(chart: Chart) -> str:
     if chart.kind not in ("line", "scatter", "radar"):
         spread = max(0, *chart.values) - min(0, *chart.values)
     step = 10 ** math.floor(math.log10(spread / 12)) if spread else 1
-    before, after = figures.affixes(chart.unit)
     thousands = min(int(math.log10(step)) // 3, 4) if step >= 1000 else 0
-    digits = f"#,##0{',' * thousands}" if step >= 1 else "General"
-    after = ("", "K", "M", "B", "T")[thousands] + after
-    code = f'"{before}"' * bool(before) + digits + f'"{after}"' * bool(after)
+    code = figures.office_code("#,##0" if step >= 1 else "General", chart.unit, thousands)
     return f"{code};-{code};0" if thousands else code
 
 

@@ -25,9 +25,8 @@ class Plot:
         self.labels: list[tuple[Any, float]] = []  # the values written on the plot, which give way if crowded
         self.bars: list[Any] = []
         self.notes: list[str] = []
-        largest = max(map(abs, values := chart.values))
-        self._places, self._large = figures.decimals(values, 0 if largest >= 1000 else 2), largest >= 1e6
-        self._places += self._places == 1 and bool(figures.affixes(chart.unit)[0])  # money has two or none
+        self._places = figures.label_decimals(chart.values, chart.unit)
+        self._large = max(map(abs, chart.values)) >= 1e6
 
     def colour(self, index: int) -> str:
         return f"#{self.theme.series(index)}"

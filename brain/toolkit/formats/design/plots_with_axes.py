@@ -21,17 +21,17 @@ def needs_rows(labels: list[str], columns: int) -> bool:
     """Dates and numbers can be thinned out, but every name must show."""
     if scale_of(labels) is not None or len(labels) > MOST_ROWS:
         return False
-    room = max(columns // len(labels) - 1, 3 * (len(labels) == 12))  # the months just fit
+    room = max(columns // len(labels) - 1, 3 if len(labels) == 12 else 0)  # the months just fit
     return any(width(label) > 2 * room or any(width(word) > room for word in label.split()) for label in labels)
 
 
-def _measure(plot: Plot, *, lying: bool = False) -> None:
+def _measure(plot: Plot, *, sideways: bool = False) -> None:
     axes, chart, values = plot.axes, plot.chart, plot.chart.values
-    named, measured = (axes.yaxis, axes.xaxis) if lying else (axes.xaxis, axes.yaxis)
+    named, measured = (axes.yaxis, axes.xaxis) if sideways else (axes.xaxis, axes.yaxis)
     named.set_label_text(wrap(chart.x_label, 36))
     measured.set_label_text(wrap(plot.chart.measure(), 30))
     whole = all(value % 1 == 0 for value in values)
-    measured.set_major_locator(MaxNLocator(4 if lying else 6, steps=[1, 2, 2.5, 5, 10], integer=whole))
+    measured.set_major_locator(MaxNLocator(4 if sideways else 6, steps=[1, 2, 2.5, 5, 10], integer=whole))
 
     def tick(value: float, _: int) -> str:
         ticks = measured.get_majorticklocs()
@@ -48,9 +48,9 @@ def _measure(plot: Plot, *, lying: bool = False) -> None:
 
 def bars(plot: Plot) -> None:
     axes, labels, stacked = plot.axes, plot.chart.labels, plot.chart.kind == "stacked_bar"
-    lying = plot.chart.kind == "horizontal_bar" or needs_rows(labels, plot.columns)
+    sideways = plot.chart.kind == "horizontal_bar" or needs_rows(labels, plot.columns)
     abreast, count = 1 if stacked else len(plot.arrays), len(labels) * len(plot.arrays)
-    if count > MOST_BARS or (lying and len(labels) > MOST_ROWS):
+    if count > MOST_BARS or (sideways and len(labels) > MOST_ROWS):
         raise Problem(f"A chart takes {MOST_BARS:,} bars, in {MOST_ROWS} rows if they lie. Group them, or use a line.")
     places, thickness = np.arange(len(labels)), (0.66 if abreast == 1 else 0.8) / abreast
     above, below = np.zeros(len(labels)), np.zeros(len(labels))
@@ -58,33 +58,33 @@ def bars(plot: Plot) -> None:
         at = places + (0 if stacked else (index - (abreast - 1) / 2) * thickness)
         sizes = np.nan_to_num(values)
         base = np.where(sizes < 0, below, above)
-        drawn = (axes.barh if lying else axes.bar)(at, sizes, thickness, base, color=plot.colour(index))
+        drawn = (axes.barh if sideways else axes.bar)(at, sizes, thickness, base, color=plot.colour(index))
         plot.key.append((drawn, each.name))
         plot.bars += drawn
         if stacked:
             above, below = above + sizes.clip(min=0), below + sizes.clip(max=0)
         elif count <= MOST_LABELS:
-            _label_ends(plot, at, values, lying)
+            _label_ends(plot, at, values, sideways)
     if stacked and not below.any() and count <= MOST_LABELS:
-        _label_ends(plot, places, above, lying)
-    (axes.axvline if lying else axes.axhline)(0, color=f"#{MUTED}", linewidth=0.8)
+        _label_ends(plot, places, above, sideways)
+    (axes.axvline if sideways else axes.axhline)(0, color=f"#{MUTED}", linewidth=0.8)
     ends = [0, *above, *below] if stacked else [0, *plot.chart.values]
     low, high = min(ends), max(ends)
-    room = (high - low or 1) * (0.12 if not lying else (26 if low < 0 < high else 13) / plot.columns)
-    (axes.set_xlim if lying else axes.set_ylim)(low - room * (low < 0), high + room * (high > 0 or low == 0))
-    if lying:
+    room = (high - low or 1) * (0.12 if not sideways else (26 if low < 0 < high else 13) / plot.columns)
+    (axes.set_xlim if sideways else axes.set_ylim)(low - room * (low < 0), high + room * (high > 0 or low == 0))
+    if sideways:
         plot.name_rows(labels, min(0.2 * abreast + 0.12, 0.92))
     else:
         spare = max(3 - len(labels), 0) / 2  # one or two bars would fill the plot
         axes.set_xlim(-0.6 - spare, len(labels) - 0.4 + spare)
         plot.name_ticks(labels, plot.columns)
-    _measure(plot, lying=lying)
+    _measure(plot, sideways=sideways)
 
 
-def _label_ends(plot: Plot, places: np.ndarray, values: np.ndarray, lying: bool) -> None:
+def _label_ends(plot: Plot, places: np.ndarray, values: np.ndarray, sideways: bool) -> None:
     for place, value in zip(places, values, strict=True):
         end, outward = np.nan_to_num(value), -1 if value < 0 else 1
-        if lying:
+        if sideways:
             outward *= -1 if plot.chart.right_to_left else 1
             at = {"xy": (end, place), "xytext": (4 * outward, 0), "va": "center"}
             at["ha"] = "left" if outward > 0 else "right"

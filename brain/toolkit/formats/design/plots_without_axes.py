@@ -68,7 +68,8 @@ def radar(plot: Plot) -> None:
     for index, (each, values) in enumerate(zip(chart.series, plot.arrays, strict=True)):
         around, colour = np.append(values, values[0]), plot.colour(index)
         line = axes.plot(angles, around, color=colour, lw=2, marker="o", ms=4)[0]
-        plot.key += [(line, each.name)] * (len(chart.series) > 1)
+        if len(chart.series) > 1:
+            plot.key.append((line, each.name))
         if not np.isnan(values).any():
             axes.fill(angles, around, color=colour, alpha=0.12)
     rings = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(min(0, *chart.values), max(0, *chart.values))
@@ -91,12 +92,9 @@ def gauge(plot: Plot) -> None:
     axes.add_patch(Wedge((0, 0), 1, 0, 180, width=0.26, color=f"#{paler(plot.theme.accent, 0.86)}", lw=0))
     axes.add_patch(Wedge((0, 0), 1, 180 * (1 - share), 180, width=0.26, color=plot.colour(0), lw=0))
     axes.text(0, 0.2, plot.spell(reading), ha="center", fontsize=26, fontweight="bold", color=plot.colour(0))
-    part = f" ({reading / target:.0%})" * (len(chart.values) == 2)
+    part = f" ({reading / target:.0%})" if len(chart.values) == 2 else ""
     axes.text(0, 0.13, wrap(chart.labels[0] + part, 24), ha="center", va="top")
-    ends = (
-        chart.spell(0),
-        "\n".join([chart.spell(target), *(wrap(n, 16) for n in chart.labels[1:])]),
-    )
+    ends = chart.spell(0), "\n".join([chart.spell(target), *(wrap(name, 16) for name in chart.labels[1:])])
     for x, text in zip((-0.87, 0.87), ends, strict=True):
         axes.text(x, -0.05, text, ha="center", va="top", color=f"#{MUTED}", fontsize=10)
     axes.set(xlim=(-1.15, 1.15), ylim=(-0.3, 1.05), aspect="equal", xticks=[], yticks=[])
@@ -108,14 +106,14 @@ def funnel(plot: Plot) -> None:
     axes, values = plot.axes, plot.arrays[0]
     if len(values) > MOST_STAGES:
         raise Problem(f"A funnel takes {MOST_STAGES} stages at most. Use bars.")
-    sizes, turned = np.nan_to_num(values) / np.nanmax(values), plot.chart.right_to_left
+    sizes, rtl = np.nan_to_num(values) / np.nanmax(values), plot.chart.right_to_left
     colours = [f"#{paler(plot.theme.accent, 0.55 * n / len(values))}" for n in range(len(values))]
     axes.barh(range(len(values)), sizes, 0.82, -sizes / 2, color=colours)
     mark = plot.chart.mark
     for row, value in enumerate(values):
         share = value / values[0] if row and values[0] else np.nan
         of_first = "" if np.isnan(share) else f"  ({share:.{1 if share < 0.1 else 0}%})".replace(".", mark)
-        axes.text(0.54, row, plot.spell(value) + of_first, ha="right" if turned else "left", va="center")
+        axes.text(0.54, row, plot.spell(value) + of_first, ha="right" if rtl else "left", va="center")
     axes.set(xlim=(-0.52, 0.54 + 30 / plot.columns), xticks=[])
     plot.name_rows(plot.chart.labels, 0.46)
     _bare(plot)

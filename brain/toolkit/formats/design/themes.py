@@ -1,4 +1,4 @@
-"""The colours of everything that is made. A colour is six hexadecimal digits."""
+"""The looks that a tool's caller chooses among: colours, paper and layout. A colour is six hexadecimal digits."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +8,10 @@ INK, MUTED, HAIRLINE, WHITE = "1F2933", "5A6673", "D5DAE0", "FFFFFF"
 # After Okabe and Ito's, which colour-blind readers can tell apart.
 _SERIES = ("E69F00", "56B4E9", "009E73", "CC79A7", "5D3A9B", "D55E00", "7F7F7F", "0072B2")
 _CALLOUTS = {"tip": "1B6B50", "warning": "9A5B00", "caution": "B42318"}
+Layout = Literal["plain", "report", "letter"]
+# Millimetres.
+PAPERS = {"a4": (210, 297), "a5": (148, 210), "a3": (297, 420), "letter": (215.9, 279.4), "legal": (215.9, 355.6)}
+MARGIN = 22
 
 
 def paler(colour: str, white: float) -> str:
@@ -43,3 +47,25 @@ THEMES: dict[str, Theme] = {
     "bronze": Theme("75561A", "D55E00"),
 }
 DEFAULT = THEMES["blue"]
+
+
+@dataclass(frozen=True)
+class Look:
+    theme: str = "blue"
+    layout: str | None = "plain"  # or "invoice"; None chooses by the document's length
+    paper: str = "a4"
+    landscape: bool = False
+    title: str = ""  # in place of the first heading, for the file's properties
+    header: str = ""
+    footer: str = ""
+
+    @property
+    def size(self) -> tuple[float, float]:
+        """The page's width and height, in millimetres."""
+        across, down = PAPERS[self.paper]
+        return (down, across) if self.landscape else (across, down)
+
+    @property
+    def width(self) -> float:
+        """Between the margins, in points."""
+        return (self.size[0] - 2 * MARGIN) * 72 / 25.4

@@ -12,7 +12,7 @@ import typst
 from brain.core.base.errors import Problem
 from brain.toolkit.formats.design import themes
 from brain.toolkit.formats.design.document import Document
-from brain.toolkit.formats.design.look import MARGIN
+from brain.toolkit.formats.design.themes import MARGIN
 from brain.toolkit.formats.design.typst_markup import Converter, literal, plain
 
 MOST_CHARACTERS = 1_000_000
@@ -52,7 +52,7 @@ def without_glyph(text: str, root: Path) -> str:
     except typst.TypstError as error:
         named = re.findall(r'the text `"(?:\\u\{(\w+)\}|(.+?))"` could not be displayed', error.diagnostic)
         missing = [letter or chr(int(number, 16)) for number, letter in named]
-        return " ".join(missing[:40]) + f" and {len(missing) - 40} more" * (len(missing) > 40)
+        return " ".join(missing[:40]) + (f" and {len(missing) - 40} more" if len(missing) > 40 else "")
     return ""
 
 
@@ -64,7 +64,7 @@ def _settings(document: Document) -> str:
         "paper": "({}mm, {}mm)".format(*look.size),
         "margin": f"{MARGIN}mm",
         "fonts": FONTS,
-        "direction": "rtl" if document.turned else "ltr",
+        "direction": "rtl" if document.rtl else "ltr",
         "layout-name": literal(document.layout),
         "running-head": plain(look.header),
         "running-foot": plain(document.footer()),

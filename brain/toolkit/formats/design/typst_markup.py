@@ -9,9 +9,9 @@ from markdown_it.tree import SyntaxTreeNode as Node
 from brain.core.base.errors import Problem
 from brain.toolkit.formats.design.charts import Chart
 from brain.toolkit.formats.design.components import Tile, tile_size, tiles_across, words
-from brain.toolkit.formats.design.direction import direction, steadied
 from brain.toolkit.formats.design.document import Document, Head, cover_size
 from brain.toolkit.formats.design.tables import Table
+from brain.toolkit.formats.text import direction, pin_if_rtl
 
 DEEPEST = 24
 WRAPPED_LINE = 66  # a paragraph with a line this long was wrapped by an editor; shorter lines are an address or a verse
@@ -36,7 +36,7 @@ def directed(source: str, text: str) -> str:
 
 
 def plain(text: str) -> str:
-    return directed(f"#{literal(steadied(text))}", text)
+    return directed(f"#{literal(pin_if_rtl(text))}", text)
 
 
 def _words(node: Node) -> str:
@@ -81,10 +81,8 @@ class Converter:
             logo = f"image({stored[0]}, height: {min(16, 55 * stored[2] / stored[1]):f}mm)"
         if self._document.layout != "report":
             return f"#masthead({title}, {subtitle}, {logo})"
-        entries = "".join(
-            f"({depth}, {self._labels[id(inline)]}, {plain(words(inline))}),"
-            for depth, inline in self._document.contents()
-        )
+        parts = self._document.contents()
+        entries = "".join(f"({depth}, {self._labels[id(name)]}, {plain(words(name))})," for depth, name in parts)
         return f"#cover({title}, {cover_size(head)}pt, {subtitle}, {logo}, ({entries}))"
 
     def _inline(self, token: Token) -> str:
@@ -99,7 +97,8 @@ class Converter:
                 parts[opened.pop()[1]] = f"#{_TAGS[tag[1:]]}["
                 parts.append("]")
             else:
-                opened += [(tag, len(parts))] * (tag in _TAGS)
+                if tag in _TAGS:
+                    opened.append((tag, len(parts)))
                 parts.append(self._node(child))
         return "".join(parts)
 
@@ -206,16 +205,16 @@ class Converter:
         widths, size = table.fit(self._document.look.width, 9.5, SMALLEST)
         if size <= 6.5 and not self._document.look.landscape:
             self._document.notes.append(f"A table of {len(widths)} columns has tiny letters. Use landscape.")
-        parts = [f"table.header({''.join(f'head({cell}),' for cell in cells[0])})"] * table.headed
+        parts = [f"table.header({''.join(f'head({cell}),' for cell in cells[0])})"] if table.headed else []
         for index, row in enumerate(cells[1:], 1):
             maker = "total" if index in table.totals else "table.cell"
             if index in table.closing:
-                label = next(cell for cell, text in zip(row, table.texts[index], strict=True) if text)
+                label = row[table.label_column(index)]
                 parts += [f"{maker}(colspan: {len(row) - 1}, align: end, {label})", f"{maker}({row[-1]})"]
             else:
                 parts += [f"total({cell})" for cell in row] if index in table.totals else row
         longest = [max(map(_bulk, row)) for row in rows]
         short, tall = len(rows) <= 8 and sum(longest) < 500, max(longest) * len(widths) > 1500
         shape = f"({''.join(f'{width:f}fr,' for width in widths)}), ({', '.join(table.sides)},), {size}pt"
-        way = "rtl" if table.turned else "ltr"
+        way = "rtl" if table.rtl else "ltr"
         return f"#[#set text(dir: {way});#tabled({shape}, {_flag(short)}, {_flag(tall)}, {', '.join(parts)})]"
