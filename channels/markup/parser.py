@@ -75,7 +75,8 @@ class _List:
         self.first, self.items = self.first or item.info, self.items + 1
         if not item.info:
             return "•"
-        return f"{int(item.info) + self.items - 1 if item.info == self.first else item.info}{item.markup}"
+        number = int(item.info) + self.items - 1 if item.info == self.first else item.info
+        return f"{number}{item.markup}"
 
 
 class _Reader:

@@ -13,6 +13,7 @@ from channels.markup.blocks import Block, Span, utf16_length
 _MAY_BE_MARKUP = re.compile(r"[\\`*_\[<|~&\r\0]|^(?:[-+=>#:]|\d+[.)]|[^\S\n])|[^\S\n]$", re.MULTILINE)
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _JOINER = "\u200d"
+_FLAG_LETTERS = "".join(map(chr, range(0x1F1E6, 0x1F200)))  # two of them make a flag
 
 
 class Dialect(NamedTuple):
@@ -108,7 +109,8 @@ def _starts_character(text: str, at: int) -> bool:
         return False
     if "\U0001f3fb" <= this <= "\U0001f3ff" or "\U000e0020" <= this <= "\U000e007f":
         return False
-    if "\U0001f1e6" <= this <= "\U0001f1ff":
+    if this in _FLAG_LETTERS:
         before = text[max(0, at - 8192) : at]
-        return (len(before) - len(before.rstrip("".join(map(chr, range(0x1F1E6, 0x1F200)))))) % 2 == 0
+        letters_before = len(before) - len(before.rstrip(_FLAG_LETTERS))
+        return letters_before % 2 == 0
     return True

@@ -65,10 +65,7 @@ def warn(text: str) -> None:
 def ask(question: str, default: str = "", *, hidden: bool = False) -> str:
     """Raises EOFError when there are no more answers."""
     prompt = harmless(f"{question} [{default}]: " if default else f"{question}: ")
-    if not sys.stdin.isatty():
-        answer = input(prompt)
-        click.echo()
-    elif hidden:
+    if hidden and sys.stdin.isatty():
         from prompt_toolkit import prompt as starred
         from prompt_toolkit.utils import is_dumb_terminal
 
@@ -76,6 +73,8 @@ def ask(question: str, default: str = "", *, hidden: bool = False) -> str:
         answer = getpass.getpass(prompt) if is_dumb_terminal() else starred(prompt, is_password=True)
     else:
         answer = input(prompt)
+    if not sys.stdin.isatty():
+        click.echo()  # No Enter key has ended the prompt's line.
     return answer.strip("\ufeff \t\r\"'") or default
 
 

@@ -17,8 +17,8 @@ from yarl import URL
 from brain.core.base.authorities import tls_context
 from brain.core.base.errors import Problem
 from brain.core.base.http import seconds_from
+from brain.core.base.proxies import proxy_for
 from brain.core.chat.channel import ChatGone, MaybeSent, SendLater, Undeliverable
-from channels.slack import network
 from channels.slack.app import NEEDED_SCOPES
 from channels.slack.settings import APP_TOKEN_PAGE, BOT_TOKEN_PAGE
 
@@ -68,7 +68,7 @@ class Api:
     def session(self) -> aiohttp.ClientSession:
         # A connection outlives the model's thinking, so that the reply needs no new handshake.
         return aiohttp.ClientSession(
-            connector=network.connector(str(self.url), keepalive_timeout=45),
+            connector=connector(str(self.url), keepalive_timeout=45),
             timeout=aiohttp.ClientTimeout(connect=10, sock_read=30),
             cookie_jar=aiohttp.DummyCookieJar(),
         )
@@ -79,7 +79,7 @@ class Api:
         client = AsyncWebClient(
             self.bot_token, str(self.url), ssl=tls_context(), session=self.session, retry_handlers=[], logger=QUIET
         )
-        client.proxy = network.http_proxy(str(self.url))
+        client.proxy = http_proxy(str(self.url))
         return client
 
     async def aclose(self) -> None:
@@ -126,7 +126,8 @@ class Api:
             raise Problem(f"Slack does not accept SLACK_APP_TOKEN{why}. {APP_TOKEN_PAGE}.") from None
         now, date = time.time(), opened.headers.get("Date")
         theirs = parsedate_to_datetime(date).timestamp() if date else now
-        return opened["url"], now if abs(now - theirs) < 3 else theirs  # theirs is in whole seconds
+        # Slack's clock comes in whole seconds, so ours is the better one while the two agree.
+        return opened["url"], now if abs(now - theirs) < 3 else theirs
 
 
 @contextlib.contextmanager
@@ -167,3 +168,24 @@ def _answered(response: object) -> Exception:
         return Refused(code, f"SLACK_BOT_TOKEN lacks {body.get('needed', 'a scope')}. {_REINSTALL}")
     refusal = Gone if code in _CURES or code.startswith(_BARRED) else Refused
     return refusal(code, f"Slack refused it ({code}). {_CURES.get(code, '')}".strip())
+
+
+def http_proxy(url: str) -> str | None:
+    """The SDK knows neither SOCKS nor NO_PROXY. So each request names an HTTP proxy, and `connector` does SOCKS."""
+    proxy = proxy_for(url)
+    return proxy if proxy and proxy.startswith("http") else None
+
+
+def connector(url: str, **options: Any) -> aiohttp.TCPConnector:
+    if not (proxy := proxy_for(url)) or proxy.startswith("http"):
+        return aiohttp.TCPConnector(ssl=tls_context(), **options)
+    import aiohttp_socks as socks
+
+    class Connector(socks.ProxyConnector):
+        async def connect(self, req: aiohttp.ClientRequest, *args: Any, **kwargs: Any) -> aiohttp.connector.Connection:
+            try:
+                return await super().connect(req, *args, **kwargs)
+            except (socks.ProxyError, socks.ProxyConnectionError, socks.ProxyTimeoutError, EOFError) as error:
+                raise aiohttp.ClientProxyConnectionError(req.connection_key, OSError(0, str(error))) from error
+
+    return Connector.from_url(proxy, rdns=True, ssl=tls_context(), **options)

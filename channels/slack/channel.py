@@ -33,9 +33,9 @@ class SlackChannel(Channel):
     )
 
     def __init__(self, settings: Settings, home: Home) -> None:
-        tokens = {setting.name: settings[setting] for setting in (SLACK_BOT_TOKEN, SLACK_APP_TOKEN)}
-        if missing := next((name for name, token in tokens.items() if not token), None):
-            raise Problem(f"{missing} is not set, and Slack needs both tokens. Run `wolfeel link slack`.")
+        for token in (SLACK_BOT_TOKEN, SLACK_APP_TOKEN):
+            if not settings[token]:
+                raise Problem(f"{token.name} is not set, and Slack needs both tokens. Run `wolfeel link slack`.")
         self.owners: Sequence[str] = settings[SLACK_ALLOWED_USERS]
         self._api = Api(settings[SLACK_BOT_TOKEN], settings[SLACK_APP_TOKEN], settings[SLACK_API_URL])
         self._host: Host | None = None
@@ -112,9 +112,8 @@ def _caption(part: str) -> Json:
     if not re.search(r"://|\w\.[^\W\d]{2}", part):
         return {"initial_comment": "".join(pieces) or None}
     # An upload cannot turn previews off, and Slack would fetch the address. In plain text it is no link.
-    return {
-        "blocks": json.dumps([{"type": "section", "text": {"type": "plain_text", "text": text}} for text in pieces])
-    }
+    blocks = [{"type": "section", "text": {"type": "plain_text", "text": text}} for text in pieces]
+    return {"blocks": json.dumps(blocks)}
 
 
 def _actions(buttons: tuple[Button, ...]) -> list[Json]:

@@ -13,8 +13,7 @@ from slack_bolt.response import BoltResponse
 
 from brain.core.base.tasks import Tasks, backoff
 from brain.core.chat.channel import Host, MaybeSent, SendLater
-from channels.slack import network
-from channels.slack.api import QUIET, Api, Json
+from channels.slack.api import QUIET, Api, Json, connector, http_proxy
 from channels.slack.events import Translator
 from channels.slack.intake import Intake
 
@@ -57,9 +56,9 @@ async def _connection(api: Api, host: Host, owners: Sequence[str]) -> None:
 
     handler = AsyncSocketModeHandler(_app(api, intake), api.app_token, QUIET, ping_interval=PING_SECONDS)
     socket = handler.client
-    socket.wss_uri, socket.proxy = address, network.http_proxy(address)
+    socket.wss_uri, socket.proxy = address, http_proxy(address)
     await socket.aiohttp_client_session.close()
-    socket.aiohttp_client_session = aiohttp.ClientSession(connector=network.connector(address))
+    socket.aiohttp_client_session = aiohttp.ClientSession(connector=connector(address))
     socket.message_listeners.append(hear)
     # The SDK would reconnect in silence, even with a revoked token, and skip what was missed meanwhile.
     socket.connect_to_new_endpoint = end  # type: ignore[method-assign]

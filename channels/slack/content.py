@@ -31,8 +31,9 @@ def plain_text(text: str, names: Mapping[str, str]) -> str:
             return target[0] + (names.get(target[1:]) or label or target[1:])
         if target.startswith("!"):
             return label or f"@{target[1:]}"
-        typed = (target, re.sub(r"\A(?:https?://|mailto:|tel:)", "", target))
-        return label or target if not label or label in typed else f"{label} ({target})"
+        if label in (target, re.sub(r"\A(?:https?://|mailto:|tel:)", "", target)):  # Slack made a link of it.
+            return label or target
+        return f"{label} ({target})" if label else target
 
     if not _SHORTCODE.sub("", text).strip():
         text = _SHORTCODE.sub(lambda found: emoji(found[1]) or found[0], text)
@@ -73,11 +74,9 @@ def shared(message: Json) -> list[Json]:
 
 def tables(message: Json) -> str:
     """Cells pasted from a spreadsheet, which Slack leaves out of the text."""
-    holders = [
-        message,
-        *(a for a in message.get("attachments") or [] if not a.get("from_url") and not a.get("is_share")),
-    ]
-    rows = (row for h in holders for b in h.get("blocks") or [] if b.get("type") == "table" for row in b["rows"])
+    pasted = [each for each in message.get("attachments") or [] if not (each.get("from_url") or each.get("is_share"))]
+    blocks = [block for part in (message, *pasted) for block in part.get("blocks") or []]
+    rows = [row for block in blocks if block.get("type") == "table" for row in block["rows"]]
     return "\n".join("\t".join(map(_words, row)) for row in rows)
 
 

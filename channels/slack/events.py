@@ -53,7 +53,8 @@ class Translator:
         thread, raw = _thread(message), message.get("text") or ""
         spoken_to = not group or self._me in content.MENTION.findall(raw)
         text = await self._plain(self._my_name.sub("", raw))
-        command = (found := _COMMAND.match(text)) is not None and found[1].lower() in self._host.commands
+        found = _COMMAND.match(text)
+        command = found is not None and found[1].lower() in self._host.commands
         addressed = spoken_to or command
         if group and spoken_to and not command:
             thread = thread or ts  # the answer goes under the mention

@@ -5,18 +5,22 @@ import contextlib
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
+from decimal import Decimal
+from typing import Any
 
 from brain.core.base.phrases import phrase
 from brain.core.base.tasks import backoff
-from brain.core.chat.channel import Host, Incoming, MaybeSent, SendLater
-from channels.slack import history
+from brain.core.chat.channel import Host, MaybeSent, SendLater
 from channels.slack.api import FAILURES, Api, Json, Refused
 from channels.slack.events import LOOKUP_SECONDS, Translator
 
 log = logging.getLogger(__name__)
 OVERLAP_SECONDS = 60  # events do not always come in order; the core drops the repeats
 ORDER_SECONDS = 20  # for which a chat's new messages wait when its missed ones cannot be read
+PAGE = 200
+MOST_PAGES = 25
+MOST_OLD_THREADS = 20
 _MALFORMED = (LookupError, TypeError, ValueError, AttributeError)
 
 
@@ -27,7 +31,8 @@ class Intake:
         self._api = api
         self._host = host
         self._translator = translator
-        self._mark = f"heard.{me}"  # "FIRST UNTIL": the first connection, and the time up to which nothing is missing
+        # Under this name two times are stored: of the first connection ever, and up to which nothing is missing.
+        self._mark = f"heard.{me}"
         self._first = self._until = self._opened = 0.0
         self._behind: dict[str, list[str]] = {}  # chats that are still to be read, with their known threads
         self._waited_from: dict[str, float] = {}
@@ -98,11 +103,14 @@ class Intake:
         since = max(self._first, self._until - OVERLAP_SECONDS)
         try:
             channel = await self._api.conversation(chat_id)
-            found = await history.missed(self._api, channel, self._behind[chat_id], since)
+            found = await _missed(self._api, channel, self._behind[chat_id], since)
         except Refused as refusal:
             log.warning("What was missed in Slack's %s cannot be read: %s", chat_id, refusal)
         else:
-            messages = [piece for one in found for piece in await _readable(self._translator.message(channel, one))]
+            messages = []
+            for message in found:
+                with _unless_malformed():
+                    messages += await self._translator.message(channel, message)
             if messages:
                 await self._host.accept(*messages)
         del self._behind[chat_id]
@@ -130,7 +138,38 @@ def _unless_malformed() -> Iterator[None]:
         log.exception("Something from Slack could not be read")
 
 
-async def _readable(translation: Awaitable[list[Incoming]]) -> list[Incoming]:
-    with _unless_malformed():
-        return await translation
-    return []
+async def _missed(api: Api, channel: str, known_threads: Sequence[str], since: float) -> list[Json]:
+    """A conversation's messages and replies after `since`, oldest first. Slack resends an event for only minutes."""
+    recent: dict[str, Json] = {}
+    # Reading on past `since` finds the older messages that have new replies.
+    async for page in _pages(api, "conversations.history", channel=channel):
+        recent |= {message["ts"]: message for message in page}
+        if any(float(message["ts"]) <= since for message in page):
+            break
+    threads = [ts for ts, message in recent.items() if float(message.get("latest_reply", 0)) > since]
+    threads += [ts for ts in known_threads if ts not in recent][:MOST_OLD_THREADS]
+    for thread in threads:
+        with contextlib.suppress(Refused):  # it was deleted
+            async for page in _pages(api, "conversations.replies", channel=channel, ts=thread, oldest=f"{since:.6f}"):
+                recent |= {message["ts"]: message for message in page}
+    return [recent[ts] for ts in sorted(recent, key=Decimal) if float(ts) > since]
+
+
+async def _pages(api: Api, method: str, **arguments: str) -> AsyncIterator[list[Json]]:
+    cursor = None
+    for _ in range(MOST_PAGES):
+        page = await _call_when_allowed(api, method, limit=PAGE, cursor=cursor, **arguments)
+        yield page["messages"] or []
+        if not (cursor := (page["response_metadata"] or {}).get("next_cursor")):
+            return
+
+
+async def _call_when_allowed(api: Api, method: str, **arguments: object) -> Any:
+    """Waits out a rate limit, since starting over would run into it again for ever."""
+    while True:
+        try:
+            return await api.call(method, **arguments)
+        except SendLater as later:
+            if not later.seconds:
+                raise
+            await asyncio.sleep(later.seconds)

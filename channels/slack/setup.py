@@ -67,9 +67,9 @@ def _ask_for(settings: Settings, setting: Setting[str]) -> str:
     if not known:
         say(where)
     token = ask(f"{name} (Enter {'keeps the one that is set' if known else 'skips Slack'})", hidden=True) or known
-    return proven(token, lambda typed: _prove(setting, typed, settings[SLACK_API_URL]), f"{name} (Enter skips Slack)")[
-        0
-    ]
+    address = settings[SLACK_API_URL]
+    token, _ = proven(token, lambda typed: _prove(setting, typed, address), f"{name} (Enter skips Slack)")
+    return token
 
 
 async def _prove(setting: Setting[str], token: str, address: str) -> None:

@@ -63,17 +63,15 @@ def text(message: Json) -> str:
 
 def _with_links(message: Json) -> str:
     units, start, pieces = _units(message), 0, []
-    hidden = [
-        (2 * (e["offset"] + e["length"]), e["url"]) for e, words in entities(message) if e.get("url", words) != words
-    ]
-    for end, address in sorted(hidden):
+    links = [entity for entity, words in entities(message) if entity.get("url", words) != words]
+    for end, address in sorted((2 * (link["offset"] + link["length"]), link["url"]) for link in links):
         pieces += [_decoded(units[start:end]), f" ({address})"]
         start = end
     return "".join([*pieces, _decoded(units[start:])])
 
 
 def _units(message: Json) -> bytes:
-    """Entities count in UTF-16."""
+    """Entities count in UTF-16 units, of two bytes each."""
     return str(message.get("text") or message.get("caption") or "").encode("utf-16-le", "surrogatepass")
 
 

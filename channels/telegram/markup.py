@@ -44,7 +44,8 @@ def _write(block: Block) -> str:
 
 def _wrap(style: str, text: str, span: Span) -> str:
     if style == "link":
-        return f'<a href="{_escape(span.link).replace(chr(34), "&quot;")}">{text}</a>'
+        address = _escape(span.link).replace('"', "&quot;")
+        return f'<a href="{address}">{text}</a>'
     if style == "code":
         text = _escape(text)
     return f"<{_TAGS[style]}>{text}</{_TAGS[style]}>" if text.strip() else text

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from typing import Any
 
 import segno
 
@@ -62,29 +63,28 @@ def _offer_pairing(guide: Guide, bot: str) -> None:
     guide.after_start.append(wait_for_owner)
 
 
-async def bot_username(token: str, api_url: str) -> str:
+async def _call(token: str, api_url: str, method: str) -> Any:
+    api = Api(token, api_url)
     try:
-        api = Api(bot_token(token), api_url.rstrip("/"))
-    except ValueError as error:
-        raise Problem(f"TELEGRAM_BOT_TOKEN {error}.") from None
-    try:
-        return str((await api.call("getMe"))["username"])
+        return await api.call(method)
     except BadToken:
         raise Problem(WRONG_TOKEN) from None
-    except (SendLater, MaybeSent) as failure:
-        raise Problem(f"{failure}. Check the network, and TELEGRAM_API_URL if you set it.") from None
     finally:
         await api.close()
+
+
+async def bot_username(token: str, api_url: str) -> str:
+    try:
+        return str((await _call(bot_token(token), api_url.rstrip("/"), "getMe"))["username"])
+    except ValueError as error:
+        raise Problem(f"TELEGRAM_BOT_TOKEN {error}.") from None
+    except (SendLater, MaybeSent) as failure:
+        raise Problem(f"{failure}. Check the network, and TELEGRAM_API_URL if you set it.") from None
 
 
 async def check(settings: Settings, home: Home, serving: bool) -> Checked:
-    api = Api(settings[TELEGRAM_BOT_TOKEN], settings[TELEGRAM_API_URL])
-    try:
-        me, webhook = await api.call("getMe"), await api.call("getWebhookInfo")
-    except BadToken:
-        raise Problem(WRONG_TOKEN) from None
-    finally:
-        await api.close()
+    token, address = settings[TELEGRAM_BOT_TOKEN], settings[TELEGRAM_API_URL]
+    me, webhook = await _call(token, address, "getMe"), await _call(token, address, "getWebhookInfo")
     if webhook["url"]:
         raise Problem("This bot's messages go to a webhook. Remove it with deleteWebhook, or make a new bot.")
     return Checked(f"Telegram knows the bot as @{me['username']}.", settings[TELEGRAM_ALLOWED_USERS])

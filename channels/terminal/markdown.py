@@ -31,4 +31,4 @@ def render_tail(console: Console, text: str, lines: int) -> str:
     """The end of a reply that is still growing, at a cost that does not grow with it."""
     head, tail = text[:-DRAFT_CHARACTERS], text[-DRAFT_CHARACTERS:]
     in_code = f"\n{head}".count("\n```") % 2
-    return "\n".join(render(console, "```\n" * in_code + tail).splitlines()[-lines:])
+    return "\n".join(render(console, f"```\n{tail}" if in_code else tail).splitlines()[-lines:])

@@ -134,7 +134,7 @@ class Screen:
     def _prompt(self) -> StyleAndTextTuples:
         above: StyleAndTextTuples = []
         if self._session.app.is_done:
-            pass
+            pass  # Only the line that was typed stays on the screen.
         elif not self._link.attached:
             above = [("ansiyellow", "Waiting for the server to come back…\n")]
         elif self._link.busy:

@@ -50,7 +50,8 @@ class WhatsAppChannel(Channel):
         self.read_owners()
 
     def read_owners(self) -> None:
-        self.owners = self._settings[WHATSAPP_ALLOWED_USERS] or self._folder.number().split()
+        linked = self._folder.number()
+        self.owners = self._settings[WHATSAPP_ALLOWED_USERS] or ([linked] if linked else [])
 
     async def run(self, host: Host) -> None:
         self._host = host

@@ -124,7 +124,7 @@ class Connection:
             connected = await child.call("pulse", max(files.PULSE_SECONDS, 2))
         except (MaybeSent, SendLater):
             return {"event": "silent"}
-        # News that came meanwhile is the better witness.
+        # An event that came during the call says more than its answer.
         if not child.events.empty():
             return child.events.get_nowait()
         return {"event": "pulse", "connected": connected and self.ready.is_set()}

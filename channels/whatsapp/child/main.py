@@ -45,7 +45,7 @@ class Session:
         self._link_lost = False
         # A bare name, because Go would read "?", "#" and "%" in a path as parts of an address.
         self._client = NewClient(folder.session.name, props=DeviceProps(os="Wolfeel", platformType=DeviceProps.CHROME))
-        self._verbs = sending.Verbs(self._client)
+        self._calls = sending.Calls(self._client)
 
     def run(self) -> None:
         self._folder.spool.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -62,7 +62,7 @@ class Session:
                 if verb == "pulse":
                     self._server.send("result", call, {"result": self._pulse()})
                 else:
-                    pool.submit(self._obey, call, verb, arguments)
+                    pool.submit(self._answer, call, verb, arguments)
         return self._stop()
 
     def _begin(self) -> None:
@@ -123,7 +123,7 @@ class Session:
 
     def _pulse(self) -> bool:
         connected = self._online and bool(self._client.is_connected)
-        with self._receiving:  # a handler that hangs must show
+        with self._receiving:  # If a handler hangs, so does this, and the server starts a new child.
             if self._folder.alive.exists():
                 self._folder.alive.touch()
             if connected and time.monotonic() - self._received_at > CAUGHT_UP_SECONDS:
@@ -148,11 +148,11 @@ class Session:
         write_atomically(self._folder.spool / f"{next(self._numbers):020}.json", json.dumps(entry))
         self._tell(event="spooled")
 
-    def _obey(self, call: int, verb: str, arguments: Json) -> None:
+    def _answer(self, call: int, verb: str, arguments: Json) -> None:
         try:
             if not self._exists:
                 raise RuntimeError("not connected")
-            self._server.send("result", call, {"result": getattr(self._verbs, verb)(**arguments)})
+            self._server.send("result", call, {"result": getattr(self._calls, verb)(**arguments)})
         except Exception as error:
             self._server.send("result", call, sending.failure(error))
 

@@ -41,7 +41,7 @@ def failure(error: Exception) -> Json:
     return {"failure": "Undeliverable", "why": f"WhatsApp refused it ({why})."}
 
 
-class Verbs:
+class Calls:
     def __init__(self, client: Proto) -> None:
         self._client = client
 
