@@ -40,48 +40,29 @@ async def automation_create(
 ) -> Result:
     """Schedule a job: In (15m), Once (YYYY-MM-DD HH:MM), Every (2h), Daily|Weekday (07:00), Weekly (Mon 07:00),
     Cron (...). reminder: send the text as is. quiet: only if news. allow: tools that will change things."""
-    planned = await _new_job(context, schedule, instruction, reminder, quiet, voice, zone, allow)
+    fields = {"instruction": instruction, "reminder": reminder, "quiet": quiet, "voice": voice}
+    planned = await _new_job(context, schedule, zone, allow, **fields)
     await context.use(Scheduler).reload()
     twin = await context.journal.step(undoing.holding, heartbeat.as_read(planned.job).dump())
     if not (before := await context.journal.step(undoing.state, twin)):
         await context.journal.step(undoing.foresee, context, "automation_create", None, planned.job, None)
-    return await context.journal.step(
-        managing.confirm, context, await context.use(Scheduler).put(planned.job), planned, before
-    )
+    row = await context.use(Scheduler).put(planned.job)
+    return await context.journal.step(managing.confirm, context, row, planned, before)
 
 
 @automation_create.assess
-async def _creating(
-    context: Context,
-    schedule: str,
-    instruction: str,
-    reminder: bool | None,
-    quiet: bool,
-    voice: bool,
-    zone: str,
-    allow: list[str] | None,
-) -> list[Need]:
-    planned = await _new_job(context, schedule, instruction, reminder, quiet, voice, zone, allow)
+async def _creating(context: Context, schedule: str, **others: Any) -> list[Need]:
+    planned = await _new_job(context, schedule, **others)
     when = timing.parse(schedule).heading
     template = "schedule a reminder, {schedule}" if planned.job.literal else "schedule a job, {schedule}"
     why = Translatable(template, schedule=when)
     return planning.needs_of(planned, why, starts_work=not planned.job.literal, conveys=JOB_BITS + TIME_BITS)
 
 
-async def _new_job(
-    context: Context,
-    schedule: str,
-    instruction: str,
-    reminder: bool | None,
-    quiet: bool,
-    voice: bool,
-    zone: str,
-    allow: list[str] | None,
-) -> Plan:
+async def _new_job(context: Context, schedule: str, zone: str, allow: list[str] | None, **fields: Any) -> Plan:
     chat = await context.journal.step(delivery.marker_for, context.chat)
-    job = Job(heading="", instruction=instruction, reminder=reminder, quiet=quiet, voice=voice, chat=chat)
-    job = planning.timed(context, replace(job, zone=planning.zone_name(zone)), schedule)
-    return await planning.plan(context, job, None, allow)
+    job = Job(heading="", chat=chat, zone=planning.zone_name(zone), **fields)
+    return await planning.plan(context, planning.timed(context, job, schedule), None, allow)
 
 
 async def _find(context: Context, job: str) -> Stored:
@@ -108,20 +89,16 @@ async def automation_edit(
     """Change a job. What is left out stays. A new instruction starts its history and grants afresh."""
     old, scheduler = await _find(context, job), context.use(Scheduler)
     planned = await _edited(context, old, schedule, instruction, name, zone, reminder, quiet, allow)
-    others: dict[str, Any] = {
-        "chat": await context.journal.step(managing.marker, context, chat) if chat else None,
-        "voice": voice,
-        "missed": None if skip_if_missed is None else "skip" * skip_if_missed,
-    }
+    marker = await context.journal.step(managing.marker, context, chat) if chat else None
+    missed = {True: "skip", False: "", None: None}[skip_if_missed]
     before = await context.journal.step(undoing.state, old.id)
-    new = _with(planned.job, others)
+    new = _with(planned.job, chat=marker, voice=voice, missed=missed)
     await context.journal.step(undoing.foresee, context, "automation_edit", old, new, paused)
     row = await scheduler.put(new, old, context.conversation.id)
     if paused is not None:
         await context.journal.step(jobs.set_paused, row, paused, scheduler.zone(), context.conversation.id)
-    return await context.journal.step(
-        managing.confirm, context, row, planned, before or undoing.State(spec=old.spec.dump(), paused=False, grants=[])
-    )
+    before = before or undoing.State(spec=old.spec.dump(), paused=False, grants=[])
+    return await context.journal.step(managing.confirm, context, row, planned, before)
 
 
 async def _edited(
@@ -134,35 +111,27 @@ async def _edited(
     reminder: bool | None,
     quiet: bool | None,
     allow: list[str] | None,
+    **_not_planned: object,
 ) -> Plan:
-    changes = {"instruction": instruction or None, "name": name, "reminder": reminder, "quiet": quiet}
-    new = _with(old.spec, changes | {"zone": zone and planning.zone_name(zone)})
+    zone = zone and planning.zone_name(zone)
+    new = _with(old.spec, instruction=instruction or None, name=name, zone=zone, reminder=reminder, quiet=quiet)
     return await planning.plan(context, planning.timed(context, new, schedule) if schedule else new, old, allow)
 
 
-def _with(job: Job, changes: dict[str, Any]) -> Job:
+def _with(job: Job, **changes: Any) -> Job:
     return replace(job, **{key: value for key, value in changes.items() if value is not None})
 
 
 @automation_edit.assess
 async def _editing(
-    context: Context,
-    job: str,
-    schedule: str,
-    instruction: str,
-    name: str | None,
-    chat: str,
-    zone: str | None,
-    reminder: bool | None,
-    quiet: bool | None,
-    paused: bool | None,
-    allow: list[str] | None,
+    context: Context, job: str, schedule: str, chat: str, zone: str | None, paused: bool | None, **others: Any
 ) -> list[Need]:
     old = await _find(context, job)
-    planned = await _edited(context, old, schedule, instruction, name, zone, reminder, quiet, allow)
+    planned = await _edited(context, old, schedule, zone=zone, **others)
     when = timing.parse(schedule).heading if schedule else old.heading
-    starts_work = not planned.job.literal and bool(planned.orders or schedule or zone is not None or paused is False)
-    conveys = JOB_BITS + TIME_BITS * bool(schedule or zone is not None)
+    new_time = bool(schedule) or zone is not None
+    starts_work = not planned.job.literal and bool(planned.orders or new_time or paused is False)
+    conveys = JOB_BITS + TIME_BITS if new_time else JOB_BITS
     why = Translatable("change job {id} to this, {schedule}", id=old.id, schedule=when)
     found = planning.needs_of(planned, why, starts_work=starts_work, conveys=conveys)
     marker = await context.journal.step(managing.marker, context, chat) if chat else "home"

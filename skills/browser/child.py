@@ -112,7 +112,7 @@ class Child:
                 logins.add(call.profile, session.signed_in)
                 session.signed_in.clear()
         await self._keep_logins(call, browser)
-        if isinstance(result, str) and action != "address":
+        if isinstance(result, str) and action not in ("address", "earlier"):
             blocked = [why for why in dict.fromkeys(self._proxy.refusals) if "private" in why]
             result = "\n".join([*session.notes[-10:], *blocked[:3], result]).strip()
             session.notes.clear()

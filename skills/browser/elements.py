@@ -26,11 +26,10 @@ async def _attribute(element: Locator | None, name: str) -> str:
 
 
 async def _naming(element: Locator, tag: str, attribute: str, value: str) -> Locator | None:
-    return (
-        await _first(element, f'ancestor::*[last()]//{tag}[@{attribute}="{value}"]')
-        if re.fullmatch('[^"]+', value)
-        else None
-    )
+    """The page's element of this tag whose attribute has the value."""
+    if not value or '"' in value:  # XPath has no escape for a quote.
+        return None
+    return await _first(element, f'ancestor::*[last()]//{tag}[@{attribute}="{value}"]')
 
 
 async def _label(element: Locator) -> str:
@@ -39,8 +38,9 @@ async def _label(element: Locator) -> str:
     if text := await _attribute(element, "aria-label") or (await (label or element).inner_text()).strip():
         return text
     is_button = await _attribute(element, "type") in ("submit", "button")
-    for name in ("placeholder", *["value"] * is_button, "title", "alt", "name", "type"):
-        if text := await _attribute(element, name):
+    for name in ("placeholder", "value", "title", "alt", "name", "type"):
+        # A field's value is what was typed, and only a button's is its label.
+        if (name != "value" or is_button) and (text := await _attribute(element, name)):
             return text
     return "(no label)"
 

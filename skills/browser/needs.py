@@ -45,7 +45,7 @@ def _to_show(address: str, why: str) -> Need:
 
 
 async def to_go_back(context: Context) -> list[Need]:
-    earlier = "".join(await context.use(Browser).do(context, "earlier"))
+    earlier = await context.use(Browser).do(context, "earlier")
     return to_visit(context, earlier, from_page=True) if earlier.startswith(("http://", "https://")) else [to_read()]
 
 
@@ -102,7 +102,7 @@ async def to_run_script(context: Context) -> Need:
     return replace(_outward(why, "", address), repeatable=False)
 
 
-def _outward(why: str, detail: str, subject: object) -> Need:
+def _outward(why: str, detail: str, acted_on: object) -> Need:
     # The scope is part of the call's fingerprint, so an approval lapses when the page or the element changes.
-    scope = f"browser:{hashlib.sha256(repr(subject).encode()).hexdigest()}"
+    scope = f"browser:{hashlib.sha256(repr(acted_on).encode()).hexdigest()}"
     return Need(Effect.OUTWARD, why, detail, scope=scope, scope_label=why)

@@ -25,9 +25,10 @@ class Proxy:
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with contextlib.closing(writer), contextlib.suppress(OSError, EOFError, ValueError):
-            await reader.readexactly((await reader.readexactly(2))[1])
-            writer.write(b"\x05\x00")
-            kind = (await reader.readexactly(4))[3]
+            _, methods = await reader.readexactly(2)
+            await reader.readexactly(methods)
+            writer.write(b"\x05\x00")  # No login is needed.
+            *_, kind = await reader.readexactly(4)  # 1 is an IPv4 address, 4 an IPv6 one, and 3 a name after its length
             name = await reader.readexactly({1: 4, 4: 16}.get(kind) or (await reader.readexactly(1))[0])
             host = name.decode() if kind == 3 else str(ipaddress.ip_address(name))
             try:

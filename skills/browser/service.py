@@ -31,10 +31,9 @@ class Browser:
         await self._child.close()
 
     async def do(self, context: Context, action: str, *arguments: object) -> Any:
-        downloads = context.downloads
-        allowed = context.settings[FETCH_ALLOWED_HOSTS]
-        sandbox = context.settings[BROWSER_SANDBOX]
-        call = Call(context.conversation.id, _program(context), context.home.browser, allowed, downloads, sandbox)
+        allowed, sandbox = context.settings[FETCH_ALLOWED_HOSTS], context.settings[BROWSER_SANDBOX]
+        profile, downloads = context.home.browser, context.downloads
+        call = Call(context.conversation.id, _program(context), profile, allowed, downloads, sandbox)
         answer: tuple[Any, bool] = await self._child.call(
             "skills.browser.child:run", call, action, arguments, timeout=ACTION_SECONDS + 30
         )

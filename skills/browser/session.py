@@ -40,7 +40,7 @@ class Session:
     def page(self) -> Page:
         if not self.tabs:
             raise Problem(NO_PAGE)
-        return self._current if self._current in self.tabs and self._current else self.tabs[-1]
+        return self._current if self._current and self._current in self.tabs else self.tabs[-1]
 
     def _adopt(self, page: Page) -> None:
         self.tabs.append(page)
@@ -171,12 +171,13 @@ class Session:
     async def address(self, tab: int = 0) -> str:
         return (self.tabs[tab - 1] if 0 < tab <= len(self.tabs) else self.page).url
 
-    async def earlier(self) -> list[str]:
-        """The address that going back would open, if there is one."""
+    async def earlier(self) -> str:
+        """The address that going back would open, or ""."""
         protocol = await self._browser.new_cdp_session(self.page)
         history = await protocol.send("Page.getNavigationHistory")
         await protocol.detach()
-        return [entry["url"] for entry in history["entries"][: history["currentIndex"]][-1:]]
+        current = history["currentIndex"]
+        return str(history["entries"][current - 1]["url"]) if current > 0 else ""
 
     async def act(self, seen: list[Element], fields: list[tuple[str, str, bool]], click: str, key: str) -> str:
         """Each field is a target, its value and whether that is secret. `seen` is what the gate was shown."""

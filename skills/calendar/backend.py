@@ -26,9 +26,15 @@ class Event:
     def when(self) -> str:
         if self.all_day:
             last = self.end - timedelta(1)
-            return f"{self.start:%a %Y-%m-%d}{f' to {last:%a %Y-%m-%d}' if last > self.start else ''} all day"
+            until = f" to {last:%a %Y-%m-%d}" if last > self.start else ""
+            return f"{self.start:%a %Y-%m-%d}{until} all day"
         end = f"-{self.end:%H:%M}" if self.end.date() == self.start.date() else f" to {self.end:%a %Y-%m-%d %H:%M}"
         return f"{self.start:%a %Y-%m-%d %H:%M}{end if self.end != self.start else ''}"
+
+
+def marks_of(**holding: object) -> tuple[str, ...]:
+    """The names of those that hold: `marks_of(repeats=True, tentative=False)` is `("repeats",)`."""
+    return tuple(name for name, holds in holding.items() if holds)
 
 
 @dataclass

@@ -15,7 +15,7 @@ from brain.core.base.errors import Problem
 from brain.toolkit.services.replies import followed, refusal
 from brain.toolkit.services.wording import CHANGED_SINCE
 from skills.calendar import editing, feed, ics
-from skills.calendar.backend import Agenda, Change, Edit
+from skills.calendar.backend import Agenda, Change, Edit, marks_of
 from skills.calendar.sources import Source, is_safe_for_passwords
 
 _SPACES = 'xmlns="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav"'
@@ -84,14 +84,14 @@ class CalDav:
         made = editing.new(uid, change, self._zone)
         part, name = made.walk("VEVENT")[0], f"{chosen[0].key}/{uid}.ics"
         reference = name + (f"@{ics.instance_key(part.start)}" if change.repeat else "")
-        after = ics.event(part, self._zone, chosen[0].name, reference, ("repeats",) * bool(change.repeat))
+        after = ics.event(part, self._zone, chosen[0].name, reference, marks_of(repeats=change.repeat))
         edit = Edit(after=after, shared=chosen[0].shared)
         return self._commit(edit, Resource(name, f"{chosen[0].url}{uid}.ics", b"", _NEW), made) if commit else edit
 
     def update(self, reference: str, series: bool, change: Change, commit: bool) -> Edit:
         resource, stored, edit = self._load(reference)
         stored.update(change, series)
-        after = ics.event(stored.shown, self._zone, edit.event.calendar, marks=("repeats",) * stored.repeats)
+        after = ics.event(stored.shown, self._zone, edit.event.calendar, marks=marks_of(repeats=stored.repeats))
         edit = replace(edit, after=after)
         return self._commit(edit, resource, stored.calendar) if commit else edit
 
@@ -102,7 +102,7 @@ class CalDav:
 
     def undo(self, back: Any) -> None:
         resource = self._get(back["name"])[1]
-        if ((resource.data and editing.digest(resource.data)) or "") != back["digest"]:
+        if (editing.digest(resource.data) if resource.data else "") != back["digest"]:
             raise Problem(CHANGED_SINCE)
         self._put(resource, back["before"].encode(errors="surrogateescape"))
 
@@ -116,9 +116,6 @@ class CalDav:
             return edit
         before = resource.data.decode(errors="surrogateescape")
         return replace(edit, back={"name": resource.name, "before": before, "digest": digest})
-
-    def _put(self, resource: Resource, data: bytes) -> None:
-        self._write("PUT" if data else "DELETE", resource.url, resource.version, data)
 
     def _get(self, reference: str) -> tuple[Collection, Resource]:
         match = _REFERENCE.fullmatch(re.sub("%2[Ee]", ".", reference))
@@ -139,14 +136,16 @@ class CalDav:
         if not resource.data:
             raise Problem(editing.GONE)
         stored = editing.Stored(resource.data, reference.partition("@")[2], self._zone)
-        before = ics.event(stored.shown, self._zone, collection.name, marks=("repeats",) * stored.repeats)
+        before = ics.event(stored.shown, self._zone, collection.name, marks=marks_of(repeats=stored.repeats))
         guests = editing.guests(stored.calendar, self._own | self._source.own)
         return resource, stored, Edit(before=before, guests=guests, shared=collection.shared)
 
-    def _write(self, method: str, url: str, condition: dict[str, str], data: bytes = b"") -> None:
+    def _put(self, resource: Resource, data: bytes) -> None:
+        """Without data, it deletes."""
         unsure = "The change may or may not have been made: list the events before you try again."
+        headers = resource.version | {"Content-Type": "text/calendar; charset=utf-8"}
         try:
-            response, said = self._send(method, url, data, condition | {"Content-Type": "text/calendar; charset=utf-8"})
+            response, said = self._send("PUT" if data else "DELETE", resource.url, data, headers)
         except Problem as problem:
             raise Problem(f"{problem} {unsure}") from None
         if response.status_code == 412:

@@ -16,7 +16,7 @@ _SAID = ("id", "series", "title", "start", "end", "calendar")
 
 
 def when(event: Event) -> str:
-    start, end = event.start, event.end - timedelta(event.all_day)
+    start, end = event.start, event.end - timedelta(1 if event.all_day else 0)
     if event.all_day:
         return join(" – ", [_day(start), _day(end)]) if end > start else _day(start)
     if end.date() != start.date():
@@ -61,7 +61,7 @@ def needs(edit: Edit, change: Change, series: bool = False) -> list[Need]:
         notes.append(phrase("Other people can see the calendar {name}.", name=edit.event.calendar))
     if edit.final:
         notes.append(phrase("I could not undo this."))
-    detail, explains = " ".join(notes), _SAID + ("repeat",) * bool(rule)
+    detail, explains = " ".join(notes), (*_SAID, "repeat") if rule else _SAID
     if not edit.before:
         return [Need(effect, why, detail, "calendar:create", "adding events", explains) for why in whys]
     # An approval is for the event as it was shown.

@@ -76,8 +76,10 @@ def _set_rule(part: Any, text: str, zone: tzinfo) -> None:
         raise Problem("repeat must be a rule such as FREQ=WEEKLY;BYDAY=MO,TH;UNTIL=20301231.") from None
     for until in ics.listed(rule.get("UNTIL")):  # It must be of the start's kind, and a date includes its whole day.
         last = ics.local(until if isinstance(until, datetime) else datetime.combine(until, time(23, 59, 59)), zone)
-        timed = isinstance(part.start, datetime)
-        rule["UNTIL"] = [_like(last, (part.start.tzinfo and datetime.now(UTC)) or part.start) if timed else last.date()]
+        if not isinstance(part.start, datetime):
+            rule["UNTIL"] = [last.date()]
+        else:
+            rule["UNTIL"] = [last.astimezone(UTC) if part.start.tzinfo else last.replace(tzinfo=None)]
     _set(part, "RRULE", rule)
 
 

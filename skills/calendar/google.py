@@ -21,7 +21,7 @@ from brain.toolkit.services.api import Json, Refused, path
 from brain.toolkit.services.standalone import Standalone
 from brain.toolkit.services.wording import CHANGED_SINCE
 from skills.calendar import editing, ics
-from skills.calendar.backend import ANSWERS, Agenda, Change, Edit, Event
+from skills.calendar.backend import ANSWERS, Agenda, Change, Edit, Event, marks_of
 from skills.calendar.sources import Source
 
 ROOT = "/calendar/v3"
@@ -33,14 +33,13 @@ _TEXTS = {"summary": "title", "location": "location", "description": "notes"}
 
 class GoogleCalendar:
     def __init__(self, source: Source, zone: tzinfo) -> None:
-        self._alone, self._zone = Standalone(Home(Path(source.address))), zone
-        self._context = self._alone
+        self._context, self._zone = Standalone(Home(Path(source.address))), zone
         self._api = google.api(self._context, "www", source.user)
         self._account = source.user.lower()
 
     @contextlib.contextmanager
     def _talking(self) -> Iterator[None]:
-        with contextlib.closing(self._alone):
+        with contextlib.closing(self._context):
             try:
                 yield
             except Refused as refusal:
@@ -52,7 +51,7 @@ class GoogleCalendar:
     def _calendars(self) -> list[Json]:
         where = f"{ROOT}/users/me/calendarList"
         pages = self._api.pages(self._context, where, 1000, items="items", cursor=google.NEXT_PAGE, maxResults=250)
-        return self._alone.run(pages)[0]
+        return self._context.run(pages)[0]
 
     def events(self, start: datetime, end: datetime) -> Agenda:
         """Of the calendars that are ticked in Google Calendar."""
@@ -79,14 +78,15 @@ class GoogleCalendar:
             kept = (e for e in found if e.get("status") != "cancelled" and e.get("eventType") != "workingLocation")
             events = (self._event(calendar, each) for each in kept)
             agenda.events += (e for e in events if e.start < end and (e.end > start or e.start >= start))
-            agenda.faults += [f"Only the first {MOST_EVENTS} events of {_name(calendar)} were read."] * more
+            if more:
+                agenda.faults.append(f"Only the first {MOST_EVENTS} events of {_name(calendar)} were read.")
             agenda.names.append(_name(calendar))
 
         async def read_all(calendars: list[Json]) -> None:
             await asyncio.gather(*(read(each) for each in calendars if each.get("selected") or each.get("primary")))
 
         with self._talking():
-            self._alone.run(read_all(self._calendars))
+            self._context.run(read_all(self._calendars))
         agenda.names.sort()
         return agenda
 
@@ -105,7 +105,7 @@ class GoogleCalendar:
             edit = Edit(after=after, shared=self._is_shared(chosen[0]))
             if not commit:
                 return edit
-            made = self._alone.run(self._api.send(self._context, "POST", _events(chosen[0]), body))
+            made = self._context.run(self._api.send(self._context, "POST", _events(chosen[0]), body))
             return _undoable(edit, chosen[0], made, None)
 
     def update(self, reference: str, series: bool, change: Change, commit: bool) -> Edit:
@@ -117,7 +117,7 @@ class GoogleCalendar:
             stored = editing.Stored(_as_icalendar(target, self._zone), instance, self._zone)
             stored.update(change, series)
             after = self._event(calendar, shown | _fields(stored.shown, change))
-            after = replace(after, marks=tuple(dict.fromkeys(after.marks + ("repeats",) * bool(change.repeat))))
+            after = replace(after, marks=tuple(dict.fromkeys(after.marks + marks_of(repeats=change.repeat))))
             # A change to a series resets the instances that were changed by themselves.
             edit = replace(self._edit(calendar, shown, target), after=after, final=target is not shown)
             if not commit:
@@ -147,9 +147,10 @@ class GoogleCalendar:
 
     def _edit(self, calendar: Json, shown: Json, target: Json) -> Edit:
         people = (person for event in (shown, target) for person in event.get("attendees", ()))
-        guests = (editing.guest(p.get("displayName", ""), p.get("email", "")) for p in people if not p.get("self"))
-        organiser = shown.get("organizer", {"self": True})
-        others = (*guests, *[organiser.get("email", "the organiser")] * (not organiser.get("self")))
+        others = [editing.guest(p.get("displayName", ""), p.get("email", "")) for p in people if not p.get("self")]
+        if "organizer" in shown and not shown["organizer"].get("self"):
+            others.append(shown["organizer"].get("email", "the organiser"))
+        # A bare address goes if it is there with a name too.
         once = tuple(name for name in dict.fromkeys(others) if not any(f"({name})" in other for other in others))
         return Edit(before=self._event(calendar, shown), guests=once, shared=self._is_shared(calendar))
 
@@ -161,7 +162,7 @@ class GoogleCalendar:
         key, _, event_id = reference.partition("/")
         if not (calendar := next((each for each in self._calendars if _key(each) == key), None)):
             raise Problem(editing.GONE)
-        return calendar, self._alone.run(self._api.get(self._context, _events(calendar) + path("/{}", event_id)))
+        return calendar, self._context.run(self._api.get(self._context, _events(calendar) + path("/{}", event_id)))
 
     def _load(self, reference: str, series: bool) -> tuple[Json, Json, Json]:
         """The calendar, the event that the id means, and what is to change: that event or its series."""
@@ -171,20 +172,20 @@ class GoogleCalendar:
         if not (series and "recurringEventId" in shown):
             return calendar, shown, shown
         where = _events(calendar) + path("/{}", shown["recurringEventId"])
-        return calendar, shown, self._alone.run(self._api.get(self._context, where))
+        return calendar, shown, self._context.run(self._api.get(self._context, where))
 
     def _write(self, method: str, calendar: Json, event: Json, **content: Any) -> Any:
         where, version = _events(calendar) + path("/{}", event["id"]), {"If-Match": event["etag"]}
         query = {"sendUpdates": "all"}  # Otherwise guests outside Google would keep the old time.
         sent = self._api.request(self._context, method, where, query=query, headers=version, **content)
-        return self._api.parse(self._alone.run(sent))
+        return self._api.parse(self._context.run(sent))
 
     def _event(self, calendar: Json, event: Json) -> Event:
         start, guests = _time(event["start"]), event.get("attendees", ())
         answer = next((guest.get("responseStatus", "") for guest in guests if guest.get("self")), "")
         answer = answer.replace("needsAction", "NEEDS-ACTION")
-        marks = ("repeats",) * bool(event.get("recurringEventId") or event.get("recurrence"))
-        marks += ("tentative",) * (event.get("status") == "tentative")
+        repeats = event.get("recurringEventId") or event.get("recurrence")
+        marks = marks_of(repeats=repeats, tentative=event.get("status") == "tentative")
         marks += (ANSWERS[answer.upper()],) if answer.upper() in ANSWERS else ()
         return Event(
             start=ics.local(start, self._zone),

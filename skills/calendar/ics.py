@@ -15,7 +15,7 @@ from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import shorten
 from brain.toolkit.formats.decoding import as_text
-from skills.calendar.backend import Agenda, Event
+from skills.calendar.backend import Agenda, Event, marks_of
 
 MARGIN = timedelta(2)  # more than any two zones differ by
 _EVENT = re.compile(r"^BEGIN:VEVENT\n.*?^END:VEVENT$\n?", re.DOTALL | re.MULTILINE | re.IGNORECASE)
@@ -64,7 +64,7 @@ def occurrences(parts: list[Any], start: datetime, end: datetime, calendar_zone:
 
 
 def event(part: Any, zone: tzinfo, calendar: str, reference: str = "", marks: tuple[str, ...] = ()) -> Event:
-    guests = [(str(person).rpartition(":")[2], person.params) for person in listed(part.get("ATTENDEE"))]
+    guests = _guests(part)
     return Event(
         start=local(part.start, zone),
         end=local(part.end, zone),
@@ -76,16 +76,18 @@ def event(part: Any, zone: tzinfo, calendar: str, reference: str = "", marks: tu
         notes=str(part.get("DESCRIPTION", "")),
         people=tuple(str(about.get("CN") or address) for address, about in guests),
         answers=tuple((address.lower(), str(about.get("PARTSTAT", "")).upper()) for address, about in guests),
-        marks=marks + ("tentative",) * (_status(part) == "TENTATIVE"),
+        marks=marks + marks_of(tentative=_status(part) == "TENTATIVE"),
     )
+
+
+def _guests(part: Any) -> list[tuple[str, Any]]:
+    """Each one's mail address and parameters."""
+    return [(str(person).rpartition(":")[2], person.params) for person in listed(part.get("ATTENDEE"))]
 
 
 def _answers(part: Any) -> tuple[str, ...]:
-    guests = (
-        (guest.params.get("CN") or str(guest).rpartition(":")[2], guest.params)
-        for guest in listed(part.get("ATTENDEE"))
-    )
-    return tuple(f"{who} answered {str(about.get('PARTSTAT', 'nothing')).lower()}" for who, about in guests)
+    said = ((about.get("CN") or address, about.get("PARTSTAT", "nothing")) for address, about in _guests(part))
+    return tuple(f"{who} answered {str(answer).lower()}" for who, answer in said)
 
 
 def _status(part: Any) -> str:
@@ -150,8 +152,7 @@ def read(text: str, name: str, start: datetime, end: datetime, reference: str = 
 
 def _apart(blocks: list[str]) -> list[list[str]]:
     """Some exporters give all their events one UID. Versions of one event differ in SEQUENCE or RECURRENCE-ID."""
-    versions = {(_value(block, "SEQUENCE"), _value(block, "RECURRENCE-ID")) for block in blocks[1:] and blocks}
-    if len(versions) != 1:
+    if len(blocks) == 1 or len({(_value(b, "SEQUENCE"), _value(b, "RECURRENCE-ID")) for b in blocks}) > 1:
         return [blocks]
     return [[block] for block in {(_value(b, "DTSTART"), _value(b, "SUMMARY")): b for b in blocks}.values()]
 
@@ -177,7 +178,7 @@ def _expand(
     parts: list[Any] = [icalendar.Event.from_ical(block) for block in blocks]
     if any(re.search("FREQ=(SECONDLY|MINUTELY)", _value(block, "RRULE").upper()) for block in blocks):
         raise ValueError("it repeats more often than hourly")
-    marks: tuple[str, ...] = ("repeats",) * repeats(parts)
+    marks = marks_of(repeats=repeats(parts))
     if isinstance(first := parts[0].start, datetime) and not first.tzinfo:
         zone = ""  # A floating time follows the owner, wherever the calendar was made.
         if unknown := parts[0]["DTSTART"].params.get("TZID"):
@@ -188,7 +189,7 @@ def _expand(
     for part in occurrences(parts, start, end, zone if "repeats" in marks and not reference else ""):
         instance = f"@{instance_key(part['RECURRENCE-ID'].dt)}" if reference and "repeats" in marks else ""
         cancelled = _status(part) == "CANCELLED" or method == "CANCEL"
-        news = ("CANCELLED",) * cancelled + (_answers(part) if method == "REPLY" else ())
+        news = marks_of(CANCELLED=cancelled) + (_answers(part) if method == "REPLY" else ())
         found = event(part, start.tzinfo, name, reference + instance, news + marks)
         if (method is not None or not cancelled) and found.start < end and (found.end > start or found.start >= start):
             events.append(found)

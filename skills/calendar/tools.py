@@ -158,18 +158,8 @@ async def calendar_update(
 
 
 @calendar_update.assess
-async def _changed(
-    context: Context,
-    id: str,
-    series: bool,
-    title: str | None,
-    start: str,
-    end: str,
-    location: str | None,
-    notes: str | None,
-    repeat: str | None,
-) -> list[Need]:
-    change = _change(context, start, end, title=title, location=location, notes=notes, repeat=repeat)
+async def _changed(context: Context, id: str, series: bool, **fields: Any) -> list[Need]:
+    change = _change(context, **fields)
     if change == Change():
         raise Problem("Give something to change.")
     return cards.needs((await _update(context, id, series, change, False))[0], change, series)

@@ -45,11 +45,8 @@ def _agendas(sources: list[Source], start: datetime, end: datetime) -> list[Agen
 
 
 def _line(event: Event, key: str = "", details: bool = False) -> str:
-    people = (
-        shorten(", ".join(event.people), 600)
-        if details
-        else f"{len(event.people)} {'person' if len(event.people) == 1 else 'people'}"
-    )
+    count = "1 person" if len(event.people) == 1 else f"{len(event.people)} people"
+    people = shorten(", ".join(event.people), 600) if details else count
     facts = [event.when, shorten(event.title, 200), event.location and f"at {shorten(event.location, 200)}"]
     facts += [event.calendar, *event.marks, f"with {people}" if event.people else ""]
     facts.append(f"[{key}:{event.reference}]" if key and event.reference else "")
@@ -63,9 +60,10 @@ def _matches(event: Event, query: str) -> bool:
 
 def events(sources: list[Source], start: datetime, end: datetime, query: str, details: bool, room: int) -> str:
     agendas = _agendas(sources, start, end)
-    # Whole calendars come first, so that many damaged events cannot crowd them out.
+    # A damaged event's fault starts with its quoted title. Those go last, or many could crowd out a whole calendar's.
     faults = sorted((fault for agenda in agendas for fault in agenda.faults), key=lambda fault: fault[0] == '"')
-    faults[MOST_FAULTS:] = [f"And {len(faults) - MOST_FAULTS} more faults."] * (len(faults) > MOST_FAULTS)
+    if len(faults) > MOST_FAULTS:
+        faults[MOST_FAULTS:] = [f"And {len(faults) - MOST_FAULTS} more faults."]
     if not (names := [name for agenda in agendas for name in agenda.names]):
         raise Problem("\n".join(faults) or "The account has no calendars.")
     pairs = zip(sources, agendas, strict=True)
@@ -92,9 +90,10 @@ def edit(source: Source, zone: tzinfo, verb: str, series: bool, *arguments: obje
     if not done.before:
         return done, f"Created: {_line(done.event, source.key)}"
     text = f"Changed.\nBefore: {_line(done.before)}\nAfter: " if done.after else "Deleted: "
-    which = "\nThe whole series, past instances too." if series else "\nOnly this instance."
-    remarks = "\nThe server may tell the guests." * bool(done.guests)
-    return done, text + _line(done.event) + which * ("repeats" in done.before.marks) + remarks
+    text += _line(done.event)
+    if "repeats" in done.before.marks:
+        text += "\nThe whole series, past instances too." if series else "\nOnly this instance."
+    return done, f"{text}\nThe server may tell the guests." if done.guests else text
 
 
 def undo(source: Source, zone: tzinfo, back: Any) -> None:

@@ -38,7 +38,7 @@ AWS_SECRET = re.compile(
 # Each operation has flags of its own, so it is the shared ones that are refused.
 AWS_SHARED = """--endpoint-url --profile --ca-bundle --no-verify-ssl --no-sign-request --debug --query --output --region
     --cli-input-json --cli-input-yaml --cli-auto-prompt --cli-binary-format --generate-cli-skeleton""".split()
-_ANYBODYS = {
+_PLACES = {
     "gcloud": r"--project=(\S+)|(gs://[^/\s]+)|\b((?:projects|organizations|folders|billingAccounts)/[^/\s]+)|@(\S+)"
     r"|^(?:projects|organizations|storage buckets) (?:describe|get-iam-policy) (\S+)",
     # A bucket, whose flag may be cut short, or an account's number, by itself or in an ARN.
@@ -97,13 +97,13 @@ def aws(arguments: list[str]) -> list[str]:
     return arguments if service == "s3" else [*arguments, "--output=json"]
 
 
-def anybodys(program: str, arguments: list[str]) -> list[str]:
+def named_places(program: str, arguments: list[str]) -> list[str]:
     """The buckets, projects and accounts that a command names. These may be anybody's, with logs that they read."""
     line = " ".join(arguments)
     if arguments[:2] == ["s3", "ls"]:
         paths = re.sub(r"--(?:region|page-size|request-payer)[ =]\S+", "", line).split()[2:]
         return [path.removeprefix("s3://").partition("/")[0] for path in paths if not path.startswith("-")]
-    found = re.finditer(_ANYBODYS[program], line) if program in _ANYBODYS else ()
+    found = re.finditer(_PLACES[program], line) if program in _PLACES else ()
     return list(dict.fromkeys(next(filter(None, match.groups())) for match in found))
 
 

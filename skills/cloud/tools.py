@@ -59,7 +59,7 @@ def _assess(each: FunctionTool, check: Callable[[list[str]], list[str]]) -> None
         label = Translatable("reading with {program}", program=program)
         why = f"read with {program}, signed in as you"
         need = Need(Effect.LOOK, why, code_block(shlex.join([program, *args])), f"read:{label}", label, ("args",))
-        return [need, *(_elsewhere(program, place) for place in rules.anybodys(program, check(args)))]
+        return [need, *(_elsewhere(program, place) for place in rules.named_places(program, check(args)))]
 
 
 def _elsewhere(program: str, place: str) -> Need:

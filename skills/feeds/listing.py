@@ -73,4 +73,5 @@ def _same(one: str, other: str) -> bool:
 
 
 def _as_web(address: str) -> str:
-    return re.sub(r"^feed:(?://|(?=http))", lambda found: "https://" * found[0].endswith("/"), address, flags=re.I)
+    """From feed://host/path, or feed:https://host/path."""
+    return re.sub(r"(?i)^feed:(?=http)", "", re.sub(r"(?i)^feed://", "https://", address))

@@ -51,9 +51,8 @@ def _item(entry: Any, base: str) -> Item:
     own = "" if entry.get("guidislink") and "://" not in entry.get("link", "") else entry.get("link", "")
     link = _link(base, own or next((file.get("href", "") for file in entry.get("enclosures", ())), ""))
     identity = entry.get("id") or f"{link} {title or summary}"
-    return Item(
-        digest(identity), title or summary or link, link, summary if title not in ("", summary) else "", _time(entry)
-    )
+    shown = summary if title not in ("", summary) else ""
+    return Item(digest(identity), title or summary or link, link, shown, _time(entry))
 
 
 def _text(detail: Any, limit: int) -> str:

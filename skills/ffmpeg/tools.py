@@ -32,7 +32,8 @@ async def ffmpeg_run(
 ) -> Result:
     """Run ffmpeg, sandboxed in files/, with these arguments. readable names input files outside files/ and uploads/."""
     quiet = ("-hide_banner", "-nostdin", "-nostats")
-    return await _run(context, ["ffmpeg", *quiet, *args[args[0] == "ffmpeg" :]], readable or [], timeout)
+    args = args[1:] if args[0] == "ffmpeg" else args
+    return await _run(context, ["ffmpeg", *quiet, *args], readable or [], timeout)
 
 
 @tool(Effect.READ, programs=["ffprobe"], outside=SOURCE, secrets="keep")
@@ -62,13 +63,14 @@ async def _run(context: Context, argv: list[str], readable: Sequence[Path], time
     if wrong := next((path for path in readable if not path.is_file()), None):
         raise Problem(f"{wrong} is not a file." if wrong.exists() else f"{wrong} does not exist.")
     done = await programs.in_files(context, argv, readable=readable, timeout=timeout)
-    lines = done.lines
-    text = "\n".join(["[Only the end is shown.]"] * (len(lines) > LINES_SHOWN) + lines[-LINES_SHOWN:])
+    text = "\n".join(done.lines[-LINES_SHOWN:])
+    if len(done.lines) > LINES_SHOWN:
+        text = f"[Only the end is shown.]\n{text}"
     if done.cut_short == "timeout":
         return Result(f"{text}\n[Stopped after {timeout:g} s, unfinished. Give a longer timeout.]", failed=True)
     # Some versions end with status 0 when they decline to overwrite.
     if done.status or "already exists. Exiting" in text:
         cure = next((cure for sign, cure in _CURES.items() if sign in text), "")
         why = f"It went over its limit of {done.cut_short}." if done.cut_short else f"Exit code {done.status}."
-        return Result(f"{text}\n[{f'{why} {cure}'.strip()}]", failed=True)
+        return Result(f"{text}\n[{why} {cure}]" if cure else f"{text}\n[{why}]", failed=True)
     return Result(text or "Done.")

@@ -47,7 +47,7 @@ async def git_diff(
     summary: bool = False,
 ) -> Result:
     """Unstaged or staged changes, or those since a revision or in a range such as main..HEAD."""
-    flags = ("--staged" * staged, "--stat" * summary)
+    flags = ("--staged" if staged else "", "--stat" if summary else "")
     return await _git(context, repo, "diff", *PLAIN_DIFF, *flags, revision, "--", *files or ())
 
 
@@ -82,7 +82,7 @@ async def git_branch(context: Context, repo: ReadPath, switch: Branch | None = N
     """List the branches, or switch to one, which may be new."""
     if switch is None:
         return await _git(context, repo, "branch", "--all", "--verbose")
-    return await _git(context, repo, "switch", "--create" * create, switch)
+    return await _git(context, repo, "switch", "--create" if create else "", switch)
 
 
 @changes

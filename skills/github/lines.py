@@ -34,7 +34,7 @@ class Lines:
     def notifications(self, item: Json) -> str:
         subject = item["subject"]
         number = (subject["url"] or "").rpartition("/")[2] if subject["type"] in ("Issue", "PullRequest") else ""
-        where = item["repository"]["full_name"] + f"#{number}" * bool(number)
+        where = item["repository"]["full_name"] + (f"#{number}" if number else "")
         about = (subject["type"], subject["title"], item["reason"], item["unread"] and "unread")
         return facts(f"id {item['id']}", where, *about, self.time(item["updated_at"]))
 

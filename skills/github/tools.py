@@ -95,7 +95,7 @@ async def github_issue(context: Context, repo: Repo, number: Number, diff: bool 
         sources += [f"{pull_at}/reviews", f"{pull_at}/comments"]
     pages = await asyncio.gather(*(GITHUB.pages(context, source, MOST_REMARKS, per_page=100) for source in sources))
     remarks = sorted((remark for found, _ in pages for remark in found), key=written)
-    cut = [f"(Only the first {MOST_REMARKS} comments are shown.)"] * any(more for _, more in pages)
+    cut = [f"(Only the first {MOST_REMARKS} comments are shown.)"] if any(more for _, more in pages) else []
     return "\n".join([*head, issue.get("body") or "", *map(lines.remark, remarks), *cut])
 
 
@@ -104,8 +104,8 @@ async def github_file(context: Context, repo: Repo, path: str = "", ref: str = "
     """Read a file or list a folder, at a branch, tag or commit."""
     found = await GITHUB.get(context, contents(repo, path), ref=ref)
     if isinstance(found, list):
-        names = [entry["path"] + "/" * (entry["type"] == "dir") for entry in found]
-        return listing(names + ["(GitHub lists only 1,000 entries.)"] * (len(names) >= 1000))
+        names = [entry["path"] + ("/" if entry["type"] == "dir" else "") for entry in found]
+        return listing(names if len(names) < 1000 else [*names, "(GitHub lists only 1,000 entries.)"])
     if found["type"] != "file":
         return facts(found["path"], found["type"], found.get("target") or found.get("submodule_git_url"))
     content = base64.b64decode(found["content"])
@@ -138,7 +138,7 @@ async def github_gist(context: Context, id: Text) -> str:
     """Read a gist."""
     gist = await GITHUB.get(context, api.path("/gists/{}", id.rstrip("/").rpartition("/")[2]))
     files = (
-        f"--- {name}{' (only its start)' * bool(file.get('truncated'))}\n{file.get('content', '')}"
+        f"--- {name}{' (only its start)' if file.get('truncated') else ''}\n{file.get('content', '')}"
         for name, file in gist["files"].items()
     )
     return "\n".join([Lines(context).gists(gist), *files])
@@ -208,9 +208,8 @@ async def github_merge(
     context: Context, repo: Repo, number: Number, head: Head, method: Literal["merge", "squash", "rebase"]
 ) -> str:
     """Merge a pull request, unless it has gained commits since `head`."""
-    merged = await GITHUB.send(
-        context, "PUT", at(repo, "/pulls/{}/merge", number), given(sha=head, merge_method=method)
-    )
+    fields = {"sha": head, "merge_method": method}
+    merged = await GITHUB.send(context, "PUT", at(repo, "/pulls/{}/merge", number), fields)
     return f"Merged as {merged['sha']}."
 
 

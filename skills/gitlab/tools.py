@@ -38,11 +38,8 @@ async def gitlab_list(
     limit: Annotated[int, Field(ge=1, le=300)] = 20,
 ) -> str:
     """List the owner's to-dos or projects, or issues, merge requests or pipelines."""
-    where = (
-        f"/{what}"
-        if what in ("todos", "projects") or not (project or what == "pipelines")
-        else _at(project, f"/{what}")
-    )
+    in_project = what == "pipelines" or (project and what in ("issues", "merge_requests"))
+    where = _at(project, f"/{what}") if in_project else f"/{what}"
     query: Json = {"per_page": min(limit, 100)}
     if what == "projects":
         query |= {"search": search, "membership": True, "simple": True, "order_by": "last_activity_at"}
@@ -78,7 +75,7 @@ async def gitlab_file(context: Context, project: Project, path: str = "", ref: s
         return as_text(reply.content) or "It is empty."
     where = _at(project, "/repository/tree")
     found, more = await GITLAB.pages(context, where, MOST_ITEMS, path=path.strip("/"), ref=ref, per_page=100)
-    return listing([entry["path"] + "/" * (entry["type"] == "tree") for entry in found], more)
+    return listing([entry["path"] + ("/" if entry["type"] == "tree" else "") for entry in found], more)
 
 
 @changes
@@ -100,7 +97,8 @@ async def gitlab_write(
         fields["labels"] = ",".join(labels)
     if kind == "merge_request":
         fields |= given(source_branch=None if number else source_branch, target_branch=target_branch)
-    if not (fields if number else title and not action):
+    is_complete = fields if number else (title and not action)
+    if not is_complete:
         raise Problem("Give a title to open a new one, or a number and what to change.")
     where = _at(project, "/{}s/{}", kind, number) if number else _at(project, "/{}s", kind)
     return f"Done: {(await GITLAB.send(context, 'PUT' if number else 'POST', where, fields))['web_url']}"

@@ -34,7 +34,9 @@ def search_text(words: str, kind: str, folder: str) -> str:
     clauses = ["trashed = false", *(f"fullText contains {quoted(word)}" for word in words.split())]
     if kind:
         clauses.append(f"mimeType = {quoted('application/pdf' if kind == 'pdf' else NATIVE + KINDS[kind])}")
-    return " and ".join(clauses + [f"{quoted(google.file_id(folder))} in parents"] * bool(folder))
+    if folder:
+        clauses.append(f"{quoted(google.file_id(folder))} in parents")
+    return " and ".join(clauses)
 
 
 def line(file: Json) -> str:
@@ -72,7 +74,7 @@ def export_type(file: Json, suffix: str) -> str:
 
 
 async def content(context: Context, api: Service, file: Json, export: str) -> bytes:
-    where = path(FILES + "/{}", file["id"]) + "/export" * bool(export)
+    where = path(FILES + ("/{}/export" if export else "/{}"), file["id"])
     query = {"mimeType": export} if export else {"alt": "media", "supportsAllDrives": True}
     return (await api.request(context, "GET", where, query=query)).content
 

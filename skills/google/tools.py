@@ -24,7 +24,6 @@ from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, WritePath,
 NOTE_ROOM = 500
 ACCOUNT = (GOOGLE.account,)
 PERSON = "names,emailAddresses,phoneNumbers,organizations,addresses,birthdays"
-_AS_TYPED = {"valueRenderOption": "FORMULA"}
 Limit = Annotated[int, Field(ge=1, le=200)]
 Text = Annotated[str, Field(max_length=1000)]
 Day = Annotated[date | None, BeforeValidator(lambda value: value or None)]
@@ -40,7 +39,7 @@ def _need(context: Context, account: str, what: str, *explains: str, private: bo
     several = len(Accounts(context, GOOGLE).all()) != 1
     why = Translatable("{change}, as {name}", change=what, name=name) if several else what
     effect = Effect.PRIVATE if private else Effect.OUTWARD
-    return Need(effect, why, scope=f"google:{name}:{scope}" * bool(scope), explains=("account", *explains))
+    return Need(effect, why, scope=scope and f"google:{name}:{scope}", explains=("account", *explains))
 
 
 @tool(Effect.READ, outside="Google Drive", remote=True, secrets="keep", settings=ACCOUNT)
@@ -67,7 +66,7 @@ async def drive_search(
         includeItemsFromAllDrives=True,
     )
     others = [each.name for each in Accounts(context, GOOGLE).all()[1:]] if not account else []
-    return listing(list(map(drive.line, found)), more) + f"\nOther accounts: {', '.join(others)}" * bool(others)
+    return listing(list(map(drive.line, found)), more) + (f"\nOther accounts: {', '.join(others)}" if others else "")
 
 
 @tool(Effect.READ, outside="Google Drive", remote=True, secrets="keep", settings=ACCOUNT)
@@ -80,7 +79,7 @@ async def drive_read(context: Context, file: str, offset: Annotated[int, Field(g
         raise Problem(f"{drive.line(about)} is not text. List a folder with drive_search, or use drive_download.")
     text = drive.readable(await drive.content(context, api, about, export))
     end = offset + max(context.output_limit - NOTE_ROOM, 1000)
-    return f"{drive.line(about)}\n\n{text[offset:end]}" + f"\n[More follows: offset={end}]" * (len(text) > end)
+    return f"{drive.line(about)}\n\n{text[offset:end]}" + (f"\n[More follows: offset={end}]" if len(text) > end else "")
 
 
 @tool(Effect.CONTAINED, outside="Google Drive", secrets="keep", settings=ACCOUNT)
@@ -121,6 +120,10 @@ async def _upload(context: Context, path: Path, folder: str, account: str) -> Ne
     return replace(need, state=hashlib.sha256(data).hexdigest(), repeatable=private)
 
 
+def _cells_at(spreadsheet: str, cells: str) -> str:
+    return at("/v4/spreadsheets/{}/values/{}", file_id(spreadsheet), cells)
+
+
 async def _tabs(context: Context, api: Service, spreadsheet: str) -> tuple[str, list[str]]:
     where = at("/v4/spreadsheets/{}", file_id(spreadsheet))
     book = await api.get(context, where, fields="properties.title,sheets.properties.title")
@@ -136,12 +139,9 @@ async def sheets_read(
     if not range:
         title, tabs = await _tabs(context, api, spreadsheet)
         range, lines = "'" + tabs[0].replace("'", "''") + "'", [f"{title}, with the tabs: {', '.join(tabs)}"]
-    cells = await api.get(
-        context,
-        at("/v4/spreadsheets/{}/values/{}", file_id(spreadsheet), range),
-        valueRenderOption="FORMULA" if formulas else "FORMATTED_VALUE",
-        dateTimeRenderOption="FORMATTED_STRING",
-    )
+    shown = "FORMULA" if formulas else "FORMATTED_VALUE"
+    where = _cells_at(spreadsheet, range)
+    cells = await api.get(context, where, valueRenderOption=shown, dateTimeRenderOption="FORMATTED_STRING")
     rows = [json.dumps(row, ensure_ascii=False) for row in cells.get("values", ())]
     return "\n".join([*lines, f"{cells['range']}: {len(rows)} rows", *rows])
 
@@ -158,16 +158,17 @@ async def sheets_write(
 ) -> Result:
     """Overwrite cells from a range's start, or append rows below its table. null skips a cell, and "" clears it."""
     api = google.api(context, "sheets", account)
-    where = at("/v4/spreadsheets/{}/values/{}", file_id(spreadsheet), range)
+    where, body = _cells_at(spreadsheet, range), {"values": rows}
     options: Json = {"valueInputOption": "USER_ENTERED" if formulas else "RAW"}
     if append:
-        options["insertDataOption"] = "INSERT_ROWS"
-    done = await api.send(context, "POST" if append else "PUT", where + ":append" * append, {"values": rows}, **options)
+        done = await api.send(context, "POST", f"{where}:append", body, **options, insertDataOption="INSERT_ROWS")
+    else:
+        done = await api.send(context, "PUT", where, body, **options)
     done = done.get("updates", done)
     text = f"Wrote {done.get('updatedCells', 0)} cells in {done.get('updatedRange', range)}."
     if not append or "updatedRange" not in done:
         return Result(text)
-    added, query = at("/v4/spreadsheets/{}/values/{}", file_id(spreadsheet), done["updatedRange"]), _AS_TYPED
+    added, query = _cells_at(spreadsheet, done["updatedRange"]), {"valueRenderOption": "FORMULA"}
     try:
         state = undoing.state_of(await api.get(context, added, **query), "values")
     except Problem:
@@ -186,8 +187,9 @@ async def _cells(
     adds_text = append and not formulas
     private = adds_text and await drive.is_private(context, google.api(context, "www", account), spreadsheet)
     what = f"add {counted(len(rows), 'row')} to the sheet {title}" if append else f"overwrite cells of {title}"
-    said, scope = ("spreadsheet", "rows", "append", "formulas"), f"append:{file_id(spreadsheet)}" * adds_text
-    need = _need(context, account, what + " with formulas" * formulas, *said, private=private, scope=scope)
+    what += " with formulas" if formulas else ""
+    scope = f"append:{file_id(spreadsheet)}" if adds_text else ""
+    need = _need(context, account, what, "spreadsheet", "rows", "append", "formulas", private=private, scope=scope)
     lines = (" | ".join("(as it is)" if cell is None else str(cell) for cell in row) for row in rows)
     label = Translatable("adding rows to {title}", title=title)
     return replace(need, detail=code_block("\n".join(lines)), scope_label=label)
@@ -289,13 +291,7 @@ async def google_tasks(
     return "\n\n".join(await asyncio.gather(*map(read, await _lists(context, api, tasklist))))
 
 
-@tool(
-    Effect.PRIVATE,
-    does="add and change Google tasks",
-    outside="Google Tasks",
-    secrets="keep",
-    settings=ACCOUNT,
-)
+@tool(Effect.PRIVATE, does="add and change Google tasks", outside="Google Tasks", secrets="keep", settings=ACCOUNT)
 async def google_task_save(
     context: Context,
     id: str = "",
@@ -331,7 +327,8 @@ async def google_task_save(
 async def _which_task(context: Context, id: str, title: str, done: bool | None, account: str) -> Need:
     if id:
         task = await google.api(context, "tasks", account).get(context, _task_path(id))
-        what = f"{({True: 'finish', False: 'reopen', None: 'change'})[done]} the task {titled(task.get('title', ''))}"
+        verb = {True: "finish", False: "reopen", None: "change"}[done]
+        what = f"{verb} the task {titled(task.get('title', ''))}"
         # A task that was assigned in a document or a chat changes there too.
         return _need(context, account, what, "id", "done", private="assignmentInfo" not in task)
     if not title.strip():

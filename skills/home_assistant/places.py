@@ -7,20 +7,18 @@ from skills.home_assistant.service import HOME, HOME_ASSISTANT_TOKEN
 from wolfeel import Context, Problem
 
 UNKNOWN = "Rooms, floors, labels and devices are known only with an administrator's token and a recent Home Assistant."
-_EACH = "[{%% for id in %s %%}{{ [id, %s, %s] | tojson }}{{ '' if loop.last else ',' }}{%% endfor %%}]"
-# The model's words go in as variables, and never into a template's text.
-_TEMPLATES = {
-    "area_id": _EACH % ("areas()", "area_name(id)", "area_entities(id)"),
-    "floor_id": _EACH % ("floors()", "floor_name(id)", "floor_areas(id) | map('area_entities') | sum(start=[])"),
-    "label_id": _EACH
-    % (
+_TEMPLATE = "[{%% for id in %s %%}{{ [id, %s, %s] | tojson }}{{ '' if loop.last else ',' }}{%% endfor %%}]"
+# What fills it for each kind: the ids, one's name, and its entities. The model's words go in only as `wanted`.
+_EXPRESSIONS = {
+    "area_id": ("areas()", "area_name(id)", "area_entities(id)"),
+    "floor_id": ("floors()", "floor_name(id)", "floor_areas(id) | map('area_entities') | sum(start=[])"),
+    "label_id": (
         "labels()",
         "label_name(id)",
         "label_entities(id) + (label_areas(id) | map('area_entities') | sum(start=[]))"
         " + (label_devices(id) | map('device_entities') | sum(start=[]))",
     ),
-    "device_id": _EACH
-    % (
+    "device_id": (
         "wanted if device_entities(id)",
         "device_attr(id, 'name_by_user') or device_attr(id, 'name')",
         "device_entities(id)",
@@ -35,7 +33,7 @@ class Place(NamedTuple):
     entities: list[str]
 
 
-class NotAdministrators:
+class RefusedTokens:
     """Home Assistant counts each such refusal as a failed login, and may ban the machine for them."""
 
     def __init__(self) -> None:
@@ -44,10 +42,10 @@ class NotAdministrators:
 
 async def places(context: Context, kind: str = "area_id", wanted: list[str] | None = None) -> list[Place] | None:
     """None if they cannot be known."""
-    token, refused = context.settings[HOME_ASSISTANT_TOKEN], context.use(NotAdministrators).tokens
+    token, refused = context.settings[HOME_ASSISTANT_TOKEN], context.use(RefusedTokens).tokens
     if token in refused:
         return None
-    body = {"template": _TEMPLATES[kind], "variables": {"wanted": wanted or []}}
+    body = {"template": _TEMPLATE % _EXPRESSIONS[kind], "variables": {"wanted": wanted or []}}
     try:
         return [Place(*row) for row in await HOME.send(context, "POST", "/template", body, safe=True)]
     except Refused as refusal:
@@ -76,4 +74,4 @@ def _among(known: list[Place], wanted: str, kind: str) -> Place:
             raise Problem(f"The {TARGETS[kind]} {place.name} holds nothing, so the call would do nothing.")
         return place
     others = ", ".join(f"{place.id} ({place.name})" for place in known[:100])
-    raise Problem(f'There is no {TARGETS[kind]} "{wanted}".' + f" There are: {others}." * bool(others))
+    raise Problem(f'There is no {TARGETS[kind]} "{wanted}".' + (f" There are: {others}." if others else ""))

@@ -13,6 +13,7 @@ from wolfeel import Context, Effect, Need, Problem, Result, tool
 
 SETTINGS = ["HOME_ASSISTANT_URL", "HOME_ASSISTANT_TOKEN"]
 MOST_CHANGES = 100
+NO_CHANGE = "No state has changed so far: it was already so, is still changing, or was not reached. home_states shows."
 _PLAIN_ACTIONS = ("turn_on", "turn_off", "toggle", "lock", "unlock", "open", "press", "start", "stop", "pause")
 Dotted = Annotated[str, Field(pattern=r"^[a-z0-9_]+\.[a-z0-9_]+$")]
 reads = tool(Effect.READ, outside="Home Assistant", secrets="keep", settings=SETTINGS)
@@ -35,10 +36,8 @@ async def home_states(
     for each in found[:limit]:
         attributes = each["attributes"]
         state = f"{each['state']} {attributes.get('unit_of_measurement') or ''}"
-        room = room_of.get(each["entity_id"])
-        lines.append(
-            facts(each["entity_id"], _name(each), state, f"since {time(each['last_changed'])}", room and f"in {room}")
-        )
+        since, room = f"since {time(each['last_changed'])}", room_of.get(each["entity_id"])
+        lines.append(facts(each["entity_id"], _name(each), state, since, room and f"in {room}"))
         if len(found) <= 3:
             # A camera's or player's attributes hold a token that opens its picture.
             safe = {k: v for k, v in attributes.items() if k != "access_token" and "token=" not in str(v)}
@@ -71,12 +70,10 @@ async def home_services(context: Context, domain: str = "") -> str:
     domains = {each["domain"]: each["services"] for each in await HOME.get(context, "/services")}
     if domain not in domains:
         return f"The domains are: {', '.join(sorted(domains))}"
-    lines = [
-        facts(
-            f"{domain}.{name}", about.get("description"), ", ".join(_fields(about)), "response" in about and "responds"
-        )
-        for name, about in domains[domain].items()
-    ]
+    lines = []
+    for name, about in domains[domain].items():
+        responds = "responds" if "response" in about else ""
+        lines.append(facts(f"{domain}.{name}", about.get("description"), ", ".join(_fields(about)), responds))
     return listing(lines)
 
 
@@ -105,10 +102,7 @@ async def home_call(
     # A state of one word holds nobody's text, so switching a light does not make the conversation an outside one.
     changed = (each for each in reply if each["entity_id"] in {*(entities or ()), *reached})
     states = (f"{e['entity_id']} is {e['state']}." for e in changed if re.fullmatch(r"[a-z0-9_.]{1,20}", e["state"]))
-    nothing = (
-        "No state has changed so far: it was already so, is still changing, or was not reached. home_states shows."
-    )
-    return Result(" ".join(["Called.", *(states if reply else [nothing])]))
+    return Result(" ".join(["Called.", *(states if reply else [NO_CHANGE])]))
 
 
 @home_call.assess
@@ -126,7 +120,8 @@ async def _what_it_moves(context: Context, service: str, entities: list[str] | N
             raise Problem(f"{entity} is unavailable, so the call would do nothing. The device may be offline.")
         name, is_its_own = titled(_name(state) or entity), entity.startswith(f"{domain}.")
         why = f"{verb} {name}" if is_its_own and action in _PLAIN_ACTIONS else f"{verb} for {name}"
-        scope, said = f"home_assistant:{service}:{entity}" * narrow, ("entities", *["service"] * is_its_own)
+        scope = f"home_assistant:{service}:{entity}" if narrow else ""
+        said = ("entities", "service") if is_its_own else ("entities",)
         needs.append(Need(Effect.OUTWARD, why, scope=scope, scope_label=f'"{verb}" for {name}', explains=said))
     named = [f"the {places.TARGETS[kind]} {titled(place.name)}" for kind, found in targets.items() for place in found]
     where = joined(named) if named else "Home Assistant"
@@ -148,15 +143,17 @@ def _name(state: Json) -> str:
 
 def _matches(state: Json, room: str, words: list[str]) -> bool:
     text = f"{state['entity_id']} {_name(state)} {room} {state['attributes'].get('device_class') or ''}".casefold()
-    whole = {state["state"].casefold()}
+    others = (word for word in words if word != state["state"].casefold())
     # "on" is a state, and also a part of "front".
-    return all(word in whole or (word not in ("on", "off") and word.removesuffix("s") in text) for word in words)
+    return all(word not in ("on", "off") and word.removesuffix("s") in text for word in others)
 
 
 def _fields(about: Json) -> list[str]:
     """Fields may stand in sections."""
-    return [
-        inner
-        for name, field in about.get("fields", {}).items()
-        for inner in (_fields(field) if "fields" in field else [name + " (required)" * bool(field.get("required"))])
-    ]
+    names = []
+    for name, field in about.get("fields", {}).items():
+        if "fields" in field:
+            names += _fields(field)
+        else:
+            names.append(f"{name} (required)" if field.get("required") else name)
+    return names

@@ -7,6 +7,7 @@ from pydantic import Field
 from brain.core.base.settings import Setting, web_address
 from brain.core.base.translatable import Translatable
 from brain.toolkit.services.api import MOST_PAGES, Json, Service, clock, facts, given, key_header, listing
+from brain.toolkit.services.replies import reason
 from brain.toolkit.services.wording import titled
 from wolfeel import Context, Effect, Need, Problem, tool
 
@@ -147,7 +148,11 @@ async def _commenting(context: Context, issue: str) -> Need:
 
 
 async def _ask(context: Context, document: str, **variables: object) -> Any:
-    return await LINEAR.graphql(context, "/graphql", document, **variables)
+    body = {"query": document, "variables": variables}
+    reply = await LINEAR.send(context, "POST", "/graphql", body, safe=document.startswith("query"))
+    if reply.get("errors"):
+        raise Problem(f"Linear refused the request: {reason(reply)}")
+    return reply["data"]
 
 
 async def _issue(context: Context, name: str) -> Json:

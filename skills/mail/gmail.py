@@ -32,16 +32,15 @@ _METADATA = {"format": "metadata", "metadataHeaders": _HEADERS}
 
 class Gmail:
     def __init__(self, account: GoogleAccount) -> None:
-        self._alone = Standalone(account.home)
-        self._context = self._alone
+        self._context = Standalone(account.home)
         self._api = google.api(self._context, "gmail", account.address)
         self._thread = ""
 
     def close(self) -> None:
-        self._alone.close()
+        self._context.close()
 
     def search(self, query: Query) -> Found:
-        return self._alone.run(self._search(query))
+        return self._context.run(self._search(query))
 
     async def _search(self, query: Query) -> Found:
         label = await self._label(query)
@@ -75,46 +74,45 @@ class Gmail:
         for label in labels:
             if wanted in (label["name"].casefold(), label["name"].casefold().removeprefix("category_")):
                 return str(label["id"])
-        raise Problem(
-            f"There is no such folder. The folders are: {', '.join(sorted(x['name'] for x in labels)[:100])}."
-        )
+        names = sorted(label["name"] for label in labels)
+        raise Problem(f"There is no such folder. The folders are: {', '.join(names[:100])}.")
 
     async def _get(self, reference: str, **query: object) -> Any:
         return await self._api.get(self._context, path(ROOT + "/messages/{}", reference), **query)
 
     def summary(self, reference: str) -> Summary:
-        message = self._alone.run(self._get(reference, **_METADATA))
+        message = self._context.run(self._get(reference, **_METADATA))
         self._thread = message["threadId"]  # A reply is sent just after its original has been looked up.
         return _summary(message)
 
     def fetch(self, reference: str) -> bytes:
-        return base64.urlsafe_b64decode(self._alone.run(self._get(reference, format="raw"))["raw"] + "==")
+        return base64.urlsafe_b64decode(self._context.run(self._get(reference, format="raw"))["raw"] + "==")
 
     def summaries(self, references: list[str]) -> list[Summary]:
-        return list(map(_summary, self._alone.run(self._each(references, **_METADATA))))
+        return list(map(_summary, self._context.run(self._each(references, **_METADATA))))
 
     def move(self, references: list[str], place: Place) -> Changed:
         if place == "archive":
-            return replace(self._alone.run(self._relabel(references, "INBOX", False)), folder="All Mail")
-        in_inbox = self._alone.run(self._labelled(references, "INBOX"))
-        changed = self._alone.run(self._relabel(references, "TRASH", True))
+            return replace(self._context.run(self._relabel(references, "INBOX", False)), folder="All Mail")
+        in_inbox = self._context.run(self._labelled(references, "INBOX"))
+        changed = self._context.run(self._relabel(references, "TRASH", True))
         # The bin takes a message out of the inbox, and taking it out of the bin does not put it back there.
         return replace(changed, back=[[*step, in_inbox] for step in changed.back], folder="Trash")
 
     def mark(self, references: list[str], mark: Mark) -> Changed:
         label = "UNREAD" if mark in ("read", "unread") else "STARRED"
-        return self._alone.run(self._relabel(references, label, mark in ("unread", "flagged")))
+        return self._context.run(self._relabel(references, label, mark in ("unread", "flagged")))
 
     def keep_draft(self, message: bytes, recipients: list[str]) -> Changed:
         about = {"message": {"threadId": self._thread} if self._thread else {}}
         message = with_bcc(message, recipients)
         sent = google.upload(self._context, self._api, f"{ROOT}/drafts", about, "message/rfc822", message)
-        draft = self._alone.run(sent)
+        draft = self._context.run(sent)
         return Changed(1, [["draft", draft["id"], draft["message"]["id"]]], "Drafts")
 
     def undo(self, back: list[Any]) -> int:
         steps = {"draft": self._discard, "label": self._label_back}
-        return sum(self._alone.run(steps[kind](*details)) for kind, *details in back)  # type: ignore[operator]
+        return sum(self._context.run(steps[kind](*details)) for kind, *details in back)  # type: ignore[operator]
 
     async def _discard(self, draft: str, message: str) -> int:
         where = path(ROOT + "/drafts/{}", draft)
@@ -169,7 +167,7 @@ class Gmail:
             raise NotSent("Gmail takes about 25 MB of attachments. Send a link instead.")
         about, where = {"threadId": self._thread} if self._thread else {}, f"{ROOT}/messages/send"
         try:
-            self._alone.run(google.upload(self._context, self._api, where, about, "message/rfc822", message))
+            self._context.run(google.upload(self._context, self._api, where, about, "message/rfc822", message))
         except (NoToken, Refused) as problem:
             if isinstance(problem, Refused) and problem.status >= 500:
                 raise
@@ -187,17 +185,17 @@ def search_text(query: Query) -> str:
     # Gmail reads a date in California's time, so the owner's midnight goes as seconds.
     for operator, day in (("after:", query.since), ("before:", query.before)):
         terms += [f"{operator}{datetime.combine(day, time(), query.zone).timestamp():.0f}"] if day else []
-    terms += ["-in:inbox"] * (query.folder.strip().casefold() == "archive")
-    return " ".join(terms + ["is:unread"] * query.unread + ["is:starred"] * query.flagged)
+    archived = query.folder.strip().casefold() == "archive"
+    filters = {"-in:inbox": archived, "is:unread": query.unread, "is:starred": query.flagged}
+    return " ".join(terms + [term for term, wanted in filters.items() if wanted])
 
 
 def _summary(message: dict[str, Any]) -> Summary:
     payload, labels = message.get("payload", {}), message.get("labelIds", ())
     lines = [f"{header['name']}: {' '.join(header['value'].split())}" for header in payload.get("headers", ())]
-    start = "\r\n".join(
-        [*lines, "Content-Type: text/plain; charset=utf-8", "", html.unescape(message.get("snippet", ""))]
-    )
-    marks = ["unread"] * ("UNREAD" in labels) + ["flagged"] * ("STARRED" in labels)
-    marks += ["attachments"] * (payload.get("mimeType") == "multipart/mixed")
+    lines += ["Content-Type: text/plain; charset=utf-8", "", html.unescape(message.get("snippet", ""))]
+    marks = [mark for mark, label in (("unread", "UNREAD"), ("flagged", "STARRED")) if label in labels]
+    if payload.get("mimeType") == "multipart/mixed":
+        marks.append("attachments")
     received = datetime.fromtimestamp(int(message["internalDate"]) / 1000, UTC)
-    return Summary(message["id"], received, start.encode(errors="replace"), marks)
+    return Summary(message["id"], received, "\r\n".join(lines).encode(errors="replace"), marks)

@@ -228,19 +228,19 @@ class Imap:
         return status.get(b"UIDVALIDITY", 0), status.get(b"UIDNEXT", 1)
 
     def _arrived(self, folder: str, first: int, count: int) -> list[int]:
-        """None, if other mail has come at the same time."""
+        """The numbers of the messages just added. Empty if other mail has come at the same time."""
         self._open = None
         self._select(folder)
         uids = [uid for uid in self._client.search(["UID", f"{first}:*"]) if uid >= first]
         return uids if len(uids) == count else []
 
     def send(self, message: bytes, recipients: list[str]) -> str:
-        note = smtp.send(self._account, message, recipients)
+        smtp.send(self._account, message, recipients)
         try:
             self._keep_copy(message)
         except (OSError, IMAPClientError, Problem):
-            note += " No copy could be put in the Sent folder."
-        return note
+            return " No copy could be put in the Sent folder."
+        return ""
 
     def _keep_copy(self, message: bytes) -> None:
         """Some providers keep one themselves."""
@@ -372,4 +372,4 @@ def _criteria(query: Query) -> list[object]:
         criteria += [key, _text(text)] if text.strip() else []
     criteria += ["SINCE", query.since - timedelta(1)] if query.since else []
     criteria += ["BEFORE", query.before + timedelta(1)] if query.before else []
-    return criteria + ["UNSEEN"] * query.unread + ["FLAGGED"] * query.flagged
+    return criteria + [key for key, wanted in (("UNSEEN", query.unread), ("FLAGGED", query.flagged)) if wanted]

@@ -148,9 +148,8 @@ def _why_no_text(message: EmailMessage) -> str:
 
 def show(message: EmailMessage, zone: tzinfo, offset: int, room: int) -> str:
     values = {name: header(message, name) for name in ("From", "Reply-To", "To", "Cc", "Bcc", "Subject")}
-    lines = [
-        f"{name}: {shorten(text, 400)}" for name, text in (values | {"Date": sent_at(message, zone)}).items() if text
-    ]
+    values["Date"] = sent_at(message, zone)
+    lines = [f"{name}: {shorten(text, 400)}" for name, text in values.items() if text]
     for number, part in enumerate(attachments(message)[:50], 1):
         name, size = shorten(part.get_filename() or "unnamed", 100), len(content(part))
         lines.append(f"Attachment {number}: {name} ({part.get_content_type()}, {size:,} bytes)")

@@ -104,14 +104,12 @@ def _body(item: _Item) -> tuple[str, str]:
     kind, note = item.line(CLASS), ""
     if not kind.upper().startswith(("IPM.NOTE", "REPORT")) and kind:
         times = " to ".join(f"{when:%Y-%m-%d %H:%M} UTC" for when in map(item.moment, (STARTS, ENDS)) if when)
-        note = (
-            f"[An Outlook item of the kind {kind}{f', from {times}' * bool(times)}. Its other fields are not read.]\n"
-        )
+        kind += f", from {times}" if times else ""
+        note = f"[An Outlook item of the kind {kind}. Its other fields are not read.]\n"
     text, html = item.text(TEXT), item.text(HTML) or item.data(HTML)
     if html and not text.strip():
-        return note + (
-            html if isinstance(html, str) else as_text(html, _LABELS.get(item.numbers.get(PAGES[1], 0), ""))
-        ), "html"
+        label = _LABELS.get(item.numbers.get(PAGES[1], 0), "")
+        return note + (html if isinstance(html, str) else as_text(html, label)), "html"
     return note + (text if text.strip() else _from_rtf(item.data(RTF))), "plain"
 
 

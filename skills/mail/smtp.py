@@ -4,7 +4,7 @@ import base64
 import contextlib
 import smtplib
 import ssl
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from brain.core.base.authorities import tls_context
 from brain.core.base.errors import Problem
@@ -29,36 +29,33 @@ def unreachable(server: Server, error: OSError, setting: str) -> Problem:
 
 
 @contextlib.contextmanager
-def _logged_in(
-    account: PasswordAccount, first: Callable[[smtplib.SMTP], None]
-) -> Iterator[tuple[Server, smtplib.SMTP]]:
-    """Whatever fails up to the end of `first` has sent nothing."""
+def _before_sending(account: PasswordAccount) -> Iterator[Server]:
+    """Whatever fails inside has sent nothing."""
     if not (server := account.smtp):
         raise NotSent("Set MAIL_SMTP_SERVER to the outgoing server on the provider's help page.")
-    with contextlib.ExitStack() as stack:
-        try:
-            client = _connect(account, server, stack)
-            first(client)
-        except smtplib.SMTPAuthenticationError as error:
-            raise NotSent(str(account.refused(server, _said(error.smtp_code, error.smtp_error)))) from None
-        except OSError as error:
-            raise NotSent(f"{unreachable(server, error, 'MAIL_SMTP_SERVER')} Some hosts block mail ports.") from None
-        except Problem as problem:
-            raise NotSent(str(problem)) from None
-        yield server, client
+    try:
+        yield server
+    except smtplib.SMTPAuthenticationError as error:
+        raise NotSent(str(account.refused(server, _said(error.smtp_code, error.smtp_error)))) from None
+    except OSError as error:
+        raise NotSent(f"{unreachable(server, error, 'MAIL_SMTP_SERVER')} Some hosts block mail ports.") from None
+    except Problem as problem:
+        raise NotSent(str(problem)) from None
 
 
 def log_in(account: PasswordAccount) -> None:
     """Proves the server and the password, and sends nothing."""
-    with _logged_in(account, lambda _: None) as (_, client), contextlib.suppress(OSError):
-        client.putcmd("quit")
+    with contextlib.ExitStack() as stack, _before_sending(account) as server:
+        client = _connect(account, server, stack)
+        with contextlib.suppress(OSError):
+            client.putcmd("quit")
 
 
-def send(account: PasswordAccount, message: bytes, recipients: list[str]) -> str:
-    def address(client: smtplib.SMTP) -> None:
-        _address(client, account.address, recipients, len(message))
-
-    with _logged_in(account, address) as (server, client):
+def send(account: PasswordAccount, message: bytes, recipients: list[str]) -> None:
+    with contextlib.ExitStack() as stack:
+        with _before_sending(account) as server:
+            client = _connect(account, server, stack)
+            _address(client, account.address, recipients, len(message))
         if client.sock:
             client.sock.settimeout(SEND_SECONDS)
         try:
@@ -71,7 +68,6 @@ def send(account: PasswordAccount, message: bytes, recipients: list[str]) -> str
             raise Problem(f"{server.host} answered {_said(code, words)}.")
         with contextlib.suppress(OSError):
             client.putcmd("quit")
-    return ""
 
 
 def _reach(named: Server) -> tuple[Server, smtplib.SMTP]:
@@ -82,11 +78,10 @@ def _reach(named: Server) -> tuple[Server, smtplib.SMTP]:
         # The machine's own name is slow to look up, and is nobody's business.
         where = (server.host, server.port, "[127.0.0.1]")
         try:
-            client = (
-                smtplib.SMTP_SSL(*where, timeout=CONNECT_SECONDS, context=tls_context())
-                if server.tls
-                else smtplib.SMTP(*where, timeout=CONNECT_SECONDS)
-            )
+            if server.tls:
+                client: smtplib.SMTP = smtplib.SMTP_SSL(*where, timeout=CONNECT_SECONDS, context=tls_context())
+            else:
+                client = smtplib.SMTP(*where, timeout=CONNECT_SECONDS)
         except ssl.SSLCertVerificationError:
             raise
         except OSError as error:

@@ -51,21 +51,17 @@ async def need(context: Context, ids: list[str], change: Place | Mark) -> Need:
 
 
 async def apply(context: Context, ids: list[str], change: Place | Mark) -> Result:
-    moves = change in ("archive", "trash")
+    method = "move" if change in ("archive", "trash") else "mark"
     lines, undo, count, failed = [], [], 0, False
     for account, references in _by_account(context, ids).items():
         try:
-            done: Changed = await context.work(
-                "skills.mail.work:move" if moves else "skills.mail.work:mark", account, references, change, timeout=120
-            )
+            done: Changed = await context.work("skills.mail.work:change", account, method, references, change)
         except Problem as problem:
             done = Changed(0, [], fault=str(problem))
-        if done.count:
-            lines.append(
-                f"Moved {done.count} to {done.folder}, where they may have new ids."
-                if moves
-                else f"Marked {done.count} as {change}."
-            )
+        if done.count and method == "move":
+            lines.append(f"Moved {done.count} to {done.folder}, where they may have new ids.")
+        elif done.count:
+            lines.append(f"Marked {done.count} as {change}.")
         if done.fault:
             lines.append(f"{'The rest were' if done.count else 'These were'} left alone. {done.fault}")
         elif already := len(references) - done.count:
@@ -86,7 +82,7 @@ async def take_back(context: Context, undo: Sequence[Any]) -> None:
         if (key, address) not in accounts:
             raise Problem(f"{address} is no longer connected.")
     for key, address, back, _ in undo:
-        count += await context.work("skills.mail.work:undo", accounts[key, address], back, timeout=120)
+        count += await context.work("skills.mail.work:change", accounts[key, address], "undo", back)
     if not count:
         raise Problem(CHANGED_SINCE)
     if count < sum(changed for *_, changed in undo):

@@ -1,8 +1,9 @@
 import hashlib
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, Field
 
@@ -13,8 +14,9 @@ from brain.toolkit.services.wording import joined
 from skills.mail import tidying
 from skills.mail.accounts import CONNECTED, Account, all_accounts, locate, sending_account
 from skills.mail.backend import Draft, Mark, NotSent, Query
-from wolfeel import Context, Effect, FunctionTool, Need, Problem, ReadPath, Result, WritePath, tool
+from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, WritePath, tool
 
+T = TypeVar("T")
 NOTE_ROOM = 300
 SEND_SECONDS = 420  # longer than the connection's own limits, which say more
 Number = Annotated[int, Field(ge=1)]
@@ -116,25 +118,54 @@ async def _marking(context: Context, ids: list[str], mark: Mark) -> Need:
     return await tidying.need(context, ids, mark)
 
 
+def _takes_a_mail(function: Callable[[Context, Account, Draft], Awaitable[T]]) -> Callable[..., Awaitable[T]]:
+    """Gives a function the parameters that drafting and sending share, and calls it with the mail they describe."""
+
+    async def with_parameters(
+        context: Context,
+        body: Body,
+        to: Many | None = None,
+        subject: Text = "",
+        cc: Many | None = None,
+        bcc: Many | None = None,
+        attachments: list[ReadPath] | None = None,
+        reply_to: Answered = "",
+        reply_all: bool = False,
+        account: Sender = "",
+    ) -> T:
+        mailbox, answers = locate(context, reply_to) if reply_to else (sending_account(context, account), "")
+        draft = Draft(
+            to=to or [],
+            cc=cc or [],
+            bcc=bcc or [],
+            subject=subject,
+            body=body,
+            attachments=attachments or [],
+            answers=answers,
+            reply_all=reply_all,
+        )
+        return await function(context, mailbox, draft)
+
+    with_parameters.__name__, with_parameters.__doc__ = function.__name__, function.__doc__
+    return with_parameters
+
+
 @tool(Effect.PRIVATE, does="save drafts of mail", cues=["draft"], secrets="keep", settings=CONNECTED)
-async def mail_draft(
-    context: Context,
-    body: Body,
-    to: Many | None = None,
-    subject: Text = "",
-    cc: Many | None = None,
-    bcc: Many | None = None,
-    attachments: list[ReadPath] | None = None,
-    reply_to: Answered = "",
-    reply_all: bool = False,
-    account: Sender = "",
-) -> Result:
+@_takes_a_mail
+async def mail_draft(context: Context, mailbox: Account, draft: Draft) -> Result:
     """Save a new mail or a reply in the Drafts folder, without sending it."""
-    mailbox, draft = _draft(context, body, to, subject, cc, bcc, attachments, reply_to, reply_all, account)
     zone = owner_zone(context.settings)
     done = await _work(context, "work:keep_draft", mailbox, replace(draft, unsent=True), context.secrets.forms(), zone)
     undo = tidying.undo_of(mailbox, done) or None
     return Result(f"Saved in {done.folder}. Nothing was sent.", notice=phrase("Saved a draft"), undo=undo)
+
+
+@mail_draft.assess
+@_takes_a_mail
+async def _drafting(context: Context, mailbox: Account, draft: Draft) -> Need:
+    _, detail, _ = await _work(context, "work:card", mailbox, replace(draft, unsent=True), context.secrets.forms())
+    # A search may return the draft, but says then that it is the account's own.
+    return Need(Effect.PRIVATE, "save this draft, and not send it", detail, explains=WHOLE_MAIL, comes_back=False)
 
 
 for _each in (mail_archive, mail_trash, mail_mark, mail_draft):
@@ -142,20 +173,9 @@ for _each in (mail_archive, mail_trash, mail_mark, mail_draft):
 
 
 @tool(Effect.OUTWARD, secrets="keep", settings=CONNECTED)
-async def mail_send(
-    context: Context,
-    body: Body,
-    to: Many | None = None,
-    subject: Text = "",
-    cc: Many | None = None,
-    bcc: Many | None = None,
-    attachments: list[ReadPath] | None = None,
-    reply_to: Answered = "",
-    reply_all: bool = False,
-    account: Sender = "",
-) -> Result:
+@_takes_a_mail
+async def mail_send(context: Context, mailbox: Account, draft: Draft) -> Result:
     """Send a new mail, or a reply in its thread. The owner approves it first."""
-    mailbox, draft = _draft(context, body, to, subject, cc, bcc, attachments, reply_to, reply_all, account)
     unsure, zone = _unsure_mark(context, draft), owner_zone(context.settings)
     unsure.parent.mkdir(parents=True, exist_ok=True)
     unsure.touch()
@@ -170,70 +190,19 @@ async def mail_send(
             "again: tell the owner, who can check the Sent folder or ask the recipient."
         ) from None
     unsure.unlink(missing_ok=True)
-    return Result(text, outside="mail" if reply_to else "", notice=phrase("Sent a mail"))
+    return Result(text, outside="mail" if draft.answers else "", notice=phrase("Sent a mail"))
 
 
-def _describe(each: FunctionTool) -> None:
-    @each.assess
-    async def whole_mail(
-        context: Context,
-        body: str,
-        to: list[str] | None,
-        subject: str,
-        cc: list[str] | None,
-        bcc: list[str] | None,
-        attachments: list[Path] | None,
-        reply_to: str,
-        reply_all: bool,
-        account: str,
-    ) -> Need:
-        mailbox, draft = _draft(context, body, to, subject, cc, bcc, attachments, reply_to, reply_all, account)
-        draft = replace(draft, unsent=each is mail_draft)
-        recipients, detail, digest = await _work(context, "work:card", mailbox, draft, context.secrets.forms())
-        if draft.unsent:
-            why = "save this draft, and not send it"
-            return Need(Effect.PRIVATE, why, detail, explains=WHOLE_MAIL, comes_back=False)  # `has_own` tells it apart
-        if unsure := _unsure_mark(context, draft).exists():
-            detail += "\n\n" + phrase("**An earlier try may have arrived, so this could be a repeat.**")
-        why = Translatable("send this mail to {recipients}", recipients=joined(recipients))
-        return Need(
-            Effect.OUTWARD,
-            why,
-            detail,
-            explains=WHOLE_MAIL,
-            state=digest if attachments else "",
-            repeatable=not (unsure or attachments),
-            recurs=False,
-        )
-
-
-_describe(mail_send)
-_describe(mail_draft)
-
-
-def _draft(
-    context: Context,
-    body: str,
-    to: list[str] | None,
-    subject: str,
-    cc: list[str] | None,
-    bcc: list[str] | None,
-    attachments: list[Path] | None,
-    reply_to: str,
-    reply_all: bool,
-    address: str,
-) -> tuple[Account, Draft]:
-    account, answers = locate(context, reply_to) if reply_to else (sending_account(context, address), "")
-    return account, Draft(
-        to=to or [],
-        cc=cc or [],
-        bcc=bcc or [],
-        subject=subject,
-        body=body,
-        attachments=attachments or [],
-        answers=answers,
-        reply_all=reply_all,
-    )
+@mail_send.assess
+@_takes_a_mail
+async def _sending(context: Context, mailbox: Account, draft: Draft) -> Need:
+    recipients, detail, digest = await _work(context, "work:card", mailbox, draft, context.secrets.forms())
+    if unsure := _unsure_mark(context, draft).exists():
+        detail += "\n\n" + phrase("**An earlier try may have arrived, so this could be a repeat.**")
+    why = Translatable("send this mail to {recipients}", recipients=joined(recipients))
+    state = digest if draft.attachments else ""
+    repeatable = not (unsure or draft.attachments)
+    return Need(Effect.OUTWARD, why, detail, explains=WHOLE_MAIL, state=state, repeatable=repeatable, recurs=False)
 
 
 def _unsure_mark(context: Context, draft: Draft) -> Path:

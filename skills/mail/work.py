@@ -4,17 +4,16 @@ import contextlib
 import hashlib
 import pkgutil
 import re
-from collections.abc import Iterator
 from datetime import tzinfo
 from email.message import EmailMessage
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import code, code_block, phrase, shorten
 from skills.mail import compose, files, message
 from skills.mail.accounts import Account
-from skills.mail.backend import Changed, Draft, Mailbox, Mark, NotSent, Place, Query, Summary
+from skills.mail.backend import Changed, Draft, Mailbox, NotSent, Query, Summary
 
 
 class Shown(NamedTuple):
@@ -22,10 +21,8 @@ class Shown(NamedTuple):
     has_own: bool  # a message from the account itself, which may be a draft of the model's
 
 
-@contextlib.contextmanager
-def _opened(account: Account) -> Iterator[Mailbox]:
-    with contextlib.closing(pkgutil.resolve_name(account.backend)(account)) as mailbox:
-        yield mailbox
+def _opened(account: Account) -> contextlib.closing[Mailbox]:
+    return contextlib.closing(pkgutil.resolve_name(account.backend)(account))
 
 
 def search(accounts: list[Account], query: Query, room: int) -> Shown:
@@ -53,7 +50,7 @@ def search(accounts: list[Account], query: Query, room: int) -> Shown:
         entries.append(entry)
         has_own |= _is_own(account, parsed)
     more = f" The newest {len(entries)} follow; narrow the search for others." if total > len(entries) else ""
-    counted = f"Found {'over ' * uncounted}{total:,}.{more}"
+    counted = f"Found {'over ' if uncounted else ''}{total:,}.{more}"
     return Shown("\n".join([*faults, counted if total else "No message matches.", *entries]), has_own)
 
 
@@ -62,9 +59,11 @@ def _is_own(account: Account, parsed: EmailMessage) -> bool:
 
 
 def _entry(account: Account, summary: Summary, parsed: EmailMessage, zone: tzinfo) -> str:
-    marks = [*summary.marks, *["list"] * ("List-Unsubscribe" in parsed or "List-Id" in parsed)]
+    marks = list(summary.marks)
+    if "List-Unsubscribe" in parsed or "List-Id" in parsed:
+        marks.append("list")
     try:
-        marks += ["attachments"] * (parsed.get_content_type() == "multipart/mixed")
+        marks += ["attachments"] if parsed.get_content_type() == "multipart/mixed" else []
         preview = shorten(message.body(parsed, links=False, whole=False), 140)
     except Exception:  # One malformed message must not hide the others.
         preview = ""
@@ -93,24 +92,14 @@ def describe(account: Account, references: list[str]) -> list[tuple[str, str]]:
     return [(message.header(each, "From"), message.header(each, "Subject")) for each in parsed]
 
 
-def move(account: Account, references: list[str], place: Place) -> Changed:
+def change(account: Account, method: Literal["move", "mark", "undo"], *arguments: object) -> Any:
     with _opened(account) as mailbox:
-        return mailbox.move(references, place)
-
-
-def mark(account: Account, references: list[str], mark: Mark) -> Changed:
-    with _opened(account) as mailbox:
-        return mailbox.mark(references, mark)
+        return getattr(mailbox, method)(*arguments)
 
 
 def keep_draft(account: Account, draft: Draft, secrets: list[str], zone: tzinfo) -> Changed:
     with _opened(account) as mailbox:
         return mailbox.keep_draft(*compose.build(account, draft, _original(mailbox, draft), secrets, zone))
-
-
-def undo(account: Account, back: list[Any]) -> int:
-    with _opened(account) as mailbox:
-        return mailbox.undo(back)
 
 
 def _original(mailbox: Mailbox, draft: Draft) -> EmailMessage | None:

@@ -5,13 +5,13 @@ from urllib.parse import urlsplit
 from brain.core.base.phrases import code_block, phrase, shorten
 from brain.core.base.translatable import Translatable
 from brain.features.mcp import config, references
-from brain.features.mcp.config import Server
+from brain.features.mcp.config import Server, server_from
 from brain.features.mcp.hub import Hub
 from brain.features.mcp.source import Servers, tool_name
 from brain.toolkit.services.wording import CHANGED_SINCE
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
-MOST_NAMED = 60
+LONGEST_LIST = 2400  # characters of tools' names
 
 
 @tool(Effect.READ)
@@ -63,24 +63,10 @@ async def mcp_add(
 
 
 @mcp_add.assess
-async def _adding(
-    context: Context,
-    name: str,
-    command: str,
-    args: list[str] | None,
-    env: dict[str, str] | None,
-    url: str,
-    headers: dict[str, str] | None,
-    config: str | dict[str, Any],
-) -> list[Need]:
-    known = context.use(Servers).by_name
-    return [
-        _starting(server, server.name in known) for server in _servers(name, command, args, env, url, headers, config)
-    ]
-
-
-def _servers(*given: Any) -> list[Server]:
-    return [config.server_from(name, entry) for name, entry in _entries(*given).items()]
+async def _adding(context: Context, config: str | dict[str, Any], **fields: Any) -> list[Need]:
+    known, entries = context.use(Servers).by_name, _entries(pasted=config, **fields)
+    servers = [server_from(name, entry) for name, entry in entries.items()]
+    return [_starting(server, server.name in known) for server in servers]
 
 
 def _entries(
@@ -97,19 +83,20 @@ def _entries(
     if not entries or not (pasted or command or url):
         raise Problem("Give a name with a command or a url, or config.")
     for key, entry in entries.items():
-        config.server_from(key, entry)
+        server_from(key, entry)
         # Pasted text is often the server's own advice, and trust is a decision of its own.
         config.set_field(entry, config.TRUST, False)
     return entries
 
 
-def _starting(server: Server, replaces: bool = False) -> Need:
+def _starting(server: Server, replaces: bool) -> Need:
     does = f"connect to {server.name}" if server.url else f"run {server.name} on this machine, outside the sandbox"
     if names := references.named_in(server):
         does += f", giving it the value of {', '.join(names)}"
     if replaces:
         does += ", in place of the server of that name"
-    lines = [f"cd {server.cwd}"] * bool(server.cwd) + [f"{name}={value}" for name, value in server.env.items()]
+    lines = [f"cd {server.cwd}"] if server.cwd else []
+    lines += (f"{name}={value}" for name, value in server.env.items())
     lines += [server.target, *(f"{name}: {value}" for name, value in server.headers.items())]
     lines += (f"OAuth {name}: {value}" for name, value in server.oauth.items())
     given = ("name", "command", "args", "env", "url", "headers", "config")
@@ -127,10 +114,8 @@ async def _test(context: Context, server: Server) -> str:
     await context.use(Hub).test(context, server)
     listing = context.use(Servers).stored.listing(server)
     names = [tool_name(server.name, listed["name"]) for listed in listing["tools"]] if listing else []
-    shown = shorten(", ".join(names), MOST_NAMED * 40)
-    return (
-        f'{server.name} works, with {len(names)} tools: {shown}\ntool_search "mcp-{server.name}" gives their schemas.'
-    )
+    works = f"{server.name} works, with {len(names)} tools: {shorten(', '.join(names), LONGEST_LIST)}"
+    return f'{works}\ntool_search "mcp-{server.name}" gives their schemas.'
 
 
 def _require_enabled(server: Server) -> None:

@@ -23,7 +23,7 @@ GIPHY = Service("GIPHY", GIPHY_URL, no_header, "The owner sends /connect memes w
 MEMEGEN = Service("memegen", MEMEGEN_URL, no_header, f"Check {MEMEGEN_URL.name}.")
 
 
-class Listed:
+class ListedGifs:
     """The GIFs that GIPHY itself named lately. Any other id is the model's own text."""
 
     def __init__(self) -> None:
@@ -84,7 +84,7 @@ async def gif_search(
     # Always a full page, so that a number of the model's choosing does not reach GIPHY.
     reply = await GIPHY.get(context, where, api_key=key, q=query, limit=MOST_GIFS, offset=offset, rating="pg-13")
     lines = [f"{gif['id']}: {gif.get('title') or gif.get('slug')} {gif['url']}" for gif in reply["data"][:limit]]
-    context.use(Listed).ids.extend(gif["id"] for gif in reply["data"])
+    context.use(ListedGifs).ids.extend(gif["id"] for gif in reply["data"])
     more = lines and reply.get("pagination", {}).get("total_count", 0) > offset + len(lines)
     return listing([*lines, f"(There are more, from offset {offset + len(lines)}.)"] if more else lines)
 
@@ -111,7 +111,7 @@ async def gif_send(context: Context, id: Words) -> str:
 
 @gif_send.assess
 def _which_gif(context: Context, id: str) -> Need:
-    is_listed = id in context.use(Listed).ids
+    is_listed = id in context.use(ListedGifs).ids
     return Need(Effect.CONTAINED) if is_listed else _to_giphy(f'ask GIPHY for the GIF "{id}"', id, "id")
 
 

@@ -10,7 +10,7 @@ SNIPPET = 400
 
 
 def line(ref: str, day: str, conversation: int, who: str, text: str, outside: str) -> str:
-    labels = [ref, day, f"conversation {conversation}" if conversation else "", who, "outside content" * bool(outside)]
+    labels = [ref, day, f"conversation {conversation}" if conversation else "", who, outside and "outside content"]
     return f"[ref {', '.join(filter(None, labels))}] {' '.join(text.split())}"
 
 
@@ -22,7 +22,7 @@ def of_hit(hit: Hit, text: str) -> str:
     cited = re.search(r" conversation (\d{1,15})(?:\)|, turn .* -->)$", hit.text)
     path = Path(hit.path or "")
     ref = f"{path.parent.name}:{path.stem}"
-    note = "no longer current" * (hit.source == "earlier")
+    note = "no longer current" if hit.source == "earlier" else ""
     return line(ref, hit.day, int(cited[1]) if cited else 0, note, text, hit.outside)
 
 
@@ -38,7 +38,7 @@ def snippet(text: str, query: str, size: int = SNIPPET) -> str:
 
     start = max(range(0, len(text) - size // 2, size // 2), key=found)
     start, end = max(0, start - size // 4), start + size * 5 // 4
-    return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
+    return ("…" if start > 0 else "") + text[start:end] + ("…" if end < len(text) else "")
 
 
 def fitting(lines: list[str], room: int) -> list[str]:

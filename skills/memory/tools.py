@@ -82,7 +82,7 @@ async def conversation_list(context: Context, query: str = "", page: Annotated[i
     found = []
     for each, size in await context.journal.step(rows.conversation_page, best, (page - 1) * 20, 20):
         day = str(datetime.fromtimestamp(each.active_at, memory.zone).date())
-        about = f"{each.chat.channel}{' group' * each.is_group}, {size} messages"
+        about = f"{each.chat.channel}{' group' if each.is_group else ''}, {size} messages"
         found.append(lines.line(f"#{each.id}", day, each.id, about, each.title, ""))
     head = "conversation_read opens one by its number." if found else "No conversations."
     return "\n".join([head, *lines.fitting(found, context.output_limit - MARGIN)])

@@ -1,6 +1,7 @@
 """A page's properties, between Notion's typed values and plain ones."""
 
 import re
+import uuid
 from datetime import datetime, tzinfo
 from typing import Any
 
@@ -16,7 +17,7 @@ def identifier(text: str) -> str:
     place, _, query = text.lower().partition("#")[0].partition("?")
     if not (found := _ID.findall(" ".join([place, *re.findall(r"(?:^|&)p=([^&]*)", query)]))):
         raise Problem("Give a Notion id or link. notion_search finds one by its title.")
-    return "-".join(re.findall("(.{8})(.{4})(.{4})(.{4})(.{12})", found[-1].replace("-", ""))[0])
+    return str(uuid.UUID(found[-1]))
 
 
 def title_of(thing: Json) -> str:
@@ -39,7 +40,7 @@ def plain(value: Any) -> str:
     if "prefix" in value:
         return "-".join(filter(None, (value["prefix"], plain(value["number"]))))
     if value.get("type") in value:
-        return plain(value[value["type"]]) + " and more" * bool(value.get("has_more"))
+        return plain(value[value["type"]]) + (" and more" if value.get("has_more") else "")
     return str(value.get("id") or value.get("state") or "")
 
 
@@ -71,7 +72,7 @@ def typed(values: Json, title: str | None, known: Json, zone: tzinfo) -> Json:
         kind = known[name]["type"]
         try:
             result["title" if kind == "title" else name] = {kind: _value(kind, value, zone)}
-        except (TypeError, ValueError):
+        except (KeyError, TypeError, ValueError):
             raise Problem(f'"{given}" is a {kind} property, and cannot be set to {value!r}.') from None
     return result
 
@@ -91,7 +92,7 @@ def _value(kind: str, value: Any, zone: tzinfo) -> Any:
         case "title" | "rich_text":
             return rich_text("" if empty else str(value))
         case "checkbox":
-            return not empty and ("false", "no", "true", "yes").index(str(value).lower()) > 1
+            return not empty and {"true": True, "yes": True, "false": False, "no": False}[str(value).lower()]
         case "number":
             return None if empty else value if type(value) is int else float(value)
         case "select" | "status":

@@ -36,16 +36,10 @@ async def notion_search(context: Context, query: str = "", limit: Limit = 20) ->
     """Find pages and databases by title. With no query, the latest edited."""
     body: Json = {"query": query} if query else {"sort": {"timestamp": "last_edited_time", "direction": "descending"}}
     found, more = await _results(context, "/search", limit, body)
-    time, kinds = clock(context), {"data_source": "database"}
-    lines = [
-        facts(
-            f"{kinds.get(each['object'], 'page')} {each['id']}",
-            title_of(each),
-            time(each.get("last_edited_time")),
-            each.get("url"),
-        )
-        for each in found
-    ]
+    time, lines = clock(context), []
+    for each in found:
+        kind = "database" if each["object"] == "data_source" else "page"
+        lines.append(facts(f"{kind} {each['id']}", title_of(each), time(each.get("last_edited_time")), each.get("url")))
     return listing(lines, more, empty="Nothing found among the pages that are shared with the integration.")
 
 

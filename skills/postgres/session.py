@@ -57,7 +57,7 @@ def schema(login: Login, name: str, table: str) -> str:
     with _reading(login) as connection:
         if not table:
             lines = [row[0] for row in _rows(connection, _OVERVIEW, name)]
-            more = ["(There are more. Name a schema.)"] * (len(lines) > MOST_TABLES)
+            more = ["(There are more. Name a schema.)"] if len(lines) > MOST_TABLES else []
             return "\n".join(lines[:MOST_TABLES] + more) or "No tables."
         described = [
             "\n  ".join([title, *(row[0] for row in _rows(connection, _DETAILS, oid))])
@@ -94,7 +94,7 @@ def query(login: Login, sql: str, parameters: Sequence[object], limit: int, seco
     writer = csv.writer(table, lineterminator="\n")
     writer.writerow(column["name"] for column in result.columns or ())
     writer.writerows(map(_cell, row) for row in rows[:limit])
-    more = " There are more: narrow the query, or raise the limit." * (len(rows) > limit)
+    more = " There are more: narrow the query, or raise the limit." if len(rows) > limit else ""
     return f"{table.getvalue()}(Rows: {len(rows[:limit])}.{more})"
 
 

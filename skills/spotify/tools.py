@@ -14,6 +14,7 @@ from brain.toolkit.services.wording import CHANGED_SINCE, MOST_LISTED, bullets, 
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
 ACCOUNT = (SPOTIFY.account,)
+reads = tool(Effect.READ, outside="Spotify", remote=True, secrets="keep", settings=ACCOUNT)
 MOST_UNDONE = 900  # items of a playlist, which have to be read to see whether it has changed
 Action = Literal["play", "pause", "next", "previous", "queue", "volume", "seek", "shuffle", "repeat", "transfer"]
 Uris = Annotated[list[str] | None, Field(max_length=100)]
@@ -53,7 +54,7 @@ async def _devices(context: Context, api: Service) -> list[Json]:
     return [each for each in (await api.get(context, "/me/player/devices"))["devices"] if each.get("id")]
 
 
-@tool(Effect.READ, outside="Spotify", remote=True, secrets="keep", settings=ACCOUNT)
+@reads
 async def spotify_status(context: Context, account: str = "") -> str:
     """What is playing on Spotify, and the devices that could play."""
     api = oauth.service(context, SPOTIFY, account)
@@ -62,17 +63,17 @@ async def spotify_status(context: Context, account: str = "") -> str:
     )
     playing = "Nothing is playing."
     if now and now.get("item"):
-        playing = f"{'Playing' if now['is_playing'] else 'Paused'} at {_clock(now.get('progress_ms') or 0)}: "
-        playing += (
-            f"{_line(now['item'])}\nShuffle {'on' if now['shuffle_state'] else 'off'}, repeat {now['repeat_state']}."
-        )
-    names = (
-        f"{d['name']} ({d['type']}{', active' * d['is_active']}, volume {d.get('volume_percent')})" for d in devices
-    )
+        state, shuffle = "Playing" if now["is_playing"] else "Paused", "on" if now["shuffle_state"] else "off"
+        playing = f"{state} at {_clock(now.get('progress_ms') or 0)}: {_line(now['item'])}\n"
+        playing += f"Shuffle {shuffle}, repeat {now['repeat_state']}."
+    names = []
+    for device in devices:
+        active = ", active" if device["is_active"] else ""
+        names.append(f"{device['name']} ({device['type']}{active}, volume {device.get('volume_percent')})")
     return f"{playing}\nDevices: {'; '.join(names) or 'none'}"
 
 
-@tool(Effect.READ, outside="Spotify", remote=True, secrets="keep", settings=ACCOUNT)
+@reads
 async def spotify_search(
     context: Context,
     query: Annotated[str, Field(min_length=1, max_length=250)],
@@ -103,7 +104,7 @@ async def spotify_control(
             await api.request(context, method, f"/me/player{where}", query=query, json=body)
         except Refused as refusal:
             why = "No device is active. Open Spotify on one, or name it." if refusal.status == 404 else str(refusal)
-            raise Problem(f"The first {number} were queued. " * bool(number) + why) from None
+            raise Problem(f"The first {number} were queued. {why}" if number else why) from None
     return "Done."
 
 
@@ -150,7 +151,7 @@ async def _device(context: Context, api: Service, name: str) -> str:
     return str(near[0]["id"])
 
 
-@tool(Effect.READ, outside="Spotify", remote=True, secrets="keep", settings=ACCOUNT)
+@reads
 async def spotify_playlists(
     context: Context, playlist: str = "", limit: Annotated[int, Field(ge=1, le=500)] = 50, account: str = ""
 ) -> str:
@@ -241,9 +242,8 @@ async def _edit(
         raise Problem("Give a name for a new playlist, or a playlist and what to change.")
     api, said = oauth.service(context, SPOTIFY, account), ("playlist", "name", "add", "remove")
     named = [*(("+", uri) for uri in added), *(("-", uri) for uri in removed)]
-    items = await asyncio.gather(
-        *(api.get(context, "/{1}s/{2}".format(*uri.split(":"))) for _, uri in named[:MOST_LISTED])
-    )
+    parts = (uri.split(":") for _, uri in named[:MOST_LISTED])
+    items = await asyncio.gather(*(api.get(context, f"/{kind}s/{key}") for _, kind, key in parts))
     lines = [f"{sign} {_line(item).partition('] ')[2]}" for (sign, _), item in zip(named, items, strict=False)]
     detail = bullets(lines, len(named))
     if not playlist:
@@ -253,10 +253,9 @@ async def _edit(
     is_own = about.get("owner", {}).get("id") == Accounts(context, SPOTIFY).named(account).name
     is_private = is_own and about.get("public") is False and not about.get("collaborative")
     undoable = about.get("items", {}).get("total", 0) + len(added) <= MOST_UNDONE
-    steps = [f"add {counted(len(added), 'track')}"] * bool(add) + [f"remove {counted(len(removed), 'track')}"] * bool(
-        remove
-    )
-    steps += [f'rename it to "{name}"'] * bool(name)
+    steps = [f"{verb} {counted(len(uris), 'track')}" for verb, uris in (("add", added), ("remove", removed)) if uris]
+    if name:
+        steps.append(f'rename it to "{name}"')
     what = f"the {'private' if is_private else 'shared'} playlist {titled(about['name'])}: {joined(steps)}"
     why = Translatable("change {what}", what=what)
     return Need(Effect.PRIVATE if is_private and undoable else Effect.OUTWARD, why, detail, explains=said)

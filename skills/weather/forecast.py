@@ -125,11 +125,9 @@ def _wet_spells(hours: list[Row], clock: Clock) -> str:
     spells = [list(spell) for is_wet, spell in itertools.groupby(hours, wet) if is_wet]
     # An hour's figures are those of the hour that ends then.
     spans = [f"{clock(s[0]['time']) - timedelta(hours=1):%a %H:%M} to {clock(s[-1]['time']):%a %H:%M}" for s in spells]
-    return (
-        f"precipitation likely {', '.join(spans)}"
-        if spans
-        else f"no hour has a {LIKELY_PERCENT}% chance of precipitation"
-    )
+    if not spans:
+        return f"no hour has a {LIKELY_PERCENT}% chance of precipitation"
+    return f"precipitation likely {', '.join(spans)}"
 
 
 def _clock(answer: Row) -> Clock:

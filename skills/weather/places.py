@@ -37,13 +37,15 @@ def coordinates(typed: str) -> Place | None:
     # Two bare whole numbers are a postal code, such as "114 55".
     if re.fullmatch(r"\d+ \d+", typed) or not (found := _COORDINATES.fullmatch(typed.replace("−", "-"))):
         return None
-    latitude, longitude = (
-        -abs(degrees) if (side or "").upper() in ("S", "W") else degrees
-        for degrees, side in ((float(found[n].replace(",", ".")), found[n + 1]) for n in (1, 3))
-    )
+    latitude, longitude = _signed(found[1], found[2]), _signed(found[3], found[4])
     if abs(latitude) > 90 or abs(longitude) > 180:
         raise Problem("Give the latitude (-90 to 90) first, then the longitude (-180 to 180).")
     return Place(f"{latitude:g}, {longitude:g}", latitude, longitude)
+
+
+def _signed(number: str, side: str | None) -> float:
+    degrees = float(number.replace(",", "."))
+    return -abs(degrees) if side in ("S", "s", "W", "w") else degrees
 
 
 async def locate(client: httpx.AsyncClient, server: str, typed: str) -> Place:

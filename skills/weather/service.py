@@ -8,6 +8,7 @@ import httpx
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import shorten
 from brain.core.base.settings import Setting, web_address
+from brain.toolkit.services.api import retried
 from brain.toolkit.services.replies import refusal
 
 WEATHER_API_URL = Setting("WEATHER_API_URL", "Open-Meteo's forecast server.", "https://api.open-meteo.com", web_address)
@@ -20,12 +21,12 @@ RETRY_PAUSE = 0.5
 
 async def ask(client: httpx.AsyncClient, url: str, query: dict[str, Any]) -> dict[str, Any]:
     """Tries twice, unless the service refused: its rate limits last a minute or more."""
-    response = await _get(client, url, query)
-    if response is None or response.is_server_error:
-        await asyncio.sleep(RETRY_PAUSE)
-        response = await _get(client, url, query)
-    if response is None:
-        raise Problem("The weather service cannot be reached. Try again later.")
+    try:
+        response = await retried(
+            lambda: asyncio.wait_for(client.get(url, params=query), SECONDS), [RETRY_PAUSE], if_limited=False
+        )
+    except (httpx.HTTPError, TimeoutError):
+        raise Problem("The weather service cannot be reached. Try again later.") from None
     try:
         answer = response.json()
     except ValueError:
@@ -36,11 +37,3 @@ async def ask(client: httpx.AsyncClient, url: str, query: dict[str, Any]) -> dic
         said = f": {refusal(response)}" if response.is_error else ""
         raise Problem(f"The weather service gave no usable answer (status {response.status_code}){said}. Try later.")
     return answer
-
-
-async def _get(client: httpx.AsyncClient, url: str, query: dict[str, Any]) -> httpx.Response | None:
-    try:
-        async with asyncio.timeout(SECONDS):
-            return await client.get(url, params=query)
-    except (httpx.HTTPError, TimeoutError):
-        return None

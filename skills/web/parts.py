@@ -10,7 +10,7 @@ MOST_CHARACTERS = 8_000_000
 Key = tuple[int, str]  # conversation and address
 
 
-class Kept:
+class PageCache:
     def __init__(self) -> None:
         self._pages: dict[Key, tuple[list[str], asyncio.TimerHandle]] = {}
 

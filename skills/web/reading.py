@@ -48,8 +48,9 @@ def _pdf(body: bytes, saved: str) -> str:
         with contextlib.closing(open_pdf(body)) as document:
             for number in range(1, len(document) + 1):
                 text, scanned, pictures, _ = page_content(document, number, columns=number <= LAID_OUT_PAGES)
-                note = "\n(This page is a scan or has pictures. pdf_read gives their text.)" * bool(scanned or pictures)
-                pages.append(f"## Page {number}\n{text}{note}".replace("\u00ad", ""))
+                pages.append(f"## Page {number}\n{text}".replace("\u00ad", ""))
+                if scanned or pictures:
+                    pages[-1] += "\n(This page is a scan or has pictures. pdf_read gives their text.)"
                 if (size := size + len(text)) > MOST_CHARACTERS:
                     pages.append("Read the later pages with pdf_read.")
                     break

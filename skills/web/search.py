@@ -11,6 +11,7 @@ from brain.core.base.http import new_client
 from brain.core.base.phrases import shorten
 from brain.core.base.settings import Setting, web_address
 from brain.toolkit.fetch.identity import PROGRAM
+from brain.toolkit.services.api import retried
 from brain.toolkit.services.replies import refusal
 from wolfeel import Context, Problem
 
@@ -51,7 +52,7 @@ async def search(context: Context, query: str) -> list[Hit]:
             faults.append(str(problem))
         except (LookupError, TypeError, ValueError, AttributeError):
             faults.append("The service's answer is not a list of results. Check its address.")
-    raise Problem(" ".join(["The search failed.", *faults, *[BETTER] * (not chosen)]))
+    raise Problem(" ".join(["The search failed.", *faults, "" if chosen else BETTER]).rstrip())
 
 
 async def _brave(context: Context, query: str) -> list[Hit]:
@@ -96,13 +97,9 @@ async def _duckduckgo(context: Context, query: str) -> list[Hit]:
 async def _ask(name: str, method: str, url: str, **options: Any) -> httpx.Response:
     try:
         async with asyncio.timeout(SECONDS), new_client() as client:
-            response = await client.request(method, url, **options)
-            if response.status_code == 429 or response.is_server_error:
-                await asyncio.sleep(RETRY_PAUSE)
-                response = await client.request(method, url, **options)
+            return await retried(lambda: client.request(method, url, **options), [RETRY_PAUSE], if_unanswered=False)
     except (httpx.HTTPError, TimeoutError):
         raise Problem(f"{name} cannot be reached. Check the network, or try later.") from None
-    return response
 
 
 def _json(response: httpx.Response, name: str, cure: str) -> Any:

@@ -2,7 +2,7 @@ from brain.core.base.phrases import shorten
 from brain.core.base.translatable import Translatable
 from brain.toolkit.fetch.addresses import fetch_need, host_of, parse_url
 from brain.toolkit.fetch.client import fetch
-from skills.web.parts import Kept, split
+from skills.web.parts import PageCache, split
 from skills.web.search import search
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
@@ -46,12 +46,11 @@ def _words(query: str) -> str:
 @tool(Effect.FETCH, core=True, in_groups=True, outside="a web page", remote=True)
 async def web_fetch(context: Context, url: str, part: int = 1) -> Result:
     """Read a web page, PDF or JSON, or download a file."""
-    kept, key = context.use(Kept), (context.conversation.id, url)
+    kept, key = context.use(PageCache), (context.conversation.id, url)
     if part == 1 or not (parts := kept.get(key)):
         got = await fetch(url, context.settings, accept=ACCEPT, most_bytes=MOST_BYTES)
-        folder = context.paths.start / "downloads" / str(context.call.id)
         text: str = await context.work(
-            "skills.web.reading:read", got.body, got.url, got.content_type, folder, timeout=60
+            "skills.web.reading:read", got.body, got.url, got.content_type, context.downloads, timeout=60
         )
         moved = f"Address: {got.url}\n" if got.url != str(parse_url(url)) else ""
         # Masked first, since half a secret would not be recognised.
@@ -66,5 +65,5 @@ async def web_fetch(context: Context, url: str, part: int = 1) -> Result:
 
 @web_fetch.assess
 def _where(context: Context, url: str, part: int) -> Need:
-    is_kept = part > 1 and context.use(Kept).get((context.conversation.id, url))
+    is_kept = part > 1 and context.use(PageCache).get((context.conversation.id, url))
     return Need(Effect.READ) if is_kept else fetch_need(url)

@@ -80,4 +80,4 @@ def test_passwords_inside_descriptions_are_hidden():
 )
 def test_places_that_could_be_anybodys_are_named(command, places):
     program, *arguments = command.split()
-    assert rules.anybodys(program, getattr(rules, program)(arguments)) == places
+    assert rules.named_places(program, getattr(rules, program)(arguments)) == places

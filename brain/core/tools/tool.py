@@ -98,7 +98,7 @@ class FunctionTool:
     def assess(self, function: F) -> F:
         """Registers a function that returns this call's `Need` or needs, in place of the declared effect.
 
-        It takes any of the tool's parameters by name, and must change nothing.
+        It takes any of the tool's parameters by name, or all the rest with `**`, and must change nothing.
         """
         self.assessor = function
         return function
@@ -133,8 +133,10 @@ class FunctionTool:
 
     async def _invoke(self, function: Callable[..., Any], context: "Context", values: dict[str, Any]) -> Any:
         offered = values | dict.fromkeys(self.signature.context_names, context)
-        wanted = {name: offered[name] for name in inspect.signature(function).parameters}
-        return await _call(function, **wanted)
+        parameters = inspect.signature(function).parameters
+        if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+            return await _call(function, **offered)
+        return await _call(function, **{name: offered[name] for name in parameters})
 
 
 async def _call(function: Callable[..., Any], /, *args: object, **kwargs: object) -> Any:

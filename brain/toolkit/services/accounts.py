@@ -78,7 +78,8 @@ class Accounts:
 
     async def put(self, account: Account) -> None:
         self.hide(account)
-        await self._write(list(({each.name: each for each in self.all()} | {account.name: account}).values()))
+        by_name = {each.name: each for each in self.all()} | {account.name: account}
+        await self._write(list(by_name.values()))
 
     async def remove(self, account: Account) -> None:
         await self._write([each for each in self.all() if each.name != account.name])

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -16,7 +16,7 @@ from brain.core.base.http import new_client, seconds_from
 from brain.core.base.phrases import shorten
 from brain.core.base.settings import Setting, Settings, owner_zone
 from brain.core.tools.environment import Environment
-from brain.toolkit.services.replies import followed, reason, refusal
+from brain.toolkit.services.replies import followed, refusal
 
 RETRY_PAUSES = (0.5, 2)
 LONGEST_WAIT = 20
@@ -60,13 +60,9 @@ def path(template: str, *values: object) -> str:
 
 
 class Refused(Problem):
-    def __init__(self, message: str, status: int) -> None:
+    def __init__(self, message: str, status: int = 0) -> None:  # With a default, a worker can pickle it.
         super().__init__(message)
         self.status = status
-
-    def __reduce__(self) -> tuple[type["Refused"], tuple[str, int]]:
-        """A worker's errors are pickled."""
-        return Refused, (str(self), self.status)
 
 
 class ServiceClient:
@@ -140,13 +136,6 @@ class Service:
                 body = body | {cursor[1]: following}
         return found[:limit], bool(following) or len(found) > limit
 
-    async def graphql(self, context: Environment, where: str, document: str, /, **variables: object) -> Any:
-        safe = not document.lstrip().startswith("mutation")
-        reply = await self.send(context, "POST", where, {"query": document, "variables": variables}, safe=safe)
-        if reply.get("errors"):
-            raise Problem(f"{self.name} refused the request: {reason(reply)}")
-        return reply["data"]
-
     def parse(self, response: httpx.Response) -> Any:
         try:
             return response.json() if response.content else None
@@ -185,7 +174,8 @@ class Service:
                 continue
             wait = _asked_wait(response)
             asked = wait or seconds_from(response.headers.get("retry-after", ""))
-            if not pauses or asked > LONGEST_WAIT or (wait is None and not (safe and response.is_server_error)):
+            may_repeat = wait is not None or (safe and response.is_server_error)
+            if not (may_repeat and pauses and asked <= LONGEST_WAIT):
                 raise Refused(self._explain(response, wait, safe), response.status_code)
             pause = pauses.pop(0)
             await asyncio.sleep(asked or pause)
@@ -205,10 +195,8 @@ class Service:
         return url
 
     def _unanswered(self, why: str, harmless: bool) -> str:
-        doubt = (
-            "Try again later." if harmless else "The change may or may not have happened: check before repeating it."
-        )
-        return f"{self.name} did not answer ({why}). {doubt}"
+        doubt = "The change may or may not have happened: check before repeating it."
+        return f"{self.name} did not answer ({why}). {'Try again later.' if harmless else doubt}"
 
     def _explain(self, response: httpx.Response, wait: float | None, safe: bool) -> str:
         status, said = response.status_code, refusal(response)
@@ -244,12 +232,32 @@ async def _exchange(context: Environment, method: str, url: str, **options: Any)
     return httpx.Response(response.status_code, headers=headers, content=bytes(body), request=response.request)
 
 
+async def retried(
+    send: Callable[[], Awaitable[httpx.Response]],
+    pauses: Iterable[float],
+    *,
+    if_limited: bool = True,
+    if_unanswered: bool = True,
+) -> httpx.Response:
+    """For a request outside a `Service` that is safe to repeat. The last try's response or error stands."""
+    for pause in pauses:
+        try:
+            response = await send()
+            if not (response.is_server_error or (if_limited and response.status_code == 429)):
+                return response
+        except (httpx.HTTPError, TimeoutError):
+            if not if_unanswered:
+                raise
+        await asyncio.sleep(pause)
+    return await send()
+
+
 def _asked_wait(response: httpx.Response) -> float | None:
     """How long a rate limit lasts (0 if it does not say), or None if this is no rate limit. Not all say it with 429."""
-    headers, start = response.headers, response.content[:2000]
+    status, headers, start = response.status_code, response.headers, response.content[:2000]
     spent = headers.get("x-ratelimit-remaining") == "0"
     limited = spent or "retry-after" in headers or b"ratelimit" in start.lower().replace(b" ", b"")
-    if not {429: True, 403: limited, 400: b'"RATELIMITED"' in start}.get(response.status_code):
+    if not (status == 429 or (status == 403 and limited) or (status == 400 and b'"RATELIMITED"' in start)):
         return None
     if "retry-after" not in headers and spent and headers.get("x-ratelimit-reset", "").isdecimal():
         return max(0, int(headers["x-ratelimit-reset"]) - time.time())
@@ -258,7 +266,9 @@ def _asked_wait(response: httpx.Response) -> float | None:
 
 def listing(lines: list[str], more: bool = False, *, empty: str = "Nothing found.") -> str:
     """A short result: one line for each item, and a word when there are more."""
-    return "\n".join([*lines, *["(There are more. Narrow the search, or raise the limit.)"] * more]) or empty
+    if more:
+        lines = [*lines, "(There are more. Narrow the search, or raise the limit.)"]
+    return "\n".join(lines) or empty
 
 
 def facts(*parts: object) -> str:

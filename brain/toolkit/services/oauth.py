@@ -18,7 +18,7 @@ from brain.core.base.phrases import shorten
 from brain.core.base.settings import Setting
 from brain.core.tools.environment import Environment
 from brain.toolkit.services.accounts import Account, Accounts
-from brain.toolkit.services.api import RETRY_PAUSES, Service, ServiceClient
+from brain.toolkit.services.api import RETRY_PAUSES, Service, ServiceClient, bearer, retried
 from brain.toolkit.services.providers import OAuthProvider
 from brain.toolkit.services.replies import refusal
 from brain.toolkit.signin import SignIns
@@ -92,22 +92,22 @@ def _with_tokens(account: Account, reply: dict[str, Any]) -> Account:
     )
 
 
+async def _post(context: Environment, provider: OAuthProvider, path: str, form: dict[str, str]) -> httpx.Response:
+    return await context.use(ServiceClient).client.post(context.settings[provider.tokens] + path, data=form, timeout=15)
+
+
 async def _grant(context: Environment, provider: OAuthProvider, grant_type: str, **form: str) -> dict[str, Any]:
     client = dict(zip(("client_id", "client_secret"), (context.settings[s] for s in provider.client), strict=False))
-    url, fields = context.settings[provider.tokens] + provider.token_path, {"grant_type": grant_type, **client, **form}
-    for pause in (*RETRY_PAUSES, 0):
-        try:
-            response = await context.use(ServiceClient).client.post(url, data=fields, timeout=15)
-            trouble = f"error {response.status_code}"
-            trouble += f": {refusal(response)}" if response.is_error else ""
-            if response.status_code < 500 and response.status_code != 429:
-                reply: dict[str, Any] = response.json()
-                break
-        except (httpx.HTTPError, ValueError) as error:
-            trouble = type(error).__name__
-        await asyncio.sleep(pause)
-    else:
-        raise NoToken(f"{provider.name}'s sign-in service did not answer ({trouble}). Try again later.")
+    fields = {"grant_type": grant_type, **client, **form}
+    no_answer = f"{provider.name}'s sign-in service did not answer"
+    try:
+        response = await retried(lambda: _post(context, provider, provider.token_path, fields), RETRY_PAUSES)
+        trouble = f"error {response.status_code}" + (f": {refusal(response)}" if response.is_error else "")
+        if response.is_server_error or response.status_code == 429:
+            raise NoToken(f"{no_answer} ({trouble}). Try again later.")
+        reply: dict[str, Any] = response.json()
+    except (httpx.HTTPError, ValueError) as error:
+        raise NoToken(f"{no_answer} ({type(error).__name__}). Try again later.") from None
     if reply.get("access_token"):
         return reply
     said = shorten(str(reply.get("error_description") or reply.get("error") or trouble), 200)
@@ -141,10 +141,7 @@ async def sign_in(
     (accounts := Accounts(context, provider)).hide(account)
     if not account.refresh_token:
         raise Problem(f"{provider.name} gave no lasting access. Remove the app at {provider.apps_page}, and try again.")
-
-    async def authorize(_context: Environment, _refused: bool) -> Mapping[str, str]:
-        return {"Authorization": f"Bearer {account.access_token}"}
-
+    authorize = bearer(lambda _: account.access_token)
     api = Service(provider.name, provider.api, authorize, "Check that your app allows this account, and try again.")
     account = replace(account, name=(await api.get(context, provider.profile[0]))[provider.profile[1]])
     async with accounts.locked():
@@ -161,6 +158,6 @@ async def sign_out(context: Environment, provider: OAuthProvider, name: str) -> 
         await accounts.remove(account := accounts.named(name))
     if provider.revoke_path and account.refresh_token:
         with contextlib.suppress(httpx.HTTPError):
-            url, form = context.settings[provider.tokens] + provider.revoke_path, {"token": account.refresh_token}
-            return account, (await context.use(ServiceClient).client.post(url, data=form, timeout=15)).is_success
+            response = await _post(context, provider, provider.revoke_path, {"token": account.refresh_token})
+            return account, response.is_success
     return account, not account.refresh_token

@@ -9,7 +9,7 @@ CHANGED_SINCE = "It has been changed again since, so I left it as it is."
 
 
 def counted(count: int, thing: str) -> str:
-    return f"{count} {thing}{'s' * (count != 1)}"
+    return f"1 {thing}" if count == 1 else f"{count} {thing}s"
 
 
 def joined(names: Iterable[str]) -> str:
