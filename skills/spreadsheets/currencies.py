@@ -24,6 +24,13 @@ _SIDES = [
         "EXPENSE/INCOME WITHDRAWAL/DEPOSIT AUSGABE/EINNAHME РАСХОД/ПРИХОД 借/贷 支出/收入 支出/収入 مدين/دائن"
     ).split()
 ]
+_NO_SIDE = re.compile(r"\bdat(?:e|um)|balance|saldo|solde|日期|余额", re.IGNORECASE)
+
+
+def _are_sides(labels: set[str]) -> bool:
+    """A third label may mark transfers, though not among single letters, which could be grades."""
+    words = {label.rstrip(".").partition(" ")[0] for label in labels}
+    return any(pair <= words and len(labels) <= (2 if pair < set("CDHS") else 3) for pair in _SIDES)
 
 
 def _words(name: str) -> set[str]:
@@ -71,12 +78,13 @@ class Money:
     def _without_signs(self) -> dict[str, str]:
         """Some banks write every amount as positive, and its direction in a column beside it."""
         columns = list(self.columns.items())
-        side = next((name for name, c in columns if {text.rstrip(".") for text in c.labels()} in _SIDES), "")
+        side = next((name for name, c in columns if _are_sides(c.labels())), "")
         # A column of debits alone has gaps.
         full = [i for i, (_, c) in enumerate(columns) if side and c.kind == "number" and not c.kinds["missing"]]
         for record in self.records() if full else ():
             full = [i for i in full if not (type(record[i]) in (int, float) and record[i] < 0)]
-        return {name: side for i in full if not _NO_AMOUNT.search((name := columns[i][0]).casefold())}
+        names = (columns[i][0] for i in full)
+        return {name: side for name in names if not (_NO_AMOUNT.search(name.casefold()) or _NO_SIDE.search(name))}
 
     def _set_apart(self, index: int, name: str) -> None:
         title = f"{name}_currency"

@@ -107,9 +107,13 @@ class _Shape:
         return ("date" in kinds or kinds.count("text") > 1) and not self._lacking(row)
 
 
-def footer(rows: list[Row], totals: list[int], most: int, recent: "Recent") -> tuple[list[int], list[int]]:
-    """Of a table's last rows, those that are not data, and those that may not be. `totals` lie among or under them."""
-    gaps = [index for index in range(1, len(rows)) if rows[index][0] > rows[index - 1][0] + 1]
+def footer(
+    rows: list[Row], totals: list[int], inner: set[int], most: int, recent: "Recent"
+) -> tuple[list[int], list[int]]:
+    """Of a table's last rows, those that are not data, and those that may not be. `totals` lie among or under them.
+
+    The rows in `inner`, such as a group's heading, were set aside without making a gap."""
+    gaps = [i for i in range(1, len(rows)) if any(n not in inner for n in range(rows[i - 1][0] + 1, rows[i][0]))]
     shape = _Shape(rows[: max(gaps[0] if gaps else len(rows) - 1, len(rows) - most, 1)])
     closed = next((index for index, (number, _) in enumerate(rows) if totals and number > totals[-1]), len(rows))
 

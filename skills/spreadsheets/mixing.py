@@ -92,7 +92,7 @@ class _OneCurrencyAdder:
 
     def _count(self, value: Any, currency: Any, change: int) -> None:
         if value and currency is not None:  # Zero is the same in all.
-            key = str(currency).upper()
+            key = str(currency) if self._by in self._mixing.sides else str(currency).upper()
             self._counts[key] = self._counts.get(key, 0) + change
 
     def step(self, value: Any, currency: Any, by: str) -> None:

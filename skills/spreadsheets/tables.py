@@ -226,7 +226,8 @@ class Table:
         if judged and held:
             start = held[0][0]
             totals = [number for number, what in self.aside.items() if what == "total" and number > start]
-            under, doubtful = footer(held, totals, EDGE, self._recent)
+            inner = {number for number, what in self.aside.items() if what in ("subtotal", "balance")}
+            under, doubtful = footer(held, totals, inner, EDGE, self._recent)
             self.aside |= dict.fromkeys(under, "under the table")
             self._set_apart = doubtful
             self._find_subtotals(start)

@@ -111,7 +111,7 @@ def test_subtotals_that_cannot_be_told_are_refused(tmp_path):
 def test_debits_and_credits_without_signs_are_not_added_up(tmp_path, out, into):
     rows = f"Item,Amount,Side\nRent,100,{out}\nPay,500,{into}\nTea,20,{out}\n"
     path = saved(tmp_path, rows)
-    with pytest.raises(Problem, match=r'debits and credits.*GROUP BY "Side"'):
+    with pytest.raises(Problem, match=rf'debits and credits.*{out}.*GROUP BY "Side"'):
         answer(path)
     assert answer(path, f"sum(CASE Side WHEN '{out}' THEN -Amount ELSE Amount END)") == "380"
     assert query(path, "SELECT sum(Amount) FROM data WHERE Item != 'Pay'").endswith("\n120")
@@ -119,10 +119,19 @@ def test_debits_and_credits_without_signs_are_not_added_up(tmp_path, out, into):
     assert answer(saved(tmp_path, rows.replace("100", "-100").replace("20", "-20"))) == "380"
 
 
+def test_sides_with_transfers_among_them_and_grades_that_are_none(tmp_path):
+    with pytest.raises(Problem, match="debits and credits"):
+        answer(saved(tmp_path, "Amount,Side\n5,支出\n7,收入\n9,不计收支\n"))
+    assert answer(saved(tmp_path, "Amount,Grade\n5,B\n7,C\n9,D\n")) == "21"
+    assert "no signs" not in query(
+        saved(tmp_path, "Date,Amount,Balance,Side\n20260115,-5,9,DR\n20260116,7,16,CR\n"), ""
+    )
+
+
 @pytest.mark.parametrize(
     "rows",
     [
-        [("Home", "=SUM(B3:B4)"), ("Rent", 900), ("Power", 100), ("Car", "=SUM(B6:B7)"), ("Fuel", 80), ("Tyre", 20)],
+        [("Home", "=SUM(B3:B4)"), ("Rent", 900), ("Power", 100), ("Car", "=SUM(B6:B7)"), ("Fuel", 80), ("Tax", 20)],
         [("Rent", 900), ("Power", 100), ("Home", "=SUBTOTAL(9,B2:B3)"), ("Fuel", 100), ("Car", "=SUM($B$5:$B$5)")],
         [("Rent", 900), ("Food", 200), (None, "=SUM(B2:B3)"), ("Income", 2000), ("Left", "=B5-B4")],
         [("Rent", 900, None, 1), ("Food", 150, None, 2), ("Bus", 50, None, "=SUM(D2:D3)")],
