@@ -15,10 +15,11 @@ UNSENT = Note(
     "[What you wrote beside your calls was not sent to the owner. If it holds news, give that news now. "
     f"If not, answer with {SILENCE} alone. Call nothing.]"
 )
-_WORD = r"NO\\?[_ ]?(?:NEWS|REPLY)|HEARTBEAT\\?_OK|SILENT"
+_WORD = r"NO\\?[-_ ]?(?:NEWS|REPLY)|HEARTBEAT\\?_OK|SILENT"
 _SILENT = re.compile(rf"[\W_]*(?:{_WORD})[\W_]*", re.I)
 _TOKEN = re.compile(
-    r"""(?<!\w)[*_`"'(\[<]* NO\\?_NEWS (?!_*[^\W_]) [*_`"')\]>]* [.!:]?
+    r"""^```\w*\n NO_NEWS \n```$
+    | (?<![a-z0-9_])[*_`"'(\[<]* NO\\?_NEWS (?!_*[a-z0-9]) [*_`"')\]>]* [.!:]?
     | ^[*_`\[ ]* (?-i:NO\ NEWS|NO\\?_REPLY|HEARTBEAT\\?_OK) [*_`\]. ]*$""",
     re.I | re.M | re.X,
 )
@@ -75,18 +76,20 @@ def without_token(text: str) -> str:
 
 
 def _steps(tx: Tx, turn: Turn) -> list[Message]:
-    written = (row for row in history.stored(tx, turn.conversation, turn.id) if row.role == "assistant")
-    return [step for row in written if (step := history.read(tx, row)).calls]
+    """Of failed attempts too, which are earlier turns. After UNSENT, the model has given its earlier words again."""
+    rows = history.stored(tx, turn.conversation)
+    start = max((place for place, row in enumerate(rows) if UNSENT in row.message.parts), default=0)
+    return [step for row in rows[start:] if row.role == "assistant" and (step := history.read(tx, row)).calls]
 
 
 def _sent(tx: Tx, turn: Turn) -> list[str]:
-    return [item.text for item in outbox.items(tx, conversation=turn.conversation, turn=turn.id) if not item.prompt]
+    return [item.text for item in outbox.items(tx, conversation=turn.conversation) if not item.prompt]
 
 
 def _asides(tx: Tx, turn: Turn, answer: str) -> list[str]:
     """A model often writes its report, tidies up with a call, and ends with "Done"."""
     steps, sent = _steps(tx, turn), _sent(tx, turn)
-    reads = {call.call_id for call in turns.calls_of(tx, turn.id) if call.read_only}
+    reads = {call.call_id for call in turns.calls_in(tx, turn.conversation) if call.read_only}
     # Until its last look at the world, the model has nothing to report.
     looks = ((place, call) for place, step in enumerate(steps) for call in step.calls if call.id in reads)
     last_look = max((place for place, call in looks if not _prepares(call)), default=-1)

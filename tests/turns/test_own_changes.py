@@ -59,6 +59,20 @@ async def test_news_beside_a_look_at_the_jobs_arrives_when_the_job_then_ends_its
     assert (await approve_any(stopped.chat(), NEWS)).startswith(NEWS)
 
 
+@pytest.mark.parametrize("failures", [1, 3])
+async def test_news_from_an_attempt_that_then_failed_arrives(stopped, failures):
+    write_jobs(stopped, "## Startup\nquiet: yes\nWatch the price.\n")
+    refused = [says("Insufficient balance", status=402)] * failures
+    stopped.script(Reply(NEWS, [("automation_delete", {"job": "1"})]), *refused, says("It is done."))
+    await stopped.start()
+    for attempts in range(1, min(failures, 2) + 1):
+        waiting = f"SELECT 1 FROM runs WHERE state = 'queued' AND attempts = {attempts}"
+        await eventually(lambda sql=waiting: stopped.rows(sql))
+        stopped.rows("UPDATE runs SET start_at = 1")
+        await stopped.restart()
+    await eventually(lambda: any(NEWS in text for text in stopped.chat().texts()))
+
+
 async def test_the_token_is_not_sent_through_a_tool(stopped):
     write_jobs(stopped, "## Startup\nquiet: yes\nWatch the price.\n")
     (stopped.files / "prices.txt").write_text("90")

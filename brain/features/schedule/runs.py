@@ -205,6 +205,8 @@ def on_ended(tx: Tx, ended: Ended, zone: Callable[[], tzinfo]) -> None:
             retry_at = tx.now + RETRY_SECONDS[run.attempts - 1]
             run_rows.update(tx, run.id, state="queued", start_at=retry_at, error=tx.mask(ended.text))
         else:
+            if news := results.of(tx, ended.turn, ""):  # The job may have ended itself before it failed.
+                outbox.add(tx, ended.conversation.chat, news, conversation=ended.conversation.id, turn=ended.turn.id)
             _fail(tx, job, run, ended.conversation.chat, ended.text)
         tx.emit(jobs.CHANGED, None)
 
