@@ -64,6 +64,7 @@ async def test_an_outage_is_told_apart_with_its_wait(api, step, wait):
         (refusal(QUOTA, 429, code="insufficient_quota"), "no credit left"),
         (refusal("Free allocated quota exceeded.", 429, code="insufficient_quota"), "no credit left"),
         (refusal("The postpaid bill is overdue.", 429, code="PostpaidBillOverdue"), "no credit left"),
+        (refusal("余额不足", 429, code="1113"), "no credit left"),
     ],
 )
 async def test_a_spent_quota_is_final(api, step, sentence):
@@ -95,6 +96,7 @@ async def test_qwen_is_asked_again_when_it_only_throttles(api):
         refusal("Invalid prompt: your prompt was flagged as potentially violating our usage policy."),
         refusal("This model requires moderation. Your input was flagged for violence", 403),
         refusal("input new_sensitive (1026)", 500),
+        refusal("The content you provided or machine outputted is blocked.", 451, code="censorship_blocked"),
         Say(error={"message": "Output blocked by content filtering policy"}),
     ],
 )

@@ -39,6 +39,9 @@ def in_pieces(content, seed):
         ("Hm, so. </think> Yes.", " Yes."),
         ("Try `a`.\n```\nb\n```\nSo.\n</mm:think>\n\nYes.", "Yes."),
         ("Yes.\n</think>", "Yes."),
+        ("<Thought>Hm.</Thought>Yes.<|im_end|>", "Yes."),
+        ("<|START_THINKING|>Hm.<|END_THINKING|><|START_RESPONSE|>Yes.<|END_RESPONSE|>", "Yes."),
+        ("It is <|begin_of_box|>42<|end_of_box|>.<｜end▁of▁sentence｜>", "It is 42."),
         *(
             (text, text)
             for text in (
@@ -46,6 +49,8 @@ def in_pieces(content, seed):
                 "Like so:\n```\n<think>\n</think>\n<tool_call>{}\n```\nSee?",
                 "The tag </think> ends it, as does the other </mm:think>.",
                 "A <tool_call> tag wraps each call.",
+                "The token <|im_end|> ends a turn, as `<eos>` does.",
+                "max(1, 2)",
                 '{"name": "Ada", "arguments": 3}',
                 "a[0] < b[1], <3 and [x](y)",
             )
@@ -86,6 +91,7 @@ async def test_nor_is_one_whose_name_says_that_it_will(api):
         f"<tool_call>\n{CALL}\n</tool_call>",
         f"<tool_call>{CALL}",
         f"[TOOL_CALLS][{CALL}]",
+        f"<TOOLCALL>[{CALL}]</TOOLCALL>",
         '<|python_tag|>{"name": "look", "parameters": {"q": "12"}}',
         "<tool_call>\n<function=look>\n<parameter=q>\n12\n</parameter>\n</function>\n</tool_call>",
         '<minimax:tool_call>\n<invoke name="look">\n<parameter name="q">12</parameter></invoke></minimax:tool_call>',
@@ -119,6 +125,11 @@ async def test_such_calls_go_back_to_any_provider_as_real_ones(api, text, count)
         'Now.]<]minimax[>[<tool_call>\n]<]minimax[>[<invoke name="look">]<]minimax[>[<q>12]<]minimax[>[</q>',
         '<|tool_calls_section_begin|><|tool_call_begin|>functions.look:0<|tool_call_argument_begin|>{"q": "12"}',
         f"```json\n{CALL}\n```",
+        '<xai:function_call name="look"><argument name="q">12</argument></xai:function_call>',
+        '<|channel|>commentary to=functions.look <|constrain|>json<|message|>{"q": "12"}<|call|>',
+        '<|tool_call_start|>[look(q="12")]<|tool_call_end|>',
+        '[look(q="12")]',
+        '```tool_code\nprint(default_api.look(q="12"))\n```',
     ],
 )
 async def test_a_call_that_cannot_be_run_is_asked_for_again(api, text):

@@ -95,7 +95,7 @@ class Draft:
             self.calls = [PartialCall("", name, [arguments]) for name, arguments in found]
             if marked and not found:
                 self.malformed_call = "surely"
-            elif not found and text_calls.is_fenced_call(text, tools):
+            elif not found and text_calls.may_be_a_call(text, tools):
                 self.malformed_call = "perhaps"
         if text and not self.malformed_call:
             self.visible.show_the_rest()

@@ -24,6 +24,7 @@ _OVERFLOW = re.compile(
 _NO_CREDIT = re.compile(
     r"insufficient( quota|.balance|.credit|.fund)|credit balance|exceeded_current_quota|billing_error|arrearage"
     r"|available credits|any credits|spending limit|api usage limits|bill.?overdue|free allocated quota|freetieronly"
+    r'|"code": "?1113\b'  # Z.ai's, whose words may be Chinese
 )
 # Alibaba's limit on tokens a minute has OpenAI's code for an empty account. These words show it behind a gateway.
 _THROTTLED = re.compile(r"allocated quota exceeded|error-code#token-limit|throttling\.")
@@ -35,7 +36,7 @@ _FILTERED = re.compile(
     r"content.?(filter|policy|management policy|exists risk|moderation)|data.?inspection.?failed|inappropriate content"
     r"|considered high risk|(unsafe or|potentially) sensitive content|new_sensitive|prohibited.content"
     r"|(was|been) flagged|violat\w+ (our )?usage (polic|guideline)|limited access to this content|cyber_policy"
-    r'|safety_check_type|"code": "?1301\b'
+    r'|safety_check_type|censorship_blocked|"code": "?1301\b'
 )
 _BAD_KEY = re.compile(r"(invalid|incorrect|valid).(x-)?api.key|api.key.(not valid|invalid|expired)")
 _UNSUPPORTED = re.compile(r"not support|n't support|unsupported|only supported|no endpoints|unknown variant|mmproj")

@@ -9,16 +9,18 @@ from brain.core.base.messages import Json, ToolSchema
 
 _PREFIX = r"(?:[a-z]{1,12}:|[|｜]{1,2}DSML[|｜]{1,2})?"
 CALL_MARKER = (
-    rf"<{_PREFIX}(?:tool_calls?|function_calls?|tool_use)>|<{_PREFIX}invoke(?= )|<function=|\[TOOL_CALLS?\]"
-    r"|<[|｜](?:tool.calls?.(?:section.)?begin|python_tag|tool_call)[|｜]?>|\]<\]minimax\[>\["
+    rf"<{_PREFIX}(?:tool_calls?|function_calls?|tool_use|TOOLCALL)>|<{_PREFIX}(?:invoke|function_call)(?= )|<function="
+    r"|<[|｜](?:tool.calls?.(?:section.)?(?:begin|start)|python_tag|tool_call)[|｜]?>|\]<\]minimax\[>\["
+    r"|\[TOOL_CALLS?\]|<\|channel\|>commentary(?= )"
 )
-_CALL = re.compile(rf"(?:{CALL_MARKER})\s*(?:[<\[\]{{]|name=|[\w.:-]+\s*[<>\[{{(]|[\w.:-]+\n|\Z)")
+_CALL = re.compile(rf"(?:{CALL_MARKER})\s*(?:[<\[\]{{]|name=|to=|[\w.:-]+\s*[<>\[{{(]|[\w.:-]+\n|\Z)")
 _INVOKE = re.compile(rf'<function=([\w.-]+)>|<{_PREFIX}invoke name="([\w.-]+)">')
 _END_OF_INVOKE = re.compile(rf"</function>|</{_PREFIX}invoke>")
 _PARAMETER = re.compile(rf'\s*<{_PREFIX}parameter(?:=([\w-]+)| name="([\w-]+)"[^>]{{0,40}})>')
 _END_OF_PARAMETER = re.compile(rf"</{_PREFIX}parameter>")
 _TAGS = re.compile(rf"(?:\s|{CALL_MARKER}|</[\w:]+>)*")
 _FENCED = re.compile(r"```(?:json)?\s(.*)```", re.DOTALL)
+_AS_CODE = re.compile(r"(?:```tool_(?:code|call)\s+)?\[?(?:print\()?(?:default_api\.)?(\w+)\(.*\)[\]\s`]*", re.DOTALL)
 _JSON = json.JSONDecoder(strict=False)
 
 TextCalls = list[tuple[str, str]]
@@ -47,8 +49,10 @@ def read_bare(text: str, tools: Sequence[ToolSchema]) -> TextCalls:
     return calls if {name for name, _ in calls} <= {tool.name for tool in tools} else []
 
 
-def is_fenced_call(text: str, tools: Sequence[ToolSchema]) -> bool:
-    """A call inside a code block may be meant as an example, so it is never run."""
+def may_be_a_call(text: str, tools: Sequence[ToolSchema]) -> bool:
+    """A call inside a code block, or written as Python, may be meant as an example, so it is never run."""
+    if code := _AS_CODE.fullmatch(text.strip()):
+        return any(tool.name == code[1] for tool in tools)
     return bool((fenced := _FENCED.fullmatch(text.strip())) and read_bare(fenced[1], tools))
 
 

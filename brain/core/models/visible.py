@@ -5,14 +5,21 @@ from collections.abc import Callable
 
 from brain.core.models.text_calls import CALL_MARKER, is_call
 
-_NAME = r"(?:[a-z]{1,12}:)?(?:think|thinking|thought|reasoning)"
-_OPENING = rf"<{_NAME}>|\[THINK\]|◁think▷|<\|channel>thought|<\|channel\|>analysis"
-_CLOSING = rf"</{_NAME}>|\[/THINK\]|◁/think▷|<channel\|>|<\|channel\|>final<\|message\|>"
+_NAME = r"(?:[a-z]{1,12}:)?(?i:think|thinking|thought|reasoning)"
+_OPENING = rf"<{_NAME}>|\[THINK\]|◁think▷|<\|START_THINKING\|>|<\|channel>thought|<\|channel\|>analysis"
+_CLOSING = rf"</{_NAME}>|\[/THINK\]|◁/think▷|<\|END_THINKING\|>|<channel\|>|<\|channel\|>final<\|message\|>"
+# Tokens of a chat template, which its server should have taken out.
+_STRAY = (
+    r"<[|｜](?:im_end|eot_id|endoftext|end▁of▁sentence|return|user|observation|(?:begin|end)_of_box"
+    r"|(?:START|END)_RESPONSE)[|｜]>|<eos>|<end_of_turn>"
+)
 _END_OF_REASONING = re.compile(_CLOSING)
-_TOKEN = re.compile(rf"(?P<ticks>`+)|(?P<line>\n)|(?P<open>{_OPENING})|(?P<close>{_CLOSING})|(?P<call>{CALL_MARKER})")
+_TOKEN = re.compile(
+    rf"(?P<ticks>`+)|(?P<line>\n)|(?P<open>{_OPENING})|(?P<close>{_CLOSING})|(?P<stray>{_STRAY})|(?P<call>{CALL_MARKER})"
+)
 # The end of a piece that the next one may turn into a token. A closing tag also waits for what follows it.
 _UNFINISHED = re.compile(
-    rf"(?:`+|(?:{_CLOSING}) ?|\](?:<(?:\][a-z]*(?:\[>?)?)?)?|[<\[◁][^\s<>\]]*"
+    rf"(?:`+|(?:{_CLOSING}|{_STRAY}) ?|\](?:<(?:\][a-z]*(?:\[>?)?)?)?|[<\[◁][^\s<>\]]*"
     r"|<\|channel\|?>[a-z]*(?:<[|a-z]*)?)\Z"
 )
 _LONGEST_TOKEN = 48
@@ -113,6 +120,7 @@ class Visible:
     def _handle_token(self, token: re.Match[str], following: str) -> bool:
         """Acts on a token. Returns False if it is part of the answer."""
         kind, word = token.lastgroup, token[0]
+        in_a_sentence = _WORD_BEFORE.search(self._tail) and _SENTENCE_GOES_ON.match(following)
         if kind == "line":
             self._span = 0
         elif kind == "ticks":
@@ -129,8 +137,9 @@ class Visible:
             self._reasoning = first or (self._blank_line and word not in self._prompt_text())
             self._mentioned_opening_tag |= not self._reasoning
             return self._reasoning
+        elif kind == "stray":
+            return not in_a_sentence and word not in self._prompt_text()
         elif kind == "close":
-            in_a_sentence = _WORD_BEFORE.search(self._tail) and _SENTENCE_GOES_ON.match(following)
             if self._mentioned_opening_tag or in_a_sentence or (not self._blank_line and word in self._prompt_text()):
                 return False
             self._start_again()
