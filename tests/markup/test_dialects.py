@@ -27,7 +27,7 @@ EVERY = pytest.mark.parametrize("dialect", [telegram, whatsapp, slack], ids=["te
         ("![cat](files/cat.png)", *["cat (files/cat.png)"] * 3),
         ("> a\n>> b", "<blockquote>a\n\nb</blockquote>", "> a\n\n> b", "> a\n\n> b"),
         ("1. a\n1. b\n   - c", "1. a\n2. b\n    • c", "1. a\n2. b\n    • c", "1. a\n2. b\n    - c"),
-        ("1984.", "1984. ", "1984. ", "1984. "),
+        ("1984.", "1984.", "1984.", "1984\\."),
     ],
 )
 def test_each_dialect(markdown, html, chat, standard):

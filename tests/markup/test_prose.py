@@ -87,6 +87,10 @@ HKLM\* and HKEY_CURRENT_USER\*
 write &amp; for &, &lt;b&gt; for a tag, and &#39; or &nbsp; too
 ?a=1&copy;b
 Use the <br> tag
+42.
+3 *4 = 12 and 5* 6 = 30
+[x+1](x-1) = 0 and [1, 2](3)
+oops >_< sorry -_- and ^_^
 https://example.org/pkg/__init__.py.
 """.strip().splitlines()
 
