@@ -59,6 +59,10 @@ async def test_retry_tells_changed_instructions_as_they_are_now(chat, server):
     await answer(chat, "/retry", "pong-two")
     last = server.model.requests[-1].last
     assert "like a librarian" in last and "like a sailor" not in last
+    await answer(chat, "ping-three", "pong-three")
+    await answer(chat, "/undo", "forgotten")
+    await answer(chat, "ping-four", "pong-four")
+    assert "has changed" not in server.model.requests[-1].last
 
 
 async def test_the_model_knows_when_a_message_was_written_and_that_time_has_passed(stopped, tmp_path):

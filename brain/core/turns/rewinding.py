@@ -12,9 +12,10 @@ from brain.core.turns import control, instructions
 
 
 def undo(tx: Tx, conversation: Conversation) -> None:
-    history.remove(tx, conversation.id, (row.id for row in _last_turn(tx, conversation)))
-    # A removed message may have carried a notice of changed instructions, which must then be given again.
-    conversations.set_sections_seen(tx, conversation.id, {})
+    rows = _last_turn(tx, conversation)
+    history.remove(tx, conversation.id, (row.id for row in rows))
+    if any(instructions.is_change(part) for row in rows for part in load_parts(row.parts)):
+        conversations.set_sections_seen(tx, conversation.id, {})  # The notice must be given again.
 
 
 def retry(tx: Tx, conversation: Conversation) -> None:
