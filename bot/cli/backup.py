@@ -47,10 +47,8 @@ def command(target: str) -> None:
     except OSError as error:
         cure = "Check the permissions and the free space there. No backup was made."
         raise Problem(f"Cannot use {error.filename or target} ({error.strerror}). {cure}") from None
-    click.echo(
-        f"Saved {saved.files:,} files, {path.stat().st_size / 10**6:.1f} MB. Keep it private: it holds your keys.",
-        err=True,
-    )
+    megabytes = max(path.stat().st_size / 10**6, 0.1)  # "0.0 MB" would read as an empty backup
+    click.echo(f"Saved {saved.files:,} files, {megabytes:.1f} MB. Keep it private: it holds your keys.", err=True)
     click.echo(path)
     _name_what_is_missing(saved)
 

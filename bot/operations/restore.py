@@ -47,7 +47,7 @@ def restore(home: Home, source: IO[bytes], tables: Sequence[Table], *, replace: 
         in_use = any(map(_holds_anything, present))
         if in_use and not replace:
             raise Problem(
-                f"{home.root} is in use. Add --replace, which sets what is there aside, "
+                f"{home.root} is not empty. Add --replace, which sets what is there aside, "
                 f"or set WOLFEEL_HOME to a new folder. {_UNCHANGED}"
             )
         # Inside the home, which may be a mounted volume that cannot itself be renamed.

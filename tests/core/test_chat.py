@@ -146,3 +146,5 @@ async def test_one_server_for_each_home_and_a_newer_journal_is_left_alone(server
     before = (server.home / "state.db").read_bytes()
     assert "newer Wolfeel" in (await server.run("serve")).stderr
     assert (server.home / "state.db").read_bytes() == before
+    (server.home / "state.db").write_bytes(before[:20_000])
+    assert "It is damaged. Run `wolfeel restore" in (await server.run("serve")).stderr

@@ -92,7 +92,7 @@ async def test_with_no_server_it_sends_and_leaves_waiting_messages_to_the_next_s
     stopped.model.script = able
     stopped.chat().say("ping")
     table, printed = await live(stopped)
-    sent = dict.fromkeys(("message with markup", "file", "voice note", "button"), "ok")
+    sent = dict.fromkeys(("message with markup", "file", "voice note", "button, only sent"), "ok")
     assert results(table, "Telegram") == {"receiving": "skipped"} | sent
     assert stopped.telegram.sent[-1].buttons and not stopped.telegram.called("getUpdates")
     assert "5, none of them paid" in printed
@@ -184,9 +184,11 @@ async def test_a_model_that_only_seems_to_work_is_found_out(stopped, trigger, re
     assert {name: found for (_, name), found in table.items() if found[0] != "ok"} == {check: expected}
 
 
-async def test_it_keeps_to_the_budget(stopped):
+async def test_it_keeps_to_the_budget_and_names_a_cut_connection(stopped):
     stopped.env |= {"MODEL_NAME": "gpt-4o", "DAILY_BUDGET_USD": "0"}
+    stopped.telegram.offline = True
     table, _ = await live(stopped)
+    assert table["Telegram", "message with markup"] == ("FAILED", "the connection failed")
     assert results(table, "Model") == {"streamed tool call": "skipped"} and not stopped.model.requests
 
 

@@ -321,7 +321,10 @@ def _open(path: Path) -> sqlite3.Connection:
         numbering.carry_on(connection, path, new=new)
     except sqlite3.DatabaseError as error:
         connection.close()
-        raise Problem(f"Cannot open {path}: {error}. Free some disk space, or restore it from a backup.") from None
+        cure = "It is damaged. Run `wolfeel restore --replace BACKUP`, or move it aside to start without conversations"
+        if isinstance(error, sqlite3.OperationalError):
+            cure = "Check its permissions, and free some disk space"
+        raise Problem(f"Cannot open {path}: {error}. {cure}.") from None
     finally:
         os.close(folder)
     return connection

@@ -56,7 +56,7 @@ class ChannelTrials:
                 rows.append(await attempt(part, "button, pressed", self._press(chat, wait), wait + 10))
             else:
                 text, button = "This button is only for show.", Button("A button", "doctor")
-                rows.append(await attempt(part, "button", _send(channel, chat, text, buttons=(button,))))
+                rows.append(await attempt(part, "button, only sent", _send(channel, chat, text, buttons=(button,))))
         return rows
 
     async def _receiving(self, channel: Channel) -> None:

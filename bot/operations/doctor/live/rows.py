@@ -33,6 +33,7 @@ _CAUSES = (
     (r"\b401\b|unauthori[sz]ed|refused (the|access)\b.{0,12}(login|key|token|password|credential)"
      r"|not accept|wants an api key|sign.in|authentication", "the key, password or sign-in is refused"),
     (r"cannot be reached|could not connect|was not found\. check its spelling", "cannot be reached"),
+    (r"(Connect|Read|Protocol)Error|broke off", "the connection failed"),
     (r"no progress|silent|did not answer|timed out|did not finish", "no answer in time"),
     (r"limiting|asks to wait|pause|\b429\b", "rate limited"),
     (r"failing or overloaded|\b(error|http|answered) 5\d\d", "the other side is failing"),
