@@ -7,6 +7,7 @@ from pathlib import Path
 
 from brain.core.base.errors import Problem
 from brain.toolkit.formats.decoding import decode
+from brain.toolkit.formats.paging import fitting
 from skills.archives.entries import Entry, matches, note, open_archive, tidy
 
 MOST_TEXT_BYTES = 32 * 2**20
@@ -23,7 +24,8 @@ def listing(path: Path, encoding: str, glob: str, offset: int, limit: int, room:
     if glob:
         files = [entry for entry in files if matches(entry.name, [glob])]
         head += f"\n{len(files):,} match {glob}."
-    lines = _fitting([_line(entry) for entry in files[offset : offset + limit]], room - len(head))
+    lines = [_line(entry) for entry in files[offset : offset + limit]]
+    lines = fitting(lines, room - len(head)) or lines[:1]
     end = offset + len(lines)
     more = [f"[{len(files) - end:,} more. Go on with offset={end}.]"] if end < len(files) else []
     return "\n".join([head, *lines, *more])
@@ -33,7 +35,8 @@ def read(path: Path, encoding: str, password: str, name: str, start: int, end: i
     if (text := decode(_content(path, encoding, password, tidy(name)))) is None:
         raise Problem(f"{name} is a binary file. Use archive_extract, then a tool for its format.")
     every = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
-    if not (shown := _fitting(every[start - 1 : end], room)):
+    wanted = every[start - 1 : end]
+    if not (shown := fitting(wanted, room) or wanted[:1]):
         raise Problem(f"{name} has {len(every):,} lines, and none in that range.")
     last = start + len(shown) - 1
     more = f" Go on with start_line={last + 1}." if last < len(every) else ""
@@ -58,12 +61,3 @@ def _line(entry: Entry) -> str:
     marks = (["encrypted"] if entry.encrypted else []) + ([entry.kind] if entry.kind != "file" else [])
     name = entry.name if entry.name.isprintable() else repr(entry.name)
     return f"{name}  ({', '.join([f'{entry.size:,} bytes', date, *marks])})"
-
-
-def _fitting(lines: list[str], room: int) -> list[str]:
-    """Whole lines, and at least one."""
-    for count, line in enumerate(lines):
-        room -= len(line) + 1
-        if room < 0:
-            return lines[: max(count, 1)]
-    return lines

@@ -12,6 +12,7 @@ from brain.core.base.files import list_resolved, open_resolved
 from brain.core.base.masks import NO_MASKS, Masks
 from brain.core.base.paths import Paths
 from brain.toolkit.formats.decoding import guess_note
+from brain.toolkit.formats.paging import fitting
 from skills.filesystem.text import Text
 
 # The end of a larger file is numbered backwards, so that the rest of it need not be read.
@@ -86,14 +87,10 @@ def _numbered(window: str, first: int, wanted: Slice, size: int) -> str:
 def read_folder(paths: Paths, folder: Path, wanted: Slice) -> str:
     entries = [entry for entry in list_resolved(folder) if not paths.is_private(folder / entry[0])]
     skip = wanted.offset - 1 if wanted.offset > 0 else max(len(entries) + wanted.offset, 0)
-    shown = [f"[The folder {folder} has {len(entries):,} entries.]"]
-    room = wanted.room - len(shown[0])
-    for number, (name, status) in enumerate(entries[skip:], skip + 1):
-        kind = {stat.S_IFDIR: "/", stat.S_IFLNK: " (link)"}.get(stat.S_IFMT(status.st_mode))
-        row = name + (kind or f" ({status.st_size:,} bytes)")
-        room -= len(row) + 1
-        if room < 0 or len(shown) - 1 == wanted.limit:
-            shown.append(f"[More follows: read with offset={number}.]")
-            break
-        shown.append(row)
-    return "\n".join(shown)
+    head, kinds = f"[The folder {folder} has {len(entries):,} entries.]", {stat.S_IFDIR: "/", stat.S_IFLNK: " (link)"}
+    chosen = entries[skip:][: wanted.limit]
+    rows = (name + kinds.get(stat.S_IFMT(status.st_mode), f" ({status.st_size:,} bytes)") for name, status in chosen)
+    shown = fitting(rows, wanted.room - len(head))
+    if skip + len(shown) < len(entries):
+        shown.append(f"[More follows: read with offset={skip + len(shown) + 1}.]")
+    return "\n".join([head, *shown])

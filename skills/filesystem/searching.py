@@ -13,6 +13,7 @@ from brain.core.base.files import open_resolved
 from brain.core.base.masks import Masks
 from brain.core.base.paths import Paths
 from brain.toolkit.formats.decoding import BLOCK, encoding_of
+from brain.toolkit.formats.paging import fitting
 from skills.filesystem.text import Text
 from skills.filesystem.walking import Walk
 
@@ -40,7 +41,7 @@ def find_names(paths: Paths, root: Path, pattern: str, ignored: bool, limit: int
         if time.monotonic() > deadline:
             notes.append(_OUT_OF_TIME)
             break
-    shown = [name for _, name in sorted(newest, reverse=True) if (room := room - len(name) - 1) >= 0]
+    shown = fitting((name for _, name in sorted(newest, reverse=True)), room)
     if count > len(shown):
         notes.append(f"[These are the newest {len(shown)} of {count:,}. Narrow the pattern or the path.]")
     nothing = f"No file under {root} matches. The pattern is relative to that folder; path names another."

@@ -86,7 +86,8 @@ def describe(path: Path, password: str, offset: int, room: int) -> str:
             titles = "".join(f' "{title}"' for title in each.titles)
             page = f", page {each.widgets[0].page}" if len(reader.pages) > 1 else ""
             line = f"{each.name} ({kind}{page}){titles} = {bool(each.shown) if each.is_checkbox else each.shown!r}"
-            if (room := room - len(line) - 1) < 0 and lines[1:]:
+            room -= len(line) + 1
+            if room < 0 and lines[1:]:
                 return "\n".join([*lines, f"[More follows: call again with offset={at}]"])
             lines.append(line)
     return "\n".join(lines) if lines[1:] else "There are no more fields."

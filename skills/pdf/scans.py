@@ -59,7 +59,7 @@ def recognise_page(document: Document, number: int, *, whole: bool) -> str:
     from brain.toolkit.formats.ocr import recognise
 
     with contextlib.closing(document[number - 1]) as page:
-        drawn, angle, letters = survey(page), page.get_rotation(), page.get_textpage()
+        drawn, angle, textpage = survey(page), page.get_rotation(), page.get_textpage()
         left, top, right, bottom = edges = pdf_letters.framed(page.get_bbox(), angle)
         if not whole:
             lefts, tops, rights, bottoms = zip(*(pdf_letters.framed(box, angle) for box in drawn.pictures), strict=True)
@@ -69,9 +69,9 @@ def recognise_page(document: Document, number: int, *, whole: bool) -> str:
             return ""
         scale = min(LONGEST_SIDE / max(right - left, bottom - top), MOST_PIXELS_A_POINT)
         over: list[Piece] = []
-        if not is_garbled(text := letters.get_text_range()):
+        if not is_garbled(text := textpage.get_text_range()):
             # What is typed over a scanned form belongs beside its labels, but is known without recognition.
-            pieces = pdf_letters.pieces(glyphs_of(letters, text)).get(angle, [])
+            pieces = pdf_letters.pieces(glyphs_of(textpage, text)).get(angle, [])
             for piece in pieces:
                 point = pdf_letters.turned((piece.left + piece.right) / 2, piece.baseline, angle)
                 if any(box[0] < point[0] < box[2] and box[1] < point[1] < box[3] for box in drawn.pictures):

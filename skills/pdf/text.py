@@ -16,6 +16,7 @@ import pypdfium2 as pdfium  # type: ignore[import-untyped]
 from brain.core.base.errors import Problem
 from brain.core.base.files import open_resolved, replacing
 from brain.toolkit.formats.images import UNREAD
+from brain.toolkit.formats.paging import fitting
 from brain.toolkit.formats.pdf import LONG_BOOK, Content, Document, page_content
 from skills.pdf.opening import is_cut_short, opened
 from skills.pdf.pages import select, spell
@@ -70,10 +71,9 @@ def _outline(document: Document, room: int) -> list[str]:
         entries.append((mark.level, f"{'  ' * mark.level}{mark.get_title()[:120]}{page}"))
     for depth in (3, 2, 1):
         lines = [line for level, line in entries if level < depth]
-        fitting = sum(used <= room for used in itertools.accumulate(len(line) + 1 for line in lines))
-        if fitting == len(lines):
+        if (shown := fitting(lines, room)) == lines:
             return ["Outline:", *lines] if lines else []
-    return ["Outline:", *lines[:fitting], "[The outline goes on: find a heading with pdf_search.]"]
+    return ["Outline:", *shown, "[The outline goes on: find a heading with pdf_search.]"]
 
 
 def _attached(document: Document) -> str:
@@ -92,7 +92,7 @@ def _left_out(file: BinaryIO, document: Document) -> list[str]:
 
 
 def _scans(path: Path, file: BinaryIO, document: Document, password: str, folder: Path) -> Scans:
-    # What a password protects is not left on the disk in the clear.
+    """What a password protects is not left on the disk in the clear."""
     return Scans(document, version_of(path, file), None if password else folder)
 
 
@@ -236,8 +236,7 @@ def _search_pictures(
 def _report(
     document: Document, matches: list[_Match], needle: str, wanted: set[int], limit: int, room: int, masks: Masks
 ) -> list[str]:
-    shown: list[str] = []
-    for match in matches[:limit]:
+    def line(match: _Match) -> str:
         text = match.entry.split(b"\t")[2].decode()
         snippet = _snippet(text, needle, masks)
         # The index has a page as it was drawn, where a figure may stand beside the wrong label.
@@ -245,9 +244,9 @@ def _report(
             laid_out = page_content(document, match.page, columns=True).text
             snippet = _snippet(" ".join(re.sub(r"(?<=\S)  +", " | ", laid_out).split()), needle, masks) or snippet
         about = (f" ({match.times} times)" if match.times > 1 else "") + (" (recognised)" if match.recognised else "")
-        if (room := room - len(line := f"Page {match.page}{about}: {snippet}") - 1) < 900:
-            break
-        shown.append(line)
+        return f"Page {match.page}{about}: {snippet}"
+
+    shown = fitting(map(line, matches[:limit]), room - 900)  # The rest is for the notes.
     total, pages = sum(match.times for match in matches), len({match.page for match in matches})
     lines = [f"{f'{total:,} matches on {pages:,}' if total else 'No match on any'} of {len(wanted):,} pages.", *shown]
     if unshown := list(dict.fromkeys(match.page for match in matches[len(shown) :])):

@@ -63,8 +63,8 @@ def printed_labels(document: Document, widgets: list[Widget]) -> list[tuple[str,
     for number, group in itertools.groupby(widgets, key=lambda widget: widget.page):
         with contextlib.closing(document[number - 1]) as page:
             survey(page)
-            letters = page.get_textpage()
-            by_angle = pdf_letters.pieces(_without_blanks(glyphs_of(letters, letters.get_text_range())))
+            textpage = page.get_textpage()
+            by_angle = pdf_letters.pieces(_without_blanks(glyphs_of(textpage, textpage.get_text_range())))
         angle, pieces = next(iter(by_angle.items()), (0, []))
         pieces = [piece for piece in pieces if any(map(str.isalnum, piece.text))]
         on_page = list(group)

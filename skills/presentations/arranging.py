@@ -90,8 +90,9 @@ def _unlink(deck: Any, gone: set[Any], kept: list[Any]) -> str:
         if not names or part in gone:
             continue
         xml = part._element if hasattr(part, "_element") else parse_xml(part.blob)
-        for node in [node for node in xml.iter() if any(node.get(key) in names for key in node.keys() if "}" in key)]:  # noqa: SIM118
-            node.getparent().remove(node)
+        for node in list(xml.iter()):
+            if any("}" in key and value in names for key, value in node.items()):  # such as r:id
+                node.getparent().remove(node)
         part._blob = etree.tostring(xml, encoding="UTF-8", standalone=True)  # for those kept only as bytes
         for name in names:
             part.rels.pop(name)

@@ -65,8 +65,8 @@ def _layout(master: Any, *wanted: str) -> Any:
     def rank(layout: Any) -> tuple[bool, int, bool, int]:
         kind, others = layout.element.get("type"), len(list(layout.iter_cloneable_placeholders())) - 1
         centred = bool(_holders(layout, "CENTER_TITLE", "SUBTITLE"))
-        unlike = abs(others - (wanted[0] != "titleOnly")) + 2 * (centred != ("title" in wanted))
-        unlike += 2 * (wanted[0] == "obj" and not _holders(layout, *_BODIES))
+        misfits = (centred != ("title" in wanted), wanted[0] == "obj" and not _holders(layout, *_BODIES))
+        unlike = abs(others - (0 if wanted[0] == "titleOnly" else 1)) + 2 * sum(misfits)
         titles = _holders(layout, *_TITLES)
         in_the_way = "title" not in wanted and not any(_at_top(box_of(title), layout) for title in titles)
         return in_the_way, wanted.index(kind) if kind in wanted else len(wanted), not titles, unlike

@@ -84,7 +84,8 @@ def change_rows(package: Package, part: str, styles: Styles, book: Book, spec: S
         at_top = shift.at == layout.first < layout.last
         notes.extend(shift_rows(package, shift))
         sheet = Worksheet(package, part, styles)
-        for column, text in below.items() if shift.moves and layout.first <= shift.at <= after <= layout.last else ():
+        inside = shift.moves and layout.first <= shift.at <= after <= layout.last
+        for column, text in below.items() if inside else ():
             if text == copied(above.get(column, ""), 1) or copied(text, 1) == further.get(column):
                 sheet.reword(shift.nearest(after), column, _chained(text, after, shift))
             if at_top and column in second and copied(first.get(column, ""), 1) != second[column]:

@@ -96,7 +96,8 @@ def shift_rows(package: Package, shift: Shift) -> list[str]:
     charts = 0
     for name in [name for name in package.parts if re.search(r"charts/chart\w*\.xml$", name)]:
         with package.visiting(name) as chart:
-            charts += any([_follow(formula, "", shift) for formula in chart.iter("{*}f")])  # noqa: C419
+            changed = [_follow(formula, "", shift) for formula in chart.iter("{*}f")]
+            charts += any(changed)
     if charts:
         followed.append(f"{charts} chart{'s' if charts > 1 else ''}")
     lost += _pivots(package, part, shift)
@@ -225,12 +226,11 @@ def _cells(root: Element, shift: Shift) -> None:
 
 def _tables(package: Package, part: str, shift: Shift) -> None:
     for sheet, other in package.sheets().items():
-        for name in package.linked(other, "table").values() if other else ():
-            with package.visiting(name) as table:
-                for formula in table.iter("{*}calculatedColumnFormula", "{*}totalsRowFormula"):
-                    _follow(formula, sheet, shift, filled=formula.tag.endswith("ColumnFormula"))
-                if other == part:
-                    _table(table, shift)
+        for table in _parts(package, other, "table") if other else ():
+            for formula in table.iter("{*}calculatedColumnFormula", "{*}totalsRowFormula"):
+                _follow(formula, sheet, shift, filled=formula.tag.endswith("ColumnFormula"))
+            if other == part:
+                _table(table, shift)
 
 
 def _table(table: Element, shift: Shift) -> None:
@@ -267,8 +267,8 @@ def _comments(package: Package, part: str, shift: Shift) -> None:
             return b""
 
         def anchor(corners: re.Match[bytes]) -> bytes:
-            down = new - 1 - int(row[2])
-            numbers = [max(int(n) + down * (i in (2, 6)), 0) for i, n in enumerate(corners[2].split(b","))]
+            down, rows = new - 1 - int(row[2]), (2, 6)  # Of its eight numbers, these are the top and bottom row.
+            numbers = [max(int(n) + (down if i in rows else 0), 0) for i, n in enumerate(corners[2].split(b","))]
             return corners[1] + b", ".join(b"%d" % number for number in numbers)
 
         return _OLD_ANCHOR.sub(anchor, _OLD_ROW.sub(rb"\g<1>%d" % (new - 1), found[0]))

@@ -1,10 +1,21 @@
 """Cuts a long text into results that fit the model's limit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from brain.core.base.errors import Problem
 
 NOTE_ROOM = 300  # for the line that says how to go on
+
+
+def fitting(lines: Iterable[str], room: int) -> list[str]:
+    """The first lines, as many as fit whole."""
+    shown = []
+    for line in lines:
+        room -= len(line) + 1
+        if room < 0:
+            break
+        shown.append(line)
+    return shown
 
 
 def page(text: str, offset: int, room: int, secrets: Sequence[str]) -> str:

@@ -85,28 +85,28 @@ def page_content(document: Document, number: int, *, columns: bool = False) -> C
     progress()
     with contextlib.closing(document[number - 1]) as page:
         hurried = not columns and len(document) > LONG_BOOK
-        drawn, letters = survey(page, hurried=hurried), page.get_textpage()
-        text = letters.get_text_range()
+        drawn, textpage = survey(page, hurried=hurried), page.get_textpage()
+        text = textpage.get_text_range()
         if not (hurried and "fi" in text):
-            text = pdf_ligatures.restored(letters, text)
+            text = pdf_ligatures.restored(textpage, text)
         count, covered = len(text.strip()), _share(page, drawn.pictures)
         scanned = count < FEW_CHARACTERS and (covered > 0.5 or drawn.shapes > (MANY_SHAPES if count else 0))
         scanned |= bool(drawn.pictures and not count)
-        recognised = covered > 0.5 and not scanned and _is_unseen(letters)
+        recognised = covered > 0.5 and not scanned and _is_unseen(textpage)
         notes = list(_annotations(document, page))
         if buttons := [note.box for note in notes if note.button and not hurried]:
-            for caption, box in pdf_marks.captions(document, number, letters, buttons):
+            for caption, box in pdf_marks.captions(document, number, textpage, buttons):
                 notes.append(_Note(f"[On a button or box: {legible(caption)}]", _short(caption), box))
         if is_garbled(text):
             text, scanned = "", True
         elif columns:
-            if _misnames_signs(letters, text):
+            if _misnames_signs(textpage, text):
                 notes.append(_Note(MISNAMED_SIGNS, "", (0, 0, 0, 0)))
-            text = _laid_out(page, letters, text, notes, drawn)
+            text = _laid_out(page, textpage, text, notes, drawn)
         elif not hurried and _BROKEN_WORD.search(text):
-            text = _laid_out(page, letters, text, [], drawn)
+            text = _laid_out(page, textpage, text, [], drawn)
         elif not text.isascii() and RIGHT_LETTER.search(text):
-            text = pdf_leftward.searchable(letters, _with_signs(letters, text))
+            text = pdf_leftward.searchable(textpage, _with_signs(textpage, text))
     # A word that is hyphenated at a line's end is one word to search for.
     text = legible(text.replace(HYPHEN, "-" if columns else "\u00ad").replace("\r\n", "\n")).rstrip().lstrip("\n")
     added = [*dict.fromkeys(note.line for note in notes), _doubts(text) if columns else ""]
@@ -123,14 +123,14 @@ def _doubts(text: str) -> str:
     return "[\ufffd stands for a sign that its font does not name.]" if "\ufffd" in text else ""
 
 
-def _misnames_signs(letters: Any, text: str) -> bool:
+def _misnames_signs(textpage: Any, text: str) -> bool:
     """Journals that are set with Advent's fonts store a sign as the digit or letter in its place."""
-    suspects = re.finditer(r"[ðþ¼]|(?<= )[\d$#](?= )", pdf_letters.indexed_text(letters, text))
-    return any(re.search("AdvP|AdvMacMth", _font_at(letters, sign.start())) for sign in suspects)
+    suspects = re.finditer(r"[ðþ¼]|(?<= )[\d$#](?= )", pdf_letters.indexed_text(textpage, text))
+    return any(re.search("AdvP|AdvMacMth", _font_at(textpage, sign.start())) for sign in suspects)
 
 
-def _font_at(letters: Any, index: int) -> str:
-    _raw.FPDFText_GetFontInfo(letters, index, name := ctypes.create_string_buffer(128), 128, None)
+def _font_at(textpage: Any, index: int) -> str:
+    _raw.FPDFText_GetFontInfo(textpage, index, name := ctypes.create_string_buffer(128), 128, None)
     return name.value.decode("latin-1")
 
 
@@ -152,22 +152,22 @@ def legible(text: str) -> str:
     return _NO_LETTER.sub("\ufffd", text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
 
 
-def glyphs_of(letters: Any, text: str) -> list[Glyph]:
-    return pdf_letters.glyphs(letters, _with_signs(letters, text))
+def glyphs_of(textpage: Any, text: str) -> list[Glyph]:
+    return pdf_letters.glyphs(textpage, _with_signs(textpage, text))
 
 
-def _with_signs(letters: Any, text: str) -> str:
+def _with_signs(textpage: Any, text: str) -> str:
     def sign(match: re.Match[str]) -> str:
         if match[0] == "\u00ad":  # Browsers and report writers give every hyphen and minus this name.
-            _, bottom, _, top = letters.get_charbox(match.start())
+            _, bottom, _, top = textpage.get_charbox(match.start())
             return "-" if top - bottom > 0.1 else match[0]
-        name = _font_at(letters, match.start())
+        name = _font_at(textpage, match.start())
         if match[0] == "`":  # India's sign was put on that key before Unicode had it.
             return "₹" if "rupee" in name.lower() else "`"
         font = re.search("Symbol|Wingdings(?!.?[23])", name)
         return shown if len(shown := as_shown(match[0], font[0] if font else "")) == 1 else match[0]
 
-    return re.sub("[`\u00ad\uf020-\uf0ff]", sign, pdf_letters.indexed_text(letters, text))
+    return re.sub("[`\u00ad\uf020-\uf0ff]", sign, pdf_letters.indexed_text(textpage, text))
 
 
 def survey(page: Any, *, hurried: bool = False) -> Drawn:
@@ -215,14 +215,14 @@ def _small_paths(drawn: Drawn) -> Iterator[tuple[int, Any, Box]]:
         yield from ((path, matrix, box) for path, box in zip(paths, boxes, strict=True) if pdf_marks.is_small(box))
 
 
-def _covered(letters: Any, drawn: Drawn) -> str:
+def _covered(textpage: Any, drawn: Drawn) -> str:
     objects, _ = drawn.groups[0]
     placed = list(map(pdf_marks.Placed, itertools.count(), objects, zip(*_all_bounds(objects), strict=True)))
     texts, paths = (
         [each for each in placed if _object_kind(each.handle) == kind]
         for kind in (_raw.FPDF_PAGEOBJ_TEXT, _raw.FPDF_PAGEOBJ_PATH)
     )
-    hidden = "; ".join(itertools.islice(filter(None, pdf_marks.covered(letters, texts, paths)), 10))
+    hidden = "; ".join(itertools.islice(filter(None, pdf_marks.covered(textpage, texts, paths)), 10))
     return f"[Of this text, a box covers what follows, so nobody sees it: {hidden[:500]}]" if hidden else ""
 
 
@@ -250,9 +250,9 @@ def _share(page: Any, boxes: list[Box]) -> float:
     return float(sum((right - left) * (top - bottom) for left, bottom, right, top in boxes) / (width * height or 1))
 
 
-def _is_unseen(letters: Any) -> bool:
-    count = letters.count_chars()
-    sample = filter(None, (_raw.FPDFText_GetTextObject(letters, at) for at in range(0, count, count // 20 + 1)))
+def _is_unseen(textpage: Any) -> bool:
+    count = textpage.count_chars()
+    sample = filter(None, (_raw.FPDFText_GetTextObject(textpage, at) for at in range(0, count, count // 20 + 1)))
     modes = [_raw.FPDFTextObj_GetTextRenderMode(item) for item in sample]
     return modes.count(_raw.FPDF_TEXTRENDERMODE_INVISIBLE) > len(modes) / 2
 
@@ -264,8 +264,8 @@ class _Note(NamedTuple):
     button: bool = False
 
 
-def _laid_out(page: Any, letters: Any, text: str, notes: list[_Note], drawn: Drawn) -> str:
-    glyphs = glyphs_of(letters, text)
+def _laid_out(page: Any, textpage: Any, text: str, notes: list[_Note], drawn: Drawn) -> str:
+    glyphs = glyphs_of(textpage, text)
     if pdf_letters.runs_downward(glyphs):
         return text
     parts: list[str] = []
@@ -279,7 +279,7 @@ def _laid_out(page: Any, letters: Any, text: str, notes: list[_Note], drawn: Dra
         placed = [_piece(note, angle) for note in notes + marks if note.placed and not parts]
         parts.append(arrange([*itertools.compress(pieces, seen), *placed]))
     beyond = f"[Beyond the page's edges, where nobody sees it: {' '.join(outside)}]" if outside else ""
-    return "\n".join(filter(None, [*parts, beyond, _covered(letters, drawn), pdf_marks.NOTE if marks else ""]))
+    return "\n".join(filter(None, [*parts, beyond, _covered(textpage, drawn), pdf_marks.NOTE if marks else ""]))
 
 
 def _piece(note: _Note, angle: int) -> Piece:

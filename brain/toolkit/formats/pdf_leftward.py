@@ -19,9 +19,9 @@ _APART = rf"(?<![^ ])(?:\d+(?:[.,]\d+)?|[A-Za-z]+)(?= *+(?:[{_LETTERS}]|$))"
 _PLAIN = re.compile(f"(?:[{_LETTERS} .,:!،؛؟]++|{_APART})*+")
 
 
-def searchable(letters: Any, text: str) -> str:
+def searchable(textpage: Any, text: str) -> str:
     """`text` has one character at each of PDFium's indexes."""
-    lefts = pdf_letters.loose_boxes(letters, range(len(text)))[::4].tolist()
+    lefts = pdf_letters.loose_boxes(textpage, range(len(text)))[::4].tolist()
     is_right = functools.cache(functools.partial(right_to_left, text))
     parts: list[str] = []
     lines = [(line.span(), _if_plain(line, lefts)) for line in re.finditer(r"[^\r\n]+", text)]
@@ -30,7 +30,7 @@ def searchable(letters: Any, text: str) -> str:
         if plain:
             parts += texts
         else:
-            glyphs = pdf_letters.glyphs(letters, "\n" * spans[0][0] + text[spans[0][0] : spans[-1][1]])
+            glyphs = pdf_letters.glyphs(textpage, "\n" * spans[0][0] + text[spans[0][0] : spans[-1][1]])
             parts += map(_in_drawn_order, pdf_letters.pieces(glyphs, is_right()).values())
     return "\n".join(parts)
 

@@ -69,29 +69,29 @@ def framed(box: Box, angle: int) -> Box:
     return min(across), min(down), max(across), max(down)
 
 
-def loose_boxes(letters: Any, indexes: Sequence[int]) -> "array.array[float]":
+def loose_boxes(textpage: Any, indexes: Sequence[int]) -> "array.array[float]":
     """The left, top, right and bottom of each, in one row. PDFium writes them, and `sum` only drives the calls."""
     boxes = array.array("f", bytes(16 * len(indexes)))
-    sum(map(_loose_box, itertools.repeat(address(letters)), indexes, itertools.count(boxes.buffer_info()[0], 16)))
+    sum(map(_loose_box, itertools.repeat(address(textpage)), indexes, itertools.count(boxes.buffer_info()[0], 16)))
     return boxes
 
 
-def indexed_text(letters: Any, text: str) -> str:
+def indexed_text(textpage: Any, text: str) -> str:
     """The text with one character at each of PDFium's indexes."""
-    if len(text) == (count := letters.count_chars()):
+    if len(text) == (count := textpage.count_chars()):
         return text
-    codes = (_raw.FPDFText_GetUnicode(letters, at) for at in range(count))
+    codes = (_raw.FPDFText_GetUnicode(textpage, at) for at in range(count))
     return "".join(HYPHEN if code == 2 else chr(code if 0 < code < 0x110000 else 0xFFFD) for code in codes)
 
 
-def glyphs(letters: Any, text: str) -> list[Glyph]:
+def glyphs(textpage: Any, text: str) -> list[Glyph]:
     """In the order of drawing, except that a line with Arabic or Hebrew in it goes from left to right."""
     found: list[Glyph] = []
     for line in re.finditer(r"[^\r\n]+", text):
         if RIGHT_LETTER.search(line[0]):
-            found += _as_seen(list(_measured(letters, text, *line.span(), spaces=True)))
+            found += _as_seen(list(_measured(textpage, text, *line.span(), spaces=True)))
         else:
-            more = list(_measured(letters, text, *line.span(), spaces=False))
+            more = list(_measured(textpage, text, *line.span(), spaces=False))
             if found and more and _touch(found[-1], more[0]):  # PDFium may end a line in the middle of a number.
                 more[0] = more[0]._replace(spaced=False)
             found += more
@@ -102,8 +102,9 @@ def _touch(one: Glyph, two: Glyph) -> bool:
     return one.baseline == two.baseline and abs(two.left - one.right) < 0.03 * two.size
 
 
-def _measured(letters: Any, text: str, start: int, end: int, *, spaces: bool) -> Iterator[Glyph]:
-    page, box, point, matrix = address(letters), (ctypes.c_float * 4)(), (ctypes.c_double * 2)(), (ctypes.c_float * 6)()
+def _measured(textpage: Any, text: str, start: int, end: int, *, spaces: bool) -> Iterator[Glyph]:
+    page, box = address(textpage), (ctypes.c_float * 4)()
+    point, matrix = (ctypes.c_double * 2)(), (ctypes.c_float * 6)()
     x_at, spaced, angle, size, level = ctypes.addressof(point), True, 0, 0.0, math.inf
     for at in range(start, end):
         if (letter := text[at]).isspace() and not (spaces and not _is_generated(page, at)):
@@ -127,7 +128,7 @@ def _measured(letters: Any, text: str, start: int, end: int, *, spaces: bool) ->
         else:
             # A font's own raised digits stand on the line like any others, and only their ink is higher.
             follows = not spaced and letter.isdigit() and text[at - 1].isdigit()
-            raised = follows and letters.get_charbox(at)[1] > max(level, letters.get_charbox(at - 1)[1]) + size / 4
+            raised = follows and textpage.get_charbox(at)[1] > max(level, textpage.get_charbox(at - 1)[1]) + size / 4
             yield Glyph(letter, box[0], box[2], -level - raised * size / 4, size, 0, spaced)
         spaced = letter.isspace()
 

@@ -25,12 +25,12 @@ def spelled(text: str) -> str:
     return _CALIBRI_IN_A_WORD.sub(lambda match: _CALIBRI[match[0]], text) if any(map(text.count, _CALIBRI)) else text
 
 
-def restored(letters: Any, text: str) -> str:
+def restored(textpage: Any, text: str) -> str:
     """Ghostscript names a ligature by its last letter, and others by its first. It is far wider than that letter."""
     if not _SUSPECT.search(text):
         return text
-    indexed = indexed_text(letters, text)
-    wide = {at: times for at, times in _too_wide(letters, indexed).items() if _stands_alone(letters, at)}
+    indexed = indexed_text(textpage, text)
+    wide = {at: times for at, times in _too_wide(textpage, indexed).items() if _stands_alone(textpage, at)}
     if not wide:
         return text
     by_last = any(indexed[at] in _BY_LAST_LETTER for at in wide)
@@ -43,14 +43,14 @@ def restored(letters: Any, text: str) -> str:
     return "".join(mended)
 
 
-def _too_wide(letters: Any, text: str) -> dict[int, float]:
+def _too_wide(textpage: Any, text: str) -> dict[int, float]:
     """By index, how many times as wide each is as the same letter in the same font and size."""
     places = [match.start() for match in _SUSPECT.finditer(text)]
-    boxes = loose_boxes(letters, places)
+    boxes = loose_boxes(textpage, places)
     sides = (map(round, map(operator.sub, boxes[far::4], boxes[near::4])) for far, near in ((2, 0), (1, 3)))
     looks = list(zip(map(text.__getitem__, places), *sides, strict=True))
     # One of each look is measured closely.
-    measures = {look: _measure(letters, at, look[0]) for look, at in dict(zip(looks, places, strict=True)).items()}
+    measures = {look: _measure(textpage, at, look[0]) for look, at in dict(zip(looks, places, strict=True)).items()}
     plain = {font: (width, height) for font, width, height in sorted(measures.values(), reverse=True)}
 
     def times(font: Any, width: float, height: float) -> float:
@@ -60,25 +60,25 @@ def _too_wide(letters: Any, text: str) -> dict[int, float]:
         return ratio * 1.25 if font[0] == "f" else ratio  # Alone, its hook reaches over the next letter.
 
     wide = {look for look, measure in measures.items() if 1.65 < times(*measure) < 4}
-    own = {at: _measure(letters, at, text[at]) for at, look in zip(places, looks, strict=True) if look in wide}
+    own = {at: _measure(textpage, at, text[at]) for at, look in zip(places, looks, strict=True) if look in wide}
     return {at: times(*measure) for at, measure in own.items() if measure[0] in plain and times(*measure) > 1.65}
 
 
-def _measure(letters: Any, at: int, letter: str) -> tuple[Any, float, float]:
+def _measure(textpage: Any, at: int, letter: str) -> tuple[Any, float, float]:
     """Its letter, font and size, the room that it takes, and the height of its ink."""
-    _raw.FPDFText_GetMatrix(letters, at, matrix := _raw.FS_MATRIX())
-    font = _raw.FPDFTextObj_GetFont(_raw.FPDFText_GetTextObject(letters, at))
-    size = (_raw.FPDFText_GetFontSize(letters, at), matrix.a, matrix.b, matrix.c, matrix.d)
-    room, ink, side = letters.get_charbox(at, loose=True), letters.get_charbox(at), abs(matrix.b) > abs(matrix.a)
+    _raw.FPDFText_GetMatrix(textpage, at, matrix := _raw.FS_MATRIX())
+    font = _raw.FPDFTextObj_GetFont(_raw.FPDFText_GetTextObject(textpage, at))
+    size = (_raw.FPDFText_GetFontSize(textpage, at), matrix.a, matrix.b, matrix.c, matrix.d)
+    room, ink, side = textpage.get_charbox(at, loose=True), textpage.get_charbox(at), abs(matrix.b) > abs(matrix.a)
     kind = (letter, ctypes.cast(font, ctypes.c_void_p).value or 0, size)
     return kind, room[2 + side] - room[side], ink[3 - side] - ink[1 - side]
 
 
-def _stands_alone(letters: Any, at: int) -> bool:
+def _stands_alone(textpage: Any, at: int) -> bool:
     """The letters of a ligature that is named rightly share its box, or have equal parts of it."""
 
     def sides(index: int) -> tuple[float, float]:
-        left, bottom, right, top = letters.get_charbox(index)
+        left, bottom, right, top = textpage.get_charbox(index)
         return round(right - left, 3), round(top - bottom, 3)
 
-    return all(sides(near) != sides(at) for near in (at - 1, at + 1) if 0 <= near < letters.count_chars())
+    return all(sides(near) != sides(at) for near in (at - 1, at + 1) if 0 <= near < textpage.count_chars())

@@ -131,7 +131,7 @@ def _centred(inner: Box, outer: Box) -> bool:
     return all(abs(inner[axis] + inner[axis + 2] - outer[axis] - outer[axis + 2]) < room for axis in (0, 1))
 
 
-def covered(letters: Any, texts: list[Placed], paths: list[Placed]) -> Iterator[str]:
+def covered(textpage: Any, texts: list[Placed], paths: list[Placed]) -> Iterator[str]:
     """Text under a box that was drawn over it, as when a figure is whited out and typed anew."""
     latest = {text.box: text.order for text in texts}  # Of text that is drawn twice, PDFium gives the first.
     if len(texts) - len(latest) > 10:  # The page is printed in bands, each of which draws over the last.
@@ -149,15 +149,15 @@ def covered(letters: Any, texts: list[Placed], paths: list[Placed]) -> Iterator[
         if _raw.FPDFClipPath_CountPaths(_raw.FPDFPageObj_GetClipPath(path)) > 0:  # It may not reach the text.
             continue
         hidden = ""
-        for at in range(letters.count_chars()):
-            x0, y0, x1, y1 = letters.get_charbox(at)
+        for at in range(textpage.count_chars()):
+            x0, y0, x1, y1 = textpage.get_charbox(at)
             if left <= x0 and x1 <= right and bottom <= y0 and y1 <= top:
-                owner = ctypes.cast(_raw.FPDFText_GetTextObject(letters, at), ctypes.c_void_p).value
-                hidden += chr(_raw.FPDFText_GetUnicode(letters, at)) * (places.get(owner or 0, 0) < order)
+                owner = ctypes.cast(_raw.FPDFText_GetTextObject(textpage, at), ctypes.c_void_p).value
+                hidden += chr(_raw.FPDFText_GetUnicode(textpage, at)) * (places.get(owner or 0, 0) < order)
         yield " ".join(hidden.split())
 
 
-def captions(document: Any, number: int, letters: Any, buttons: list[Box]) -> Iterator[tuple[str, Box]]:
+def captions(document: Any, number: int, textpage: Any, buttons: list[Box]) -> Iterator[tuple[str, Box]]:
     """PDFium gives no text from a button's face, so the buttons are printed onto a copy of the page."""
     with contextlib.closing(pdfium.PdfDocument.new()) as copy:
         copy.import_pages(document, [number - 1])
@@ -165,6 +165,6 @@ def captions(document: Any, number: int, letters: Any, buttons: list[Box]) -> It
             _raw.FPDFPage_Flatten(page, _raw.FLAT_NORMALDISPLAY)
         printed = copy[0].get_textpage()
         for box in buttons:
-            caption = printed.get_text_bounded(*box).replace(letters.get_text_bounded(*box), "", 1)
+            caption = printed.get_text_bounded(*box).replace(textpage.get_text_bounded(*box), "", 1)
             if caption.strip():
                 yield " ".join(caption.split()), box

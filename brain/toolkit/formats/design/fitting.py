@@ -62,9 +62,10 @@ def columns(
     # Prose wraps sooner than anything else is squeezed.
     prose = [high > 16 for high in most]
     short = sum(high for high, long in zip(most, prose, strict=True) if not long)
+    prose_needs = 16 * sum(prose) + (_LONGEST_WORD if sum(prose) > 1 else 0)
     if sum(most) <= room:
         shares = even if sum(even) <= room else most
-    elif any(prose) and (room - short) >= 16 * sum(prose) + _LONGEST_WORD * (sum(prose) > 1):
+    elif any(prose) and room - short >= prose_needs:
         scale = (room - short) / (sum(most) - short)
         shares = [high * scale if long else high for high, long in zip(most, prose, strict=True)]
     else:

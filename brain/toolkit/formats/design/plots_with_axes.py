@@ -71,7 +71,8 @@ def bars(plot: Plot) -> None:
     ends = [0, *above, *below] if stacked else [0, *plot.chart.values]
     low, high = min(ends), max(ends)
     room = (high - low or 1) * (0.12 if not sideways else (26 if low < 0 < high else 13) / plot.columns)
-    (axes.set_xlim if sideways else axes.set_ylim)(low - room * (low < 0), high + room * (high > 0 or low == 0))
+    limits = low - room if low < 0 else low, high + room if high > 0 or low == 0 else high
+    (axes.set_xlim if sideways else axes.set_ylim)(limits)
     if sideways:
         plot.name_rows(labels, min(0.2 * abreast + 0.12, 0.92))
     else:

@@ -26,7 +26,7 @@ def pie(plot: Plot) -> None:
     wedges = plot.axes.pie(
         [value for value, _ in slices], colors=[plot.colour(n) for n in range(len(slices))], startangle=90,
         counterclock=False, pctdistance=1.18, autopct=lambda share: f"{share:.0f}%" if share >= 4 else "",
-        wedgeprops={"edgecolor": "white", "linewidth": 1.5 * (len(slices) > 1), "width": 0.38 if donut else None},
+        wedgeprops={"edgecolor": "white", "linewidth": 1.5 if len(slices) > 1 else 0, "width": 0.38 if donut else None},
     )[0]  # fmt: skip
     unit = "" if any(figures.affixes(plot.chart.unit)) else plot.chart.unit
     if donut and plot.chart.unit != "%":
@@ -47,16 +47,17 @@ def heatmap(plot: Plot) -> None:
     colours = LinearSegmentedColormap.from_list("", [*ends, plot.colour(0)])
     norm = CenteredNorm() if signed else Normalize()
     edges = np.arange(len(columns) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5
-    mesh = axes.pcolormesh(*edges, grid, cmap=colours, norm=norm, ec="white", lw=1.5 * (len(columns) <= 40))
+    mesh = axes.pcolormesh(*edges, grid, cmap=colours, norm=norm, ec="white", lw=1.5 if len(columns) <= 40 else 0)
     plot.name_rows(rows, 0.42)
     room = plot.columns - min(max(map(len, rows)), plot.columns // 2)
     written = max(len(plot.spell(value, short=True)) for value in chart.values) * len(columns) <= room * 0.95
-    plot.name_ticks(columns, room - 8 * (not written))
+    plot.name_ticks(columns, room if written else room - 8)
     short = max(len(plot.spell(value)) + 1 for value in chart.values) * len(columns) > room
-    for (row, column), value in np.ndenumerate(grid) if written else ():
-        ink = "white" if norm(value) > (0.8 if signed else 0.6) else f"#{INK}"
-        axes.text(column, row, plot.spell(value, short=short), ha="center", va="center", fontsize=9.5, color=ink)
-    if not written:
+    if written:
+        for (row, column), value in np.ndenumerate(grid):
+            ink = "white" if norm(value) > (0.8 if signed else 0.6) else f"#{INK}"
+            axes.text(column, row, plot.spell(value, short=short), ha="center", va="center", fontsize=9.5, color=ink)
+    else:
         plot.figure.colorbar(mesh, format=lambda value, _: chart.spell(value)).outline.set_visible(False)
     _bare(plot)
 
