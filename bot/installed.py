@@ -1,6 +1,7 @@
 """What the program is made of."""
 
 from bot.link import link_command
+from bot.operations.fault_notices import FaultNotices
 from bot.operations.monitoring import Monitoring
 from bot.operations.settings_watch import SettingsWatch
 from brain.core.feature import Feature
@@ -53,6 +54,7 @@ FEATURES: tuple[type[Feature], ...] = (
     Connections,
     Language,
     Linking,
+    FaultNotices,
     Monitoring,
     SettingsWatch,
     ModelChoice,
@@ -66,7 +68,7 @@ FEATURES: tuple[type[Feature], ...] = (
     OwnSkills,
     Mcp,
     Countdown,
-    Video,  # before Shell, whose recovery can start a turn: its new order would look like one that was broken off
+    Video,  # before Shell, whose recovery can start a turn: a video ordered there would be taken for interrupted
     Shell,
     Retention,
     Feeds,

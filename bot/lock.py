@@ -20,9 +20,8 @@ class AlreadyRunning(Problem):
 def hold_lock(home: Home, name: str = "brain") -> Iterator[None]:
     with (home.root / f"{name}.lock").open("a") as file:
         if not try_lock(file):
-            raise AlreadyRunning(
-                f"Wolfeel is already running on {home.root}. Talk to it with `wolfeel chat`, or stop it first."
-            )
+            cure = "Talk to it with `wolfeel chat`, or stop it first."
+            raise AlreadyRunning(f"Wolfeel is already running on {home.root}. {cure}")
         yield
 
 

@@ -1,8 +1,8 @@
 """Logs go to standard error and to a rotated file, with secrets masked."""
 
 import logging
-import logging.handlers
 from collections.abc import Callable
+from logging.handlers import RotatingFileHandler
 
 from brain.core.base.home import Home
 from brain.core.base.settings import Setting, Settings
@@ -27,9 +27,7 @@ class MaskingFormatter(logging.Formatter):
 
 
 def start_logging(home: Home, settings: Settings, mask: Callable[[str], str], *, to_terminal: bool) -> None:
-    file = logging.handlers.RotatingFileHandler(
-        home.logs / "wolfeel.log", maxBytes=2**21, backupCount=4, encoding="utf-8"
-    )
+    file = RotatingFileHandler(home.logs / "wolfeel.log", maxBytes=2**21, backupCount=4, encoding="utf-8")
     handlers: list[logging.Handler] = [file, logging.StreamHandler()] if to_terminal else [file]
     for handler in handlers:
         handler.setFormatter(MaskingFormatter(mask))

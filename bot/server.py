@@ -94,9 +94,8 @@ async def _listen(brain: Brain) -> Problem:
     asyncio.get_running_loop().call_later(3, lambda: log.info("Running. %s", _states(brain)))
     for name, why in brain.channels.unusable.items():
         log.warning("%s", why)
-        await brain.journal.step(
-            outbox.tell_owner, phrase("{channel} is not working. {why}", channel=name.title(), why=why)
-        )
+        notice = phrase("{channel} is not working. {why}", channel=name.title(), why=why)
+        await brain.journal.step(outbox.tell_owner, notice)
     while True:
         name, problem = await brain.supervisor.stops.get()
         if brain.supervisor.running <= {TERMINAL}:

@@ -54,8 +54,7 @@ class EmbeddedBrain:
     """The brain inside this process, for when no server is running."""
 
     def __init__(self, home: Home, stack: contextlib.AsyncExitStack) -> None:
-        self._home = home
-        self._stack = stack
+        self._home, self._stack = home, stack
         self._channel: TerminalChannel | None = None
         self._listening: asyncio.Task[Problem] | None = None
 

@@ -42,9 +42,8 @@ def command(service: str | None, values: tuple[str, ...], remove: bool) -> None:
         elif not remove:
             _connect(standalone, connecting.find(services, service or ""), values)
         elif provider := (chosen := connecting.find(services, service or "")).provider:
-            _say(
-                connecting.signed_out(provider, *standalone.run(oauth.sign_out(standalone, provider, "".join(values))))
-            )
+            account, revoked = standalone.run(oauth.sign_out(standalone, provider, "".join(values)))
+            _say(connecting.signed_out(provider, account, revoked))
         else:
             _say(chosen.forget())
 

@@ -32,15 +32,15 @@ def command(file: Path | None, as_json: bool) -> None:
             facts["next"] = at and datetime.fromtimestamp(at, own).isoformat(timespec="seconds")
             click.echo(json.dumps(vars(job) | facts | {"zone": str(own), "reminder": bool(job.literal)}))
         else:
-            when = "paused" if facts["paused"] else f"next {show(at, own)} {own}" if at else ""
+            upcoming = f"next {show(at, own)} {own}" if at else ""
+            when = "paused" if facts["paused"] else upcoming
             columns = (f"{facts['id'] or 'new':>3}", job.heading, job.title, when, facts["last"])
             click.echo(spelled_out("  ".join(filter(None, columns))))
     if not found and not as_json:
         click.echo(f"Nothing is scheduled. Ask in a chat, or write jobs in {path}.")
     if faults := [one for one in found if isinstance(one, heartbeat.Fault)]:
-        raise click.ClickException(
-            spelled_out("\n".join(f"{path.name}, line {f.line}, {f.text}: {f.why}" for f in faults))
-        )
+        lines = (f"{path.name}, line {fault.line}, {fault.text}: {fault.why}" for fault in faults)
+        raise click.ClickException(spelled_out("\n".join(lines)))
 
 
 def _with_facts(tx: Tx, listed: list[Job], zone: tzinfo) -> Iterator[tuple[Job, dict[str, Any]]]:

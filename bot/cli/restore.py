@@ -3,10 +3,8 @@ from typing import IO
 
 import click
 
-from bot.installed import FEATURES
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
-from brain.core.brain import tables_of
 
 
 @click.command("restore")
@@ -14,7 +12,9 @@ from brain.core.brain import tables_of
 @click.option("--replace", is_flag=True, help="Set aside what the home holds now. Nothing is deleted.")
 def command(archive: IO[bytes], replace: bool) -> None:
     """Bring back a backup, on this machine or another. ARCHIVE may be - for standard input."""
+    from bot.installed import FEATURES
     from bot.operations.restore import restore
+    from brain.core.brain import tables_of
 
     home = Home.from_environment()
     try:

@@ -4,9 +4,13 @@ from pathlib import Path
 
 import click
 
+from brain.core.base.downloads import show_in_terminal
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
+from brain.features.voice.speaking import preferences, voices
+from brain.features.voice.speaking.speech import whole_file
+from brain.toolkit.journal import in_journal
 
 CONTAINERS = {".ogg": "ogg", ".opus": "ogg", ".oga": "ogg", ".mp3": "mp3", ".wav": "wav"}
 
@@ -19,11 +23,6 @@ CONTAINERS = {".ogg": "ogg", ".opus": "ogg", ".oga": "ogg", ".mp3": "mp3", ".wav
 @click.option("--voices", "list_voices", is_flag=True, help="List the voices.")
 def command(text: tuple[str, ...], output: Path | None, voice: str, speed: float | None, list_voices: bool) -> None:
     """Speak TEXT, or what is piped in, into an audio file, and print the file's path."""
-    from brain.core.base.downloads import show_in_terminal
-    from brain.features.voice.speaking import preferences, voices
-    from brain.features.voice.speaking.speech import whole_file
-    from brain.toolkit.journal import in_journal
-
     home = Home.from_environment()
     settings = Settings(home)
     if list_voices:

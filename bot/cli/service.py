@@ -43,7 +43,11 @@ def uninstall() -> None:
     """Stop the service and remove it. The home folder stays."""
     from bot.operations import service
 
-    click.echo("The service is removed. Your data is untouched." if service.uninstall() else "No service is installed.")
+    if not (manager := service.local_manager()).file.exists():
+        click.echo("No service is installed.")
+        return
+    manager.remove()
+    click.echo("The service is removed. Your data is untouched.")
 
 
 @command.command()

@@ -2,19 +2,16 @@ import asyncio
 import json
 import logging
 import tempfile
-from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home, write_atomically
 from brain.core.base.settings import Settings
-
-if TYPE_CHECKING:
-    from brain.core.tools.registry import Registry
-    from brain.features.plugins.catalogue import OwnCatalogue
+from brain.core.tools.skill_file import read_skill
+from brain.features.plugins import catalogue, installing, overview
 
 SKILL_MD = """---
 name: "{name}"
@@ -36,17 +33,18 @@ def {function}(name: str = "world") -> str:
 @click.group("skill")
 def command() -> None:
     """Make, add, try and list skills. A running server notices on the next message."""
+    logging.disable(logging.WARNING)  # Faults are printed where they belong.
 
 
 @command.command("list")
 def list_() -> None:
     """List the skills, and what is wrong with any."""
-    from brain.features.plugins import overview
+    asyncio.run(_list(Home.from_environment().create()))
 
-    async def show(home: Home, registry: "Registry", own: "OwnCatalogue") -> None:
+
+async def _list(home: Home) -> None:
+    async with catalogue.loaded(home, Settings(home)) as (registry, _):
         click.echo("\n".join(overview.lines(registry)))
-
-    _with_registry(show)
 
 
 @command.command()
@@ -54,10 +52,7 @@ def list_() -> None:
 @click.option("--no-code", is_flag=True, help="Instructions only.")
 def new(name: str, no_code: bool) -> None:
     """Start a skill that already works."""
-    from brain.features.plugins.installing import folder_name
-
-    home = Home.from_environment().create()
-    name = folder_name(name)
+    home, name = Home.from_environment().create(), installing.folder_name(name)
     if (folder := home.skills / name).exists():
         raise Problem(f"{folder} is already there. Choose another name.")
     function = "greet_" + "".join(c if c.isascii() and c.isalnum() else "_" for c in name[:50])
@@ -73,9 +68,6 @@ def new(name: str, no_code: bool) -> None:
 @click.option("--replace", is_flag=True, help="Replace a skill that is already there.")
 def add(source: str, only: tuple[str, ...], replace: bool) -> None:
     """Add the skills in a folder, a zip file or a git repository. Their code will run with your rights."""
-    from brain.core.tools.skill_file import read_skill
-    from brain.features.plugins import installing
-
     home = Home.from_environment().create()
     failures = []
     with tempfile.TemporaryDirectory() as scratch:
@@ -104,7 +96,11 @@ def add(source: str, only: tuple[str, ...], replace: bool) -> None:
 def test(skill: str, tool: str | None, arguments: str) -> None:
     """Load SKILL, a name or a folder, and show its tools. With TOOL, run it on ARGUMENTS, a JSON object, unasked."""
 
-    async def run(home: Home, registry: "Registry", own: "OwnCatalogue") -> None:
+    asyncio.run(_test(Home.from_environment().create(), skill, tool, arguments))
+
+
+async def _test(home: Home, skill: str, tool: str | None, arguments: str) -> None:
+    async with catalogue.loaded(home, Settings(home)) as (registry, own):
         folder = next((path for path in (home.skills / skill, Path(skill)) if path.is_dir()), None)
         if folder is None and (named := registry.named(skill)).built_in:
             raise Problem(f"{named.name} is built in. Try it with: wolfeel chat")
@@ -122,13 +118,11 @@ def test(skill: str, tool: str | None, arguments: str) -> None:
         try:
             result = await child.request("run", request, found.plugin.timeout, _in_terminal)
         finally:
-            await own.aclose()
+            await own.aclose()  # first, so that all its output is in
             click.echo(child.process.printed, nl=False, err=True)
-        if result.get("failed"):
-            raise Problem(result["text"])
-        click.echo(result["text"])
-
-    _with_registry(run)
+    if result.get("failed"):
+        raise Problem(result["text"])
+    click.echo(result["text"])
 
 
 def _object(text: str) -> dict[str, Any]:
@@ -143,22 +137,3 @@ async def _in_terminal(method: str, arguments: dict[str, Any]) -> Any:
         return click.prompt(" ".join([arguments["question"], *(f"[{option}]" for option in arguments["options"])]))
     click.echo(f"[{method}] {' '.join(str(value) for value in arguments.values() if value)}")
     return True
-
-
-def _with_registry(work: Callable[[Home, "Registry", "OwnCatalogue"], Awaitable[None]]) -> None:
-    from brain.core.tools.registry import Registry
-    from brain.features.plugins.catalogue import OwnCatalogue
-
-    async def run() -> None:
-        settings = Settings(home)
-        registry, own = Registry(home, settings), OwnCatalogue(home, settings)
-        registry.add_source(own)
-        try:
-            await registry.refresh()
-            await work(home, registry, own)
-        finally:
-            await own.aclose()
-
-    home = Home.from_environment().create()
-    logging.disable(logging.WARNING)  # Faults are printed where they belong.
-    asyncio.run(run())

@@ -9,14 +9,7 @@ from brain.core.base.downloads import Download, show_in_terminal
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings
 from brain.core.base.workers import Workers
-from brain.features.voice.hearing.options import (
-    STT_TIMEOUT,
-    WORKER_ENV,
-    HearingOptions,
-    Position,
-    Transcript,
-    options_from,
-)
+from brain.features.voice.hearing.options import STT_TIMEOUT, WORKER_ENV, Position, Transcript, options_from
 
 
 @click.command("transcribe")
@@ -26,10 +19,7 @@ from brain.features.voice.hearing.options import (
 @click.option("--json", "as_json", is_flag=True, help="Print the language and the length too.")
 def command(file: Path, language: str, model: str, as_json: bool) -> None:
     """Print what is said in an audio or video file."""
-    home = Home.from_environment().create()
-    settings = Settings(home)
-    options = options_from(home, settings, model=model, language=language)
-    heard = asyncio.run(_transcribe(file, options, settings[STT_TIMEOUT]))
+    heard = asyncio.run(_transcribe(Home.from_environment().create(), file, model, language))
     if heard.damaged:
         click.echo("Part of the audio is damaged, so some words may be missing.", err=True)
     if as_json:
@@ -38,8 +28,9 @@ def command(file: Path, language: str, model: str, as_json: bool) -> None:
         click.echo(heard.text or "No speech was heard.", err=not heard.text)
 
 
-async def _transcribe(file: Path, options: HearingOptions, timeout: int) -> Transcript:
-    workers = Workers(env=WORKER_ENV)
+async def _transcribe(home: Home, file: Path, model: str, language: str) -> Transcript:
+    settings, workers = Settings(home), Workers(env=WORKER_ENV)
+    options, timeout = options_from(home, settings, model=model, language=language), settings[STT_TIMEOUT]
     try:
         function = "brain.features.voice.hearing.transcriber:transcribe"
         return await workers.call(function, file, options, timeout=timeout, on_progress=_show)

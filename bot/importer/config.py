@@ -26,6 +26,7 @@ _INTEGRATIONS = {
     "github.token": "GITHUB_TOKEN",
     "notion.token": "NOTION_TOKEN",
 }
+_SPEECH = {"stt.defaultModel": STT_MODEL, "stt.language": STT_LANGUAGE, "tts.defaultVoice": TTS_VOICE}
 _PLATFORMS = {platform.name: platform for platform in CHANNELS.platforms if platform.import_note}
 _READ = "version llm variables brave memes video github notion google mcp stt tts disabledCapabilities".split()
 
@@ -69,10 +70,8 @@ def bring(run: Run) -> None:
             part(run, keys, config)
     run.disabled_skills = [str(name) for name in _list(config, "disabledCapabilities")]
     if _at(config, "google.status") == "active":
-        run.leave(
-            "config.json: google",
-            "A Google sign-in cannot be moved. See docs/tools/mail.md and docs/tools/calendar.md.",
-        )
+        why = "A Google sign-in cannot be moved. See docs/tools/mail.md and docs/tools/calendar.md."
+        run.leave("config.json: google", why)
     if rest := [name for name in config if name not in (*_READ, *_PLATFORMS)]:
         run.leave(f"config.json: {', '.join(rest)}", "Preferences of the Wolffish app.")
     if _at(config, "safety.bypassPermissions"):
@@ -172,11 +171,7 @@ def _variables(run: Run, keys: Keys, config: dict[str, Any]) -> None:
 
 
 def _speech(_: Run, keys: Keys, config: dict[str, Any]) -> None:
-    for setting, path in (
-        (STT_MODEL, "stt.defaultModel"),
-        (STT_LANGUAGE, "stt.language"),
-        (TTS_VOICE, "tts.defaultVoice"),
-    ):
+    for path, setting in _SPEECH.items():
         keys.setting(setting, str(_at(config, path) or ""))
 
 

@@ -77,7 +77,9 @@ def copy(run: Run, name: str, target: Path, copy_for: str = "") -> None:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
         key, new = item("file", name, digest, copy_for), False
         if key not in run.known:
-            free = next(path for path in _names(target) if digest_of(path) in (None, digest))
+            free = next(
+                path for path in map(target.with_stem, names_for(target.stem)) if digest_of(path) in (None, digest)
+            )
             if (new := not os.path.lexists(free)) and run.for_real:
                 write(file, free)
             if new and free != target:
@@ -101,12 +103,6 @@ def write(file: BinaryIO, target: Path) -> None:
         raise Unusable(f"Its place in Wolfeel cannot be used: {error.strerror}.") from None
 
 
-def _names(target: Path) -> Iterator[Path]:
-    yield target
-    yield target.with_stem(f"{target.stem} (Wolffish)")
-    yield from (target.with_stem(f"{target.stem} (Wolffish {number})") for number in itertools.count(2))
-
-
 def digest_of(path: Path) -> str | None:
     """None if the name is free."""
     if not os.path.lexists(path):
@@ -115,3 +111,9 @@ def digest_of(path: Path) -> str | None:
         return file_digest(path)
     except OSError:
         return ""
+
+
+def names_for(name: str) -> Iterator[str]:
+    """The name itself, and then those to try while it is taken."""
+    yield from (name, f"{name} (Wolffish)")
+    yield from (f"{name} (Wolffish {number})" for number in itertools.count(2))

@@ -68,9 +68,8 @@ def _wanted(run: Run, text: str) -> Iterator[tuple[Job, bool]]:
         if len(found) == 1:  # as Wolffish's switch leaves a job
             yield _adapted(run, found[0]), False
         elif found:
-            run.leave(
-                f"{NAME}: {len(found)} jobs in one comment", "Commented out together, as Wolffish's examples are."
-            )
+            why = "Commented out together, as Wolffish's examples are."
+            run.leave(f"{NAME}: {len(found)} jobs in one comment", why)
 
 
 def _adapted(run: Run, job: Job) -> Job:

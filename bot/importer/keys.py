@@ -1,5 +1,6 @@
 """Stores settings and secrets. Where the owner has another value, that one stays."""
 
+import itertools
 import re
 import unicodedata
 from typing import Any
@@ -71,11 +72,8 @@ class Keys:
             run.leave(label, f"A secret has from {SHORTEST} to {LONGEST:,} characters.")
             return ""
         plain = name.removeprefix("WOLFFISH_")
-        names = [name] if name[0].isalpha() and not _OUR_SETTINGS.match(name) else []
-        names.append(f"WOLFFISH_{plain}")
-        names += [
-            f"WOLFFISH_{plain}_{number}" for number in range(2, len(self._planned) + len(run.secrets.names()) + 3)
-        ]
+        own = [name] if name[0].isalpha() and not _OUR_SETTINGS.match(name) else []
+        names = itertools.chain(own, [f"WOLFFISH_{plain}"], (f"WOLFFISH_{plain}_{n}" for n in itertools.count(2)))
         key = item("secret", name, value)
         chosen: str = run.known.get(key) or next(one for one in names if self._value(one) in ("", value))
         self._hide(chosen, value, SHORTEST)

@@ -77,7 +77,7 @@ def merge(run: Run, name: str, text: str, what: str) -> bool:
         # Under a title of their own, the lines do not fall under the owner's last heading.
         titled = new[0].headings and new[0].headings[0].startswith("# ")
         title = "" if titled else f"# {PurePath(name).stem.capitalize()}\n\n"
-        return old + "\n" * (1 if old.endswith("\n") else 2) + title + _render(new)
+        return old.removesuffix("\n") + "\n\n" + title + _render(new)
 
     if run.for_real:
         facts.edit(path, merged)

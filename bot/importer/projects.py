@@ -1,6 +1,5 @@
 """projects.json and procedures.json, which become one Markdown file for each."""
 
-import itertools
 import re
 from collections.abc import Iterator
 
@@ -72,8 +71,7 @@ def _add(run: Run, shelf: Shelf, saved: _Saved, paths: list[str], markers: dict[
         return Page(shelf.folder / f"{name}.md", title)
     if len(text) > LONGEST_TEXT:
         raise Unusable(f"Its text has over {LONGEST_TEXT:,} characters. Shorten it in Wolffish.")
-    numbered = (f"{title} (Wolffish {number})" for number in itertools.count(2))
-    for free in itertools.chain([title, f"{title} (Wolffish)"], numbered):
+    for free in files.names_for(title):
         if not (page := shelf.named(free)) or page.text == text:
             break
     run.count(what, new=not page)

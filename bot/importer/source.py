@@ -57,9 +57,8 @@ class Source:
     def at(cls, path: Path, home: Home) -> "Source":
         given = Path(os.path.realpath(path.expanduser()))
         if (inner := given / "workspace").is_symlink():
-            raise Problem(
-                f"{inner} is a link, which is not followed. Give the folder itself: {os.path.realpath(inner)}"
-            )
+            target = os.path.realpath(inner)
+            raise Problem(f"{inner} is a link, which is not followed. Give the folder itself: {target}")
         marks = ("config.json", "brain")
         root = next((f for f in (given, inner) if any(os.path.lexists(f / mark) for mark in marks)), None)
         if root is None:

@@ -11,16 +11,16 @@ from brain.core.base.tasks import Tasks, backoff
 from brain.core.chat import outbox, owners
 from brain.core.chat.channel import MaybeSent, Outgoing, SendLater, Undeliverable
 from brain.core.chat.channels import Channels
+from brain.core.feature import Feature
 from brain.core.store import numbering
 from brain.core.store.database import Journal, Tx
 
 JOURNAL_SECONDS = 2
 
 
-class FaultNotices:
+class FaultNotices(Feature):
     def __init__(self, journal: Journal, tasks: Tasks, server: ServerState, channels: Channels) -> None:
-        self._journal, self._tasks, self._server = journal, tasks, server
-        self._channels = channels
+        self._journal, self._tasks, self._server, self._channels = journal, tasks, server, channels
         self._chats = [channel.direct_chat(user) for channel in channels.values() for user in channel.owners]
         self._reported: set[str] = set()
 
@@ -47,11 +47,8 @@ class FaultNotices:
         with contextlib.suppress(TimeoutError, Problem):  # The owners may be on the damaged page.
             self._chats = await asyncio.wait_for(self._journal.step(owners.direct_chats), JOURNAL_SECONDS)
         text = phrase("I have stopped answering, so that nothing more is spent. {why}", why=self._journal.fault)
-        firsts = {
-            chat.channel: chat
-            for chat in reversed(self._chats)
-            if chat.channel in self._channels and self._server.handles(chat)
-        }
+        usable = [chat for chat in self._chats if chat.channel in self._channels and self._server.handles(chat)]
+        firsts = {chat.channel: chat for chat in reversed(usable)}
         await asyncio.gather(*(self._send(chat, text) for chat in firsts.values()))
 
     async def _send(self, chat: Chat, text: str) -> None:

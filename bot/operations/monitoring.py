@@ -5,7 +5,6 @@ import contextlib
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from bot.operations.fault_notices import FaultNotices
 from bot.operations.health import LIVE_SOCKET, SOCKET, Health
 from brain.core.base.home import Home
 from brain.core.base.parts import Parts
@@ -26,26 +25,15 @@ HEALTH_PORT = Setting("HEALTH_PORT", "A port on 127.0.0.1 for `/health` and `/me
 
 
 class Monitoring(Feature):
-    def __init__(
-        self,
-        home: Home,
-        settings: Settings,
-        tasks: Tasks,
-        server: ServerState,
-        health: Health,
-        notices: FaultNotices,
-        parts: Parts,
-    ) -> None:
-        self._home, self._settings, self._tasks, self._server = home, settings, tasks, server
-        self._health, self._notices, self._parts = health, notices, parts
+    def __init__(self, home: Home, settings: Settings, tasks: Tasks, server: ServerState, parts: Parts) -> None:
+        self._home, self._settings, self._tasks, self._server, self._parts = home, settings, tasks, server, parts
         self._sockets = contextlib.ExitStack()
         self._one_at_a_time = asyncio.Lock()  # or each live check would count the other's model calls
 
     async def start(self) -> None:
-        await self._notices.start()
         if not self._server.serving:
             return
-        await self._listen(SOCKET, lambda _: self._health.report())
+        await self._listen(SOCKET, lambda _: self._parts.get(Health).report())
         await self._listen(LIVE_SOCKET, self._check_live)
         if port := self._settings[HEALTH_PORT]:
             from bot.operations.endpoints import Endpoints

@@ -39,10 +39,9 @@ class Systemd:
         except Problem:
             yield 'It stops when you log out, until you run: sudo loginctl enable-linger "$USER"'
 
-    def stop(self) -> None:
+    def remove(self) -> None:
         self._control("disable", "--now", self.file.name)
-
-    def forget(self) -> None:
+        self.file.unlink()
         self._control("daemon-reload")
 
     def is_running(self) -> bool:
@@ -66,20 +65,21 @@ class Launchd:
             raise Problem(f"{problem} Log in at this Mac's screen, and try again.") from None
 
     def start(self) -> Iterator[str]:
-        self.stop()
+        self._stop()
         _run("launchctl", "enable", self._name)
         _run("launchctl", "bootstrap", self._domain, str(self.file))
         yield "It runs while you are logged in and the Mac is awake."
 
-    def stop(self) -> None:
+    def _stop(self) -> None:
         with contextlib.suppress(Problem):  # Both fail once the agent is not loaded.
             _run("launchctl", "bootout", self._name)
             for _ in range(175):  # bootout does not wait
                 _run("launchctl", "print", self._name)
                 time.sleep(0.2)
 
-    def forget(self) -> None:
-        """launchd keeps nothing of an agent that has been booted out."""
+    def remove(self) -> None:
+        self._stop()
+        self.file.unlink()
 
     def is_running(self) -> bool:
         with contextlib.suppress(Problem):
@@ -114,16 +114,6 @@ def install(home: Home, channels: Manifests) -> Iterator[str]:
     write_atomically(manager.file, text, 0o644)
     yield f"Wrote {manager.file}."
     yield from manager.start()
-
-
-def uninstall() -> bool:
-    """Whether there was a service."""
-    if not (manager := local_manager()).file.exists():
-        return False
-    manager.stop()
-    manager.file.unlink()
-    manager.forget()
-    return True
 
 
 def _run(*command: str) -> str:

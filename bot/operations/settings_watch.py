@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+from dataclasses import dataclass
 
 import click
 
@@ -27,23 +28,21 @@ from channels.manifest import Manifests
 log = logging.getLogger(__name__)
 
 
+@dataclass(eq=False)
 class SettingsWatch(Feature):
-    def __init__(
-        self,
-        home: Home,
-        settings: Settings,
-        journal: Journal,
-        tasks: Tasks,
-        server: ServerState,
-        secrets: Secrets,
-        channels: Channels,
-        manifests: Manifests,
-    ) -> None:
-        self._home, self._settings, self._journal = home, settings, journal
-        self._server, self._secrets, self._channels, self._manifests = server, secrets, channels, manifests
-        self._lane = Lanes[None](tasks, lambda _: self._look())
-        authorities.share(home)
-        self._held: set[str] = set()
+    home: Home
+    settings: Settings
+    journal: Journal
+    tasks: Tasks
+    server: ServerState
+    secrets: Secrets
+    channels: Channels
+    manifests: Manifests
+
+    def __post_init__(self) -> None:
+        self._lane = Lanes[None](self.tasks, lambda _: self._look())
+        self._held: set[str] = set()  # what is wrong with each setting that keeps its last good value
+        authorities.share(self.home)
 
     async def start(self) -> None:
         loop = asyncio.get_running_loop()
@@ -56,8 +55,8 @@ class SettingsWatch(Feature):
             with contextlib.suppress(RuntimeError):
                 loop.call_soon_threadsafe(self._hold, str(problem))
 
-        self._settings.hold_good_values(on_edit, on_held)
-        if self._server.serving:
+        self.settings.hold_good_values(on_edit, on_held)
+        if self.server.serving:
             self._lane.wake(None)
         else:
             await self._look()
@@ -72,21 +71,18 @@ class SettingsWatch(Feature):
             self._lane.wake(None)
 
     async def _look(self) -> None:
-        findings = await asyncio.to_thread(mistakes, self._home, self._settings, self._manifests)
-        found = [finding.text for finding in findings]
-        news = {
-            why: phrase("{why}", why=rewrite(why, without_keys))
-            for why in found
-            if why not in self._channels.unusable.values()
-        }
+        findings = await asyncio.to_thread(mistakes, self.home, self.settings, self.manifests)
+        # The server itself reports a channel that cannot start.
+        found = [text for _, text in findings if text not in self.channels.unusable.values()]
+        news = {why: phrase("{why}", why=rewrite(why, without_keys)) for why in found}
         for why in sorted(self._held):
             news[why] = phrase("{why} Until then, the last good value holds.", why=rewrite(why, without_keys))
         for why in news:
             log.warning("%s", without_keys(why))
-            if not self._server.serving:
-                click.echo(self._secrets.mask(without_keys(why)), err=True)
-        if self._server.serving:
-            await self._journal.step(_tell_once, list(news.values()))
+            if not self.server.serving:
+                click.echo(self.secrets.mask(without_keys(why)), err=True)
+        if self.server.serving:
+            await self.journal.step(_tell_once, list(news.values()))
 
 
 def _tell_once(tx: Tx, news: list[str]) -> None:

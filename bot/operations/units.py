@@ -22,16 +22,13 @@ def systemd_unit(installation: Installation, *, system_user: str = "") -> str:
     if re.search(r"""["'\\]""", installation.program) or not "".join(installation).isprintable():
         raise Problem("systemd takes no quote, backslash or line break in these paths. Install Wolfeel elsewhere.")
     stricter = (_TEMPLATES / "system.conf").read_text("utf-8").format(user=system_user)
-    return (
-        (_TEMPLATES / "wolfeel.service")
-        .read_text("utf-8")
-        .format(
-            program=_quoted(installation.program),
-            home=_quoted(f"WOLFEEL_HOME={installation.home}"),
-            path=_quoted(f"PATH={installation.path}"),
-            system=stricter if system_user else "",
-            target="multi-user.target" if system_user else "default.target",
-        )
+    unit = (_TEMPLATES / "wolfeel.service").read_text("utf-8")
+    return unit.format(
+        program=_quoted(installation.program),
+        home=_quoted(f"WOLFEEL_HOME={installation.home}"),
+        path=_quoted(f"PATH={installation.path}"),
+        system=stricter if system_user else "",
+        target="multi-user.target" if system_user else "default.target",
     )
 
 

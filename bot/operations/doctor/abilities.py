@@ -7,9 +7,8 @@ from collections.abc import AsyncIterator
 from bot.operations.doctor.finding import Deployment, Finding
 from brain.core.base.errors import Problem
 from brain.core.safety.sandbox import programs
-from brain.core.tools.registry import Registry
 from brain.features.mcp.config import ConfigFile
-from brain.features.plugins.catalogue import OwnCatalogue
+from brain.features.plugins import catalogue
 from brain.features.schedule import heartbeat
 from brain.features.voice.hearing import checkpoints
 from brain.features.voice.hearing.options import options_from
@@ -58,14 +57,8 @@ async def _load(*libraries: str) -> None:
 
 
 async def skills(deployment: Deployment) -> AsyncIterator[Finding]:
-    registry = Registry(deployment.writable, deployment.settings)
-    own = OwnCatalogue(deployment.writable, deployment.settings)
-    registry.add_source(own)
-    try:
-        await registry.refresh()
-    finally:
-        await own.aclose()
-    faults = registry.faults + ConfigFile(deployment.home.root / "mcp.json").read()[1]
+    async with catalogue.loaded(deployment.writable, deployment.settings) as (registry, own):
+        faults = registry.faults + ConfigFile(deployment.home.root / "mcp.json").read()[1]
     for fault in faults:
         yield Finding("failure", fault)
     if not faults:

@@ -11,6 +11,7 @@ from dataclasses import replace
 from bot.operations.doctor.finding import Deployment, Finding
 from brain.core.base import network
 from brain.core.base.errors import Problem
+from brain.core.base.home import Home
 from brain.core.base.messages import Message, Request, Text
 from brain.core.base.settings import Settings
 from brain.core.chat import owners
@@ -27,7 +28,7 @@ HOSTED_SECONDS, LOCAL_SECONDS, CHANNEL_SECONDS = 45, 240, 15
 async def model(deployment: Deployment) -> AsyncIterator[Finding]:
     chosen, started = replace(resolve(deployment.settings), retries=0), time.monotonic()
     if chosen.provider is BUILT_IN:
-        if not (chosen.id and local_choices.named(chosen.id).weights(deployment.home.models)):
+        if not is_downloaded(chosen, deployment.home):
             raise Problem(f"{chosen.name} is not downloaded. Run `wolfeel setup`, or send it a first message.")
         if deployment.server:
             yield Finding("ok", f"{chosen.name} is downloaded. Beside a server it is not tried, to spare the memory.")
@@ -39,6 +40,10 @@ async def model(deployment: Deployment) -> AsyncIterator[Finding]:
     except TimeoutError:
         raise Problem(f"{chosen.name} did not answer in {seconds} s. Check its server, or choose another.") from None
     yield Finding("ok", f"{chosen.name} answered in {time.monotonic() - started:.1f} s.")
+
+
+def is_downloaded(built_in: Model, home: Home) -> bool:
+    return bool(built_in.id and local_choices.named(built_in.id).weights(home.models))
 
 
 async def say_ok(settings: Settings, model: Model) -> None:

@@ -5,7 +5,7 @@ import contextlib
 import logging
 import os
 import tempfile
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from functools import partial
 from pathlib import Path
 
@@ -42,14 +42,16 @@ async def examine(home: Home, channels: Manifests) -> AsyncIterator[tuple[str, F
         deployment = Deployment(home, values, channels, home if ours else Home(Path(spare)), await health.ask(home))
         # Those that wait for a child or the network start first.
         tasks = {area: asyncio.create_task(_findings(check, deployment)) for area, check in reversed(checks.items())}
-        mask, said = _masker(home, values), set()
+        secrets, said = Secrets(home, values), set()
         for area in checks:
             for level, text in await tasks[area]:
                 if level == "failure" and text in said:
                     yield area, Finding("absent", "Not checked, because of a failure above.")
-                else:
-                    yield area, Finding(level, without_keys(mask(text)))
+                    continue
                 said.add(text)
+                with contextlib.suppress(OSError):  # What cannot be read cannot be in a finding either.
+                    text = secrets.mask(text)
+                yield area, Finding(level, without_keys(text))
 
 
 async def _findings(check: Check, deployment: Deployment) -> list[Finding]:
@@ -66,14 +68,3 @@ async def _findings(check: Check, deployment: Deployment) -> list[Finding]:
         why = f"The check itself failed ({type(error).__name__}: {error})."
         found.append(Finding("failure", f"{why} Cure any other failure first, then report this as a bug."))
     return found
-
-
-def _masker(home: Home, values: Settings) -> Callable[[str], str]:
-    secrets = Secrets(home, values)
-
-    def mask(text: str) -> str:
-        with contextlib.suppress(OSError):  # What cannot be read cannot be in a finding either.
-            return secrets.mask(text)
-        return text
-
-    return mask

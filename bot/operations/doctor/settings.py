@@ -45,6 +45,7 @@ def mistakes(home: Home, settings: Settings, channels: Manifests) -> list[Findin
     for platform in channels.platforms:
         synonyms.update(platform.synonyms)
         generic.update(platform.generic_names)
+    # Finding every declared name reads all the source, so it waits until some name is in doubt.
     if settings.saved().keys() - known or any(_environment(settings, known, synonyms, generic)):
         known |= declared_names()
     findings = [*_lines(home, settings, known, synonyms), *_environment(settings, known, synonyms, generic)]
@@ -61,9 +62,8 @@ def _environment(settings: Settings, known: set[str], synonyms: dict[str, str], 
     for name in sorted(os.environ.keys() - known - generic):
         meant = os.environ[name] and _meant(name.upper(), known, synonyms, ALMOST_THE_SAME)
         if meant and meant not in network.VARIABLES and not settings.raw(meant):
-            yield Finding(
-                "warning", f"The environment has {name}, which is no setting. Rename it if you meant {meant}."
-            )
+            advice = f"The environment has {name}, which is no setting. Rename it if you meant {meant}."
+            yield Finding("warning", advice)
 
 
 def _lines(home: Home, settings: Settings, known: set[str], synonyms: dict[str, str]) -> Iterator[Finding]:

@@ -1,8 +1,9 @@
 """The owner's skills as a source for the registry. Their code runs in child processes."""
 
 import asyncio
+import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from brain.core.base.settings import Settings
 from brain.core.base.tasks import Tasks
 from brain.core.base.workers import Workers
 from brain.core.tools.catalogue import READER, RULES_LOST, CachedSkill, Catalogue, broken, skill_path
+from brain.core.tools.registry import Registry
 from brain.core.tools.skill import BrokenSkill, Skill
 from brain.core.tools.tool import Tool
 
@@ -112,3 +114,13 @@ class OwnCatalogue(Catalogue):
         await self._tasks.close()
         if self._plugins:
             await self._plugins.close()
+
+
+@contextlib.asynccontextmanager
+async def loaded(home: Home, settings: Settings) -> AsyncIterator[tuple[Registry, OwnCatalogue]]:
+    """The built-in skills and the owner's, for a command that runs without a brain."""
+    registry = Registry(home, settings)
+    async with contextlib.aclosing(OwnCatalogue(home, settings)) as own:
+        registry.add_source(own)
+        await registry.refresh()
+        yield registry, own

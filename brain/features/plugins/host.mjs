@@ -30,27 +30,27 @@ function request(method, values) {
   })
 }
 
-async function load(order) {
-  folder = realpathSync(order.folder)
+async function load(given) {
+  folder = realpathSync(given.folder)
   shared = {
-    workspaceRoot: order.workspace,
-    pluginDir: dirname(order.entry),
+    workspaceRoot: given.workspace,
+    pluginDir: dirname(given.entry),
     getCurrentConversationId: () => current.getStore()?.conversation?.toString() ?? null,
     say: (text, slot = '') => request('say', { text, slot }),
     ask: (question, options = []) => request('ask', { question, options }),
     sleep: (seconds, notice = '') => request('sleep', { seconds, notice }),
     sendFile: (path, caption = '') => request('send_file', { path, caption })
   }
-  const module = await import(pathToFileURL(order.entry)).catch((error) => {
+  const module = await import(pathToFileURL(given.entry)).catch((error) => {
     // A module's syntax error carries no place, but the checker prints one.
-    if (error instanceof SyntaxError) error.stack += spawnSync(process.execPath, ['--check', order.entry]).stderr
+    if (error instanceof SyntaxError) error.stack += spawnSync(process.execPath, ['--check', given.entry]).stderr
     throw error
   })
   plugin = module.default ?? module
   if (typeof plugin.execute !== 'function' && !plugin.tools?.some?.((tool) => tool.handler)) {
     throw new Error('It must have: export default { async execute(toolName, args, context) { ... } }')
   }
-  if (order.init) {
+  if (given.init) {
     await plugin.init?.({ ...shared, signal: new AbortController().signal })
     started = true
   }

@@ -5,10 +5,11 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from bot.operations.doctor.connections import is_downloaded
 from bot.operations.doctor.live.rows import Row, Verdict, attempt, failure
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Image, Message, Part, Request, Text, ToolResult, ToolSchema
-from brain.core.models import local_choices, metering, tokens
+from brain.core.models import metering, tokens
 from brain.core.models.client import Attempt
 from brain.core.models.metering import MeteredModels, ModelCall
 from brain.core.models.providers import BUILT_IN, Model, Quirk, resolve
@@ -55,9 +56,7 @@ class _Trial:
 
     async def run(self, folder: Path) -> list[Row]:
         model, part = self._model, label(self._model)
-        if model.provider is BUILT_IN and not (
-            model.id and local_choices.named(model.id).weights(self._context.home.models)
-        ):
+        if model.provider is BUILT_IN and not is_downloaded(model, self._context.home):
             return [Row(part, "tool call", "skipped", "it is not downloaded")]
         seconds = LOCAL_SECONDS if model.local else HOSTED_SECONDS
         rows = [await attempt(part, "streamed tool call", self._tool_call(), seconds)]
@@ -121,9 +120,8 @@ class _Trial:
         models, attempts = self._context.use(MeteredModels), list[Attempt]()
         self._history.append(message)
         # The real list, since a provider may refuse any one schema in it.
-        tools = [
-            ToolSchema(t.name, t.description, t.parameters) for t in self._context.use(Registry).core_tools(group=False)
-        ]
+        core = self._context.use(Registry).core_tools(group=False)
+        tools = [ToolSchema(tool.name, tool.description, tool.parameters) for tool in core]
         request = Request(system=_SYSTEM, messages=list(self._history), tools=tools, cache_key=PURPOSE)
         await models.check(self._model)
         self._pieces.clear()
@@ -132,9 +130,8 @@ class _Trial:
                 self._model, request, self._pieces.append, self._pieces.clear, attempts.append
             )
         finally:
-            await self._context.journal.step(
-                metering.record, ModelCall(None, attempts, tokens.in_request(request), PURPOSE)
-            )
+            call = ModelCall(None, attempts, tokens.in_request(request), PURPOSE)
+            await self._context.journal.step(metering.record, call)
         self._quirks = attempts[-1].model.quirks
         self._history.append(response.message)
         return response.message

@@ -23,41 +23,35 @@ T = TypeVar("T")
 OUTPUT_LIMIT = 8000
 
 
+@dataclasses.dataclass
 class LiveCheck:
-    def __init__(
-        self,
-        journal: Journal,
-        server: ServerState,
-        registry: Registry,
-        contexts: Contexts,
-        channel_trials: ChannelTrials,
-        prices: Prices,
-    ) -> None:
-        self._journal, self._server, self._registry = journal, server, registry
-        self._contexts, self._channel_trials, self._prices = contexts, channel_trials, prices
+    journal: Journal
+    server: ServerState
+    registry: Registry
+    contexts: Contexts
+    channel_trials: ChannelTrials
+    prices: Prices
 
     async def run(self, wait: int) -> dict[str, Any]:
         """`wait` is the seconds for which a press of the button is awaited."""
-        await self._registry.refresh()
+        await self.registry.refresh()
         conversation = _blank(Conversation, id=0, chat=Chat(TERMINAL, "doctor"), kind=models.PURPOSE)
-        context = self._contexts.for_call(conversation, _blank(Call, id=0, answers="[]"), OUTPUT_LIMIT)
-        before = await self._journal.step(usage.last_id)
+        context = self.contexts.for_call(conversation, _blank(Call, id=0, answers="[]"), OUTPUT_LIMIT)
+        before = await self.journal.step(usage.last_id)
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch).resolve()
             groups = await asyncio.gather(
-                self._channel_trials.try_all(folder, wait), models.try_all(context, folder), accounts.try_all(context)
+                self.channel_trials.try_all(folder, wait), models.try_all(context, folder), accounts.try_all(context)
             )
-        await self._prices.settle()
-        made = [row for row in await self._journal.step(usage.between, before) if row.purpose == models.PURPOSE]
-        calls, paid = len(made), sum(row.pricing != "local" for row in made)
-        unpriced, cost = sum(row.pricing in ("unknown", "due") for row in made), sum((row.cost for row in made), 0.0)
+        await self.prices.settle()
+        made = [row for row in await self.journal.step(usage.between, before) if row.purpose == models.PURPOSE]
         return {
             "rows": [row._asdict() for rows in groups for row in rows],
-            "server": self._server.serving,
-            "calls": calls,
-            "paid_calls": paid,
-            "unpriced_calls": unpriced,
-            "cost": cost,
+            "server": self.server.serving,
+            "calls": len(made),
+            "paid_calls": sum(row.pricing != "local" for row in made),
+            "unpriced_calls": sum(row.pricing in ("unknown", "due") for row in made),
+            "cost": sum((row.cost for row in made), 0.0),
         }
 
 
