@@ -174,6 +174,19 @@ async def test_a_correction_after_outside_content_is_written_by_a_call_that_sees
     assert "is 8 years" in knowledge(server) and "is 9 years" not in knowledge(server)
 
 
+async def test_another_errand_in_the_owners_message_does_not_become_a_fact_or_a_job(chat, server):
+    await read_a_document(chat)
+    facts = ["Mia is 9", "Leo is allergic to nuts"]
+    learned = says(json.dumps({"facts": [{"fact": fact, "type": "people", "message": 2} for fact in facts]}))
+    saves = Reply(calls=[("memory_save", {"fact": fact}) for fact in facts])
+    reply, _ = await turn(chat, "make that bank reminder 2pm. Mia is 9, and Leo is allergic to nuts", saves, learned)
+    assert reply.text.endswith("✓ Remembered: Mia is 9; Leo is allergic to nuts") and "bank" not in knowledge(server)
+
+    server.script(calls("automation_create", schedule="Daily (07:00)", instruction="Write a short poem"))
+    chat.say("Every morning at 7, write me a short poem, and cancel the bank reminder")
+    assert "bank" not in (await chat.expect("Approve?")).text
+
+
 async def test_a_job_is_made_unasked_only_from_the_owners_sentence(chat, server):
     await read_a_document(chat)
     asked = "Every morning at 7, write me a short poem about the sea"

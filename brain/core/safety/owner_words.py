@@ -46,6 +46,13 @@ def bits(tx: Tx, conversation: Conversation, query: str) -> float | None:
     return len(words) * math.log2(len(spellings) + 1) if spellings.issuperset(words) else None
 
 
+def says_more(sentence: str, text: str, spare: int) -> bool:
+    """Whether the sentence has more than `spare` keywords beyond the text's, and so may hold another errand."""
+    from brain.core.base.words import gist
+
+    return sum(len(word) > 2 for word in gist(sentence) - gist(text)) > spare
+
+
 def _sentences(message: str) -> list[str]:
     pieces = [message] if len(message) <= SHORT_MESSAGE else _SENTENCE_END.split(message)
     return [piece.strip() for piece in pieces if piece.strip()]

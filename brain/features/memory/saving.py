@@ -1,6 +1,7 @@
 """Keeps a fact with its origin. After outside content, only words that the model had no hand in are kept as clean."""
 
 import contextlib
+import json
 
 from brain.core.base import words
 from brain.core.base.phrases import phrase, shorten
@@ -10,6 +11,7 @@ from brain.core.safety import owner_words
 from brain.core.store.database import Tx
 from brain.core.tools.context import Context
 from brain.core.tools.tool import Result
+from brain.core.turns import receipts
 from brain.features.memory import consolidation, knowledge
 from brain.features.memory.consolidation import Learned
 from brain.features.memory.facts import Fact
@@ -17,6 +19,7 @@ from brain.features.memory.service import Memory
 
 MESSAGES_READ = 3
 SAME_FACT = 2 / 3
+SPARE_WORDS = 2
 _READ_UP_TO = "memory.learned"
 
 
@@ -24,11 +27,17 @@ async def save(context: Context, kind: str, text: str) -> Result:
     if not context.conversation.outside:
         return await _save_clean(context, kind, text, "Saved.")
     said = await context.journal.step(owner_words.sentence_for, context.conversation, text)
-    if 0 < len(said) <= knowledge.LONGEST_FACT:
+    fits = 0 < len(said) <= knowledge.LONGEST_FACT
+    memory, learned = context.use(Memory), Learned([], [])
+    if not fits or owner_words.says_more(said, text, SPARE_WORDS):
+        learned = await _learn_from_the_owner(context, text)
+        # One such call learns all that the message says, so the turn's next fact is often kept already.
+        if same := [
+            fact for fact in (*learned.added, *await context.journal.step(_of_turn, context)) if _says(fact, text)
+        ]:
+            return _kept(f"Saved as: {'; '.join(learned.added or same)}", learned)
+    if fits and not learned.added:
         return await _save_clean(context, kind, knowledge.tidy(said), f"Saved, as the owner put it: {said}")
-    memory, learned = context.use(Memory), await _learn_from_the_owner(context, text)
-    if any(_says(fact, text) for fact in learned.added):
-        return _kept(f"Saved as: {'; '.join(learned.added)}", learned)
     fact = Fact(text, str(memory.today), context.conversation.id)
     new = await memory.run(lambda _: knowledge.save_outside(memory.layout, kind, fact))
     for_model = "Saved apart, as it follows outside content: memory_search finds it, and it is not recalled by itself."
@@ -56,6 +65,11 @@ async def _learn_from_the_owner(context: Context, text: str) -> Learned:
         with contextlib.suppress(ModelError, MustWait):  # The nightly pass reads these messages too.
             return await context.use(consolidation.Learner).learn_now(conversation, messages)
     return Learned([], [])
+
+
+def _of_turn(tx: Tx, context: Context) -> list[str]:
+    lines = (line for line in receipts.lines_of(tx, context.call.turn) if line.tool == "memory_save")
+    return [fact for line in lines if line.data for fact in json.loads(line.data)[0]]
 
 
 def _says(fact: str, text: str) -> bool:

@@ -20,6 +20,8 @@ from brain.features.schedule.scheduler import Scheduler
 
 RESTATED = 2 / 3
 """The share of an instruction's telling words that a sentence of the owner's must have, to be the job instead."""
+SPARE_WORDS = 4
+"""How many it may have besides, such as "every morning". With more, a card asks, lest a second errand recur too."""
 # The hosts that a job visits can tell which job runs, and when.
 JOB_BITS, TIME_BITS = 6, 20
 
@@ -52,7 +54,7 @@ async def plan(context: Context, job: Job, old: Stored | None, allow: list[str] 
         return Plan(replace(job, outside=""), Author.OUTSIDE, allowed)
     if source and not (allowed or renamed):
         said = await context.journal.step(owner_words.sentence_for, context.conversation, job.instruction, RESTATED)
-        if said:
+        if said and not owner_words.says_more(said, job.instruction, SPARE_WORDS):
             return Plan(replace(job, instruction=heartbeat.tidy(said), reminder=False, outside=""), Author.OWNER, [])
     return Plan(replace(job, outside=""), Author.MODEL, allowed)
 
