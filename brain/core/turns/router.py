@@ -127,7 +127,8 @@ def _leave_open_or_withdraw(tx: Tx, message: Incoming, words: str, conversation:
     if not (meant or message.forwarded_from or message.quote):
         opening = re.findall(r"[^\s,.;:!،，]+", words)[:3]
         starts = [" ".join(opening[:count]) for count in range(1, len(opening) + 1)]
-        meant = [c for c in cards if c.call and any(choose(s, c.options[:3], numbered=False) for s in starts)]
+        in_view = [card for card in cards if card.call or card.id == _latest_card(tx, message.chat)]
+        meant = [c for c in in_view if any(choose(s, c.options[:3], numbered=False) for s in starts)]
     for card in meant:
         prompts.settle(tx, card, None)
     approvals.set_aside(tx, conversation)
@@ -167,7 +168,7 @@ def _answer_quoted(tx: Tx, message: Incoming, words: str, waiting: list[Prompt],
 def _answer_bare(tx: Tx, message: Incoming, words: str, waiting: list[Prompt]) -> bool:
     bound = conversations.bound_to(tx, message.chat)
     family = conversations.family(tx, bound.id) if bound else []
-    latest = next((item.prompt for item in outbox.newest(tx, message.chat, shown=True, but_slots="details:")), None)
+    latest = _latest_card(tx, message.chat)
     # A reminder's card takes no bare answer and holds nothing up, so a "1" after it is ordinary text.
     near = [p for p in waiting if p.conversation in family or (p.id == latest and (p.bare or p.conversation))]
     fitting = [(prompt, option) for prompt in near if (option := _chosen(words, prompt))]
@@ -185,6 +186,11 @@ def _answer_bare(tx: Tx, message: Incoming, words: str, waiting: list[Prompt]) -
     if len(asked) == 1:
         prompts.settle(tx, asked[0], words, message.chat)
     return len(asked) == 1
+
+
+def _latest_card(tx: Tx, chat: Chat) -> int | None:
+    """The card that the chat's last message shows, if it shows one."""
+    return next((item.prompt for item in outbox.newest(tx, chat, shown=True, but_slots="details:")), None)
 
 
 def _origin_of(tx: Tx, item: outbox.Item) -> str:
