@@ -29,10 +29,10 @@ def relocate(journal: sqlite3.Connection, tables: Iterable[Table], old: dict[str
     }
     journal.create_function("moved", 1, _mover(moves), deterministic=True)
     journal.create_function("moved_in_json", 1, _mover(in_json), deterministic=True)
-    there = {name for (name,) in journal.execute("SELECT name FROM sqlite_master")}  # An older journal lacks some.
-    for table in (table for table in tables if table.name in there):
+    for table in tables:
+        there = {row[1] for row in journal.execute(f"PRAGMA table_info({table.name})")}  # An older journal lacks some.
         for move, columns in (("moved", table.paths), ("moved_in_json", table.json_paths)):
-            for column in columns.split():
+            for column in there.intersection(columns.split()):
                 moved = f"{move}({column})"
                 journal.execute(f"UPDATE OR IGNORE {table.name} SET {column} = {moved} WHERE {column} != {moved}")
 

@@ -4,7 +4,7 @@ import hashlib
 import re
 from datetime import datetime, timedelta
 
-from brain.core.base.phrases import phrase, shorten
+from brain.core.base.phrases import day_in_words, phrase, shorten
 from brain.core.base.translatable import Translatable, join
 from brain.toolkit.services.wording import joined, titled
 from skills.calendar.backend import Change, Edit, Event
@@ -18,15 +18,10 @@ _SAID = ("id", "series", "title", "start", "end", "calendar")
 def when(event: Event) -> str:
     start, end = event.start, event.end - timedelta(1 if event.all_day else 0)
     if event.all_day:
-        return join(" – ", [_day(start), _day(end)]) if end > start else _day(start)
+        return join(" – ", [day_in_words(start), day_in_words(end)]) if end > start else day_in_words(start)
     if end.date() != start.date():
-        return join(" – ", [_day(start, f" {start:%H:%M}"), _day(end, f" {end:%H:%M}")])
-    return _day(start, f" {start:%H:%M}–{end:%H:%M}" if end > start else f" {start:%H:%M}")
-
-
-def _day(day: datetime, hours: str = "") -> str:
-    year = "" if day.year == datetime.now(day.tzinfo).year else f" {day.year}"
-    return join(" ", [f"{day:%A}", str(day.day), join("", [f"{day:%B}", year, hours])])
+        return join(" – ", [day_in_words(start, f" {start:%H:%M}"), day_in_words(end, f" {end:%H:%M}")])
+    return day_in_words(start, f" {start:%H:%M}–{end:%H:%M}" if end > start else f" {start:%H:%M}")
 
 
 def rule_in_words(rule: str) -> str:
@@ -41,7 +36,7 @@ def rule_in_words(rule: str) -> str:
     words = f"every {unit}" if interval == "1" else f"every {interval} {unit}s"
     words += f" on {joined(days)}" if days else ""
     words += f", {count} times" if count else ""
-    return words + (f", until {_day(datetime.strptime(until, '%Y%m%d'))}" if until else "")
+    return words + (f", until {day_in_words(datetime.strptime(until, '%Y%m%d'))}" if until else "")
 
 
 def needs(edit: Edit, change: Change, series: bool = False) -> list[Need]:

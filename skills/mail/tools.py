@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, Field
 
-from brain.core.base.phrases import phrase
+from brain.core.base.phrases import code, phrase, shorten
 from brain.core.base.settings import owner_zone
 from brain.core.base.translatable import Translatable
 from brain.toolkit.services.wording import joined
@@ -163,7 +163,7 @@ async def mail_draft(context: Context, mailbox: Account, draft: Draft) -> Result
 @mail_draft.assess
 @_takes_a_mail
 async def _drafting(context: Context, mailbox: Account, draft: Draft) -> Need:
-    _, detail, _ = await _work(context, "work:card", mailbox, replace(draft, unsent=True), context.secrets.forms())
+    _, detail, _ = await _card(context, mailbox, replace(draft, unsent=True))
     # A search may return the draft, but says then that it is the account's own.
     return Need(Effect.PRIVATE, "save this draft, and not send it", detail, explains=WHOLE_MAIL, comes_back=False)
 
@@ -180,7 +180,7 @@ async def mail_send(context: Context, mailbox: Account, draft: Draft) -> Result:
     unsure.parent.mkdir(parents=True, exist_ok=True)
     unsure.touch()
     try:
-        text = await _work(context, "work:send", mailbox, draft, context.secrets.forms(), zone, timeout=SEND_SECONDS)
+        sent = await _work(context, "work:send", mailbox, draft, context.secrets.forms(), zone, timeout=SEND_SECONDS)
     except NotSent as problem:
         unsure.unlink(missing_ok=True)
         raise Problem(f"Nothing was sent. {problem}") from None
@@ -190,19 +190,29 @@ async def mail_send(context: Context, mailbox: Account, draft: Draft) -> Result:
             "again: tell the owner, who can check the Sent folder or ask the recipient."
         ) from None
     unsure.unlink(missing_ok=True)
-    return Result(text, outside="mail" if draft.answers else "", notice=phrase("Sent a mail"))
+    recipients, remark = sent
+    notice = phrase("Sent a mail to {names}", names=shorten(", ".join(recipients), 100))
+    return Result(f"Sent to {', '.join(recipients)}.{remark}", outside="mail" if draft.answers else "", notice=notice)
 
 
 @mail_send.assess
 @_takes_a_mail
 async def _sending(context: Context, mailbox: Account, draft: Draft) -> Need:
-    recipients, detail, digest = await _work(context, "work:card", mailbox, draft, context.secrets.forms())
+    recipients, detail, digest = await _card(context, mailbox, draft)
     if unsure := _unsure_mark(context, draft).exists():
         detail += "\n\n" + phrase("**An earlier try may have arrived, so this could be a repeat.**")
     why = Translatable("send this mail to {recipients}", recipients=joined(recipients))
     state = digest if draft.attachments else ""
     repeatable = not (unsure or draft.attachments)
     return Need(Effect.OUTWARD, why, detail, explains=WHOLE_MAIL, state=state, repeatable=repeatable, recurs=False)
+
+
+async def _card(context: Context, mailbox: Account, draft: Draft) -> tuple[list[str], str, str]:
+    recipients, detail, digest, answered = await _work(context, "work:card", mailbox, draft, context.secrets.forms())
+    if answered:  # Said here, since a worker does not know the owner's language.
+        sender, subject = (code(header or "…") for header in answered)
+        detail += "\n\n" + phrase("It answers {subject} from {sender}.", subject=subject, sender=sender)
+    return recipients, detail, digest
 
 
 def _unsure_mark(context: Context, draft: Draft) -> Path:

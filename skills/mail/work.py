@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from brain.core.base.errors import Problem
-from brain.core.base.phrases import code, code_block, phrase, shorten
+from brain.core.base.phrases import code_block, shorten
 from skills.mail import compose, files, message
 from skills.mail.accounts import Account
 from skills.mail.backend import Changed, Draft, Mailbox, NotSent, Query, Summary
@@ -106,8 +106,8 @@ def _original(mailbox: Mailbox, draft: Draft) -> EmailMessage | None:
     return message.parse(mailbox.summary(draft.answers).start) if draft.answers else None
 
 
-def card(account: Account, draft: Draft, secrets: list[str]) -> tuple[list[str], str, str]:
-    """The recipients, all that would leave as a card shows it, and a digest of that."""
+def card(account: Account, draft: Draft, secrets: list[str]) -> tuple[list[str], str, str, list[str]]:
+    """The recipients, all that would leave as a card shows it, its digest, and two headers of what it answers."""
     with _opened(account) as mailbox:
         original = _original(mailbox, draft)
     fields, attached = compose.envelope(account, draft, original), compose.files(draft, secrets)
@@ -117,15 +117,16 @@ def card(account: Account, draft: Draft, secrets: list[str]) -> tuple[list[str],
     lines += (f"Attached: {name} ({len(data):,} bytes)" for name, data in attached)
     shown = code_block("\n".join([*lines, "", draft.body]))
     digest = hashlib.sha256(b"\0".join([shown.encode(), *(data for _, data in attached)]))
-    answers = "" if original is None else phrase("It answers {message}", message=code(message.line(original)))
+    answered = [] if original is None else [shorten(message.header(original, n), 140) for n in ("From", "Subject")]
     recipients = [person.addr_spec for people in fields.values() for person in people]
-    return recipients, f"{shown}\n\n{answers}".strip(), digest.hexdigest()
+    return recipients, shown, digest.hexdigest(), answered
 
 
-def send(account: Account, draft: Draft, secrets: list[str], zone: tzinfo) -> str:
+def send(account: Account, draft: Draft, secrets: list[str], zone: tzinfo) -> tuple[list[str], str]:
+    """The recipients, and what more the model should know."""
     with _opened(account) as mailbox:
         try:
             raw, recipients = compose.build(account, draft, _original(mailbox, draft), secrets, zone)
         except (Problem, ValueError) as error:
             raise NotSent(str(error)) from None
-        return f"Sent to {', '.join(recipients)}.{mailbox.send(raw, recipients)}"
+        return recipients, mailbox.send(raw, recipients)

@@ -76,6 +76,8 @@ async def test_sending(stopped):
         assert "Sent to" in await chat.use("mail_send", body="Gern.\n.\nGrüße", answer="once", **reply)
         card = next(text for text in chat.texts() if "Approve" in text)
         assert all(part in card for part in ("desk@example.com", "Re: Plan für Mai", "plan.bin (256 bytes)", "Gern."))
+        assert "It answers Plan für Mai from sender@example.com." in card
+        assert "✓ Sent a mail to desk@example.com, cc@example.com, quiet@example.com" in chat.texts()[-1]
         assert mail.sent[0].rcpt_tos == ["desk@example.com", "cc@example.com", "quiet@example.com"]
         sent = message.parse(mail.sent[0].content)
         assert (sent["In-Reply-To"], sent["References"], sent["Bcc"]) == ("<2@x>", "<1@x> <2@x>", None)

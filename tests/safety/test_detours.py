@@ -138,6 +138,8 @@ async def test_a_turn_that_waits_on_gives_its_receipt_before_the_copies_go(chat,
     server.rows("UPDATE calls SET ended_at = ended_at - 7200")
     for _ in range(2):
         await night(server, "retention")
+    await chat.expect("Deleted old.txt")
+    await server.settled()
     (receipt,) = [sent for sent in server.telegram.sent if "Deleted old.txt" in sent.text]
     chat.press(receipt, "Undo")
     await chat.expect("Undone")

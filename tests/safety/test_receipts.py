@@ -49,6 +49,27 @@ async def test_a_turn_gets_one_receipt_with_its_reply_and_undo_outlasts_a_restar
     await chat.expect("undone already")
 
 
+async def test_a_moved_file_is_not_said_to_be_deleted_and_a_lookalike_is(chat, server):
+    for name in "abcd":
+        (server.files / name).write_text("kept")
+    spoil = "spoil() { touch -r $1 $TMPDIR/t; printf gone 1<> $1; touch -r $TMPDIR/t $1; }"
+    commands = ("mkdir old; mv a old/; spoil b; mv b e; mv c f; spoil d", "spoil f; mv d g")
+    server.script(*(calls("shell_exec", command=f"{spoil}; {each}") for each in commands), says("Tidied."))
+    chat.say("Tidy up.")
+    reply = await chat.expect("Tidied.")
+    assert reply.text.endswith("✓ Deleted b, c, d · Moved a to old · Created e, f, g")
+    chat.press(reply, "Undo")
+    await chat.expect("Undone")
+    assert {path.name: path.read_text() for path in server.files.iterdir()} == dict.fromkeys("abcd", "kept")
+
+
+async def test_a_reminders_receipt_names_its_day_and_tells_a_change_from_a_new_one(chat, server):
+    await chat.use("automation_create", schedule="Once (2090-01-06 10:00)", instruction="Bank", reminder=True)
+    assert chat.texts()[-1].endswith("✓ Reminder, Friday 6 January 2090 at 10:00: Bank")
+    await chat.use("automation_edit", job="1", schedule="Once (2090-01-06 14:00)")
+    assert chat.texts()[-1].endswith('✓ Changed "Bank": now Friday 6 January 2090 at 14:00')
+
+
 async def test_undo_refuses_to_overwrite_a_later_change(chat, server):
     await chat.use("automation_create", schedule="Daily (07:00)", instruction="Stretch", reminder=True)
     first = server.telegram.sent[-1]
@@ -220,6 +241,16 @@ async def test_a_card_that_stayed_open_can_be_denied_withdrawn_or_replaced(chat,
     assert "Cards closed: 1" in await chat.use("approval_withdraw", tool="file_write")
     await server.settled()
     assert "Withdrawn" in third.text and not path.exists()
+
+    fourth = await left_open()
+    chat.say("yes")
+    await chat.expect("not sure that was meant")
+    await server.settled()
+    server.script(says("As you wish."))
+    chat.say("yes, but shorter")
+    await chat.expect("As you wish.")
+    await server.settled()
+    assert "Withdrawn" in fourth.text and not path.exists()
 
 
 async def test_a_yes_under_several_cards_does_not_bring_them_all_again(chat, server):

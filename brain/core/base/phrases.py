@@ -4,11 +4,12 @@ import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from brain.core.base.errors import Problem
 from brain.core.base.languages import direction
-from brain.core.base.translatable import Translatable, translatable
+from brain.core.base.translatable import Translatable, join, translatable
 
 if TYPE_CHECKING:
     from brain.core.base.languages.catalogue import Catalogue
@@ -119,6 +120,11 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * size:
             return Translatable(template, count=f"{seconds / size:.0f}")
     return Translatable("{count} s", count=f"{seconds:.0f}")
+
+
+def day_in_words(day: datetime, hours: str = "") -> str:
+    year = "" if day.year == datetime.now(day.tzinfo).year else f" {day.year}"
+    return join(" ", [f"{day:%A}", str(day.day), join("", [f"{day:%B}", year, hours])])
 
 
 def some(items: Sequence[object], most: int = 8) -> str:

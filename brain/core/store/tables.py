@@ -97,7 +97,7 @@ CORE = (
         in_conversation=True,
     ),
     # tools
-    Table("changes", paths="path", other="snapshot original outcome run"),
+    Table("changes", paths="path moved_from", other="snapshot original outcome run"),
     # turns
     Table("prefixes", records="body", json_paths="body", other="digest"),
     Table("requests", other="model prefix"),

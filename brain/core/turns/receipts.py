@@ -119,13 +119,17 @@ def turns_of(tx: Tx, receipt: int) -> list[int]:
 
 def of_files(summaries: Sequence[ChangedFiles]) -> list[Markdown]:
     """Deletions come first, so that they still show when a long receipt is cut."""
-    removed = [path for each in summaries for path in each.removed]
+    moved = {old: new for each in summaries for old, new in each.moved.items()}
+    removed = [path for each in summaries for path in each.removed if path not in each.moved]
+    arrived = set(moved.values())
+    places = list(dict.fromkeys(new.parent if new.name == old.name else new for old, new in moved.items()))
     changed = [path for each in summaries for path in each.changed]
-    created = [path for each in summaries for path in each.created]
+    created = [path for each in summaries for path in each.created if path not in arrived]
     lost = [path for each in summaries for path in each.not_kept]
     lines = [phrase("Deleted {files}", files=_named(removed))] if removed else []
     lines += [phrase("Changed {files}", files=_named(changed))] if changed else []
     lines += [phrase("No copy was kept of {files}", files=_named(lost))] if lost else []
+    lines += [phrase("Moved {files} to {places}", files=_named([*moved]), places=_named(places))] if moved else []
     lines += [phrase("Created {files}", files=_named(created))] if created else []
     return lines
 

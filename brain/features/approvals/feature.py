@@ -81,7 +81,9 @@ def grants_(tx: Tx, invocation: Invocation) -> str:
     for number, english, grantee in rows:
         label = translatable(templates.restore(tx, english))
         if grantee:
-            lines.append(phrase("#{id}: {label} (only for {subject})", id=number, label=label, subject=grantee))
+            lines.append(
+                phrase("#{id}: {label} (only for job {job})", id=number, label=label, job=grantee.removeprefix("job:"))
+            )
         else:
             lines.append(phrase("#{id}: {label}", id=number, label=label))
     return Markdown("\n".join([*lines, "", phrase("/grants revoke {id} takes one back.", id=rows[0][0])]))

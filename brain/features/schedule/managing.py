@@ -23,7 +23,7 @@ def confirm(tx: Tx, context: Context, job: Stored, planned: Plan, before: undoin
     for grant in planned.allowed:
         grants.add(tx, grant, job.grantee)
     row, after = jobs.get(tx, job.id), undoing.state(tx, job.id)
-    notice: str = reports.receipt(tx, row, zone)
+    notice: str = reports.receipt(tx, row, zone, changed=bool(before) and before != after)
     if not context.use(ServerState).serving:
         notice += " · " + phrase("Jobs run only while the server does. Start it with `wolfeel`.")
     with in_english():

@@ -3,7 +3,7 @@
 import itertools
 from datetime import datetime, tzinfo
 
-from brain.core.base.phrases import Markdown, phrase, plain, shorten, translated
+from brain.core.base.phrases import Markdown, day_in_words, phrase, plain, shorten, translated
 from brain.core.safety import grants
 from brain.core.store import turns
 from brain.core.store.database import Tx
@@ -57,7 +57,7 @@ def summary(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
     return Markdown("\n".join([*lines, " ".join(manner)]))
 
 
-def receipt(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
+def receipt(tx: Tx, job: Stored, zone: tzinfo, *, changed: bool) -> Markdown:
     """In a person's words: when, and what."""
     zone, text = job.spec.zone_or(zone), gist(job.spec)
     if job.paused:
@@ -67,6 +67,8 @@ def receipt(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
         when = phrase("{schedule}, next {when}", schedule=job.heading, when=when)
     if job.spec.zone:
         when = phrase("{when} ({zone})", when=when, zone=zone)
+    if changed:
+        return phrase('Changed "{text}": now {when}', when=when, text=text)
     if job.is_reminder:
         return phrase("Reminder, {when}: {text}", when=when, text=text)
     return phrase("Job {id}, {when}: {text}", id=job.id, when=when, text=text)
@@ -81,7 +83,9 @@ def _day_and_time(tx: Tx, at: float, zone: tzinfo) -> Markdown:
     days, clock = (moment.date() - datetime.fromtimestamp(tx.now, zone).date()).days, f"{moment:%H:%M}"
     if days == 0:
         return phrase("today at {clock}", clock=clock)
-    return phrase("tomorrow at {clock}", clock=clock) if days == 1 else phrase("{time}", time=show(at, zone))
+    if days == 1:
+        return phrase("tomorrow at {clock}", clock=clock)
+    return phrase("{day} at {clock}", day=day_in_words(moment), clock=clock)
 
 
 def history(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from brain.core.base.phrases import code, phrase, shorten
+from brain.core.base.translatable import Translatable
 
 MOST_LISTED = 10
 CHANGED_SINCE = "It has been changed again since, so I left it as it is."
@@ -14,7 +15,7 @@ def counted(count: int, thing: str) -> str:
 
 def joined(names: Iterable[str]) -> str:
     *others, last = dict.fromkeys(names)
-    return f"{', '.join(others)} and {last}" if others else last
+    return Translatable("{others} and {last}", others=", ".join(others), last=last) if others else last
 
 
 def titled(title: str) -> str:

@@ -8,12 +8,13 @@ CREATE TABLE kept_changes (
     original TEXT NOT NULL,             -- 'mode:size:time of change' or 'absent'; empty for a file of an older version
     outcome TEXT NOT NULL,              -- the same, as the turn left it; from an older version, a digest or empty
     run TEXT NOT NULL,                  -- the name of the log that the row was read from
-    created_at REAL NOT NULL
+    created_at REAL NOT NULL,
+    moved_from TEXT                     -- where this very file lay before, if it was only moved here
 );
 INSERT INTO kept_changes SELECT
     id, conversation, turn, path, nullif(snapshot, ''), iif(snapshot IS NULL, 'absent', ''),
     CASE WHEN mixed OR outcome IS NULL THEN '' WHEN instr(outcome, ':') THEN '33188:' || outcome ELSE outcome END,
-    '', created_at
+    '', created_at, NULL
 FROM changes;
 DROP TABLE changes;
 ALTER TABLE kept_changes RENAME TO changes;

@@ -29,6 +29,7 @@ class Change:
     created_at: float
     run: str = ""
     id: int = 0
+    moved_from: Path | None = None
 
     @property
     def kept(self) -> bool:
@@ -46,6 +47,7 @@ class ChangedFiles:
     changed: list[Path] = field(default_factory=list)
     removed: list[Path] = field(default_factory=list)
     not_kept: list[Path] = field(default_factory=list)
+    moved: dict[Path, Path] = field(default_factory=dict)  # those of `removed` that lie whole elsewhere, and where
 
     def __bool__(self) -> bool:
         return bool(self.created or self.changed or self.removed)
@@ -59,6 +61,7 @@ def summarise(made: list[Change]) -> ChangedFiles:
     """`made` is oldest first."""
     found, latest = ChangedFiles(), {change.path: change for change in made}
     older = {change.path for change in made if change.original != ABSENT}
+    first_run = {change.path: change.run for change in reversed(made)}
     parents = {str(path).rpartition("/")[0] for path in latest}
     for path in sorted(latest, key=str):
         change = latest[path]
@@ -71,6 +74,9 @@ def summarise(made: list[Change]) -> ChangedFiles:
             found.created.append(path)
         if not change.kept:
             found.not_kept.append(path)
+        # If an earlier command had changed the file, what it first held is gone.
+        if (source := change.moved_from) and first_run.get(source) == change.run and latest[source].outcome == ABSENT:
+            found.moved[source] = path
     return found
 
 
@@ -101,11 +107,12 @@ def _where(tx: Tx, snapshots: Path, condition: str, value: int) -> list[Change]:
     """Oldest first."""
 
     def change(row: sqlite3.Row) -> Change:
-        _, conversation, turn, path, name, original, outcome, run, created_at = row
+        _, conversation, turn, path, name, original, outcome, run, created_at, source = row
         copy = conversation_folder(snapshots, conversation) / name if name else None
-        return Change(conversation, turn, Path(os.fsdecode(path)), copy, original, outcome, created_at, run, row[0])
+        path, source = Path(os.fsdecode(path)), source and Path(os.fsdecode(source))
+        return Change(conversation, turn, path, copy, original, outcome, created_at, run, row[0], source)
 
-    columns = "id, conversation, turn, path, snapshot, original, outcome, run, created_at"
+    columns = "id, conversation, turn, path, snapshot, original, outcome, run, created_at, moved_from"
     return list(map(change, tx.all(f"SELECT {columns} FROM changes WHERE {condition} ORDER BY created_at, id", value)))
 
 
@@ -115,11 +122,11 @@ def replace_run(tx: Tx, conversation: int, turn: int, run: str, made: list[Chang
         return False
     removed = tx.run("DELETE FROM changes WHERE turn = ? AND run = ?", turn, run)
     drop(tx, dropped)
-    sql = """INSERT INTO changes (conversation, turn, path, snapshot, original, outcome, run, created_at)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?)"""
+    sql = """INSERT INTO changes (conversation, turn, path, snapshot, original, outcome, run, created_at, moved_from)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"""
     for each in made:
         values = (each.snapshot and each.snapshot.name, each.original, each.outcome, each.run, each.created_at)
-        tx.run(sql, conversation, turn, _storable(each.path), *values)
+        tx.run(sql, conversation, turn, _storable(each.path), *values, each.moved_from and _storable(each.moved_from))
     if (made or dropped or removed) and (found := turns.find(tx, turn)) and found.ended_at:
         tx.emit(GREW, turn)
     return True

@@ -249,19 +249,24 @@ def _read(home: Home, run: Path, final: bool) -> list[Change]:
         return []
     begun: list[tuple[str, str, Stamp, float]] = []
     latest: dict[str, int] = {}
-    left: dict[int, str] = {}
+    left: dict[int, Stamp] = {}
     with contextlib.suppress(EOFError, ValueError, TypeError):  # A power cut may leave half a record.
         while True:
             if isinstance(record := marshal.load(records), dict):
-                left |= {latest[path]: states.spelled(each) for path, each in record.items() if path in latest}
+                left |= {latest[path]: each for path, each in record.items() if path in latest}
             else:
                 latest[record[0]] = len(begun)
                 begun.append(record)
     copies, made = conversation_folder(home.snapshots, conversation), []
+    sources = {before: (Path(name), copies / copy) for name, copy, before, _ in begun if before and copy}
     for number, (name, copy, before, at) in enumerate(begun):
         path, snapshot = Path(name), copies / copy if copy else None
-        outcome = left.get(number) or states.present(path)
-        made.append(Change(conversation, turn, path, snapshot, states.spelled(before), outcome, at, run.name))
+        outcome = states.spelled(left[number]) if number in left else states.present(path)
+        change = Change(conversation, turn, path, snapshot, states.spelled(before), outcome, at, run.name)
+        # A command can fake a size and a time, but not that the file is the very one that is kept.
+        if (after := left.get(number)) in sources and states.are_linked(path, sources[after][1]):
+            change = replace(change, moved_from=sources[after][0])
+        made.append(change)
     return made
 
 
@@ -273,7 +278,7 @@ def _join(earlier: list[Change], made: list[Change]) -> tuple[list[Change], list
             continue
         if (last := latest.pop(change.path, None)) and last.outcome == change.original:
             dropped.append(last)
-            change = replace(last, outcome=change.outcome)
+            change = replace(last, outcome=change.outcome, moved_from=None)
             if _is_void(change):
                 continue
         joined.append(change)

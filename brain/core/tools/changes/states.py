@@ -62,6 +62,13 @@ def holds(path: Path, state: str, copy: Path | None) -> bool:
         return False
 
 
+def are_linked(path: Path, copy: Path) -> bool:
+    try:
+        return os.path.samestat(path.lstat(), copy.lstat())
+    except OSError:
+        return False
+
+
 def _same_content(path: Path, copy: Path) -> bool:
     with open_resolved(path) as ours, copy.open("rb") as kept:
         if os.path.sameopenfile(ours.fileno(), kept.fileno()):
