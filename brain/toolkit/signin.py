@@ -19,13 +19,13 @@ from brain.core.safety.secrets import Secrets
 from brain.core.store.database import Journal
 
 WAIT_SECONDS = 15 * 60
-_HAND_BACK = re.compile(r"(?:127\.0\.0\.1|localhost)(?::\d+)?/callback/?\?\S*?\bstate=", re.IGNORECASE)
+_SIGN_IN_ADDRESS = re.compile(r"(?:127\.0\.0\.1|localhost)(?::\d+)?/callback/?\?\S*?\bstate=", re.IGNORECASE)
 _QUERY = re.compile(r"\?([^\s#<>|\"`]+)")
 
 
-def is_hand_back(text: str) -> bool:
+def has_sign_in_address(text: str) -> bool:
     """Whether a message holds the address that a sign-in ended on."""
-    return bool(_HAND_BACK.search(text[:10_000]))
+    return bool(_SIGN_IN_ADDRESS.search(text[:10_000]))
 
 
 def link(url: str) -> Markdown:

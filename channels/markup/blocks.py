@@ -56,7 +56,7 @@ def separated(spans: Sequence[Span], gap: Callable[[Span, Span], tuple[str, str]
     result = list(spans)
     for at in range(1, len(result)):
         one, other = result[at - 1 : at + 1]
-        if one.text and other.text and one[1:] != other[1:]:
+        if one.text and other.text and one[1:] != other[1:]:  # all but their texts
             end, start = gap(one, other)
             result[at - 1 : at + 1] = one._replace(text=one.text + end), other._replace(text=start + other.text)
     return result

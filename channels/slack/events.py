@@ -58,8 +58,8 @@ class Translator:
         addressed = spoken_to or command
         if group and spoken_to and not command:
             thread = thread or ts  # the answer goes under the mention
-        involved = bool(thread) and await self._host.is_owner(user)
-        if group and involved:
+        owner_in_thread = bool(thread) and await self._host.is_owner(user)
+        if group and owner_in_thread:
             addressed = await self._answering(channel, thread, message, spoken_to) or addressed
         when = message["edited"]["ts"] if edited else ts
         own = Incoming(
@@ -70,7 +70,7 @@ class Translator:
             sent_at=float(when),
             text="\n".join(filter(None, [_COMMAND.sub(r"/\1", text) if addressed else text, content.tables(message)])),
             attachments=content.attachments(message),
-            quote=await self._parent(channel, thread) if involved and addressed and thread != ts else None,
+            quote=await self._parent(channel, thread) if owner_in_thread and addressed and thread != ts else None,
             edit_of=ts if edited else "",
             group=group,
             addressed=addressed,

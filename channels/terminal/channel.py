@@ -12,7 +12,7 @@ from brain.core.base.errors import Problem
 from brain.core.base.home import Home, conversation_folder
 from brain.core.base.media_types import media_type
 from brain.core.base.settings import Settings
-from brain.core.base.tasks import sleep_until_set
+from brain.core.base.tasks import Tasks, sleep_until_set
 from brain.core.chat.channel import (
     Attachment,
     Capabilities,
@@ -63,11 +63,10 @@ class TerminalChannel(Channel):
         """Whether a client runs the brain, so that no server will come back when it goes."""
 
     async def run(self, host: Host) -> None:
-        visits: set[asyncio.Task[None]] = set()
+        visits = Tasks()
 
         def attach(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-            visits.add(visit := asyncio.create_task(self._visit(host, reader, writer)))
-            visit.add_done_callback(visits.discard)
+            visits.start(self._visit(host, reader, writer))
 
         try:
             listener = wire.listening_socket(self._home.socket)
@@ -81,8 +80,7 @@ class TerminalChannel(Channel):
         finally:
             server.close()
             self._home.socket.unlink(missing_ok=True)
-            for visit in visits:
-                visit.cancel()
+            await visits.close()
 
     def render(self, markdown: str) -> list[str]:
         return [markdown]
@@ -91,7 +89,7 @@ class TerminalChannel(Channel):
         return Chat(self.name, seats.MAIN)
 
     async def send(self, chat: Chat, message: Outgoing) -> str:
-        self._reader_of(chat)
+        self._reader_of(chat)  # No file is copied while nobody is attached.
         item = message.origin
         kept = await asyncio.to_thread(self._keep, item, message.media) if message.media else ""
         client = self._reader_of(chat)

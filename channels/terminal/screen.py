@@ -19,7 +19,7 @@ from rich.console import Console
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.chat.commands import may_hold_secret
-from brain.toolkit.signin import is_hand_back
+from brain.toolkit.signin import has_sign_in_address
 from channels.markup.plain import harmless
 from channels.terminal.link import Link
 from channels.terminal.markdown import render, render_tail
@@ -38,7 +38,7 @@ class PrivateHistory(FileHistory):
     def append_string(self, string: str) -> None:
         # A misspelt /secret holds the value just as well.
         misspelt = difflib.get_close_matches("secret", re.findall(r"/(\w{1,12})", string.lower()), cutoff=0.65)
-        if not (misspelt or may_hold_secret(string) or is_hand_back(string)):
+        if not (misspelt or may_hold_secret(string) or has_sign_in_address(string)):
             super().append_string(string)
 
 

@@ -63,8 +63,7 @@ def _ask_for_owners(settings: Settings, linked: str) -> tuple[str, ...]:
                 continue
             if owners not in ((), (linked,)):
                 settings.save(WHATSAPP_ALLOWED_USERS.name, ",".join(f"+{owner}" for owner in owners))
-                return owners
-            break
+            return owners or (linked,)
     return (linked,)
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from brain.core.base.effects import Author
 from brain.core.base.phrases import code, code_block, phrase, shorten
-from brain.core.base.translatable import Translatable, join, translatable
+from brain.core.base.translatable import Translatable, translatable
 from brain.toolkit.fetch.addresses import fetch_need, parse_url
 from skills.browser import logins
 from skills.browser.service import Browser
@@ -75,13 +75,13 @@ async def to_act(context: Context, fields: Mapping[str, object], click: str = ""
         return [replace(need, explains=("target",)) for need in to_visit(context, last.leads_to, from_page=True)]
     if not fields and last.kind == "reveal":
         return [_to_show(last.page, Translatable('unfold "{name}"', name=last.label))]
-    steps = []
-    if fields:
-        names = ", ".join(f'"{field.label}"' for field in seen[: len(fields)])
-        steps.append(Translatable("fill in {names}", names=names))
-    if click or enter:
-        steps.append(Translatable('click "{name}"', name=last.label) if click else Translatable("press Enter"))
-    does = Translatable("{first} and {second}", first=steps[0], second=steps[1]) if len(steps) > 1 else join("", steps)
+    names = ", ".join(f'"{field.label}"' for field in seen[: len(fields)])
+    filling = Translatable("fill in {names}", names=names)
+    ending = Translatable('click "{name}"', name=last.label) if click else Translatable("press Enter")
+    if fields and (click or enter):
+        does = Translatable("{first} and {second}", first=filling, second=ending)
+    else:
+        does = filling if fields else ending
     pages = ", ".join(dict.fromkeys(shorten(element.page, 200) for element in seen))
     lines = [_filled(element.label, value) for element, value in zip(seen, fields.values(), strict=False)]
     if last.leads_to and (click or enter):

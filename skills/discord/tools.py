@@ -68,22 +68,23 @@ async def discord_post(
     body: Json = {"content": text, "allowed_mentions": {"parse": [], "replied_user": False}, "flags": NO_LINK_PREVIEWS}
     if reply_to:
         body["message_reference"] = {"message_id": reply_to}
-    return f"Posted as message {(await DISCORD.send(context, 'POST', f'{_at(channel)}/messages', body))['id']}."
+    posted = await DISCORD.send(context, "POST", f"{_at(channel)}/messages", body)
+    return f"Posted as message {posted['id']}."
 
 
 @discord_post.assess
 async def _who_reads_it(context: Context, channel: str, reply_to: str) -> Need:
     found = await DISCORD.get(context, _at(channel))
     if "guild_id" in found:
-        where = f"#{found['name']} of {(await DISCORD.get(context, '/guilds/' + found['guild_id']))['name']}"
+        server = await DISCORD.get(context, f"/guilds/{found['guild_id']}")
+        where = f"#{found['name']} of {server['name']}"
     else:
         where = f"the chat with {', '.join(map(_who, found['recipients']))}"
     detail = ""
     if reply_to:
         answered = await DISCORD.get(context, f"{_at(channel)}/messages/{reply_to}")
-        detail = phrase(
-            "It answers {message}", message=code(f"{_who(answered['author'])}: {shorten(_said(answered), 140)}")
-        )
+        message = f"{_who(answered['author'])}: {shorten(_said(answered), 140)}"
+        detail = phrase("It answers {message}", message=code(message))
     why = Translatable("post in {where} on Discord", where=where)
     label = f"posting in {where} on Discord"
     return Need(Effect.OUTWARD, why, detail, f"discord:{found['id']}", label, explains=("channel", "reply_to"))

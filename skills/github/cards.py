@@ -48,9 +48,8 @@ async def commenting(context: Context, repo: str, number: int) -> Need:
 
 
 def opening_a_pull(repo: str, head: str, base: str) -> Need:
-    return _need(
-        f"open a pull request from {head} into {base} in {_name(repo)} on GitHub, in your name", "head", "base"
-    )
+    why = f"open a pull request from {head} into {base} in {_name(repo)} on GitHub, in your name"
+    return _need(why, "head", "base")
 
 
 async def reviewing(context: Context, repo: str, number: int, verdict: str, comments: list[Any] | None) -> Need:

@@ -234,7 +234,8 @@ async def github_file_write(
 ) -> str:
     """Commit one whole file."""
     fields = given(branch=branch, message=message, content=base64.b64encode(content.encode()).decode(), sha=sha or None)
-    return f"Done: {(await GITHUB.send(context, 'PUT', contents(repo, path), fields))['commit']['html_url']}"
+    done = await GITHUB.send(context, "PUT", contents(repo, path), fields)
+    return f"Done: {done['commit']['html_url']}"
 
 
 @changes

@@ -101,7 +101,8 @@ async def gitlab_write(
     if not is_complete:
         raise Problem("Give a title to open a new one, or a number and what to change.")
     where = _at(project, "/{}s/{}", kind, number) if number else _at(project, "/{}s", kind)
-    return f"Done: {(await GITLAB.send(context, 'PUT' if number else 'POST', where, fields))['web_url']}"
+    done = await GITLAB.send(context, "PUT" if number else "POST", where, fields)
+    return f"Done: {done['web_url']}"
 
 
 @changes

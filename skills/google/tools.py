@@ -114,7 +114,8 @@ async def _upload(context: Context, path: Path, folder: str, account: str) -> Ne
     api, place, private = google.api(context, "www", account), "My Drive", True
     if folder:
         private = await drive.is_private(context, api, folder)
-        place = f"the {'' if private else 'shared '}folder {titled((await drive.about(context, api, folder))['name'])}"
+        about = await drive.about(context, api, folder)
+        place = f"the {'folder' if private else 'shared folder'} {titled(about['name'])}"
     what = f"upload {path.name} ({len(data):,} bytes) to {place}"
     need = _need(context, account, what, "path", "folder", private=private)
     return replace(need, state=hashlib.sha256(data).hexdigest(), repeatable=private)

@@ -41,12 +41,10 @@ async def delegate(
     """Have sub-agents do one task, or several at once, and return their reports."""
     if not (batch := [*([Task(task=task)] if task else []), *(tasks or [])]):
         raise Problem("Give a task, or a list of tasks.")
-    wanted = [
-        delegating.task_for(
-            context, one.task, one.name or "", "", one.model or model, tools if one.tools is None else one.tools
-        )
-        for one in batch
-    ]
+    wanted = []
+    for one in batch:
+        allowed = tools if one.tools is None else one.tools
+        wanted.append(delegating.task_for(context, one.task, one.name or "", "", one.model or model, allowed))
     return await delegating.collect(context, [agent.id for agent in await _spawn(context, wanted)])
 
 
@@ -81,7 +79,8 @@ async def _spawning(context: Context, model: str) -> Need:
 @step
 async def agent_send(context: Context, agent: Name, message: Words) -> str:
     """Steer a running agent, or give a finished one more to do. It remembers its work."""
-    return f"{(await context.journal.step(tasks.send, context.call, agent, message)).label} has it, and is running."
+    found = await context.journal.step(tasks.send, context.call, agent, message)
+    return f"{found.label} has it, and is running."
 
 
 @step

@@ -17,7 +17,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse
 from starlette.routing import Route
 
-from brain.toolkit.signin import is_hand_back
+from brain.toolkit.signin import has_sign_in_address
 from tests.mcp import small_server
 from tests.mcp.helpers import configure
 from tests.support.server import eventually
@@ -148,7 +148,7 @@ async def test_a_sign_in_from_a_phone_is_finished_by_its_address_and_kept_privat
     configure(server, farm={"url": guarded.resource, "trustReadOnly": True})
     async with httpx.AsyncClient(trust_env=False) as browser:
         address = await open_link(chat, browser)
-        assert is_hand_back(address) and not is_hand_back("see http://localhost:3000/?state=texas")
+        assert has_sign_in_address(address) and not has_sign_in_address("see http://localhost:3000/?state=texas")
         chat.say(f"/signin {address.partition('&')[0]}")
         await chat.expect("not the whole address")
         chat.say(f"/signin {address.replace('state=', 'state=x')}")

@@ -6,7 +6,7 @@ from brain.core.chat import inbox
 from brain.core.chat.commands import Invocation, command
 from brain.core.feature import Feature
 from brain.core.store.database import Tx
-from brain.toolkit.signin import SignIns, is_hand_back
+from brain.toolkit.signin import SignIns, has_sign_in_address
 
 
 @command("connect", "Connect a service such as Google or GitHub, or list them", "[SERVICE [NAME=VALUE]]")
@@ -35,7 +35,7 @@ def disconnect(tx: Tx, invocation: Invocation) -> str | None:
     "Finish a sign-in with the address that the browser ended on",
     "ADDRESS",
     in_groups=True,
-    claims=is_hand_back,
+    claims=has_sign_in_address,
 )
 def signin(tx: Tx, invocation: Invocation) -> str | None:
     if not invocation.argument:
