@@ -103,10 +103,13 @@ def _asides(tx: Tx, turn: Turn, answer: str) -> list[str]:
 
 
 def _prepares(call: ToolCall) -> bool:
+    """Whether it only finds a tool or a job, and so brings no news."""
     return call.name == "tool_search" or bool(_LOOKS_UP_JOBS.search(f"{call.name} {call.arguments}"))
 
 
 def _ends_the_job(steps: list[Message], reads: set[str]) -> bool:
     """Whether the first step that does more than prepare changes a job."""
-    calls = next((found for step in steps if (found := [c for c in step.calls if not _prepares(c)])), [])
-    return any(_CHANGES_A_JOB.search(f"{call.name} {call.arguments}") for call in calls if call.id not in reads)
+    for step in steps:
+        if calls := [call for call in step.calls if not _prepares(call)]:
+            return any(_CHANGES_A_JOB.search(f"{call.name} {call.arguments}") for call in calls if call.id not in reads)
+    return False
