@@ -24,7 +24,7 @@ BY_DECLARATION = {"bot/operations/relocation.py", "brain/core/store/tables.py", 
 WITHOUT_A_TABLE = {
     *BY_DECLARATION,
     "brain/core/store/numbering.py",  # runs before the journal takes steps
-    "channels/terminal/facts.py",  # the client would start more slowly if it imported the owners
+    "channels/terminal/seats.py",  # the client would start more slowly if it imported the owners
 }
 NAMED = re.compile(r"\b(DELETE FROM|INTO|UPDATE(?: OR \w+)?|FROM|JOIN) (\w+|\{\})")
 
