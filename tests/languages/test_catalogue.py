@@ -93,7 +93,7 @@ def test_english_loads_no_catalogue():
     check = "import sys, bot.server, brain.core.base.phrases as p; p.speak('en'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", check], capture_output=True, text=True, check=True).stdout
     assert "brain.features.language.feature" in loaded
-    assert "brain.core.base.languages.catalogue" not in loaded
+    assert "tomllib" not in loaded
 
 
 def test_marks_stand_beside_commands_and_paths_and_never_in_them(arabic):

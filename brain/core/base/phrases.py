@@ -5,14 +5,11 @@ import re
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from brain.core.base.errors import Problem
 from brain.core.base.languages import direction
+from brain.core.base.languages.catalogue import Catalogue
 from brain.core.base.translatable import Translatable, join, translatable
-
-if TYPE_CHECKING:
-    from brain.core.base.languages.catalogue import Catalogue
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#]|(?<![^\W_])_|_(?![^\W_])")
 IN_A_PATH = (
@@ -28,7 +25,7 @@ _COMMAND = re.compile(r"(?<![^\s(`])/(?=(?:[a-z]+|\{\w+\})(?![\w/]))")
 SLASH = "\u2063/"
 """Begins a command that the bot names. It is sent as whatever begins one on that channel."""
 
-_chosen: "Catalogue | None" = None  # English has none
+_chosen: Catalogue | None = None  # English has none
 _for_model = ContextVar("for_model", default=False)
 
 
@@ -39,12 +36,7 @@ class Markdown(str):
 def speak(language: str) -> None:
     """Chooses the language of this process, by its code."""
     global _chosen
-    if language == "en":
-        _chosen = None
-    else:
-        from brain.core.base.languages.catalogue import Catalogue
-
-        _chosen = Catalogue(language)
+    _chosen = None if language == "en" else Catalogue(language)
 
 
 @contextlib.contextmanager
@@ -57,7 +49,7 @@ def in_english() -> Iterator[None]:
         _for_model.reset(token)
 
 
-def _catalogue() -> "Catalogue | None":
+def _catalogue() -> Catalogue | None:
     return None if _for_model.get() else _chosen
 
 

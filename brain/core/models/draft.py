@@ -17,7 +17,7 @@ from brain.core.models.visible import Visible
 
 MAX_CHARACTERS = 2_000_000
 _COUNTED_ID = re.compile(r".{0,7}|.*[_-]\d{1,6}")
-# A loop is one piece of up to 300 characters, again and again for this long.
+# The model is looping if this many characters are one piece, of up to a third of them, repeated.
 _LOOP_CHARACTERS = 900
 
 

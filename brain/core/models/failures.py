@@ -15,6 +15,7 @@ from brain.core.models.providers import ANTHROPIC_WORKSPACE_ID, BUILT_IN, Model,
 
 LONGEST_WAIT = 120
 UNREACHABLE, CUT, SILENT, UNREADABLE, UNTRUSTED = -1, -2, -3, -4, -5  # in place of an HTTP status
+_TRANSIENT = (UNREACHABLE, CUT, SILENT, 408, 409, 429, 498)
 
 _OVERFLOW = re.compile(
     r"context[ _](length|window|size|limit)|(prompt|input|messages) (is )?too long|maximum prompt length"
@@ -116,9 +117,7 @@ class Failure(Exception):
         """Whether the same request may succeed later."""
         if self._overflow or self._no_credit or self._bad_key or self._filtered or self._quota_spent:
             return False
-        return (
-            self.status in (UNREACHABLE, CUT, SILENT, 408, 409, 429, 498) or self.status >= 500 or self._malformed_call
-        )
+        return self.status in _TRANSIENT or self.status >= 500 or self._malformed_call
 
     @property
     def _malformed_call(self) -> bool:
@@ -148,7 +147,8 @@ class Failure(Exception):
             return Quirk.NO_IMAGES, True
         # The cause may be one bad picture or too many, so the old ones are dropped before the newest.
         old = any(message.role == "assistant" for message in messages[with_images[0] :])
-        return Quirk.NO_OLD_IMAGES if old and Quirk.NO_OLD_IMAGES not in model.quirks else Quirk.NO_IMAGES, False
+        drops_old = old and Quirk.NO_OLD_IMAGES not in model.quirks
+        return (Quirk.NO_OLD_IMAGES if drops_old else Quirk.NO_IMAGES), False
 
     def explain(self, model: Model) -> ModelError:
         if self._overflow:
@@ -226,10 +226,10 @@ class Failure(Exception):
 
 
 def _wait_in(text: str) -> float:
-    waits = (
-        int(hours or 0) * 3600 + int(minutes or 0) * 60 + float(rest) for hours, minutes, rest in _WAIT.findall(text)
-    )
-    return max(waits, default=0)
+    waits = [0.0]
+    for hours, minutes, seconds in _WAIT.findall(text):
+        waits.append(int(hours or 0) * 3600 + int(minutes or 0) * 60 + float(seconds))
+    return max(waits)
 
 
 def _detail(error: Any) -> str:

@@ -12,10 +12,7 @@ from brain.core.turns import control, instructions
 
 
 def undo(tx: Tx, conversation: Conversation) -> None:
-    rows = _last_turn(tx, conversation)
-    history.remove(tx, conversation.id, (row.id for row in rows))
-    if any(instructions.is_change(part) for row in rows for part in load_parts(row.parts)):
-        conversations.set_sections_seen(tx, conversation.id, {})  # The notice must be given again.
+    _remove(tx, conversation, _last_turn(tx, conversation))
 
 
 def retry(tx: Tx, conversation: Conversation) -> None:
@@ -23,12 +20,9 @@ def retry(tx: Tx, conversation: Conversation) -> None:
     rows = _last_turn(tx, conversation)
     spoken = bool(turns.get(tx, rows[0].turn).spoken)
     if not _acted(tx, conversation, rows):
-        history.remove(tx, conversation.id, (row.id for row in rows))
+        _remove(tx, conversation, rows)
         for row in filter(_is_a_message, rows):
-            written = load_parts(row.parts)
-            if any(map(instructions.is_change, written)):
-                conversations.set_sections_seen(tx, conversation.id, {})
-            parts = tuple(part for part in written if not _is_told_afresh(part))
+            parts = tuple(part for part in load_parts(row.parts) if not _is_told_afresh(part))
             conversations.enqueue(tx, conversation, Entry(parts, spoken=spoken, written_at=row.created_at))
         return
     done = max(row.id for row in rows if row.role == "tool")
@@ -38,6 +32,12 @@ def retry(tx: Tx, conversation: Conversation) -> None:
     history.change(tx, conversation.id, (row.id for row in rows), turn=turn, withheld=history.SHOWN)
     history.append(tx, conversation.id, turn, Message("user", (instructions.AGAIN,)))
     tx.emit(WAKE, conversation.id)
+
+
+def _remove(tx: Tx, conversation: Conversation, rows: list[history.Stored]) -> None:
+    history.remove(tx, conversation.id, (row.id for row in rows))
+    if any(instructions.is_change(part) for row in rows for part in load_parts(row.parts)):
+        conversations.set_sections_seen(tx, conversation.id, {})  # The notice must be given again.
 
 
 def _last_turn(tx: Tx, conversation: Conversation) -> list[history.Stored]:

@@ -1,6 +1,5 @@
 """One language's translations, keyed by the English template."""
 
-import tomllib
 from pathlib import Path
 
 from brain.core.base.languages.direction import fill
@@ -9,6 +8,8 @@ from brain.core.base.translatable import Translatable
 
 class Catalogue:
     def __init__(self, language: str) -> None:
+        import tomllib
+
         data = tomllib.loads(Path(__file__).with_name(f"{language}.toml").read_text(encoding="utf-8"))
         self.phrases: dict[str, str] = data["phrases"]
         self.details: dict[str, str] = data["details"]

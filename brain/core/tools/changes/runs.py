@@ -109,7 +109,7 @@ class Recorder:
 
     @contextlib.asynccontextmanager
     async def creating(self, path: Path) -> AsyncIterator[None]:
-        """Surrounds a tool that may save a file or a folder under a name of its own. It is free if none is saved."""
+        """Surrounds a tool that may save a file or a folder under a name of its own. Saving none costs nothing."""
         if states.present(path) != states.ABSENT:
             async with self.changing([path]):
                 yield
@@ -167,9 +167,8 @@ def _keep(home: Home, keeper: Keeper, paths: list[Path], in_place: bool, kept: d
             kept[path] = False
         except OSError as error:
             cure = f" {NO_ROOM}" if error.errno == errno.ENOSPC else ""
-            raise Problem(
-                f"Nothing was changed, since no copy of {path} can be kept: {error.strerror}.{cure}"
-            ) from None
+            why = f"Nothing was changed, since no copy of {path} can be kept: {error.strerror}."
+            raise Problem(why + cure) from None
 
 
 def _note_outcomes(keeper: Keeper, kept: dict[Path, bool]) -> None:
@@ -288,9 +287,8 @@ def _join(earlier: list[Change], made: list[Change]) -> tuple[list[Change], list
 def _is_void(change: Change) -> bool:
     if change.original != change.outcome:
         return False
-    return states.kind(change.original) in (0, stat.S_IFDIR) or states.holds(
-        change.path, change.original, change.snapshot
-    )
+    has_no_content = states.kind(change.original) in (0, stat.S_IFDIR)
+    return has_no_content or states.holds(change.path, change.original, change.snapshot)
 
 
 def discard(changes: Iterable[Change]) -> None:

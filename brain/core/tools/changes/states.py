@@ -26,8 +26,10 @@ def numbers(state: str) -> tuple[int, int, int] | None:
 
 def kind(state: str) -> int:
     """As `stat.S_IFMT` has it, and 0 for nothing."""
+    if state == ABSENT:
+        return 0
     found = numbers(state)
-    return stat.S_IFMT(found[0]) if found else 0 if state == ABSENT else stat.S_IFREG
+    return stat.S_IFMT(found[0]) if found else stat.S_IFREG
 
 
 def present(path: Path) -> str:
