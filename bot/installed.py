@@ -12,7 +12,7 @@ from brain.features.approvals.feature import Approvals
 from brain.features.basics.feature import Basics
 from brain.features.connections.feature import Connections
 from brain.features.conversations.feature import Conversations
-from brain.features.countdown.feature import Countdown
+from brain.features.countdown.feature import Countdowns
 from brain.features.feeds.feature import Feeds
 from brain.features.language.feature import Language
 from brain.features.mcp.feature import Mcp
@@ -67,7 +67,7 @@ FEATURES: tuple[type[Feature], ...] = (
     Sight,
     OwnSkills,
     Mcp,
-    Countdown,
+    Countdowns,
     Video,  # before Shell, whose recovery can start a turn: a video ordered there would be taken for interrupted
     Shell,
     Retention,

@@ -3,16 +3,13 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from bot.operations import backup
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.phrases import shorten
-
-if TYPE_CHECKING:
-    from bot.operations.backup import Saved
 
 
 @click.command("backup")
@@ -23,7 +20,6 @@ def command(target: str) -> None:
     TARGET is a new file, a folder, or - for standard output. The file holds your keys.
     """
     from bot.installed import CHANNELS
-    from bot.operations import backup
 
     home = Home.from_environment()
     try:
@@ -53,7 +49,7 @@ def command(target: str) -> None:
     _name_what_is_missing(saved)
 
 
-def _name_what_is_missing(saved: "Saved") -> None:
+def _name_what_is_missing(saved: backup.Saved) -> None:
     for name, why in saved.left_out.items():
         click.echo(f"Left out {shorten(repr(name)[1:-1], 300)}: {why}.", err=True)
     if saved.lacks_a_part:

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from bot.lock import AlreadyRunning
+from bot.operations.health import ask
 from brain.core.base import network
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
@@ -73,8 +74,6 @@ async def _try_without_server(home: Home) -> dict[str, Any]:
 
 
 async def _ask(home: Home, as_json: bool) -> int:
-    from bot.operations.health import ask
-
     if not (state := await ask(home)):
         raise Problem(f"No server is running on {home.root}. Start it with `wolfeel serve`.")
     lines = [state["fault"], *(f"{name}: {trouble}" for name, trouble in state["channels"].items())]

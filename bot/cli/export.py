@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from bot.operations.export import export
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 
@@ -16,8 +17,6 @@ FORMATS = ("markdown", "json")
 @click.option("--conversation", "only", multiple=True, type=int, help="Only this one. May be repeated.")
 def command(folder: Path | None, only_format: str | None, only: tuple[int, ...]) -> None:
     """Write each conversation into FOLDER, as Markdown and as JSON."""
-    from bot.operations.export import export
-
     home = Home.from_environment()
     folder = (folder or Path(time.strftime("wolfeel-export-%Y-%m-%d"))).expanduser().absolute()
     try:

@@ -5,6 +5,7 @@ import time
 
 import click
 
+from bot.operations import health, service, units
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 
@@ -20,7 +21,6 @@ def command() -> None:
 def install() -> None:
     """Start the server now, and again after every crash and restart."""
     from bot.installed import CHANNELS
-    from bot.operations import health, service
 
     home, manager = Home.from_environment(), service.local_manager()
     if asyncio.run(health.ask(home)) and not (manager.file.exists() and manager.is_running()):
@@ -41,8 +41,6 @@ def install() -> None:
 @command.command()
 def uninstall() -> None:
     """Stop the service and remove it. The home folder stays."""
-    from bot.operations import service
-
     if not (manager := service.local_manager()).file.exists():
         click.echo("No service is installed.")
         return
@@ -53,8 +51,6 @@ def uninstall() -> None:
 @command.command()
 def status() -> None:
     """Say whether the service is running, and fail if it is not."""
-    from bot.operations import service
-
     if not (manager := service.local_manager()).file.exists():
         click.echo("No service is installed. `wolfeel service install` adds it.")
     elif manager.is_running():
@@ -69,8 +65,6 @@ def status() -> None:
 @click.option("--system", is_flag=True, help="A stricter unit for /etc/systemd/system, which runs as you.")
 def print_(system: bool) -> None:
     """Print the unit or agent, to install by hand."""
-    from bot.operations import service, units
-
     here = service.installation(Home.from_environment())
     text = units.systemd_unit(here, system_user=getpass.getuser()) if system else service.local_manager().text(here)
     click.echo(text, nl=False)

@@ -11,7 +11,7 @@ from brain.core.base.errors import Problem
 from brain.core.base.home import Home, write_atomically
 from brain.core.base.settings import Settings
 from brain.core.tools.skill_file import read_skill
-from brain.features.plugins import catalogue, installing, overview
+from brain.features.plugins import catalogue, installing, managing
 
 SKILL_MD = """---
 name: "{name}"
@@ -44,7 +44,7 @@ def list_() -> None:
 
 async def _list(home: Home) -> None:
     async with catalogue.loaded(home, Settings(home)) as (registry, _):
-        click.echo("\n".join(overview.lines(registry)))
+        click.echo(managing.overview(registry))
 
 
 @command.command()

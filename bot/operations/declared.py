@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from brain.core.base.settings import Setting
-from brain.core.models.providers import PROVIDERS
 
 _PROGRAM = Path(__file__).resolve().parents[2]
 _DECLARATION = re.compile(rb"Setting(\[.*\])?\(")
@@ -32,7 +31,3 @@ def declared_settings() -> dict[str, Setting[Any]]:
             module = importlib.import_module(".".join(path.relative_to(_PROGRAM).with_suffix("").parts))
             found |= {value.name: value for value in vars(module).values() if isinstance(value, Setting)}
     return dict(sorted(found.items()))
-
-
-def provider_keys() -> set[str]:
-    return {key for provider in PROVIDERS.values() for key in provider.keys}

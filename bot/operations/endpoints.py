@@ -3,7 +3,6 @@
 import os
 import resource
 import shutil
-import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
@@ -12,6 +11,7 @@ from aiohttp import web
 from bot.operations.health import Health
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
+from brain.core.base.machine import peak_memory
 from brain.core.base.server_state import ServerState
 from brain.core.chat import outbox, prompts, received
 from brain.core.chat.channels import Channels
@@ -51,11 +51,10 @@ class Endpoints:
     def _of_process(self) -> Iterator[str]:
         used = resource.getrusage(resource.RUSAGE_SELF)
         up = {name: state == "connected" for name, state in self._channels.states().items()}
-        peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         yield _family("channel_up", "Whether a channel is connected.", "channel", up)
         yield _family("start_time_seconds", "When the server started.", "", {"": self._server.started_at})
         yield _family("cpu_seconds_total", "Processor time of the server.", "", {"": used.ru_utime + used.ru_stime})
-        yield _family("peak_memory_bytes", "The most memory that the server has held.", "", {"": peak})
+        yield _family("peak_memory_bytes", "The most memory that the server has held.", "", {"": peak_memory()})
         yield _family("disk_free_bytes", "Room on the home's disk.", "", {"": shutil.disk_usage(self._home.root).free})
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from brain.core.base.effects import Requires
 from brain.core.base.phrases import duration
-from brain.features.countdown.countdown import Countdowns
+from brain.features.countdown.feature import Countdowns
 from brain.toolkit import programs
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 

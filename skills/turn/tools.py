@@ -6,7 +6,7 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from brain.core.base.phrases import duration, phrase, plain
 from brain.core.base.settings import owner_zone
-from brain.features.countdown import countdown
+from brain.features.countdown.feature import Countdowns, countdown_needs
 from wolfeel import Context, Effect, Need, Result, tool
 
 MARKS = {"pending": "⬜", "in_progress": "▶️", "completed": "✅", "cancelled": "✖️"}
@@ -57,7 +57,7 @@ async def countdown_start(
     seconds: Annotated[int, Field(ge=1, le=300)] = 10,
 ) -> str:
     """Arm a tool call to run some seconds after your reply is delivered. The owner can abort it."""
-    await context.use(countdown.Countdowns).arm(context, tool, arguments or {}, seconds)
+    await context.use(Countdowns).arm(context, tool, arguments or {}, seconds)
     return f"Armed. It runs {seconds} s after your reply is delivered, unless the owner aborts it. Finish your reply."
 
 
@@ -65,4 +65,4 @@ async def countdown_start(
 async def _needs_of_the_armed_call(
     context: Context, tool: str, arguments: dict[str, Any] | None, seconds: int
 ) -> list[Need]:
-    return await countdown.needs(context, tool, arguments or {}, seconds)
+    return await countdown_needs(context, tool, arguments or {}, seconds)

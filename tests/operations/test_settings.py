@@ -3,6 +3,7 @@
 import pytest
 
 from bot.operations import declared
+from tests.support.server import eventually
 
 
 def test_the_names_found_without_importing_are_all_that_are_declared():
@@ -19,10 +20,10 @@ async def test_the_start_names_a_misspelt_setting_once(stopped):
     assert "MY_SKILLS_OWN" not in notice and "GITHUB" not in notice
     await stopped.settled()
     await stopped.restart()
+    await eventually(lambda: stopped.log().count("DAILY_BUGET_USD") == 2)  # The settings are read in the background.
     chat.say("ping-1")
     await chat.expect("pong-1")
     assert sum("DAILY_BUGET_USD" in text for text in chat.texts()) == 1
-    assert stopped.log().count("DAILY_BUGET_USD") == 2
 
 
 async def test_the_terminal_names_it_beside_the_answer(stopped):

@@ -8,12 +8,13 @@ from collections.abc import AsyncIterator, Iterator
 
 from dotenv.parser import parse_stream
 
-from bot.operations.declared import declared_names, declared_settings, provider_keys
+from bot.operations.declared import declared_names, declared_settings
 from bot.operations.doctor.finding import Deployment, Finding
 from brain.core.base import network
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home, read_text
 from brain.core.base.settings import LOADED, Settings
+from brain.core.models.providers import KEY_SETTINGS
 from channels.manifest import Manifests
 
 ALIKE, ALMOST_THE_SAME = 0.8, 0.9
@@ -40,7 +41,7 @@ async def check(deployment: Deployment) -> AsyncIterator[Finding]:
 
 def mistakes(home: Home, settings: Settings, channels: Manifests) -> list[Finding]:
     """Imports nothing, so it checks the values only of the parts that are loaded."""
-    known = {*LOADED, *provider_keys(), *network.VARIABLES, "WOLFEEL_HOME", "TIMEZONE_CHOSEN"}
+    known = {*LOADED, *KEY_SETTINGS, *network.VARIABLES, "WOLFEEL_HOME", "TIMEZONE_CHOSEN"}
     synonyms, generic = dict(_SYNONYMS), set(_GENERIC_NAMES)
     for platform in channels.platforms:
         synonyms.update(platform.synonyms)

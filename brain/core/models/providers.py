@@ -124,6 +124,8 @@ def _token_count(text: str) -> int:
     return count
 
 
+KEY_SETTINGS = frozenset(key for provider in PROVIDERS.values() for key in provider.keys)
+
 MODEL_NAME = Setting("MODEL_NAME", "The model: `provider/model`, or `local` for one that runs inside Wolfeel.", "", str)
 MODEL_BASE_URL = Setting(
     "MODEL_BASE_URL", "Another address for that provider. With a bare model name: any OpenAI-compatible server.",

@@ -13,7 +13,7 @@ from brain.core.base.errors import Problem
 from brain.core.base.home import channel_names
 from brain.core.base.phrases import Markdown, phrase
 from brain.core.base.settings import Setting
-from brain.core.models.providers import PROVIDERS as MODEL_PROVIDERS
+from brain.core.models.providers import KEY_SETTINGS
 from brain.core.tools.environment import Environment
 from brain.core.tools.registry import Registry
 from brain.core.tools.skill import Skill
@@ -107,8 +107,7 @@ class Connectable:
     def forget(self) -> Markdown:
         """Removes its settings, but for keys that a model may be using."""
         settings, home = self.context.settings, self.context.home
-        shared = {key for provider in MODEL_PROVIDERS.values() for key in provider.keys}
-        own = self.settings().keys() - shared
+        own = self.settings().keys() - KEY_SETTINGS
         if not self.skill.built_in:  # It may name any setting, such as a channel's.
             reserved = ("MODEL_", *(f"{channel.upper()}_" for channel in channel_names()))
             own = {name for name in own if not name.startswith(reserved)}

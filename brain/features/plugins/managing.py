@@ -8,13 +8,13 @@ from pathlib import Path
 
 from brain.core.base.errors import Problem
 from brain.core.base.home import read_text
-from brain.core.base.phrases import phrase
+from brain.core.base.phrases import phrase, shorten
 from brain.core.tools.catalogue import skill_path
 from brain.core.tools.context import Context
 from brain.core.tools.registry import Registry
 from brain.core.tools.skill import Skill
 from brain.core.tools.tool import Result
-from brain.features.plugins import installing, overview
+from brain.features.plugins import installing
 from brain.features.plugins.catalogue import OwnCatalogue
 
 LONGEST_SOURCE = 100_000
@@ -35,14 +35,20 @@ async def switch(context: Context, name: str, *, on: bool) -> bool:
 
 
 def listing(context: Context) -> str:
-    return "\n".join(overview.lines(context.use(Registry)))
+    return overview(context.use(Registry))
+
+
+def overview(registry: Registry) -> str:
+    """A line about each skill, for the model and for the command line."""
+    skills = sorted(registry.skills + registry.disabled, key=lambda skill: (skill.built_in, skill.name))
+    return "\n".join([*(f"Broken: {fault}" for fault in registry.faults), *(_line(registry, s) for s in skills)])
 
 
 def search(context: Context, query: str) -> str:
     registry = context.use(Registry)
     off = [skill for skill in registry.disabled if query.lower() in f"{skill.name} {skill.description}".lower()]
     found = off + registry.search(query, group=False, limit=10)
-    return "\n".join(overview.line(registry, skill, 200) for skill in found) or "No skill matches."
+    return "\n".join(_line(registry, skill, 200) for skill in found) or "No skill matches."
 
 
 def source(context: Context, name: str) -> str:
@@ -72,7 +78,7 @@ async def create(context: Context, skill_md: str, plugin_code: str) -> Result:
     registry = context.use(Registry)
     _, folder, files = await plan(context, skill_md, plugin_code)
     skill = await installing.write(context.home, registry, context.use(OwnCatalogue), folder, files)
-    notes = [f"Saved {overview.line(registry, skill)}", *(text for text in registry.clashes if f"{folder}:" in text)]
+    notes = [f"Saved {_line(registry, skill)}", *(text for text in registry.clashes if f"{folder}:" in text)]
     if skill.tools:
         notes.append(f"Call its tools now with tool_call: {', '.join(info.name for info in skill.tools)}.")
     if registry.lacks(skill):
@@ -129,3 +135,15 @@ def own_folder(context: Context, name: str) -> Path:
     if not (folder.is_relative_to(context.home.skills) and os.path.lexists(folder)):
         raise Problem(f"{name} is built in, and cannot be deleted.")
     return folder
+
+
+def _line(registry: Registry, skill: Skill, width: int = 100) -> str:
+    origin = "built in" if skill.built_in else "own"
+    facts = ["core" if skill.core else origin]
+    if skill.tools:
+        facts.append("1 tool" if len(skill.tools) == 1 else f"{len(skill.tools)} tools")
+    if any(skill is off for off in registry.disabled):
+        facts.append("disabled")
+    elif missing := registry.lacks(skill):
+        facts.append(f"lacks {', '.join(missing)}")
+    return f"{skill.name} ({'; '.join(facts)}): {shorten(skill.description, width)}"

@@ -1,21 +1,25 @@
 """Scheduled jobs, reminders and the digest."""
 
+import shutil
 from collections.abc import Mapping, Sequence
-from functools import partial
 
-from brain.core.base.home import Home
+from brain.core.base.home import Home, conversation_folder
 from brain.core.base.server_state import ServerState
 from brain.core.base.tasks import Lanes, Tasks
 from brain.core.chat.prompts import CardHandler
 from brain.core.feature import Feature
 from brain.core.nightly import NightlyWork
+from brain.core.store import conversations, timekeeping
 from brain.core.store.database import Journal, Tx
 from brain.core.store.tables import Table
 from brain.core.tools.registry import Registry
 from brain.core.turns.control import Ended
-from brain.features.schedule import batches, cards, digest, pruning, reminders, run_rows, runs, setbacks
+from brain.features.schedule import batches, cards, digest, reminders, run_rows, runs, setbacks
 from brain.features.schedule.commands import digest_command, jobs_command, timezone
+from brain.features.schedule.jobs import KEPT_SECONDS
 from brain.features.schedule.scheduler import Scheduler
+
+PRUNED_AT_ONCE = 20
 
 
 class Scheduling(Feature):
@@ -50,7 +54,12 @@ class Scheduling(Feature):
         return {reminders.KIND: reminders.on_answer, digest.KIND: digest.on_answer, batches.KIND: batches.on_answer}
 
     def nightly(self) -> Sequence[NightlyWork]:
-        return [NightlyWork("pruning", partial(pruning.prune, self._home, self._journal))]
+        return [NightlyWork("pruning", self._prune)]
+
+    async def _prune(self) -> None:
+        """Each run of a job is a conversation, and old ones must not fill the disk."""
+        while await self._journal.step(_drop_old_conversations, self._home):
+            pass
 
     async def start(self) -> None:
         if self._server.serving:
@@ -63,3 +72,14 @@ class Scheduling(Feature):
 
     def clock_settled(self, tx: Tx, jump: float) -> None:
         setbacks.follow(tx, jump, self._scheduler.zone())
+
+
+def _drop_old_conversations(tx: Tx, home: Home) -> bool:
+    """Unlike an erasure, it leaves the audit log, what was remembered and what was downloaded."""
+    found = run_rows.orphaned_conversations(tx, timekeeping.surely_past(tx) - KEPT_SECONDS, PRUNED_AT_ONCE)
+    for conversation in found:
+        for member in conversations.family(tx, conversation):
+            for parent in (home.tool_output, home.snapshots):
+                shutil.rmtree(conversation_folder(parent, member), ignore_errors=True)
+        conversations.delete(tx, conversation)
+    return bool(found)

@@ -216,7 +216,7 @@ def _monthly(text: str) -> Schedule:
     if not match or not 1 <= (day := int(match[1])) <= 31:
         raise Problem(f'"{named}" is no day of the month. Write 1 to 31, like Monthly (1 07:00).')
     # A month that lacks the day has the job on its last day, which cron writes as L.
-    dates = ["L *"] if day == 31 else [f"{day} *", "L 2"] if day > 28 else [f"{day} *"]
+    dates = {29: ["29 *", "L 2"], 30: ["30 *", "L 2"], 31: ["L *"]}.get(day, [f"{day} *"])
     return _cron(f"Monthly ({day} {hour:02}:{minute:02})", *(f"{minute} {hour} {date} *" for date in dates))
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import shutil
-from collections.abc import Iterable
 from pathlib import Path
 
 from brain.core.base.home import Home, conversation_folder
@@ -16,6 +15,7 @@ from brain.features.shell import rows
 
 class Shell(Feature):
     tables = (Table("shell_jobs", text="command", paths="output", in_conversation=True),)
+    background_work = staticmethod(rows.conversations)
 
     def __init__(self, home: Home, journal: Journal) -> None:
         self._home, self._journal = home, journal
@@ -29,9 +29,6 @@ class Shell(Feature):
         # Temp folders that a power cut left behind.
         if (scratch := self._home.cache / "sandbox").exists():
             await asyncio.to_thread(shutil.rmtree, scratch, ignore_errors=True)
-
-    def background_work(self, tx: Tx) -> Iterable[int]:
-        return rows.conversations(tx)
 
     def may_change_files(self, tx: Tx) -> bool:
         return bool(rows.running(tx))

@@ -64,8 +64,8 @@ class Chart:
                 self._write(inside, top - 8, self._label(size), 28, anchor="md")
             if (len(sizes) - 1 - place) % math.ceil(len(sizes) / 7) == 0:
                 day = report.first + timedelta(place * span)
-                name = f"{day:%a} {day.day}" if count <= 7 else f"{day.day} {day:%b}" if count < 366 else f"{day:%m/%y}"
-                self._write(inside, floor + 12, name, 28, FAINT, "ma")
+                dated = f"{day.day} {day:%b}" if count < 366 else f"{day:%m/%y}"
+                self._write(inside, floor + 12, f"{day:%a} {day.day}" if count <= 7 else dated, 28, FAINT, "ma")
         if max(sizes) >= cap:
             self._write(WIDTH - MARGIN, self._top - 54, f"at or over the {money(cap)} cap", 28, OVER, "ra")
         self._top = floor + 56

@@ -2,12 +2,11 @@
 
 import asyncio
 import os
-import resource
 import shutil
-import sys
 import time
 from collections import Counter
 
+from brain.core.base.machine import peak_memory
 from brain.core.base.phrases import duration, in_english
 from brain.core.base.server_state import ServerState
 from brain.core.base.settings import owner_zone
@@ -66,7 +65,6 @@ async def status(context: Context) -> str:
     used = (await context.use(Assembly).next_request(context.conversation.id)).tokens(model)
     compactions = len(await context.journal.step(compaction_view.made_at, context.conversation.id))
     disk = await asyncio.to_thread(shutil.disk_usage, home.root)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     lines = [
         f"Uptime: {duration(time.time() - context.use(ServerState).started_at)}",
@@ -75,7 +73,7 @@ async def status(context: Context) -> str:
         f"Context: about {used:,} of {model.context_tokens:,} tokens; compactions: {compactions}",
         (await context.journal.step(budget.today, context.settings)).describe(),
         f"Skills: {len(registry.skills)}; broken: {len(registry.faults)}",
-        f"Memory: {peak / 2**20:.0f} MB at the server's peak, of the machine's {installed / 2**30:.1f} GB",
+        f"Memory: {peak_memory() / 2**20:.0f} MB at the server's peak, of the machine's {installed / 2**30:.1f} GB",
         f"Disk: {disk.free / 2**30:.1f} GB free; the journal takes {home.journal.stat().st_size / 2**20:.1f} MB",
     ]
     return "\n".join(lines)

@@ -11,7 +11,7 @@ from brain.core.base.errors import Problem
 from brain.core.base.settings import LOADED
 from brain.core.chat.channel import ChatGone, MaybeSent, SendLater, Undeliverable
 from brain.core.models.errors import ContextOverflow, Filtered
-from brain.core.models.providers import PROVIDERS
+from brain.core.models.providers import KEY_SETTINGS
 from brain.features.usage.budget import OverBudget
 from brain.toolkit.services.api import Refused
 
@@ -92,6 +92,6 @@ def cause(error: Exception) -> str:
     words = next(kinds, "") or next(matches, "refused" if isinstance(error, Undeliverable) else "see the log")
     if status := re.search(r"(?:\berror |HTTP |answered |\()([45]\d\d)\b", text):
         words += f" ({status[1]})"
-    known = {*LOADED, *(key for provider in PROVIDERS.values() for key in provider.keys), "SSL_CERT_FILE"}
+    known = {*LOADED, *KEY_SETTINGS, "SSL_CERT_FILE"}
     names = dict.fromkeys(name for name in re.findall(r"\b[A-Z]+_[A-Z_]+\b", text) if name in known)
     return f"{words}; check {', '.join(names)}" if names else words

@@ -93,6 +93,7 @@ def fail(tx: Tx, note: VoiceNote, why: str) -> None:
 
 
 def leave_to_text(tx: Tx, note: VoiceNote) -> None:
+    """For a reply in a language that no voice speaks. The owner is told so once."""
     if (chat := settle(tx, note.id)) and not tx.recall("speaking.told_languages"):
         tx.remember("speaking.told_languages", "yes")
         notice = phrase("I have no voice for this language, so such replies come as text. /voice list shows my voices.")
