@@ -130,7 +130,7 @@ async def _editing(
     planned = await _edited(context, old, schedule, zone=zone, **others)
     when = timing.parse(schedule).heading if schedule else old.heading
     new_time = bool(schedule) or zone is not None
-    starts_work = not planned.job.literal and bool(planned.orders or new_time or paused is False)
+    starts_work = not planned.job.literal and bool(planned.author or new_time or paused is False)
     conveys = JOB_BITS + TIME_BITS if new_time else JOB_BITS
     why = Translatable("change job {id} to this, {schedule}", id=old.id, schedule=when)
     found = planning.needs_of(planned, why, starts_work=starts_work, conveys=conveys)

@@ -111,7 +111,7 @@ async def memory_forget(context: Context, text: str) -> Result:
     if not reach.is_wide:
         await context.say(reach.shown)
         await context.wait_until_sent(SHOWING_SECONDS)  # The list of what goes is itself forgotten, sent or not.
-    await context.journal.step(rows.order_forgetting, context.call.turn, text)
+    await context.journal.step(rows.request_forgetting, context.call.turn, text)
     await memory.settle()
     notice = phrase("Forgotten ({counts}). The messages on your own devices are yours to delete.", counts=reach.counts)
     with in_english():

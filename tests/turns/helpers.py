@@ -36,7 +36,8 @@ async def later(server, offset):
 
 
 async def let_time_pass(server, offset):
-    """As `later`, with Telegram's clock moved too."""
+    """As `later`, with Telegram's clock moved too, and with no nightly work even if its hour is passed."""
+    server.rows("DELETE FROM saved WHERE name GLOB 'nightly.*'")
     await later(server, offset)
     server.telegram.clock_offset = offset
 

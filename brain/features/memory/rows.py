@@ -42,7 +42,7 @@ def add_work(tx: Tx, task: str, **values: object) -> None:
     tx.insert("memory_work", task=task, **values)
 
 
-def order_forgetting(tx: Tx, turn: int, words: str) -> None:
+def request_forgetting(tx: Tx, turn: int, words: str) -> None:
     """The request may go on after these words, so the turn's own copy of them goes when it ends."""
     turns.require_open(tx, turn)
     add_work(tx, "forget", words=words, turn=turn)

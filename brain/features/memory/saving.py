@@ -32,9 +32,8 @@ async def save(context: Context, kind: str, text: str) -> Result:
     if not fits or owner_words.says_more(said, text, SPARE_WORDS):
         learned = await _learn_from_the_owner(context, text)
         # One such call learns all that the message says, so the turn's next fact is often kept already.
-        if same := [
-            fact for fact in (*learned.added, *await context.journal.step(_of_turn, context)) if _says(fact, text)
-        ]:
+        kept = (*learned.added, *await context.journal.step(_of_turn, context))
+        if same := [fact for fact in kept if _says(fact, text)]:
             return _kept(f"Saved as: {'; '.join(learned.added or same)}", learned)
     if fits and not learned.added:
         return await _save_clean(context, kind, knowledge.tidy(said), f"Saved, as the owner put it: {said}")
@@ -50,7 +49,9 @@ async def take_back(context: Context, undo: list[list[str]]) -> None:
 
 
 async def _save_clean(context: Context, kind: str, text: str, for_model: str) -> Result:
-    if not (await context.use(Memory).save(kind, text, context.conversation.id)).new:
+    memory = context.use(Memory)
+    fact = Fact(knowledge.tidy(context.secrets.mask(text)), str(memory.today), context.conversation.id)
+    if not (await memory.run(lambda _: knowledge.save(memory.layout, kind, fact))).new:
         return Result("Already known.")
     return _kept(for_model, Learned([text], []))
 
@@ -78,8 +79,11 @@ def _says(fact: str, text: str) -> bool:
 
 
 def _kept(for_model: str, learned: Learned, apart: str = "") -> Result:
-    listed = "; ".join(shorten(fact, 160).rstrip(".") for fact in learned.added)
-    lines = [phrase("Remembered: {fact}", fact=listed)] * bool(listed)
-    lines += [phrase("Noted, from outside content: {fact}", fact=shorten(apart, 160))] * bool(apart)
-    added = [*learned.added, *[apart] * bool(apart)]
+    """`apart` is a fact that was kept as outside content."""
+    added, lines = list(learned.added), []
+    if added:
+        lines.append(phrase("Remembered: {fact}", fact="; ".join(shorten(fact, 160).rstrip(".") for fact in added)))
+    if apart:
+        added.append(apart)
+        lines.append(phrase("Noted, from outside content: {fact}", fact=shorten(apart, 160)))
     return Result(for_model, notice=" · ".join(lines), undo=[added, learned.replaced] if added else None)

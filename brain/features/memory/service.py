@@ -12,15 +12,13 @@ from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings, owner_zone
 from brain.core.base.tasks import Lanes, Tasks
-from brain.core.safety.secrets import Secrets
 from brain.core.store import history
 from brain.core.store.database import Journal
-from brain.features.memory import episodes, forgetting, knowledge, redaction, rows
-from brain.features.memory.facts import Fact
+from brain.features.memory import episodes, forgetting, redaction, rows
 from brain.features.memory.forgetting import Reach
 from brain.features.memory.index import Index
 from brain.features.memory.layout import Layout
-from brain.features.memory.redaction import Change, Phrase
+from brain.features.memory.redaction import Phrase
 from brain.features.memory.search import Hit, Query, search
 
 log = logging.getLogger(__name__)
@@ -30,9 +28,8 @@ WORK_AT_ONCE = 5000
 
 
 class Memory:
-    def __init__(self, home: Home, settings: Settings, journal: Journal, tasks: Tasks, secrets: Secrets) -> None:
-        self._home, self._settings, self._secrets = home, settings, secrets
-        self._journal = journal
+    def __init__(self, home: Home, settings: Settings, journal: Journal, tasks: Tasks) -> None:
+        self._settings, self._journal = settings, journal
         self.layout = Layout(home)
         self._thread = ThreadPoolExecutor(1, "memory")
         self._index: Index | None = None
@@ -53,10 +50,6 @@ class Memory:
 
     async def run(self, job: Callable[[Index], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, self._attempt, job)
-
-    async def save(self, kind: str, text: str, conversation: int) -> knowledge.Saved:
-        fact = Fact(knowledge.tidy(self._secrets.mask(text)), str(self.today), conversation)
-        return await self.run(lambda _: knowledge.save(self.layout, kind, fact))
 
     async def search(self, query: Query) -> tuple[list[Hit], bool]:
         """Also says whether the index is whole. It is not while it is being made again."""
@@ -100,16 +93,18 @@ class Memory:
     async def _do_work(self) -> None:
         """Every part can be repeated, so a row is dropped last and a crash leaves nothing half forgotten."""
         while work := await self.run(lambda index: rows.work(index.journal, WORK_AT_ONCE)):
-            await self._do(work)
+            await self._do_batch(work)
 
-    async def _do(self, work: list[rows.Work]) -> None:
+    async def _do_batch(self, work: list[rows.Work]) -> None:
         zone, layout = self.zone, self.layout
         ended = [(row.conversation, row.turn) for row in work if row.task == "ended"]
         await self.run(lambda index: episodes.write(layout, index.journal, ended, zone))
         erased = {row.conversation for row in work if row.task == "erased"}
         if erased:
             await self.run(lambda index: forgetting.erase_facts(layout, index.journal, erased))
-            await self._redact(*forgetting.without_quotes(erased))
+            clue, change = forgetting.without_quotes(erased)
+            cells = await self.run(lambda index: redaction.find(index.journal, self._journal.tables, clue, change))
+            await self._journal.step(redaction.rewrite, cells, change)
         forgotten = [row for row in work if row.task == "forget"]
         for row in forgotten:
             await self._forget(Phrase(row.words), row.turn)
@@ -140,10 +135,6 @@ class Memory:
         cells = await self.run(lambda index: forgetting.outside_turn(index.journal, reach.cells, but_in_turn))
         await self._journal.step(redaction.rewrite, cells, wanted.redact)
         await self.run(lambda _: forgetting.forget_in_files(self.layout, reach.files, wanted))
-
-    async def _redact(self, clue: str, change: Change) -> None:
-        cells = await self.run(lambda index: redaction.find(index.journal, self._journal.tables, clue, change))
-        await self._journal.step(redaction.rewrite, cells, change)
 
     def _attempt(self, job: Callable[[Index], T]) -> T:
         self._index = self._index or Index(self.layout)

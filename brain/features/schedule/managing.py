@@ -51,8 +51,10 @@ def stop_run(tx: Tx, run: int) -> None:
 def listing(tx: Tx, zone: tzinfo) -> Result:
     shown, others = jobs.soonest(tx, MOST_LISTED)
     lines: list[str] = [reports.line(tx, job, zone) for job in shown]
-    lines += [f"And {others} more. automation_check finds one by its words."] * bool(others)
-    lines += [describe_faults(faults)] if (faults := known_faults(tx)) else []
+    if others:
+        lines.append(f"And {others} more. automation_check finds one by its words.")
+    if faults := known_faults(tx):
+        lines.append(describe_faults(faults))
     outside = next((job.spec.outside for job in shown if job.spec.outside), "")
     return Result("\n".join(lines) or "Nothing is scheduled.", outside=outside)
 

@@ -1,6 +1,7 @@
 """The job that a call would leave in the schedule, and what the gate is told about it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from brain.core.base.effects import Author, Effect, Need
@@ -13,8 +14,8 @@ from brain.core.safety.grants import Grant
 from brain.core.store.database import Tx
 from brain.core.tools.context import Context
 from brain.core.tools.registry import Registry
-from brain.features.schedule import heartbeat, needs, runs, timing
-from brain.features.schedule.job import Job
+from brain.features.schedule import heartbeat, runs, timing
+from brain.features.schedule.job import ADDRESS, Job
 from brain.features.schedule.jobs import Stored
 from brain.features.schedule.scheduler import Scheduler
 
@@ -29,7 +30,7 @@ JOB_BITS, TIME_BITS = 6, 20
 @dataclass(frozen=True)
 class Plan:
     job: Job
-    orders: Author | None  # who wrote the text that becomes an instruction, if any does
+    author: Author | None  # who wrote the text that becomes an instruction, if any does
     allowed: list[Grant]  # what it would be granted, beyond what every conversation is
 
 
@@ -41,12 +42,12 @@ async def plan(context: Context, job: Job, old: Stored | None, allow: list[str] 
     if before and not rewritten:
         job = replace(job, instruction=before.instruction)
     if job.literal:  # Nobody approves a reminder, so its words keep their origin.
-        kept = job.outside if job.name or not rewritten else ""
-        return (
-            Plan(job, None, []) if not (rewritten or renamed) else Plan(replace(job, outside=source or kept), None, [])
-        )
+        if rewritten or renamed:
+            kept = job.outside if job.name or not rewritten else ""
+            job = replace(job, outside=source or kept)
+        return Plan(job, None, [])
     becomes_work = rewritten or bool(before and before.literal)
-    wanted = needs.wanted(context.use(Registry), job.instruction if becomes_work else "", allow or [])
+    wanted = _wanted(context.use(Registry), job.instruction if becomes_work else "", allow or [])
     allowed = await context.journal.step(_not_yet_granted, wanted, old.grantee if old and not becomes_work else "")
     if not becomes_work:
         return Plan(replace(job, outside=source or job.outside) if renamed else job, None, allowed)
@@ -62,11 +63,11 @@ async def plan(context: Context, job: Job, old: Stored | None, allow: list[str] 
 def needs_of(planned: Plan, why: str, *, starts_work: bool, conveys: int) -> list[Need]:
     """The card shows the whole instruction, since from then on it is taken for the owner's."""
     job, explains = planned.job, ("job", "schedule", "instruction", "allow", "reminder", "quiet")
-    effect = Effect.LASTING if planned.orders in (Author.MODEL, Author.OUTSIDE) else Effect.UNDOABLE
+    effect = Effect.LASTING if planned.author in (Author.MODEL, Author.OUTSIDE) else Effect.UNDOABLE
     words = "\n".join(filter(None, (job.name, job.instruction)))
     shown = code_block(words) if "\n" in words or len(words) > 60 else code(words)
     text = f"{shown}\n\n{phrase('It is quiet unless there is news.')}" if job.quiet else shown
-    author = planned.orders or Author.MODEL
+    author = planned.author or Author.MODEL
     need = Need(effect, why, text, explains=explains, author=author, repeatable=False, starts_work=starts_work)
     found = [need if job.literal else replace(need, conveys=conveys)]
     if planned.allowed:
@@ -96,3 +97,16 @@ def zone_name(typed: str) -> str:
 
 def _not_yet_granted(tx: Tx, wanted: list[Grant], grantee: str) -> list[Grant]:
     return [grant for grant in wanted if not grants.covers(tx, grant.scope, grantee, after_outside=True)]
+
+
+def _wanted(registry: Registry, instruction: str, named: Sequence[str]) -> list[Grant]:
+    """What a job will need unattended: the tools that the model named, and those that the instruction suggests."""
+    tools = {tool.name: tool for skill in registry.skills for tool in registry.offered(skill, group=False)}
+    if unknown := [name for name in named if name not in tools]:
+        raise Problem(f"allow takes names of tools, and none that is connected is named {unknown[0]}. Use tool_search.")
+    words = re.findall(r"\w+", ADDRESS.sub("", instruction).casefold())
+    queries = [name for name in named if tools[name].effect is Effect.QUERY]
+    private = [name for name, tool in tools.items() if tool.effect is Effect.PRIVATE]
+    cued = [name for name in private if any(word.startswith(tuple(tools[name].cues)) for word in words)]
+    chosen = {*queries, *cued, *(name for name in private if name in named or name in words)}
+    return [grants.for_tool(name, tool.does) for name, tool in tools.items() if name in chosen]

@@ -37,24 +37,21 @@ def line(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
 
 
 def summary(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
-    """What a confirmation states: what, when, where and with what leave."""
+    """What a confirmation states: what, when, where, and what it is allowed."""
     spec, chat = job.spec, delivery.chat_of(tx, job.spec)
-    values = {
-        "id": job.id,
-        "schedule": job.heading,
-        "text": shorten(spec.literal or spec.name or spec.instruction, 300),
-    }
-    lines = [
-        phrase("**Reminder {id}**, {schedule}: {text}", **values)
-        if job.is_reminder
-        else phrase("**Job {id}**, {schedule}: {text}", **values),
-        upcoming(job, zone, 3),
-    ]
+    text = shorten(spec.literal or spec.name or spec.instruction, 300)
+    if job.is_reminder:
+        head = phrase("**Reminder {id}**, {schedule}: {text}", id=job.id, schedule=job.heading, text=text)
+    else:
+        head = phrase("**Job {id}**, {schedule}: {text}", id=job.id, schedule=job.heading, text=text)
     manner = [phrase("It goes to {channel}.", channel=chat.channel.title())]
-    manner += [phrase("It is also spoken.")] * spec.voice + [phrase("It is quiet unless there is news.")] * spec.quiet
+    if spec.voice:
+        manner.append(phrase("It is also spoken."))
+    if spec.quiet:
+        manner.append(phrase("It is quiet unless there is news."))
     if allowed := [grant.label for grant in grants.of(tx, job.grantee)]:
         manner.append(phrase("It is allowed: {what}.", what="; ".join(allowed)))
-    return Markdown("\n".join([*lines, " ".join(manner)]))
+    return Markdown("\n".join([head, upcoming(job, zone, 3), " ".join(manner)]))
 
 
 def receipt(tx: Tx, job: Stored, zone: tzinfo, *, changed: bool) -> Markdown:
