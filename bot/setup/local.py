@@ -46,5 +46,5 @@ def _fetched(guide: Guide, choice: Choice) -> str:
 
     asyncio.run(runtime.fetch(choice, guide.home.models, show))
     if converting:
-        say("So small a model chats and sets simple reminders, and often errs. `wolfeel setup` changes it later.")
+        say("So small a model does simple errands, and often errs. `wolfeel setup` changes it later.")
     return f"local/{choice.name}"

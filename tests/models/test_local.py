@@ -1,4 +1,5 @@
 import fnmatch
+from contextlib import AsyncExitStack
 
 import httpx
 import psutil
@@ -37,10 +38,10 @@ async def test_from_a_command_to_an_answer_through_a_crash_and_then_offline(stop
         chat.say("/local")
         await chat.expect("starts its download of")
         chat.say("Sing.")
-        await chat.expect("smollm2-1.7b is ready", timeout=60)
+        await chat.expect("smollm3-3b is ready", timeout=60)
         looped = await chat.expect("length limit", timeout=60)
     assert looped.text.count("la") == 450
-    assert server.rows("SELECT DISTINCT model, pricing, cost FROM usage") == [("local/smollm2-1.7b", "local", 0)]
+    assert server.rows("SELECT DISTINCT model, pricing, cost FROM usage") == [("local/smollm3-3b", "local", 0)]
     assert not list(server.home.rglob("*.safetensors"))
 
     ((child, (host, port)),) = listeners(server.tree())
@@ -61,7 +62,9 @@ async def test_from_a_command_to_an_answer_through_a_crash_and_then_offline(stop
     await chat.expect("I now use")
     chat.say("Hello?")
     await chat.expect("did not start", timeout=60)
-    chat.say("/model smollm2")
+    chat.say("/model local/smollm2-1.7b")
+    await chat.expect("SmolLM2 is no longer offered")
+    chat.say("/model smollm3")
     await chat.expect("I now use")
     chat.say("Once more.")
     await chat.expect("length limit", timeout=60)
@@ -77,7 +80,7 @@ async def test_a_hub_repository_of_gguf_files_and_the_idle_exit(configure, tmp_p
     monkeypatch.setattr(runtime, "IDLE_SECONDS", 0.05)
     async with serve(hub.app) as address:
         settings = configure(MODEL_NAME="local/makers/toy-GGUF", HF_ENDPOINT=address, WOLFEEL_HOME=str(tmp_path))
-        toy = (await runtime.obtain("smollm2-1.7b", tmp_path / "models")).weights(tmp_path / "models").read_bytes()
+        toy = (await runtime.obtain("smollm3-3b", tmp_path / "models")).weights(tmp_path / "models").read_bytes()
         hub.repositories["makers/toy-GGUF"] = {"toy-Q8_0.gguf": b"unwanted", "toy-Q4_K_M.gguf": toy}
         models = Models(settings)
         try:
@@ -88,6 +91,35 @@ async def test_a_hub_repository_of_gguf_files_and_the_idle_exit(configure, tmp_p
         finally:
             await models.close()
     assert not any("Q8_0" in path for _, path in hub.requests)
+
+
+async def test_the_prompt_keeps_earlier_calls_and_only_grows(configure, tmp_path):
+    call = {"id": "1", "type": "function", "function": {"name": "look", "arguments": '{"at": "é"}'}}
+    tool = {"type": "function", "function": {"name": "look", "description": "Looks.", "parameters": {"type": "object"}}}
+    history = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Well?"}]
+    step = [{"role": "assistant", "tool_calls": [call]}, {"role": "tool", "tool_call_id": "1", "content": "A bird."}]
+    engine = runtime.Runtime(tmp_path / "models")
+    async with serve(toy_hub().app) as address, httpx.AsyncClient(trust_env=False) as client:
+        model = resolve(configure(MODEL_NAME="local/smollm3-3b", HF_ENDPOINT=address, WOLFEEL_HOME=str(tmp_path)))
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(engine.close)
+            served = await stack.enter_async_context(engine.serving(model, Request(system="", messages=[])))
+            url, headers = served.base_url.replace("/v1", "/apply-template"), {"Authorization": f"Bearer {served.key}"}
+            before, after = [
+                (await client.post(url, headers=headers, json={"messages": messages, "tools": [tool]})).json()["prompt"]
+                for messages in (history, history + step)
+            ]
+    assert '"description": "Looks."' in before
+    assert after.startswith(before + '<tool_call>\n{"name": "look", "arguments": {"at": "é"}}\n</tool_call><|im_end|>')
+    assert "<tool_response>\nA bird.\n</tool_response>" in after
+
+
+@pytest.mark.parametrize("name", ["local", "local/smollm2-1.7b", "local/HuggingFaceTB/SmolLM2-360M-Instruct"])
+async def test_a_home_with_smollm2_starts_and_is_told_how_to_move_up(configure, tmp_path, name):
+    (tmp_path / "models/chat/SmolLM2-1.7B-Instruct-1234abcd").mkdir(parents=True)
+    model = resolve(configure(MODEL_NAME=name, WOLFEEL_HOME=str(tmp_path)))
+    with pytest.raises(Problem, match=r"SmolLM2 is no longer offered.* send /model local/"):
+        await runtime.obtain(model.id, tmp_path / "models")
 
 
 @pytest.mark.parametrize(
@@ -109,7 +141,7 @@ def test_settings(configure, tmp_path):
     settings = configure(MODEL_NAME="Local/Qwen3.5-4B", MODEL_CONTEXT_TOKENS="20k", WOLFEEL_HOME=str(tmp_path))
     model = resolve(settings)
     assert (model.name, model.context_tokens, model.local) == ("local/qwen3.5-4b", 20_000, True)
-    assert resolve(settings, "local/smollm2-1.7b").context_tokens == 8192
+    assert resolve(settings, "local/HuggingFaceTB/SmolLM3-3B").name == "local/smollm3-3b"
     for wrong, why in (
         ("local/llama", r"qwen3\.5-4b"),
         ("local/../x", "no local model"),

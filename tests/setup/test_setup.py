@@ -115,7 +115,7 @@ async def test_with_no_account_enter_alone_reaches_a_model_that_then_works_offli
     assert done.returncode == 0, done.stderr
     assert "qwen3.5-2b (1.3 GB to download" in done.stdout
     assert "Qwen3.5-2B-GGUF could not be downloaded" in done.stdout
-    assert saved(fresh)["MODEL_NAME"] == "local/smollm2-1.7b"
+    assert saved(fresh)["MODEL_NAME"] == "local/smollm3-3b"
     fresh.env["MODEL_NAME"] = "local"
     done = await fresh.run("chat", "Sing.")
     assert (done.returncode, done.stdout[:6], done.stderr) == (0, "lalala", "")

@@ -26,10 +26,6 @@ def body(model: Model, request: Request) -> bytes:
         head["cache_control"] = {"type": "ephemeral"}
     if request.tools:
         head["tools"] = [function(tool) for tool in request.tools]
-        if Quirk.ONE_CALL in model.quirks:
-            head["parallel_tool_calls"] = False
-            if request.messages[-1].role == "tool":  # Banning "<" also stops a call that is written as text.
-                head |= {"tool_choice": "none", "logit_bias": [["<", False]]}
     system = [dump({"role": "system", "content": request.system})] if request.system else []
     return with_list(head, "messages", system + serialise(model, request, _user_turn, _assistant_turn))
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from brain.core.base import machine
@@ -17,7 +17,7 @@ USUAL_FILE = "*[qQ]4_[kK]_[mM]*.gguf"
 class Choice:
     name: str
     repository: str  # "" for a file on this machine
-    file: str  # a GGUF file's name or pattern; "" for SmolLM2, which is converted from its makers' own weights
+    file: str  # a GGUF file's name or pattern; "" for SmolLM3, which is converted from its makers' own weights
     download_gb: float = 0
     memory_gb: int = 0  # of the whole machine, with room for the system and the speech models
     cores: int = 1  # with fewer, a smaller model is the better one
@@ -38,14 +38,14 @@ class Choice:
         return found if found and found.is_file() else None
 
 
-SMALLEST = Choice("smollm2-1.7b", "HuggingFaceTB/SmolLM2-1.7B-Instruct", "", 3.4, 4, 1, 8192, 600)
+SMOLLM3 = Choice("smollm3-3b", "HuggingFaceTB/SmolLM3-3B", "", 6.2, 6, longest_answer=2048)
 # Best first. All are under the Apache 2.0 licence. The first uses 3 billion of its weights for a token, so it is quick.
 CHOICES = (
     Choice("qwen3.6-35b", "unsloth/Qwen3.6-35B-A3B-GGUF", "Qwen3.6-35B-A3B-UD-Q4_K_M.gguf", 22.1, 31, 4, 32_768),
     Choice("qwen3.5-9b", "unsloth/Qwen3.5-9B-GGUF", "Qwen3.5-9B-Q4_K_M.gguf", 5.7, 12, 8, 32_768),
     Choice("qwen3.5-4b", "unsloth/Qwen3.5-4B-GGUF", "Qwen3.5-4B-Q4_K_M.gguf", 2.7, 6, 2),
     Choice("qwen3.5-2b", "unsloth/Qwen3.5-2B-GGUF", "Qwen3.5-2B-Q4_K_M.gguf", 1.3, 3),
-    SMALLEST,
+    SMOLLM3,
 )
 
 
@@ -64,8 +64,25 @@ def downloaded(models: Path) -> list[Choice]:
     return [choice for choice in CHOICES if choice.weights(models)]
 
 
+def unnamed(models: Path) -> str:
+    """What plain `local` means: the best model that is here, or nothing before the first download."""
+    if found := downloaded(models):
+        return found[0].name
+    return "smollm2-1.7b" if any(models.glob("chat/SmolLM2-1.7B-*")) else ""
+
+
+def is_retired(name: str) -> bool:
+    return bool(re.fullmatch(r"smollm2-1\.7b|HuggingFaceTB/SmolLM2-\w+-Instruct", name, re.IGNORECASE))
+
+
 def named(name: str) -> Choice:
     name = re.sub(r"^(https://)?(huggingface|hf)\.co/|(?<=/)(blob|resolve)/main/|\?download=true$", "", name)
+    if is_retired(name):
+        offers = " or ".join(f"/model local/{choice.name} ({choice.download_gb} GB)" for choice in fitting())
+        raise Problem(
+            f"SmolLM2 is no longer offered, since it could not do errands. To download a better model, send {offers}, "
+            "or run wolfeel setup. You can then delete the SmolLM2 folder under models/chat in the home."
+        )
     for choice in CHOICES:
         if name.lower() in (choice.name, choice.repository.lower()):
             return choice
@@ -73,8 +90,6 @@ def named(name: str) -> Choice:
         if not (path := Path(name).expanduser()).is_file():
             raise Problem(f"There is no file {path}. Correct the path after local/.")
         return Choice(name, "", str(path))
-    if re.fullmatch(r"HuggingFaceTB/SmolLM2-\w+-Instruct", name):
-        return replace(SMALLEST, name=name, repository=name, download_gb=0)
     if not (parts := re.fullmatch(r"(\w[\w.-]*/\w[\w.-]*)(?:/(.+\.gguf)|:(\w+)|/)?", name)):
         raise Problem(
             f'There is no local model "{name}". After local/ write {", ".join(choice.name for choice in CHOICES)}, '

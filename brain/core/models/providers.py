@@ -36,7 +36,6 @@ class Quirk(enum.Flag):
     QUOTA_THROTTLES = enum.auto()  # "insufficient_quota" is a limit for each minute, and no lack of credit
     BEGINS_IN_REASONING = enum.auto()  # its template opens the reasoning, so only a closing tag arrives
     MAY_LOOP = enum.auto()  # a small model can fall into repeating itself
-    ONE_CALL = enum.auto()  # it must answer after one tool call, since it would make the same call again
 
 
 @dataclass(frozen=True)
@@ -237,22 +236,22 @@ def _built_in(settings: Settings, name: str, *, is_configured: bool) -> Model:
     """Its address and key come from the child that runs it. Plain `local` has no id until a download has succeeded."""
     from brain.core.models import local_choices
 
-    choices = [local_choices.named(name)] if name else local_choices.downloaded(Home.from_environment().models)
-    choice = choices[0] if choices else None
+    name = name or local_choices.unnamed(Home.from_environment().models)
+    # A retired model is refused when it is first needed, so that the server starts and the chat hears why.
+    choice = local_choices.named(name) if name and not local_choices.is_retired(name) else None
+    name = choice.name if choice else name
     context = (is_configured and settings[MODEL_CONTEXT_TOKENS]) or (choice or BUILT_IN).context_tokens
-    smol = choice if choice and not choice.file else None
     return Model(
-        name=f"local/{choice.name}" if choice else "local",
-        id=choice.name if choice else "",
+        name=f"local/{name}" if name else "local",
+        id=name,
         provider=BUILT_IN,
         base_url="",
         key="",
         key_setting=MODEL_API_KEY.name,
-        # SmolLM2 reads no more than it was trained on.
-        context_tokens=min(context, smol.context_tokens) if smol else context,
+        context_tokens=context,
         local=True,
         declared_free=True,
-        quirks=BUILT_IN.quirks | (Quirk.ONE_CALL if smol else Quirk.NONE),
+        quirks=BUILT_IN.quirks,
         retries=settings[MODEL_RETRIES],
         silence=settings[MODEL_TIMEOUT] or LOCAL_SILENCE,
     )

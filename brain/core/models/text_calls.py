@@ -19,6 +19,7 @@ _END_OF_INVOKE = re.compile(rf"</function>|</{_PREFIX}invoke>")
 _PARAMETER = re.compile(rf'\s*<{_PREFIX}parameter(?:=([\w-]+)| name="([\w-]+)"[^>]{{0,40}})>')
 _END_OF_PARAMETER = re.compile(rf"</{_PREFIX}parameter>")
 _TAGS = re.compile(rf"(?:\s|{CALL_MARKER}|</[\w:]+>)*")
+_BETWEEN_BARE = re.compile(r"(?:\s|</tool_call>)+")
 _FENCED = re.compile(r"```(?:json)?\s(.*)```", re.DOTALL)
 _AS_CODE = re.compile(r"(?:```tool_(?:code|call)\s+)?\[?(?:print\()?(?:default_api\.)?(\w+)\(.*\)[\]\s`]*", re.DOTALL)
 _JSON = json.JSONDecoder(strict=False)
@@ -42,8 +43,13 @@ def read_marked(text: str, tools: Sequence[ToolSchema]) -> TextCalls:
 
 def read_bare(text: str, tools: Sequence[ToolSchema]) -> TextCalls:
     """The calls in an answer that is nothing but their JSON. It is an answer unless it names listed tools."""
+    calls: TextCalls = []
+    text, at = text.strip(), 0
     try:
-        calls = _calls_in(_JSON.decode(text))
+        while at < len(text):
+            value, at = _JSON.raw_decode(text, at)
+            calls += _calls_in(value)
+            at = between.end() if (between := _BETWEEN_BARE.match(text, at)) else at
     except (ValueError, RecursionError):
         return []
     return calls if {name for name, _ in calls} <= {tool.name for tool in tools} else []

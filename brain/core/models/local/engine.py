@@ -15,7 +15,7 @@ from brain.core.base.home import read_text, stamp, write_atomically
 from brain.core.base.messages import Json
 from brain.core.models.local_choices import Choice
 
-TEMPLATE = Path(__file__).with_name("smollm2.jinja")
+TEMPLATE = Path(__file__).with_name("smollm3.jinja")
 _running: tuple[Any, str] | None = None
 
 

@@ -21,7 +21,7 @@ from brain.core.models.providers import Model
 log = logging.getLogger(__name__)
 IDLE_SECONDS = 1800
 # Waiting threads spin for milliseconds by default, which starves the working ones as soon as a core is shared.
-_ENV = {"GOMP_SPINCOUNT": "10000", "OPENBLAS_NUM_THREADS": "1"}
+ENV = {"GOMP_SPINCOUNT": "10000", "OPENBLAS_NUM_THREADS": "1"}
 
 
 class Converting(NamedTuple):
@@ -38,7 +38,7 @@ Progress = Download | Converting | Skipped
 async def fetch(choice: Choice, models: Path, on_progress: Callable[[Progress], None]) -> None:
     if choice.weights(models):
         return
-    worker = Workers(size=1, env=_ENV)
+    worker = Workers(size=1, env=ENV)
     try:
         await worker.call("brain.core.models.local.weights:fetch", choice, models, timeout=600, on_progress=on_progress)
     finally:
@@ -63,7 +63,7 @@ async def obtain(name: str, models: Path, on_progress: Callable[[Progress], None
 class Runtime:
     def __init__(self, models: Path) -> None:
         self._models = models
-        self._child = Workers(size=1, idle_seconds=float("inf"), env=_ENV)
+        self._child = Workers(size=1, idle_seconds=float("inf"), env=ENV)
         self._loaded: Choice | None = None
         self._one_call = asyncio.Lock()  # Each call takes every core.
         self._idle_timer: asyncio.Task[None] | None = None

@@ -17,5 +17,5 @@ def read_tensors(file: Path) -> Iterator[tuple[str, np.ndarray]]:
             dtype = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}[entry["dtype"]]
             tensor = data[start + first : start + last].view(dtype)
             if entry["dtype"] == "BF16":
-                tensor = (tensor.astype("<u4") << 16).view("<f4")
+                tensor = np.left_shift(tensor, 16, dtype="<u4").view("<f4")
             yield name, tensor.astype(np.float32, copy=False).reshape(entry["shape"])

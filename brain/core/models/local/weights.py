@@ -31,7 +31,9 @@ def fetch(choice: Choice, models: Path) -> None:
 def _download(choice: Choice, names: tuple[str, ...], folder: Path) -> Path:
     def report(download: Download) -> None:
         if download.total and not download.done:
-            needed, free = (download.total - begun(folder)) / GB + SPARE_GB, shutil.disk_usage(folder).free / GB
+            converted = 0 if choice.file else download.total // 3
+            needed = (download.total + converted - begun(folder)) / GB + SPARE_GB
+            free = shutil.disk_usage(folder).free / GB
             if needed > free:
                 raise Problem(f"it needs {needed:.1f} GB on the disk, and {free:.1f} are free. Free some space.")
         progress(download)
@@ -50,10 +52,11 @@ def _downloaded(choice: Choice, folder: Path) -> Path:
 
 
 def _converted(choice: Choice, folder: Path) -> Path:
-    from brain.core.models.local.convert import FILES, convert
+    from brain.core.models.local.convert import FILES, WEIGHTS, convert
 
     source, target = _download(choice, FILES, folder), Path("model.gguf")
     convert(source, source / "draft", lambda: progress(Converting(choice.repository)))
     (source / "draft").replace(source / target)
-    (source / "model.safetensors").unlink()  # three times the size of what was made from it
+    for file in source.glob(WEIGHTS):  # three times the size of what was made from them
+        file.unlink()
     return target
