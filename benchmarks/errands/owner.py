@@ -8,7 +8,7 @@ import signal
 import time
 from pathlib import Path
 
-from benchmarks.errands.errand import Arrives, Attachment, EndState
+from benchmarks.errands.errand import NEW, Arrives, Attachment, EndState
 from tests.support.server import OWNER
 
 FAKETIME = next((file for where in ("lib*", "lib/*") for file in Path("/usr").glob(f"{where}/faketime/*MT.so.1")), None)
@@ -59,17 +59,20 @@ class Owner:
         else:
             self._telegram.say(OWNER, text := step.replace("{site}", self._site))
             self._note(f"Owner: {text}")
-        await self._settle(began)
+        await self._settle(began, is_command=step == NEW)
         return [sent for sent in self._telegram.sent if sent.id not in earlier | self._cards]
 
-    async def _settle(self, began):
+    async def _settle(self, began, is_command=False):
         while True:
             await asyncio.sleep(0.1)
             self._approve()
             proxy = self._proxy
             worked = max(began, proxy.answered_at, self._pressed_at)
             shown = max((sent.changed_at for sent in self._telegram.sent if sent.id not in self._cards), default=0)
-            is_midway = shown < worked or (proxy.wants_tools and proxy.answered_at > began)
+            if is_command:  # Its answer may be followed by a summary that the chat never sees.
+                is_midway = shown < began
+            else:
+                is_midway = shown < worked or (proxy.wants_tools and proxy.answered_at > began)
             quiet = time.perf_counter() - max(worked, shown)
             if not proxy.waiting and quiet > (AFTER_A_CALL if is_midway else AFTER_AN_ANSWER):
                 return self.note_messages()

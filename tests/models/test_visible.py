@@ -108,7 +108,9 @@ async def test_a_call_written_as_text_is_run(api, call):
 
 
 @pytest.mark.usefixtures("each_wire")
-@pytest.mark.parametrize(("text", "count"), [(CALL, 1), (f"<tool_call>{CALL}</tool_call>\n" * 2, 2)])
+@pytest.mark.parametrize(
+    ("text", "count"), [(CALL, 1), (f"<tool_call>{CALL}</tool_call>\n" * 2, 2), (f"{CALL}\n{CALL}\n</tool_call>", 2)]
+)
 async def test_such_calls_go_back_to_any_provider_as_real_ones(api, text, count):
     api.script = [Say(text)]
     message = (await api.ask()).message
