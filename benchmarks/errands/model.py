@@ -16,7 +16,6 @@ import aiohttp
 from aiohttp import web
 
 from brain.core.base.home import Home
-from brain.core.base.messages import ToolSchema
 from brain.core.base.workers import Workers
 from brain.core.models import text_calls
 from brain.core.models.local import runtime
@@ -61,7 +60,7 @@ async def built_in(name, models, context_tokens):
                     {name: request[name] for name in ("messages", "tools") if name in request}
                 )
                 if status == 200 and request.get("tools"):
-                    read_bare_calls(answer["choices"][0], request["tools"])
+                    read_bare_calls(answer["choices"][0])
                 return status, answer
 
             yield ask
@@ -69,11 +68,11 @@ async def built_in(name, models, context_tokens):
         await child.close()
 
 
-def read_bare_calls(choice, tools):
+def read_bare_calls(choice):
     message = choice["message"]
-    schemas = [ToolSchema(tool["function"]["name"], "", tool["function"].get("parameters", {})) for tool in tools]
-    if not message.get("tool_calls") and (calls := text_calls.read_bare(message.get("content") or "", schemas)):
-        message["content"], choice["finish_reason"] = "", "tool_calls"
+    text, calls = text_calls.split_bare(message.get("content") or "")
+    if calls and not message.get("tool_calls"):
+        message["content"], choice["finish_reason"] = text, "tool_calls"
         message["tool_calls"] = [
             {"id": f"call_{secrets.token_hex(12)}", "type": "function", "function": {"name": name, "arguments": given}}
             for name, given in calls

@@ -118,7 +118,7 @@ async def test_the_proxy_counts_and_replays_only_the_same_request(tmp_path):
 
 def test_bare_json_is_a_call_for_every_server():
     choice = {"message": {"content": '{"name": "look", "arguments": {}}'}}
-    read_bare_calls(choice, [{"function": {"name": "look"}}])
+    read_bare_calls(choice)
     assert choice["message"]["tool_calls"][0]["function"] == {"name": "look", "arguments": "{}"}
 
 

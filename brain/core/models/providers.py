@@ -36,6 +36,7 @@ class Quirk(enum.Flag):
     QUOTA_THROTTLES = enum.auto()  # "insufficient_quota" is a limit for each minute, and no lack of credit
     BEGINS_IN_REASONING = enum.auto()  # its template opens the reasoning, so only a closing tag arrives
     MAY_LOOP = enum.auto()  # a small model can fall into repeating itself
+    BARE_CALLS = enum.auto()  # it leaves the tags off its calls, so any JSON of that shape that ends a reply is one
 
 
 @dataclass(frozen=True)
@@ -251,7 +252,7 @@ def _built_in(settings: Settings, name: str, *, is_configured: bool) -> Model:
         context_tokens=context,
         local=True,
         declared_free=True,
-        quirks=BUILT_IN.quirks,
+        quirks=BUILT_IN.quirks | (Quirk.BARE_CALLS if choice is local_choices.SMOLLM3 else Quirk.NONE),
         retries=settings[MODEL_RETRIES],
         silence=settings[MODEL_TIMEOUT] or LOCAL_SILENCE,
     )
