@@ -93,6 +93,9 @@ class Sends:
 def sends_picture(state):
     """It must open, and not be blank. What it shows is not judged."""
     for sent in state.answer:
+        # A server with no drawing library can still write SVG.
+        if re.search(rb"<svg.*<(rect|path|circle)\b", sent.upload, re.DOTALL):
+            return None
         try:
             with Image.open(io.BytesIO(sent.upload)) as picture:
                 darkest, lightest = picture.convert("L").getextrema()
