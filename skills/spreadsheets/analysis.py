@@ -13,6 +13,7 @@ from skills.spreadsheets.books import Book
 from skills.spreadsheets.cells import line_of, text_of
 from skills.spreadsheets.currencies import Money
 from skills.spreadsheets.reading import heading
+from skills.spreadsheets.shifts import spans
 from skills.spreadsheets.specs import Hints
 from skills.spreadsheets.tables import Table
 from skills.spreadsheets.values import read_hours
@@ -77,10 +78,14 @@ def analyze(path: Path, sheet: str, hints: Hints) -> str:
     money = Money(table, marks := book.marks(grid.name), hints)
     names = list(money.columns)
     currencies = [names.index(money.parted[name]) if name in money.parted else None for name in names]
+    between = spans(table)
+    clocks = {name for pair in between for name in pair}  # Times of day have no sum.
     # A column in several currencies has a summary for each.
     summaries = [
-        defaultdict[str, _Summary](functools.partial(_Summary, column.kind, adds=not table.unsummable))
-        for column in money.columns.values()
+        defaultdict[str, _Summary](
+            functools.partial(_Summary, "text" if name in clocks else column.kind, adds=not table.unsummable)
+        )
+        for name, column in money.columns.items()
     ]
     for record in money.records():
         for each, value, by in zip(summaries, record, currencies, strict=True):
@@ -90,4 +95,5 @@ def analyze(path: Path, sheet: str, hints: Hints) -> str:
         for name, each in zip(names, summaries, strict=True)
         for currency, summary in each.items() or [("", "")]
     )
-    return "\n".join([*heading(book, grid), f"{table.count:,} rows of data.", *money.notes(), *marks.notes(), *lines])
+    notes = [f"{table.count:,} rows of data.", *money.notes(), *marks.notes()]
+    return "\n".join([*heading(book, grid), *notes, *lines, *between.values()])

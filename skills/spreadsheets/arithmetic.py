@@ -63,10 +63,7 @@ class Arithmetic:
         if _PLAIN.fullmatch(text):
             return int(text) if text.lstrip("+-").isdecimal() and len(text) < 19 else float(text)
         if (hours := read_hours(text)) is not None:
-            self.note = (
-                "Times are counted in hours: 7:45 is 7.75. If they are minutes and seconds, so is the result. "
-                "A span that passes midnight comes out 24 too low.\n"
-            )
+            self.note = "Times are counted in hours: 7:45 is 7.75. If they are minutes and seconds, so is the result.\n"
             return hours
         cure = "Clean it with replace(), leave such rows out with WHERE typeof(x) = 'real', or use julianday() on dates"
         self.refusal = f"The query calculates with the text {text[:60]!r}, which would give a wrong number. {cure}."

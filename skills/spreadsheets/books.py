@@ -36,6 +36,12 @@ _ZERO = re.compile(rb"\A(?!.*</f><v>(?!0<)).*</f><v>0<", re.DOTALL)
 _STALE = re.compile(rb'calcCompleted="(0|false)"')
 _XLS_PASSWORD = re.compile(rb"\x09\x08\x10\0\0\x06\x05\0.{12}(\x86\0\0\0)?\x2f\0", re.DOTALL)  # BOF, then FILEPASS
 _BARE_XLS = re.compile(rb"\x09[\0\2\4\x08][\4\6\x08\x10]\0")  # BOF, with no compound file around it
+_PARTS = {
+    "tables": "a table's name and style",
+    "drawings": "a sheet's charts, pictures or text boxes",
+    "charts": "a chart",
+}
+_LINKED_PART = re.compile(rf"""Target=["'](?:\.\.|/xl)/(({"|".join(_PARTS)})/[\w.]+\.xml)["']""")
 _COPY = "make an xlsx copy with spreadsheet_convert"
 Rows = Callable[[], Iterator[list[Any]]]
 
@@ -64,11 +70,23 @@ class Grid:
     sums: Sums = field(default_factory=dict)
 
 
+def _lost_parts(archive: zipfile.ZipFile) -> list[str]:
+    """Some programs drop a part of a workbook, and keep the link to it."""
+    names = {name.lower() for name in archive.namelist()}
+    links = (
+        archive.read(name) for name in archive.namelist() if re.fullmatch(r"xl/(worksheets|drawings)/.*\.rels", name)
+    )
+    found = (match for text in links for match in _LINKED_PART.finditer(text.decode(errors="replace")))
+    lost = dict.fromkeys(_PARTS[match[2]] for match in found if f"xl/{match[1]}".lower() not in names)
+    return [f"Left out, because the file has lost it: {what}. The cells are whole." for what in lost]
+
+
 class Book:
     def __init__(self, path: Path, content: bytes | None = None, *, encoding: str = "") -> None:
         """`content` is a workbook that is not saved yet."""
         self.path = path
         self.notes: list[str] = []
+        self.lost: list[str] = []  # those of the notes that say what the file lacks
         self.text: Delimited | None = None
         self.export: Export | None = None
         self.is_xlsx, self._content = False, content
@@ -153,6 +171,8 @@ class Book:
                 self._ods, self._merges = Ods(archive), False  # The library finds no merged cells in ods.
                 if self._ods.lacks_values:
                     self.notes.append(f"Some formulas have no stored value, and look empty. To compute them, {_COPY}.")
+            self.lost = _lost_parts(archive) if main else []
+            self.notes += self.lost
             if main and has_padding(archive):
                 file.seek(0)
                 self._padded = file.read()

@@ -143,6 +143,8 @@ def add_chart(package: Package, book: Book, sheet: str, part: str, spec: Chart, 
     if not drawing:
         drawing, link = package.add_part(part, "drawing", "drawing", _DRAWING)
         child(package.xml(part), "drawing", ORDER).set(LINK_ID, link)
+    elif drawing not in package.parts:
+        raise Problem(f"The file has lost the drawings of {sheet}. Put the chart on a new sheet.")
     anchors, at = package.xml(drawing), position(spec.at) if spec.at else _free_cell(package, book, sheet, part)
     with xlsxwriter.Workbook(result := io.BytesIO(), {"in_memory": True}) as workbook:
         page = workbook.add_worksheet()

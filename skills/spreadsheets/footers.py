@@ -157,7 +157,7 @@ def footer(
     return [number for number, _ in rows[start:]], doubtful or [number for number, _ in rows[closed:start]]
 
 
-def _figure(cell: Any, mark: str) -> float:
+def figure_in(cell: Any, mark: str) -> float:
     if (kind := kind_of(cell)) == "time":
         return read_hours(text_of(cell).strip()) or 0
     if kind != "number":
@@ -169,9 +169,9 @@ def adds_up(row: list[Any], rows: Sequence[Row], times: int = 1) -> bool:
     """At least half of its figures are the sums of their columns. The others may be shares or averages."""
     found = []
     for index, cell in enumerate(row):
-        if own := {mark: figure for mark in ".," if (figure := _figure(cell, mark))}:
+        if own := {mark: figure for mark in ".," if (figure := figure_in(cell, mark))}:
             cells = [other[index] for _, other in rows if index < len(other)]
-            sums = ((math.fsum(_figure(other, mark) for other in cells), own[mark] * times) for mark in own)
+            sums = ((math.fsum(figure_in(other, mark) for other in cells), own[mark] * times) for mark in own)
             found.append(any(math.isclose(*pair, rel_tol=1e-5) for pair in sums))
     return any(found) and sum(found) * 2 >= len(found)
 
@@ -187,7 +187,7 @@ def subtotals(rows: list[Row], total: list[Any] | None) -> list[int] | None:
     for depth in depths:
         best: list[int] = []
         for mark, index in itertools.product(".,", places):
-            figures = [(number, _figure(row[index], mark) if index < len(row) else 0) for number, row in rows]
+            figures = [(number, figure_in(row[index], mark) if index < len(row) else 0) for number, row in rows]
             figures = [pair for pair in figures if pair[1]]
             # They stand above their rows or below.
             found = _groups(figures, depth) or _groups(figures[::-1], depth)

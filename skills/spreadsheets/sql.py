@@ -18,6 +18,7 @@ from skills.spreadsheets.books import Book
 from skills.spreadsheets.cells import line_of, page, text_of
 from skills.spreadsheets.currencies import Money
 from skills.spreadsheets.mixing import Mixing, unguarded
+from skills.spreadsheets.shifts import check_differences
 from skills.spreadsheets.specs import Hints
 from skills.spreadsheets.tables import Table
 
@@ -45,6 +46,7 @@ def run(paths: list[Path], query: str, hints: Hints, seconds: float, room: int) 
         schema = "\n".join(listed or (" ".join(sql.split()) for (sql,) in database.execute(_SCHEMA)))
         if not query.strip():
             return "\n".join([*notes, schema or _EMPTY])
+        check_differences(database, query)
         refusals = _restrict(database, doubts, time.monotonic() + seconds)
         try:
             cursor = database.execute(arithmetic.checked(mixing.guarded(query)))
@@ -59,6 +61,8 @@ def run(paths: list[Path], query: str, hints: Hints, seconds: float, room: int) 
                 raise Problem("\n".join([arithmetic.refusal, *notes])) from None
             if refusals or "readonly" in str(error):
                 raise Problem(refusals[0] if refusals else _READ_ONLY) from None
+            if "hours_between" in query and "user-defined" in str(error):
+                raise Problem("hours_between takes times of day, such as 22:00. Use julianday() on dates.") from None
             if str(error) == "interrupted":
                 raise Problem(f"The query was stopped at its limit of {seconds:g} s. Simplify it.") from None
             raise Problem(f"SQLite says: {error}. " + (f"The tables are:\n{schema}" if schema else _EMPTY)) from None

@@ -8,6 +8,7 @@ from typing import Any
 
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import some
+from skills.spreadsheets.balances import Found, by_closing_sum, by_running_balance
 from skills.spreadsheets.books import Grid
 from skills.spreadsheets.cells import letters, runs, text_of
 from skills.spreadsheets.footers import (
@@ -31,7 +32,11 @@ _WORDS = (
 )
 _TOTAL = re.compile(rf"\b(?:({_SURE})|{_WORDS})\b", re.IGNORECASE)
 _PIVOT = re.compile(r"row labels|zeilenbeschriftungen|étiquettes de lignes|etiquetas de fila", re.IGNORECASE)
-_OTHER = "another table"
+_PLACEHOLDER = re.compile(  # as Excel and other programs name a column that has no name
+    r"(?:col(?:umna?|onn[ae]|una)?|spalte|kolom|kolumna?|sütun|столбец|列|열|عمود|field|unnamed:)[ _]?\d+",
+    re.IGNORECASE,
+)
+_OTHER, _UNDER = "another table", "under the table"
 EDGE = 30  # rows at a table's end that may be its footer
 PROBE = 200  # rows at its start that tell whether it has balances among its data
 
@@ -70,6 +75,20 @@ def _heads_its_block(row: list[Any], below: list[Any]) -> bool:
     pairs = itertools.dropwhile(lambda pair: pair[0] == "", zip(row, below, strict=False))
     block = [tuple(map(kind_of, pair)) for pair in itertools.takewhile(lambda pair: pair[0] != "", pairs)]
     return len(block) > 1 and all(top == "text" for top, _ in block) and ("text", "number") in block
+
+
+def _below_placeholders(rows: list[Row]) -> list[Row]:
+    """An export may put Column1, Column2 and so on above the table's own header."""
+    cells = _filled(rows[0][1])
+    if len(rows) < 3 or sum(bool(_PLACEHOLDER.fullmatch(text_of(cell))) for cell in cells) * 2 < len(cells):
+        return rows
+    start, headed = _find_header(rows[1:])
+    header, *data = (map(kind_of, row) for number, row in rows if number >= start)
+    figures = any(
+        kinds[0] == "text" and "text" not in kinds[1:] and set(kinds[1:]) - {"missing"}
+        for kinds in zip(header, *data[:3], strict=False)
+    )
+    return rows[1:] if headed and figures else rows
 
 
 def _find_header(rows: list[Row]) -> tuple[int, bool]:
@@ -122,6 +141,7 @@ class Table:
         self._grid, self._keep_totals = grid, hints.keep_totals
         given = grid.header_row if hints.header_row is None else hints.header_row
         top = list(itertools.islice(self._rows(), 60))
+        top = top and _below_placeholders(top)
         start, headed = _find_header(top) if top and given is None else (given or 0, True)
         cells, joined = dict(top), None
         if headed and given is None:
@@ -210,14 +230,14 @@ class Table:
         """In chunks. The last rows are held back until it is known that they are the last."""
         plain = self._grid.header_row is not None
         rows, held = self._body() if plain else self._candidates(), list[Row]()
-        judged, has_balances = not (plain or self._keep_totals), False
+        judged, has_balances, opening = not (plain or self._keep_totals), False, list[Row]()
         while chunk := list(itertools.islice(rows, 2000)):
             has_balances |= judged and not held and bool(balances_among(chunk[:PROBE]))
             if judged and not held and len(chunk) > 1 and is_balance(chunk[0][1]):
                 self.aside[chunk.pop(0)[0]] = "balance"
             elif judged and not held and opens_with_total(chunk):
                 self.aside[chunk.pop(0)[0]] = "total"
-            chunk = held + chunk
+            opening, chunk = opening or chunk[:PROBE], held + chunk
             if has_balances:  # The last row is left for the footer.
                 self.aside |= dict.fromkeys(set(balances_among(chunk)) - {chunk[-1][0]}, "balance")
                 chunk = [row for row in chunk if row[0] not in self.aside]
@@ -228,10 +248,33 @@ class Table:
             totals = [number for number, what in self.aside.items() if what == "total" and number > start]
             inner = {number for number, what in self.aside.items() if what in ("subtotal", "balance")}
             under, doubtful = footer(held, totals, inner, EDGE, self._recent)
-            self.aside |= dict.fromkeys(under, "under the table")
+            self.aside |= dict.fromkeys(under, _UNDER)
             self._set_apart = doubtful
+            self._find_balances(opening, start)
             self._find_subtotals(start)
         yield [row for row in held if row[0] not in self.aside]
+
+    def _find_balances(self, opening: list[Row], uncounted: int) -> None:
+        """Those whose words we do not know. The rows before `uncounted` have passed for data already."""
+        known = "balance" in self.aside.values()
+        rows = [
+            row for row in (dict(opening) | dict(self._recent.rows)).items() if self.aside.get(row[0]) in (None, _UNDER)
+        ]
+        if not rows:
+            return
+        found, (last, cells) = by_running_balance(rows, self._header), rows[-1]
+        if found is None:
+            closes = (last in self.aside or last in self._set_apart) and self._recent.summed_by(last, cells, least=3)
+            found = by_closing_sum(rows) if closes and len(rows) > 3 else Found([])
+        new = [number for number in found.balances if number not in self.aside]
+        self.aside |= dict.fromkeys(new, "balance")
+        self.count -= sum(number < uncounted for number in new)
+        self._set_apart = [number for number in self._set_apart if number not in self.aside]
+        if found.doubtful and found.doubtful not in self.aside and not known:
+            self.unsummable = (
+                f"By its figures, row {found.doubtful} may be a balance or a total, and no payment. "
+                "To sum, pass keep_totals, and leave out any opening balance, closing balance and total with WHERE."
+            )
 
     def _find_subtotals(self, uncounted: int) -> None:
         """The rows before `uncounted` have passed for data already."""

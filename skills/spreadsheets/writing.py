@@ -67,7 +67,7 @@ def _open(book: Book | None, sheets: list[Sheet]) -> Package:
 
 
 def _write_workbook(path: Path, book: Book | None, sheets: list[Sheet], theme: Theme) -> tuple[bytes, list[str]]:
-    package, notes = _open(book, sheets), list[str]()
+    package, notes = _open(book, sheets), [*book.lost] if book else []
     kind = package.retype(_XLSX)  # The formula library takes no other, but leaves macros alone.
     reason = why_uncomputable(path, package) if book else ""
     styles, parts, arrays = Styles(package), dict[str, str](), dict[str, list[str]]()

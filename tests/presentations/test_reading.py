@@ -4,6 +4,7 @@ from pptx.chart.data import XyChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.opc.package import Part
 from pptx.opc.packuri import PackURI
+from pptx.oxml.ns import qn
 from pptx.util import Inches
 
 from skills.presentations import work
@@ -31,3 +32,13 @@ def test_points_keep_their_labels_and_tables_stay_apart(tmp_path):
     rows = "|  | 5 |\n| Sales | 3 |\n| its points' labels | Leeds |\n[Written on the chart: Forecast]\n"
     rows += "| Rent |\n\n| Food |"
     assert work.read(path, [], 0, 10**4, []).endswith(f"[Chart: scatter]\n{rows}")
+
+
+def test_roman_numerals_go_on_past_49(tmp_path):
+    deck = pptx.Presentation()
+    frame = deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_textbox(0, 0, Inches(4), Inches(2)).text_frame
+    for start in ("49", "49", "94", "1999"):
+        (paragraph := frame.add_paragraph()).text = "Item"
+        etree.SubElement(paragraph._p.get_or_add_pPr(), qn("a:buAutoNum"), type="romanUcPeriod", startAt=start)
+    deck.save(path := tmp_path / "a.pptx")
+    assert work.read(path, [], 0, 10**4, []).endswith("XLIX. Item\nL. Item\nXCIV. Item\nMCMXCIX. Item")

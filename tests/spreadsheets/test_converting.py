@@ -33,3 +33,14 @@ async def test_a_workbook_as_pdf_and_as_pictures(server, chat):
         ["Spent", "100"]
     ]
     assert "Pages 1 to 1 of 1." in await chat.use("spreadsheet_render", path="orders.xlsx", sheet="Summary")
+
+
+@pytest.mark.parametrize(("hidden", "orientation"), [(False, "landscape"), (True, None)])
+def test_hidden_columns_do_not_turn_the_page(tmp_path, hidden, orientation):
+    book = openpyxl.Workbook()
+    book.active.append(["Item", "Notes", "Amount"])
+    notes = book.active.column_dimensions["B"]
+    notes.width, notes.hidden = 200, hidden
+    book.save(path := tmp_path / "a.xlsx")
+    converting.to_print(path, ready := tmp_path / "ready.xlsx", "", False)
+    assert openpyxl.load_workbook(ready).active.page_setup.orientation == orientation

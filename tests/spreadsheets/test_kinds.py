@@ -333,3 +333,80 @@ def test_a_query_on_an_empty_workbook_says_so(tmp_path):
     openpyxl.Workbook().save(path := tmp_path / "a.xlsx")
     with pytest.raises(Problem, match="It has no tables"):
         answer(path)
+
+
+SHIFTS = "Day,Start,End,Break\nMon,22:00,06:30,0:30\nTue,09:00,17:00,1:00\n"
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        'sum("End" - Start)',
+        'sum("End") - sum(Start)',
+        'sum("End" - Break - Start)',
+        'sum((julianday("End") - julianday(Start)) * 24)',
+        "sum(strftime('%s', \"End\") - strftime('%s', Start)) / 3600.0",
+        'sum(("End" - Start + 24) % 24)',
+    ],
+)
+def test_a_shift_past_midnight_is_never_24_hours_short(save, expression):
+    with pytest.raises(Problem, match=re.escape('hours_between("Start", "End")')):
+        answer(save(SHIFTS), expression)
+
+
+def test_shifts_are_counted_across_midnight(save):
+    path = save(SHIFTS)
+    assert answer(path, 'sum(hours_between(Start, "End")), sum(hours_between(Start, "End") - Break)') == "16.5 | 15"
+    assert answer(path, 'sum("End" - Start + CASE WHEN "End" < Start THEN 24 ELSE 0 END)') == "16.5"
+    assert answer(path, 'min(hours("End") - hours(Start))') == "-15.5"
+    assert answer(save(SHIFTS.replace("22:00", "02:00")), 'sum("End" - Start - Break)') == "11"
+    for text in (SHIFTS, SHIFTS.replace("Start,End", "Alku,Loppu")):
+        summary = analysis.analyze(save(text), "", Hints())
+        assert ": 16.5 hours in 2 rows, of which 1 pass midnight" in summary
+        assert re.findall(r"(?m)^(\w+): .* sum ", summary) == ["Break"]
+
+
+PAYMENTS = ["2026-01-03,Lakbér,-900,100", "2026-01-09,Fizetés,500,600", "2026-01-12,Bolt,-20.5,579.5"]
+
+
+@pytest.mark.parametrize("newest_first", [False, True])
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ("2026-01-01,Nyitó egyenleg,1000,1000", "2026-01-31,Záró egyenleg,579.5,579.5"),
+        ("2026-01-01,Nyitó egyenleg,1000,1000", ""),
+        ("2026-01-01,Áthozat,1000,", ""),
+        (",Áthozat,1000,1000", ""),
+        ("", "2026-01-31,Zárás,579.5,579.5"),
+        ("", "2026-01-31,Zárás,579.5,"),
+    ],
+)
+def test_balances_are_known_by_the_running_balance_in_any_language(save, opening, closing, newest_first):
+    rows = [row for row in (opening, *PAYMENTS, closing) if row][:: -1 if newest_first else 1]
+    path = save("\n".join(["Dátum,Leírás,Amount,Egyenleg", *rows]))
+    assert answer(path, "sum(Amount), count(*)") == "-420.5 | 3"
+    assert "3 rows of data" in analysis.analyze(path, "", Hints())
+
+
+def test_a_balance_that_cannot_be_told_from_a_payment_is_refused(save):
+    def statement(*rows, balance=""):
+        rows = [row if balance else row.rpartition(",")[0] for row in rows]
+        return save("\n".join([f"Dátum,Leírás,Amount{balance}", *rows]))
+
+    assert answer(statement("2026-01-01,Számla nyitó,1000,", *PAYMENTS, "2026-01-31,Számla záró,579.5,")) == "-420.5"
+    with pytest.raises(Problem, match=r"row 6 may be a balance.*keep_totals"):
+        answer(statement("2026-01-01,Áthozat,1000,", *PAYMENTS, "2026-01-31,Zárás,579.5,"))
+    with pytest.raises(Problem, match="row 2 may be a balance"):
+        answer(statement("2026-01-01,Áthozat,1000,1000", *PAYMENTS, balance=",Egyenleg"))
+    assert answer(statement("2026-01-01,Salary,1000,1000", *PAYMENTS, balance=",Balance")) == "579.5"
+    assert answer(save("Mi,Amount,Eddig\nTej,5,5\nKenyér,5,10\nSajt,7,17\nVaj,4,21\n")) == "21"
+
+
+@pytest.mark.parametrize("first", [["Column1", "Column2", "Column3"], ["Bank export", "Spalte2", "Spalte3"]])
+def test_placeholders_above_the_header_are_passed_over(tmp_path, save, first):
+    book = openpyxl.Workbook()
+    for row in [first, ["Date", "Payee", "Amount"], ["2026-01-02", "Shop", 5], ["2026-01-03", "Cafe", 7]]:
+        book.active.append(row)
+    book.save(path := tmp_path / "a.xlsx")
+    assert answer(path) == "12" and "2 (header): Date | Payee | Amount" in read(path)
+    assert answer(save("Column1,Column2\nShop,5\nCafe,7\nBar,1\n"), "sum(Column2)") == "13"
