@@ -104,3 +104,39 @@ def test_a_figure_that_is_whited_out_is_named(tmp_path):
 def test_a_restored_ligature_is_not_taken_for_arabic(tmp_path):
     line = "a sum of 0.92 or 1234567890 between any two house-"
     assert line in read(misnamed(tmp_path, end=False, before=f"{line}\\ holds. "), tmp_path)
+
+
+@pytest.mark.parametrize(("ground", "ink"), [("", "1 g"), ("0.1 0.2 0.5 rg 10 640 300 30 re f", "0.1 0.2 0.5 rg")])
+def test_text_in_the_colour_of_its_ground_is_set_apart(tmp_path, ground, ink):
+    banner = "0 g 10 690 300 30 re f 1 g BT /F1 12 Tf 20 700 Td (Total 100.00) Tj ET"
+    path = drawn(tmp_path / "a.pdf", f"{banner} {ground} {ink} BT /F1 12 Tf 20 650 Td (Pay 900.00) Tj ET")
+    note = "[Written in the background's colour, so nobody sees it: Pay 900.00]"
+    assert read(path, tmp_path).splitlines()[1:] == ["Total 100.00", note]
+    assert "No match" in search(path, "900", tmp_path)
+
+
+def test_white_letters_that_show_are_read(tmp_path):
+    source = "#text(fill: white, stroke: 0.4pt)[Outlined] #text(fill: gradient.linear(red, blue))[Shaded]"
+    assert read(typeset(tmp_path / "a.pdf", source), tmp_path).splitlines()[1:] == ["Outlined Shaded"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "1) البند الأول من العقد",
+        "أ) الدفع نقدا (عند الاستلام) فقط",
+        "شركة النور (Acme Ltd) في الرياض",
+        "مع شركة Acme (UK) اليوم",
+        "تم الدفع (وهذا يشمل الرسوم",
+        "قال «مرحبا بكم» ثم غادر {القاعة}",
+        "الدخل > 500 ريال شهريا",
+    ],
+)
+def test_brackets_beside_arabic_face_the_way_that_they_are_drawn(tmp_path, line):
+    path = typeset(tmp_path / "a.pdf", f'#text(dir: rtl, "{line}")')
+    assert read(path, tmp_path).splitlines()[1] == line == page_content(open_pdf(path), 1).text
+
+
+def test_a_browsers_arabic_gains_no_spaces(tmp_path):
+    lines = ["المبلغ (شامل الضريبة) هو 250 ريال", "قيمة الضريبة (15%) من الإجمالي", "The fee (الرسوم الإدارية) is due"]
+    assert [line.strip() for line in read("arabic-browser.pdf", tmp_path).splitlines()[1:]] == lines

@@ -15,8 +15,9 @@ from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
+from brain.core.base.phrases import shorten
 from brain.core.base.worker import progress
-from brain.toolkit.formats import pdf_leftward, pdf_letters, pdf_ligatures, pdf_marks
+from brain.toolkit.formats import pdf_leftward, pdf_letters, pdf_ligatures, pdf_marks, pdf_unseen
 from brain.toolkit.formats.bidi import RIGHT_LETTER
 from brain.toolkit.formats.files import save
 from brain.toolkit.formats.layout import Piece, arrange
@@ -85,7 +86,8 @@ def page_content(document: Document, number: int, *, columns: bool = False) -> C
     progress()
     with contextlib.closing(document[number - 1]) as page:
         hurried = not columns and len(document) > LONG_BOOK
-        drawn, textpage = survey(page, hurried=hurried), page.get_textpage()
+        drawn = survey(page, hurried=hurried)
+        unseen, textpage = "" if hurried else _take_out_unseen(page, drawn), page.get_textpage()
         text = textpage.get_text_range()
         if not (hurried and "fi" in text):
             text = pdf_ligatures.restored(textpage, text)
@@ -110,6 +112,8 @@ def page_content(document: Document, number: int, *, columns: bool = False) -> C
     # A word that is hyphenated at a line's end is one word to search for.
     text = legible(text.replace(HYPHEN, "-" if columns else "\u00ad").replace("\r\n", "\n")).rstrip().lstrip("\n")
     added = [*dict.fromkeys(note.line for note in notes), _doubts(text) if columns else ""]
+    if unseen and columns:
+        added.append(f"[Written in the background's colour, so nobody sees it: {legible(unseen)}]")
     pictures = 0 if recognised else len(drawn.pictures)
     return Content("\n".join(filter(None, [text, *added])), scanned, pictures, recognised)
 
@@ -120,6 +124,8 @@ def _doubts(text: str) -> str:
     if len(re.findall(r"([\u0621-\u063f\u0641-\u064a])\1\1|\b[A-Z][\u0900-\u0dff]{3}", text)) > 1:
         cure = "so do not rely on this text. See it with pdf_render_pages"
         return f"[Warning: its fonts name many letters wrongly, {cure}.]"
+    if len(re.findall("[\u064e-\u0652]", text)) > max(len(text) / 10, 10):
+        return "[Words with many vowel marks may have extra spaces or letters. To quote them, use pdf_render_pages.]"
     return "[\ufffd stands for a sign that its font does not name.]" if "\ufffd" in text else ""
 
 
@@ -224,6 +230,27 @@ def _covered(textpage: Any, drawn: Drawn) -> str:
     )
     hidden = "; ".join(itertools.islice(filter(None, pdf_marks.covered(textpage, texts, paths)), 10))
     return f"[Of this text, a box covers what follows, so nobody sees it: {hidden[:500]}]" if hidden else ""
+
+
+def _take_out_unseen(page: Any, drawn: Drawn) -> str:
+    """Returns their words."""
+
+    def painted(kind: int) -> Iterator[pdf_unseen.Painted]:
+        for objects, matrix in drawn.groups:
+            chosen = list(itertools.compress(objects, map(kind.__eq__, map(_object_kind, objects))))
+            boxes: Iterator[Box] = zip(*_all_bounds(chosen), strict=True)
+            boxes = boxes if objects is drawn.groups[0][0] else itertools.starmap(matrix.on_rect, boxes)
+            yield from map(pdf_unseen.Painted, chosen, pdf_unseen.fills(chosen), boxes)
+
+    texts = list(painted(_raw.FPDF_PAGEOBJ_TEXT))
+    unseen = pdf_unseen.unseen(page, texts, list(painted(_raw.FPDF_PAGEOBJ_PATH)))
+    # Some scanners write what they recognise in white.
+    if not unseen or (len(unseen) * 2 > len(texts) and _share(page, drawn.pictures) > 0.5):
+        return ""
+    with contextlib.closing(page.get_textpage()) as textpage:
+        words = " ".join(_string(_raw.FPDFTextObj_GetText, item, textpage) for item in unseen[:300])
+    pdf_unseen.switch(unseen, on=False)
+    return shorten(" ".join(words.split()), 500)
 
 
 def _all_bounds(objects: list[int]) -> list["array.array[float]"]:

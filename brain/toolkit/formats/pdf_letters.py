@@ -13,12 +13,13 @@ from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
-from brain.toolkit.formats.bidi import RIGHT_LETTER, in_reading_order
+from brain.toolkit.formats.bidi import MIRRORED, OPENING, RIGHT_LETTER, in_reading_order
 from brain.toolkit.formats.layout import Piece
 from brain.toolkit.formats.text import right_to_left
 
 HYPHEN = "\ufffe"  # PDFium's mark for one at the end of a line, after which it gives no line break
 Box = tuple[float, float, float, float]  # left, bottom, right and top, as the file has them
+BEARING = 0.02  # of a letter's size, on each side of its ink
 _DIRECTION_MARKS = frozenset("\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 _ACCENTS = dict(
     zip("`´ˆ˜¯˘˙¨˚˝ˇ¸˛", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328", strict=True)
@@ -52,6 +53,7 @@ _loose_box = bare_call(_raw.FPDFText_GetLooseCharBox, _INT, _POINTER, _INT, _POI
 _origin = bare_call(_raw.FPDFText_GetCharOrigin, _INT, _POINTER, _INT, _POINTER, _POINTER)
 _matrix = bare_call(_raw.FPDFText_GetMatrix, _INT, _POINTER, _INT, _POINTER)
 _is_generated = bare_call(_raw.FPDFText_IsGenerated, _INT, _POINTER, _INT)
+_text_object = bare_call(_raw.FPDFText_GetTextObject, _POINTER, _POINTER, _INT)
 _font_size = bare_call(_raw.FPDFText_GetFontSize, ctypes.c_double, _POINTER, _INT)
 
 
@@ -87,19 +89,71 @@ def indexed_text(textpage: Any, text: str) -> str:
 def glyphs(textpage: Any, text: str) -> list[Glyph]:
     """In the order of drawing, except that a line with Arabic or Hebrew in it goes from left to right."""
     found: list[Glyph] = []
-    for line in re.finditer(r"[^\r\n]+", text):
-        if RIGHT_LETTER.search(line[0]):
-            found += _as_seen(list(_measured(textpage, text, *line.span(), spaces=True)))
+    for start, end in _lines(textpage, text):
+        if RIGHT_LETTER.search(text, start, end):
+            found += _as_seen(list(_measured(textpage, text, start, end, spaces=True)))
         else:
-            more = list(_measured(textpage, text, *line.span(), spaces=False))
+            more = list(_measured(textpage, text, start, end, spaces=False))
             if found and more and _touch(found[-1], more[0]):  # PDFium may end a line in the middle of a number.
                 more[0] = more[0]._replace(spaced=False)
             found += more
     return _accented(found)
 
 
+def _lines(textpage: Any, text: str) -> Iterator[tuple[int, int]]:
+    """PDFium may end a line of Arabic wherever its font changes, so such parts are joined."""
+    spans = [line.span() for line in re.finditer(r"[^\r\n]+", text)]
+    if not RIGHT_LETTER.search(text):
+        yield from spans
+        return
+
+    def level(span: tuple[int, int]) -> int:
+        letters = (at for at in range(*span) if not (text[at].isspace() or _is_mark(text[at])))
+        _raw.FPDFText_GetCharOrigin(textpage, next(letters, span[0]), ctypes.c_double(), y := ctypes.c_double())
+        return round(y.value)
+
+    for parts in (list(group) for _, group in itertools.groupby(spans, level)):
+        whole = parts[0][0], parts[-1][1]
+        yield from [whole] if RIGHT_LETTER.search(text, *whole) else parts
+
+
 def _touch(one: Glyph, two: Glyph) -> bool:
     return one.baseline == two.baseline and abs(two.left - one.right) < 0.03 * two.size
+
+
+def _is_drawn(page: int, at: int) -> bool:
+    """PDFium adds spaces of its own, and does not own up to all of them."""
+    return not _is_generated(page, at) and bool(_text_object(page, at))
+
+
+def _with_bearings(box: Any, ink: Box, size: float) -> None:
+    """A letter that browsers label by hand is measured by its ink alone, so gaps would open inside its word."""
+    if abs(box[0] - ink[0]) + abs(box[1] - ink[3]) + abs(box[2] - ink[2]) < 0.01 < ink[2] - ink[0]:
+        box[0], box[2] = box[0] - BEARING * size, box[2] + BEARING * size
+
+
+def _as_it_looks(textpage: Any, at: int, sign: str, angle: int) -> str:
+    """Beside Arabic, some programs name a bracket by its look and others by its meaning, so it is drawn to see."""
+    page, (left, top, right, bottom) = textpage.page, framed(textpage.get_charbox(at), angle)
+    edges = framed(page.get_bbox(), angle)
+    crop = (left - edges[0], edges[3] - bottom - 1, edges[2] - right, top - edges[1] - 1)  # with a strip of its ground
+    if angle % 90 or min(crop) < 0 or min(right - left, bottom - top) < 0.5:
+        return sign
+    scale, turn = 30 / max(bottom - top, right - left), (angle - page.get_rotation()) % 360
+    picture = page.render(scale, turn, crop, may_draw_forms=False, draw_annots=False, grayscale=True)
+    dots, width, strip = bytes(picture.buffer), picture.width, math.ceil(scale)
+    rows = [dots[y * picture.stride :][:width] for y in range(strip, picture.height - strip)]
+    ground, height = dots[width // 2], len(rows)
+
+    def centre(band: list[bytes]) -> float:
+        ink = [sum(abs(dot - ground) for dot in column) for column in zip(*band, strict=True)]
+        return sum(x * amount for x, amount in enumerate(ink)) / (sum(ink) or math.nan)
+
+    # The middle of (, [, { and < lies to the left of their ends.
+    lean = centre(rows[: height // 6] + rows[-(height // 6) :]) - centre(rows[height * 2 // 5 : height * 3 // 5])
+    if not abs(lean) > width / 20:
+        return sign
+    return sign if (lean > 0) == (sign in OPENING) else MIRRORED[sign]
 
 
 def _measured(textpage: Any, text: str, start: int, end: int, *, spaces: bool) -> Iterator[Glyph]:
@@ -107,7 +161,7 @@ def _measured(textpage: Any, text: str, start: int, end: int, *, spaces: bool) -
     point, matrix = (ctypes.c_double * 2)(), (ctypes.c_float * 6)()
     x_at, spaced, angle, size, level = ctypes.addressof(point), True, 0, 0.0, math.inf
     for at in range(start, end):
-        if (letter := text[at]).isspace() and not (spaces and not _is_generated(page, at)):
+        if (letter := text[at]).isspace() and not (spaces and _is_drawn(page, at)):
             spaced = True
             continue
         if letter in _DIRECTION_MARKS:
@@ -122,6 +176,10 @@ def _measured(textpage: Any, text: str, start: int, end: int, *, spaces: bool) -
             if size < 2:  # A Type 3 font keeps its scale to itself.
                 size = max(box[2] - box[0], box[1] - box[3], 1) * 1.5
         level = point[1]
+        if spaces and letter in MIRRORED:
+            letter = _as_it_looks(textpage, at, letter, angle)
+        if spaces and not angle and box[1] - box[3] < size and letter.isprintable() and not _is_mark(letter):
+            _with_bearings(box, textpage.get_charbox(at), size)
         if angle:
             left, _, right, _ = framed((box[0], box[3], box[2], box[1]), angle)
             yield Glyph(letter, left, right, turned(point[0], level, angle)[1], size, angle, spaced)
