@@ -10,9 +10,11 @@ from types import SimpleNamespace
 
 import psutil
 
+from brain.core.base.chats import Chat
 from brain.core.base.home import Home
 from brain.core.safety.sandbox import programs
-from brain.core.store.database import Journal, Tx
+from brain.core.store import conversations
+from brain.core.store.database import Journal
 from brain.core.tools.changes import restoring, runs
 from tests.support.server import OWNERS, calls, eventually, prepared_server, says
 
@@ -46,8 +48,7 @@ async def overhead(folder):
     home = Home(folder / "plain")
     home.create()
     async with Journal(home.journal) as journal:
-        row = {"chat": "", "kind": "chat", "is_group": 0, "created_at": 0, "active_at": 0}
-        conversation = SimpleNamespace(id=await journal.step(Tx.insert, "conversations", **row))
+        conversation = await journal.step(conversations.create, Chat("terminal", "benchmark"))
         context = SimpleNamespace(home=home, journal=journal, conversation=conversation, call=SimpleNamespace(turn=0))
         for count in (0, 10_000):
             print(f"With {count:,} unchanged files:")

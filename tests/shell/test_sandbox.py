@@ -257,3 +257,12 @@ def test_call_numbers_match_the_kernel_headers(machine, header):
     named = {name for names, _, _ in seccomp._rules(1, False) for name in names.split()}
     assert named <= seccomp.numbers("x86_64").keys()
     assert seccomp.numbers(machine) == {name: truth[name] for name in seccomp.numbers("x86_64") if name in truth}
+
+
+def test_the_supervisor_imports_nothing_slow():
+    """It starts for every command, and each of these costs a millisecond or more."""
+    code = "import sys; sys.path.append(sys.argv[1]); import brain.core.safety.sandbox.supervisor; print(*sys.modules)"
+    root = Path(programs.__file__).parents[4]
+    loaded = subprocess.check_output([sys.executable, "-I", "-S", "-c", code, root], text=True).split()
+    assert "brain.core.safety.sandbox.broker" in loaded
+    assert not {"pathlib", "typing", "re", "enum", "socket", "dataclasses", "logging", "json"} & set(loaded)

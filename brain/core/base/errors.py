@@ -1,7 +1,9 @@
 """Errors that are written for the person who will read them."""
 
-from collections.abc import Sequence
-from pathlib import Path
+TYPE_CHECKING = False  # The sandbox's supervisor imports this for every command, and typing and pathlib are slow.
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from pathlib import Path
 
 
 class Problem(Exception):
@@ -19,6 +21,6 @@ def system_words(error: BaseException) -> str:
 class NamesFiles(Problem):
     """An error that names files which the call did not. A name is text too, and has its file's origin."""
 
-    def __init__(self, why: str, named: Sequence[Path]) -> None:
+    def __init__(self, why: str, named: "Sequence[Path]") -> None:
         super().__init__(why)
         self.named = list(named)

@@ -2,17 +2,20 @@
 
 Its standard input is a socket to the server: the `Spec` arrives on it, and the report goes back. When the server
 closes that, or dies, the command ends.
+
+It uses `_signal` and `_socket`, since their wrappers take 3 ms to build enums that nothing here needs.
 """
 
 # ruff: noqa: PTH102, PTH123
+import _signal as signal  # type: ignore[import-not-found]
+import _socket as socket
 import contextlib
 import errno
 import marshal
 import os
 import resource
 import select
-import signal
-import socket
+import struct
 import sys
 import time
 
@@ -29,6 +32,7 @@ GRACE_SECONDS = 0.3  # to clean up after SIGTERM, or to finish after the command
 RESERVE_BYTES = 2**31
 DEVICES = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"]
 GIT_SETTINGS = "[user]\nname = Wolfeel\nemail = wolfeel@localhost\n[init]\ndefaultBranch = main\n"
+_DESCRIPTOR = struct.Struct("i")
 
 
 class Spec:
@@ -124,7 +128,8 @@ class Supervisor:
                 os._exit(127)
         self._child = child
         theirs.close()
-        fault, listeners, _, _ = socket.recv_fds(ours, 1, 1)
+        fault, attached, _, _ = ours.recvmsg(1, socket.CMSG_LEN(_DESCRIPTOR.size))
+        listeners = [_DESCRIPTOR.unpack(data)[0] for _, _, data in attached]
         if listeners:
             os.umask(0)  # The broker applies the command's own.
             shared = f"{self._spec.scratch}/shm"
@@ -133,6 +138,7 @@ class Supervisor:
         fault += ours.recv(8192)
         if fault:
             raise OSError(0, fault.decode(errors="replace"))
+        ours.close()
         for descriptor in (0, self._signals, *listeners):
             self._events.register(descriptor, select.POLLIN)
 
@@ -238,7 +244,7 @@ def _exec_confined(spec: Spec, supervisor: socket.socket) -> None:
         _set_limits(spec)
         kernel.restrict_files(spec.newest_abi, [*spec.readable, f"/proc/{os.getpid()}"], spec.writable + DEVICES)
         listener = seccomp.confine(spec.newest_abi, network=spec.network)
-        socket.send_fds(supervisor, [b"."], [listener])
+        supervisor.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, _DESCRIPTOR.pack(listener))])
         os.close(listener)
     os.execve(spec.argv[0], spec.argv, spec.env)
 
