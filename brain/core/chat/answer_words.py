@@ -79,6 +79,18 @@ FULLER = {
         보내지 마, 보내지 마세요, 하지 마, 취소, jangan, jangan kirim, jangan dikirim, batal, đừng gửi, thôi,
         ไม่ต้องส่ง, อย่าส่ง, ยกเลิก""",
 }
+# A yes that tells Wolfeel to act, and so cannot be a mere nod at its last reply. Each is also listed above.
+ORDERS = f"""{", ".join(_REQUESTS)}, approve, approved, allow, allow it, allow once, approve it, I approve, approve all,
+    allow all, go ahead, go ahead and send it, go ahead with it, أرسلها, أرسله, ابعتها, ابعته, نفذها, envíalo, envíala,
+    mándalo, mándala, hazlo, envoie-le, envoie-la, envoyez-le, fais-le, schick es, schick es ab, schick sie ab,
+    sende es, abschicken, mach es, pode enviar, pode mandar, invialo, inviala, mandalo, fallo, verstuur maar,
+    stuur maar, skicka det, send det, отправляй, отправь, надсилай, надішли, wyślij, wyślij to, gönder, pošli to,
+    küldd el, lähetä se, στείλε το, תשלח, תשלח את זה, بفرستش, भेज दो, 发吧, 发送吧, 發吧, 送って,
+    送ってください, 보내줘, kirim saja, kirimkan, gửi đi, ส่งเลย"""
+# In a reply, these offer something that such a yes could be meant for. They only ever make a card show again.
+OFFERS = r"""(?ix) draft | let\ me\ know | if\ you | just\ say | tell\ me | \bI\ (?:can|could)\b | happy\ to
+    | مسودة | إذا\ أردت | يمكنني | borrador | si\ quieres | puedo | brouillon | si\ (?:tu|vous) | je\ peux | entwurf
+    | wenn\ (?:du|sie) | ich\ kann | rascunho | bozza | posso | черновик | могу | 草稿 | 下書き | 초안"""
 # Two refusals that together are none.
 DOUBLE_NEGATIVES = r"(?:dont|do not) (?:deny|reject|decline|cancel|skip|leave|forget)|不要? ?(?:拒绝|取消)|jangan batal"
 

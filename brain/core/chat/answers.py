@@ -12,6 +12,7 @@ LONGEST = 400
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff"  # Thai, Japanese and Chinese
 _QUESTION = re.compile(r"[?؟¿‽❓❔]|[\u0370-\u03ff]\W*;")  # Greek asks with a semicolon.
 _HESITATION = re.compile(r"\.\.|。。|[:=]-?[(/\\]")
+_QUOTED = re.compile(r'(?m)^>|```|:\s*\n|["“«「][^"”»」]{20}')
 _NO_LIST = re.compile(r"\d[.:/]\d|^\s*[-–−]|[-–−]\s*$")
 # What a choice may look like, with a letter for each kind of word: yes, only, all, but, except, and numbers.
 _ITEMS = r"n(?:&?n)*"
@@ -87,6 +88,16 @@ def _meaning(text: str, *, fuller: bool = True) -> str | None:
     if any("no" in _kinds(clause, _answers()) for clause in clauses):
         return None
     return "always" if "always" in kinds else "yes"
+
+
+def is_an_order(yes: str) -> bool:
+    """Whether a yes says to act, as "yes send it" does and "ok, great" does not."""
+    return "order" in _kinds(_spaced(_normalised(yes)).split(), _glossary([("order", known.ORDERS)]))
+
+
+def invites_a_yes(reply: str) -> bool:
+    """Whether a message of Wolfeel's asks or offers something, or is long enough to hold a draft."""
+    return _asks(reply) or len(reply) > LONGEST or bool(re.search(known.OFFERS, reply) or _QUOTED.search(reply))
 
 
 def choose(text: str, options: Sequence[Option], *, numbered: bool = True) -> Option | None:

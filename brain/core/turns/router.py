@@ -1,5 +1,6 @@
 """An owner's message answers a prompt, joins the running turn, or starts one."""
 
+import itertools
 import re
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ from brain.core.base.messages import Note, Part, Text
 from brain.core.base.phrases import phrase, shorten
 from brain.core.base.translatable import Translatable
 from brain.core.chat import outbox, owners, prompts, received, undo
-from brain.core.chat.answers import choose, choose_some
+from brain.core.chat.answers import choose, choose_some, invites_a_yes, is_an_order
 from brain.core.chat.attachments import Reading
 from brain.core.chat.channel import Incoming
 from brain.core.chat.prompts import Option, Prompt
@@ -21,6 +22,7 @@ from brain.core.turns import approvals, control, receipts
 
 # Platforms stamp messages in whole seconds, rounded down.
 CLOCK_GRAIN = 1.0
+MOST_MESSAGES_BACK = 6
 
 ORIGIN_OF = Inquiry[[outbox.Item], str | None]()
 
@@ -176,7 +178,8 @@ def _answer_bare(tx: Tx, message: Incoming, words: str, waiting: list[Prompt]) -
         prompt, option = fitting[-1]
         # Cards that hold up no conversation, such as a reminder's, stay open long, and do not compete.
         candidates = [other for other in waiting if other is prompt or other.conversation]
-        sure = prompt.bare and prompt.id == latest and len(candidates) == 1 and not message.quote
+        in_view = prompt.id == latest or (option.value == "yes" and _is_still_meant(tx, prompt, message.chat, words))
+        sure = prompt.bare and in_view and len(candidates) == 1 and not message.quote
         if sure and was_seen(tx, prompt, message):
             settle_by_text(tx, prompt, option, message)
         else:
@@ -186,6 +189,14 @@ def _answer_bare(tx: Tx, message: Incoming, words: str, waiting: list[Prompt]) -
     if len(asked) == 1:
         prompts.settle(tx, asked[0], words, message.chat)
     return len(asked) == 1
+
+
+def _is_still_meant(tx: Tx, prompt: Prompt, chat: Chat, yes: str) -> bool:
+    """An order such as "yes send it" is for an earlier approval, if nothing since then could be what it answers."""
+    recent = outbox.newest(tx, chat, MOST_MESSAGES_BACK, shown=True, but_slots="details:")
+    since = list(itertools.takewhile(lambda item: item.prompt != prompt.id, recent))
+    rivals = any(item.prompt or item.media or invites_a_yes(item.text) for item in since)
+    return prompt.kind == prompts.APPROVAL and is_an_order(yes) and len(since) < len(recent) and not rivals
 
 
 def _latest_card(tx: Tx, chat: Chat) -> int | None:
