@@ -11,7 +11,7 @@ from brain.core.base.phrases import phrase, plain
 from brain.core.chat import activity, outbox, prompts
 from brain.core.chat.prompts import Answer, Option
 from brain.core.store.database import Event, Journal, Tx
-from brain.features.schedule import jobs, reports
+from brain.features.schedule import jobs, reports, undoing
 from brain.features.schedule.jobs import Stored
 from brain.features.schedule.scheduler import Scheduler
 
@@ -53,7 +53,7 @@ def _tidy(typed: str) -> str:
 def ask_to_delete(tx: Tx, chat: Chat, chosen: list[Stored], zone: tzinfo) -> None:
     """The card holds the jobs as they are now, so one that is added or rewritten before the answer stays."""
     prompts.withdraw(tx, kind=KIND, chat=chat.key)
-    text = phrase("Delete these jobs? This cannot be undone.\n\n{jobs}", jobs=reports.lines(tx, chosen, zone))
+    text = phrase("Delete these jobs?\n\n{jobs}", jobs=reports.lines(tx, chosen, zone))
     options = [Option(phrase("Delete them ({count})", count=len(chosen)), "yes"), Option(phrase("Keep them"), "no")]
     here, data = activity.current(tx, chat).id, [[job.id, job.fingerprint] for job in chosen]
     prompts.add(tx, chat, KIND, text, options, conversation=here, data=data)
@@ -62,7 +62,8 @@ def ask_to_delete(tx: Tx, chat: Chat, chosen: list[Stored], zone: tzinfo) -> Non
 def on_answer(tx: Tx, answer: Answer) -> None:
     if answer.value == "yes":
         # The file is written after this step, so the list waits here in case of a crash.
-        tx.remember(f"jobs.deleting.{answer.prompt.id}", json.dumps([answer.chat.key, answer.prompt.data]))
+        before = undoing.states(tx, (job for job, _ in answer.prompt.data))
+        tx.remember(f"jobs.deleting.{answer.prompt.id}", json.dumps([answer.chat.key, answer.prompt.data, before]))
         tx.emit(CONFIRMED, None)
     elif answer.value == "no":
         outbox.add(tx, answer.chat, phrase("Kept."))
@@ -70,7 +71,7 @@ def on_answer(tx: Tx, answer: Answer) -> None:
 
 async def delete_confirmed(journal: Journal, scheduler: Scheduler) -> None:
     for name, saved in (await journal.step(Tx.recall_all, "jobs.deleting.")).items():
-        chat, listed = json.loads(saved)
+        chat, listed, before = json.loads(saved)
         await scheduler.reload()
         unchanged, kept = await journal.step(_split_by_change, listed)
         try:
@@ -80,7 +81,7 @@ async def delete_confirmed(journal: Journal, scheduler: Scheduler) -> None:
                 said = phrase("{said} I kept {jobs}, changed since I asked.", said=said, jobs=", ".join(map(str, kept)))
         except Problem as problem:
             said = plain(problem)
-        await journal.step(_finish, name, Chat.from_key(chat), said)
+        await journal.step(_finish, name, Chat.from_key(chat), said, before)
 
 
 def _split_by_change(tx: Tx, listed: list[tuple[int, str]]) -> tuple[list[Stored], list[int]]:
@@ -90,6 +91,7 @@ def _split_by_change(tx: Tx, listed: list[tuple[int, str]]) -> tuple[list[Stored
     return [job for job in there if job.id not in changed], changed
 
 
-def _finish(tx: Tx, name: str, chat: Chat, said: str) -> None:
+def _finish(tx: Tx, name: str, chat: Chat, said: str, before: undoing.States) -> None:
     tx.forget(name)
-    outbox.add(tx, chat, said)
+    gone = [(job, old) for job, old in before if not undoing.state(tx, job)]
+    undoing.answer_command(tx, chat, said, gone)

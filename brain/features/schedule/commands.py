@@ -5,13 +5,14 @@ import os
 import time
 from datetime import tzinfo
 
+from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import phrase
 from brain.core.base.settings import TIMEZONE, time_zone
 from brain.core.base.translatable import Translatable
 from brain.core.chat.commands import Invocation, command, slow_command
 from brain.core.store.database import Tx
-from brain.features.schedule import batches, digest, jobs, reports, runs, timing
+from brain.features.schedule import batches, digest, jobs, reports, runs, timing, undoing
 from brain.features.schedule.scheduler import Scheduler, describe_faults, known_faults
 
 MOST_SHOWN = 30
@@ -33,12 +34,19 @@ async def jobs_command(invocation: Invocation) -> str:
     if verb == "delete" and (others or batches.is_a_span(named)):
         await journal.step(batches.ask_to_delete, invocation.chat, chosen, scheduler.zone())
         return ""
+    if verb in ("pause", "resume"):
+        await journal.step(_set_paused, invocation.chat, chosen, verb == "pause", scheduler.zone())
+        return ""
     if others:
         return await journal.step(_act_on_many, verb, chosen, scheduler.zone())
     if verb == "delete":
+        before = await journal.step(undoing.states, [job.id])
         await scheduler.delete(job)
-        text = job.spec.instruction
-        return phrase("Deleted job {id}, {schedule}: {text}", id=job.id, schedule=job.heading, text=text)
+        said = phrase(
+            "Deleted job {id}, {schedule}: {text}", id=job.id, schedule=job.heading, text=job.spec.instruction
+        )
+        await journal.step(undoing.answer_command, invocation.chat, said, before)
+        return ""
     return await journal.step(_act, verb, job, scheduler.zone())
 
 
@@ -63,19 +71,22 @@ def _act(tx: Tx, verb: str, job: jobs.Stored, zone: tzinfo) -> str:
         return phrase("Job {id} is running already. /pending shows whether it waits for you.", id=job.id)
     if verb == "run":
         return "" if job.is_reminder else phrase("Job {id} has started.", id=job.id)
-    if verb:
-        jobs.set_paused(tx, job, verb == "pause", zone)
-        return reports.summary(tx, jobs.get(tx, job.id), zone)
     return f"{reports.summary(tx, job, zone)}\n\n{reports.history(tx, job, zone)}"
 
 
 def _act_on_many(tx: Tx, verb: str, chosen: list[jobs.Stored], zone: tzinfo) -> str:
     if verb == "run":
         return phrase("Run one job at a time, like /jobs run {id}.", id=chosen[0].id)
-    if verb:
-        for job in chosen:
-            jobs.set_paused(tx, jobs.get(tx, job.id), verb == "pause", zone)
-    return reports.lines(tx, [jobs.get(tx, job.id) for job in chosen], zone)
+    return reports.lines(tx, chosen, zone)
+
+
+def _set_paused(tx: Tx, chat: Chat, chosen: list[jobs.Stored], paused: bool, zone: tzinfo) -> None:
+    before = undoing.states(tx, (job.id for job in chosen))
+    for job in chosen:
+        jobs.set_paused(tx, jobs.get(tx, job.id), paused, zone)
+    now = [jobs.get(tx, job.id) for job in chosen]
+    said = reports.lines(tx, now, zone) if len(now) > 1 else reports.summary(tx, now[0], zone)
+    undoing.answer_command(tx, chat, said, before)
 
 
 @slow_command("timezone", "Show or change your time zone", "[ZONE or CITY]")

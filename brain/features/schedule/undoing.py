@@ -1,14 +1,16 @@
 """A job as it was before a call, and the way back to that."""
 
+from collections.abc import Iterable
 from typing import Any, NotRequired, TypedDict
 
+from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import phrase
 from brain.core.safety import grants
 from brain.core.safety.grants import Grant
 from brain.core.store.database import Tx
 from brain.core.tools.context import Context
-from brain.core.turns import receipts
+from brain.core.turns import direct, receipts
 from brain.features.schedule import heartbeat, jobs, reports
 from brain.features.schedule.job import Job
 from brain.features.schedule.jobs import Stored
@@ -19,6 +21,9 @@ class State(TypedDict):
     spec: str
     paused: bool
     grants: list[Any]
+
+
+States = list[tuple[int, State | None]]
 
 
 class JobChange(TypedDict):
@@ -44,6 +49,23 @@ def foresee(tx: Tx, context: Context, tool: str, old: Stored | None, new: Job | 
         notice = phrase("Cut off while saving the job: {text}", text=reports.gist(job))
         change = JobChange(id=old.id if old else 0, before=before, after=after, foreseen=True)
         receipts.add_line(tx, context.call, tool, notice, change)
+
+
+def states(tx: Tx, some: Iterable[int]) -> States:
+    return [(job, state(tx, job)) for job in some]
+
+
+def answer_command(tx: Tx, chat: Chat, text: str, before: States) -> None:
+    """With an Undo for each of those jobs that has changed."""
+    changes: list[tuple[str, object]] = []
+    for job, old in reversed(before):  # Undo goes backwards, and deleted jobs should come back in their order.
+        if old and _shape(new := state(tx, job)) != _shape(old):
+            if not new:
+                words = phrase("Deleted job {id}", id=job)
+            else:
+                words = phrase("Paused job {id}", id=job) if new["paused"] else phrase("Resumed job {id}", id=job)
+            changes.append((words, JobChange(id=job, before=old, after=new)))
+    direct.answer_with_undo(tx, chat, text, "automation_edit", changes)
 
 
 def holding(tx: Tx, spec: str) -> int:

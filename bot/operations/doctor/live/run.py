@@ -4,27 +4,27 @@ import asyncio
 import dataclasses
 import tempfile
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from bot.operations.doctor.live import accounts, models
 from bot.operations.doctor.live.chats import ChannelTrials
 from brain.core.base.chats import Chat
+from brain.core.base.home import Home
 from brain.core.base.server_state import ServerState
-from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal
-from brain.core.store.turns import Call
-from brain.core.tools.context import Contexts
+from brain.core.tools.context import Context, Contexts
 from brain.core.tools.registry import Registry
+from brain.core.turns import control, direct
 from brain.features.usage import rows as usage
 from brain.features.usage.prices import Prices
 from channels.terminal.manifest import TERMINAL
 
-T = TypeVar("T")
 OUTPUT_LIMIT = 8000
 
 
 @dataclasses.dataclass
 class LiveCheck:
+    home: Home
     journal: Journal
     server: ServerState
     registry: Registry
@@ -35,8 +35,15 @@ class LiveCheck:
     async def run(self, wait: int) -> dict[str, Any]:
         """`wait` is the seconds for which a press of the button is awaited."""
         await self.registry.refresh()
-        conversation = _blank(Conversation, id=0, chat=Chat(TERMINAL, "doctor"), kind=models.PURPOSE)
-        context = self.contexts.for_call(conversation, _blank(Call, id=0, answers="[]"), OUTPUT_LIMIT)
+        # The checks run real tools, and a tool runs as a call of a conversation.
+        chat = Chat(TERMINAL, models.PURPOSE)
+        conversation, (call,) = await self.journal.step(direct.record, chat, models.PURPOSE, [models.PURPOSE])
+        try:
+            return await self._check(self.contexts.for_call(conversation, call, OUTPUT_LIMIT), wait)
+        finally:
+            await self.journal.step(control.erase, self.home, conversation.id)
+
+    async def _check(self, context: Context, wait: int) -> dict[str, Any]:
         before = await self.journal.step(usage.last_id)
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch).resolve()
@@ -53,8 +60,3 @@ class LiveCheck:
             "unpriced_calls": sum(row.pricing in ("unknown", "due") for row in made),
             "cost": sum((row.cost for row in made), 0.0),
         }
-
-
-def _blank(kind: type[T], /, **values: object) -> T:
-    """A row that is in no table, since the checks belong to no conversation."""
-    return kind(**{field.name: "" for field in dataclasses.fields(kind)} | values)  # type: ignore[arg-type]
