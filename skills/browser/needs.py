@@ -14,7 +14,7 @@ from skills.browser.shared import USUAL_SIZE, Element
 from wolfeel import Context, Effect, Need
 
 # A page's scripts can tell that it is read, and how.
-READING_BITS, PICTURE_BITS, TAB_BITS = 1, 2, 4
+READING_BITS, CLOSING_BITS, PICTURE_BITS, TAB_BITS = 1, 1, 2, 4
 
 
 def to_visit(context: Context, url: str, *, from_page: bool = False) -> list[Need]:
@@ -33,6 +33,11 @@ def to_read() -> Need:
 
 def to_picture() -> Need:
     return Need(Effect.CONTAINED, "take a picture of the page", conveys=PICTURE_BITS, repeatable=False)
+
+
+def to_close() -> Need:
+    instead = "Leave it open: it closes by itself when it is idle."
+    return Need(Effect.CONTAINED, "close the browser", conveys=CLOSING_BITS, needless=instead)
 
 
 def _to_show(address: str, why: str) -> Need:

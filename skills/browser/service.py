@@ -1,6 +1,8 @@
 """The server's side of the browser."""
 
+import asyncio
 import importlib.util
+import math
 import shutil
 from typing import Any
 
@@ -19,28 +21,48 @@ PROGRAMS = (
     *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable"),
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 )
+_UNCOUNTED = ("address", "earlier", "describe", "launch")
 
 
 class Browser:
     def __init__(self, settings: Settings) -> None:
-        self._child = Workers(size=1, idle_seconds=settings[BROWSER_IDLE_SECONDS])
+        self._child = Workers(size=1, idle_seconds=math.inf)
+        self._idle_seconds = settings[BROWSER_IDLE_SECONDS]
+        self._closing: asyncio.Task[None] | None = None
         self.seen: dict[int, Any] = {}
         """What the gate was last shown in each conversation. A call acts on that or on nothing."""
 
     async def aclose(self) -> None:
+        if self._closing:
+            self._closing.cancel()
         await self._child.close()
 
     async def do(self, context: Context, action: str, *arguments: object) -> Any:
         allowed, sandbox = context.settings[FETCH_ALLOWED_HOSTS], context.settings[BROWSER_SANDBOX]
         profile, downloads = context.home.browser, context.downloads
         call = Call(context.conversation.id, _program(context), profile, allowed, downloads, sandbox)
-        answer: tuple[Any, bool] = await self._child.call(
-            "skills.browser.child:run", call, action, arguments, timeout=ACTION_SECONDS + 30
-        )
+        try:
+            answer: tuple[Any, bool] = await self._child.call(
+                "skills.browser.child:run", call, action, arguments, timeout=ACTION_SECONDS + 30
+            )
+        finally:
+            # A page can tell when it closes. So a call that the gate does not count must not put that off.
+            self._close_later(put_off=action not in _UNCOUNTED and (action != "switch" or any(arguments)))
         result, ended = answer
         if ended:
             await self._child.close()
         return result
+
+    def _close_later(self, *, put_off: bool) -> None:
+        if self._closing and not self._closing.done():
+            if not put_off:
+                return
+            self._closing.cancel()
+        self._closing = asyncio.create_task(self._close_when_idle())
+
+    async def _close_when_idle(self) -> None:
+        await asyncio.sleep(self._idle_seconds)
+        await self._child.close_after_call()
 
 
 def _program(context: Context) -> str:

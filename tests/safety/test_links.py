@@ -1,5 +1,8 @@
 """Which addresses count as known, and which characters count as unseen."""
 
+import asyncio
+import math
+import time
 from dataclasses import replace
 
 import pytest
@@ -7,9 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from brain.core.base.chats import Chat
-from brain.core.safety import invisible, links
+from brain.core.base.effects import Author
+from brain.core.safety import allowances, invisible, links
 from brain.core.store import conversations
 from brain.core.store.database import Journal
+from tests.support.server import calls, says
 
 MADE_UP = "https://made.up/Secret-12"
 
@@ -51,6 +56,57 @@ async def test_a_site_that_was_named_in_a_search_still_gives_its_links(known):
     assert await known(page, {"query": "floods site:example.co.uk"}, page) == [page]
     parent = "https://example.org/docs"
     assert await known(parent, {"url": "https://example.org/docs/page"}, parent) == [parent]
+
+
+async def test_the_moments_of_a_look_up_are_no_more_than_their_bits_can_name(tmp_path):
+    def moments(tx):
+        conversation, found = conversations.create(tx, Chat("test", "1")).id, {}
+        for tenths in (*range(1200), *range(1200, 72_000, 70)):
+            allowances.note_noticed(tx, conversation, last := int(tx.now) - tenths // 10 - tenths % 10 / 10)
+            at, bits = allowances.next_moment(tx, conversation)
+            assert at == int(at) and 0 <= at - tx.now < allowances.LONG_STEP_SECONDS
+            found[at - math.ceil(last)] = bits
+        return found
+
+    async with (journal := Journal(tmp_path / "state.db")):
+        found = await journal.step(moments)
+    assert len(found) > 400 and sum(2**-bits for bits in found.values()) <= 1
+
+
+@pytest.mark.parametrize("outside", ["", "a page"])
+async def test_five_results_of_a_search_can_be_read_though_each_is_full_of_links(tmp_path, outside):
+    def spent(tx):
+        conversation = replace(conversations.create(tx, Chat("test", "1")), outside=outside)
+        results, total = [f"https://site{number}.org/page" for number in range(10)], 0
+        links.add_returned(tx, conversation, " ".join(results), {"query": "ramen"})
+        for url in results[:5]:
+            total += links.bits(tx, conversation, url, Author.MODEL) + allowances.PAUSE_BITS
+            links.note_fetched(tx, conversation.id, url, Author.MODEL)
+            links.add_returned(tx, conversation, " ".join(f"{url}/{number}" for number in range(400)), {"url": url})
+        assert links.bits(tx, conversation, f"{url}/7", Author.MODEL) > math.log2(5 * 400)
+        return total
+
+    async with (journal := Journal(tmp_path / "state.db")):
+        assert await journal.step(spent) <= allowances.BITS
+
+
+async def test_a_look_up_after_outside_content_leaves_at_a_moment_of_the_programs(stopped):
+    arrived = []
+
+    def answer(_, writer):
+        arrived.append(time.time())
+        writer.write(b"HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Length: 2\r\n\r\nhi")
+
+    async with await asyncio.start_server(answer, "127.0.0.1", 0) as site:
+        host = f"127.0.0.1:{site.sockets[0].getsockname()[1]}"
+        stopped.env["FETCH_ALLOWED_HOSTS"] = host
+        stopped.constants["brain.core.turns.calls.LONGEST_HOLD_SECONDS"] = allowances.LONG_STEP_SECONDS
+        await stopped.start()
+        stopped.script(calls("shell_exec", command="date"), calls("web_fetch", url=f"http://{host}/a"), says("Read."))
+        (chat := stopped.chat()).say(f"Read http://{host}/a")
+        await chat.expect("Read.")
+    ((moment,),) = stopped.rows("SELECT noticed_at FROM allowances")
+    assert moment == int(moment) and arrived[0] >= moment - 0.01
 
 
 def test_writing_keeps_the_unseen_characters_that_it_needs():

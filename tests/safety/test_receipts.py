@@ -220,6 +220,60 @@ async def test_an_unrelated_message_is_answered_and_the_card_stays(chat, server)
     assert server.model.requests[-1].last.count("Appended") == 2
 
 
+@pytest.mark.parametrize(
+    ("reply", "answer", "approves"),
+    [
+        ("It is 9:15 in Lisbon.", "yes send it", True),
+        ("It is 9:15 in Lisbon.", "ok great", False),
+        ("It is 9:15. Shall I tell Ana?", "yes send it", False),
+        ("Here is a note for Ana:\n\nSee you at ten.", "yes send it", False),
+    ],
+)
+async def test_a_later_yes_approves_unless_it_could_mean_something_else(chat, server, reply, answer, approves):
+    (path,), step = appending(server, "a")
+    server.script(step, says(reply), says("Finished."))
+    chat.say("Write.")
+    await chat.expect("Approve?")
+    chat.say("By the way, what is the time in Lisbon?")
+    await chat.expect(reply[:10])
+    await server.settled()
+    chat.say(answer)
+    await chat.expect("Finished." if approves else "not sure that was meant")
+    assert path.exists() == approves
+
+
+async def test_a_file_that_is_put_back_reads_as_restored(chat, server):
+    for name in ("gone.txt", "edited.txt"):
+        (server.files / name).write_text("kept")
+    await chat.use("shell_exec", command="rm gone.txt; date > edited.txt; date > new.txt")
+    server.script(calls("changes_revert"), says("Back."))
+    chat.say("Put that back.")
+    assert (await chat.expect("Back.")).text.endswith("✓ Deleted new.txt · Restored edited.txt, gone.txt")
+
+
+async def test_the_jobs_command_has_an_undo(chat, server):
+    def jobs():
+        return server.rows("SELECT schedule, paused FROM jobs WHERE gone_at IS NULL ORDER BY id")
+
+    for time in ("07:00", "08:00"):
+        await chat.use("automation_create", schedule=f"Daily ({time})", instruction=f"Stretch at {time}", reminder=True)
+    await chat.use("automation_edit", job="1", paused=True)
+    await server.settled()
+    before = jobs()
+    chat.say("/jobs pause all")
+    chat.press(await chat.expect("Paused"), "Undo")
+    await chat.expect("Undone: Paused job 2")
+    assert jobs() == before
+
+    chat.say("/jobs delete all")
+    chat.press(await chat.expect("Delete these jobs?"), "Delete")
+    await chat.expect("Jobs deleted: 2")
+    await server.settled()
+    chat.say("undo")
+    await chat.expect("Undone: Deleted job 1 · Deleted job 2")
+    assert jobs() == before
+
+
 async def test_a_card_that_stayed_open_can_be_denied_withdrawn_or_replaced(chat, server):
     (path,), step = appending(server, "a")
 

@@ -75,33 +75,37 @@ def table():
 
 CASES = [
     *table(),
-    # Known links and the owner's own words are paid for in bits.
-    case("runs+2b", need("fetch", url=KNOWN)),
-    case("runs+8b", need("fetch", url=FOUND)),
-    case("runs+10b", need("fetch", url=KNOWN), need("fetch", url=FOUND)),
-    case("runs+8b", need("fetch", url=FOUND), spent=Cost(bits=56)),
-    case("scope past links", need("fetch", url=FOUND), spent=Cost(bits=57)),
+    # Known links and the owner's own words are paid for in bits, with 4 for the moment, once for a call.
+    case("runs+6b", need("fetch", url=KNOWN)),
+    case("runs+9b", need("fetch", url=FOUND)),
+    case("runs+11b", need("fetch", url=KNOWN), need("fetch", url=FOUND)),
+    case("runs+9b", need("fetch", url=FOUND), spent=Cost(bits=55)),
+    case("scope past links", need("fetch", url=FOUND), spent=Cost(bits=56)),
     case("scope past links", need("fetch", url=FOUND), need("look"), spent=Cost(bits=57)),
-    case("scope past links", need("fetch", url=FOUND), need("fetch", url=FOUND), spent=Cost(bits=50)),
+    case("scope past links", need("fetch", url=FOUND), need("fetch", url=FOUND), spent=Cost(bits=51)),
     case("held", need("fetch", url=FOUND), spent=Cost(bits=64), grant="old"),
     case("scope past links", need("fetch", url=FOUND), spent=Cost(bits=64), grant="tool"),
-    case("runs+1b", need("fetch", author=Author.OWNER)),
-    case("runs+16b", need("fetch", author=Author.OUTSIDE)),
+    case("runs+5b", need("fetch", author=Author.OWNER)),
+    case("runs+20b", need("fetch", author=Author.OUTSIDE)),
     case("runs", need("fetch", author=Author.OUTSIDE), origin="clean"),
-    case("runs+6b", need("query", words="ramen Lisbon")),
+    case("runs+10b", need("query", words="ramen Lisbon")),
     case("scope", need("query", words="rAmen")),
     case("call", need("outward", words="ramen", url=KNOWN)),
-    # So is any other choice that a host could notice, and the pause before it.
-    case("runs+3b", need("read", conveys=3)),
+    # So is any other choice that a host could notice, and a long pause before it.
+    case("runs+7b", need("read", conveys=3)),
     case("runs+c+3b", need("undoable", conveys=3)),
-    case("runs+9b", need("fetch", url=FOUND, conveys=1)),
+    case("runs+c+7b", need("undoable", conveys=3, starts_work=True)),
+    case("runs+10b", need("fetch", url=FOUND, conveys=1)),
     case("runs", need("read", conveys=3), origin="clean"),
     case("call", need("lasting", conveys=3)),
     case("once past links", need("read", conveys=3, repeatable=False), spent=Cost(bits=62)),
-    case("runs+16b", need("fetch", url=FOUND), pause=3830),
-    case("runs+8b", need("fetch", url=FOUND), pause=10),
+    case("refused", need("read", conveys=3, needless="Leave it."), spent=Cost(bits=62)),
+    case("call past links", need("read", conveys=3, needless="Leave it."), need("look"), spent=Cost(bits=62)),
+    case("runs+24b", need("fetch", url=FOUND), pause=3830),
+    case("runs+9b", need("fetch", url=FOUND), pause=50),
     case("scope past links", need("fetch", url=FOUND), spent=Cost(bits=50), pause=3830),
-    case("runs", need("fetch", author=Author.OWNER), grantee="job:1", pause=3830),
+    case("runs+0b", need("fetch", author=Author.OWNER), grantee="job:1", pause=50),
+    case("runs+15b", need("fetch", author=Author.OWNER), grantee="job:1", pause=3830),
     # The bounds.
     case("runs+c", need("undoable"), spent=Cost(changes=9)),
     case("once past changes", need("undoable"), need("read", why="look"), spent=Cost(changes=10)),
@@ -168,7 +172,8 @@ def in_words(verdict):
         return "refused"
     if not verdict.unmet:
         bits, changes, writes = verdict.cost
-        paid = "+c" * changes + "+w" * writes + f"+{bits:.0f}b" * bool(bits)
+        assert verdict.starts_at or not bits
+        paid = "+c" * changes + "+w" * writes + f"+{bits:.0f}b" * bool(bits or verdict.starts_at)
         return ("held" if verdict.granted else "runs") + paid
     assert all(each.why == "do it" for each in verdict.unmet)
     names = {"box:a": "scope", TOOL.scope: "tool", EXACT.scope: "call"}

@@ -105,6 +105,8 @@ if __name__ == "__main__":
     gc.disable()
     for module in IMPORTED:
         importlib.import_module(module)
+    # Look-ups are counted as ever, but do not wait for their moment. A server that is not forked does wait.
+    importlib.import_module("brain.core.turns.calls").LONGEST_HOLD_SECONDS = 0
     gc.freeze()
     gc.enable()
     with Connection(int(sys.argv[1])) as tests:

@@ -65,6 +65,7 @@ class Need:
     requires: Requires = Requires.NOTHING
     erases: bool = False  # it leaves no copy of what goes
     conveys: float = 0  # the bits that another host could learn from the model's choice of this call
+    needless: str = ""  # what the model is told in place of a card, where the call is not worth one
     recurs: bool = True  # False where only a job would make the very same call again, as with a mail
     grants: bool = False  # approving it also allows later calls
     comes_back: bool = True  # PRIVATE: its skill may later return the call's text, and cannot tell it from others'

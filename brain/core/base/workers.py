@@ -74,6 +74,11 @@ class Workers:
                     if not child.closed:
                         self._idle.append(child)
 
+    async def close_after_call(self) -> None:
+        """For a pool of one."""
+        async with self._slots:
+            await self.close()
+
     async def close(self) -> None:
         idle, self._idle = self._idle, []
         await asyncio.gather(*(child.aclose() for child in idle))

@@ -16,10 +16,11 @@ MOST_CHANGES = 10
 MOST_WRITES = 40
 # A job has no message of the owner's, so it draws on the bits that earlier messages left unused.
 MOST_BITS_SAVED = 16 * BITS
-PAUSE_SECONDS = 15
-"""The unit in which the time between two look-ups is counted. An ordinary step of the model is shorter."""
+PAUSES = (0, 1, 2, 3, 4, 5, 7, 9, 12, 16, 22, 30, 45, 60)
+"""The seconds after one look-up at which the next may leave. The model can only choose among them."""
+PAUSE_BITS = 4  # for any of those, which leaves two of the sixteen codes for longer pauses
+LONG_STEP_SECONDS = 15  # between the moments that follow
 _SAVED = "gate.bits"
-_NOTICED = "gate.noticed"
 _UNBOUNDED = 10**9
 
 
@@ -33,6 +34,11 @@ class Cost(NamedTuple):
 
 
 FREE = Cost()
+
+
+class Moment(NamedTuple):
+    at: float
+    bits: float
 
 
 def left(tx: Tx, conversation: Conversation) -> Cost:
@@ -53,17 +59,22 @@ def spend(tx: Tx, conversation: int, cost: Cost) -> None:
     tx.remember(_SAVED, str(_saved(tx) - cost.bits))
 
 
-def of_pause(tx: Tx, conversation: Conversation) -> float:
-    """The bits that the model could convey by how long it let pass since the last look-up, or the owner's message."""
-    root = conversations.root(tx, conversation.id)
-    whose, _, at = tx.recall(_NOTICED).partition(" ")
-    since = max(history.owner_wrote_at(tx, root), float(at) if whose == str(root) else 0) or tx.now
-    return math.log2(1 + max(0, tx.now - since) // PAUSE_SECONDS)
+def next_moment(tx: Tx, conversation: int) -> Moment:
+    """When a look-up that the model asks for now may leave, and what that choice of moment could convey."""
+    root = conversations.root(tx, conversation)
+    last = tx.value("SELECT noticed_at FROM allowances WHERE conversation = ?", root)
+    since = math.ceil(last or history.owner_wrote_at(tx, root) or tx.now)
+    if tx.now - since <= PAUSES[-1]:
+        return Moment(since + next(pause for pause in PAUSES if since + pause >= tx.now), PAUSE_BITS)
+    steps = math.ceil((tx.now - since - PAUSES[-1]) / LONG_STEP_SECONDS)
+    # The shares 1/(n(n+1)) add up to one, so all of these moments together fit in the two spare codes.
+    return Moment(since + PAUSES[-1] + steps * LONG_STEP_SECONDS, PAUSE_BITS - 1 + math.log2(steps * (steps + 1)))
 
 
-def note_noticed(tx: Tx, conversation: int) -> None:
-    """Another host can see that a call runs now. Only the latest is kept, which can only overstate a pause."""
-    tx.remember(_NOTICED, f"{conversations.root(tx, conversation)} {tx.now}")
+def note_noticed(tx: Tx, conversation: int, at: float) -> None:
+    """The next pause is counted from this moment."""
+    sql = "INSERT INTO allowances (conversation, noticed_at) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET noticed_at = ?2"
+    tx.run(sql, conversations.root(tx, conversation), at)
 
 
 def renew(tx: Tx, conversation: int) -> None:

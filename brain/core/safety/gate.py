@@ -72,6 +72,7 @@ class Verdict:
     bound: str = ""  # "changes" or "links", when the owner is asked because an allowance is used up
     granted: bool = False
     cost: Cost = FREE  # of running it unasked
+    starts_at: float = 0  # where another host could time the call, it waits for this moment of the program's
 
 
 def decide(tx: Tx, case: Case) -> Verdict:
@@ -79,14 +80,15 @@ def decide(tx: Tx, case: Case) -> Verdict:
     if refusal := _refusal(case):
         return Verdict(refusal)
     left = allowances.left(tx, case.conversation)
-    cost, bound = FREE, ""
+    moment = allowances.next_moment(tx, case.conversation.id)
+    cost, bound, starts_at = FREE, "", 0.0
     asking: list[tuple[Need, Rule]] = []
     granted = False
     for need in case.needs:
         rule = _rule(case, need)
         bits = None
         if rule.unasked is Unasked.IF_KNOWN:
-            bits = _bits(tx, case, need)
+            bits = _bits(tx, case, need, 0 if starts_at else moment.bits)
             if bits is None and need.effect is Effect.FETCH:  # No grant for a host opens a made-up address.
                 rule = rule._replace(always=Always.CALL)
         cost = cost.at_least(rule.counts)
@@ -95,7 +97,7 @@ def decide(tx: Tx, case: Case) -> Verdict:
         if rule.always is Always.SCOPE and _scope_is_granted(tx, case, need):
             granted = True
         elif bits is not None and cost.bits + bits <= left.bits:
-            cost = cost._replace(bits=cost.bits + bits)
+            cost, starts_at = cost._replace(bits=cost.bits + bits), moment.at
         else:
             asking.append((need, rule))
             bound = bound or ("links" if bits is not None else "")
@@ -106,7 +108,7 @@ def decide(tx: Tx, case: Case) -> Verdict:
         return _ask(case, asking, bound, repeatable)
     if cost.changes > left.changes or cost.writes > left.writes:
         return Verdict(unmet=tuple(need for need in case.needs if _rule(case, need).counts != FREE), bound="changes")
-    return Verdict(granted=granted, cost=cost)
+    return Verdict(granted=granted, cost=cost, starts_at=starts_at)
 
 
 def _refusal(case: Case) -> str:
@@ -138,8 +140,8 @@ def _is_watched(case: Case) -> bool:
     return case.conversation.kind == "chat"
 
 
-def _bits(tx: Tx, case: Case, need: Need) -> float | None:
-    """How much the model's choice could tell whoever receives it. None if the model made the text up."""
+def _bits(tx: Tx, case: Case, need: Need, of_moment: float) -> float | None:
+    """How much the model's choice, and its moment, could tell whoever receives it. None if the model made it up."""
     chosen: float | None = 0
     if need.effect is Effect.FETCH:
         chosen = links.bits(tx, case.conversation, need.url, need.author)
@@ -148,8 +150,10 @@ def _bits(tx: Tx, case: Case, need: Need) -> float | None:
     if chosen is None:
         return None
     bits = chosen + need.conveys
-    # A free call is not charged for the pause, or a slow model could not fetch the addresses that a job was granted.
-    return bits + allowances.of_pause(tx, case.conversation) if bits else 0
+    # An ordinary pause comes with the address that a job was granted, and nobody sees when a job is paused or deleted.
+    if not bits or (need.effect is Effect.UNDOABLE and not need.starts_work):
+        return bits + max(0, of_moment - allowances.PAUSE_BITS)
+    return bits + of_moment
 
 
 def _scope_is_granted(tx: Tx, case: Case, need: Need) -> bool:
@@ -160,6 +164,8 @@ def _scope_is_granted(tx: Tx, case: Case, need: Need) -> bool:
 
 def _ask(case: Case, asking: list[tuple[Need, Rule]], bound: str, repeatable: bool) -> Verdict:
     unmet = tuple(need for need, _ in asking)
+    if all(need.needless for need in unmet):
+        return Verdict(unmet[0].needless)
     if unseen := next((need for need in unmet if not need.shown), None):
         return Verdict(f"It would {unseen.why}, so the owner must see the text first. Use file_write or skill_create.")
     scopes = [_scope_of(case, need) if rule.always is Always.SCOPE else None for need, rule in asking]

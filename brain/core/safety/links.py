@@ -14,9 +14,11 @@ from brain.core.store.database import Tx
 
 MOST_PER_TEXT = 2000
 # The number of known links understates a choice, since the model also chose what to read to come by them.
-FOUND_BITS = 8
+FOUND_BITS = 5
 SOUGHT_BITS = 16
-"""For a link in a result that the model picked, by a query, an id or a page number, after outside content."""
+"""For a link in a result that the model picked, by a query, an id or a page number, after outside content.
+
+That pick is paid for once, with the first of its links that is opened."""
 _ADDRESS = re.compile(
     r"https?://[^\s<>\"`|\\]+|(?<![\w@./-])(?:[\w-]{1,63}\.){1,8}[a-z]{2,24}\b(?::\d+)?(?:/[^\s<>\"`|\\]*)?", re.I
 )
@@ -26,12 +28,13 @@ _PARTS = re.compile(r"(?:(https?)://)?([^/?#]*)(.*)", re.I | re.S)
 def add_written(tx: Tx, conversation: int, text: str, *, granted: bool = False) -> None:
     """For what the owner wrote. A job is `granted` the addresses in its instruction."""
     for address in addresses(tx.mask(text)):
-        _add(tx, conversation, address, 0, granted)
+        _add(tx, conversation, address, 0, granted=granted)
 
 
 def add_forwarded(tx: Tx, conversation: int, text: str) -> None:
+    batch = _new_batch(tx, conversation)
     for address in addresses(tx.mask(text)):
-        _add(tx, conversation, address, FOUND_BITS)
+        _add(tx, conversation, address, FOUND_BITS, batch)
 
 
 def add_returned(tx: Tx, conversation: Conversation, text: str, arguments: object) -> None:
@@ -39,10 +42,11 @@ def add_returned(tx: Tx, conversation: Conversation, text: str, arguments: objec
     own = _own_text(tx, conversation, arguments)
     echo = _normalised("".join(own))
     prefixes = tuple(map(_normalised, _able_to_carry_data(addresses("\n".join(own)))))
+    batch = _new_batch(tx, conversation.id)
     for address in addresses(tx.mask(text)):
         normalised = _normalised(address)
         if not (normalised in echo or normalised.startswith(prefixes) or _was_made_up(tx, normalised)):
-            _add(tx, conversation.id, address, SOUGHT_BITS if own else FOUND_BITS)
+            _add(tx, conversation.id, address, SOUGHT_BITS if own else FOUND_BITS, batch)
 
 
 def note_stored(tx: Tx, conversation: Conversation, arguments: object) -> None:
@@ -60,21 +64,30 @@ def known(tx: Tx, conversation: int, url: str) -> bool:
 def bits(tx: Tx, conversation: Conversation, url: str, author: Author) -> float | None:
     """What fetching this address, of all that are known, could convey. None if it is not known."""
     root = conversations.root(tx, conversation.id)
-    row = tx.one("SELECT bits, granted FROM links WHERE conversation = ? AND address = ?", root, _key(url))
+    row = tx.one("SELECT bits, granted, batch FROM links WHERE conversation = ? AND address = ?", root, _key(url))
     if row is None:
         if author is Author.OWNER:
             return 0 if conversation.grantee else 1
         return SOUGHT_BITS if author is Author.OUTSIDE else None
-    count = tx.value("SELECT count(*) FROM links WHERE conversation = ?", root)
-    return 0 if row["granted"] else max(float(row["bits"]), math.log2(count + 1))
+    # The model chooses a result, and then a link in it. So pages full of links do not make a search's results dearer.
+    sql = "SELECT count(DISTINCT batch) * sum(batch = ?) FROM links WHERE conversation = ?"
+    return 0 if row["granted"] else max(float(row["bits"]), math.log2(tx.value(sql, row["batch"], root) + 1))
 
 
 def note_fetched(tx: Tx, conversation: int, url: str, author: Author) -> None:
     """A granted address costs no bits only once, since choosing to fetch it again could itself be a signal."""
+    root = conversations.root(tx, conversation)
     if author is Author.OWNER:
         _add(tx, conversation, _key(url), 0)
     sql = "UPDATE links SET granted = 0 WHERE conversation = ? AND address = ? AND granted"
-    tx.run(sql, conversations.root(tx, conversation), _key(url))
+    tx.run(sql, root, _key(url))
+    batch = "SELECT batch FROM links WHERE conversation = ?1 AND address = ?2 AND bits > ?3"
+    tx.run(
+        f"UPDATE links SET bits = ?3 WHERE conversation = ?1 AND bits > ?3 AND batch = ({batch})",
+        root,
+        _key(url),
+        FOUND_BITS,
+    )
 
 
 def addresses(text: str) -> set[str]:
@@ -88,10 +101,15 @@ def addresses(text: str) -> set[str]:
     return found
 
 
-def _add(tx: Tx, conversation: int, address: str, least: float, granted: bool = False) -> None:
-    sql = """INSERT INTO links (conversation, address, bits, granted) VALUES (?1, ?2, ?3, ?4)
+def _add(tx: Tx, conversation: int, address: str, least: float, batch: int = 0, granted: bool = False) -> None:
+    sql = """INSERT INTO links (conversation, address, bits, batch, granted) VALUES (?1, ?2, ?3, ?4, ?5)
         ON CONFLICT DO UPDATE SET bits = min(bits, ?3)"""
-    tx.run(sql, conversations.root(tx, conversation), address, least, granted)
+    tx.run(sql, conversations.root(tx, conversation), address, least, batch, granted)
+
+
+def _new_batch(tx: Tx, conversation: int) -> int:
+    newest = tx.value("SELECT max(batch) FROM links WHERE conversation = ?", conversations.root(tx, conversation))
+    return int(newest or 0) + 1
 
 
 def _own_text(tx: Tx, conversation: Conversation, arguments: object) -> list[str]:

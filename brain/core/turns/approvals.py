@@ -197,6 +197,8 @@ def _on_approval(tx: Tx, answer: Answer) -> None:
             for grant in each["grants"]:
                 grants.add(tx, Grant(*grant), conversation.grantee)
         decided.append((call, each, said))
+    if value:  # The owner chose this moment, so the wait for their answer conveys nothing.
+        allowances.note_noticed(tx, conversation.id, tx.now)
     for bound in {each["bound"] for _, each, said in decided if said in ("yes", "always")} - {""}:
         allowances.extend(tx, conversation.id, bound)
     if waits:

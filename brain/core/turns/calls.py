@@ -11,9 +11,9 @@ from brain.core.base.effects import Effect
 from brain.core.base.errors import Problem
 from brain.core.base.home import write_atomically
 from brain.core.base.phrases import code, phrase, shorten
-from brain.core.base.translatable import translatable
+from brain.core.base.translatable import rewrite, translatable
 from brain.core.chat import outbox
-from brain.core.safety import allowances, gate, grants, links, origins, pins
+from brain.core.safety import allowances, gate, grants, invisible, links, origins, pins
 from brain.core.store import conversations, history, turns
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx
@@ -27,7 +27,9 @@ from brain.core.turns.approvals import Question
 
 MOST_AT_ONCE = 8
 FINISHING_SECONDS = 4  # less than the server waits for its tasks when it stops
+LONGEST_HOLD_SECONDS = allowances.LONG_STEP_SECONDS  # in case the clock has gone back
 _SAID_IN_RECEIPTS = (Effect.LASTING, Effect.UNDOABLE, Effect.PRIVATE)
+_SAID_IF_CUT_OFF = (*_SAID_IN_RECEIPTS, Effect.OUTWARD)
 UNKNOWN = (
     "The server restarted while this call ran, so its outcome is unknown: it may have happened wholly, partly or "
     "not at all. Check before you repeat it."
@@ -56,6 +58,7 @@ async def advance(
     conversation_then, top = await journal.step(_state_when_written, conversation.id, calls[0])
     contexts = [factory.for_call(conversation_then, call, output_limit, top) for call in calls]
     batch: list[Ready] = []
+    held_until = 0.0
     for index, context in enumerate(contexts):
         if context.call.state == "waiting" or len(batch) == MOST_AT_ONCE:
             break
@@ -63,14 +66,17 @@ async def advance(
             continue
         if batch and not ready.runs_in_parallel:
             break
-        passed = await journal.step(_start, ready)
+        passed, starts_at = await journal.step(_start, ready)
         if passed is not Passed.YES:
             if passed is Passed.MUST_ASK and not batch:
                 await journal.step(_ask, [ready, *await _look_ahead(contexts[index + 1 :])])
             break
         batch.append(ready)
+        held_until = max(held_until, starts_at)
         if not ready.runs_in_parallel:
             break
+    if held_until:
+        await asyncio.sleep(min(held_until - journal.clock.now(), LONGEST_HOLD_SECONDS))
     async with asyncio.TaskGroup() as group:
         for ready in batch:
             group.create_task(_run_shielded(ready) if ready.proposal.tool.info.undoable else _run(ready))
@@ -124,25 +130,27 @@ def _marked(tx: Tx, context: Context, text: str, outside: str) -> str:
     return conversations.labelled(text, outside)
 
 
-def _start(tx: Tx, ready: Ready) -> Passed:
-    """Commits "started" if the call may run."""
+def _start(tx: Tx, ready: Ready) -> tuple[Passed, float]:
+    """Commits "started" if the call may run. Also returns any moment that it must wait for."""
     context, proposal = ready
     turns.require_open(tx, context.call.turn)
     call, conversation = turns.get_call(tx, context.call.id), _judged_as(tx, context)
     if call.state == "done":
-        return Passed.NO
+        return Passed.NO, 0
     if call.state == "proposed" and _repeats_a_lasting_change(tx, call, proposal):
         turns.finish_call(tx, call, "refused", "Not run: you have just made this very change, and it stands.")
-        return Passed.NO
+        return Passed.NO, 0
     verdict = gate.decide(tx, proposal.case(conversation))
     if verdict.refusal:
         _refuse(tx, context, "refused", verdict.refusal)
-        return Passed.NO
+        return Passed.NO, 0
+    starts_at = 0.0
     if not _has_passed(call, proposal):
         if verdict.unmet:
-            return Passed.MUST_ASK
+            return Passed.MUST_ASK, 0
         _record(tx, ready, "granted" if verdict.granted else "ran")
         allowances.spend(tx, conversation.id, verdict.cost)
+        starts_at = verdict.starts_at
         if conversation.outside and any(need.effect is Effect.PRIVATE and need.comes_back for need in proposal.needs):
             origins.note_skill(tx, _skill(ready))  # No card showed the text, and the service may return it later.
         if conversations.chat_state(tx, conversation.chat).verbose:
@@ -151,11 +159,23 @@ def _start(tx: Tx, ready: Ready) -> Passed:
     for need in proposal.needs:
         if need.effect is Effect.FETCH:
             links.note_fetched(tx, conversation.id, need.url, need.author)
-    if any(need.conveys or need.effect in (Effect.FETCH, Effect.QUERY) for need in proposal.needs):
-        allowances.note_noticed(tx, conversation.id)
+    if starts_at or (proposal.tool.info.remote and not conversation.outside):  # No outside text chose that moment.
+        allowances.note_noticed(tx, conversation.id, starts_at or tx.now)
     note_marked_text(tx, ready)
+    _foresee(tx, ready)
     turns.start_call(tx, call.id)
-    return Passed.YES
+    return Passed.YES, starts_at
+
+
+def _foresee(tx: Tx, ready: Ready) -> None:
+    """The receipt names a change from before it begins, in case of a crash or a stop. The result then replaces that."""
+    context, proposal = ready
+    if change := next((need for need in proposal.needs if need.effect in _SAID_IF_CUT_OFF), None):
+        what = rewrite(
+            translatable(change.why or proposal.name), lambda text: shorten(invisible.spelled_out(text), 200)
+        )
+        line = phrase("Cut off, and possibly done: {change}.", change=what)
+        receipts.add_line(tx, context.call, proposal.name, line)
 
 
 def _judged_as(tx: Tx, context: Context) -> Conversation:
@@ -275,6 +295,7 @@ def _suspend(tx: Tx, context: Context, suspend: Suspend) -> None:
     call, conversation = context.call.id, context.conversation.id
     if turns.get_call(tx, call).state != "started":
         return
+    receipts.drop_line(tx, call)
     suspend.begin(tx)
     # A message that came while the model wrote would otherwise lie unread until the time is up.
     if turns.get_call(tx, call).wake_at and conversations.has_entries(tx, conversation):
@@ -303,6 +324,7 @@ def _finish(tx: Tx, ready: Ready, result: Result) -> None:
     text = _marked(tx, context, result.text or "(no output)", origin_of(tx, ready, result))
     if proposal.tool.info.remote and not (result.failed or result.echoes or origins.skill_is_marked(tx, _skill(ready))):
         links.add_returned(tx, context.conversation, result.text, proposal.written)
+    receipts.drop_line(tx, context.call.id)
     add_to_receipt(tx, context, proposal, result)
     turns.finish_call(tx, context.call, "failed" if result.failed else "ok", text, result.images)
     if result.ends_turn:
@@ -319,5 +341,3 @@ def add_to_receipt(tx: Tx, context: Context, proposal: Proposal, result: Result)
     if line:
         undo = result.undo if proposal.tool.info.undoable else None
         receipts.add_line(tx, context.call, proposal.name, line, undo)
-    elif proposal.tool.info.undoable:
-        receipts.drop_line(tx, context.call.id)

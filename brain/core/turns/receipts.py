@@ -45,7 +45,7 @@ def lines_of(tx: Tx, turn: int) -> list[Line]:
 
 
 def drop_line(tx: Tx, call: int) -> None:
-    """A tool may add its line before the change, in case of a crash. This is for when it then changed nothing."""
+    """For a line that was added before its change, in case of a crash, and for one that has been undone."""
     tx.run("DELETE FROM receipt_lines WHERE call = ?", call)
 
 
@@ -61,6 +61,13 @@ def after_its_end(tx: Tx, turn: int) -> None:
     """A background command or a countdown has changed more, so the turn's receipt is given anew."""
     if (found := turns.find(tx, turn)) and found.ended_at:
         _show_alone(tx, found.conversation, turn)
+
+
+def attach(tx: Tx, conversation: Conversation, turn: int, item: int) -> None:
+    """Gives the turn's Undo to a message that already says what changed."""
+    receipt = tx.insert("receipts", conversation=conversation.id, state="shown", chat=conversation.chat.key)
+    tx.run("INSERT INTO receipt_turns VALUES (?, ?)", turn, receipt)
+    outbox.change(tx, item, receipt=receipt)
 
 
 def show_overdue(tx: Tx) -> None:
@@ -123,13 +130,15 @@ def of_files(summaries: Sequence[ChangedFiles]) -> list[Markdown]:
     removed = [path for each in summaries for path in each.removed if path not in each.moved]
     arrived = set(moved.values())
     places = list(dict.fromkeys(new.parent if new.name == old.name else new for old, new in moved.items()))
-    changed = [path for each in summaries for path in each.changed]
-    created = [path for each in summaries for path in each.created if path not in arrived]
+    restored = {path for each in summaries for path in each.restored}
+    changed = [path for each in summaries for path in each.changed if path not in each.restored]
+    created = [path for each in summaries for path in each.created if path not in arrived and path not in each.restored]
     lost = [path for each in summaries for path in each.not_kept]
     lines = [phrase("Deleted {files}", files=_named(removed))] if removed else []
     lines += [phrase("Changed {files}", files=_named(changed))] if changed else []
     lines += [phrase("No copy was kept of {files}", files=_named(lost))] if lost else []
     lines += [phrase("Moved {files} to {places}", files=_named([*moved]), places=_named(places))] if moved else []
+    lines += [phrase("Restored {files}", files=_named(sorted(restored)))] if restored else []
     lines += [phrase("Created {files}", files=_named(created))] if created else []
     return lines
 

@@ -92,7 +92,7 @@ async def revert(context: Context, taken_back: list[Change]) -> Result:
 
     kept = [change for change in taken_back if change.kept]
     # What is overwritten is kept in its turn, so a revert can itself be reverted.
-    async with context.changes.changing([change.path for change in kept], in_place=False):
+    async with context.changes.changing([change.path for change in kept], in_place=False, restoring=True):
         failed = await asyncio.to_thread(put_back)
     failed |= {change.path: "no copy was kept" for change in taken_back if not change.kept}
     done = rows.summarise([change for change in taken_back if change.path not in failed])

@@ -5,6 +5,7 @@ It sees nothing but those words and what is known already. What it proposes is c
 
 import contextlib
 import json
+from collections.abc import Awaitable, Callable, Iterator
 from datetime import date, datetime, tzinfo
 from functools import partial
 from typing import NamedTuple
@@ -69,14 +70,21 @@ class Learner:
                 if not await self._one_batch():
                     return
 
-    async def learn_now(self, conversation: Conversation, messages: list[Message]) -> Learned:
-        """The same pass over a few messages, at once. Its model has read no outside content, so its facts are clean."""
+    async def learn_now(
+        self, conversation: Conversation, messages: list[Message], foresee: Callable[[Learned], Awaitable[None]]
+    ) -> Learned:
+        """The same pass over a few messages, at once. Its model has read no outside content, so its facts are clean.
+
+        `foresee` is told what will change, before it does.
+        """
         model = await self._journal.step(chosen_model, self._settings, conversation.model)
         taken_back = await self._journal.step(rows.taken_back, conversation.id, messages[0].id)
         standing = (each for each in messages if each.id not in taken_back)
         said = [Said(each.id, conversation.id, str(self._memory.today), shorten(each.text, 1500)) for each in standing]
         known = await self._memory.run(lambda index: _relevant(index.layout, said, MOST_CHARACTERS // 10))
         answer = await self._ask(model, known, said, conversation) or {}
+        stated = list(_stated(answer, said, known))
+        await foresee(Learned([fact.text for _, fact, _ in stated], [old.text for *_, gone in stated for old in gone]))
         return await self._memory.run(lambda index: _apply(index.layout, answer | {"topics": []}, said, known))
 
     async def _ask(self, model: Model, known: list[Fact], said: list[Said], asker: Conversation | None) -> Json | None:
@@ -164,9 +172,9 @@ def _parse(text: str) -> Json | None:
     return answer if isinstance(answer, dict) and isinstance(answer.get("facts"), list) else None
 
 
-def _apply(layout: Layout, answer: Json, messages: list[Said], old_facts: list[Fact]) -> Learned:
+def _stated(answer: Json, messages: list[Said], old_facts: list[Fact]) -> Iterator[tuple[str, Fact, list[Fact]]]:
+    """The answer's facts that the messages bear out, each with its kind and those that it replaces."""
     said, known = dict(enumerate(messages, 1)), dict(enumerate(old_facts, 1))  # as the question numbered them
-    learned = Learned([], [])
     for item in answer.get("facts", []):
         if not (text := _sentence(item, "fact")):
             continue
@@ -180,9 +188,15 @@ def _apply(layout: Layout, answer: Json, messages: list[Said], old_facts: list[F
         if _share(gist, grounds) < least:
             continue
         origin = source or max(replaced, key=lambda old: old.day)
-        saved = knowledge.save(layout, kind_of(item.get("type")), Fact(text, origin.day, origin.conversation), replaced)
+        yield kind_of(item.get("type")), Fact(text, origin.day, origin.conversation), replaced
+
+
+def _apply(layout: Layout, answer: Json, messages: list[Said], old_facts: list[Fact]) -> Learned:
+    said, learned = dict(enumerate(messages, 1)), Learned([], [])
+    for kind, fact, replaced in _stated(answer, messages, old_facts):
+        saved = knowledge.save(layout, kind, fact, replaced)
         if saved.new:
-            learned.added.append(text)
+            learned.added.append(fact.text)
         learned.replaced.extend(old.text for old in saved.replaced)
     for item in answer["topics"] if isinstance(answer.get("topics"), list) else []:
         if (text := _sentence(item, "text")) and (source := said.get(_number(item.get("message")))):

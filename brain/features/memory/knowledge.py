@@ -58,9 +58,10 @@ def save_outside(layout: Layout, kind: str, fact: Fact) -> bool:
     return is_new
 
 
-def take_back(layout: Layout, added: Collection[str], replaced: Collection[str]) -> None:
+def take_back(layout: Layout, added: Collection[str], replaced: Collection[str], foreseen: bool = False) -> None:
+    """What was only `foreseen` may never have been saved."""
     there = [fact for fact in known(layout.knowledge, layout.outside) if fact.text in added]
-    if {fact.text for fact in there} != set(added):
+    if not foreseen and {fact.text for fact in there} != set(added):
         raise Problem("It has been changed or forgotten since.")
     for text in {fact.text for fact in known(layout.earlier)} & set(replaced):
         restore(layout, text)

@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+from functools import partial
+from typing import Any
 
 from brain.core.base import words
 from brain.core.base.phrases import phrase, shorten
@@ -21,6 +23,7 @@ MESSAGES_READ = 3
 SAME_FACT = 2 / 3
 SPARE_WORDS = 2
 _READ_UP_TO = "memory.learned"
+_NOTHING = Learned([], [])
 
 
 async def save(context: Context, kind: str, text: str) -> Result:
@@ -38,19 +41,32 @@ async def save(context: Context, kind: str, text: str) -> Result:
     if fits and not learned.added:
         return await _save_clean(context, kind, knowledge.tidy(said), f"Saved, as the owner put it: {said}")
     fact = Fact(text, str(memory.today), context.conversation.id)
+    await _foresee(context, Learned([text], []), done=learned)
     new = await memory.run(lambda _: knowledge.save_outside(memory.layout, kind, fact))
     for_model = "Saved apart, as it follows outside content: memory_search finds it, and it is not recalled by itself."
     return _kept(for_model, learned, apart=text) if new else _kept("Already known.", learned)
 
 
-async def take_back(context: Context, undo: list[list[str]]) -> None:
+async def take_back(context: Context, undo: list[Any]) -> None:
     memory = context.use(Memory)
     await memory.run(lambda _: knowledge.take_back(memory.layout, *undo))
+
+
+async def _foresee(context: Context, coming: Learned, done: Learned = _NOTHING) -> None:
+    """The way back is stored first, so that a crash cannot lose it. The call's result then takes its place."""
+    memory = context.use(Memory)
+    there = await memory.run(lambda _: knowledge.known(memory.layout.knowledge, memory.layout.outside))
+    old = {fact.text for fact in there}  # Undo must not take what was known before.
+    if added := [*done.added, *(text for text in coming.added if text not in old)]:
+        line = phrase("Cut off while remembering: {fact}", fact=shorten("; ".join(added), 160))
+        undo = [added, done.replaced + coming.replaced, True]
+        await context.journal.step(receipts.add_line, context.call, "memory_save", line, undo)
 
 
 async def _save_clean(context: Context, kind: str, text: str, for_model: str) -> Result:
     memory = context.use(Memory)
     fact = Fact(knowledge.tidy(context.secrets.mask(text)), str(memory.today), context.conversation.id)
+    await _foresee(context, Learned([fact.text], []))
     if not (await memory.run(lambda _: knowledge.save(memory.layout, kind, fact))).new:
         return Result("Already known.")
     return _kept(for_model, Learned([text], []))
@@ -64,13 +80,15 @@ async def _learn_from_the_owner(context: Context, text: str) -> Learned:
     if stated and await context.journal.step(Tx.recall, _READ_UP_TO) != str(messages[-1].id):
         await context.journal.step(Tx.remember, _READ_UP_TO, str(messages[-1].id))
         with contextlib.suppress(ModelError, MustWait):  # The nightly pass reads these messages too.
-            return await context.use(consolidation.Learner).learn_now(conversation, messages)
+            return await context.use(consolidation.Learner).learn_now(
+                conversation, messages, partial(_foresee, context)
+            )
     return Learned([], [])
 
 
 def _of_turn(tx: Tx, context: Context) -> list[str]:
     lines = (line for line in receipts.lines_of(tx, context.call.turn) if line.tool == "memory_save")
-    return [fact for line in lines if line.data for fact in json.loads(line.data)[0]]
+    return [fact for line in lines if line.data and line.call != context.call.id for fact in json.loads(line.data)[0]]
 
 
 def _says(fact: str, text: str) -> bool:

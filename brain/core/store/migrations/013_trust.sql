@@ -11,6 +11,7 @@ DELETE FROM grants WHERE scope GLOB 'host:*' AND EXISTS (
 -- A conversation and its agents share one set of addresses, each spelled as it is sent.
 ALTER TABLE links ADD COLUMN bits REAL NOT NULL DEFAULT 8;      -- the least that choosing it is taken to convey
 ALTER TABLE links ADD COLUMN granted INTEGER NOT NULL DEFAULT 0;    -- a run may fetch it once at no cost
+ALTER TABLE links ADD COLUMN batch INTEGER NOT NULL DEFAULT 0;      -- shared by the links of one result; 0 for the owner's
 UPDATE OR IGNORE links SET address = 'https://' || address || iif(instr(address, '/'), '', '/');
 
 -- Digests of addresses that the model made up after outside content, and stored where a source may return them.
@@ -22,6 +23,7 @@ CREATE TABLE allowances (
     bits REAL NOT NULL DEFAULT 0,
     changes INTEGER NOT NULL DEFAULT 0,
     writes INTEGER NOT NULL DEFAULT 0,
+    noticed_at REAL,                    -- when another host could last see it act
     lifted INTEGER NOT NULL DEFAULT 0   -- a card has allowed the rest of the changes
 );
 INSERT INTO saved SELECT 'gate.bits', min(64 * count(*), 1024) FROM messages WHERE role = 'user';

@@ -14,6 +14,8 @@ from brain.core.store.reading import Queries
 from brain.core.tools.changes import states
 from brain.core.tools.changes.states import ABSENT
 
+RESTORING = "+restoring"
+"""Ends the name of a run that puts files back."""
 GREW = Event[int]()
 """This turn's summary has changed since the turn ended: by a background command, or one that was cut off."""
 
@@ -48,6 +50,7 @@ class ChangedFiles:
     removed: list[Path] = field(default_factory=list)
     not_kept: list[Path] = field(default_factory=list)
     moved: dict[Path, Path] = field(default_factory=dict)  # those of `removed` that lie whole elsewhere, and where
+    restored: set[Path] = field(default_factory=set)  # those of `created` and `changed` that were put back
 
     def __bool__(self) -> bool:
         return bool(self.created or self.changed or self.removed)
@@ -72,6 +75,8 @@ def summarise(made: list[Change]) -> ChangedFiles:
             (found.removed if gone else found.changed).append(path)
         elif not gone:
             found.created.append(path)
+        if change.run.endswith(RESTORING) and not gone:
+            found.restored.add(path)
         if not change.kept:
             found.not_kept.append(path)
         # If an earlier command had changed the file, what it first held is gone.

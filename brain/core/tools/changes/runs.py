@@ -82,7 +82,9 @@ class Recorder:
                     following.cancel()
 
     @contextlib.asynccontextmanager
-    async def changing(self, paths: list[Path], *, in_place: bool = True) -> AsyncIterator[None]:
+    async def changing(
+        self, paths: list[Path], *, in_place: bool = True, restoring: bool = False
+    ) -> AsyncIterator[None]:
         """Surrounds a tool's writes. Two conversations that change one file take turns, so that neither is lost.
 
         A path may become a folder. Without `in_place`, files are only replaced or removed, and so need no copying.
@@ -94,7 +96,7 @@ class Recorder:
         async with contextlib.AsyncExitStack() as stack:
             for path in paths:
                 await stack.enter_async_context(lock(path))
-            run, copies = await stack.enter_async_context(self._run())
+            run, copies = await stack.enter_async_context(self._run(rows.RESTORING if restoring else ""))
             keeper = _keeper(home, run, copies)
             kept: dict[Path, bool] = {}
             keeping = asyncio.ensure_future(asyncio.to_thread(_keep, home, keeper, paths, in_place, kept))
@@ -122,8 +124,8 @@ class Recorder:
                     await asyncio.to_thread(_note_created, self.home, _keeper(self.home, run, copies), path)
 
     @contextlib.asynccontextmanager
-    async def _run(self) -> AsyncIterator[tuple[Path, Path]]:
-        run = logs_folder(self.home) / f"{self.conversation}-{self.turn}-{secrets.token_hex(4)}"
+    async def _run(self, suffix: str = "") -> AsyncIterator[tuple[Path, Path]]:
+        run = logs_folder(self.home) / f"{self.conversation}-{self.turn}-{secrets.token_hex(4)}{suffix}"
         _live[run] = None
         try:
             yield run, conversation_folder(self.home.snapshots, self.conversation)
