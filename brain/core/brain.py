@@ -32,7 +32,7 @@ from brain.core.tools.changes.rows import GREW
 from brain.core.tools.context import Contexts
 from brain.core.tools.limits import ToolLimits
 from brain.core.tools.registry import Registry
-from brain.core.turns import approvals, control, receipts, router
+from brain.core.turns import approvals, control, receipts, replies, router
 from brain.core.turns.assembly import Assembly
 from brain.core.turns.compaction import Compactor
 from brain.core.turns.instructions import create_starter_files
@@ -143,6 +143,7 @@ class Brain:
         during(timekeeping.SETTLED, *self._hooks(Feature.clock_settled))
         self.journal.answer(control.BACKGROUND_WORK, self._hooks(Feature.background_work))
         self.journal.answer(control.STARTED_WORK, self._hooks(Feature.started_work))
+        self.journal.answer(replies.CHECK, self._hooks(Feature.check_reply))
         self.journal.answer(pins.MAY_CHANGE_FILES, self._hooks(Feature.may_change_files))
         self.journal.answer(router.ORIGIN_OF, self._hooks(Feature.origin_of))
 

@@ -20,6 +20,7 @@ from brain.core.store.tables import Table
 from brain.core.tools.skill import Source
 from brain.core.turns.control import Ended
 from brain.core.turns.loop import Step
+from brain.core.turns.replies import Objection, Reply
 
 
 class Feature:
@@ -106,6 +107,10 @@ class Feature:
 
     def model_called(self, tx: Tx, call: ModelCall) -> None:
         """What it writes is committed even if the rest of the step fails."""
+
+    def check_reply(self, tx: Tx, reply: Reply) -> Objection | None:
+        """Before anyone gets the model's words. It must change nothing. A failure is reported, and they go out."""
+        return None
 
     # A tool is called
 

@@ -8,6 +8,7 @@ from brain.core.store import history, turns
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx
 from brain.core.store.turns import Turn
+from brain.core.turns import replies
 
 SILENCE = "NO_NEWS"
 NOT_SENT = "Nothing was sent, since there is no news."
@@ -47,7 +48,7 @@ _LOOKS_UP_JOBS = re.compile(r"automation_(?:list|check)")
 def of(tx: Tx, turn: Turn, answer: str) -> str:
     """Empty when there is nothing to say."""
     answer = without_token(answer)
-    asides = [text for text in _asides(tx, turn, answer) if text not in answer]
+    asides = [replies.true_part(tx, turn, text) for text in _asides(tx, turn, answer) if text not in answer]
     return "\n\n".join(filter(None, [*dict.fromkeys(asides), answer]))
 
 

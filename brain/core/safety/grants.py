@@ -104,6 +104,13 @@ def decisions(tx: Tx, tool: str, most: int) -> list[Decision]:
     return [Decision(*row) for row in tx.all(sql, tool, most)]
 
 
+def effects_of(tx: Tx, conversation: int, tool: str, since: float, until: float) -> list[str]:
+    """What the gate last found, in that time, that a call of the tool would do."""
+    sql = """SELECT reason FROM audit WHERE conversation = ? AND tool = ? AND at BETWEEN ? AND ?
+        AND decision IN ('ran', 'granted', 'asked') ORDER BY id DESC LIMIT 1"""
+    return str(tx.value(sql, conversation, tool, since, until) or "").replace(",", " ").split()
+
+
 def blank_decisions(tx: Tx, conversation: int) -> None:
     tx.run("UPDATE audit SET arguments = '', reason = '' WHERE conversation = ?", conversation)
 

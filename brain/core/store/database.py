@@ -48,6 +48,10 @@ class Event(Generic[T]):
 class Inquiry(Generic[P, T]):
     """Something that a step must know, and that only features do. `Tx.ask` returns the answer of each."""
 
+    def __init__(self, *, contained: bool = False) -> None:
+        self.contained = contained
+        """A feature that fails to answer is reported, and the step goes on."""
+
 
 NUMBERED = Event[int]()
 """A conversation has been given this number."""
@@ -92,7 +96,11 @@ class Tx(Queries):
         self.run("DELETE FROM saved WHERE name = ?", name)
 
     def ask(self, inquiry: Inquiry[P, T], /, *args: P.args, **kwargs: P.kwargs) -> list[T]:
-        return [answer(self, *args, **kwargs) for answer in self._journal.answerers.get(inquiry, ())]
+        answers = []
+        for answer in self._journal.answerers.get(inquiry, ()):
+            with self._journal.containing(answer) if inquiry.contained else contextlib.nullcontext():
+                answers.append(answer(self, *args, **kwargs))
+        return answers
 
     @contextlib.contextmanager
     def savepoint(self) -> Iterator[None]:

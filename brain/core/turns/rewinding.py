@@ -8,7 +8,7 @@ from brain.core.store import conversations, history, turns
 from brain.core.store.conversations import WAKE, Conversation, Entry
 from brain.core.store.database import Tx
 from brain.core.store.turns import Call
-from brain.core.turns import control, instructions
+from brain.core.turns import control, instructions, replies
 
 
 def undo(tx: Tx, conversation: Conversation) -> None:
@@ -54,7 +54,7 @@ def _is_told_afresh(part: Part) -> bool:
 def _is_a_message(row: history.Stored) -> bool:
     """Whether it was written to the model, and is more than a note that held only for that attempt."""
     first, *_ = load_parts(row.parts)
-    temporary = first in (instructions.EMPTY, instructions.AGAIN) or instructions.is_later(first)
+    temporary = first in (instructions.EMPTY, instructions.AGAIN, replies.HELD_BACK) or instructions.is_later(first)
     return row.role == "user" and not temporary
 
 

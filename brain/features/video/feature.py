@@ -2,7 +2,7 @@
 
 from brain.core.base.parts import Parts
 from brain.core.feature import Feature
-from brain.core.store.database import Journal
+from brain.core.store.database import Journal, Tx
 from brain.core.store.tables import Table
 from brain.features.video import rows
 
@@ -12,6 +12,9 @@ class Video(Feature):
 
     def __init__(self, journal: Journal, parts: Parts) -> None:
         self._journal, self._parts = journal, parts
+
+    def background_work(self, tx: Tx) -> list[int]:
+        return [video.conversation for video in rows.unfinished(tx).values()]
 
     async def recover(self) -> None:
         if await self._journal.step(rows.unfinished):

@@ -3,12 +3,14 @@
 from typing import NamedTuple
 
 from brain.core.base.chats import Chat
+from brain.core.base.errors import Problem
 from brain.core.base.phrases import phrase
 from brain.core.base.translatable import translatable
 from brain.core.chat import outbox
 from brain.core.chat.channel import Media
-from brain.core.store import conversations, history
+from brain.core.store import conversations, history, turns
 from brain.core.store.database import Event, Tx, record
+from brain.core.turns import replies
 from brain.core.turns.control import Ended
 from brain.features.voice.speaking import preferences
 
@@ -37,6 +39,10 @@ def speak(tx: Tx, chat: Chat, markdown: str, conversation: int | None = None, tu
 def respond(tx: Tx, conversation: int, turn: int, text: str) -> None:
     """Sends and speaks it once: the model may have written it beside its call, and a crash runs the call again."""
     chat, words = conversations.get(tx, conversation).chat, tx.mask(text.strip())
+    if objection := replies.objection_to(tx, replies.Reply(this := turns.get(tx, turn), words)):
+        if not replies.had_second_try(tx, this):
+            raise Problem(f"{replies.HELD_BACK.text} {objection.to_model}")
+        words = objection.corrected
     if not any(item.text == words for item in outbox.items(tx, conversation=conversation, turn=turn)):
         outbox.add(tx, chat, words, conversation=conversation, turn=turn)
     if not any((note.turn, note.text) == (turn, words) for note in owed(tx)):
