@@ -186,7 +186,9 @@ async def test_the_address_rules_hold_for_all_that_a_page_asks_for(stopped, inn)
     await chat.use("browser_navigate", url=f"{inn.url}/made-up", answer="Deny")
     assert not inn.private_visits and "made-up" not in inn.visits
     children = stopped.tree()[1:]
-    await eventually(lambda: not running(children))
+    async with asyncio.timeout(60):
+        while running(children):  # Listing the tabs is free, so it must not choose when they close.
+            await chat.use("browser_tabs")
 
     (stopped.home / ".env").write_text("BROWSER_PATH=/no/chromium\n")
     assert "apt install chromium" in await chat.use("browser_launch")
@@ -204,10 +206,12 @@ async def test_a_page_learns_nothing_that_the_gate_has_not_passed(stopped, inn):
     assert "One" in await chat.use("browser_back")
 
     # How often it is read could spell something out too.
-    stopped.script(Reply(calls=[("browser_snapshot", {})] * 65), says("Enough."))
+    stopped.script(Reply(calls=[("browser_snapshot", {})] * 13), Reply(calls=[("browser_close", {})]), says("Enough."))
     chat.say("Read on.")
     chat.press(await chat.expect("I have looked up a lot", 60), "Deny")
     await chat.expect("Enough.")
+    # So could the moment at which it closes, but that is not worth a card.
+    assert "closes by itself" in stopped.model.requests[-1].last
 
 
 async def test_without_the_extra_the_tools_say_how_to_get_it(stopped):

@@ -206,7 +206,7 @@ async def test_an_address_is_known_byte_for_byte_and_the_choice_among_them_is_bo
     stopped.script(*(calls("web_fetch", url=f"{site.url}/{number}") for number in range(10)), says("That is all."))
     chat.say("Read on.")
     card = await chat.expect("A yes lets me go on")
-    assert len(site) == 1 + 5  # each one of some 256 links, at one of 14 moments
+    assert len(site) == 1 + 5  # each one of a hundred links, at one of 14 moments
     chat.press(card, "once")
     await chat.expect("That is all.")
     assert len(site) == 1 + 10
