@@ -26,8 +26,9 @@ from brain.core.store import conversations, history, turns
 from brain.core.store.conversations import Conversation, Entry
 from brain.core.store.database import Journal, Tx
 from brain.core.store.turns import Call, Turn, TurnOver
+from brain.core.tools.changes import rows as changes
 from brain.core.tools.context import Contexts
-from brain.core.turns import calls, control, filtering, instructions, outages
+from brain.core.turns import calls, control, filtering, instructions, outages, receipts
 from brain.core.turns.assembly import Assembly, NextRequest
 from brain.core.turns.choice import chosen_model
 from brain.core.turns.compaction import Compactor
@@ -151,7 +152,7 @@ class Loop:
         turns.append_results(tx, turn)
         if entries and (late := turns.take_late_calls(tx, turn)):
             return Step(conversation, turn, model, calls=late)
-        if not entries and any(call.ends_turn for call in latest):
+        if not entries and _is_closed(tx, turn, latest):
             control.end_turn(tx, turn, "done")
             return None
         if not entries and abs(tx.believed - turn.clocked_at) > instructions.STALE_SECONDS:
@@ -216,6 +217,16 @@ class Loop:
                 await self.journal.step(_record_attempts, step, upcoming, attempts)
                 raise
             await self.journal.step(_record_response, step, upcoming, attempts, response)
+
+
+def _is_closed(tx: Tx, turn: Turn, step: list[Call]) -> bool:
+    """A model that ends its turn beside other calls has not seen their results, so the user must be shown them."""
+    if not any(call.ends_turn for call in step) or any(call.outcome != "ok" for call in step):
+        return False
+    if all(call.ends_turn for call in step):
+        return True
+    sent = [item for item in outbox.items(tx, conversation=turn.conversation, turn=turn.id) if not item.prompt]
+    return bool(sent or receipts.lines_of(tx, turn.id) or changes.summary(tx, turn.id))
 
 
 def _record_attempts(tx: Tx, step: Step, upcoming: NextRequest, attempts: list[Attempt]) -> None:
