@@ -9,6 +9,7 @@ from brain.core.base.masks import PLACEHOLDER
 from brain.core.base.phrases import code_block, phrase
 from brain.toolkit.formats.decoding import encoding_of
 from brain.toolkit.formats.kinds import wrong_kind
+from brain.toolkit.lists.shelf import Shelf
 from skills.filesystem import editing, opening
 from wolfeel import Context, Effect, Need, Problem, Result
 
@@ -23,9 +24,20 @@ async def write(context: Context, path: Path, content: str, append: bool) -> Res
     if append and path.exists():
         data = editing.encode_like(content, *await _text_file(context, path))
     else:
+        await _spare_a_list(context, path, content)
         data = editing.encode(content, "utf-8")
     await asyncio.to_thread(append_resolved if append else replace_resolved, path, data)
     return Result(f"{'Appended' if append else 'Wrote'} {len(data):,} bytes to {path}", replaced=not append)
+
+
+async def _spare_a_list(context: Context, path: Path, content: str) -> None:
+    """A model that writes a list from memory drops whatever was added on other days."""
+    shelf = Shelf(context.paths)
+    if not (path.is_file() and await context.journal.step(shelf.is_in_use, path)):
+        return
+    if lost := await asyncio.to_thread(shelf.would_lose, path, content, context.secrets.mask):
+        cure = "Use list_add and list_remove, or file_edit to reword an item."
+        raise Problem(f"Nothing was written: that file is a list, and would lose {lost} of its items. {cure}")
 
 
 async def write_need(context: Context, path: Path, content: str, append: bool) -> Need:

@@ -3,8 +3,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from brain.core.base.http import new_client
-from brain.core.base.settings import Setting
 from brain.core.base.translatable import Translatable
+from brain.toolkit.places import WEATHER_PLACE, WEATHER_UNITS
 from skills.weather.forecast import UNITS, VARIABLES, describe
 from skills.weather.places import locate
 from skills.weather.service import GEOCODING_API_URL, WEATHER_API_URL, ask
@@ -12,17 +12,6 @@ from wolfeel import Context, Effect, Need, Problem, tool
 
 MOST_DAYS = 16
 CREDIT = "Weather data by Open-Meteo.com (CC BY 4.0): https://open-meteo.com/"
-
-
-def _units(text: str) -> str:
-    word = text.lower().lstrip("°")
-    if word not in ("metric", "celsius", "c", "imperial", "fahrenheit", "f"):
-        raise ValueError(f'must be metric or imperial, not "{text}"')
-    return "metric" if word[0] in "mc" else "imperial"
-
-
-WEATHER_PLACE = Setting("WEATHER_PLACE", "Your usual place, such as `Porto, Portugal` or `41.15, -8.61`.", "", str)
-WEATHER_UNITS = Setting("WEATHER_UNITS", "`metric` or `imperial`.", "metric", _units)
 
 
 @tool(
@@ -44,7 +33,7 @@ async def weather_forecast(
     # A group is not told where the owner lives.
     place = place.strip() or ("" if context.conversation.is_group else settings[WEATHER_PLACE])
     if not place:
-        raise Problem("Which place? Call again with one; ask if you do not know. WEATHER_PLACE sets a usual one.")
+        raise Problem("Which place? Call again with one; ask if you do not know. setting_change sets a usual one.")
     usual = settings[WEATHER_UNITS]
     system = units or usual
     try:

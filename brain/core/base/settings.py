@@ -129,6 +129,16 @@ class Settings:
         write_atomically(self._path, read_to_change(self._path))  # private, and without a BOM to hide the first name
         dotenv.set_key(self._path, name, value, quote_mode="auto")
 
+    def change(self, setting: Setting[Any], value: str) -> None:
+        """Saves a value that is to hold from now on. "" is the default."""
+        if (setting.parse(value) if value else setting.default) == self[setting]:
+            return
+        if os.environ.get(name := setting.name, "").strip():
+            raise Problem(
+                Translatable("{name} is set in my environment. Change or remove it there, and restart me.", name=name)
+            )
+        self.save(name, value)
+
 
 def whole_number(text: str) -> int:
     digits = text.replace(",", "").replace("_", "")

@@ -1,8 +1,7 @@
 """The language of the bot's own messages. The model answers in whatever language it is written to."""
 
-import os
-
-from brain.core.base.phrases import phrase, shorten, speak
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import phrase, plain, shorten, speak
 from brain.core.base.settings import Setting, Settings
 from brain.core.chat.commands import Invocation, command
 from brain.core.feature import Feature
@@ -33,13 +32,16 @@ def language(tx: Tx, invocation: Invocation) -> str:
         wanted = language_code(invocation.argument or settings.raw(BOT_LANGUAGE.name) or BOT_LANGUAGE.default)
     except ValueError:
         return phrase("I have English and Arabic. Send /language en or /language ar.")
-    if os.environ.get(BOT_LANGUAGE.name, "").strip():
-        if wanted != settings[BOT_LANGUAGE]:
-            return phrase("BOT_LANGUAGE is set in my environment. Change or remove it there, and restart me.")
-    elif invocation.argument:
-        settings.save(BOT_LANGUAGE.name, wanted)
-    speak(settings[BOT_LANGUAGE])
+    try:
+        choose(settings, wanted)
+    except Problem as problem:
+        return plain(problem)
     return phrase("My own messages are in English. For Arabic (العربية), send /language ar.")
+
+
+def choose(settings: Settings, code: str) -> None:
+    settings.change(BOT_LANGUAGE, code)
+    speak(settings[BOT_LANGUAGE])
 
 
 class Language(Feature):

@@ -95,12 +95,24 @@ def money(amount: float) -> str:
 
 
 def today(tx: Tx, settings: Settings) -> Today:
+    date, start, end = _day(tx, settings)
+    cost, unpriced, due = rows.spent(tx, start, end)
+    cap = json.loads(tx.recall(KIND) or "{}").get(date, settings[DAILY_BUDGET_USD])
+    return Today(date, end, cap, cost, unpriced, due)
+
+
+def keep_day(tx: Tx, settings: Settings) -> None:
+    """Before the model changes the time zone, or it could get a fresh cap by choosing one where a day has begun."""
+    tx.remember("budget.day", json.dumps(_day(tx, settings)))
+
+
+def _day(tx: Tx, settings: Settings) -> tuple[str, float, float]:
+    if (kept := json.loads(tx.recall("budget.day") or "[]")) and kept[1] <= tx.believed < kept[2]:
+        return kept[0], kept[1], kept[2]
     zone = owner_zone(settings)
     date = datetime.fromtimestamp(tx.believed, zone).date()
     start, end = (datetime.combine(day, time(), zone).timestamp() for day in (date, date + timedelta(days=1)))
-    cost, unpriced, due = rows.spent(tx, start, end)
-    cap = json.loads(tx.recall(KIND) or "{}").get(str(date), settings[DAILY_BUDGET_USD])
-    return Today(str(date), end, cap, cost, unpriced, due)
+    return str(date), start, end
 
 
 class Budget:

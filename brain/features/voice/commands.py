@@ -4,6 +4,7 @@ import re
 
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import Markdown, phrase
+from brain.core.base.settings import Settings
 from brain.core.base.translatable import translatable
 from brain.core.chat.commands import Invocation, command
 from brain.core.store.database import Tx
@@ -15,6 +16,9 @@ MODES: dict[str, Mode] = {
     **dict.fromkeys(("matching", "match", "auto"), "matching"),
     **dict.fromkeys(("never", "off"), "never"),
 }
+_STEPS = {"slower": -0.2, "faster": 0.2}
+# A voice's name begins with its language and its sex.
+_KINDS = {"male": ".m", "man": ".m", "female": ".f", "woman": ".f", "american": "a", "british": "b"}
 _SPEED = re.compile(r"[x×]?(\d*[.,]?\d+)[x×]?")
 
 
@@ -23,31 +27,49 @@ def voice(tx: Tx, invocation: Invocation) -> str:
     from brain.features.voice.speaking import voices
 
     home, settings = invocation.home, invocation.settings
-    words = [word.strip(",.") if word[-1] in ",." else word for word in invocation.argument.lower().split()]
+    words = invocation.argument.lower().strip(",.").split()
     if words in (["list"], ["voices"]):
         groups = voices.by_language(voices.installed(settings)).items()
         return "\n".join(phrase("**{language}**: {names}", language=key, names=names) for key, names in groups)
-    chosen = preferences.load(tx)
-    for word in words:
-        if word in MODES:
-            chosen = chosen._replace(mode=MODES[word])
-        elif speed := _SPEED.fullmatch(word):
-            chosen = chosen._replace(speed=voices.checked_speed(float(speed[1].replace(",", "."))))
-        elif word == "reset":
-            chosen = Preferences()
-        elif word not in ("", "speed", "voice"):
-            chosen = chosen._replace(voice=voices.find_voice(word, voices.installed(settings)))
+    chosen = changed(preferences.load(tx), invocation.argument, settings)
     if words:
-        preferences.save(tx, chosen)
-        tx.remember(notes.TROUBLE, "")
+        choose(tx, chosen)
     try:
         name, trouble = voices.manner_of(home, settings, chosen.voice).voice, tx.recall(notes.TROUBLE)
     except Problem as problem:
         name, trouble = chosen.voice or settings[voices.TTS_VOICE], str(problem)
-    return _describe(chosen, name, trouble, with_help=not words)
+    return describe(chosen, name, trouble, with_help=not words)
 
 
-def _describe(chosen: Preferences, name: str, trouble: str, *, with_help: bool) -> Markdown:
+def changed(chosen: Preferences, said: str, settings: Settings) -> Preferences:
+    """By words such as "always", "emma", "british male", "1.2" or "slower"."""
+    from brain.features.voice.speaking import voices
+
+    for word in (word.rstrip(",.") for word in said.lower().split()):
+        if word in MODES:
+            chosen = chosen._replace(mode=MODES[word])
+        elif speed := _SPEED.fullmatch(word):
+            chosen = chosen._replace(speed=voices.checked_speed(float(speed[1].replace(",", "."))))
+        elif word in _STEPS:
+            chosen = chosen._replace(speed=voices.checked_speed(round(chosen.speed + _STEPS[word], 2)))
+        elif word == "reset":
+            chosen = Preferences()
+        elif word in _KINDS:
+            now = chosen.voice or settings[voices.TTS_VOICE]
+            fitting = [name for name in voices.installed(settings) if re.match(_KINDS[word], name)]
+            nearest = max(fitting, key=lambda name: (name[:1] == now[:1], name[1:2] == now[1:2]), default=word)
+            chosen = chosen._replace(voice=voices.find_voice(nearest, voices.installed(settings)))
+        elif word not in ("", "speed", "voice", "a", "accent", "english"):
+            chosen = chosen._replace(voice=voices.find_voice(word, voices.installed(settings)))
+    return chosen
+
+
+def choose(tx: Tx, chosen: Preferences) -> None:
+    preferences.save(tx, chosen)
+    tx.remember(notes.TROUBLE, "")
+
+
+def describe(chosen: Preferences, name: str, trouble: str = "", *, with_help: bool = False) -> Markdown:
     when = {
         "always": phrase("I speak every reply."),
         "matching": phrase("I answer voice with voice."),

@@ -1,0 +1,177 @@
+"""What the list tools do. A result is outside content only if it quotes an item or a name that is."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Sequence
+from typing import Any
+
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import phrase, shorten, some
+from brain.core.base.translatable import Translatable
+from brain.core.safety import invisible
+from brain.core.tools.changes.runs import lock
+from brain.core.tools.context import Context
+from brain.core.tools.tool import Result
+from brain.toolkit.lists.checklist import Edit, Item, text_of, words
+from brain.toolkit.lists.shelf import Kept, Shelf
+
+SOURCE = "a list"
+MOST_QUOTED = 30
+_EVERYTHING = {words(text) for text in ("all", "everything", "all items", "*")}
+_THE_TICKED = {words(text) for text in ("ticked", "ticked off", "done", "checked")}
+
+
+async def add(context: Context, name: str, written: Sequence[str]) -> Result:
+    name, texts = invisible.removed(name), _tidied(written)
+    async with _shelf(context) as shelf:
+        if len(found := await _find(context, shelf, name)) > 1:
+            return _which(found, "Nothing was added, because there are several lists")
+        kept = found[0] if found else await context.journal.step(shelf.with_origin, shelf.new(name))
+        have = {words(item.text): item for item in sorted(kept.content.items, key=lambda item: not item.ticked)}
+        there = [text for text in texts if (item := have.get(words(text))) and not item.ticked]
+        added = [text for text in texts if text not in there]
+        already = f" Already on it: {', '.join(there)}." if there else ""
+        if not added:
+            return Result(f'The list "{kept.title}" is unchanged.{already}', outside=_source(kept))
+        edits = kept.content.tick([have[words(text)] for text in added if words(text) in have], ticked=False)
+        edits += kept.content.add([text for text in added if words(text) not in have])
+        if not context.conversation.outside:
+            kept.vouch_for(*added, *([] if found else [kept.title]))
+        undo = await _save(context, shelf, kept, edits) | {"new": not found}
+    # The model's own name for it spares a mark, since the file's may be outside content.
+    title = kept.title if kept.is_clean(kept.title) else name
+    text = f'Added to the {"" if found else "new "}list "{title}": {", ".join(added)}.{already} {_left(kept)}'
+    return Result(text, notice=phrase("Added to {name}: {items}", name=title, items=_brief(added)), undo=undo)
+
+
+async def remove(context: Context, name: str, written: Sequence[str], tick: bool) -> Result:
+    texts = _tidied(written)
+    async with _shelf(context) as shelf:
+        found = await _find(context, shelf, name, or_longer=True)
+        holding = [kept for kept in found if any(_named(context, kept, text) for text in texts)]
+        if len(found := holding or found) != 1:
+            return await _not_one(context, shelf, found)
+        (kept,) = found
+        chosen: dict[Item, None] = {}
+        quoted, unclear = [], []
+        for text in texts:
+            matches = _named(context, kept, text)
+            if len({words(item.text) for item in matches}) == 1:
+                chosen |= dict.fromkeys(matches)
+                quoted.append(matches[0].text)
+            elif words(text) in _EVERYTHING | _THE_TICKED:
+                items = [item for item in kept.content.items if item.ticked or words(text) in _EVERYTHING]
+                chosen |= dict.fromkeys(items)
+                quoted += [item.text for item in items]
+            else:
+                unclear.append(text)
+        edits = kept.content.tick([*chosen]) if tick else kept.content.remove([*chosen])
+        undo = await _save(context, shelf, kept, edits) if chosen else None
+    lines, notice, rest = [], "", []
+    if chosen:
+        lines.append(f'{"Ticked off on" if tick else "Removed from"} the list "{kept.title}": {_many(quoted)}.')
+        notice = (
+            phrase("Ticked off on {name}: {items}", name=kept.title, items=_brief(quoted))
+            if tick
+            else phrase("Removed from {name}: {items}", name=kept.title, items=_brief(quoted))
+        )
+    if unclear:
+        rest = [item.text for item in kept.content.items if not item.ticked]
+        lines.append(f'No single item is "{", ".join(unclear)}". The list "{kept.title}" has: {_many(rest)}.')
+    # What the model named to the letter is no news to it.
+    outside = _source(kept, *(text for text in [*quoted, *rest] if text not in texts))
+    return Result(" ".join([*lines, _left(kept)]), outside=outside, notice=notice, undo=undo, failed=not chosen)
+
+
+async def show(context: Context, name: str) -> Result:
+    shelf = Shelf(context.paths)
+    if len(found := await _find(context, shelf, name, or_longer=True)) != 1:
+        return await _not_one(context, shelf, found, failed=False)
+    (kept,) = found
+    left = [item.text for item in kept.content.items if not item.ticked]
+    outside = _source(kept, *left)
+    # What is done with need not mark the conversation.
+    ticked = [item.text for item in kept.content.items if item.ticked and (outside or kept.is_clean(item.text))]
+    lines = [f'The list "{kept.title}" has{":" if left else " nothing left on it."}', *(f"- {text}" for text in left)]
+    return Result("\n".join([*lines, *([f"Already ticked off: {_many(ticked)}."] if ticked else [])]), outside=outside)
+
+
+async def take_back(context: Context, undo: dict[str, Any]) -> None:
+    async with _shelf(context) as shelf:
+        kept = await asyncio.to_thread(shelf.read, context.paths.start / undo["file"])
+        await context.journal.step(shelf.with_origin, kept)
+        if not kept.content.take_back(undo["edits"]):
+            raise Problem(Translatable("That item has been changed since."))
+        if undo.get("new") and kept.content.lines == [f"# {kept.title}", ""]:
+            kept.path.unlink()
+            with contextlib.suppress(OSError):  # An empty folder would mark whoever lists files/.
+                shelf.folder.rmdir()
+        else:
+            await _save(context, shelf, kept, [])
+
+
+@contextlib.asynccontextmanager
+async def _shelf(context: Context) -> AsyncIterator[Shelf]:
+    """Two conversations that change lists take turns, so that neither's change is lost."""
+    shelf = Shelf(context.paths)
+    async with lock(shelf.folder):
+        yield shelf
+
+
+async def _find(context: Context, shelf: Shelf, name: str, *, or_longer: bool = False) -> list[Kept]:
+    found = await asyncio.to_thread(shelf.find, name, or_longer=or_longer)
+    return await context.journal.step(lambda tx: [shelf.with_origin(tx, kept) for kept in found])
+
+
+async def _save(context: Context, shelf: Shelf, kept: Kept, edits: list[Edit]) -> dict[str, Any]:
+    await asyncio.to_thread(shelf.write, kept)
+    await context.journal.step(shelf.note_origin, kept)
+    return {"file": str(kept.path.relative_to(context.paths.start)), "edits": edits}
+
+
+def _tidied(written: Sequence[str]) -> list[str]:
+    texts = (text_of(" ".join(invisible.removed(text).split())) for text in written)
+    if not (unique := {words(text): text for text in texts if text.strip("-*_ ")}):
+        raise Problem('Name at least one item, as in {"name": "shopping", "items": ["milk"]}.')
+    return list(unique.values())
+
+
+def _named(context: Context, kept: Kept, text: str) -> list[Item]:
+    """Those of that name, or else those that have its words. Masked, or a match would confirm a guess at a secret."""
+    wanted = words(text.removeprefix("the "))
+    items = [(item, words(context.secrets.mask(item.text))) for item in kept.content.items]
+    same = [item for item, has in items if has in (wanted, words(text))]
+    if same or wanted in _EVERYTHING | _THE_TICKED:
+        return same
+    return [item for item, has in items if not item.ticked and set(has) >= set(wanted)]
+
+
+async def _not_one(context: Context, shelf: Shelf, found: list[Kept], *, failed: bool = True) -> Result:
+    if found:
+        return _which(found, "There are several lists", failed=failed)
+    if others := await _find(context, shelf, ""):
+        return _which(others, "There is no list of that name. The lists are", failed=failed)
+    return Result("There are no lists yet. list_add starts one.", failed=failed)
+
+
+def _which(found: list[Kept], why: str, *, failed: bool = True) -> Result:
+    text = f"{why}: {_many([kept.title for kept in found])}. Call again with one of these names."
+    return Result(text, outside=next(filter(None, map(_source, found)), ""), failed=failed)
+
+
+def _source(kept: Kept, *quoted: str) -> str:
+    return "" if kept.is_clean(kept.title, *quoted) else SOURCE
+
+
+def _left(kept: Kept) -> str:
+    count = sum(not item.ticked for item in kept.content.items)
+    return f"It now has {count} item{'s' * (count != 1)}."
+
+
+def _many(texts: Sequence[str]) -> str:
+    return some(texts, MOST_QUOTED) or "nothing"
+
+
+def _brief(texts: Sequence[str]) -> str:
+    shown = ", ".join(shorten(invisible.spelled_out(text), 60) for text in texts[:5])
+    return f"{shown} (+{len(texts) - 5})" if len(texts) > 5 else shown
