@@ -69,5 +69,5 @@ async def _changing(context: Context, name: str, value: str) -> Need:
 async def _taking_back(context: Context, undo: dict[str, str]) -> None:
     choice = CHOICES[undo["name"]]
     if await choice.saved(context) != undo["after"]:
-        raise Problem(Translatable("That setting has been changed since."))
+        raise Problem(Translatable("That setting has been changed again since."))
     await choice.restore(context, undo["before"])

@@ -33,5 +33,6 @@ async def test_the_wheel_is_whole_and_works(stopped, tmp_path):
     chat = stopped.chat()
     assert "42" in await chat.use("shell_exec", command="echo $((6 * 7))")
     assert "1 pages" in await chat.use("pdf_create", output="a.pdf", markdown="# Hello")
+    assert "/connect google" in await chat.use("manual_search", query="connect my Gmail")
     # Every built-in skill can be read with the declared dependencies alone.
     assert "not loaded" not in stopped.log()

@@ -98,10 +98,10 @@ async def show(context: Context, name: str) -> Result:
 
 async def take_back(context: Context, undo: dict[str, Any]) -> None:
     async with _shelf(context) as shelf:
-        kept = await asyncio.to_thread(shelf.read, context.paths.start / undo["file"])
-        await context.journal.step(shelf.with_origin, kept)
-        if not kept.content.take_back(undo["edits"]):
-            raise Problem(Translatable("That item has been changed since."))
+        path = context.paths.start / undo["file"]
+        kept = await asyncio.to_thread(shelf.read, path) if path.is_file() and not path.is_symlink() else None
+        if not (kept and (await context.journal.step(shelf.with_origin, kept)).content.take_back(undo["edits"])):
+            raise Problem(Translatable("That list has been changed again since."))
         if undo.get("new") and kept.content.lines == [f"# {kept.title}", ""]:
             kept.path.unlink()
             with contextlib.suppress(OSError):  # An empty folder would mark whoever lists files/.

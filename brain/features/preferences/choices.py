@@ -140,6 +140,10 @@ def _own_language(said: str) -> str:
         ) from None
 
 
+def _own_messages(code: str) -> str:
+    return phrase("My own messages are in Arabic") if code == "ar" else phrase("My own messages are in English")
+
+
 def _heard_language(said: str) -> str:
     from babel import Locale
 
@@ -154,7 +158,7 @@ CHOICES: dict[str, Choice] = {
     # It is free text, which is later taken for the owner's and sent to the weather service unasked.
     "place": InEnv(WEATHER_PLACE, lambda value: phrase("Usual place: {value}", value=value), _place, Effect.LASTING),
     "units": InEnv(WEATHER_UNITS, lambda value: phrase("Units: {value}", value=value), bits=1),
-    "language": InEnv(language.BOT_LANGUAGE, lambda _: phrase("My own messages are in English"), _own_language),
+    "language": InEnv(language.BOT_LANGUAGE, _own_messages, _own_language),
     "voice": Voice(),
     "hearing": InEnv(
         STT_LANGUAGE, lambda value: phrase("Language of voice notes: {value}", value=value or "auto"), _heard_language
