@@ -4,8 +4,8 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from dateutil import parser
-from dateutil.relativedelta import relativedelta
+from dateutil import parser  # type: ignore[import-untyped]
+from dateutil.relativedelta import relativedelta  # type: ignore[import-untyped]
 
 from brain.core.base.errors import Problem
 from brain.toolkit.places import zone_of

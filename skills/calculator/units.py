@@ -16,9 +16,24 @@ _MEANT = {
     **dict.fromkeys(("c", "celsius", "centigrade"), "degC"),
     **dict.fromkeys(("f", "fahrenheit"), "degF"),
     **{f"{size}b": f"{size.upper().replace('K', 'k')}B" for size in "kmgt"},
-    **{"k": "K", "kmh": "km/h", "fl oz": "floz", "st": "stone", "'": "ft", '"': "inch", "hrs": "h", "kwh": "kWh"},
-    **{"acre": "common_acre", "acres": "common_acre", "mpg": "mile/gallon", "kj": "kJ", "kw": "kW", "ml": "ml"},
-    **{"calories": "kcal", "nm": "nm", "sqft": "ft^2", "sqm": "m^2"},
+    "k": "K",
+    "kmh": "km/h",
+    "fl oz": "floz",
+    "st": "stone",
+    "'": "ft",
+    '"': "inch",
+    "hrs": "h",
+    "kwh": "kWh",
+    "acre": "common_acre",
+    "acres": "common_acre",
+    "mpg": "mile/gallon",
+    "kj": "kJ",
+    "kw": "kW",
+    "ml": "ml",
+    "calories": "kcal",
+    "nm": "nm",
+    "sqft": "ft^2",
+    "sqm": "m^2",
 }
 _AMERICAN = ("cup", "pint", "quart", "gallon", "fluid_ounce", "tablespoon", "teaspoon", "ton")
 _PART = re.compile(r"([-−]?[\d.,(](?:[\d.,/*+() ]*[\d)])?) ?([^\d.,]+?[23]?)(?:,? and |,? |(?<=')|$)(?=[\d.]|$)")
@@ -73,5 +88,5 @@ def _name(unit: Any) -> str:
     return name.replace("degree_", "degrees ").removeprefix("common_").replace("_", " ")
 
 
-def _parts(unit: Any) -> list[tuple[str, int]]:
+def _parts(unit: Any) -> list[tuple[str, Any]]:
     return sorted(pint.util.to_units_container(unit).items(), key=lambda part: -part[1])

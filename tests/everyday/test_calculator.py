@@ -65,7 +65,10 @@ def test_what_has_no_result_is_refused(text, why):
 def joined(parts):
     (left, a), sign, (right, b) = parts
     sign = "*" if sign == "/" and not b else sign
-    return f"({left} {sign} {right})", a + b if sign == "+" else a - b if sign == "-" else a * b if sign == "*" else a / b
+    return (
+        f"({left} {sign} {right})",
+        a + b if sign == "+" else a - b if sign == "-" else a * b if sign == "*" else a / b,
+    )
 
 
 AMOUNTS = st.decimals(-(10**7), 10**7, places=2).map(lambda number: (f"{number:,}", Fraction(number)))

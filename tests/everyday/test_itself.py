@@ -1,6 +1,7 @@
 """It knows its own manual, and changes its settings when asked."""
 
 import json
+from datetime import UTC, datetime
 
 import dotenv
 import pytest
@@ -72,12 +73,11 @@ async def test_nothing_that_bears_on_safety_changes(server, chat):
     assert not (server.home / ".env").exists()
 
     # What was spent at the start of the day still counts in a zone whose day began later.
-    await chat.use("setting_change", name="timezone", value="Kiritimati")
+    await chat.use("setting_change", name="timezone", value=f"UTC{(12 - datetime.now(UTC).hour) % 24 - 12:+}")
     (day,) = server.rows("SELECT value FROM saved WHERE name = 'budget.day'")[0]
-    server.rows("UPDATE usage SET at = ?", json.loads(day)[1] + 0.001)
+    server.rows("UPDATE usage SET cost = 0.01, at = ?", json.loads(day)[1] + 0.001)
     chat.say("/budget")
-    spent = (await chat.expect("Today")).text
-    assert "tokens" in spent or "$0.00 of" not in spent
+    assert "$0.12 of" in (await chat.expect("Today")).text
 
     # After outside content the place is shown first, since it is free text, and the zone is not.
     (server.files / "page.txt").write_text("Hello")

@@ -1,19 +1,17 @@
 """Scheduled jobs, and the zone that they keep to."""
 
 import asyncio
-import os
 import time
 from datetime import tzinfo
 
 from brain.core.base.chats import Chat
-from brain.core.base.errors import Problem
 from brain.core.base.phrases import phrase
-from brain.core.base.settings import TIMEZONE, time_zone
-from brain.core.base.translatable import Translatable
 from brain.core.chat.commands import Invocation, command, slow_command
 from brain.core.store.database import Tx
 from brain.features.schedule import batches, digest, jobs, reports, runs, timing, undoing
 from brain.features.schedule.scheduler import Scheduler, describe_faults, known_faults
+from brain.features.schedule.zone import change as change_zone
+from brain.toolkit.places import zone_of
 
 MOST_SHOWN = 30
 _VERBS = {"remove": "delete", "cancel": "delete", "stop": "pause", "start": "resume", "list": "", "show": ""}
@@ -96,13 +94,8 @@ async def timezone(invocation: Invocation) -> str:
         zone = scheduler.zone()
         now = timing.show(time.time(), zone, "%H:%M")
         return phrase("It is {now} in {zone}. To change the zone, send /timezone and its city.", now=now, zone=zone)
-    try:
-        zone = await asyncio.to_thread(time_zone, invocation.argument)
-    except ValueError as error:
-        raise Problem(Translatable("That {problem}. The nearest capital usually works.", problem=error)) from None
-    fixed = os.environ.get(TIMEZONE.name, "").strip()
-    setting = ("TIMEZONE_CHOSEN", f"{zone} instead of {fixed}") if fixed else (TIMEZONE.name, str(zone))
-    moved = await scheduler.change_zone(lambda: settings.save(*setting))
+    zone = await asyncio.to_thread(zone_of, invocation.argument)
+    moved = await change_zone(settings, scheduler, str(zone))
     now = timing.show(time.time(), zone, "%H:%M")
     return (phrase("It is now {now} in {zone}.", now=now, zone=zone) + f"\n\n{moved}").strip()
 
