@@ -89,4 +89,5 @@ def _name(unit: Any) -> str:
 
 
 def _parts(unit: Any) -> list[tuple[str, Any]]:
-    return sorted(pint.util.to_units_container(unit).items(), key=lambda part: -part[1])
+    powers: Any = pint.util.to_units_container(unit)
+    return sorted(powers.items(), key=lambda part: -part[1])

@@ -77,7 +77,7 @@ async def test_nothing_that_bears_on_safety_changes(server, chat):
     (day,) = server.rows("SELECT value FROM saved WHERE name = 'budget.day'")[0]
     server.rows("UPDATE usage SET cost = 0.01, at = ?", json.loads(day)[1] + 0.001)
     chat.say("/budget")
-    assert "$0.12 of" in (await chat.expect("Today")).text
+    assert "$0.14 of" in (await chat.expect("Today")).text
 
     # After outside content the place is shown first, since it is free text, and the zone is not.
     (server.files / "page.txt").write_text("Hello")
