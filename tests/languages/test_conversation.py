@@ -89,7 +89,7 @@ async def test_errors_are_in_arabic(server, chat, arabic):
     await chat.expect(f"لا توجد مهمة «99». لعرض المهام وأرقامها: {MARK}/jobs")
 
     chat.say("/timezone Atlantis")
-    await chat.expect("يجب أن تكون منطقة زمنية")
+    await chat.expect("لا أعرف منطقة زمنية واحدة")
     chat.say("/usage soon")
     await chat.expect("ليست «soon» فترة.")
 
