@@ -28,7 +28,7 @@ from brain.core.store.database import Journal, Tx
 from brain.core.store.turns import Call, Turn, TurnOver
 from brain.core.tools.changes import rows as changes
 from brain.core.tools.context import Contexts
-from brain.core.turns import calls, control, filtering, instructions, outages, receipts
+from brain.core.turns import calls, control, filtering, instructions, outages, receipts, replies
 from brain.core.turns.assembly import Assembly, NextRequest
 from brain.core.turns.choice import chosen_model
 from brain.core.turns.compaction import Compactor
@@ -150,10 +150,11 @@ class Loop:
             turns.pause(tx, turn.id)
             return None
         turns.append_results(tx, turn)
+        if latest and not latest[0].is_late:
+            replies.say_aside(tx, conversation, turn, calls_are_done=True)
         if entries and (late := turns.take_late_calls(tx, turn)):
             return Step(conversation, turn, model, calls=late)
-        if not entries and _is_closed(tx, turn, latest):
-            control.end_turn(tx, turn, "done")
+        if not entries and _is_closed(tx, turn, latest) and replies.close(tx, turn):
             return None
         if not entries and abs(tx.believed - turn.clocked_at) > instructions.STALE_SECONDS:
             with contextlib.suppress(Problem):
@@ -245,23 +246,25 @@ def _record_response(tx: Tx, step: Step, upcoming: NextRequest, attempts: list[A
     outages.answered(tx, turn, step.model.name)
     text = tx.mask(message.text).strip()
     if text or message.calls:
-        history.append(tx, turn.conversation, turn.id, message)
         filtering.accepted(tx, step.conversation)
-    for call in message.calls:
-        turns.add_call(tx, turn.id, call)
     conversation = conversations.get(tx, turn.conversation)
     if not message.calls:
         _conclude(tx, conversation, turn, text, response)
-    elif text and conversation.kind == "chat":
-        outbox.add(tx, conversation.chat, text, conversation=conversation.id, turn=turn.id)
+        return
+    history.append(tx, turn.conversation, turn.id, message)
+    for call in message.calls:
+        turns.add_call(tx, turn.id, call)
+    replies.say_aside(tx, conversation, turn, calls_are_done=False)
 
 
 def _conclude(tx: Tx, conversation: Conversation, turn: Turn, text: str, response: Response) -> None:
+    cut = ""
     if response.ending == "length":
         cut = phrase("(The model reached its length limit here. Ask me to continue.)")
-        control.end_turn(tx, turn, "done", f"{text}\n\n{cut}".strip())
-    elif text or (response.ending == "done" and _last_call_answered(tx, turn)):
-        control.end_turn(tx, turn, "done", text)
+    if text:
+        replies.give(tx, turn, response.message, f"{text}\n\n{cut}".strip())
+    elif cut or (response.ending == "done" and _last_call_answered(tx, turn)):
+        control.end_turn(tx, turn, "done", cut)
     elif response.ending == "refusal":
         filtering.refused(tx, turn, phrase("The model declined to answer that."))
     elif (last := history.latest(tx, conversation.id)) and instructions.EMPTY in last.parts:

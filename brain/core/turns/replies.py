@@ -63,9 +63,8 @@ def say_aside(tx: Tx, conversation: Conversation, turn: Turn, *, calls_are_done:
     """Words beside calls go out at once, unless only those calls could make them true."""
     if conversation.kind != "chat" or not (text := _latest_words(tx, turn)):
         return
-    if calls_are_done and any(
-        item.text == text for item in outbox.items(tx, conversation=conversation.id, turn=turn.id)
-    ):
+    said = outbox.items(tx, conversation=conversation.id, turn=turn.id) if calls_are_done else []
+    if any(tx.mask(item.text) == text for item in said):
         return
     if (true := true_part(tx, turn, text)) == text or (true and calls_are_done):
         outbox.add(tx, conversation.chat, true, conversation=conversation.id, turn=turn.id)
