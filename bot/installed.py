@@ -9,6 +9,7 @@ from brain.core.store.tables import Table
 from brain.features.access.feature import Access
 from brain.features.agents.feature import Agents
 from brain.features.approvals.feature import Approvals
+from brain.features.attachments.feature import AttachedFiles
 from brain.features.basics.feature import Basics
 from brain.features.connections.feature import Connections
 from brain.features.conversations.feature import Conversations
@@ -65,6 +66,7 @@ FEATURES: tuple[type[Feature], ...] = (
     Spending,
     Voice,  # after Scheduling, which delivers a job's result
     Sight,
+    AttachedFiles,
     OwnSkills,
     Mcp,
     Countdowns,

@@ -46,11 +46,13 @@ class Upload(NamedTuple):
     conversation: int
     path: Path
 
+    @property
+    def label(self) -> str:
+        return f"[Attached {self.attachment.kind}, {self.path.stat().st_size:,} bytes: {self.path} ]"
+
     def as_file(self) -> Reading:
         """The model is given the path, and reads the file when it needs to."""
-        size = self.path.stat().st_size
-        note = Note(f"[Attached {self.attachment.kind}, {size:,} bytes: {self.path} ]")
-        return Reading(parts=(note,), outside=f"the file {self.attachment.name or self.path.name}")
+        return Reading(parts=(Note(self.label),), outside=f"the file {self.attachment.name or self.path.name}")
 
 
 Reader = Callable[[Upload], Awaitable[Reading]]
