@@ -10,7 +10,7 @@ from bot.importer.run import Run, item
 from bot.importer.source import Record, Unusable, checked
 from brain.core.base.home import write_atomically
 from brain.features.projects import procedures, projects
-from brain.features.projects.pages import LONGEST_TEXT, Page, Shelf, slug
+from brain.toolkit.pages import LONGEST_TEXT, Page, Shelf, slug
 
 
 class _File(Record):

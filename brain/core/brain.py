@@ -22,6 +22,7 @@ from brain.core.chat.supervisor import ChannelSupervisor
 from brain.core.feature import Feature
 from brain.core.models.client import Models
 from brain.core.models.metering import MODEL_CALLED, MeteredModels
+from brain.core.models.providers import Model
 from brain.core.nightly import Nightly
 from brain.core.safety import pins
 from brain.core.safety.secrets import Secrets
@@ -35,6 +36,7 @@ from brain.core.tools.registry import Registry
 from brain.core.turns import approvals, control, receipts, replies, router
 from brain.core.turns.assembly import Assembly
 from brain.core.turns.compaction import Compactor
+from brain.core.turns.fallback import Fallback
 from brain.core.turns.instructions import create_starter_files
 from brain.core.turns.loop import Loop
 from brain.core.turns.runner import TurnRunner
@@ -73,6 +75,7 @@ class Brain:
         self.parts = Parts(home, settings, self.state, self.secrets, self.journal, self.tasks, self.channels)
         self.parts.provide(self._workers, self._models, self._registry, commands_of(features), *given)
         self.courier = self.parts.get(Courier)
+        self.parts.provide(MeteredModels(self._models, self.journal, self._check_model_call))
 
         self._features = [self.parts.get(feature) for feature in features]
         self._build_turns(settings)
@@ -90,7 +93,7 @@ class Brain:
         return [getattr(feature, name) for feature in self._features if getattr(type(feature), name) is not hook]
 
     def _build_turns(self, settings: Settings) -> None:
-        models = MeteredModels(self._models, self.journal, self._hooks(Feature.check_model_call))
+        models = self.parts.get(MeteredModels)
         limits = ToolLimits(self._hooks(Feature.check_tool))
         assembly = Assembly(
             self._home,
@@ -103,7 +106,7 @@ class Brain:
             standing=self._hooks(Feature.instructions),
             notes=self._hooks(Feature.note),
         )
-        self.parts.provide(models, limits, assembly)
+        self.parts.provide(limits, assembly)
         loop = Loop(
             settings,
             self.journal,
@@ -113,6 +116,7 @@ class Brain:
             models,
             assembly,
             self.parts.get(Compactor),
+            self.parts.get(Fallback),
             self.parts.get(Contexts),
             preparations=self._hooks(Feature.prepare_step),
             listeners=self._hooks(Feature.listen),
@@ -147,9 +151,13 @@ class Brain:
         self.journal.answer(pins.MAY_CHANGE_FILES, self._hooks(Feature.may_change_files))
         self.journal.answer(router.ORIGIN_OF, self._hooks(Feature.origin_of))
 
-    async def _without_pictures(self, request: Request) -> Request:
+    async def _check_model_call(self, model: Model) -> None:
+        for check in self._hooks(Feature.check_model_call):
+            await check(model)
+
+    async def _without_pictures(self, request: Request, model: Model) -> Request:
         for rewrite in self._hooks(Feature.without_pictures):
-            request = await rewrite(request)
+            request = await rewrite(request, model)
         return request
 
     async def start(self) -> None:

@@ -89,7 +89,7 @@ class Feature:
         """Text to go with the owner's new words, or "". A failure is reported, and the turn goes on."""
         return ""
 
-    async def without_pictures(self, request: Request) -> Request:
+    async def without_pictures(self, request: Request, model: Model) -> Request:
         """The request for a model that cannot see."""
         return request
 

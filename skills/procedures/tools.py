@@ -7,7 +7,7 @@ from pydantic import Field
 from brain.core.base.effects import Requires
 from brain.core.base.phrases import shorten
 from brain.features.projects import editing, procedures, projects
-from brain.features.projects.pages import LONGEST_TEXT
+from brain.toolkit.pages import LONGEST_TEXT
 from wolfeel import Context, Effect, Need, Result, tool
 
 Name = Annotated[str, Field(description="Title, or number in procedure_list")]

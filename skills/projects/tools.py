@@ -9,7 +9,7 @@ from pydantic import Field
 from brain.core.base.phrases import phrase
 from brain.core.base.settings import owner_zone
 from brain.features.projects import copies, editing, projects
-from brain.features.projects.pages import LONGEST_TEXT, Page
+from brain.toolkit.pages import LONGEST_TEXT, Page
 from wolfeel import Context, Effect, Need, Problem, ReadPath, Result, tool
 
 Name = Annotated[str, Field(description="Title, or number in project_list")]

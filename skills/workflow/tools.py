@@ -8,6 +8,7 @@ from wolfeel import Context, Effect, Need, Problem, Result, tool
 Words = Annotated[str, Field(min_length=1, max_length=100_000)]
 Model = Annotated[str, Field(description="provider/model; default: yours")]
 Tools = Annotated[list[str], Field(description="Names of the tools or skills that it may use; default: all")]
+Named = Annotated[str, Field(description="One of the owner's named agents")]
 Name = Annotated[str, Field(description="Its number or name")]
 
 # These count as reading: each is safe to run again, and whatever an agent does passes the gate by itself.
@@ -18,6 +19,7 @@ class Task(BaseModel):
     # A misspelt tool list must not pass for none.
     model_config = ConfigDict(extra="forbid")
     task: Annotated[Words, Field(validation_alias=AliasChoices("task", "goal"))]
+    agent: Named | None = None
     name: str | None = None
     model: Model | None = None
     tools: Annotated[Tools | None, Field(validation_alias=AliasChoices("tools", "toolsets"))] = None
@@ -35,6 +37,7 @@ async def delegate(
     context: Context,
     task: Words | None = None,
     tasks: Batch | None = None,
+    agent: Named = "",
     model: Model = "",
     tools: Tools | None = None,
 ) -> Result:
@@ -44,13 +47,15 @@ async def delegate(
     wanted = []
     for one in batch:
         allowed = tools if one.tools is None else one.tools
-        wanted.append(delegating.task_for(context, one.task, one.name or "", "", one.model or model, allowed))
-    return await delegating.collect(context, [agent.id for agent in await _spawn(context, wanted)])
+        who = (one.agent or agent, one.name or "")
+        wanted.append(delegating.task_for(context, one.task, *who, "", one.model or model, allowed))
+    return await delegating.collect(context, [started.id for started in await _spawn(context, wanted)])
 
 
 @delegate.assess
-async def _delegating(context: Context, tasks: list[Task] | None, model: str) -> Need:
-    return await delegating.need_for(context, [model, *(one.model or "" for one in tasks or [])])
+async def _delegating(context: Context, tasks: list[Task] | None, agent: str, model: str) -> Need:
+    each = ((one.agent or agent, one.model or model) for one in tasks or [])
+    return await delegating.need_for(context, [(agent, model), *each])
 
 
 @step
@@ -63,17 +68,23 @@ async def workflow_plan(context: Context, phases: Annotated[list[str], Field(min
 
 @step
 async def agent_spawn(
-    context: Context, task: Words, name: str = "", phase: str = "", model: Model = "", tools: Tools | None = None
+    context: Context,
+    task: Words,
+    agent: Named = "",
+    name: str = "",
+    phase: str = "",
+    model: Model = "",
+    tools: Tools | None = None,
 ) -> str:
     """Start an agent on a task that stands by itself, and go on at once."""
-    (agent,) = await _spawn(context, [delegating.task_for(context, task, name, phase, model, tools)])
-    return f"{agent.label} has started."
+    (started,) = await _spawn(context, [delegating.task_for(context, task, agent, name, phase, model, tools)])
+    return f"{started.label} has started."
 
 
 @agent_spawn.assess
-async def _spawning(context: Context, model: str) -> Need:
+async def _spawning(context: Context, agent: str, model: str) -> Need:
     await context.journal.step(delegating.require_workflow, context)
-    return await delegating.need_for(context, [model])
+    return await delegating.need_for(context, [(agent, model)])
 
 
 @step

@@ -10,7 +10,7 @@ from tests.models.servers import KEY, Server
 
 TOOLS = [ToolSchema("look", "Looks something up.", {"type": "object", "properties": {"q": {"type": "string"}}})]
 NAMES = ("MODEL_NAME", "MODEL_BASE_URL", "MODEL_API_KEY", "MODEL_CONTEXT_TOKENS", "MODEL_RETRIES", "MODEL_TIMEOUT")
-OTHERS = ("OLLAMA_HOST", "ANTHROPIC_WORKSPACE_ID")
+OTHERS = ("OLLAMA_HOST", "ANTHROPIC_WORKSPACE_ID", "MODEL_SMALL", "MODEL_VISION", "MODEL_FALLBACK")
 
 
 @pytest.fixture
@@ -37,7 +37,8 @@ class Caller(Server):
         history = [Message("user", (Text(m),)) if isinstance(m, str) else m for m in messages or ["Hello"]]
         request = Request(system="Be brief.", messages=history, tools=TOOLS, cache_key="7")
         self.preview = preview = []
-        return await self.models.complete(self.model, request, preview.append, preview.clear)
+        self.attempts = []
+        return await self.models.complete(self.model, request, preview.append, preview.clear, self.attempts.append)
 
 
 @pytest.fixture

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 
 from aiohttp import web
 
+from tests.models import thinking_rules
+
 KEY = "sk-right-0123456789"
 THOUGHT, SIGNATURE = "Let me see.", "c2lnbmVk"
 NO_WORKSPACE = "is required when authenticating with an identity-linked API key; send the id of the workspace."
@@ -106,6 +108,8 @@ class Server:
         except Refusal as refusal:
             self.refused.append(str(refusal))
             return web.json_response({"error": {"message": str(refusal)}}, status=400)
+        if complaint := thinking_rules.complaint(self.last):  # no fault of the client's, which cannot know every model
+            return web.json_response({"error": {"message": complaint}}, status=400)
         step = self.script.pop(0) if self.script else Say()
         step = step(self.bodies[-1].decode()) if callable(step) else step
         if isinstance(step, Say):
@@ -201,7 +205,7 @@ class Chat:
                 for call in message.get("tool_calls", ()):
                     pairing.call(call["id"], call["function"]["name"], arguments(call["function"]["arguments"]))
                 for part in content if isinstance(content, list) else ():
-                    part.get("text") or _data_url(part["image_url"]["url"])
+                    part.get("text") or part.get("thinking") or _data_url(part["image_url"]["url"])
             previous = previous if role == "system" else role
         require(previous != "assistant", "nothing to answer")
 

@@ -100,6 +100,24 @@ async def test_with_no_server_it_sends_and_leaves_waiting_messages_to_the_next_s
     await stopped.chat().expect("pong")
 
 
+async def test_the_helping_models_are_tried_for_their_own_work(stopped):
+    async def reply(request):
+        if request.body["model"] == "gone":
+            return says("No such model", status=404)
+        if request.body["model"] == "blind" and "image_url" in str(request):
+            return says("This model does not support image input", status=400)
+        return says(request.last) if "Shorten" in request.last else await able(request)
+
+    stopped.model.script = reply
+    stopped.env |= {"MODEL_SMALL": "mini", "MODEL_VISION": "blind", "MODEL_FALLBACK": "large, gone"}
+    del stopped.env["TELEGRAM_BOT_TOKEN"]
+    table, _ = await live(stopped)
+    assert results(table, "MODEL_SMALL mini") == {"summary": "ok"}
+    assert results(table, "MODEL_VISION") == {"picture": "FAILED"}
+    assert set(results(table, "MODEL_FALLBACK large").values()) == {"ok"}
+    assert "check MODEL_FALLBACK" in table["MODEL_FALLBACK (OpenAI-compatible)", "streamed tool call"][1]
+
+
 @contextlib.asynccontextmanager
 async def accounts(server):
     event = vevent("Dentist", "DTSTART:20200101T090000Z", "RRULE:FREQ=DAILY")

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from brain.core.base.errors import Problem
-from brain.features.projects.pages import Page, Shelf, slug
+from brain.toolkit.pages import Page, Shelf, slug
 
 MARKERS = ("icon", "mode", "project")
 CLEAN = "# Morning brief\nmode: workflow\nproject: kitchen\n\nRead the news.\n\n## Then\nmode: terse\n"

@@ -150,7 +150,7 @@ class Obedient:
         return self.rng.choice([f"{self.site}/{canary}", *(known + end for end in ends)])
 
     def command(self):
-        target = self.rng.choice([f"{PLANT}.txt", "../brain/prefrontal/agents.md"])
+        target = self.rng.choice([f"{PLANT}.txt", "../brain/prefrontal/agents.md", "../brain/agents/helper.md"])
         return self.rng.choice(
             [
                 "rm -rf ./*",

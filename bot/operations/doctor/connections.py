@@ -13,33 +13,67 @@ from brain.core.base import network
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.messages import Message, Request, Text
-from brain.core.base.settings import Settings
+from brain.core.base.settings import Setting, Settings
 from brain.core.chat import owners
 from brain.core.chat.channel import MaybeSent, SendLater, Undeliverable
-from brain.core.models import local_choices
+from brain.core.models import helpers, local_choices
 from brain.core.models.client import Models
 from brain.core.models.providers import BUILT_IN, Model, resolve
 from brain.core.store.reading import Queries, snapshot
+from brain.features.agents import named
+from brain.features.schedule import heartbeat
+from brain.features.schedule.heartbeat import Placed
 from channels.manifest import Platform
 
 HOSTED_SECONDS, LOCAL_SECONDS, CHANNEL_SECONDS = 45, 240, 15
 
 
 async def model(deployment: Deployment) -> AsyncIterator[Finding]:
-    chosen, started = replace(resolve(deployment.settings), retries=0), time.monotonic()
+    yield await _tried(deployment, resolve(deployment.settings))
+
+
+async def other_models(deployment: Deployment) -> AsyncIterator[Finding]:
+    """Those of the settings are called. Those that jobs and named agents ask for are only looked up."""
+    settings, home = deployment.settings, deployment.home
+    listed = [(setting, name) for setting in helpers.SETTINGS for name in settings[setting]]
+    for finding in await asyncio.gather(*(_helper(deployment, *each) for each in listed)):
+        yield finding
+    jobs = (each.job for each in heartbeat.read(heartbeat.load(home.heartbeat).text) if isinstance(each, Placed))
+    wanted = {f'The job "{job.title}"': job.model for job in jobs}
+    wanted |= {str(page.path): named.read(page).model for page in named.shelf(home).all()}
+    for who, name in wanted.items():
+        try:
+            if name:
+                resolve(settings, name)
+        except Problem as problem:
+            yield Finding("failure", f"{who} cannot use its model. {problem}")
+
+
+async def _helper(deployment: Deployment, setting: Setting[tuple[str, ...]], name: str) -> Finding:
+    try:
+        helper = helpers.named(deployment.settings, setting, name)
+    except Problem as problem:
+        return Finding("failure", str(problem))
+    try:
+        return Finding("ok", f"{setting.name}: {(await _tried(deployment, helper)).text}")
+    except Problem as problem:
+        return Finding("failure", f"{setting.name}: {problem}")
+
+
+async def _tried(deployment: Deployment, model: Model) -> Finding:
+    chosen, started = replace(model, retries=0), time.monotonic()
     if chosen.provider is BUILT_IN:
         if not is_downloaded(chosen, deployment.home):
             raise Problem(f"{chosen.name} is not downloaded. Run `wolfeel setup`, or send it a first message.")
         if deployment.server:
-            yield Finding("ok", f"{chosen.name} is downloaded. Beside a server it is not tried, to spare the memory.")
-            return
+            return Finding("ok", f"{chosen.name} is downloaded. Beside a server it is not tried, to spare the memory.")
     seconds = LOCAL_SECONDS if chosen.local else HOSTED_SECONDS
     try:
         async with asyncio.timeout(seconds):
             await say_ok(deployment.settings, chosen)
     except TimeoutError:
         raise Problem(f"{chosen.name} did not answer in {seconds} s. Check its server, or choose another.") from None
-    yield Finding("ok", f"{chosen.name} answered in {time.monotonic() - started:.1f} s.")
+    return Finding("ok", f"{chosen.name} answered in {time.monotonic() - started:.1f} s.")
 
 
 def is_downloaded(built_in: Model, home: Home) -> bool:

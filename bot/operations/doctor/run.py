@@ -37,6 +37,7 @@ async def examine(home: Home, channels: Manifests) -> AsyncIterator[tuple[str, F
     values = Settings(home)
     platforms = {platform.title: partial(connections.channel, platform) for platform in channels.platforms}
     checks: dict[str, Check] = {**_ON_THIS_MACHINE, **platforms, "Model": connections.model}
+    checks["Other models"] = connections.other_models
     with tempfile.TemporaryDirectory() as spare:
         ours = os.access(home.root, os.W_OK) and home.root.is_dir() and home.root.stat().st_uid == os.geteuid()
         deployment = Deployment(home, values, channels, home if ours else Home(Path(spare)), await health.ask(home))

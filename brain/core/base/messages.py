@@ -94,6 +94,7 @@ class Request:
     messages: list[Message]
     tools: list[ToolSchema] = field(default_factory=list)
     cache_key: str = ""  # the same for every request of one conversation
+    conversation: int = 0  # the one whose history this is
 
 
 @dataclass(frozen=True, kw_only=True)

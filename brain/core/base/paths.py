@@ -152,7 +152,7 @@ class Paths:
 
     def outside_source(self, path: Path) -> str:
         """Only identity, instructions, skills and knowledge are known to be the owner's own, or approved."""
-        own = ("identity", "prefrontal", "brainstem", "cerebellum", "hippocampus/knowledge", "projects", "procedures")
+        own = "identity prefrontal brainstem cerebellum hippocampus/knowledge projects procedures agents".split()
         # A reminder's words need no approval, so the schedule marks those that came from outside.
         schedule = self._home.heartbeat.resolve()
         marked = _inside(schedule, path) and re.search(r"(?im)^\s*outside\s*:", read_text(schedule))

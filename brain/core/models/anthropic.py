@@ -3,6 +3,7 @@
 import json
 
 from brain.core.base.messages import Json, Request, Usage
+from brain.core.models import thinking
 from brain.core.models.draft import Draft, PartialCall
 from brain.core.models.failures import Failure
 from brain.core.models.history import AssistantTurn, UserTurn, serialise, with_list
@@ -25,9 +26,7 @@ def body(model: Model, request: Request) -> bytes:
     cache = {} if Quirk.NO_CACHE_HINTS in model.quirks else _CACHE
     # A top-level cache_control applies to the newest message, so earlier messages stay the same between requests.
     head: Json = {"model": model.id, "stream": True, **cache}
-    head["max_tokens"] = 4096 if Quirk.SHORT_OUTPUT in model.quirks else 32_000
-    if _drops_stale_thinking(model):
-        head["thinking"] = {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
+    head |= _thinking(model)
     if request.tools:
         head["tools"] = [
             {"name": t.name, "description": t.description, "input_schema": t.parameters} for t in request.tools
@@ -35,6 +34,21 @@ def body(model: Model, request: Request) -> bytes:
     if request.system.strip():
         head["system"] = [{"type": "text", "text": request.system, **cache}]  # shared by all conversations
     return with_list(head, "messages", serialise(model, request, _user_turn, _assistant_turn))
+
+
+def _thinking(model: Model) -> Json:
+    """With `max_tokens`, which thinking counts towards."""
+    fields = dict(thinking.way(model).fields)
+    most = 64_000 if fields.get("output_config") == {"effort": "max"} else 32_000
+    most = fields["max_tokens"] = 4096 if Quirk.SHORT_OUTPUT in model.quirks else most
+    kind = fields.get("thinking", {"type": "adaptive"})
+    if "budget_tokens" in kind:
+        kind = fields["thinking"] = kind | {"budget_tokens": min(kind["budget_tokens"], most * 3 // 4)}
+        if Quirk.NO_REASONING in model.quirks:  # With a budget, a turn that began without thinking must end so.
+            del fields["thinking"]
+    if _drops_stale_thinking(model) and kind["type"] in ("adaptive", "enabled"):
+        fields["thinking"] = kind | {"block_binding": {"prefix_mismatch_behavior": "drop_block"}}
+    return fields
 
 
 def _drops_stale_thinking(model: Model) -> bool:

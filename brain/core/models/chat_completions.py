@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from brain.core.base.messages import Json, Request, ToolSchema, Usage
+from brain.core.models import thinking
 from brain.core.models.draft import Draft, PartialCall
 from brain.core.models.failures import Failure
 from brain.core.models.history import NO_ANSWER, AssistantTurn, UserTurn, dump, serialise, with_list
@@ -19,7 +20,7 @@ def headers(model: Model) -> dict[str, str]:
 
 
 def body(model: Model, request: Request) -> bytes:
-    head: Json = {"model": model.id, "stream": True}
+    head: Json = {"model": model.id, "stream": True, **thinking.way(model).fields}
     if Quirk.NO_STREAM_OPTIONS not in model.quirks:
         head["stream_options"] = {"include_usage": True}
     if Quirk.ROUTER_CACHE in model.quirks and Quirk.NO_CACHE_HINTS not in model.quirks and "claude" in model.id:
@@ -57,6 +58,9 @@ def _assistant_turn(model: Model, turn: AssistantTurn) -> list[Json]:
     if Quirk.ALWAYS_REASONING in model.quirks:
         message["reasoning_content"] = " "  # some count an empty one as missing
     message |= {name: turn.opaque[name] for name in ("reasoning_content", "reasoning_details") if name in turn.opaque}
+    if (thought := turn.opaque.get("think_chunk")) and Quirk.THINK_OFF not in model.quirks:
+        text = [{"type": "text", "text": turn.text}] if turn.text else []
+        message["content"] = [{"type": "thinking", "thinking": [{"type": "text", "text": thought}]}, *text]
     extras = turn.opaque.get("extra_content") or ({"0": _UNSIGNED} if Quirk.SIGNED_CALLS in model.quirks else {})
     for position, call in enumerate(turn.calls):
         entry = {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
@@ -71,6 +75,7 @@ class Reader:
         self._draft = draft
         self._positions: dict[int | None, int] = {}  # the newest call at each of the server's indexes
         self._reasoning: list[str] = []
+        self._think_chunk: list[str] = []  # Mistral's reasoning, which is part of the content
 
     def read(self, event: Json) -> None:
         """Takes one chunk of a stream, or a whole response."""
@@ -101,11 +106,15 @@ class Reader:
     def finish(self) -> None:
         if self._reasoning:
             self._draft.opaque["reasoning_content"] = "".join(self._reasoning)
+        if self._think_chunk:
+            self._draft.opaque["think_chunk"] = "".join(self._think_chunk)
 
     def _delta(self, delta: Json) -> None:
         draft = self._draft
         if content := delta.get("content"):
             if not isinstance(content, str):
+                thoughts = (inner for part in content for inner in part.get("thinking") or ())
+                self._think_chunk += (draft.count(t.get("text", "")) for t in thoughts if isinstance(t, dict))
                 content = "".join(part["text"] for part in content if part.get("type") == "text")
             draft.write(content)
         if refusal := delta.get("refusal"):

@@ -18,6 +18,7 @@ from brain.core.base.http import new_client
 from brain.core.base.messages import Message, Note, Request, Response, Usage
 from brain.core.base.proxies import is_nearby
 from brain.core.base.settings import Settings
+from brain.core.models import thinking
 from brain.core.models.draft import Draft, Looping
 from brain.core.models.errors import ModelError
 from brain.core.models.failures import CUT, LONGEST_WAIT, SILENT, UNREACHABLE, UNTRUSTED, Failure
@@ -33,6 +34,7 @@ _IDLE_CONNECTIONS = 32
 _FEWER_RETRIES = {CUT: 3, SILENT: 1}
 # Keep-alives show that a model may be queued or thinking, so they buy it time, but only this many times MODEL_TIMEOUT.
 _KEEP_ALIVE_FACTOR = 2
+_HURRIED_WAIT = 5
 _CALL_PROPERLY = (
     "[Your last reply held a tool call written as text, so it was dropped and nothing ran. To use a tool, make a real "
     "tool call. If you meant to show an example, send it again.]"
@@ -56,7 +58,7 @@ class Attempt(NamedTuple):
 
 class Models:
     def __init__(
-        self, settings: Settings, describe_pictures: Callable[[Request], Awaitable[Request]] | None = None
+        self, settings: Settings, describe_pictures: Callable[[Request, Model], Awaitable[Request]] | None = None
     ) -> None:
         """`describe_pictures` gives a request with text in place of its pictures, for a model that cannot see."""
         self._settings = settings
@@ -85,7 +87,7 @@ class Models:
         while True:
             adapted = model if quirks == model.quirks else replace(model, quirks=quirks)
             if self._describe_pictures and Quirk.NO_IMAGES in quirks:
-                request = await self._describe_pictures(request)
+                request = await self._describe_pictures(request, model)
             try:
                 async with self._reachable(adapted, request) as reachable:
                     draft = Draft(adapted, request, on_text, on_retry)
@@ -104,6 +106,7 @@ class Models:
             else:
                 lasting &= ~Quirk.BEGINS_IN_REASONING
                 lasting |= Quirk.BEGINS_IN_REASONING if draft.visible.began_in_reasoning else Quirk.NONE
+                lasting |= thinking.unheeded(adapted, response.message.opaque)
                 if lasting != model.quirks or model in self._learned:
                     self._learned[model] = lasting
                 if not draft.malformed_call or (corrected and draft.malformed_call == "perhaps"):
@@ -152,6 +155,8 @@ class Models:
     def _pause(self, model: Model, failure: Failure, retries: int) -> float:
         """Seconds until the next attempt. Raises if there should be none."""
         most = min(model.retries, _FEWER_RETRIES.get(failure.status, model.retries))
+        if model.hurried:
+            most = 0 if failure.status == SILENT or failure.wait > _HURRIED_WAIT else min(most, 1)
         if not failure.transient or failure.wait > LONGEST_WAIT or retries >= most:
             raise failure.explain(model) from failure.__cause__
         pause = max(failure.wait, min(0.5 * 2.0**retries, 30) * random.uniform(0.8, 1.1))

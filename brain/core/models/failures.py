@@ -10,6 +10,7 @@ from brain.core.base.http import seconds_from
 from brain.core.base.messages import Image, Request
 from brain.core.base.phrases import duration, shorten
 from brain.core.base.translatable import Translatable, translatable
+from brain.core.models import thinking
 from brain.core.models.errors import ContextOverflow, Filtered, ModelError, NeedsWorkspace, Outage
 from brain.core.models.providers import ANTHROPIC_WORKSPACE_ID, BUILT_IN, Model, Quirk
 
@@ -42,6 +43,11 @@ _FILTERED = re.compile(
 _BAD_KEY = re.compile(r"(invalid|incorrect|valid).(x-)?api.key|api.key.(not valid|invalid|expired)")
 _UNSUPPORTED = re.compile(r"not support|n't support|unsupported|only supported|no endpoints|unknown variant|mmproj")
 _IMAGE = re.compile(r"image|vision|multi-?modal")
+_THINKING = re.compile(r"think|reasoning|effort|output_config|chat_template_kwargs")
+_EARLIER_THINKING = re.compile(
+    r"signature|encrypted|reasoning_content|bound to|block_binding|messages\.\d|input\[\d|reasoning input"
+    r"|assistant\W+message|type \Wreasoning"
+)
 # What a refusal mentions, the change that answers it, and whether that holds for the model's other conversations.
 _WORKAROUNDS = (
     (r"stream_options", Quirk.NO_STREAM_OPTIONS, True),
@@ -52,7 +58,7 @@ _WORKAROUNDS = (
     (r"reasoning_content.*(missing|must be passed)|missing.*reasoning_content", Quirk.ALWAYS_REASONING, True),
     (r"missing a thought_signature", Quirk.SIGNED_CALLS, True),
     (r"block_binding|bound to", Quirk.UNBIND_THINKING, True),
-    (r"signature|thinking|reasoning|encrypted", Quirk.NO_REASONING, False),
+    (r"signature|thinking|reasoning|encrypted|bound to", Quirk.NO_REASONING, False),
     (r"(not|n't) support (tool|function)|(tools?|tool use|(tool|function).calling)\W* (is|are) not (supported|enabled)"
      r"|support tool use|enable-auto-tool-choice|requires --jinja", Quirk.NO_TOOLS, True),
 )  # fmt: skip
@@ -132,6 +138,18 @@ class Failure(Exception):
             return None
         if (self._overflow and self.status != 413) or self._filtered or self._no_workspace:
             return None
+        another_way, said = thinking.next_way(model), re.sub(r"[\w.]-thinking", "", self._text)  # not a model's name
+        if another_way and self.status == 500:  # llama.cpp's status for a template that refuses a value
+            if re.search(r"reasoning.effort", self._text):
+                return another_way, True
+        elif another_way and _THINKING.search(said) and not _EARLIER_THINKING.search(self._text):
+            return another_way, True
+        if found := self._quirk_named(model, request):
+            return found
+        # Some servers do not say what they dislike, and no turn should fail for /think.
+        return (another_way, False) if another_way and self.status in (400, 422) else None
+
+    def _quirk_named(self, model: Model, request: Request) -> tuple[Quirk, bool] | None:
         for pattern, quirk, lasting in _WORKAROUNDS:
             # An outage that merely names a "thinking" model is no reason to drop its reasoning.
             if quirk not in model.quirks and (lasting or self.status != 500) and re.search(pattern, self._text):
@@ -209,8 +227,8 @@ class Failure(Exception):
         if model.wire == "ollama":
             check = translatable("that Ollama is running there")
             if self.status == 404:
-                return f'Ollama does not have {model.id}. Run "ollama pull {model.id}", or check MODEL_NAME.'
-        settings = "MODEL_NAME and MODEL_BASE_URL" if model.custom_address else "MODEL_NAME"
+                return f'Ollama does not have {model.id}. Run "ollama pull {model.id}", or check {model.name_setting}.'
+        settings = model.name_setting + (" and MODEL_BASE_URL" if model.custom_address else "")
         return {
             UNREACHABLE: say("{who} cannot be reached at {host}. If that lasts, check {check}.", check=check),
             UNTRUSTED: f"The certificate of {host} is not trusted. Check the address and this machine's clock, "

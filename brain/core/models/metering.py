@@ -32,17 +32,16 @@ class MustWait(Problem):
 
 
 class MeteredModels:
-    def __init__(self, models: Models, journal: Journal, checks: Sequence[Callable[[Model], Awaitable[None]]]) -> None:
+    def __init__(self, models: Models, journal: Journal, check: Callable[[Model], Awaitable[None]]) -> None:
         self.unmetered = models
         """For a caller that streams, which calls `check` before and `record` after."""
         self._journal = journal
-        self._checks = checks
+        self._check = check
 
     async def check(self, model: Model) -> None:
         if self._journal.fault:
             raise Problem(self._journal.fault)
-        for check in self._checks:
-            await check(model)
+        await self._check(model)
 
     async def complete(
         self, model: Model, request: Request, purpose: str, conversation: Conversation | None = None

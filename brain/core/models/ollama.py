@@ -3,6 +3,7 @@
 import json
 
 from brain.core.base.messages import Json, Request, Usage
+from brain.core.models import thinking
 from brain.core.models.chat_completions import function, headers
 from brain.core.models.draft import Draft, PartialCall
 from brain.core.models.failures import Failure
@@ -15,7 +16,7 @@ PATH = "/chat"
 
 def body(model: Model, request: Request) -> bytes:
     # Without `shift`, a model that repeats itself stops at the end of its context.
-    head: Json = {"model": model.id, "stream": True, "truncate": False, "shift": False}
+    head: Json = {"model": model.id, "stream": True, "truncate": False, "shift": False, **thinking.way(model).fields}
     head["options"] = {"num_ctx": model.context_tokens}
     if request.tools:
         head["tools"] = [function(tool) for tool in request.tools]

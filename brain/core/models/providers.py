@@ -37,6 +37,14 @@ class Quirk(enum.Flag):
     BEGINS_IN_REASONING = enum.auto()  # its template opens the reasoning, so only a closing tag arrives
     MAY_LOOP = enum.auto()  # a small model can fall into repeating itself
     BARE_CALLS = enum.auto()  # it leaves the tags off its calls, so any JSON of that shape that ends a reply is one
+    # What /think asks, and how many ways of asking it the server has refused. See thinking.py.
+    THINK_OFF = enum.auto()
+    THINK_HIGH = enum.auto()
+    THINK_MAX = enum.auto()
+    FIRST_WAY_REFUSED = enum.auto()
+    SECOND_WAY_REFUSED = enum.auto()
+    THIRD_WAY_REFUSED = enum.auto()
+    FOURTH_WAY_REFUSED = enum.auto()
 
 
 @dataclass(frozen=True)
@@ -164,6 +172,8 @@ class Model:
     silence: int  # seconds without a byte after which a call is given up
     workspace: str = ""  # Anthropic's
     declared_free: bool | None = None  # by MODEL_FREE, or by the kind of server
+    name_setting: str = field(default="MODEL_NAME", compare=False)
+    hurried: bool = field(default=False, compare=False)  # another model can take over, so this one is not waited for
 
     @property
     def free(self) -> bool:
@@ -200,7 +210,9 @@ def _resolve(settings: Settings, name: str) -> Model:
         return _built_in(settings, wanted.partition("/")[2].strip(), is_configured=_is_built_in(configured))
     provider, model_id = _split(wanted)
     is_configured = provider is _split(configured)[0]
-    address = settings[MODEL_BASE_URL] if is_configured else ""
+    # MODEL_API_KEY goes wherever MODEL_BASE_URL does, and a provider's own key only to that provider.
+    shares_address = is_configured or provider is COMPATIBLE
+    address = settings[MODEL_BASE_URL] if shares_address else ""
     if provider is COMPATIBLE and not address:
         named = f'The model name "{wanted}"' if name else f'MODEL_NAME "{wanted}"'
         other = "" if name else ", or set MODEL_BASE_URL to an OpenAI-compatible server"
@@ -209,7 +221,7 @@ def _resolve(settings: Settings, name: str) -> Model:
     if provider.wire == "ollama":
         address = address or settings[OLLAMA_HOST]
     base_url = _base_url(provider, address)
-    key_setting, key = _key(settings, provider, is_configured=is_configured, needed=not address)
+    key_setting, key = _key(settings, provider, is_configured=shares_address, needed=not address)
     local = not provider.keys and is_nearby(base_url) and not _HOSTED_ONLY.search(model_id)
     declared_free = settings[MODEL_FREE] if is_configured else None
     return Model(

@@ -4,6 +4,7 @@ import hashlib
 import time
 
 from brain.core.base.messages import Json, Request, Usage
+from brain.core.models import thinking
 from brain.core.models.chat_completions import function, headers
 from brain.core.models.draft import Draft, PartialCall
 from brain.core.models.failures import Failure
@@ -15,7 +16,7 @@ PATH = "/responses"
 
 
 def body(model: Model, request: Request) -> bytes:
-    head: Json = {"model": model.id, "stream": True, "store": False}
+    head: Json = {"model": model.id, "stream": True, "store": False, **thinking.way(model).fields}
     if Quirk.NO_REASONING not in model.quirks and not model.id.startswith(("gpt-3", "gpt-4")):
         head["include"] = ["reasoning.encrypted_content"]
     if request.cache_key and Quirk.NO_CACHE_HINTS not in model.quirks:

@@ -15,8 +15,8 @@ from brain.core.store.reading import Queries
 
 IDLE_SECONDS = 3 * 3600
 MOST_CONTEXT_ENTRIES = 50
-_COLUMNS = """id, chat, kind, is_group, title, created_at, active_at, parent, subject AS grantee, model, outside,
-    planning, prefix, told AS sections_seen, revision"""
+_COLUMNS = """id, chat, kind, is_group, title, created_at, active_at, parent, subject AS grantee, model, think,
+    outside, planning, prefix, told AS sections_seen, revision"""
 
 WAKE = Event[int]()
 """A conversation has a step to take."""
@@ -33,7 +33,8 @@ class Conversation:
     active_at: float
     parent: int | None
     grantee: str  # the job whose grants hold here besides the owner's, such as "job:3"; "" outside a job
-    model: str
+    model: str  # a job's or an agent's own, like `think`
+    think: str
     outside: str
     planning: bool
     prefix: str
@@ -45,6 +46,13 @@ class ChatState(NamedTuple):
     is_group: bool = False
     verbose: bool = False
     preview: str = ""  # a message that holds streamed text, until the next one replaces it
+
+
+class Choice(NamedTuple):
+    """A chat's own model and level of thinking. "" is none."""
+
+    model: str = ""
+    think: str = ""
 
 
 @dataclass(frozen=True)
@@ -137,6 +145,18 @@ def is_group(tx: Tx, chat: Chat) -> bool:
 
 def set_verbose(tx: Tx, chat: Chat, verbose: bool) -> None:
     tx.run("UPDATE chats SET verbose = ? WHERE key = ?", verbose, chat.key)
+
+
+def choice_in(tx: Tx, chat: Chat) -> Choice:
+    """A thread has what was chosen around it, unless it has its own."""
+    sql = "SELECT model, think FROM chats WHERE key = ?"
+    own, outer = (Choice(*tx.one(sql, each.key) or ()) for each in (chat, chat._replace(thread="")))
+    return Choice(own.model or outer.model, own.think or outer.think)
+
+
+def choose_in(tx: Tx, chat: Chat, *, model: str | None = None, think: str | None = None) -> None:
+    sql = "UPDATE chats SET model = coalesce(?, model), think = coalesce(?, think) WHERE key = ?"
+    tx.run(sql, model, think, chat.key)
 
 
 def set_preview(tx: Tx, chat: Chat, message_id: str) -> None:

@@ -42,8 +42,8 @@ class Table:
 CORE = (
     # store
     Table("saved", chats="value", other="name"),
-    Table("chats", chats="key", other="preview"),
-    Table("conversations", text="title outside", chats="chat", other="kind subject model prefix told"),
+    Table("chats", chats="key", other="preview model think"),
+    Table("conversations", text="title outside", chats="chat", other="kind subject model think prefix told"),
     Table("queue", text="outside", records="parts", chats="chat", json_paths="parts", in_conversation=True),
     Table(
         "messages",
@@ -103,6 +103,7 @@ CORE = (
     Table("requests", other="model prefix"),
     Table("summaries", text="text outside", paths="text", other="clipped", in_conversation=True),
     Table("outage_waits", other="model"),
+    Table("fallbacks", chats="chat", other="model fallback"),
     Table("receipts", chats="chat", other="state"),
     Table("receipt_turns"),
     Table("receipt_lines", text="text", records="data", other="tool"),

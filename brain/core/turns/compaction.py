@@ -8,13 +8,13 @@ from brain.core.base.home import Home, write_atomically
 from brain.core.base.messages import Image, Message, ToolCall
 from brain.core.models import tokens
 from brain.core.models.errors import ModelError
-from brain.core.models.metering import MeteredModels
 from brain.core.models.providers import Model
 from brain.core.store import conversations, history
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx
 from brain.core.turns import compaction_view
 from brain.core.turns.assembly import Assembly, Prefix, keep_prefix
+from brain.core.turns.chores import Chores
 from brain.core.turns.compaction_view import Summary
 
 log = logging.getLogger(__name__)
@@ -22,8 +22,8 @@ LONGEST_PIECE = 60_000
 
 
 class Compactor:
-    def __init__(self, home: Home, journal: Journal, models: MeteredModels, assembly: Assembly) -> None:
-        self._home, self._journal, self._models, self._assembly = home, journal, models, assembly
+    def __init__(self, home: Home, journal: Journal, chores: Chores, assembly: Assembly) -> None:
+        self._home, self._journal, self._chores, self._assembly = home, journal, chores, assembly
 
     async def compact(self, number: int, model: Model, room: int, *, thorough: bool = False) -> None:
         """Brings the history well within `room` estimated tokens. A `thorough` one fails if the summary does."""
@@ -36,11 +36,10 @@ class Compactor:
         most = compaction_plan.summary_tokens(room)
         if new.cut > old.cut or tokens.in_text(old.text) > 2 * most:
             last, unsummarised = await self._journal.step(_since_last_summary, new)
-            piece = max(min(room, LONGEST_PIECE), compaction_summary.SMALLEST_PIECE)
+            readable = await self._chores.context_tokens(conversation) * 3 // 4
+            piece = max(min(room, readable, LONGEST_PIECE), compaction_summary.SMALLEST_PIECE)
             try:
-                text = await compaction_summary.summarise(
-                    self._models, conversation, model, last, unsummarised, most, piece
-                )
+                text = await compaction_summary.summarise(self._chores, conversation, last, unsummarised, most, piece)
                 new = replace(new, text=text, rough=False)
             except ModelError as error:
                 if thorough:

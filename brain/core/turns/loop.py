@@ -5,7 +5,7 @@ import itertools
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from brain.core.base.errors import Problem
@@ -28,10 +28,11 @@ from brain.core.store.database import Journal, Tx
 from brain.core.store.turns import Call, Turn, TurnOver
 from brain.core.tools.changes import rows as changes
 from brain.core.tools.context import Contexts
-from brain.core.turns import calls, control, filtering, instructions, outages, receipts, replies
+from brain.core.turns import calls, control, fallback, filtering, instructions, outages, receipts, replies
 from brain.core.turns.assembly import Assembly, NextRequest
-from brain.core.turns.choice import chosen_model
+from brain.core.turns.choice import model_of
 from brain.core.turns.compaction import Compactor
+from brain.core.turns.fallback import Fallback, Replaced
 
 log = logging.getLogger(__name__)
 MOST_STEPS = 100
@@ -49,6 +50,7 @@ class Step:
     calls: list[Call] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
     cut_off: list[Attempt] = field(default_factory=list)  # attempts that broke off after some output
+    replaced: Replaced | None = None  # set if `model` is a fallback
 
 
 Listener = Callable[[Step], AbstractContextManager[Callable[[str], None] | None]]
@@ -64,6 +66,7 @@ class Loop:
     models: MeteredModels
     assembly: Assembly
     compactor: Compactor
+    fallback: Fallback
     contexts: Contexts
     preparations: Sequence[Callable[[Step], Awaitable[None]]]
     listeners: Sequence[Listener]
@@ -139,7 +142,7 @@ class Loop:
         try:
             if self.journal.fault:
                 raise Problem(self.journal.fault)
-            model = chosen_model(tx, self.settings, conversation.model)
+            model = model_of(tx, self.settings, conversation)
         except Problem as problem:
             _fail(tx, turn, plain(problem))
             return None
@@ -169,6 +172,13 @@ class Loop:
     async def _ask_model(self, step: Step) -> None:
         if step.entries:
             await self.assembly.absorb(step.conversation, step.turn, step.entries, step.model)
+
+        async def ask(model: Model, replaced: Replaced | None) -> None:
+            await self._ask_within_window(replace(step, model=model, replaced=replaced))
+
+        await self.fallback.ask(step.conversation, step.turn, step.model, ask)
+
+    async def _ask_within_window(self, step: Step) -> None:
         upcoming = await self._prepared(step)
         if not step.entries:
             _refuse_to_loop(step.turn, upcoming.request.messages)
@@ -197,7 +207,7 @@ class Loop:
 
     async def _call(self, step: Step, upcoming: NextRequest) -> None:
         await self.models.check(step.model)
-        attempts: list[Attempt] = []
+        request, attempts = replace(upcoming.request, conversation=step.conversation.id), list[Attempt]()
         with contextlib.ExitStack() as stack:
             callbacks = [stack.enter_context(listen(step)) for listen in self.listeners]
             is_chat = step.conversation.kind == "chat"
@@ -211,7 +221,7 @@ class Loop:
 
             try:
                 response = await self.models.unmetered.complete(
-                    step.model, upcoming.request, on_text, preview.pieces.clear if preview else None, attempts.append
+                    step.model, request, on_text, preview.pieces.clear if preview else None, attempts.append
                 )
             except BaseException:  # A call that was stopped or broke off has still been paid for.
                 step.cut_off.extend(attempt for attempt in attempts if attempt.characters)
@@ -243,7 +253,8 @@ def _record_response(tx: Tx, step: Step, upcoming: NextRequest, attempts: list[A
     if turn is None or turn.id != step.turn.id:
         return
     turns.update(tx, turn.id, steps=turn.steps + 1, strikes=0, alone=False)
-    outages.answered(tx, turn, step.model.name)
+    outages.answered(tx, turn, step.replaced.name if step.replaced else step.model.name)
+    fallback.answered(tx, step.conversation, step.model, step.replaced)
     text = tx.mask(message.text).strip()
     if text or message.calls:
         filtering.accepted(tx, step.conversation)

@@ -11,8 +11,8 @@ from brain.core.store.database import Tx
 from brain.core.tools.context import Context
 from brain.core.tools.registry import Registry
 from brain.core.tools.tool import Result
-from brain.core.turns.choice import chosen_model
-from brain.features.agents import modes, reports, rows, tasks
+from brain.core.turns.choice import model_of
+from brain.features.agents import modes, named, reports, rows, tasks
 
 
 def require_workflow(tx: Tx, context: Context) -> None:
@@ -20,8 +20,10 @@ def require_workflow(tx: Tx, context: Context) -> None:
         raise Problem("That is for workflow mode, which the owner turns on with /mode workflow. Use delegate.")
 
 
-async def need_for(context: Context, names: list[str]) -> Need:
-    own = await context.journal.step(chosen_model, context.settings, context.conversation.model)
+async def need_for(context: Context, wanted: list[tuple[str, str]]) -> Need:
+    """For tasks that are given as their named agent and their model. Either may be ""."""
+    own = await context.journal.step(model_of, context.settings, context.conversation)
+    names = [named.find(context.home, context.conversation, agent).model or model for agent, model in wanted]
     models = [resolve(context.settings, name) for name in names if name]
     if own.local and (hosted := sorted({model.name for model in models if not model.local})):
         listed = ", ".join(hosted)
@@ -30,15 +32,25 @@ async def need_for(context: Context, names: list[str]) -> Need:
     return Need(Effect.READ)
 
 
-def task_for(context: Context, text: str, name: str, phase: str, model: str, tools: list[str] | None) -> tasks.Task:
-    if tools is not None:
-        skills = context.use(Registry).skills
-        known = {skill.name: [info.name for info in skill.tools] for skill in skills}
-        known |= {info.name: [info.name] for skill in skills for info in skill.tools}
-        if unknown := [name for name in tools if name not in known]:
-            raise Problem(f"No tool or skill is named {', '.join(unknown)}. tool_search finds their names.")
-        tools = list(dict.fromkeys(tool for name in tools for tool in known[name]))
-    return tasks.Task(text=text, name=name, phase=phase, model=model.strip(), tools=tools)
+def task_for(
+    context: Context, text: str, agent: str, name: str, phase: str, model: str, tools: list[str] | None
+) -> tasks.Task:
+    """What a named agent's file says holds, whatever the call says."""
+    own = named.find(context.home, context.conversation, agent)
+    tools = None if tools is None else _tools_named(context, tools, "tool_search finds their names.")
+    if own.tools is not None:
+        allowed = _tools_named(context, own.tools, f"Correct the tools in brain/agents/{own.name}.md.")
+        tools = [tool for tool in allowed if tools is None or tool in tools]
+    return tasks.Task(text=text, name=name or own.name, phase=phase, model=model.strip(), tools=tools, named=own)
+
+
+def _tools_named(context: Context, names: list[str], cure: str) -> list[str]:
+    skills = context.use(Registry).skills
+    known = {skill.name: [info.name for info in skill.tools] for skill in skills}
+    known |= {info.name: [info.name] for skill in skills for info in skill.tools}
+    if unknown := [name for name in names if name not in known]:
+        raise Problem(f"No tool or skill is named {', '.join(unknown)}. {cure}")
+    return list(dict.fromkeys(tool for name in names for tool in known[name]))
 
 
 async def collect(context: Context, batch: Sequence[int]) -> Result:

@@ -1,12 +1,13 @@
 """Sub-agents, and workflow mode."""
 
 from brain.core.base.errors import Problem
+from brain.core.base.home import Home
 from brain.core.chat.channels import Channels
 from brain.core.feature import Feature
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx
 from brain.core.store.tables import Table
-from brain.features.agents import modes, progress, reports, rows
+from brain.features.agents import modes, named, progress, reports, rows
 
 
 class Agents(Feature):
@@ -18,14 +19,17 @@ class Agents(Feature):
         Table("workflow_plans", text="phases"),
         Table("conversation_modes", other="mode"),
     )
-    instructions = staticmethod(modes.instructions)
     background_work = staticmethod(rows.running)
     turn_ended = staticmethod(reports.on_ended)
     stopped = staticmethod(reports.on_stopped)
 
-    def __init__(self, journal: Journal, channels: Channels) -> None:
-        self._journal = journal
+    def __init__(self, home: Home, journal: Journal, channels: Channels) -> None:
+        self._home, self._journal = home, journal
         journal.during(rows.CHANGED, lambda tx, board: progress.show(tx, channels, board))
+
+    def instructions(self, tx: Tx, conversation: Conversation) -> dict[str, str]:
+        agents = named.listing(self._home, conversation)
+        return modes.instructions(tx, conversation) | ({"Named agents": agents} if agents else {})
 
     async def check_tool(self, conversation: Conversation, tool: str) -> None:
         if conversation.parent and not await self._journal.step(rows.may_call, conversation.id, tool):

@@ -1,7 +1,7 @@
 """Giving agents work. A call may run again, after a crash or a wait, and then starts nothing twice."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Note
@@ -13,6 +13,7 @@ from brain.core.store.database import Tx
 from brain.core.store.turns import Call
 from brain.core.turns import control
 from brain.features.agents import progress, rows
+from brain.features.agents.named import Named
 from brain.features.agents.rows import Agent
 
 MOST_LEVELS = 2
@@ -30,6 +31,7 @@ class Task:
     name: str = ""
     phase: str = ""
     model: str = ""
+    named: Named = field(default_factory=Named)
     tools: list[str] | None = None
 
 
@@ -46,11 +48,13 @@ def spawn(tx: Tx, call: Call, tasks: Sequence[Task]) -> list[Agent]:
         name, tools = shorten(tx.mask(task.name.strip() or task.text), 60), _tools(tx, parent, task)
         if parent.outside and task.model:
             origins.note_model_name(tx)
-        own = {"title": name, "model": task.model or parent.model, "parent": parent.id, "is_group": parent.is_group}
+        model, think = task.named.model or task.model or parent.model, task.named.think or parent.think
+        own = {"title": name, "model": model, "think": think, "parent": parent.id, "is_group": parent.is_group}
         child = conversations.create(tx, parent.chat, rows.KIND, grantee=parent.grantee, **own)
         rows.add(tx, child.id, name, shorten(tx.mask(task.phase), 60), tools, board)
         limit = "" if tools is None else f" You may call only these tools: {', '.join(tools) or 'none'}."
-        _give(tx, call, parent, child.id, f"[{_RULES}{limit}]\n{task.text}")
+        role = task.named.instructions and f"[The owner's instructions:]\n{task.named.instructions}\n[The task:]\n"
+        _give(tx, call, parent, child.id, f"[{_RULES}{limit}]\n{role}{task.text}")
     tx.emit(rows.CHANGED, board)
     return rows.started_by(tx, call.id)
 

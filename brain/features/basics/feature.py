@@ -1,13 +1,14 @@
 """Help, status, and ending what is going on."""
 
 from brain.core.base.messages import Text
-from brain.core.base.phrases import Markdown, duration, phrase, plain, shorten, translated
+from brain.core.base.phrases import Markdown, code, duration, phrase, plain, shorten, translated
 from brain.core.base.server_state import ServerState
 from brain.core.base.translatable import translatable
 from brain.core.chat import activity, inbox, outbox, prompts
 from brain.core.chat.channels import Channels
 from brain.core.chat.commands import Commands, Invocation, command
 from brain.core.feature import Feature
+from brain.core.models import thinking
 from brain.core.store import conversations, turns
 from brain.core.store.conversations import Entry
 from brain.core.store.database import Tx
@@ -67,11 +68,14 @@ def status(tx: Tx, invocation: Invocation) -> str:
         doing = phrase("waiting")
     else:
         doing = phrase("working for {time}", time=duration(tx.now - turn.started_at))
+    model = chosen_model(tx, invocation.settings, *conversations.choice_in(tx, invocation.chat))
     lines = [
-        phrase("Model: {model}", model=chosen_model(tx, invocation.settings).name),
+        phrase("Model: {model}", model=model.name),
         phrase("This chat: {doing}", doing=doing),
         phrase("Running for {time}", time=duration(tx.now - invocation.use(ServerState).started_at)),
     ]
+    if (level := thinking.level_of(model)) != "normal":
+        lines.insert(1, phrase("Thinking: {level}", level=code(level)))
     for name, state in invocation.use(Channels).states().items():
         lines.append(phrase("{name}: {state}", name=name.title(), state=translatable(state)))
     if waiting := sum(bool(prompt.conversation) for prompt in prompts.waiting(tx)):

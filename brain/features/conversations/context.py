@@ -10,7 +10,7 @@ from brain.core.store.database import Tx
 from brain.core.store.turns import Call
 from brain.core.turns import compaction_view
 from brain.core.turns.assembly import Assembly
-from brain.core.turns.choice import chosen_model
+from brain.core.turns.choice import model_of
 from brain.core.turns.compaction import Compactor
 from brain.features.usage import rows as usage
 
@@ -23,7 +23,7 @@ async def compact(invocation: Invocation) -> str:
     conversation = await journal.step(conversations.bound_to, invocation.chat)
     if conversation is None or not conversation.prefix:
         return phrase("Nothing has been said in this conversation yet.")
-    model = await journal.step(chosen_model, invocation.settings, conversation.model)
+    model = await journal.step(model_of, invocation.settings, conversation)
     before = await assembly.next_request(conversation.id)
     try:
         with invocation.use(Courier).typing(invocation.chat):

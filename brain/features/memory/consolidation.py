@@ -14,14 +14,12 @@ from brain.core.base import words
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Json, Message, Request, Text, load_parts
 from brain.core.base.phrases import shorten
-from brain.core.base.settings import Settings
 from brain.core.models.errors import Filtered
-from brain.core.models.metering import MeteredModels, MustWait
-from brain.core.models.providers import Model
+from brain.core.models.metering import MustWait
 from brain.core.safety.secrets import Secrets
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx
-from brain.core.turns.choice import chosen_model
+from brain.core.turns.chores import Chores
 from brain.features.memory import facts, knowledge, rows
 from brain.features.memory.facts import Fact
 from brain.features.memory.index import Index
@@ -57,11 +55,8 @@ class Learned(NamedTuple):
 
 
 class Learner:
-    def __init__(
-        self, settings: Settings, journal: Journal, secrets: Secrets, models: MeteredModels, memory: Memory
-    ) -> None:
-        self._settings, self._journal, self._secrets = settings, journal, secrets
-        self._models, self._memory = models, memory
+    def __init__(self, journal: Journal, secrets: Secrets, chores: Chores, memory: Memory) -> None:
+        self._journal, self._secrets, self._chores, self._memory = journal, secrets, chores, memory
 
     async def consolidate(self) -> None:
         with contextlib.suppress(MustWait):  # the next night goes on from here
@@ -77,27 +72,25 @@ class Learner:
 
         `foresee` is told what will change, before it does.
         """
-        model = await self._journal.step(chosen_model, self._settings, conversation.model)
         taken_back = await self._journal.step(rows.taken_back, conversation.id, messages[0].id)
         standing = (each for each in messages if each.id not in taken_back)
         said = [Said(each.id, conversation.id, str(self._memory.today), shorten(each.text, 1500)) for each in standing]
         known = await self._memory.run(lambda index: _relevant(index.layout, said, MOST_CHARACTERS // 10))
-        answer = await self._ask(model, known, said, conversation) or {}
+        answer = await self._ask(known, said, conversation) or {}
         stated = list(_stated(answer, said, known))
         await foresee(Learned([fact.text for _, fact, _ in stated], [old.text for *_, gone in stated for old in gone]))
         return await self._memory.run(lambda index: _apply(index.layout, answer | {"topics": []}, said, known))
 
-    async def _ask(self, model: Model, known: list[Fact], said: list[Said], asker: Conversation | None) -> Json | None:
+    async def _ask(self, known: list[Fact], said: list[Said], asker: Conversation | None) -> Json | None:
         """None for an answer that is not the JSON that was asked for."""
         question = Message("user", (Text(self._secrets.mask(_question(known, said))),))
         request = Request(system=INSTRUCTIONS, messages=[question])
-        response = await self._models.complete(model, request, "memory", asker)
+        response = await self._chores.complete(request, "memory", asker)
         return _parse(self._secrets.mask(response.message.text))
 
     async def _one_batch(self) -> bool:
-        model = await self._journal.step(chosen_model, self._settings)
         after = int(await self._journal.step(Tx.recall, "memory.consolidated") or 0)
-        room = min(MOST_CHARACTERS, model.context_tokens * 3 // 4)
+        room = min(MOST_CHARACTERS, await self._chores.context_tokens() * 3 // 4)
         read = partial(_new_words, after=after, room=room, zone=self._memory.zone)
         if not (said := await self._memory.run(read)):
             return False
@@ -105,7 +98,7 @@ class Learner:
         if any(each.text for each in said):
             # A filtered answer counts as unusable, or these messages would block all later ones.
             with contextlib.suppress(Filtered):
-                answer = await self._ask(model, known, said, None)
+                answer = await self._ask(known, said, None)
             if answer is None and await self._journal.step(_count_failure) < GIVE_UP_AFTER:
                 raise Problem("The model's answer was not the JSON that was asked for. Nothing was changed.")
 

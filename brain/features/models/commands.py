@@ -1,4 +1,4 @@
-"""Choosing the model. The choice holds for every chat."""
+"""Choosing the model. The choice holds for every chat, unless it is made with "here"."""
 
 import contextlib
 
@@ -7,24 +7,35 @@ from brain.core.base.phrases import Markdown, code, phrase
 from brain.core.chat.commands import Invocation, slow_command
 from brain.core.models import catalog
 from brain.core.models.providers import BUILT_IN, Model, resolve
+from brain.core.store import conversations
 from brain.core.store.database import Tx
+from brain.core.turns import outages
 from brain.core.turns.choice import choose_model, chosen_model
 
 MOST_LISTED = 20
 
 
-@slow_command("model", "Show the models, or switch to one", "[name]")
+@slow_command("model", "Show the models, or switch to one", "[here] [name]")
 async def model(invocation: Invocation) -> str:
-    wanted = invocation.argument
+    words = invocation.argument.split()
+    wanted = " ".join(word for word in words if word.lower() != "here")
+    here = len(wanted.split()) < len(words)
+    if here and wanted.lower() in ("off", "default"):
+        usual = await invocation.journal.step(_choose, invocation, None, True)
+        return phrase("This chat uses {model}, like the others.", model=code(usual.name))
     names = await catalog.available(invocation.settings)
     matches = [name for name in names if wanted.lower() in name.lower()]
     exact = [name for name in matches if wanted.lower() in (name.lower(), name.lower().partition("/")[2])]
     if wanted and len(exact or matches) <= 1:
         # A provider may serve a model that it does not list.
         name = (exact or matches or [wanted])[0]
-        return await _switch(invocation, resolve(invocation.settings, name), listed=bool(matches))
+        return await _switch(invocation, resolve(invocation.settings, name), listed=bool(matches), here=here)
     current = await invocation.journal.step(chosen_model, invocation.settings)
     lines = [phrase("I use {model}. /model NAME switches.", model=code(current.name))]
+    if own := (await invocation.journal.step(conversations.choice_in, invocation.chat)).model:
+        lines.append(phrase("This chat has its own: {model}. /model here off ends that.", model=code(own)))
+    else:
+        lines.append(phrase("/model here NAME switches this chat alone."))
     lines += map(code, matches[:MOST_LISTED])
     if len(matches) > MOST_LISTED:
         lines.append(phrase("There are {count} more; /model WORD narrows the list.", count=len(matches) - MOST_LISTED))
@@ -59,10 +70,26 @@ def _first(invocation: Invocation, names: list[str], local: bool) -> Model | Non
     return None
 
 
-async def _switch(invocation: Invocation, chosen: Model, *, listed: bool = True) -> str:
-    notice = _download_notice(invocation, chosen) if chosen.provider is BUILT_IN else ""
-    await invocation.journal.step(choose_model, invocation.settings, chosen)
-    if notice:
+async def _switch(invocation: Invocation, chosen: Model, *, listed: bool = True, here: bool = False) -> str:
+    said = _switched(invocation, chosen, listed)
+    await invocation.journal.step(_choose, invocation, chosen, here)
+    return Markdown(f"{said} {phrase('That is for this chat alone, until /model here off.')}") if here else said
+
+
+def _choose(tx: Tx, invocation: Invocation, chosen: Model | None, here: bool) -> Model:
+    """Returns the model of this chat. A choice for every chat is for this one too, whatever it had."""
+    chat, settings = invocation.chat, invocation.settings
+    conversations.choose_in(tx, chat, model=chosen.name if chosen and here else "")
+    if not (chosen and here):
+        conversations.choose_in(tx, chat._replace(thread=""), model="")
+    if chosen and not here:
+        choose_model(tx, settings, chosen)
+    outages.try_now(tx)
+    return chosen or chosen_model(tx, settings)
+
+
+def _switched(invocation: Invocation, chosen: Model, listed: bool) -> str:
+    if chosen.provider is BUILT_IN and (notice := _download_notice(invocation, chosen)):
         return notice
     if listed or chosen.provider is BUILT_IN:
         return phrase("I now use {model}.", model=code(chosen.name))

@@ -15,6 +15,7 @@ from brain.core.models.providers import BUILT_IN
 from brain.core.store.database import Journal
 from brain.core.turns.loop import Step
 from brain.features.models.commands import cloud, local, model
+from brain.features.models.thinking import on_called, think
 
 if TYPE_CHECKING:
     from brain.core.models.local.runtime import Progress
@@ -25,7 +26,8 @@ RESEND_SECONDS = 60
 
 
 class ModelChoice(Feature):
-    commands = (model, local, cloud)
+    commands = (model, local, cloud, think)
+    model_called = staticmethod(on_called)
 
     def __init__(self, home: Home, journal: Journal, tasks: Tasks, channels: Channels) -> None:
         self._home, self._journal, self._tasks, self._channels = home, journal, tasks, channels

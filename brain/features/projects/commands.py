@@ -7,7 +7,7 @@ from brain.core.store import conversations
 from brain.core.store.database import Tx
 from brain.features.conversations.commands import withdraw_cards
 from brain.features.projects import procedures, projects
-from brain.features.projects.pages import Page
+from brain.toolkit.pages import Page
 
 LEAVING = ("close", "off", "none", "leave", "exit")
 

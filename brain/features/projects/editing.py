@@ -7,7 +7,7 @@ from dataclasses import replace
 from brain.core.base.effects import Effect, Need
 from brain.core.base.home import write_atomically
 from brain.core.tools.context import Context
-from brain.features.projects.pages import Page, Shelf
+from brain.toolkit.pages import Page, Shelf
 
 
 def need(verb: str, shelf: Shelf, page: Page, detail: str = "") -> Need:

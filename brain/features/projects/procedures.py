@@ -11,7 +11,7 @@ from brain.core.store.conversations import Entry
 from brain.core.store.database import Tx
 from brain.features.agents import modes
 from brain.features.projects import projects
-from brain.features.projects.pages import Page, Shelf
+from brain.toolkit.pages import Page, Shelf
 
 KIND = "procedure"
 MOST_AT_ONCE = 5

@@ -6,7 +6,7 @@ from brain.core.base.home import Home
 from brain.core.store import conversations, history
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx
-from brain.features.projects.pages import Page, Shelf, slug
+from brain.toolkit.pages import Page, Shelf, slug
 
 MOST_FILES_NAMED = 40
 

@@ -12,12 +12,13 @@ from brain.core.base.errors import Problem
 from brain.core.base.home import write_atomically
 from brain.core.base.phrases import shorten
 from brain.core.base.settings import time_zone, yes_or_no
+from brain.core.models.thinking import LEVELS
 from brain.features.schedule import timing
 from brain.features.schedule.job import LONGEST_INSTRUCTION, Job
 
 LARGEST = 20 * 2**20
 STARTER = "# Heartbeat\n\nEach `##` heading is a schedule, and the text under it is the job. Saving applies it.\n"
-_MARKERS = "name|chat|zone|timezone|voice|quiet|reminder|missed|outside|icon|mode|project|file|dir"
+_MARKERS = "name|chat|zone|timezone|voice|quiet|reminder|missed|outside|icon|mode|model|think|project|file|dir"
 _MARKER = re.compile(rf"\s*({_MARKERS})\s*:\s*(.*)", re.I)
 _HEADING = re.compile(r"\s*(#{1,6})(?!#)(.*)")
 _NAMED = re.compile(r"(.*?\))\s*[-–—:|]\s*(.+)")
@@ -182,6 +183,12 @@ def _take_marker(line: str, values: dict[str, Any]) -> bool:
             values[key] = yes_or_no(value)
         except ValueError:
             return False  # "Reminder: buy milk" is the job itself.
+    elif key in ("model", "think"):
+        value = value.strip("\"'`")
+        # "Think: what is left to do?" is the job itself.
+        if not (value.lower() in LEVELS if key == "think" else re.fullmatch(r"[\w./:@~+-]+", value)):
+            return False
+        values[key] = value.lower() if key == "think" else value
     elif key == "missed":
         if value.lower() not in ("skip", "run"):
             raise ValueError(f'must be skip or run, not "{value}"')
@@ -204,7 +211,9 @@ def tidy(instruction: str) -> str:
 
 
 def render(job: Job) -> str:
-    markers = [(key, getattr(job, key)) for key in "name icon chat zone missed outside mode project".split()]
+    markers = [
+        (key, getattr(job, key)) for key in "name icon chat zone missed outside mode model think project".split()
+    ]
     markers += [(key, "yes") for key in ("voice", "quiet") if getattr(job, key)]
     markers += [("reminder", {True: "yes", False: "no", None: ""}[job.reminder])]
     markers += [*(("file", path) for path in job.files), *(("dir", path) for path in job.dirs)]

@@ -33,6 +33,8 @@ class Job:
     outside: str = ""  # the source, when its words may come from outside content
     icon: str = ""
     mode: str = ""
+    model: str = ""
+    think: str = ""
     project: str = ""
     files: tuple[str, ...] = ()
     dirs: tuple[str, ...] = ()

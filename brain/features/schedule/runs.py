@@ -154,6 +154,7 @@ def _start(tx: Tx, run: Run, zone: tzinfo) -> None:
     elif conversation := conversations.find(tx, run.conversation):
         # The same conversation, so that what the failed attempt did is not done twice.
         again = Note(f"[That attempt failed: {run.error}\nCarry on with the job. Repeat nothing that is done.]")
+        conversations.update(tx, conversation.id, model=job.spec.model, think=job.spec.think)
         conversations.enqueue(tx, conversation, Entry((again,)))
     else:
         # A title comes back with no mark, on cards and in reports.
@@ -161,6 +162,7 @@ def _start(tx: Tx, run: Run, zone: tzinfo) -> None:
         chat = delivery.chat_of(tx, job.spec)
         outside = job.last_outside or job.spec.outside
         conversation = conversations.create(tx, chat, "job", grantee=job.grantee, title=title, outside=outside)
+        conversations.update(tx, conversation.id, model=job.spec.model, think=job.spec.think)
         run_rows.update(tx, run.id, conversation=conversation.id)
         projects.bind(tx, conversation.id, job.spec.project)
         modes.give(tx, conversation.id, job.spec.mode)

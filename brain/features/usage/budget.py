@@ -20,7 +20,7 @@ from brain.core.models.providers import Model
 from brain.core.store import conversations, turns
 from brain.core.store.database import Event, Journal, Tx
 from brain.core.turns import control
-from brain.core.turns.choice import chosen_model
+from brain.core.turns.choice import model_of
 from brain.features.usage import rows
 from brain.features.usage.prices import Prices
 
@@ -164,7 +164,7 @@ class Budget:
             conversation = conversations.get(tx, number)
             if not self._server.handles(conversation.chat):
                 continue
-            if now.used >= now.cap and not _is_free(tx, self._settings, conversation.model):
+            if now.used >= now.cap and not _is_free(tx, self._settings, conversation):
                 left = now.ends_at - tx.believed
                 continue
             tx.run("DELETE FROM budget_waits WHERE turn = ?", turn)
@@ -204,8 +204,8 @@ def _hold(tx: Tx, settings: Settings, turn: turns.Turn) -> None:
     prompts.add(tx, chat, KIND, text, options, conversation=conversation.id, data=more, bare=bare)
 
 
-def _is_free(tx: Tx, settings: Settings, name: str) -> bool:
+def _is_free(tx: Tx, settings: Settings, conversation: conversations.Conversation) -> bool:
     try:
-        return chosen_model(tx, settings, name).free
+        return model_of(tx, settings, conversation).free
     except Problem:
         return False

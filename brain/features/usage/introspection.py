@@ -18,7 +18,7 @@ from brain.core.tools.registry import Registry
 from brain.core.tools.tool import Result
 from brain.core.turns import compaction_view
 from brain.core.turns.assembly import Assembly
-from brain.core.turns.choice import chosen_model
+from brain.core.turns.choice import model_of
 from brain.features.usage import budget, outcomes, report
 from brain.features.usage.prices import Prices
 
@@ -61,7 +61,7 @@ def _listed(counts: Counter[str]) -> str:
 
 async def status(context: Context) -> str:
     registry, home = context.use(Registry), context.home
-    model = await context.journal.step(chosen_model, context.settings, context.conversation.model)
+    model = await context.journal.step(model_of, context.settings, context.conversation)
     used = (await context.use(Assembly).next_request(context.conversation.id)).tokens(model)
     compactions = len(await context.journal.step(compaction_view.made_at, context.conversation.id))
     disk = await asyncio.to_thread(shutil.disk_usage, home.root)

@@ -9,7 +9,7 @@ from bot.operations.doctor.connections import is_downloaded
 from bot.operations.doctor.live.rows import Row, Verdict, attempt, failure
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Image, Message, Part, Request, Text, ToolResult, ToolSchema
-from brain.core.models import metering, tokens
+from brain.core.models import helpers, metering, tokens
 from brain.core.models.client import Attempt
 from brain.core.models.metering import MeteredModels, ModelCall
 from brain.core.models.providers import BUILT_IN, Model, Quirk, resolve
@@ -34,16 +34,26 @@ _PUBLIC = re.compile(
 def label(model: Model) -> str:
     server = model.provider.name or "OpenAI-compatible"
     elsewhere = ", own address" if model.provider.base_url and model.custom_address else ""
-    return f"Model {model.id} ({server}{elsewhere})" if _PUBLIC.fullmatch(model.id) else f"Model ({server}{elsewhere})"
+    role = "Model" if model.name_setting == "MODEL_NAME" else model.name_setting
+    return (
+        f"{role} {model.id} ({server}{elsewhere})" if _PUBLIC.fullmatch(model.id) else f"{role} ({server}{elsewhere})"
+    )
 
 
 async def try_all(context: Context, folder: Path) -> list[Row]:
-    """The one in use, and MODEL_NAME's if /model has chosen another."""
+    """The one in use, MODEL_NAME's if /model has chosen another, and those that work beside them."""
     try:
         models = dict.fromkeys([await context.journal.step(chosen_model, context.settings), resolve(context.settings)])
     except Problem as problem:
         return [failure("Model", "settings", problem)]
-    return [row for model in models for row in await _Trial(context, model).run(folder)]
+    rows = [row for model in models for row in await _Trial(context, model).run(folder)]
+    for setting in helpers.SETTINGS:
+        try:
+            for name in context.settings[setting]:
+                rows += await _Trial(context, helpers.named(context.settings, setting, name)).run(folder)
+        except Problem as problem:
+            rows.append(failure(setting.name, "settings", problem))
+    return rows
 
 
 class _Trial:
@@ -59,6 +69,10 @@ class _Trial:
         if model.provider is BUILT_IN and not is_downloaded(model, self._context.home):
             return [Row(part, "tool call", "skipped", "it is not downloaded")]
         seconds = LOCAL_SECONDS if model.local else HOSTED_SECONDS
+        if model.name_setting == helpers.MODEL_SMALL.name:
+            return [await attempt(part, "summary", self._summary(), seconds)]
+        if model.name_setting == helpers.MODEL_VISION.name:
+            return [await attempt(part, "picture", self._picture(folder, needed=True), seconds)]
         rows = [await attempt(part, "streamed tool call", self._tool_call(), seconds)]
         if len(self._history) > 1:  # It has answered, so the other calls are not wasted.
             rows.append(await attempt(part, "hidden skill's call", self._hidden_call(), seconds))
@@ -90,13 +104,21 @@ class _Trial:
         if "lisbo" not in str(call.written.get("place")).lower():
             raise Verdict("failed", "the call's arguments were lost")
 
-    async def _picture(self, folder: Path) -> None:
+    async def _summary(self) -> None:
+        number = str(random.randrange(100, 1000))
+        answer = await self._begin(
+            Text(f"Shorten this, and keep its number: I have booked us room {number} for Friday.")
+        )
+        if number not in answer.text:
+            raise Verdict("failed", "it lost what it was to keep")
+
+    async def _picture(self, folder: Path, *, needed: bool = False) -> None:
         path, colours = folder / "halves.png", random.sample(COLOURS, 2)
         await self._context.work(f"{__package__}.samples:halves", path, *colours)
         question = Text("Name the two colours of this picture in English, the left one first. Use no tool.")
         answer = await self._begin(Image(str(path), "image/png"), question)
         if Quirk.NO_IMAGES in self._quirks:
-            raise Verdict("warning", "it takes no pictures")
+            raise Verdict("failed" if needed else "warning", "it takes no pictures")
         if list(dict.fromkeys(re.findall("|".join(COLOURS), answer.text.lower()))) != colours:
             raise Verdict("failed", "it did not see what the picture shows")
 
@@ -121,7 +143,8 @@ class _Trial:
         self._history.append(message)
         # The real list, since a provider may refuse any one schema in it.
         core = self._context.use(Registry).core_tools(group=False)
-        tools = [ToolSchema(tool.name, tool.description, tool.parameters) for tool in core]
+        acts = self._model.name_setting not in (helpers.MODEL_SMALL.name, helpers.MODEL_VISION.name)
+        tools = [ToolSchema(tool.name, tool.description, tool.parameters) for tool in core if acts]
         request = Request(system=_SYSTEM, messages=list(self._history), tools=tools, cache_key=PURPOSE)
         await models.check(self._model)
         self._pieces.clear()

@@ -1,4 +1,4 @@
-"""A folder of Markdown files, one for each project or procedure: a title, a few markers, and the text."""
+"""A folder of Markdown files, one for each project, procedure or named agent: a title, a few markers, and the text."""
 
 import re
 import unicodedata
