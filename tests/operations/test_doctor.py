@@ -47,6 +47,17 @@ async def test_a_running_server_is_examined_and_monitored_without_being_disturbe
         assert metrics["wolfeel_outbox_pending"] == 0 < metrics['wolfeel_day_tokens{direction="input"}']
 
 
+async def test_the_other_models_are_called_or_looked_up(stopped):
+    stopped.env |= {"MODEL_SMALL": "small", "MODEL_FALLBACK": "groq/, spare", "GROQ_API_KEY": ""}
+    (stopped.workspace / "brain/agents").mkdir(parents=True)
+    (stopped.workspace / "brain/agents/critic.md").write_text("model: groq/\n\nBe harsh.")
+    (stopped.workspace / "brain/agents/muser.md").write_text("think: deeply\n\nMuse.")
+    found = (await findings(stopped, 1))["other models"]
+    assert "ok: MODEL_SMALL: small answered" in found and "ok: MODEL_FALLBACK: spare answered" in found
+    assert "failure: MODEL_FALLBACK names groq/, which cannot be used. GROQ_API_KEY is not set" in found
+    assert "critic.md cannot be used. GROQ_API_KEY" in found and "Write off, normal, high or max" in found
+
+
 async def test_each_fault_is_named_with_its_cure(stopped):
     home = stopped.home
     lines = ["\ufeff# mine", "", "DAILY_BUDGET_US=3", STRAY_KEY, f"STT_TIMEOUT={STRAY_KEY}", "MY_PLUGIN_COLOUR=red"]

@@ -39,14 +39,18 @@ async def other_models(deployment: Deployment) -> AsyncIterator[Finding]:
     for finding in await asyncio.gather(*(_helper(deployment, *each) for each in listed)):
         yield finding
     jobs = (each.job for each in heartbeat.read(heartbeat.load(home.heartbeat).text) if isinstance(each, Placed))
-    wanted = {f'The job "{job.title}"': job.model for job in jobs}
-    wanted |= {str(page.path): named.read(page).model for page in named.shelf(home).all()}
+    wanted = {f'the job "{job.title}"': job.model for job in jobs}
+    for page in named.shelf(home).all():
+        try:
+            wanted[str(page.path)] = named.read(page).model
+        except Problem as problem:
+            yield Finding("failure", str(problem))
     for who, name in wanted.items():
         try:
             if name:
                 resolve(settings, name)
         except Problem as problem:
-            yield Finding("failure", f"{who} cannot use its model. {problem}")
+            yield Finding("failure", f"The model of {who} cannot be used. {problem}")
 
 
 async def _helper(deployment: Deployment, setting: Setting[tuple[str, ...]], name: str) -> Finding:
