@@ -41,9 +41,10 @@ def test_the_address_and_key_stay_with_their_provider(configure):
     assert (same.key, same.base_url, same.context_tokens) == ("own", "http://localhost:9/v1", 32_000)
     assert (other.key, other.base_url, other.context_tokens) == ("groq", PROVIDERS["groq"].base_url, 128_000)
     assert (ollama.key, ollama.base_url) == ("", "http://127.0.0.1:11434/api")
-    for name, complaint in (("openai/y", "OPENAI_API_KEY is not set"), ("bare", "names no provider")):
-        with pytest.raises(Problem, match=complaint):
-            resolve(settings, name)
+    with pytest.raises(Problem, match="OPENAI_API_KEY is not set"):
+        resolve(settings, "openai/y")
+    with pytest.raises(Problem, match="names no provider"):
+        resolve(configure(MODEL_BASE_URL=""), "bare")
 
 
 @pytest.mark.parametrize(

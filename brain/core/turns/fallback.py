@@ -59,10 +59,8 @@ class Fallback:
             try:
                 await ask(replace(model, hurried=model is not models[-1]), replaced)
             except Problem as problem:
-                if is_chosen and (
-                    isinstance(problem, Filtered | ContextOverflow) or not isinstance(problem, ModelError)
-                ):
-                    raise  # The model is not at fault, and the loop knows what to do.
+                if is_chosen and not _is_the_models_fault(problem):
+                    raise
                 self._note(model, problem, time.monotonic() - started)
             else:
                 self._failed.pop(model.name, None)
@@ -95,6 +93,11 @@ class Fallback:
         why = Translatable("{why} No fallback could answer: {others}", why=failures[0], others=others)
         waits = [failure.wait for failure in failures if isinstance(failure, Outage)]
         return Outage(why, min(waits)) if waits else ModelError(why)
+
+
+def _is_the_models_fault(problem: Problem) -> bool:
+    """The loop has its own answers to the cap, a content filter and a request that is too long."""
+    return isinstance(problem, ModelError) and not isinstance(problem, Filtered | ContextOverflow)
 
 
 def answered(tx: Tx, conversation: Conversation, model: Model, replaced: Replaced | None) -> None:
