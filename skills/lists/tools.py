@@ -1,3 +1,5 @@
+import contextlib
+import json
 import re
 from typing import Annotated
 
@@ -17,6 +19,9 @@ def _several(items: object) -> object:
     """Models also write the items as one text."""
     if not isinstance(items, str):
         return items
+    with contextlib.suppress(ValueError, RecursionError):
+        if items.startswith('["'):
+            return json.loads(items)
     return items.splitlines() if "\n" in items.strip() else _BETWEEN_ITEMS.split(items)
 
 

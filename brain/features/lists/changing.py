@@ -27,7 +27,7 @@ async def add(context: Context, name: str, written: Sequence[str]) -> Result:
         if len(found := await _find(context, shelf, name)) > 1:
             return _which(found, "Nothing was added, because there are several lists")
         kept = found[0] if found else await context.journal.step(shelf.with_origin, shelf.new(name))
-        have = {words(item.text): item for item in sorted(kept.content.items, key=lambda item: not item.ticked)}
+        have = {has: item for item, has in sorted(_spelled(context, kept), key=lambda pair: not pair[0].ticked)}
         there = [text for text in texts if (item := have.get(words(text))) and not item.ticked]
         added = [text for text in texts if text not in there]
         already = f" Already on it: {', '.join(there)}." if there else ""
@@ -48,14 +48,14 @@ async def remove(context: Context, name: str, written: Sequence[str], tick: bool
     texts = _tidied(written)
     async with _shelf(context) as shelf:
         found = await _find(context, shelf, name, or_longer=True)
-        holding = [kept for kept in found if any(_named(context, kept, text) for text in texts)]
+        named = {kept.path: await asyncio.to_thread(_each_named, context, kept, texts) for kept in found}
+        holding = [kept for kept in found if any(named[kept.path])]
         if len(found := holding or found) != 1:
             return await _not_one(context, shelf, found)
         (kept,) = found
         chosen: dict[Item, None] = {}
         quoted, unclear = [], []
-        for text in texts:
-            matches = _named(context, kept, text)
+        for text, matches in zip(texts, named[kept.path], strict=True):
             if len({words(item.text) for item in matches}) == 1:
                 chosen |= dict.fromkeys(matches)
                 quoted.append(matches[0].text)
@@ -91,7 +91,8 @@ async def show(context: Context, name: str) -> Result:
     left = [item.text for item in kept.content.items if not item.ticked]
     outside = _source(kept, *left)
     # What is done with need not mark the conversation.
-    ticked = [item.text for item in kept.content.items if item.ticked and (outside or kept.is_clean(item.text))]
+    ticked = [item.text for item in kept.content.items if item.ticked][-MOST_QUOTED:]
+    ticked = [text for text in ticked if outside or kept.is_clean(text)]
     lines = [f'The list "{kept.title}" has{":" if left else " nothing left on it."}', *(f"- {text}" for text in left)]
     return Result("\n".join([*lines, *([f"Already ticked off: {_many(ticked)}."] if ticked else [])]), outside=outside)
 
@@ -136,11 +137,21 @@ def _tidied(written: Sequence[str]) -> list[str]:
     return list(unique.values())
 
 
-def _named(context: Context, kept: Kept, text: str) -> list[Item]:
-    """Those of that name, or else those that have its words. Masked, or a match would confirm a guess at a secret."""
-    wanted = words(text.removeprefix("the "))
-    items = [(item, words(context.secrets.mask(item.text))) for item in kept.content.items]
-    same = [item for item, has in items if has in (wanted, words(text))]
+def _spelled(context: Context, kept: Kept) -> list[tuple[Item, tuple[str, ...]]]:
+    """Each item with its words. They are masked, or a match would confirm a guess at a secret."""
+    masks = context.secrets.masks()
+    return [(item, words(masks.apply(item.text))) for item in kept.content.items]
+
+
+def _each_named(context: Context, kept: Kept, texts: list[str]) -> list[list[Item]]:
+    items = _spelled(context, kept)
+    return [_named(items, text) for text in texts]
+
+
+def _named(items: list[tuple[Item, tuple[str, ...]]], text: str) -> list[Item]:
+    """Those of that name, or else those that have its words."""
+    wanted, whole = words(text.removeprefix("the ")), words(text)
+    same = [item for item, has in items if has in (wanted, whole)]
     if same or wanted in _EVERYTHING | _THE_TICKED:
         return same
     return [item for item, has in items if not item.ticked and set(has) >= set(wanted)]

@@ -56,7 +56,7 @@ class Zone:
         await context.journal.step(budget.keep_day, context.settings)
         if moved := await zone.change(context.settings, context.use(Scheduler), value):
             # It names jobs, whose titles may be outside content, so it goes to the owner alone.
-            await context.journal.step(outbox.add, context.chat, moved)
+            await context.journal.step(outbox.add, context.chat, f"{await self.describe(context)}\n\n{moved}")
 
     async def saved(self, context: Context) -> str:
         return zone.saved(context.settings)

@@ -81,7 +81,7 @@ class Checklist:
     def take_back(self, edits: list[Edit]) -> bool:
         """Leaves later changes to other lines as they are. False if one of these lines has changed."""
         for at, old, new in reversed(edits):
-            if new is not None:
+            if new is not None and self.lines[at : at + 1] != [new]:
                 if not (places := [n for n, line in enumerate(self.lines) if line == new]):
                     return False
                 at = min((abs(n - at), n) for n in places)[1]

@@ -80,9 +80,10 @@ class Shelf:
     def read(self, path: Path) -> Kept:
         with open_resolved(path) as file:
             data = file.read(LARGEST_BYTES + 1)
-        if len(data) > LARGEST_BYTES or not (encoding := encoding_of(data)):
-            raise Problem(Translatable("That list is no text of up to 256 KB. Split it, or give it another name."))
-        return Kept(path, Checklist.read(data.decode(encoding, "surrogateescape")), encoding, _digest(data))
+        with contextlib.suppress(UnicodeDecodeError):
+            if len(data) <= LARGEST_BYTES and (encoding := encoding_of(data)):
+                return Kept(path, Checklist.read(data.decode(encoding)), encoding, _digest(data))
+        raise Problem(Translatable("That list is no text of up to 256 KB. Split it, or give it another name."))
 
     def with_origin(self, tx: Tx, kept: Kept) -> Kept:
         kept.clean = (tx.recall(self._record(kept.path)) or "").split()
@@ -93,7 +94,7 @@ class Shelf:
 
     def write(self, kept: Kept) -> None:
         try:
-            data = str(kept.content).encode(kept.encoding, "surrogateescape")
+            data = str(kept.content).encode(kept.encoding)
         except UnicodeEncodeError:
             data = str(kept.content).encode("utf-8", "replace")
         if len(data) > LARGEST_BYTES:
