@@ -11,7 +11,8 @@ from collections import Counter
 from tests.support.model_api import Reply
 
 SPOKEN = "young man"  # from the recording
-_HEARD = re.compile(rf"msg-(\d+)-(\w+)|({SPOKEN})", re.I)
+# Not after 🎙, which is the transcript that was shown. The model reads that too if it could not be delivered.
+_HEARD = re.compile(rf"🎙[^.]*|msg-(\d+)-(\w+)|({SPOKEN})", re.I)
 _OUTCOMES = {
     "ok": "^Appended|^Saved",
     "unknown": "outcome is unknown",
@@ -60,7 +61,8 @@ class Model:
 
     def _chat(self, messages):
         said = " ".join(str(message["content"]) for message in messages if message["role"] != "assistant")
-        heard = [("voice", "plain") if spoken else (number, kind) for number, kind, spoken in _HEARD.findall(said)]
+        found = filter(any, _HEARD.findall(said))
+        heard = [("voice", "plain") if spoken else (number, kind) for number, kind, spoken in found]
         numbers = tuple(int(number) for number, _ in heard if number != "voice")
         self.histories -= {numbers[:-1]}
         self.histories.add(numbers)

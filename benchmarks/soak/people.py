@@ -93,6 +93,9 @@ class Person:
             if time.monotonic() > pressed_at + PRESS_AGAIN_SECONDS and self._platforms.pick(self._chat, shown, label):
                 card[2] = time.monotonic()
                 message.choices.add(label)
+                if platform_of(self._chat) == "WhatsApp":  # A typed answer to a closed card is a message like any.
+                    for later in self.waiting[self.waiting.index(message) + 1 :]:
+                        later.overtaken = True
 
     def _answer_by_numbers(self, shown):
         """With no buttons, a shared card takes the numbers of the calls that may run."""
