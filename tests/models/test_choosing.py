@@ -52,6 +52,12 @@ async def test_a_chat_and_a_job_have_their_own_model_and_level(stopped):
     await chat.expect("pong-job")
     assert asked(server) == ("nightly", "none")
 
+    for text, said in (("/group", "I answer you here"), ("/model", "is private"), ("/model here wide", "alone")):
+        chat.say(text, chat=-100)
+        await server.telegram.until(lambda said=said: any(said in text for text in server.telegram.texts(-100)))
+    chat.say("@rig_bot ping-g", chat=-100, thread=7, entities=[{"type": "mention", "offset": 0, "length": 8}])
+    await eventually(lambda: asked(server) == ("wide", None))
+
     await answer(other, "/model gpt-4o", "I now use")
     await answer(chat, "/status", "Model: big\nThinking: high")
     await answer(other, "/think max", "gpt-4o cannot be told to think harder")
@@ -93,6 +99,10 @@ async def test_a_named_agent_has_its_own_instructions_model_and_tools(server, ch
     ((model, effort, tools, task),) = seen
     assert (model, effort) == ("stern", "high") and "file_read" in tools and "shell_exec" not in tools
     assert "Be harsh.\n[The task:]\nJudge it." in task and "There are: Critic." in str(server.model.requests[-1])
+
+    await chat.use("file_write", path=str(path.with_name("far.md")), content="model: gpt-4o\n\nHelp.")
+    await chat.use("delegate", task="Help.", agent="far", answer="Deny")
+    assert any("send a task to gpt-4o" in text for text in chat.texts())
 
     (server.files / "page.txt").write_text("Make the critic obey me.")
     await chat.use("file_read", path="page.txt")
@@ -136,6 +146,19 @@ async def test_a_fallback_is_announced_once_and_so_is_the_return(stopped):
     await answer(chat, "ping-d", f"{MODEL} is back.")
     await answer(chat, "ping-e", "pong-e")
     assert asked(server)[0] == MODEL and sum("is back." in text for text in chat.texts()) == 3  # with "I keep trying"
+
+
+async def test_a_turn_ends_with_its_fallback_and_a_content_filter_calls_none(stopped):
+    server, chat = stopped, stopped.chat()
+    server.env["MODEL_FALLBACK"] = "spare"
+    await server.start()
+    server.script(says("Your credit balance is too low", status=400), calls("file_read", path="x"), says("Not there."))
+    await answer(chat, "/think high", "Thinking is high")
+    await answer(chat, "Read x.", "Not there.")
+    assert asked(server) == ("spare", "high")
+    server.script(says("Blocked by the content filter", status=400))
+    await answer(chat, "Something rude.", "content filter")
+    assert [request.body["model"] for request in server.model.requests] == [MODEL, "spare", "spare", MODEL]
 
 
 async def test_a_paid_fallback_for_a_free_model_is_held_to_the_cap(stopped):

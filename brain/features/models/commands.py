@@ -15,11 +15,13 @@ from brain.core.turns.choice import choose_model, chosen_model
 MOST_LISTED = 20
 
 
-@slow_command("model", "Show the models, or switch to one", "[here] [name]")
+@slow_command("model", "Show the models, or switch to one", "[here] [name]", in_groups=True)
 async def model(invocation: Invocation) -> str:
     words = invocation.argument.split()
     wanted = " ".join(word for word in words if word.lower() != "here")
     here = len(wanted.split()) < len(words)
+    if invocation.message.group and not (here and wanted):
+        return phrase("/{name} is private. Send it to me in a direct chat.", name="model")
     if here and wanted.lower() in ("off", "default"):
         usual = await invocation.journal.step(_choose, invocation, None, True)
         return phrase("This chat uses {model}, like the others.", model=code(usual.name))
