@@ -35,17 +35,21 @@ def _figure(row: list[Any], index: int, mark: str) -> float:
 
 def _running(rows: list[Row]) -> _Running | None:
     places = sorted({index for _, row in rows for index, cell in enumerate(row) if kind_of(cell) == "number"})
-    found = []
+    found, least_digits = [], 2 if "date" in map(kind_of, rows[1][1]) else 4
     for mark in ".," if 1 < len(places) <= 12 else "":
         table = [{index: _figure(row, index, mark) for index in places} for _, row in rows]
         for column, step in itertools.product(places, (1, -1)):
-            moves = [(two[column] - one[column], two) for one, two in itertools.pairwise(table[::step])]
-            movers = [{i for i in places if i != column and row[i] and _same(row[i], move)} for move, row in moves]
-            links = [indexes for indexes in movers if indexes]
-            # A count that goes up by a quantity of 1 is no balance.
-            varied = len({abs(move) for (move, _), indexes in zip(moves, movers, strict=True) if indexes}) > 1
-            if varied and len(links) >= len(moves) - 2 - len(moves) // 4:
-                found.append(_Running(column, set().union(*links), mark, step, len(links)))
+            pairs = [
+                (one[column], two) for one, two in itertools.pairwise(table[::step]) if one[column] and two[column]
+            ]
+            moves = [(abs(row[column] - before), row) for before, row in pairs if row[column] != before]
+            movers = [{i for i in places if i != column and _same(row[i], move)} for move, row in moves]
+            borne_out = [move for (move, _), indexes in zip(moves, movers, strict=True) if indexes]
+            # Small and round numbers fit by chance. Dates make a statement likelier.
+            digits = sum(len(text.replace(".", "").strip("0")) for text in {f"{m:.2f}" for m in borne_out if m > 10})
+            amounts = set[int]().union(*movers)
+            if len(borne_out) > max(len(moves) * 0.85, 1) and digits >= least_digits and len(amounts) < 4:
+                found.append(_Running(column, amounts, mark, step, len(borne_out)))
     return max(found, key=lambda running: running.links, default=None)
 
 

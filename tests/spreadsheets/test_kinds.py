@@ -399,7 +399,11 @@ def test_a_balance_that_cannot_be_told_from_a_payment_is_refused(save):
     with pytest.raises(Problem, match="row 2 may be a balance"):
         answer(statement("2026-01-01,Áthozat,1000,1000", *PAYMENTS, balance=",Egyenleg"))
     assert answer(statement("2026-01-01,Salary,1000,1000", *PAYMENTS, balance=",Balance")) == "579.5"
+    short = ["2026-01-01,Alkusaldo,1000,1000", "2026-01-02,Vuokra,-900,100", "2026-01-03,Kauppa,-20,80"]
+    assert answer(statement(*short, balance=",Saldo")) == "-920"
     assert answer(save("Mi,Amount,Eddig\nTej,5,5\nKenyér,5,10\nSajt,7,17\nVaj,4,21\n")) == "21"
+    assert answer(save("Mi,Amount,Eddig\nTej,55,55\nKenyér,55,110\nSajt,72,182\nVaj,41,223\n")) == "223"
+    assert answer(save("Item,Amount,Box,Shelf\na,4,2,1\nb,1,3,3\nc,2,3,1\nd,4,,1\ne,5,3,3\nf,2,1,2\n")) == "18"
 
 
 @pytest.mark.parametrize("first", [["Column1", "Column2", "Column3"], ["Bank export", "Spalte2", "Spalte3"]])

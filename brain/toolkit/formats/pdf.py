@@ -87,7 +87,7 @@ def page_content(document: Document, number: int, *, columns: bool = False) -> C
     with contextlib.closing(document[number - 1]) as page:
         hurried = not columns and len(document) > LONG_BOOK
         drawn = survey(page, hurried=hurried)
-        unseen, textpage = "" if hurried else _take_out_unseen(page, drawn), page.get_textpage()
+        unseen, textpage = "" if hurried else _take_out_unseen(page, drawn, quick=not columns), page.get_textpage()
         text = textpage.get_text_range()
         if not (hurried and "fi" in text):
             text = pdf_ligatures.restored(textpage, text)
@@ -232,7 +232,7 @@ def _covered(textpage: Any, drawn: Drawn) -> str:
     return f"[Of this text, a box covers what follows, so nobody sees it: {hidden[:500]}]" if hidden else ""
 
 
-def _take_out_unseen(page: Any, drawn: Drawn) -> str:
+def _take_out_unseen(page: Any, drawn: Drawn, *, quick: bool) -> str:
     """Returns their words."""
 
     def painted(kind: int) -> Iterator[pdf_unseen.Painted]:
@@ -243,7 +243,7 @@ def _take_out_unseen(page: Any, drawn: Drawn) -> str:
             yield from map(pdf_unseen.Painted, chosen, pdf_unseen.fills(chosen), boxes)
 
     texts = list(painted(_raw.FPDF_PAGEOBJ_TEXT))
-    unseen = pdf_unseen.unseen(page, texts, list(painted(_raw.FPDF_PAGEOBJ_PATH)))
+    unseen = pdf_unseen.unseen(page, texts, list(painted(_raw.FPDF_PAGEOBJ_PATH)), quick=quick)
     # Some scanners write what they recognise in white.
     if not unseen or (len(unseen) * 2 > len(texts) and _share(page, drawn.pictures) > 0.5):
         return ""

@@ -30,7 +30,7 @@ def fills(objects: list[int]) -> list[Colour]:
     return list(zip(*parts[:3], strict=True))
 
 
-def unseen(page: Any, texts: list[Painted], paths: list[Painted]) -> list[Any]:
+def unseen(page: Any, texts: list[Painted], paths: list[Painted], *, quick: bool) -> list[Any]:
     """Colours only point to such texts: the drawn page decides."""
     grounds = defaultdict(list)
     for path in paths:
@@ -41,6 +41,8 @@ def unseen(page: Any, texts: list[Painted], paths: list[Painted]) -> list[Any]:
         for text in texts
         if min(text.colour) >= 255 - ALIKE or any(_holds(box, text.box) for box in grounds.get(text.colour, [])[:50])
     ]
+    if quick:
+        suspects = [text for text in suspects if not _is_on_a_banner(text, paths)]
     if not suspects:
         return []
     from PIL import ImageChops, ImageStat
@@ -63,6 +65,15 @@ def unseen(page: Any, texts: list[Painted], paths: list[Painted]) -> list[Any]:
     switch([item for item, _ in found], on=True)
     # Over other letters, white ones change a few dots.
     return [item for item, area in found if ImageStat.Stat(change.crop(area)).mean[0] <= ALIKE / 2]
+
+
+def _is_on_a_banner(text: Painted, paths: list[Painted]) -> bool:
+    """As a table's white headings are, which then costs a search no drawing."""
+    under = next((path for path in reversed(paths) if _holds(path.box, text.box)), None)
+    if not under or abs(sum(under.colour) - sum(text.colour)) < 10 * ALIKE:
+        return False
+    _raw.FPDFPath_GetDrawMode(ctypes.cast(under.handle, _raw.FPDF_PAGEOBJECT), filled := ctypes.c_int(), ctypes.c_int())
+    return bool(filled)
 
 
 def switch(items: list[Any], *, on: bool) -> None:
