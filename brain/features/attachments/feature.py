@@ -19,7 +19,7 @@ from brain.core.store.database import Journal, Tx
 from brain.core.store.turns import Call
 from brain.core.tools.context import Contexts
 from brain.core.tools.proposal import explain
-from brain.core.turns.choice import chosen_model
+from brain.core.turns.choice import model_of
 from brain.features.attachments.excerpts import Excerpt, excerpts
 from brain.features.attachments.file import AttachedFile
 
@@ -56,7 +56,7 @@ class AttachedFiles(Feature):
         sources = [source for message in messages for source in (message, message.quote) if source]
         count = sum(attachment.kind == "document" for source in sources for attachment in source.attachments)
         conversation = conversations.get(tx, upload.conversation)
-        room = min(chosen_model(tx, self._settings).context_tokens // 2, MOST_CHARACTERS)
+        room = min(model_of(tx, self._settings, conversation).context_tokens // 2, MOST_CHARACTERS)
         return conversation, max(room // max(count, 1), LEAST_CHARACTERS)
 
 
