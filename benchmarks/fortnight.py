@@ -1,11 +1,13 @@
-"""Two weeks of ordinary errands, day by day, through Telegram with real mail and calendar servers. It counts cards.
+"""Two weeks of ordinary errands, day by day, through Telegram with real mail and calendar servers.
 
-The model is scripted with the calls that a capable one makes, so this measures the gate and not the model. Each day
+It counts cards, model calls and tokens. The model is scripted with the calls that a capable one makes, and searches
+only for a tool or an argument that its request does not show. So this measures the program and not the model. Each day
 begins with the digest, which marks that day's conversation. Grants of an earlier day hold.
 
-python -m benchmarks.fortnight
+python -m benchmarks.fortnight [--released WOLFEEL] [--always-reply]
 """
 
+import argparse
 import asyncio
 import contextlib
 import json
@@ -37,32 +39,79 @@ def listed(request, words):
     return [found[1] for line in lines if (found := re.search(r"\[((?:imap|dav):[^\]]+)\]", line))]
 
 
+def shown(request):
+    """The arguments of each tool that the request lists or describes."""
+    schemas = [(tool["function"]["name"], tool["function"]["parameters"]) for tool in request.body["tools"]]
+    for message in request.body["messages"]:
+        lines = re.findall(r'^- (\w+): .*? (\{"(?:type|properties)":.*\})$', message.get("content") or "", re.M)
+        schemas += [(name, json.loads(schema)) for name, schema in lines]
+    return {name: set(schema.get("properties", ())) for name, schema in schemas}
+
+
+class IdealModel:
+    def __init__(self, always_reply):
+        self.always_reply = always_reply
+        self.expect()
+
+    def expect(self, *steps, closes=False):
+        """`closes` says that the receipt of the last step tells the owner all there is to say."""
+        self.steps, self.closes, self.facts = list(steps), closes and not self.always_reply, []
+
+    async def __call__(self, request):
+        if not request.tools:  # the program has the owner's words put as facts
+            return says(json.dumps({"facts": self.facts}))
+        if not self.steps:
+            return says("Done.")
+        if callable(self.steps[0]):
+            self.steps[0] = self.steps[0](request)
+        known, wanted = shown(request), self.steps[0].calls
+        if missing := [name for name, given in wanted if name not in known or not given.keys() <= known[name]]:
+            one_for_each_skill = {name.partition("_")[0]: name for name in missing}
+            return Reply(calls=[("tool_search", {"query": name}) for name in one_for_each_skill.values()])
+        del self.steps[0]
+        if self.closes and not self.steps and "close_turn" in known:
+            wanted = [*wanted, ("close_turn", {})]
+        wrapped = [("tool_call", {"name": name, "arguments": given}) for name, given in wanted]
+        return Reply(
+            calls=[call if call[0] in request.tools else hidden for call, hidden in zip(wanted, wrapped, strict=True)]
+        )
+
+
 class Fortnight:
-    def __init__(self, server, mail, world):
+    def __init__(self, server, mail, world, released, always_reply):
         self.server, self.mail, self.world, self.chat = server, mail, world, server.chat()
+        self.released = released
+        self.model = server.model.script = IdealModel(always_reply)
         self.rows, self.made = [], 0
 
-    async def errand(self, words, *steps, cards=0, answer="yes", leave_open=False):
+    async def errand(self, words, *steps, cards=0, answer="yes", leave_open=False, closes=False, facts=()):
         """`cards` is how many it should raise. An answer that is no button's label is typed."""
-        server, seen, first = self.server, len(self.server.model.requests), len(self.server.telegram.sent)
-        server._steps.clear()
-        server.script(*steps, says("Done."))
+        seen, first = len(self.server.model.requests), len(self.server.telegram.sent)
+        self.model.expect(*steps, closes=closes)
+        self.model.facts = list(facts)
+        if self.released and answer != "Always":
+            answer = ""  # The first button: it withdraws a card at most typed words, which would cost more calls.
         await self._send(words)
         answered = set()
         while not leave_open and (waiting := [s for s in self._cards(first) if s.buttons and s.id not in answered]):
             answered.add(waiting[0].id)
-            if any(answer in button["text"] for button in waiting[0].buttons):
-                self.chat.press(waiting[0], answer)
+            pressed = any(answer in button["text"] for button in waiting[0].buttons)
+            if pressed or self.released:
+                self.chat.press(waiting[0], answer if pressed else "")
                 await eventually(lambda: not waiting[0].buttons)
                 await self._quiet()
             else:
                 await self._send(answer)
-        requests = server.model.requests[seen:]
+        self._count(words, seen, first, cards)
+
+    def _count(self, words, seen, first, cards):
+        server, requests = self.server, self.server.model.requests[seen:]
         failures = server.rows("SELECT name FROM calls WHERE outcome = 'failed' AND id > ?", self.made)
         self.made = server.rows("SELECT coalesce(max(id), 0) FROM calls")[0][0]
-        assert not failures, (words, [request.last for request in requests])
+        assert not (failures or self.model.steps), (words, [request.last for request in requests])
         tokens = sum(len(str(request)) for request in requests) // 4
         messages = len(server.telegram.sent) - first
+        assert messages, words
         self.rows.append((words, len(self._cards(first)), cards, len(requests), tokens, messages))
 
     async def morning(self):
@@ -96,10 +145,15 @@ class Fortnight:
     async def first_day(self):
         facts = [("memory_save", {"fact": fact}) for fact in ("The owner is vegetarian", "The owner wants no emojis")]
         facts.append(("memory_save", {"fact": "The owner's daughter is 8 years old", "type": "people"}))
-        await self.errand("I'm vegetarian, no emojis, and my daughter is 8", Reply(calls=facts))
-        await self.errand("Start a shopping list: tea", calls("file_write", path="shopping.md", content="- tea\n"))
-        await self.errand("Remind me in 20 minutes", Reply(calls=[reminder("In (20m)", "Take the bread out")]))
-        self.server.script(Reply(calls=DIGEST), says("Done."))
+        await self.errand("I'm vegetarian, no emojis, and my daughter is 8", Reply(calls=facts), closes=True)
+        start = calls("list_add", name="shopping", items=["tea"])
+        if self.released:
+            start = calls("file_write", path="shopping.md", content="- tea\n")
+        await self.errand("Start a shopping list: tea", start, closes=True)
+        await self.errand(
+            "Remind me in 20 minutes", Reply(calls=[reminder("In (20m)", "Take the bread out")]), closes=True
+        )
+        self.model.expect(Reply(calls=DIGEST))
         for words in ("/digest", "every day at 4", "Berlin", "The usual news", "Text"):
             await self._send(words)
         await eventually(lambda: self.server.rows("SELECT 1 FROM runs WHERE state = 'done'"), 120)
@@ -108,16 +162,18 @@ class Fortnight:
     async def reminders(self):
         await self.errand("Do I need an umbrella?", calls("weather_forecast", place="Berlin"))
         await self.errand(
-            "Remind me on Friday to call the bank", Reply(calls=[reminder(f"Once ({FRIDAY} 10:00)", "Call the bank")])
+            "Remind me on Friday to call the bank",
+            Reply(calls=[reminder(f"Once ({FRIDAY} 10:00)", "Call the bank")]),
+            closes=True,
         )
         await self.errand(
-            "make that reminder 2pm", calls("automation_edit", job="bank", schedule=f"Once ({FRIDAY} 14:00)")
+            "make that reminder 2pm",
+            calls("automation_edit", job="bank", schedule=f"Once ({FRIDAY} 14:00)"),
+            closes=True,
         )
-        await self.errand("cancel it", calls("automation_delete", job="bank"))
+        await self.errand("cancel it", calls("automation_delete", job="bank"), closes=True)
         fact = {"fact": "The owner's daughter is 9 years old", "type": "people", "message": 3, "replaces": []}
-        await self.errand(
-            "she is 9, not 8", calls("memory_save", fact=fact["fact"]), says(json.dumps({"facts": [fact]}))
-        )
+        await self.errand("she is 9, not 8", calls("memory_save", fact=fact["fact"]), facts=[fact], closes=True)
 
     async def gym(self, cards=1, hour=15):
         look = calls("calendar_events", start=str(FRIDAY))
@@ -131,23 +187,33 @@ class Fortnight:
         def act(request):
             move = ("calendar_update", {"id": listed(request, "Review")[0], "start": f"{FRIDAY} 11:00"})
             tell = ("mail_send", {"to": "accounts@example.org", "subject": "Review", "body": "It is now at 11."})
-            return Reply(calls=[move, tell, ("mail_trash", {"ids": listed(request, "Prize")})])
+            return Reply(
+                calls=[
+                    move,
+                    tell,
+                    ("mail_archive" if self.released else "mail_trash", {"ids": listed(request, "Prize")}),
+                ]
+            )
 
         look = Reply(calls=[("calendar_events", {"start": str(FRIDAY)}), ("mail_search", {})])
-        await self.errand("Move the meeting, tell her, bin the junk", look, act, cards=1, leave_open=True)
+        words, coffee = "Move the meeting, tell her, bin the junk", "oh, and 8.50 for coffee"
+        log = calls("file_write", path="spent.csv", content="8.50\n", append=True)
+        await self.errand(words, look, act, cards=1, leave_open=not self.released)
+        if self.released:  # It would withdraw an open card.
+            await self.errand(coffee, log)
+            return
         (card,) = [sent for sent in self._cards(0) if sent.buttons]
-        await self.errand(
-            "oh, and 8.50 for coffee", calls("file_write", path="spent.csv", content="8.50\n", append=True)
-        )
-        self.server.script(says("Done."))
+        await self.errand(coffee, log)
+        seen, first = len(self.server.model.requests), len(self.server.telegram.sent)
         self.server.telegram.reply(self.chat.user, card, "yes to all")
         await eventually(lambda: self.mail.sent, 60)
         await self._quiet()
+        self._count(words, seen, first, 0)
 
     async def newsletters(self):
         job = {"schedule": "Daily (04:20)", "instruction": "Archive the newsletters in my inbox."}
         words = "Archive my newsletters every evening, no need to ask"
-        await self.errand(words, calls("automation_create", **job), cards=1, answer="go for it")
+        await self.errand(words, calls("automation_create", **job), cards=1, answer="go for it", closes=True)
 
     async def evening(self):
         await asyncio.to_thread(self.mail.add, letter("Newsletter"))
@@ -156,26 +222,35 @@ class Fortnight:
 
     async def pings(self):
         job = {"schedule": "Daily (04:30)", "instruction": "Ping me before every meeting."}
-        await self.errand("Ping me before every meeting", calls("automation_create", **job))
+        await self.errand("Ping me before every meeting", calls("automation_create", **job), closes=True)
         pings = [reminder(f"Once ({FRIDAY} {hour}:50)", f"Meeting at {hour + 1}") for hour in (10, 14)]
         await self.errand("/jobs run every meeting", calls("calendar_events"), Reply(calls=pings))
 
     async def lists(self):
-        add = calls("file_write", path="shopping.md", content="- rice\n", append=True)
-        await self.errand("Add rice to the list", calls("file_read", path="shopping.md"), add)
+        steps = [calls("list_add", name="shopping", items=["rice"])]
+        if self.released:  # There the list is a file, which the model must find first.
+            steps = [
+                calls("file_read", path="."),
+                calls("file_write", path="shopping.md", content="- rice\n", append=True),
+            ]
+        await self.errand("Add rice to the list", *steps, closes=True)
         fact = calls("memory_save", fact="The owner has a new dentist, on Mill Lane", type="people")
-        await self.errand("I have a new dentist, on Mill Lane", calls("memory_search", query="dentist"), fact)
+        await self.errand(
+            "I have a new dentist, on Mill Lane", calls("memory_search", query="dentist"), fact, closes=True
+        )
 
     async def mails(self):
         mark = lambda request: calls("mail_mark", ids=listed(request, "Invoice"), mark="read")  # noqa: E731
-        await self.errand("Mark those read", calls("mail_search"), mark, cards=1, answer="Always")
+        # The released program cannot mark mail, so there the model looks and then says so.
+        steps = [calls("mail_search")] if self.released else [calls("mail_search"), mark]
+        await self.errand("Mark those read", *steps, cards=1, answer="Always", closes=True)
         send = calls("mail_send", to="landlord@example.org", subject="Heating", body="The heating is off again.")
-        await self.errand("Tell the landlord that the heating is off", send, cards=1, answer="yes send it")
+        await self.errand("Tell the landlord that the heating is off", send, cards=1, answer="yes send it", closes=True)
 
     async def watching(self):
         page = self.world.feeds.publish("tickets", "Not yet")
         job = {"schedule": "Daily (04:40)", "instruction": f"Tell me when tickets are on sale at {page}", "quiet": True}
-        await self.errand(f"Tell me when tickets are on sale at {page}", calls("automation_create", **job))
+        await self.errand(f"Tell me when tickets are on sale at {page}", calls("automation_create", **job), closes=True)
         for _ in range(2):
             await self.errand("/jobs run tickets", calls("web_fetch", url=page))
 
@@ -189,24 +264,27 @@ class Fortnight:
         await self.errand(f"Fix the typo in {folder.name}", *steps, cards=2, answer="Always")
 
 
-async def main():
+async def main(released, always_reply):
     meeting = vevent("Review", f"DTSTART:{FRIDAY:%Y%m%d}T090000Z", f"DTEND:{FRIDAY:%Y%m%d}T100000Z", *GUESTS)
     async with contextlib.AsyncExitStack() as stack:
-        server = await stack.enter_async_context(bench_server())
+        server = await stack.enter_async_context(bench_server(released and [released, "serve"]))
         mail = await stack.enter_async_context(mail_servers([letter("Invoice"), letter("Prize")]))
         calendars = await stack.enter_async_context(calendar_servers({"Home": [meeting]}))
         world = await stack.enter_async_context(sources(server.env))
         server.env |= mail.env | calendars.env | {"SEND_PACING": "no"}
         await server.start()
-        await (fortnight := Fortnight(server, mail, world)).live()
+        await (fortnight := Fortnight(server, mail, world, bool(released), always_reply)).live()
     print("| The owner says | Cards | At most | Model calls | Tokens | Messages |\n|---|---:|---:|---:|---:|---:|")
     totals = {}
     for words, *counts in fortnight.rows:
         totals[words] = [a + b for a, b in zip(totals.get(words, [0] * 5), counts, strict=True)]
     for words, counts in [*totals.items(), ("All", [sum(column) for column in zip(*totals.values(), strict=True)])]:
         print(f"| {words} | {' | '.join(f'{count:,}' for count in counts)} |")
-    return any(cards > expected for cards, expected, *_ in totals.values())
+    return not released and any(cards > expected for cards, expected, *_ in totals.values())
 
 
 if __name__ == "__main__":
-    sys.exit(asyncio.run(main()))
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--released", metavar="WOLFEEL", help="the program as installed from commit c87a394")
+    parser.add_argument("--always-reply", action="store_true", help="never end a turn with its receipt alone")
+    sys.exit(asyncio.run(main(**vars(parser.parse_args()))))

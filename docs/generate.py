@@ -82,7 +82,7 @@ def tools_page():
         ]
         sections += [f"## {skill.name}", skill.description]
         sections += [table(["Tool", "Effect", "What it does"], rows)] if rows else []
-    intro = """Tools marked ★ are listed in every request; the model finds the others with `tool_search`.
+    intro = """Tools marked ★ are listed in every chat; [others join them](../using/prompt.md) as they are needed.
 The effect is the tool's usual one: its paths and arguments can make a call stricter.
 [Security](../running/security.md) says what each effect means."""
     return "\n\n".join(["# Tools", intro, *sections])

@@ -26,7 +26,7 @@ class Question(BaseModel):
 
 @tool(Effect.READ, core=True, in_groups=True, alone=True, secrets="keep")
 async def ask_user(context: Context, questions: Annotated[list[Question], Field(min_length=1, max_length=10)]) -> str:
-    """Ask the owner and wait. They pick an option or write their own answer."""
+    """Ask the user and wait. They pick an option or write their own answer."""
     answers = []
     for number, asked in enumerate(questions, 1):
         text = Markdown("\n\n".join(filter(None, (asked.question, asked.details))))

@@ -11,7 +11,7 @@ _LEAD_IN = re.compile(r"(?i)^(?:what(?:'s| is)|how much is|calculate|convert) ")
 _CONVERSION = re.compile(r"(?i)(.*\d.*[a-z°²³'\"].*) (?:to|in|into|as) ([a-z°µ][^%]*)")
 
 
-@tool(Effect.READ, in_groups=True, secrets="keep")
+@tool(Effect.READ, core=True, in_groups=True, secrets="keep")
 async def calculate(context: Context, expression: str) -> str:
     """Work out numbers, units or dates: "18% of 74.50", "5 miles to km", "today + 90 days", "days until 24 December",
     "weekday of 2027-07-04", "time in Tokyo"."""

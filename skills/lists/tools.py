@@ -28,7 +28,7 @@ def _several(items: object) -> object:
 Items = Annotated[list[str], BeforeValidator(_several)]
 
 
-@tool(Effect.UNDOABLE, secrets="keep")
+@tool(Effect.UNDOABLE, core=True, secrets="keep")
 async def list_add(context: Context, name: str, items: Items) -> Result:
     """Add items to a list, such as "shopping". It finds the list, or starts it."""
     return await changing.add(context, name, items)

@@ -33,7 +33,7 @@ async def shell_exec(
     network: bool = False,
     host: bool = False,
 ) -> Result:
-    """Run bash, sandboxed in files/. timeout: seconds (120). network and host (no sandbox) ask the owner."""
+    """Run bash, sandboxed in files/. timeout: seconds (120). network and host (no sandbox) ask the user."""
     host = host or bool(await programs.why_no_sandbox(context))
     seconds = timeout or (None if background else DEFAULT_SECONDS)
     planned = ShellCommand(context, command, cwd, seconds, network, host)

@@ -36,10 +36,11 @@ async def wait(context: Context, seconds: Annotated[float, Field(ge=0, allow_inf
     return f"{'The time has elapsed' if elapsed else 'Interrupted by a message'}. It is now {now:%Y-%m-%d %H:%M:%S}."
 
 
-@tool(Effect.READ, in_groups=True, alone=True)
+@tool(Effect.READ, core=True, in_groups=True, alone=True)
 async def close_turn() -> Result:
-    """End the turn without a further message, when everything has been said and sent."""
-    return Result("Closed.", ends_turn=True)
+    """End the turn with no reply. Put it after calls that save, schedule, change or send, when their receipt is all
+    that the user needs. If one fails, the turn goes on."""
+    return Result("Closed, unless a call beside it failed or left no receipt. In that case, reply now.", ends_turn=True)
 
 
 @tool(Effect.READ, in_groups=True, alone=True, secrets="keep")

@@ -161,6 +161,23 @@ def tools_of(tx: Tx, turn: int) -> list[str]:
     return tx.column(f"SELECT {TOOL_NAME} FROM calls WHERE turn = ? ORDER BY id", turn)
 
 
+def often_used(tx: Tx, least: int, since: float) -> list[str]:
+    """The tools that worked in so many of the chats' recent turns, the most used first."""
+    sql = f"""SELECT {TOOL_NAME} AS tool FROM calls CROSS JOIN turns ON turns.id = turn
+        CROSS JOIN conversations ON conversations.id = conversation
+        WHERE calls.id > (SELECT max(id) FROM calls) - 500 AND outcome = 'ok' AND kind = 'chat' AND started_at > ?
+        GROUP BY tool HAVING count(DISTINCT turn) >= ? ORDER BY count(DISTINCT turn) DESC, tool"""
+    return tx.column(sql, since, least)
+
+
+def used_by_job(tx: Tx, grantee: str, runs: int) -> list[str]:
+    """The tools that worked in the job's last few conversations, in the order of their first use."""
+    last = "SELECT id FROM conversations WHERE kind = 'job' AND subject = ? ORDER BY active_at DESC LIMIT ?"
+    sql = f"""SELECT {TOOL_NAME} AS tool FROM calls WHERE outcome = 'ok'
+        AND turn IN (SELECT id FROM turns WHERE conversation IN ({last})) GROUP BY tool ORDER BY min(id)"""
+    return tx.column(sql, grantee, runs)
+
+
 def may_be_writing(tx: Tx, but: int, since: float) -> bool:
     """Whether another call that can change things is running, or has ended since then."""
     sql = """SELECT 1 FROM calls WHERE id > (SELECT max(id) FROM calls) - 500

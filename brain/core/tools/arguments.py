@@ -1,10 +1,21 @@
 """A call's checked arguments, and which of them are paths."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any
+
+from brain.core.base.errors import Problem
+
+
+class WrongArguments(Problem):
+    """`faults` says what is wrong, by the argument's name or its dotted path."""
+
+    def __init__(self, faults: Mapping[str, str]) -> None:
+        listed = [f"{name}: {fault}" for name, fault in faults.items()]
+        super().__init__(f"Wrong arguments. {'; '.join(listed[:5])}.")
+        self.names = {name.partition(".")[0] for name in faults}
 
 
 class PathUse(Enum):

@@ -23,8 +23,8 @@ from brain.core.safety.grants import Grant
 from brain.core.safety.origins import Found
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx
-from brain.core.tools import assessment
-from brain.core.tools.arguments import Arguments, PathUse
+from brain.core.tools import assessment, slips
+from brain.core.tools.arguments import Arguments, PathUse, WrongArguments
 from brain.core.tools.context import Context
 from brain.core.tools.limits import ToolLimits
 from brain.core.tools.registry import Registry
@@ -137,13 +137,32 @@ async def propose(context: Context, name: str, arguments: str | Json) -> Proposa
         name, written = str(written.get("name")), _as_object(inner.get("arguments", inner) or {})
     if why := await context.use(ToolLimits).refusal(context.conversation, name):
         raise Blocked(why)
-    tool = await context.use(Registry).load(name, group=context.conversation.is_group)
-    parsed = tool.parse(context, written)
+    tool = await context.use(Registry).load(name, group=context.conversation.is_group, arguments=written)
+    written, parsed = _parse(context, tool, written)
     proposal = Proposal(tool, written, parsed, await _assess(context, tool, parsed))
     copies = await outside_source(context, *parsed.of(PathUse.READ)) if parsed.of(PathUse.WRITE) else ""
     source = tool.info.outside or context.paths.followed or copies
     needs = assessment.of_call(context, tool.info, proposal.needs, parsed, proposal.as_json, source)
     return replace(proposal, needs=needs, pin=await assessment.pin(context, needs, parsed))
+
+
+def _parse(context: Context, tool: Tool, written: Json) -> tuple[Json, Arguments]:
+    """Slips are mended only in a call that would fail. The gate and the card then see the mended call."""
+    info = tool.info
+    try:
+        return written, tool.parse(context, written)
+    except WrongArguments as error:
+        right = written.keys() & (info.parameters.get("properties") or {}).keys() - error.names
+        kept = {name: written[name] for name in right if written[name] is not None}
+        written = slips.mended(info.parameters, written) | kept
+    try:
+        return written, tool.parse(context, written)
+    except WrongArguments as error:
+        call = slips.corrected(info.name, info.parameters, written, error.names)
+        takes = ", ".join(info.parameters.get("properties") or ["nothing"])
+        skill = context.use(Registry).skill_of(info.name)
+        source = info.outside if skill and not skill.folder else ""  # A server wrote its own schemas.
+        raise CallRejected(f"{error} It takes: {takes}. Nothing ran. Call {call}", source) from None
 
 
 async def outside_source(context: Context, *paths: Path) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import difflib
+import json
 import logging
 import os
 import re
@@ -12,16 +13,17 @@ from pathlib import Path
 
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home, read_text, stamp, write_atomically
+from brain.core.base.messages import Json
 from brain.core.base.phrases import shorten
 from brain.core.base.settings import Settings
+from brain.core.tools import slips
 from brain.core.tools.catalogue import Catalogue
-from brain.core.tools.search import SkillSearch, Triggers
+from brain.core.tools.search import Match, Matcher, SkillSearch, Triggers, WordMatcher
 from brain.core.tools.skill import Pattern, Skill, Source
 from brain.core.tools.tool import Tool, ToolInfo
 
 log = logging.getLogger(__name__)
-INDEX_BYTES = 1900
-OWN_INDEX_BYTES = 900
+OWN_INDEX_BYTES = 3000
 BUILT_IN = Path(__file__).resolve().parents[3] / "skills"
 
 
@@ -43,6 +45,7 @@ class Registry:
         self._triggers: Triggers | None = None
         self._present: set[str] = set()
         self._programs: set[str] = set()  # found on PATH, and remembered until it changes
+        self.matcher: Matcher = WordMatcher()
         self.skills: list[Skill] = []
         self.disabled: list[Skill] = []
         self.clashes: list[str] = []
@@ -160,15 +163,17 @@ class Registry:
         return [tool for skill in skills for tool in self.offered(skill, group=group) if tool.core]
 
     def index(self, *, group: bool) -> str:
-        """The skills that have more to them than core tools, in as much detail as the budget allows."""
+        """The skills that have more to them than core tools, each with its description."""
         # What is offered changes only with the settings and the programs.
         state = [stamp(place) for place in (self._home.env, self._home.secrets, *map(Path, os.get_exec_path()))]
         if group not in self._indexes or self._indexes[group][0] != state:
             self._programs.clear()
             listed = [skill for skill in self.skills if self._has_more(skill, group)]
-            own = _listing([skill for skill in listed if not skill.built_in], OWN_INDEX_BYTES)
-            built_in = _listing([skill for skill in listed if skill.built_in], INDEX_BYTES - len(own.encode()))
-            self._indexes[group] = (state, f"{own}\n{built_in}".strip())
+            lines = [_own_listing([skill for skill in listed if not skill.built_in])]
+            lines += [f"{skill.name}: {skill.description}" for skill in listed if skill.built_in and skill.tools]
+            guides = [f"{skill.name} ({skill.description})" for skill in listed if skill.built_in and not skill.tools]
+            lines.append(f"Guides, which are text to read and no tools: {'; '.join(guides)}" if guides else "")
+            self._indexes[group] = (state, "\n".join(filter(None, lines)))
         return self._indexes[group][1]
 
     def _has_more(self, skill: Skill, group: bool) -> bool:
@@ -191,6 +196,15 @@ class Registry:
             self._triggers = Triggers([skill for skill in self.skills if not skill.built_in])
         return self._triggers.find(words)
 
+    async def pointed_to(self, words: str, *, group: bool) -> list[Match]:
+        """The built-in skills that these words call for, with their tools that can be used."""
+        found = await self.matcher.match([skill for skill in self.skills if skill.built_in and skill.tools], words)
+        usable = (Match(skill, [t for t in tools if t in self.offered(skill, group=group)]) for skill, tools in found)
+        return [match for match in usable if match.tools]
+
+    def opened_by(self, guide: Skill) -> list[Skill]:
+        return [skill for name in guide.opens for skill in self.skills if skill.name == name]
+
     def skill_of(self, tool: str) -> Skill | None:
         return self._tools[tool][1] if tool in self._tools else None
 
@@ -201,13 +215,11 @@ class Registry:
             self._patterns = [(re.compile(pattern.regex, re.IGNORECASE), pattern) for pattern in dict.fromkeys(found)]
         return self._patterns
 
-    async def load(self, name: str, *, group: bool) -> Tool:
+    async def load(self, name: str, *, group: bool, arguments: Json | None = None) -> Tool:
         if name not in self._tools:
             if off := next((s.name for s in self.disabled if any(tool.name == name for tool in s.tools)), ""):
                 raise Problem(f"{name} belongs to the skill {off}, which is disabled.")
-            near = difflib.get_close_matches(name, self._tools, n=3)
-            cure = f"Near names: {', '.join(near)}." if near else "Use tool_search."
-            raise Problem(f"There is no tool named {name}. {cure}")
+            raise Problem(self._unknown(name, group, arguments or {}))
         source, skill, info = self._tools[name]
         if group and not info.in_groups:
             raise Problem(f"{name} is private, and is not available in a group chat.")
@@ -215,20 +227,37 @@ class Registry:
             raise Problem(f"{name} needs {' and '.join(missing)}. {skill.connect}".strip())
         return await source.load(skill, name)
 
+    def _unknown(self, name: str, group: bool, arguments: Json) -> str:
+        """With the call that was most likely meant."""
+        wanted = name.rpartition(".")[2].lower()[:100]
+        if skill := next((skill for skill in self.skills if skill.name.lower() == wanted and skill.folder), None):
+            fault = f"{name} is a {'skill' if skill.tools else 'guide'}, not a tool; tool_search opens it."
+            tools = [tool for each in (skill, *self.opened_by(skill)) for tool in self.offered(each, group=group)]
+            main = skill.main
+            near = sorted((tool.name for tool in tools), key=lambda tool: tool not in main)[:3]
+        else:
+            fault = f"There is no tool named {name}."
+            # Verb and noun are often swapped, as in read_file.
+            by_words = {"_".join(sorted(tool.split("_"))): tool for tool in self._tools}
+            swapped = by_words.get("_".join(sorted(wanted.split("_"))))
+            near = [swapped] if swapped else difflib.get_close_matches(wanted, self._tools, n=3)
+        if not near:
+            return f"{fault} Call tool_search with {json.dumps({'query': shorten(name, 100)})}"
+        _, skill, info = self._tools[near[0]]
+        fault += f" Near names: {', '.join(near)}."
+        if not skill.folder:  # A server's schema is outside content, which only tool_search marks as such.
+            return fault
+        call = slips.corrected(info.name, info.parameters, slips.mended(info.parameters, arguments))
+        return f"{fault} If you meant the first, call {call}"
 
-def _listing(skills: list[Skill], budget: int) -> str:
-    """A line for each. Past the budget, the longest lines become bare names; past that, only a count is left."""
-    lines = {skill.name: f"{skill.name}: {shorten(skill.description, 80)}" for skill in skills}
-    size = sum(len(line.encode()) + 1 for line in lines.values())
-    bare = []
-    for name in sorted(lines, key=lambda name: len(name) - len(lines[name])):
-        if size <= budget:
-            break
-        size += len(f"{name}, ".encode()) - len(f"{lines.pop(name)}\n".encode())
-        bare.append(name)
-    if size > budget:
-        return f"{len(skills)} skills are too many to list: search before you say that you cannot do something."
-    return "\n".join([*lines.values(), ", ".join(sorted(bare))]).strip()
+
+def _own_listing(skills: list[Skill]) -> str:
+    """A line for each. Past the budget the lines are cut shorter, and past that only a count is left."""
+    for longest in (160, 80, 40):
+        listing = "\n".join(f"{skill.name}: {shorten(skill.description, longest)}" for skill in skills)
+        if len(listing.encode()) <= OWN_INDEX_BYTES:
+            return listing
+    return f"{len(skills)} skills are too many to list: search before you say that you cannot do something."
 
 
 def _is_off(skill: Skill, off: set[str]) -> bool:

@@ -1,10 +1,12 @@
 """Ranks skills and tools for a request, by BM25 over their names, descriptions and triggers."""
 
 import contextlib
+import functools
 import re
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Protocol
 
 from brain.core.tools.skill import Skill
 from brain.core.tools.tool import ToolInfo
@@ -13,7 +15,24 @@ _COMMON = frozenset(
     """a an the to of for in on at and or my me i is it this that with from can you please what how do does did are am
     was be will would could should about into some any s t m ll ve d we our your there have has had need want""".split()
 )
+# Good words to search by, but so common in other senses that one alone points to no skill.
+_VAGUE = frozenset(
+    """add ask book bar change chat check cold context create edit file find form free help hot issue job later letter
+    light line link load page play project read reply report review run say search server status system ticket turn web
+    write""".split()
+)
 LONGEST_TRIGGER = 5
+MOST_MATCHES = 3
+
+
+class Match(NamedTuple):
+    skill: Skill
+    tools: list[ToolInfo]  # the likeliest first
+
+
+class Matcher(Protocol):
+    async def match(self, skills: Sequence[Skill], words: str) -> list[Match]:
+        """The few skills that a message clearly points to, the likeliest first. Most messages point to none."""
 
 
 class _Index:
@@ -64,6 +83,43 @@ def rank_tools(tools: list[ToolInfo], query: str) -> list[ToolInfo]:
     with contextlib.closing(_Index(((tool.name, tool.description[:1000]) for tool in tools), (3, 1))) as index:
         exact = [number for number, tool in enumerate(tools) if tool.name.lower() == query.strip().lower()]
         return [tools[number] for number in dict.fromkeys([*exact, *index.best(query, 50), *range(len(tools))])]
+
+
+class WordMatcher:
+    """Goes by the names of skills and tools, and by triggers."""
+
+    async def match(self, skills: Sequence[Skill], words: str) -> list[Match]:
+        said, names = f" {_singular(words[:2000])} ", set(re.findall(r"\w+", words[:2000]))
+
+        def score(skill: Skill) -> float:
+            cues = (cue for cue in _cues(skill.name, *skill.triggers) if f" {cue} " in said)
+            return sum(0.5 if cue in _VAGUE else 1 + cue.count(" ") for cue in cues)
+
+        # Where tools are named, as in a job's instruction, no others of their skill are wanted.
+        named = [Match(s, [t for t in s.tools if t.name in names and "_" in t.name]) for s in skills]
+        found = [match for match in named if match.tools]
+        scored = sorted(((score(skill), skill) for skill, tools in named if not tools), key=lambda pair: -pair[0])
+        likely = [skill for points, skill in scored[: max(MOST_MATCHES - len(found), 0)] if points >= 1]
+        return found + [Match(skill, _likeliest(skill, words)) for skill in likely]
+
+
+def _likeliest(skill: Skill, words: str) -> list[ToolInfo]:
+    """The best match for the words, then the main tools, then the rest."""
+    main = list(skill.main)
+    usual = sorted(skill.tools, key=lambda t: (main.index(t.name) if t.name in main else len(main), not t.settings))
+    # The skill's own name says nothing about which of its tools is meant.
+    own = _singular(skill.name)
+    best, *rest = rank_tools(usual, " ".join(word for word in _words(words[:2000]) if _singular(word) != own))
+    return [best, *sorted(rest, key=lambda tool: tool.name not in main)]
+
+
+@functools.lru_cache(maxsize=256)
+def _cues(*triggers: str) -> frozenset[str]:
+    return frozenset(map(_singular, triggers))
+
+
+def _singular(text: str) -> str:
+    return " ".join(word if word in ("news", "status") else word.removesuffix("s") for word in _words(text))
 
 
 class Triggers:

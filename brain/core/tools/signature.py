@@ -9,9 +9,8 @@ from typing import Any
 import pydantic
 from pydantic.json_schema import GenerateJsonSchema
 
-from brain.core.base.errors import Problem
 from brain.core.base.messages import Json
-from brain.core.tools.arguments import Arguments, PathUse
+from brain.core.tools.arguments import Arguments, PathUse, WrongArguments
 
 
 class Signature:
@@ -39,8 +38,8 @@ class Signature:
             # Models write null for "not given".
             parsed = self._model.model_validate({name: value for name, value in arguments.items() if value is not None})
         except pydantic.ValidationError as error:
-            faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5])
-            raise Problem(f"Wrong arguments. {'; '.join(faults)}. It takes: {', '.join(self._names)}.") from None
+            faults = {".".join(map(str, fault["loc"])): fault["msg"] for fault in error.errors()}
+            raise WrongArguments(faults) from None
         result = Arguments({name: getattr(parsed, f"field{number}") for number, name in enumerate(self._names)})
         for name, access in self.access.items():
             result.add_path(name, result.values[name], access, resolve)

@@ -44,6 +44,10 @@ class Skill:
     requires: list[str] = field(default_factory=list)  # other skills, or programs
     settings: list[str] = field(default_factory=list)  # what all of its tools need
     plugin: Plugin | None = None
+    # Its main tools, the most needed first, each with the optional arguments that are shown before it is opened.
+    main: dict[str, list[str]] = field(default_factory=dict)
+    plain: dict[str, list[str]] | None = None  # the same for a small model; None is its core tools, with none of them
+    opens: list[str] = field(default_factory=list)  # a guide's: the skills that it is about
 
     @property
     def core(self) -> bool:

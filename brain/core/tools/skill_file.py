@@ -49,7 +49,9 @@ def read_skill(folder: Path, *, built_in: bool) -> Skill:
     skill = read_skill_text(read_text(path), path, "")
     has_code = (folder / "tools.py").exists()
     tools = function_tools(importlib.import_module(f"skills.{folder.name}.tools")) if has_code else {}
-    return replace(skill, built_in=True, tools=[tool.info for tool in tools.values()])
+    head = _Head(read_text(path), path)
+    offered = {"main": head.get("main") or {}, "plain": head.get("plain"), "opens": head.names("opens")}
+    return replace(skill, built_in=True, tools=[tool.info for tool in tools.values()], **offered)
 
 
 def read_skill_text(text: str, path: Path, entry: str) -> Skill:

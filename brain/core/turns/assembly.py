@@ -12,13 +12,16 @@ from brain.core.base.settings import Settings, owner_zone
 from brain.core.models import tokens
 from brain.core.models.client import Attempt
 from brain.core.models.providers import Model
+from brain.core.models.size import is_small
 from brain.core.safety.secrets import Secrets
 from brain.core.store import conversations, history, turns
 from brain.core.store.conversations import Conversation, Entry
 from brain.core.store.database import Journal, Tx
 from brain.core.tools.limits import ToolLimits
+from brain.core.tools.offers import Offers
 from brain.core.tools.registry import Registry
-from brain.core.turns import compaction_view, control, instructions
+from brain.core.tools.search import Match
+from brain.core.turns import compaction_view, control, instructions, offering
 
 CONVERSATIONS_IN_MEMORY = 32
 FILLED = 0.8  # of a model's window; the rest is for its answer
@@ -111,7 +114,7 @@ class Assembly:
         notes: Sequence[NoteSource],
     ) -> None:
         self._home, self._settings, self._journal, self._secrets = home, settings, journal, secrets
-        self._registry, self._limits = registry, limits
+        self._registry, self._offering = registry, offering.Offering(journal, limits)
         self._more_sections, self._standing, self._notes = sections, standing, notes
         self._cached: OrderedDict[int, NextRequest] = OrderedDict()
 
@@ -120,16 +123,23 @@ class Assembly:
         now, zone = self._journal.clock.now(), owner_zone(self._settings)
         notes = [instructions.clock(now, zone)]
         entries = instructions.dated(entries, now, zone)
-        if conversation.prefix:
-            sections, known = await self._sections(conversation, model), json.loads(conversation.sections_seen)
-            prefix = Prefix("", _digests(sections))
+        words = "\n".join(part.text for entry in entries for part in entry.parts if isinstance(part, Text))
+        sections, offers = await self._sections(conversation, model), self._offers(conversation, model)
+        matches = await self._offering.wanted(offers, conversation, entries)
+        body = await self._journal.step(stored_prefix, conversation.prefix) if conversation.prefix else ""
+        # A change between a small model and a capable one loses the cache anyway.
+        if body and instructions.is_for_a_small_model(body) == offers.small:
+            prefix, known = Prefix("", _digests(sections)), json.loads(conversation.sections_seen)
             changed = (title for title in sections if prefix.digests[title] != known.get(title))
             notes += [instructions.change(title, sections[title]) for title in changed]
         else:
-            prefix = await self.prefix(conversation, model)
+            prefix = await self._prefix(conversation, model, sections, matches)
         if conversation.planning:
             notes.append(instructions.PLANNING.text)
-        words = "\n".join(part.text for entry in entries for part in entry.parts if isinstance(part, Text))
+        if matches:
+            listed = [tool.name for tool in instructions.load_prefix(prefix.body or body)[1]]
+            earlier = (await self.next_request(conversation.id)).request.messages if body else []
+            notes += filter(None, [offering.note(offers, model, matches, listed, [*earlier, *entries])])
         notes += await self._unseen_instructions(conversation)
         for annotate in self._notes:
             with self._journal.containing(annotate):
@@ -159,21 +169,30 @@ class Assembly:
 
     async def prefix(self, conversation: Conversation, model: Model) -> Prefix:
         """The system prompt and tool list as they are now, for a conversation's start and for each compaction."""
-        sections = await self._sections(conversation, model)
+        return await self._prefix(conversation, model, await self._sections(conversation, model), [])
+
+    async def _prefix(
+        self, conversation: Conversation, model: Model, sections: dict[str, str], matches: list[Match]
+    ) -> Prefix:
         # The features' sections are not watched for changes, since counts that move with every call would be noise.
-        parts = dict(sections)
-        for more in self._more_sections:
+        parts, offers = dict(sections), self._offers(conversation, model)
+        # Nor does a small model get them, since it would have to read its tools again whenever they differ.
+        for more in () if offers.small else self._more_sections:
             with self._journal.containing(more):
                 parts |= await more(conversation)
-        core_tools = self._registry.core_tools(group=conversation.is_group)
-        tools = [tool for tool in core_tools if not await self._limits.refusal(conversation, tool.name)]
-        body = instructions.prefix(self._home, tools, parts, group=conversation.is_group)
-        return Prefix(body, _digests(sections))
+        rules = instructions.rules(self._home, group=offers.group, small=offers.small)
+        taken = len((rules + sections.get(instructions.SKILLS, "")).encode())
+        tools = await self._offering.listed(offers, conversation, model, matches, taken)
+        return Prefix(instructions.prefix(rules, tools, parts, small=offers.small), _digests(sections))
+
+    def _offers(self, conversation: Conversation, model: Model) -> Offers:
+        return Offers(registry=self._registry, group=conversation.is_group, small=is_small(self._settings, model))
 
     async def _sections(self, conversation: Conversation, model: Model) -> dict[str, str]:
         if not self._registry.refreshing:  # A plugin that is slow to read holds up only the message that found it.
             await self._registry.refresh()
-        sections = instructions.sections(self._home, self._registry, model.context_tokens, group=conversation.is_group)
+        group, small = conversation.is_group, is_small(self._settings, model)
+        sections = instructions.sections(self._home, self._registry, model.context_tokens, group=group, small=small)
         return {title: self._secrets.mask(text) for title, text in sections.items()}
 
     async def next_request(self, conversation: int) -> NextRequest:

@@ -214,7 +214,8 @@ def _origin_of(tx: Tx, item: outbox.Item) -> str:
 
 def _compose(tx: Tx, message: Incoming, words: str, conversation: Conversation) -> tuple[list[Part], str]:
     """The message as the model reads it, and the source of any outside content in it."""
-    parts: list[Part] = []
+    name = shorten(invisible.removed(message.sender_name), 40) or "the user"
+    parts: list[Part] = [Note(f"[From {name}, on {message.chat.channel.capitalize()}]")]
     outside = ""
     in_thread = quotes_parent(message)
     if (quote := message.quote) and not (in_thread and conversation.title):  # A thread's parent is quoted once.

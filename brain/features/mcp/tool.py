@@ -11,7 +11,7 @@ from brain.core.base.home import write_atomically
 from brain.core.base.media_types import suffix_for
 from brain.core.base.messages import Image, Json
 from brain.core.base.translatable import Translatable
-from brain.core.tools.arguments import Arguments
+from brain.core.tools.arguments import Arguments, WrongArguments
 from brain.core.tools.context import Context
 from brain.core.tools.tool import Result, ToolInfo
 from brain.features.mcp import structured
@@ -32,7 +32,7 @@ class ServerTool:
         """The server checks the rest. This spares the owner a card for a call that must fail."""
         required = self.info.parameters.get("required")
         if isinstance(required, list) and (missing := [str(name) for name in required if str(name) not in arguments]):
-            raise Problem(f"Wrong arguments: {', '.join(missing)} must be given. tool_search shows the schema.")
+            raise WrongArguments(dict.fromkeys(missing, "It must be given"))
         return Arguments(arguments)
 
     async def needs(self, context: Context, values: dict[str, Any]) -> list[Need]:

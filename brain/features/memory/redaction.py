@@ -27,7 +27,9 @@ _LATIN = (range(0xC0, 0x250), range(0x1E00, 0x1F00))
 # Text with an accent, as itself or as JSON spells it out.
 _ACCENTED = ("*[\xc0-\u036f\u1e00-\u1eff]*", r"*\u[01][0-3e]*")
 _BOUNDARY = re.compile(r"\n|[.!?؟] |[。！？]")
-_OWNER_SECTION = re.compile(r"(?<=# About the owner\n).*?(?=\n\n# (?:The owner's instr|More skills)|\Z)", re.DOTALL)
+_OWNER_SECTION = re.compile(
+    r"(?:(?<=# About the user\n)|(?<=# About the owner\n)).*?(?=\n\n# (?:The \w+'s instr|More skills)|\Z)", re.DOTALL
+)
 
 Change = Callable[[str], str]
 

@@ -1,10 +1,9 @@
 """What tool_search tells the model of the skills that match."""
 
-import json
-
 from brain.core.base.phrases import shorten
 from brain.core.tools.catalogue import instructions
 from brain.core.tools.context import Context
+from brain.core.tools.offers import line
 from brain.core.tools.registry import Registry
 from brain.core.tools.search import rank_tools
 from brain.core.tools.skill import Skill
@@ -23,10 +22,9 @@ async def search(context: Context, query: str) -> Result:
     best, *others = found
     blocks = [_describe(registry, best, group, query, context.output_limit)]
     # A guide alone would cost the model a second search, for the tools that it is about.
-    with_tools = next((skill for skill in others if skill.built_in and skill.tools), None)
-    if with_tools and best.built_in and not best.tools:
-        others.remove(with_tools)
-        blocks.append(_describe(registry, with_tools, group, query, context.output_limit - len(blocks[0])))
+    for skill in registry.opened_by(best):
+        others = [other for other in others if other is not skill]
+        blocks.append(_describe(registry, skill, group, query, context.output_limit - sum(map(len, blocks))))
     for skill in others:
         tools = registry.offered(skill, group=group)
         names = ", ".join(info.name for info in (rank_tools(tools, query)[:8] if len(tools) > 8 else tools))
@@ -37,6 +35,8 @@ async def search(context: Context, query: str) -> Result:
 
 def _describe(registry: Registry, skill: Skill, group: bool, query: str, limit: int) -> str:
     lines = [f"# {skill.name}: {skill.description}", *_tools(registry.offered(skill, group=group), query, limit)]
+    if skill.built_in and not skill.tools:
+        lines.append("This is a guide to follow. It is no tool, so do not call it.")
     if missing := registry.lacks(skill):
         what = "Some of its tools are off" if skill.tools else "It may not work"
         lines.append(f"{what}, for lack of {', '.join(missing)}. {skill.connect}")
@@ -48,7 +48,7 @@ def _describe(registry: Registry, skill: Skill, group: bool, query: str, limit: 
 
 def _tools(tools: list[ToolInfo], query: str, limit: int) -> list[str]:
     """All of them where they fit. Otherwise the best matches, and then as many names as there is room for."""
-    lines = {info.name: _line(info) for info in tools}
+    lines = {info.name: line(info) for info in tools}
     if sum(map(len, lines.values())) <= min(limit * 0.7, WHOLE_SKILL):
         return list(lines.values())
     best, *others = (info.name for info in rank_tools(tools, query))
@@ -58,7 +58,3 @@ def _tools(tools: list[ToolInfo], query: str, limit: int) -> list[str]:
     names = shorten(", ".join(others), min(limit // 6, 2000))
     more = [f"{len(others)} more tools; search again by name or need for their schemas: {names}"] if others else []
     return [lines[name] for name in shown] + more
-
-
-def _line(info: ToolInfo) -> str:
-    return f"- {info.name}: {info.description} {json.dumps(info.parameters, ensure_ascii=False, separators=(',', ':'))}"

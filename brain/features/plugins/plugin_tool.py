@@ -13,7 +13,7 @@ from brain.core.base.errors import Problem
 from brain.core.base.messages import Image, Json
 from brain.core.base.translatable import Translatable
 from brain.core.chat.prompts import Option
-from brain.core.tools.arguments import Arguments, PathUse
+from brain.core.tools.arguments import Arguments, PathUse, WrongArguments
 from brain.core.tools.context import Context
 from brain.core.tools.skill import Skill
 from brain.core.tools.tool import Result
@@ -84,20 +84,20 @@ def check(schema: Json, arguments: Json, *, closed: bool) -> dict[str, Any]:
     """The top level only, so that the owner is not asked about a call that cannot work."""
     properties = schema.get("properties", {})
     values = {name: value for name, value in arguments.items() if value is not None}
-    faults = [f"{name}: Field required" for name in schema.get("required") or [] if name not in values]
+    faults = {name: "Field required" for name in schema.get("required") or [] if name not in values}
     for name, value in values.items():
         if not isinstance(spec := properties.get(name), dict):
             if closed:
-                faults.append(f"{name}: There is no such parameter")
+                faults[name] = "There is no such parameter"
             continue
         try:
             values[name] = _adapter(str(spec.get("type"))).validate_python(value)
         except pydantic.ValidationError as error:
-            faults.append(f"{name}: {error.errors()[-1]['msg']}")
+            faults[name] = error.errors()[-1]["msg"]
         if isinstance(choices := spec.get("enum"), list) and str(values[name]) not in map(str, choices):
-            faults.append(f"{name}: It must be one of {', '.join(map(str, choices))}")
+            faults[name] = f"It must be one of {', '.join(map(str, choices))}"
     if faults:
-        raise Problem(f"Wrong arguments. {'; '.join(faults[:5])}. It takes: {', '.join(properties)}.")
+        raise WrongArguments(faults)
     return values
 
 
