@@ -44,6 +44,16 @@ async def compare(context, command, rounds=ROUNDS, prepare=""):
     print(f"  {command}: adds {added:.0f} ms (bare {spread(bare)}; sandboxed {spread(confined)})")
 
 
+async def cpu_time(context, command):
+    """Of the server and every child, the command's own included. A busy machine changes it far less than the wait."""
+    start = sum(psutil.Process().cpu_times()[:4])
+    for _ in range(ROUNDS):
+        context.call.turn += 1
+        async with runs.Recorder(context.home, context.journal, 1, context.call.turn).recording() as record:
+            await programs.run(context.home, ["bash", "-c", command], record=record)
+    print(f"  {command}: {(sum(psutil.Process().cpu_times()[:4]) - start) / ROUNDS * 1000:.0f} ms of CPU")
+
+
 async def overhead(folder):
     home = Home(folder / "plain")
     home.create()
@@ -55,8 +65,9 @@ async def overhead(folder):
             for number in range(count):
                 (file := home.files / f"old-{number // 100}/{number}.txt").parent.mkdir(exist_ok=True)
                 file.write_text("unchanged")
-            await compare(context, "true")
-            await compare(context, "date >> note.txt")
+            for command in ("true", "date >> note.txt"):
+                await compare(context, command)
+                await cpu_time(context, command)
         print("Changing 10,000 files:")
         await compare(context, "cp -r old-* new", 3, prepare="rm -rf new; mkdir new")
         await compare(context, "rm -r new", 3, prepare="mkdir -p new; cp -r old-* new")
