@@ -9,6 +9,7 @@ from brain.core.base.errors import Problem
 from brain.core.base.phrases import phrase, shorten, some
 from brain.core.base.translatable import Translatable
 from brain.core.safety import invisible
+from brain.core.tools.changes import rows
 from brain.core.tools.changes.runs import lock
 from brain.core.tools.context import Context
 from brain.core.tools.tool import Result
@@ -37,11 +38,12 @@ async def add(context: Context, name: str, written: Sequence[str]) -> Result:
         edits += kept.content.add([text for text in added if words(text) not in have])
         if not context.conversation.outside:
             kept.vouch_for(*added, *([] if found else [kept.title]))
-        undo = await _save(context, shelf, kept, edits) | {"new": not found}
+        undo = await _change(context, shelf, kept, edits)
     # The model's own name for it spares a mark, since the file's may be outside content.
     title = kept.title if kept.is_clean(kept.title) else name
     text = f'Added to the {"" if found else "new "}list "{title}": {", ".join(added)}.{already} {_left(kept)}'
-    return Result(text, notice=phrase("Added to {name}: {items}", name=title, items=_brief(added)), undo=undo)
+    notice = phrase("Added to {name}: {items}", name=title, items=_brief(added))
+    return Result(text, notice=notice if undo else "", undo=undo)
 
 
 async def remove(context: Context, name: str, written: Sequence[str], tick: bool) -> Result:
@@ -66,10 +68,11 @@ async def remove(context: Context, name: str, written: Sequence[str], tick: bool
             else:
                 unclear.append(text)
         edits = kept.content.tick([*chosen]) if tick else kept.content.remove([*chosen])
-        undo = await _save(context, shelf, kept, edits) if chosen else None
+        undo = await _change(context, shelf, kept, edits) if chosen else None
     lines, notice, rest = [], "", []
     if chosen:
         lines.append(f'{"Ticked off on" if tick else "Removed from"} the list "{kept.title}": {_many(quoted)}.')
+    if undo:
         notice = (
             phrase("Ticked off on {name}: {items}", name=kept.title, items=_brief(quoted))
             if tick
@@ -103,12 +106,12 @@ async def take_back(context: Context, undo: dict[str, Any]) -> None:
         kept = await asyncio.to_thread(shelf.read, path) if path.is_file() and not path.is_symlink() else None
         if not (kept and (await context.journal.step(shelf.with_origin, kept)).content.take_back(undo["edits"])):
             raise Problem(Translatable("That list has been changed again since."))
-        if undo.get("new") and kept.content.lines == [f"# {kept.title}", ""]:
+        if undo["new"] and kept.content.lines == [f"# {kept.title}", ""]:
             kept.path.unlink()
             with contextlib.suppress(OSError):  # An empty folder would mark whoever lists files/.
                 shelf.folder.rmdir()
         else:
-            await _save(context, shelf, kept, [])
+            await _save(context, shelf, kept)
 
 
 @contextlib.asynccontextmanager
@@ -124,10 +127,19 @@ async def _find(context: Context, shelf: Shelf, name: str, *, or_longer: bool = 
     return await context.journal.step(lambda tx: [shelf.with_origin(tx, kept) for kept in found])
 
 
-async def _save(context: Context, shelf: Shelf, kept: Kept, edits: list[Edit]) -> dict[str, Any]:
+async def _change(context: Context, shelf: Shelf, kept: Kept, edits: list[Edit]) -> dict[str, Any] | None:
+    """Returns what `take_back` needs. If the turn has changed the file otherwise too, the file's Undo covers both."""
+    changed = await context.journal.step(rows.of_turn, context.home, context.call.turn)
+    undo = {"file": str(kept.path.relative_to(context.paths.start)), "edits": edits, "new": not kept.digest}
+    as_a_file = [kept.path] if any(change.path == kept.path for change in changed) else []
+    async with context.changes.changing(as_a_file):
+        await _save(context, shelf, kept)
+    return None if as_a_file else undo
+
+
+async def _save(context: Context, shelf: Shelf, kept: Kept) -> None:
     await asyncio.to_thread(shelf.write, kept)
     await context.journal.step(shelf.note_origin, kept)
-    return {"file": str(kept.path.relative_to(context.paths.start)), "edits": edits}
 
 
 def _tidied(written: Sequence[str]) -> list[str]:
