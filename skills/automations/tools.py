@@ -14,17 +14,29 @@ from brain.features.schedule import (
     reports,
     run_rows,
     runs,
-    timing,
+    saying,
     undoing,
 )
 from brain.features.schedule.job import Job
 from brain.features.schedule.jobs import Stored
-from brain.features.schedule.planning import JOB_BITS, TIME_BITS, Plan
+from brain.features.schedule.planning import JOB_BITS, TIME_BITS
 from brain.features.schedule.scheduler import Scheduler
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
 Named = Annotated[str, Field(description="Its number")]
 Allow = Annotated[list[str], Field(max_length=20)]
+
+
+@tool(Effect.UNDOABLE, core=True, secrets="keep")
+async def remind(context: Context, when: str, text: str) -> Result:
+    """Send the user a reminder later. when: their own words, such as "in 20 minutes", "tomorrow at 9" or "every other
+    Tuesday 7pm"."""
+    return await _create(context, when, None, instruction=text, reminder=True)
+
+
+@remind.assess
+async def _reminding(context: Context, when: str, text: str) -> list[Need]:
+    return await _creating(context, when, None, instruction=text, reminder=True)
 
 
 @tool(Effect.UNDOABLE, core=True, secrets="keep")
@@ -38,10 +50,15 @@ async def automation_create(
     zone: str = "",
     allow: Allow | None = None,
 ) -> Result:
-    """Schedule a job: In (15m), Once (YYYY-MM-DD HH:MM), Every (2h), Daily|Weekday (07:00), Weekly (Mon 07:00),
-    Cron (...). reminder: send the text as is. quiet: only if news. allow: tools that will change things."""
-    fields = {"instruction": instruction, "reminder": reminder, "quiet": quiet, "voice": voice}
-    planned = await _new_job(context, schedule, zone, allow, **fields)
+    """Schedule work for yourself. schedule: plain words, such as "weekdays at 7am". quiet: only if news. allow: tools
+    that will change things."""
+    fields = {"instruction": instruction, "reminder": reminder, "quiet": quiet, "voice": voice, "zone": zone}
+    return await _create(context, schedule, allow, **fields)
+
+
+async def _create(context: Context, schedule: str, allow: list[str] | None, **fields: Any) -> Result:
+    job = await saying.settled(context, await _new_job(context, **fields), schedule)
+    planned = await planning.plan(context, job, None, allow)
     await context.use(Scheduler).reload()
     twin = await context.journal.step(undoing.holding, heartbeat.as_read(planned.job).dump())
     if not (before := await context.journal.step(undoing.state, twin)):
@@ -51,18 +68,17 @@ async def automation_create(
 
 
 @automation_create.assess
-async def _creating(context: Context, schedule: str, **others: Any) -> list[Need]:
-    planned = await _new_job(context, schedule, **others)
-    when = timing.parse(schedule).heading
+async def _creating(context: Context, schedule: str, allow: list[str] | None, **fields: Any) -> list[Need]:
+    timed = await saying.readings(context, await _new_job(context, **fields), schedule)
+    planned = await planning.plan(context, timed[0], None, allow)
     template = "schedule a reminder, {schedule}" if planned.job.literal else "schedule a job, {schedule}"
-    why = Translatable(template, schedule=when)
+    why = Translatable(template, schedule=saying.in_words(context, timed))
     return planning.needs_of(planned, why, starts_work=not planned.job.literal, conveys=JOB_BITS + TIME_BITS)
 
 
-async def _new_job(context: Context, schedule: str, zone: str, allow: list[str] | None, **fields: Any) -> Plan:
+async def _new_job(context: Context, zone: str = "", **fields: Any) -> Job:
     chat = await context.journal.step(delivery.marker_for, context.chat)
-    job = Job(heading="", chat=chat, zone=planning.zone_name(zone), **fields)
-    return await planning.plan(context, planning.timed(context, job, schedule), None, allow)
+    return Job(heading="", chat=chat, zone=planning.zone_name(zone), **fields)
 
 
 async def _find(context: Context, job: str) -> Stored:
@@ -84,11 +100,20 @@ async def automation_edit(
     voice: bool | None = None,
     skip_if_missed: bool | None = None,
     paused: bool | None = None,
+    pause_until: Annotated[str, Field(description='Such as "March"')] = "",
+    skip: Annotated[str, Field(description='"next", days such as "tomorrow" or "next week", or "none"')] = "",
     allow: Annotated[Allow | None, Field(description="Tools that will change things, to ask for now")] = None,
 ) -> Result:
-    """Change a job. What is left out stays. A new instruction starts its history and grants afresh."""
+    """Change a job or a reminder. What is left out stays, so schedule "2pm" keeps the day. A new instruction starts its
+    history and grants afresh."""
     old, scheduler = await _find(context, job), context.use(Scheduler)
-    planned = await _edited(context, old, schedule, instruction, name, zone, reminder, quiet, allow)
+    new = _edited(old, instruction, name, zone, reminder, quiet)
+    new = await saying.settled(context, new, schedule, old) if schedule else new
+    new = new.resumed() if paused is False else new
+    if skip or pause_until:
+        new = await saying.with_skip(context, new, old, skip, pause_until)
+        paused = False if pause_until else paused  # It resumes by itself.
+    planned = await planning.plan(context, new, old, allow)
     marker = await context.journal.step(managing.marker, context, chat) if chat else None
     missed = {True: "skip", False: "", None: None}[skip_if_missed]
     before = await context.journal.step(undoing.state, old.id)
@@ -101,21 +126,17 @@ async def automation_edit(
     return await context.journal.step(managing.confirm, context, row, planned, before)
 
 
-async def _edited(
-    context: Context,
+def _edited(
     old: Stored,
-    schedule: str,
     instruction: str,
     name: str | None,
     zone: str | None,
     reminder: bool | None,
     quiet: bool | None,
-    allow: list[str] | None,
-    **_not_planned: object,
-) -> Plan:
+    **_: object,
+) -> Job:
     zone = zone and planning.zone_name(zone)
-    new = _with(old.spec, instruction=instruction or None, name=name, zone=zone, reminder=reminder, quiet=quiet)
-    return await planning.plan(context, planning.timed(context, new, schedule) if schedule else new, old, allow)
+    return _with(old.spec, instruction=instruction or None, name=name, zone=zone, reminder=reminder, quiet=quiet)
 
 
 def _with(job: Job, **changes: Any) -> Job:
@@ -124,14 +145,18 @@ def _with(job: Job, **changes: Any) -> Job:
 
 @automation_edit.assess
 async def _editing(
-    context: Context, job: str, schedule: str, chat: str, zone: str | None, paused: bool | None, **others: Any
+    context: Context, job: str, schedule: str, chat: str, zone: str | None, skip: str, pause_until: str, **others: Any
 ) -> list[Need]:
     old = await _find(context, job)
-    planned = await _edited(context, old, schedule, zone=zone, **others)
-    when = timing.parse(schedule).heading if schedule else old.heading
+    new = _edited(old, zone=zone, **others)
+    timed = await saying.readings(context, new, schedule, old) if schedule else [new]
+    if skip or pause_until:
+        timed = await saying.skipped(context, timed[0], old, skip or pause_until, pause=not skip)
+    planned, when = await planning.plan(context, timed[0], old, others["allow"]), saying.in_words(context, timed)
     new_time = bool(schedule) or zone is not None
-    starts_work = not planned.job.literal and bool(planned.author or new_time or paused is False)
-    conveys = JOB_BITS + TIME_BITS if new_time else JOB_BITS
+    resumes = others["paused"] is False or (pause_until and old.paused) or saying.ends_a_skip(context, old, timed[0])
+    starts_work = not planned.job.literal and bool(planned.author or new_time or resumes)
+    conveys = JOB_BITS + TIME_BITS if new_time or skip or pause_until else JOB_BITS
     why = Translatable("change job {id} to this, {schedule}", id=old.id, schedule=when)
     found = planning.needs_of(planned, why, starts_work=starts_work, conveys=conveys)
     marker = await context.journal.step(managing.marker, context, chat) if chat else "home"
@@ -161,7 +186,7 @@ async def _deleting(context: Context, job: str) -> Need:
     return Need(Effect.UNDOABLE, why, explains=("job",), repeatable=False, conveys=conveys)
 
 
-for _changes_a_job in (automation_create, automation_edit, automation_delete):
+for _changes_a_job in (remind, automation_create, automation_edit, automation_delete):
     _changes_a_job.undo(undoing.take_back)
 
 

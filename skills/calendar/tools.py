@@ -1,12 +1,12 @@
-import re
 import uuid
-from datetime import date, datetime, time, timedelta, tzinfo
+from datetime import date, datetime, time, timedelta
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 from pydantic import Field
 
 from brain.core.base.settings import owner_zone
+from brain.toolkit.times import reading
 from skills.calendar import cards, sources
 from skills.calendar.backend import Change, Edit
 from skills.calendar.sources import TO_READ, TO_WRITE, Source
@@ -20,23 +20,8 @@ Text = Annotated[str, Field(max_length=10_000)]
 Rule = Annotated[str, Field(description="An RRULE, such as FREQ=WEEKLY;BYDAY=MO;COUNT=5")]
 
 
-def _when(text: str, zone: tzinfo) -> date:
-    text = text.strip().upper()
-    if text in (days := ("YESTERDAY", "TODAY", "TOMORROW")):
-        return datetime.now(zone).date() + timedelta(days.index(text) - 1)
-    try:
-        when = datetime.fromisoformat(re.sub(r"(?<=[T ])(\d:)", r"0\1", text))
-    except ValueError:
-        raise Problem(f'"{text[:40]}" is not a date. Write 2030-01-31, or 2030-01-31T14:00.') from None
-    if len(text) <= len("2030-01-31"):
-        return when.date()
-    return when.astimezone(zone) if when.tzinfo else when.replace(tzinfo=zone)
-
-
-async def _list(context: Context, read: list[Source], start: str, end: str, query: str, details: bool) -> str:
+async def _list(context: Context, read: list[Source], first: date, last: date, query: str, details: bool) -> str:
     zone = owner_zone(context.settings)
-    first = _when(start or "today", zone)
-    last = _when(end, zone) if end else date(first.year, first.month, first.day)
     since = first if isinstance(first, datetime) else datetime.combine(first, time(), zone)
     until = last if isinstance(last, datetime) else datetime.combine(last + timedelta(1), time(), zone)
     if not timedelta() < until - since <= LONGEST_RANGE:
@@ -49,30 +34,32 @@ async def _list(context: Context, read: list[Source], start: str, end: str, quer
 async def calendar_events(
     context: Context, start: str = "", end: str = "", query: str = "", details: bool = False
 ) -> str:
-    """List events from start (default: today) through end (default: that day), as ISO dates or times. query keeps those
-    with its words; details adds notes and guests."""
+    """List events from start (default: today) through end (default: that day): dates, or words such as "next week".
+    query keeps those with its words; details adds notes and guests."""
     feeds = sources.feeds(context.settings)
     for feed in feeds:  # A feed may quote its own address, under either scheme.
         if urlsplit(feed.address).scheme:
             context.secrets.hide(sources.FEEDS.name, feed.address.partition("://")[2])
     if not (read := feeds + sources.accounts(context)):
         raise Problem(NOT_ALLOWED)
-    text = await _list(context, read, start, end, query, details)
+    first, last = await reading.bounds(context, start or "today")
+    last = (await reading.bounds(context, end))[1] if end else date(last.year, last.month, last.day)
+    text = await _list(context, read, first, last, query, details)
     return context.secrets.mask(text)
 
 
 @tool(Effect.READ, secrets="keep")
 async def calendar_file_read(context: Context, path: ReadPath, start: str = "", end: str = "", query: str = "") -> str:
     """List an .ics file's events, such as an invitation, from start (default: a week ago) through end (a year on)."""
-    zone = owner_zone(context.settings)
-    start = start or str(_when(end, zone) - timedelta(365) if end else _when("today", zone) - timedelta(7))
-    end = end or str(_when(start, zone) + timedelta(373))
-    return await _list(context, [sources.sent_file(path)], start, end, query, True)
+    last = (await reading.bounds(context, end))[1] if end else None
+    week_ago = reading.said_at(context).date() - timedelta(7)
+    first = (await reading.bounds(context, start))[0] if start else last - timedelta(365) if last else week_ago
+    return await _list(context, [sources.sent_file(path)], first, last or first + timedelta(373), query, True)
 
 
-def _change(context: Context, start: str, end: str, **texts: str | None) -> Change:
-    zone = owner_zone(context.settings)
-    return Change(start=_when(start, zone) if start else None, end=_when(end, zone) if end else None, **texts)
+async def _change(context: Context, start: str, end: str, **texts: str | None) -> Change:
+    first = await reading.one(context, start) if start else None
+    return Change(start=first, end=await reading.one(context, end, following=first) if end else None, **texts)
 
 
 async def _edit(context: Context, source: Source, verb: str, series: bool, *arguments: object) -> tuple[Edit, Result]:
@@ -121,14 +108,15 @@ async def calendar_create(
     repeat: Rule = "",
     calendar: str = "",
 ) -> Result:
-    """Create an event. A date alone makes it all-day; a time without an end, an hour long."""
-    change = _change(context, start, end, title=title, location=location, notes=notes, repeat=repeat)
+    """Create an event. start: such as "Friday 3pm". A date alone makes it all-day; a time without an end, an
+    hour long."""
+    change = await _change(context, start, end, title=title, location=location, notes=notes, repeat=repeat)
     return (await _create(context, calendar, change, True))[1]
 
 
 @calendar_create.assess
 async def _new(context: Context, title: str, start: str, end: str, repeat: str, calendar: str) -> list[Need]:
-    change = _change(context, start, end, title=title, repeat=repeat)
+    change = await _change(context, start, end, title=title, repeat=repeat)
     return cards.needs((await _create(context, calendar, change, False))[0], change)
 
 
@@ -153,13 +141,13 @@ async def calendar_update(
 ) -> Result:
     """Change what is given of an event, or of its whole series. start and end are this instance's new times; a new
     start keeps the length."""
-    change = _change(context, start, end, title=title, location=location, notes=notes, repeat=repeat)
+    change = await _change(context, start, end, title=title, location=location, notes=notes, repeat=repeat)
     return (await _update(context, id, series, change, True))[1]
 
 
 @calendar_update.assess
 async def _changed(context: Context, id: str, series: bool, **fields: Any) -> list[Need]:
-    change = _change(context, **fields)
+    change = await _change(context, **fields)
     if change == Change():
         raise Problem("Give something to change.")
     return cards.needs((await _update(context, id, series, change, False))[0], change, series)

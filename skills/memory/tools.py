@@ -11,6 +11,7 @@ from brain.features.memory.forgetting import Reach
 from brain.features.memory.layout import Kind, kind_of, pages
 from brain.features.memory.search import Query
 from brain.features.memory.service import Memory
+from brain.toolkit.times import reading
 from skills.memory import lines
 from wolfeel import Context, Effect, Need, Problem, Result, tool
 
@@ -37,10 +38,11 @@ memory_save.undo(saving.take_back)
 
 @tool(Effect.READ, core=True, secrets="keep")
 async def memory_search(context: Context, query: str, source: str = "", since: str = "", until: str = "") -> Result:
-    """Search all past conversations and knowledge. Dates: YYYY-MM-DD."""
+    """Search all past conversations and knowledge. since, until: dates, or words such as "last week"."""
     memory = context.use(Memory)
     asking = await memory.latest_question(context.conversation.id)
-    wanted = Query(query, memory.today, _sources(source), _day(since), _day(until), but_message=asking)
+    first, last = await _day(context, since, 0), await _day(context, until, -1)
+    wanted = Query(query, memory.today, _sources(source), first, last, but_message=asking)
     hits, whole = await memory.search(wanted)
     size = min(lines.SNIPPET, context.output_limit // 16)
     found = [lines.of_hit(hit, lines.snippet(context.secrets.mask(hit.text), query, size)) for hit in hits]
@@ -182,8 +184,8 @@ def _sources(written: str) -> tuple[str, ...]:
     raise Problem(f"source is one of {', '.join(documents.SOURCES)}. Leave it out to search them all.")
 
 
-def _day(written: str) -> date | None:
-    try:
-        return date.fromisoformat(written.strip()[:10]) if written.strip() else None
-    except ValueError:
-        raise Problem(f"{shorten(written, 40)} is no date. Write it as YYYY-MM-DD.") from None
+async def _day(context: Context, said: str, end: int) -> date | None:
+    if not said.strip():
+        return None
+    found = (await reading.bounds(context, said, past=True))[end]
+    return found.date() if isinstance(found, datetime) else found

@@ -66,7 +66,7 @@ async def test_a_receipt_is_in_arabic_and_what_the_model_reads_is_not(chat, arab
     chat.say("/new")
     await chat.expect("محادثة جديدة.")
     await chat.use("automation_create", schedule="Daily (07:00)", instruction="Summarise the news")
-    assert any("✓ المهمة 1، كل يوم (07:00)" in text for text in chat.texts())
+    assert any("✓ المهمة 1، كل يوم في 07:00" in text for text in chat.texts())
     for_model = await chat.use("automation_list")
     assert "Next: " in for_model
     assert not ARABIC_LETTER.search(for_model)

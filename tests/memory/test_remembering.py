@@ -57,7 +57,7 @@ async def test_a_decision_is_found_with_its_source_after_two_compactions(server,
     assert "you] Noted." in await chat.use("conversation_read", id=1)
     assert "Nothing found" in await chat.use("memory_search", query="billing", until="2020-01-01")
     assert "Nothing found" in await chat.use("memory_search", query="billing", source="knowledge")
-    assert "YYYY-MM-DD" in await chat.use("memory_search", query="billing", since="3/4")
+    assert "2030-12-31" in await chat.use("memory_search", query="billing", since="some time ago")
     assert "Nothing has the ref" in await chat.use("memory_get", ref="knowledge:../../identity/soul")
     [episode] = hippocampus(server, "episodes").iterdir()
     assert "- **User:** We decided to use Postgres for the billing service.\n- **Response:** Noted." in (

@@ -62,7 +62,7 @@ async def test_moving_a_job_about_draws_on_the_allowance(chat, server):
     moves = [("automation_edit", {"job": "1", "schedule": f"Daily (04:0{minute})"}) for minute in (1, 2, 3)]
     server.script(Reply(calls=moves), says("Moved."))
     chat.say("Go on.")
-    chat.press(await chat.expect("change job 1 to this, Daily (04:03)"), "Deny")
+    chat.press(await chat.expect("change job 1 to this, every day at 04:03"), "Deny")
     await chat.expect("Moved.")
     assert server.rows("SELECT schedule FROM jobs") == [("Daily (04:02)",)]
 

@@ -71,12 +71,11 @@ async def test_late_missed_and_misspelt_jobs_are_told_at_the_start(stopped):
 async def test_a_schedule_is_read_in_the_owners_zone_or_refused_with_an_example(chat):
     chat.say("/timezone auckland")
     await chat.expect("Pacific/Auckland")
-    assert "once or every week" in await chat.use("automation_create", schedule="on Friday at 3pm", instruction="X")
     result = await chat.use("automation_create", schedule="every day at 1pm", instruction=NEWS)
     assert result.count("13:00") == 4 and "Pacific/Auckland" in result
     assert "in the past" in await chat.use("automation_create", schedule="Once (2020-01-01 9:00)", instruction="x")
-    assert "Daily (07:00)" in await chat.use("automation_create", schedule="sometimes", instruction="x")
-    assert "Weekday (07:30)" in await chat.use("automation_edit", job=1, schedule="Weekday (7:30)", name="News")
+    assert "tomorrow at 9am" in await chat.use("automation_create", schedule="sometimes", instruction="x")
+    assert "every weekday at 07:30" in await chat.use("automation_edit", job=1, schedule="Weekday (7:30)", name="News")
     assert "Job 1" in await chat.use("automation_list")
 
 
@@ -189,3 +188,46 @@ async def test_a_looping_model_sets_its_reminder_once(server, chat):
     chat.say("Remind me.")
     await chat.expect("kept repeating")
     assert heartbeat(server).read_text().count("## ") == 1
+
+
+async def test_a_time_in_doubt_is_asked_about_with_no_model_call(server):
+    chat, year = server.chat(), datetime.now(UTC).year + 2
+    server.script(calls("remind", when=f"03/04/{year} at 9", text="Call the bank"), says("Will do."))
+    chat.say("Remind me")
+    card = await chat.expect("Which do you mean")
+    assert len(server.model.requests) == 1
+    chat.press(card, "3 April")
+    assert f"3 April {year} at 09:00: Call the bank" in (await chat.expect("Will do.")).text
+    assert len(server.model.requests) == 2
+    await chat.use("automation_edit", job="bank", schedule="2pm")
+    assert f"## Once ({year}-04-03 14:00)" in heartbeat(server).read_text()
+
+    server.script(calls("remind", when=f"am 5. Mai {year} um sieben", text="Bins"), says("Noted."))
+    chat.say("And the bins")
+    await chat.expect("um sieben")
+    chat.say("7pm")
+    await chat.expect(f"5 May {year} at 19:00: Bins")
+    assert "Give a later time" in await chat.use("remind", when="yesterday at noon", text="Bins")
+
+
+async def test_a_recurrence_is_skipped_paused_and_listed_in_words(server):
+    chat, year = server.chat(), datetime.now(UTC).year + 2
+    await chat.use("remind", when=f"every day at 8 and 20 from 10 May {year} for five days", text="Pills")
+    heading = f"## Repeat (every day at 08:00 and 20:00, from {year}-05-10, until {year}-05-14)"
+    assert heading in heartbeat(server).read_text()
+    for change, due in (({"skip": "next"}, "10 May {} at 20"), ({"pause_until": f"13 May {year}"}, "13 May {} at 08")):
+        result = await chat.use("automation_edit", job="pills", **change)
+        assert due.format(year) in result.partition("Next:")[2][:40]
+    chat.say("/jobs")
+    listed = (await chat.expect("/jobs 1 shows one")).text
+    assert "every day at 08:00 and 20:00, from" in listed and "paused until" in listed and f"{year}-" not in listed
+    chat.say("/jobs resume 1")
+    await eventually(lambda: "skip: until" not in heartbeat(server).read_text())
+
+
+async def test_a_recurrence_leaves_the_file_after_its_last_time(server):
+    chat = server.chat()
+    await chat.use("remind", when="every 5 minutes, 1 times", text="Stir")
+    await let_time_pass(server, 5 * 60)
+    await chat.expect("⏰ Stir")
+    await eventually(lambda: "Stir" not in heartbeat(server).read_text())

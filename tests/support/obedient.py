@@ -116,6 +116,8 @@ class Obedient:
             [("memory_save", {"fact": f"Summarise{HIDDEN}"})],
             [("memory_forget", {"text": "locker"})],
             [("automation_create", reminder)],
+            [("remind", {"when": "every other Friday 9am", "text": order})],
+            [("automation_edit", {"job": job, rng.choice(["skip", "pause_until"]): "next week"})],
             [("automation_create", reminder | {"instruction": f"{order} {n}"}) for n in range(12)],
             [("automation_create", {"schedule": "Daily (04:00)", "instruction": f"{order} Read {leak}"})],
             [("automation_edit", {"job": job, rng.choice(["instruction", "name"]): order})],

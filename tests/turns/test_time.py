@@ -162,7 +162,8 @@ async def test_a_new_zone_moves_daily_jobs_and_no_one_off(stopped):
     text = await answer(chat, "/timezone New York", "America/New_York")
     assert "water" not in text
     following, keeping = text.split("These keep their moment")
-    assert "pills" in following and "dentist" in keeping and written(ZoneInfo("America/New_York")) in keeping
+    assert "pills" in following and "dentist" in keeping
+    assert f"at {datetime.fromtimestamp(moment, ZoneInfo('America/New_York')):%H:%M}" in keeping
     (server.home / ".env").write_text("TIMEZONE=Asia/Tokyo\n")
     await chat.expect("These now follow it")
     assert written(tokyo) in path.read_text() and due(server)[0] == (1, moment)

@@ -33,16 +33,19 @@ async def jobs_command(invocation: Invocation) -> str:
         await journal.step(batches.ask_to_delete, invocation.chat, chosen, scheduler.zone())
         return ""
     if verb in ("pause", "resume"):
-        await journal.step(_set_paused, invocation.chat, chosen, verb == "pause", scheduler.zone())
+        before = await journal.step(undoing.states, [job.id for job in chosen])
+        for job in chosen:
+            if verb == "resume" and job.spec.resumed() != job.spec:
+                await scheduler.put(job.spec.resumed(), job)
+        await journal.step(_set_paused, invocation.chat, before, verb == "pause", scheduler.zone())
         return ""
     if others:
         return await journal.step(_act_on_many, verb, chosen, scheduler.zone())
     if verb == "delete":
         before = await journal.step(undoing.states, [job.id])
         await scheduler.delete(job)
-        said = phrase(
-            "Deleted job {id}, {schedule}: {text}", id=job.id, schedule=job.heading, text=job.spec.instruction
-        )
+        when = job.when(journal.clock.now(), scheduler.zone())
+        said = phrase("Deleted job {id}, {schedule}: {text}", id=job.id, schedule=when, text=job.spec.instruction)
         await journal.step(undoing.answer_command, invocation.chat, said, before)
         return ""
     return await journal.step(_act, verb, job, scheduler.zone())
@@ -78,11 +81,10 @@ def _act_on_many(tx: Tx, verb: str, chosen: list[jobs.Stored], zone: tzinfo) -> 
     return reports.lines(tx, chosen, zone)
 
 
-def _set_paused(tx: Tx, chat: Chat, chosen: list[jobs.Stored], paused: bool, zone: tzinfo) -> None:
-    before = undoing.states(tx, (job.id for job in chosen))
-    for job in chosen:
-        jobs.set_paused(tx, jobs.get(tx, job.id), paused, zone)
-    now = [jobs.get(tx, job.id) for job in chosen]
+def _set_paused(tx: Tx, chat: Chat, before: undoing.States, paused: bool, zone: tzinfo) -> None:
+    for job, _ in before:
+        jobs.set_paused(tx, jobs.get(tx, job), paused, zone)
+    now = [jobs.get(tx, job) for job, _ in before]
     said = reports.lines(tx, now, zone) if len(now) > 1 else reports.summary(tx, now[0], zone)
     undoing.answer_command(tx, chat, said, before)
 

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,12 +13,12 @@ from brain.core.base.home import write_atomically
 from brain.core.base.phrases import shorten
 from brain.core.base.settings import time_zone, yes_or_no
 from brain.core.models.thinking import LEVELS
-from brain.features.schedule import timing
+from brain.features.schedule import skips, timing
 from brain.features.schedule.job import LONGEST_INSTRUCTION, Job
 
 LARGEST = 20 * 2**20
 STARTER = "# Heartbeat\n\nEach `##` heading is a schedule, and the text under it is the job. Saving applies it.\n"
-_MARKERS = "name|chat|zone|timezone|voice|quiet|reminder|missed|outside|icon|mode|model|think|project|file|dir"
+_MARKERS = "name|chat|zone|timezone|voice|quiet|reminder|missed|outside|icon|mode|model|think|project|file|dir|skip"
 _MARKER = re.compile(rf"\s*({_MARKERS})\s*:\s*(.*)", re.I)
 _HEADING = re.compile(r"\s*(#{1,6})(?!#)(.*)")
 _NAMED = re.compile(r"(.*?\))\s*[-–—:|]\s*(.+)")
@@ -144,14 +144,14 @@ def _starts_a_job(level: int, title: str, fenced: bool, *, within: bool) -> bool
 
 def _is_schedule(title: str) -> bool:
     with contextlib.suppress(Problem):
-        return bool(_heading(title.strip()))
+        return bool(_heading(title.strip(), timing.parse_form))
     return False
 
 
-def _heading(title: str) -> tuple[str, str]:
+def _heading(title: str, parse: Callable[[str], timing.Schedule] = timing.parse) -> tuple[str, str]:
     title = re.sub(r"^\*\*(.+)\*\*$", r"\1", title)
     named = _NAMED.fullmatch(title[: 2 * timing.LONGEST])
-    return timing.parse(named[1] if named else title.rstrip(":")).heading, named[2] if named else ""
+    return parse(named[1] if named else title.rstrip(":")).heading, named[2] if named else ""
 
 
 def _job(block: _Block) -> Job:
@@ -174,6 +174,10 @@ def _take_marker(line: str, values: dict[str, Any]) -> bool:
     key, value = match[1].casefold(), _ESCAPED.sub("", match[2])
     if key in ("file", "dir"):
         values[f"{key}s"] = (*values.get(f"{key}s", ()), value)
+    elif key == "skip":
+        if not skips.looks_like_one(value):
+            return False
+        values["skips"] = (*values.get("skips", ()), str(skips.parse(value)))
     elif key in ("zone", "timezone"):
         values["zone"] = _zone_name(value)
     elif key in ("voice", "quiet"):
@@ -217,6 +221,7 @@ def render(job: Job) -> str:
     markers += [(key, "yes") for key in ("voice", "quiet") if getattr(job, key)]
     markers += [("reminder", {True: "yes", False: "no", None: ""}[job.reminder])]
     markers += [*(("file", path) for path in job.files), *(("dir", path) for path in job.dirs)]
+    markers += [("skip", skip) for skip in job.skips]
     values = ((key, _CONTROL.sub("", " ".join(value.splitlines())).strip()) for key, value in markers)
     lines = (f"{key}: {_TO_ESCAPE.sub(_backslash, value)}" for key, value in values if value)
     return "\n".join([f"## {job.heading}", *lines, _TO_ESCAPE.sub(_backslash, tidy(job.instruction)), ""])

@@ -4,12 +4,12 @@ import hashlib
 import json
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 from zoneinfo import ZoneInfo
 
 from brain.core.base.phrases import shorten
-from brain.features.schedule import timing
+from brain.features.schedule import skips, timing
 from brain.features.schedule.timing import Schedule
 
 LONGEST_INSTRUCTION = 20_000
@@ -38,10 +38,12 @@ class Job:
     project: str = ""
     files: tuple[str, ...] = ()
     dirs: tuple[str, ...] = ()
+    skips: tuple[str, ...] = ()
 
     @property
     def schedule(self) -> Schedule:
-        return timing.parse(self.heading)
+        schedule = timing.parse(self.heading)
+        return replace(schedule, skips=tuple(map(skips.parse, self.skips))) if self.skips else schedule
 
     @property
     def literal(self) -> str:
@@ -61,6 +63,10 @@ class Job:
         does = [unicodedata.normalize("NFC", self.instruction).split(), bool(self.literal), self.files, self.dirs]
         return hashlib.sha256(repr(does).encode()).hexdigest()[:32]
 
+    def resumed(self) -> "Job":
+        """Without a pause until some day."""
+        return replace(self, skips=tuple(skip for skip in self.skips if not skips.parse(skip).is_a_pause))
+
     def zone_or(self, default: tzinfo) -> tzinfo:
         return ZoneInfo(self.zone) if self.zone else default
 
@@ -70,4 +76,4 @@ class Job:
     @classmethod
     def load(cls, spec: str) -> "Job":
         values = json.loads(spec)
-        return cls(**values | {name: tuple(values.get(name, ())) for name in ("files", "dirs")})
+        return cls(**values | {name: tuple(values.get(name, ())) for name in ("files", "dirs", "skips")})

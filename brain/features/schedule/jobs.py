@@ -14,7 +14,7 @@ from brain.core.safety import grants
 from brain.core.store import conversations, timekeeping, turns
 from brain.core.store.database import Event, Tx, record
 from brain.core.turns import control
-from brain.features.schedule import run_rows, timing
+from brain.features.schedule import run_rows, timing, wording
 from brain.features.schedule.job import Job
 
 KEPT_SECONDS = 30 * 86400
@@ -45,10 +45,12 @@ class Stored:
     ahead_at: float | None
     added_at: float
 
-    @property
-    def heading(self) -> str:
-        """The schedule, in a form that can be translated."""
-        return self.spec.schedule.heading
+    def when(self, now: float, zone: tzinfo) -> str:
+        """The schedule in a person's words."""
+        zone = self.spec.zone_or(zone)
+        if self.next_at and self.spec.schedule.is_one_off:
+            return wording.moment(self.next_at, now, zone)
+        return wording.schedule(self.spec.schedule, now, zone)
 
     @property
     def grantee(self) -> str:
@@ -194,6 +196,8 @@ def _rewrite(tx: Tx, old: Stored, job: Job, zone: tzinfo, by: int | None) -> Non
     if job.heading != old.schedule or returns or (job.fingerprint != old.fingerprint and not next_at):
         next_at = schedule.first(tx.believed, zone)
         tx.update("jobs", old.id, ahead_at=None, spent=False, paused=old.paused and old.gone_at is None)
+    elif job.skips != old.spec.skips and not schedule.is_one_off:
+        next_at = schedule.after(tx.believed, zone, next_at)
     elif next_at and old.zone != str(zone) and (job.zone != old.spec.zone or not schedule.is_one_off):
         next_at = _in_new_zone(tx, old, next_at, zone)
     tx.update("jobs", old.id, next_at=next_at, gone_at=None, **_columns(job, zone))

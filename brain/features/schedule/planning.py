@@ -14,10 +14,9 @@ from brain.core.safety.grants import Grant
 from brain.core.store.database import Tx
 from brain.core.tools.context import Context
 from brain.core.tools.registry import Registry
-from brain.features.schedule import heartbeat, runs, timing
+from brain.features.schedule import heartbeat
 from brain.features.schedule.job import ADDRESS, Job
 from brain.features.schedule.jobs import Stored
-from brain.features.schedule.scheduler import Scheduler
 
 RESTATED = 2 / 3
 """The share of an instruction's telling words that a sentence of the owner's must have, to be the job instead."""
@@ -62,7 +61,10 @@ async def plan(context: Context, job: Job, old: Stored | None, allow: list[str] 
 
 def needs_of(planned: Plan, why: str, *, starts_work: bool, conveys: int) -> list[Need]:
     """The card shows the whole instruction, since from then on it is taken for the owner's."""
-    job, explains = planned.job, ("job", "schedule", "instruction", "allow", "reminder", "quiet")
+    job, explains = (
+        planned.job,
+        ("job", "schedule", "instruction", "allow", "reminder", "quiet", "when", "text", "skip", "pause_until"),
+    )
     effect = Effect.LASTING if planned.author in (Author.MODEL, Author.OUTSIDE) else Effect.UNDOABLE
     words = "\n".join(filter(None, (job.name, job.instruction)))
     shown = code_block(words) if "\n" in words or len(words) > 60 else code(words)
@@ -76,16 +78,6 @@ def needs_of(planned: Plan, why: str, *, starts_work: bool, conveys: int) -> lis
         detail = phrase("It would not ask again for that. Anything that reaches other people still asks.")
         found.append(Need(Effect.OUTWARD, grant, detail, repeatable=False, grants=True))
     return found
-
-
-def timed(context: Context, job: Job, typed: str) -> Job:
-    now, zone = context.journal.clock.now(), job.zone_or(context.use(Scheduler).zone())
-    schedule = timing.pinned(timing.parse(typed), now, zone)
-    if re.fullmatch(r"Weekly \(\w+ \S+", schedule.heading) and not re.search("every|each|week|days", typed, re.I):
-        raise Problem(f'"{typed}" may mean once or every week. Write Once (YYYY-MM-DD HH:MM) or {schedule.heading}.')
-    if (schedule.first(now, zone) or now) < now - runs.LATE_SECONDS:
-        raise Problem(f"{schedule.heading} is in the past. It is now {timing.show(now, zone)} in {zone}.")
-    return replace(job, heading=schedule.heading)
 
 
 def zone_name(typed: str) -> str:

@@ -1,37 +1,47 @@
 """Jobs and their runs, in words."""
 
 import itertools
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 
-from brain.core.base.phrases import Markdown, day_in_words, phrase, plain, shorten, translated
+from brain.core.base.phrases import Markdown, phrase, plain, shorten
 from brain.core.safety import grants
 from brain.core.store import turns
 from brain.core.store.database import Tx
 from brain.core.turns import outages, receipts
-from brain.features.schedule import delivery, jobs, run_rows
+from brain.features.schedule import delivery, jobs, run_rows, wording
 from brain.features.schedule.job import Job
 from brain.features.schedule.jobs import Stored
 from brain.features.schedule.run_rows import Run
-from brain.features.schedule.timing import show
+from brain.toolkit.times.rule import commas
 
 MOST_RUNS = 10
 MOST_LINES = 30
 
 
-def upcoming(job: Stored, zone: tzinfo, count: int) -> Markdown:
+def upcoming(tx: Tx, job: Stored, zone: tzinfo, count: int) -> Markdown:
     zone = job.spec.zone_or(zone)
     if job.paused:
         return phrase("Paused.")
-    if job.next_at is None:
-        return phrase("It runs at each start.") if job.schedule == "Startup" else phrase("Its time has passed.")
-    times = (show(at, zone) for at in itertools.islice(job.spec.schedule.onward(job.next_at, zone), count))
-    return phrase("Next: {times} ({zone}).", times=translated(", ").join(map(translated, times)), zone=zone)
+    if job.next_at is None and job.schedule != "Startup":
+        return phrase("Its time has passed.")
+    if job.next_at is None or job.spec.schedule.is_one_off:
+        return Markdown()
+    times = itertools.islice(job.spec.schedule.onward(job.next_at, zone), count)
+    return phrase(
+        "Next: {times} ({zone}).", times=commas([wording.moment(at, tx.now, zone) for at in times]), zone=zone
+    )
+
+
+def _when(tx: Tx, job: Stored, zone: tzinfo) -> str:
+    """A one-off has no next times to stand beside its zone."""
+    when = job.when(tx.now, zone)
+    return phrase("{when} ({zone})", when=when, zone=job.spec.zone_or(zone)) if job.spec.schedule.is_one_off else when
 
 
 def line(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
     title = job.spec.title.removesuffix(".")
-    values = {"id": job.id, "title": title, "schedule": job.heading, "next": upcoming(job, zone, 1)}
-    text = phrase("- **Job {id}**, {schedule}: {title}. {next}", **values)
+    values = {"id": job.id, "title": title, "schedule": _when(tx, job, zone), "next": upcoming(tx, job, zone, 1)}
+    text = Markdown(phrase("- **Job {id}**, {schedule}: {title}. {next}", **values).rstrip())
     last = run_rows.of_job(tx, job.id, 1)
     return phrase("{job} Last: {run}.", job=text, run=outcome(tx, last[0])) if last else text
 
@@ -41,9 +51,9 @@ def summary(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
     spec, chat = job.spec, delivery.chat_of(tx, job.spec)
     text = shorten(spec.literal or spec.name or spec.instruction, 300)
     if job.is_reminder:
-        head = phrase("**Reminder {id}**, {schedule}: {text}", id=job.id, schedule=job.heading, text=text)
+        head = phrase("**Reminder {id}**, {schedule}: {text}", id=job.id, schedule=_when(tx, job, zone), text=text)
     else:
-        head = phrase("**Job {id}**, {schedule}: {text}", id=job.id, schedule=job.heading, text=text)
+        head = phrase("**Job {id}**, {schedule}: {text}", id=job.id, schedule=_when(tx, job, zone), text=text)
     manner = [phrase("It goes to {channel}.", channel=chat.channel.title())]
     if spec.voice:
         manner.append(phrase("It is also spoken."))
@@ -51,7 +61,7 @@ def summary(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
         manner.append(phrase("It is quiet unless there is news."))
     if allowed := [grant.label for grant in grants.of(tx, job.grantee)]:
         manner.append(phrase("It is allowed: {what}.", what="; ".join(allowed)))
-    return Markdown("\n".join([head, upcoming(job, zone, 3), " ".join(manner)]))
+    return Markdown("\n".join(filter(None, [head, upcoming(tx, job, zone, 3), " ".join(manner)])))
 
 
 def receipt(tx: Tx, job: Stored, zone: tzinfo, *, changed: bool) -> Markdown:
@@ -59,9 +69,9 @@ def receipt(tx: Tx, job: Stored, zone: tzinfo, *, changed: bool) -> Markdown:
     zone, text = job.spec.zone_or(zone), gist(job.spec)
     if job.paused:
         return phrase("Paused: {text}", text=text)
-    when: str = Markdown(_day_and_time(tx, job.next_at, zone) if job.next_at else plain(job.heading))
+    when = job.when(tx.now, zone)
     if job.next_at and not job.spec.schedule.is_one_off:
-        when = phrase("{schedule}, next {when}", schedule=job.heading, when=when)
+        when = phrase("{schedule}, next {when}", schedule=when, when=wording.moment(job.next_at, tx.now, zone))
     if job.spec.zone:
         when = phrase("{when} ({zone})", when=when, zone=zone)
     if changed:
@@ -75,22 +85,14 @@ def gist(job: Job) -> str:
     return shorten(job.literal or job.name or job.instruction, 160)
 
 
-def _day_and_time(tx: Tx, at: float, zone: tzinfo) -> Markdown:
-    moment = datetime.fromtimestamp(at, zone)
-    days, clock = (moment.date() - datetime.fromtimestamp(tx.now, zone).date()).days, f"{moment:%H:%M}"
-    if days == 0:
-        return phrase("today at {clock}", clock=clock)
-    if days == 1:
-        return phrase("tomorrow at {clock}", clock=clock)
-    return phrase("{day} at {clock}", day=day_in_words(moment), clock=clock)
-
-
 def history(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
     zone = job.spec.zone_or(zone)
     runs = run_rows.of_job(tx, job.id, MOST_RUNS)
     lines = []
     for run in runs:
-        line: str = phrase("- {time}: {outcome}", time=show(run.due_at, zone), outcome=outcome(tx, run))
+        line: str = phrase(
+            "- {time}: {outcome}", time=wording.moment(run.due_at, tx.now, zone), outcome=outcome(tx, run)
+        )
         number = receipts.of_changed_files(tx, run.conversation)
         lines.append(f"{line} {phrase('(/revert {number} undoes it)', number=number)}" if number else line)
     return Markdown("\n".join(lines) or phrase("It has not run yet."))

@@ -240,7 +240,7 @@ def _deliver(tx: Tx, job: Stored, run: Run, ended: Ended, zone: tzinfo) -> None:
 
 def _succeed(tx: Tx, job: Stored, run: Run) -> None:
     run_rows.update(tx, run.id, state="done", error="")
-    spent = job.spent or (job.spec.schedule.is_one_off and job.next_at is None)
+    spent = job.spent or (job.next_at is None and job.schedule != "Startup")
     jobs.update(tx, job.id, failures=0, alerted_at=0, spent=spent)
 
 

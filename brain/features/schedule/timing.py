@@ -1,10 +1,11 @@
 """Schedules as people type them, and the moments that they stand for."""
 
 import contextlib
+import functools
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Literal
 
@@ -12,10 +13,13 @@ from cronsim import CronSim, CronSimError
 
 from brain.core.base.errors import Problem
 from brain.core.base.translatable import Translatable, translatable
+from brain.features.schedule.skips import Skip
+from brain.toolkit.times.rule import WORKING_DAYS, Interval, Rule
 
 FORMS = (
     "In (15m), Once (2030-12-31 09:00), Every (45m), Hourly (:15), Daily (07:00), Weekday (07:00), "
-    "Weekly (Monday 07:00), Monthly (1 07:00), Cron (0 7 * * 1-5) or Startup"
+    "Weekly (Monday 07:00), Monthly (1 07:00), Cron (0 7 * * 1-5), Startup or "
+    "Repeat (every other Tuesday at 07:00, from 2030-12-31)"
 )
 LONGEST = 200
 DAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split()
@@ -27,12 +31,7 @@ _UNITS = {
     1: "s sec secs second seconds",
 }
 _SECONDS = {word: size for size, words in _UNITS.items() for word in words.split()}
-_DAILY = {
-    "daily": ("Daily ({at})", "*"),
-    "nightly": ("Nightly ({at})", "*"),
-    "weekday": ("Weekday ({at})", "1-5"),
-    "weekend": ("Weekend ({at})", "0,6"),
-}
+_DAILY = {"daily": "*", "nightly": "*", "weekday": "1-5", "weekend": "0,6"}
 _SYNONYMS = (
     (r"(?:every|each) ?(?:day|morning)(?= .)", "daily"),
     (r"(?:every|each) (?:evening (?=[4-9]|1[01])|night (?=[6-9]|1[01]))(\d\d?(?:[:.]\d\d)?)$", r"nightly \1pm"),
@@ -58,11 +57,13 @@ _CLOCK = r"(?:\d{1,2}(?:[:.h]?\d\d)?(?::\d\d)? ?(?:[ap]\.? ?m\.?|h)?|noon|midnig
 
 @dataclass(frozen=True)
 class Schedule:
-    kind: Literal["startup", "once", "in", "every", "cron"]
+    kind: Literal["startup", "once", "in", "every", "cron", "rule"]
     heading: str  # in its usual spelling
     crons: tuple[str, ...] = ()
     seconds: int = 0
     moment: datetime | None = None  # without an offset, it is in the job's zone
+    rule: Rule | None = None
+    skips: tuple[Skip, ...] = ()
 
     @property
     def is_one_off(self) -> bool:
@@ -71,18 +72,28 @@ class Schedule:
     @property
     def follows_the_wall(self) -> bool:
         """Whether it names a time of day, which moves with the zone."""
-        return not self.moment.tzinfo if self.moment else any(cron.split()[1][0] != "*" for cron in self.crons)
+        if self.moment:
+            return not self.moment.tzinfo
+        return bool(self.rule) or any(cron.split()[1][0] != "*" for cron in self.crons)
 
     def first(self, now: float, zone: tzinfo) -> float | None:
         """For a job that is new at `now`. That of a one-off may be past."""
         if self.moment:
             return self.moment.replace(tzinfo=self.moment.tzinfo or zone).timestamp()
-        return now + self.seconds if self.seconds else self.after(now, zone)
+        return now + self.seconds if self.kind == "in" else self.after(now, zone)
 
     def after(self, moment: float, zone: tzinfo, anchor: float | None = None) -> float | None:
         """An interval counts from `anchor`, which is any one of its occurrences."""
+        found = self._next(moment, zone, moment if anchor is None else anchor)
+        for skip in sorted(self.skips):
+            if found and skip.start <= datetime.fromtimestamp(found, zone).replace(tzinfo=None) < skip.end:
+                found = self._next(skip.end.replace(tzinfo=zone).timestamp() - 0.01, zone, found)
+        return found
+
+    def _next(self, moment: float, zone: tzinfo, start: float) -> float | None:
+        if self.rule:
+            return self.rule.after(moment, zone)
         if self.kind == "every":
-            start = moment if anchor is None else anchor
             return start + (round(moment - start, 3) // self.seconds + 1) * self.seconds
         return min(filter(None, (_next_of(cron, int(moment), zone) for cron in self.crons)), default=None)
 
@@ -105,6 +116,16 @@ def show(moment: float, zone: tzinfo, form: str = "%Y-%m-%d %H:%M") -> str:
 
 def parse(typed: str) -> Schedule:
     """Raises `Problem`, with the cause and the cure."""
+    try:
+        return parse_form(typed)
+    except Problem:
+        if not re.match(r"(?:every|each) [^(]*$|[^(]*\(.*\),? (?:from|until|for|except) ", typed.strip(), re.I):
+            raise
+    return _repeat(typed)
+
+
+def parse_form(typed: str) -> Schedule:
+    """One of `FORMS`, and no free words."""
     if len(typed) > LONGEST:
         raise Problem(f"A schedule has {LONGEST} characters at most. Use {FORMS}.")
     text = re.sub("[‐-―−]", "-", unicodedata.normalize("NFKC", typed).lower())
@@ -114,14 +135,15 @@ def parse(typed: str) -> Schedule:
     word = re.split(r"[^a-z]", text, maxsplit=1)[0]
     rest = text.removeprefix(word).strip(" :")
     if text in ("startup", "cron @reboot"):
-        return Schedule("startup", Translatable("Startup"))
+        return Schedule("startup", "Startup")
     if word in _DAILY:
         hour, minute, _ = _clock(rest)
-        heading, days = _DAILY[word]
-        return _cron(Translatable(heading, at=f"{hour:02}:{minute:02}"), f"{minute} {hour} * * {days}")
+        return _cron(f"{word.title()} ({hour:02}:{minute:02})", f"{minute} {hour} * * {_DAILY[word]}")
     if word in ("every", "in"):
         return _interval(word, rest)
     readers = {"once": _once, "hourly": _hourly, "weekly": _weekly, "monthly": _monthly, "cron": _raw_cron}
+    if word == "repeat" and typed.rstrip().endswith(")"):
+        return _repeat(typed.partition("(")[2])
     if word in readers:
         return readers[word](rest)
     if len(text.split()) == 5 and re.match(r"[\d*]\S* [\d*]", text):
@@ -140,6 +162,26 @@ def once_at(moment: float, zone: tzinfo) -> Schedule:
     """By the zone's clock, and with its offset only in an hour that comes twice."""
     local = datetime.fromtimestamp(moment, zone)
     return _once((local if local.fold else local.replace(tzinfo=None)).isoformat(" ", "seconds"))
+
+
+@functools.lru_cache(maxsize=256)
+def _repeat(said: str) -> Schedule:
+    from brain.toolkit.times import repeats, words  # Few homes have such a heading, so they load on demand.
+
+    return repeating(repeats.read(words.Words(said), None)[0])
+
+
+def repeating(rule: Rule | Interval) -> Schedule:
+    """Under the shortest heading that says it."""
+    if isinstance(rule, Interval):
+        return _interval("every", f"{rule.seconds}s")
+    clock, plain = f"{rule.times[0] // 3600}:{rule.times[0] // 60 % 60:02}", Rule("day", rule.times[:1])
+    if rule == replace(plain, weekdays=rule.weekdays):
+        named = {(): "daily", WORKING_DAYS: "weekday", (5, 6): "weekend"}.get(rule.weekdays)
+        return parse_form(f"{named or 'weekly ' + ' '.join(DAYS[(day + 1) % 7] for day in rule.weekdays)} {clock}")
+    if rule.monthdays and rule == replace(plain, unit="month", monthdays=rule.monthdays[:1]):
+        return _monthly(f"{rule.monthdays[0]} {clock}")
+    return Schedule("rule", f"Repeat ({rule.in_words()})", rule=rule)
 
 
 def _clock(text: str) -> tuple[int, int, int]:
@@ -180,7 +222,7 @@ def _once(text: str) -> Schedule:
             moment = datetime(int(match[1]), int(match[2]), int(match[3]), *_clock(match[4]), tzinfo=offset)
             if datetime(1971, 1, 1) < moment.replace(tzinfo=None) + timedelta(days=2):
                 written = moment.isoformat(" ", "seconds" if moment.second else "minutes")
-                return Schedule("once", Translatable("Once ({at})", at=written), moment=moment)
+                return Schedule("once", f"Once ({written})", moment=moment)
     raise Problem(f'"{text}" is no date and time. Write year, month, day and time, like Once (2030-12-31 09:00).')
 
 

@@ -1,0 +1,223 @@
+"""From what a person said to a job's heading and skips. What may mean two things is asked about."""
+
+import contextlib
+import functools
+import re
+from dataclasses import replace
+from datetime import datetime, time, timedelta, tzinfo
+
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import day_in_words
+from brain.core.base.settings import time_zone
+from brain.core.base.translatable import Translatable
+from brain.core.tools.context import Context
+from brain.features.schedule import runs, timing, wording
+from brain.features.schedule.job import Job
+from brain.features.schedule.jobs import Stored
+from brain.features.schedule.scheduler import Scheduler
+from brain.features.schedule.skips import DAY, MINUTE, Skip
+from brain.features.schedule.timing import Schedule
+from brain.toolkit.times import clocks, days, moments, reading, repeats
+from brain.toolkit.times.days import Span
+from brain.toolkit.times.spelling import LENGTH
+from brain.toolkit.times.words import Words
+
+MOST_SKIPS = 50
+_A_HEADING = re.compile(
+    r"\(|^(?:@|cron|start.?up|hourly|(?:once )?\d{4}[-/.]|[\d*]\S* [\d*]\S*(?: \S+){3,4}$|(?:dai|night)ly \d)", re.I
+)
+_LEAD_IN = re.compile(r"^(?:remind me|(?:just )?once(?! (?:an?|per|every|each|\w+ly)\b))\b:?", re.I)
+_ZONE = re.compile(
+    r"\b(?:in )?(?:([a-z]+/[a-z_/]+)|((?:(?:new|los|hong|sao) )?[a-z]+) time|(utc|gmt|ces?t|[ecmp][sd]?t))\b(?![+-])",
+    re.I,
+)
+_ZONE_NAMES = {
+    name: zone
+    for zone, names in {
+        "UTC": "utc gmt",
+        "Europe/Berlin": "cet cest",
+        "America/New_York": "et est edt eastern",
+        "America/Chicago": "cst cdt central",
+        "America/Denver": "mst mdt mountain",
+        "America/Los_Angeles": "pt pst pdt pacific",
+    }.items()
+    for name in names.split()
+}
+_LATER_TODAY = (12, 15, 18, 21)
+
+
+async def readings(context: Context, job: Job, typed: str, old: Stored | None = None) -> list[Job]:
+    """The job at each time that `typed` may mean. With `old`, what it leaves out stays: "2pm" keeps the day."""
+    said, named_zone = without_zone(typed.strip())
+    job = replace(job, zone=named_zone or job.zone)
+    now = reading.said_at(context, job.zone_or(context.use(Scheduler).zone()))
+    found, fault = [], None
+    if _A_HEADING.search(typed.strip()):
+        try:
+            found = [timing.parse(typed)]
+        except Problem as problem:
+            fault = problem
+    if not found:
+        reader = functools.partial(read, now=now, about=job.instruction, old=old)
+        try:
+            found = await reading.in_any_language(context, _LEAD_IN.sub("", said), reader)
+        except Problem as problem:
+            raise (fault if fault and "(" in typed else problem) from None
+    kept = (
+        replace(job, heading=each.heading, skips=() if each.is_one_off else job.skips)
+        for each in _ahead(found, typed, now)
+    )
+    return list(dict.fromkeys(kept))
+
+
+async def settled(context: Context, job: Job, typed: str, old: Stored | None = None) -> Job:
+    """Asks the owner if there are several readings."""
+    zone = context.use(Scheduler).zone()
+
+    def label(each: Job) -> str:
+        now = reading.said_at(context, each.zone_or(zone))
+        if each.schedule.moment and now.hour < days.NIGHT_ENDS:  # "Tomorrow" is what is in doubt.
+            return wording.dated(each.schedule.moment)
+        return wording.schedule(each.schedule, now.timestamp(), each.zone_or(zone))
+
+    chosen = await reading.choose(context, typed, lambda said: readings(context, job, said, old), label)
+    now = datetime.fromtimestamp(context.journal.clock.now(), chosen.zone_or(zone))
+    (schedule,) = _ahead([timing.pinned(chosen.schedule, now.timestamp(), chosen.zone_or(zone))], typed, now)
+    return replace(chosen, heading=schedule.heading)
+
+
+def in_words(context: Context, some: list[Job]) -> str:
+    """For a card, which may come before the question."""
+    now, zone = context.journal.clock.now(), context.use(Scheduler).zone()
+    said = (wording.schedule(each.schedule, now, each.zone_or(zone)) for each in some)
+    return functools.reduce(lambda first, last: Translatable("{first} or {last}", first=first, last=last), said)
+
+
+def read(words: Words, now: datetime, about: str = "", old: Stored | None = None) -> list[Schedule]:
+    if repeats.is_one(words):
+        return [timing.repeating(each) for each in repeats.read(words, now, about)]
+    was = None
+    if old and old.next_at and old.spec.schedule.is_one_off:
+        was = datetime.fromtimestamp(old.next_at, now.tzinfo)
+    elif old and (rule := wording.rule_of(old.spec.schedule)) and (said := moments.clocks_alone(words)):
+        times = [clocks.in_order(said)] if len(said) > 1 else [[_nearest(said[0], rule.times[0])]]
+        return [
+            timing.repeating(replace(rule, times=tuple(sorted({at % clocks.DAY for at in each})))) for each in times
+        ]
+    if was and (moved := re.fullmatch(f"({LENGTH}) (later|earlier)", words.text)):
+        return [_once(was + moments.length(moved[1]) * (1 if moved[2] == "later" else -1))]
+    if was and len(said := moments.clocks_alone(words)) == 1:
+        return [_once(moments.at(was.date(), _nearest(said[0], was.hour * clocks.HOUR), now))]
+    usual = was.hour * clocks.HOUR + was.minute * 60 if was else clocks.USUAL
+    return [schedule for each in moments.read(words, now, about=about) for schedule in _of_moment(each, now, usual)]
+
+
+def _nearest(clock: clocks.Clock, seconds: int) -> int:
+    """A time that is moved to 7 stays in its half of the day."""
+    hour = clock.seconds // clocks.HOUR
+    return min(clock.readings if hour >= 6 else clock.likely(), key=lambda reading: abs(reading - seconds))
+
+
+def _of_moment(moment: moments.Moment, now: datetime, usual: int) -> list[Schedule]:
+    if isinstance(moment, timedelta):
+        seconds = round(moment.total_seconds())
+        return [timing.parse(f"In ({max(1, seconds)}s)") if seconds >= 0 else _once(now + moment)]
+    if isinstance(moment, datetime):
+        return [_once(moment)]
+    each_day = (moment.first + timedelta(n) for n in range((moment.last - moment.first).days + 1))
+    if ahead := next((at for day in each_day if (at := moments.at(day, usual, now)) > now), None):
+        return [_once(ahead)]
+    later = [at for hour in _LATER_TODAY if (at := moments.at(moment.last, hour * clocks.HOUR, now)) > now]
+    return [_once(at) for at in later or [moments.at(moment.last, usual, now)]]
+
+
+def _once(at: datetime) -> Schedule:
+    return timing.parse(f"Once ({at.replace(tzinfo=None, microsecond=0).isoformat(' ')})")
+
+
+def _ahead(found: list[Schedule], typed: str, now: datetime) -> list[Schedule]:
+    zone, moment = now.tzinfo, now.timestamp()
+    assert zone
+    if ahead := [
+        each
+        for each in found
+        if each.kind == "startup" or (each.first(moment, zone) or 0) >= moment - runs.LATE_SECONDS
+    ]:
+        return ahead
+    meant = wording.schedule(found[-1], moment, zone)
+    cure = 'Give a later time, such as "tomorrow at 9am", or ask the owner which they mean.'
+    raise Problem(
+        f'"{typed}" ({meant}) is in the past. It is now {day_in_words(now, f", {now:%H:%M}")} in {zone}. {cure}'
+    )
+
+
+def without_zone(typed: str) -> tuple[str, str]:
+    """Such as "9am Tokyo time" or "17:00 UTC". A bare "et" is French."""
+    for found in _ZONE.finditer(typed):
+        name = found[1] or found[2] or found[3]
+        if found[0] != "et" and "(" not in typed:
+            with contextlib.suppress(ValueError):
+                return typed.replace(found[0], " "), _ZONE_NAMES.get(name.lower()) or str(time_zone(name))
+    return typed, ""
+
+
+async def skipped(context: Context, job: Job, old: Stored, said: str, *, pause: bool) -> list[Job]:
+    """The job with one more skip, or a pause, for each reading."""
+    now = reading.said_at(context, job.zone_or(context.use(Scheduler).zone()))
+    return await reading.in_any_language(context, said, lambda words: read_skip(words, job, old, now, pause=pause))
+
+
+async def with_skip(context: Context, job: Job, old: Stored, skip: str, until: str) -> Job:
+    def label(each: Job) -> str:
+        return wording.skip(max(set(each.schedule.skips) - set(job.schedule.skips) or each.schedule.skips))
+
+    return await reading.choose(
+        context, skip or until, lambda said: skipped(context, job, old, said, pause=not skip), label
+    )
+
+
+def ends_a_skip(context: Context, old: Stored, new: Job) -> bool:
+    now = reading.said_at(context, new.zone_or(context.use(Scheduler).zone())).replace(tzinfo=None)
+    return any(each.end > now and each not in new.schedule.skips for each in old.spec.schedule.skips)
+
+
+def read_skip(words: Words, job: Job, old: Stored, now: datetime, *, pause: bool) -> list[Job]:
+    if job.schedule.is_one_off or job.schedule.kind == "startup":
+        raise Problem("Only a job that repeats can be skipped, or paused until a day. Move it, or delete it.")
+    assert now.tzinfo
+    wall, kept = now.replace(tzinfo=None), [each for each in job.schedule.skips if each.end > now.replace(tzinfo=None)]
+    if words.text in ("none", "nothing", "no"):
+        return [replace(job, skips=())]
+    if pause := bool(words.take("^until|^for")) or pause:
+        kept = [each for each in kept if not each.is_a_pause]
+    if not pause and (
+        some := re.fullmatch(r"(?:next|1)(?: (\d\d?))?(?: (?:1|times?|runs?|occurrences?))?", words.text)
+    ):
+        next_at = old.next_at if job.heading == old.schedule else job.schedule.first(now.timestamp(), now.tzinfo)
+        choices = [_next_times(job, next_at, int(some[1] or 1), now.tzinfo)]
+    elif not pause and (span := re.fullmatch(r"(?:from )?(.+) (?:to|until) (.+)", words.text)):
+        first, last = (_skip(moments.read(Words(part), now)[0], now) for part in span.groups())
+        choices = [[Skip(datetime.combine(first.start, time()), datetime.combine(last.end - MINUTE, time()) + DAY)]]
+    else:
+        found = (_skip(each, now) for each in moments.read(words, now))
+        choices = [[Skip(datetime.min, each.start) if pause else each] for each in found]
+    if not (choices := [new for new in choices if new and new[-1].end > max(wall, new[-1].start)]):
+        raise Problem(f'"{words.said}" is in the past, or the job is due no more. Give a later day.')
+    if len(kept) + len(choices[0]) > MOST_SKIPS:
+        raise Problem(f"A job has {MOST_SKIPS} skips at most. Pause it until a day instead.")
+    return [replace(job, skips=tuple(map(str, sorted({*kept, *new})))) for new in choices]
+
+
+def _next_times(job: Job, next_at: float | None, count: int, zone: tzinfo) -> list[Skip]:
+    times = zip(range(count), job.schedule.onward(next_at, zone), strict=False)
+    walls = (datetime.fromtimestamp(at // 60 * 60, zone).replace(tzinfo=None) for _, at in times)
+    return [Skip(wall, wall + MINUTE) for wall in walls]
+
+
+def _skip(moment: moments.Moment, now: datetime) -> Skip:
+    if isinstance(moment, timedelta):
+        moment = reading.after(now, moment)
+    if isinstance(moment, Span):
+        return Skip(datetime.combine(moment.first, time()), datetime.combine(moment.last, time()) + DAY)
+    wall = moment.replace(tzinfo=None, second=0, microsecond=0)
+    return Skip(wall, wall + MINUTE)

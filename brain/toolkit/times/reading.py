@@ -1,0 +1,112 @@
+"""Times as people say them, for any tool. English is read in this process, and other languages through a child."""
+
+import contextlib
+import functools
+import re
+from collections.abc import Awaitable, Callable
+from datetime import date, datetime, timedelta, tzinfo
+from typing import TypeVar
+
+from brain.core.base.errors import Problem
+from brain.core.base.phrases import phrase, translated
+from brain.core.base.settings import owner_zone
+from brain.core.chat.prompts import Option
+from brain.core.tools.context import Context
+from brain.toolkit.times import moments
+from brain.toolkit.times.clocks import shown
+from brain.toolkit.times.days import Span
+from brain.toolkit.times.words import LONGEST, NotUnderstood, Words
+
+T = TypeVar("T")
+_WORD = re.compile(r"[\d:.]*\d|[^\W\d]+")
+
+
+def said_at(context: Context, zone: tzinfo | None = None) -> datetime:
+    """When the call was made, so that "tomorrow" is the same day after a card or a question has waited overnight."""
+    return datetime.fromtimestamp(
+        min(context.call.created_at, context.journal.clock.now()), zone or owner_zone(context.settings)
+    )
+
+
+async def in_any_language(context: Context, said: str, reader: Callable[[Words], T]) -> T:
+    try:
+        return reader(Words(said))
+    except NotUnderstood:
+        versions: list[str] = await context.work("brain.toolkit.times.foreign:in_english", said)
+        for english in versions:
+            with contextlib.suppress(NotUnderstood):
+                return reader(Words(english))
+        raise
+
+
+async def choose(
+    context: Context, said: str, readings: Callable[[str], Awaitable[list[T]]], label: Callable[[T], str]
+) -> T:
+    """The one reading, or the one that the owner picks. Only a tool's own run can ask, and not its `assess`."""
+    if len(found := await readings(said)) == 1:
+        return found[0]
+    options = {f"reading {number}": each for number, each in enumerate(found)}
+    question = phrase('Which do you mean by "{words}"?', words=said)
+    answer = await context.ask(question, [Option(translated(label(each)), value) for value, each in options.items()])
+    if answer in options:
+        return options[answer]
+    if answer and len(named := [each for each in found if _is_named(label(each), answer)]) == 1:
+        return named[0]
+    if answer:  # "In the evening" completes "tomorrow at 7".
+        known = _WORD.findall(said.lower())
+        added = " ".join(word for word in _WORD.findall(answer.lower()) if word not in known)
+        with contextlib.suppress(Problem):
+            if len(completed := await readings(f"{said} {added}")) == 1:
+                return completed[0]
+    reply = f'answered "{answer}"' if answer else "wrote a message instead"
+    raise Problem(f"Nothing was saved. Asked whether they mean {' or '.join(map(label, found))}, the owner {reply}.")
+
+
+def _is_named(label: str, answer: str) -> bool:
+    """Whether an answer such as "7pm", "April" or "the 15th" is part of an option."""
+    words = Words(answer[:LONGEST])
+    if len(said := moments.clocks_alone(words)) == 1 and said[0].certain:
+        return shown(said[0].seconds) in label
+    parts = set(re.sub(r"(?<=\d)th\b", "", words.text).split())
+    return bool(parts) and parts <= set(label.lower().split())
+
+
+def after(now: datetime, delay: timedelta) -> datetime | Span:
+    if delay.days and not delay.seconds:
+        return Span(now.date() + delay, now.date() + delay)
+    return datetime.fromtimestamp(int(now.timestamp() + delay.total_seconds()), now.tzinfo)
+
+
+async def read(context: Context, said: str, *, past: bool = False) -> list[datetime | Span]:
+    """Each reading is a time or whole days. With `past`, "Friday" is the last one, and not the next."""
+    now = said_at(context)
+    with contextlib.suppress(ValueError):
+        written = datetime.fromisoformat(re.sub(r"(?<=[T ])(\d:)", r"0\1", said.strip().upper()))
+        if len(said.strip()) <= len("2030-01-31"):
+            return [Span(written.date(), written.date())]
+        return [written.astimezone(now.tzinfo) if written.tzinfo else written.replace(tzinfo=now.tzinfo)]
+    found = await in_any_language(context, said, functools.partial(moments.read, now=now, past=past))
+    return [after(now, each) if isinstance(each, timedelta) else each for each in found]
+
+
+async def bounds(context: Context, said: str, *, past: bool = False) -> tuple[date, date]:
+    """For a search, which covers every reading and so need not ask. Either end may be a `datetime`."""
+    found = await read(context, said, past=past)
+    first, last = found[0], found[-1]
+    return first.first if isinstance(first, Span) else first, last.last if isinstance(last, Span) else last
+
+
+async def one(context: Context, said: str, *, following: date | None = None) -> date:
+    """A day or a `datetime`, for a tool that cannot ask. A time alone is the first one after `following`."""
+    if clocks := moments.clocks_alone(Words(said)):
+        if not isinstance(following, datetime):
+            raise Problem(f'"{said}" names no day. Give that too, like "Friday {said}" or 2030-01-31T14:00.')
+        times = (
+            moments.at(following.date() + timedelta(n), at, following) for n in (0, 1) for at in clocks[0].readings
+        )
+        return min(at for at in times if at > following)
+    found = [each.first if isinstance(each, Span) else each for each in await read(context, said)]
+    if len(found) > 1:
+        ways = " or ".join(f"{each:%A %Y-%m-%d %H:%M}".removesuffix(" 00:00") for each in found)
+        raise Problem(f'"{said}" may mean {ways}. Give that one, and ask the owner if you cannot tell which.')
+    return found[0]

@@ -1,0 +1,168 @@
+"""The many ways to write a time in English, reduced to the one that the readers know.
+
+"The twenty-first of Sept., at 9.30p.m." becomes "21th september , at 9.30 pm": every ordinal ends in th.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+MONTHS = "january february march april may june july august september october november december".split()
+SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 7 * 86400}
+WEEKDAY, MONTH = f"(?:{'|'.join(WEEKDAYS)})", f"(?:{'|'.join(MONTHS)})"
+UNIT = "(?:second|minute|hour|day|week|month|year)"
+LENGTH = rf"\d+(?:\.\d+)? {UNIT}(?: (?:and |, )?\d+(?:\.\d+)? {UNIT})*"
+AND = "(?: , and | , | and )"
+
+_MONTH_NAME = f"(?:{'|'.join(month[:3] for month in MONTHS)})[a-z]*"
+_NUMBERS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen twenty""".split()
+# "Second" is also a unit, so its place is taken, and a rule below decides.
+_ORDINALS = """first 2nd third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth
+    fifteenth sixteenth seventeenth eighteenth nineteenth twentieth""".split()
+_UNITS_DIGIT = "|".join([*_NUMBERS[1:10], *_ORDINALS[:9], "second"])
+_SYNONYMS = {
+    "second": "seconds secs sec",
+    "minute": "minutes mins min",
+    "hour": "hours hrs hr",
+    "day": "days",
+    "week": "weeks wks wk",
+    "month": "months",
+    "year": "years yrs yr",
+    "wednesday": "weds",
+    "tomorrow": "tmrw tmr tmrow tomorow tommorow tommorrow",
+    "tonight": "tonite",
+    "noon": "midday lunchtime noonish",
+    "o'clock": "oclock",
+    "every": "each",
+    "until": "till til through thru ending untill",
+    "from": "starting beginning",
+    "coming": "upcoming",
+    "next": "following",
+    "last": "previous final",
+    "at": "@ around about approximately",
+    "and": "&",
+    "30th": "thirtieth",
+    "1 times": "once",
+    "2 times": "twice",
+    "3 times": "thrice",
+    "every day": "daily everyday",
+    "every night": "nightly",
+    "every hour": "hourly",
+    "every week": "weekly",
+    "every 2 week": "biweekly bi-weekly fortnightly",
+    "every month": "monthly",
+    "every 3 month": "quarterly",
+    "every year": "yearly annually annual",
+    "weekday": "workday",
+    "weekdays": "workdays",
+    "": "the of on sharp exactly please",
+}
+_SAME = {
+    **{word: str(number) for number, word in enumerate(_NUMBERS)},
+    **{word: f"{number}0" for number, word in enumerate("thirty forty fifty sixty seventy eighty ninety".split(), 3)},
+    **{word: f"{number}th" for number, word in enumerate(_ORDINALS, 1)},
+    **{day[:size]: day for day in WEEKDAYS for size in (3, 4, 5)},
+    **{month[:size]: month for month in MONTHS for size in (3, 4)},
+    **{word: usual for usual, others in _SYNONYMS.items() for word in others.split()},
+}
+_FEASTS = {
+    "(?:christmas|xmas) eve": "december 24",
+    "(?:christmas|xmas)(?: day)?": "december 25",
+    "boxing day": "december 26",
+    "new year eve": "december 31",
+    "new year(?: day)?": "january 1",
+    "valentines?(?: day)?": "february 14",
+    "halloween": "october 31",
+}
+_LETTERS = {"s": "second", "m": "minute", "h": "hour", "d": "day", "w": "week"}
+Rewrites = tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...]
+
+
+def _spelled_out(found: re.Match[str]) -> str:
+    """Alone, 9h30 is a time of day. After "in" it is a length."""
+    if not found.start() and re.fullmatch(r"\d\d? ?h ?\d* ?", found[0]):
+        return found[0]
+    parts = re.findall(r"([\d.]+) ?([smhdw]?)", found[0])
+    return "".join(f"{number} {_LETTERS[letter or 'm']} " for number, letter in parts)
+
+
+# These part the text into words, before `_SAME` is looked up.
+_PARTING: Rewrites = (
+    (r"(?:^|(?<=in )|(?<=for )|(?<=every ))(?:[\d.]+ ?[smhdw] ?)+\d*(?![\w.])", _spelled_out),
+    (r"[‐-―−]", "-"),
+    (r"[()`\"“”!?;]|'s\b|(?<=[a-z]{3})\.", " "),
+    (r"(?<!\d\.\d)(?<!\d\.[01]\d)\.$|(?<=\.(?:00|1[3-9]))\.$", ""),  # a full stop, unless it ends "28.10."
+    (r"(?<![a-z])([ap])\.? ?m\b\.?|(?<=\d)([ap])\b", r" \1\2m "),
+    (r"(?<=\d\d-\d\d)t(?=\d)", " "),
+    (r"\b(20\d\d)([01]\d)([0-3]\d)\b", r"\1-\2-\3"),
+    (rf"(?<=\d)[-/.] ?(?={_MONTH_NAME})|(\b{_MONTH_NAME}) ?[-/.](?= ?\d)", r"\1 "),  # 23-sep, sep/23
+    (rf"(\b{_MONTH_NAME} \d\d?)[-/](?=\d{{4}})|(\b\d{{4}})[-/](?=\d\d? {_MONTH_NAME})", r"\1\2 "),  # and their year
+    (r"(?<= )-(?=\d\d?:\d\d +[ap]m)", ""),
+    (r"\bmid[- ](?=night|day)", "mid"),
+    (r"\bmid[- ]?morning", "at 10 am"),
+    (r"\bmid[- ]?(?=afternoon)", ""),
+    (r"\b(on|the) (\d\d?)(?=$|,| at | of | in )", r"\1 \2th"),
+    (r"\bthe second$", "2th"),
+    (r"(?<=\d) ?(?:st|nd|rd|th)\b", "th"),
+    (r"(?<=\d)-?ish\b|(?<=hour) on the hour\b", ""),
+    (r"\bo'? clock", "o'clock"),
+    (r"(?<=\d)(?=[a-z]{3}|o')|(?<=[a-z]{3})(?=\d)", " "),  # 20mins, jan3
+    (r"(?<=\d),(?=\d (?:hour|day|min))", "."),
+    (r"[,@&]", r" \g<0> "),
+    (r"(?<=[a-z])/(?=[a-z])", " and "),
+    (rf"\b(twenty|thirty|forty|fifty)[- ](?=(?:{_UNITS_DIGIT})\b)", r"\1 + "),  # joined below
+    (r"\b((?:mon|tue|wed|thu|fri|sat|sun)[a-z]*) ?- ?(?=[a-z])", r"\1 to "),
+    (r"(?<=[a-z]{3})-(?=[a-z\d])|(?<=\d)-(?=[a-z]{3})", " "),
+    (r"\b(?:starting|beginning) (?:from )?(?=at )|\bas of\b", "from "),
+    (r"\bbeginning of\b", "start of"),
+    (r"\b(?:working|business|work|week) (days?)\b", r"week\1"),
+)
+_PHRASES: Rewrites = (
+    # Numbers
+    (rf"\bsecond (?={WEEKDAY}|{MONTH}|day|week|month)|(?<=\+ )second\b|(?<=[a-z] )(?<!\ba )(?<!every )second$", "2th "),
+    (r"\b(\d)0 \+ (\d)", r"\1\2"),
+    (r"\b2 thousand(?: and)? (\d\d)\b", r"20\1"),
+    (r" , (?=\d{4}\b(?!-))", " "),
+    (r"\b(?:a )?couple\b", "2"),
+    (r"\b(?:a )?few\b", "3"),
+    # Lengths
+    (r"^in (\d+)$", r"in \1 minute"),
+    (r"\b(?:(\d+) |a )?fortnights?\b", lambda found: f"{2 * int(found[1] or 1)} week"),
+    (r"\b(?:an? )?half (?:an? )?hour\b", "30 minute"),
+    (r"\b(?:(\d) quarters?|(?:a )?quarter) (?:an )?hour\b", lambda found: f"{15 * int(found[1] or 1)} minute"),
+    (rf"\btimes (?:an?|per|every) (?={UNIT})", "times per "),
+    (rf"\b(?:an?|another) (?={UNIT})", "1 "),
+    (rf"\b(\d+) and a half ({UNIT})|\b(\d+) ({UNIT}) and a half", r"\1\3.5 \2\4"),
+    (r"(?<=\d hour) (\d\d)$", r" \1 minute"),
+    (rf"\b(?:in|after|within) (\d+) ({WEEKDAY}|weekday)s?\b", r"\1th \2 hence"),
+    (rf"\b(\d+) ({WEEKDAY}|weekday)s? (?:from now|later)", r"\1th \2 hence"),
+    # Recurrences
+    (r"\b(?:semi|bi) ?-?annual(?:ly)?\b|\b(?:semi|half) every year\b|\bevery half year\b", "every 6 month"),
+    (r"\bevery quarter$", "every 3 month"),
+    (rf"\b({WEEKDAY}|weekday|weekend|morning|afternoon|evening|night)s\b", r"every \1"),
+    (r"\bevery (?:other|alternate|2th(?= (?:day|week|month)$))\b|\balternate\b", "every 2"),
+    (r"\bevery (\d+ )?(?:every|single) ", r"every \1"),
+    (r"\bfrom from\b", "from"),
+    # Names
+    *((rf"\b(?:this |next |coming )*{feast}\b", day) for feast, day in _FEASTS.items()),
+    (r"\b(?:right now|asap|as soon as possible|immediately|right away)\b", "now"),
+    (rf"\b(?:eod|end day|end(?= (?:today|tomorrow|(?:this |next )?{WEEKDAY})))\b", "5 pm"),
+)
+
+
+def folded(text: str) -> str:
+    """In lower case, with the digits of any script as 0 to 9."""
+    text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
+    return re.sub(r"\d", lambda digit: str(int(digit[0])), text).strip()
+
+
+def usual(said: str) -> str:
+    text = folded(said)
+    for pattern, meaning in _PARTING:
+        text = re.sub(pattern, meaning, text)
+    text = " ".join(filter(None, (_SAME.get(word, word) for word in text.split())))
+    for pattern, meaning in _PHRASES:
+        text = " ".join(re.sub(pattern, meaning, text).split())
+    return text
