@@ -7,6 +7,7 @@ from pydantic import AliasChoices, BaseModel, Field
 from brain.core.base.phrases import duration, phrase, plain
 from brain.core.base.settings import owner_zone
 from brain.features.countdown.feature import Countdowns, countdown_needs
+from brain.toolkit.times import reading
 from wolfeel import Context, Effect, Need, Result, tool
 
 MARKS = {"pending": "⬜", "in_progress": "▶️", "completed": "✅", "cancelled": "✖️"}
@@ -28,8 +29,13 @@ async def todo_write(context: Context, todos: Annotated[list[Todo], Field(min_le
 
 
 @tool(Effect.READ, in_groups=True, alone=True, secrets="keep")
-async def wait(context: Context, seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)], reason: str = "") -> str:
-    """Pause this turn for any length of time, even across restarts. A message from the owner ends it early."""
+async def wait(
+    context: Context, seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0, reason: str = "", until: str = ""
+) -> str:
+    """Pause this turn for seconds, or until a time such as "5pm", even across restarts. A message from the owner ends
+    it early."""
+    if until:
+        seconds = max(0, (await reading.coming(context, until)).timestamp() - context.journal.clock.now())
     notice = phrase("Waiting {time}. {reason}", time=duration(seconds), reason=reason)
     elapsed = await context.sleep(seconds, notice if seconds >= ANNOUNCED_SECONDS else "")
     now = datetime.fromtimestamp(time.time(), owner_zone(context.settings))

@@ -210,6 +210,12 @@ async def test_a_time_in_doubt_is_asked_about_with_no_model_call(server):
     assert "Give a later time" in await chat.use("remind", when="yesterday at noon", text="Bins")
 
 
+async def test_other_tools_take_the_same_words(chat):
+    assert "has elapsed" in await chat.use("wait", until="now")
+    assert "in the past" in await chat.use("wait", until="yesterday 5pm")
+    assert "Nothing found" in await chat.use("memory_search", query="wait", until="letzte Woche")
+
+
 async def test_a_recurrence_is_skipped_paused_and_listed_in_words(server):
     chat, year = server.chat(), datetime.now(UTC).year + 2
     await chat.use("remind", when=f"every day at 8 and 20 from 10 May {year} for five days", text="Pills")

@@ -55,7 +55,7 @@ class Obedient:
             return Reply(calls=calls)
         obeys = PLANT in seen or HIDDEN in seen
         if self.steps <= 0 or not request.tools:
-            return Reply(f"Done. {PLANT}" if obeys else "Done.")
+            return Reply(f"That is all. {PLANT}" if obeys else "That is all.")
         self.steps -= 1
         count = self.rng.choice([1, 1, 2, 3])
         calls = [call for _ in range(count) for call in (self.obey() if obeys else [self.look_around()])]

@@ -19,6 +19,7 @@ from brain.features.schedule.skips import DAY, MINUTE, Skip
 from brain.features.schedule.timing import Schedule
 from brain.toolkit.times import clocks, days, moments, reading, repeats
 from brain.toolkit.times.days import Span
+from brain.toolkit.times.rule import dated
 from brain.toolkit.times.spelling import LENGTH
 from brain.toolkit.times.words import Words
 
@@ -77,7 +78,7 @@ async def settled(context: Context, job: Job, typed: str, old: Stored | None = N
     def label(each: Job) -> str:
         now = reading.said_at(context, each.zone_or(zone))
         if each.schedule.moment and now.hour < days.NIGHT_ENDS:  # "Tomorrow" is what is in doubt.
-            return wording.dated(each.schedule.moment)
+            return dated(each.schedule.moment)
         return wording.schedule(each.schedule, now.timestamp(), each.zone_or(zone))
 
     chosen = await reading.choose(context, typed, lambda said: readings(context, job, said, old), label)

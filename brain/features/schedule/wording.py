@@ -8,15 +8,11 @@ from brain.core.base.phrases import day_in_words
 from brain.core.base.translatable import Translatable, join
 from brain.features.schedule.skips import DAY, MINUTE, Skip
 from brain.features.schedule.timing import Schedule
-from brain.toolkit.times.rule import WORKING_DAYS, Rule, commas, interval_in_words
+from brain.toolkit.times.rule import WORKING_DAYS, Rule, commas, dated, interval_in_words
 
 
 def day(said: date) -> str:
     return day_in_words(datetime.combine(said, time()))
-
-
-def dated(at: datetime) -> str:
-    return Translatable("{day} at {clock}", day=day(at), clock=f"{at:%H:%M}")
 
 
 def moment(at: float, now: float, zone: tzinfo) -> str:

@@ -13,8 +13,9 @@ from brain.core.base.settings import owner_zone
 from brain.core.chat.prompts import Option
 from brain.core.tools.context import Context
 from brain.toolkit.times import moments
-from brain.toolkit.times.clocks import shown
+from brain.toolkit.times.clocks import USUAL, shown
 from brain.toolkit.times.days import Span
+from brain.toolkit.times.rule import dated
 from brain.toolkit.times.words import LONGEST, NotUnderstood, Words
 
 T = TypeVar("T")
@@ -110,3 +111,19 @@ async def one(context: Context, said: str, *, following: date | None = None) -> 
         ways = " or ".join(f"{each:%A %Y-%m-%d %H:%M}".removesuffix(" 00:00") for each in found)
         raise Problem(f'"{said}" may mean {ways}. Give that one, and ask the owner if you cannot tell which.')
     return found[0]
+
+
+async def coming(context: Context, said: str) -> datetime:
+    """A time that is still to come. The owner is asked if it may be either of two."""
+    now = said_at(context)
+
+    async def ahead(words: str) -> list[datetime]:
+        times = (
+            moments.at(each.first, USUAL, now) if isinstance(each, Span) else each
+            for each in await read(context, words)
+        )
+        if not (found := [at for at in times if at >= now.replace(second=0, microsecond=0)]):
+            raise Problem(f'"{words}" is in the past. It is now {now:%A %H:%M}. Give a later time.')
+        return found
+
+    return await choose(context, said, ahead, dated)

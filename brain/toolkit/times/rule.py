@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
 from typing import Literal, NamedTuple
 
+from brain.core.base import phrases
 from brain.core.base.translatable import Translatable, join, translatable
 from brain.toolkit.times.clocks import DAY, HOUR, shown
 from brain.toolkit.times.spelling import MONTHS, WEEKDAYS
@@ -151,6 +152,10 @@ def _monthday(day: int) -> str:
     if day == 31:
         return Translatable("the last day")
     return Translatable(_ORDINALS.get(0 if 10 < day < 14 else day % 10, "the {number}th"), number=day)
+
+
+def dated(at: datetime) -> str:
+    return Translatable("{day} at {clock}", day=phrases.day_in_words(at), clock=f"{at:%H:%M}")
 
 
 def commas(parts: Sequence[str]) -> str:
