@@ -40,7 +40,7 @@ class AttachedFiles(Feature):
         conversation, room = await self._journal.step(self._share, upload)
         # The reading is no call of the model's, so it has no row. The number keeps its scratch files apart.
         blank: dict[str, Any] = {field.name: "" for field in fields(Call)}
-        call = replace(Call(**blank), id=time.time_ns(), answers="[]")
+        call = replace(Call(**blank), id=time.time_ns(), turn=0, answers="[]", created_at=self._journal.clock.now())
         context = self._contexts.for_call(conversation, call, room)
         path = min(os.path.relpath(upload.path, context.paths.start), str(upload.path), key=len)
         file = AttachedFile(context, upload.path, path, room)
