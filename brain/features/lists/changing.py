@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
@@ -106,12 +107,14 @@ async def take_back(context: Context, undo: dict[str, Any]) -> None:
         kept = await asyncio.to_thread(shelf.read, path) if path.is_file() and not path.is_symlink() else None
         if not (kept and (await context.journal.step(shelf.with_origin, kept)).content.take_back(undo["edits"])):
             raise Problem(Translatable("That list has been changed again since."))
-        if undo["new"] and kept.content.lines == [f"# {kept.title}", ""]:
+        if not undo["digest"] and kept.content.lines == [f"# {kept.title}", ""]:
             kept.path.unlink()
             with contextlib.suppress(OSError):  # An empty folder would mark whoever lists files/.
                 shelf.folder.rmdir()
         else:
             await _save(context, shelf, kept)
+            if kept.digest == undo["digest"]:  # The Undo of an earlier change to the file knows it by its time.
+                os.utime(path, ns=(undo["time"], undo["time"]), follow_symlinks=False)
 
 
 @contextlib.asynccontextmanager
@@ -130,7 +133,12 @@ async def _find(context: Context, shelf: Shelf, name: str, *, or_longer: bool = 
 async def _change(context: Context, shelf: Shelf, kept: Kept, edits: list[Edit]) -> dict[str, Any] | None:
     """Returns what `take_back` needs. If the turn has changed the file otherwise too, the file's Undo covers both."""
     changed = await context.journal.step(rows.of_turn, context.home, context.call.turn)
-    undo = {"file": str(kept.path.relative_to(context.paths.start)), "edits": edits, "new": not kept.digest}
+    undo: dict[str, Any] = {
+        "file": str(kept.path.relative_to(context.paths.start)),
+        "edits": edits,
+        "digest": kept.digest,
+    }
+    undo["time"] = kept.path.lstat().st_mtime_ns if kept.digest else 0
     as_a_file = [kept.path] if any(change.path == kept.path for change in changed) else []
     async with context.changes.changing(as_a_file):
         await _save(context, shelf, kept)

@@ -35,15 +35,17 @@ class Checklist:
     lines: list[str]
     start: str = ""  # a BOM and front matter
     line_end: str = "\n"
+    ends_open: bool = False  # the last line has no end
 
     @classmethod
     def read(cls, text: str) -> "Checklist":
         body = FRONT_MATTER.sub("", text.removeprefix(BOM), count=1)
         lines = re.split(r"\r\n|\r|\n", body)
-        return cls(lines if lines[-1] else lines[:-1], text.removesuffix(body), "\r\n" if "\r\n" in body else "\n")
+        line_end = "\r\n" if "\r\n" in body else "\n"
+        return cls(lines if lines[-1] else lines[:-1], text.removesuffix(body), line_end, bool(lines[-1]))
 
     def __str__(self) -> str:
-        return self.start + "".join(line + self.line_end for line in self.lines)
+        return self.start + self.line_end.join(self.lines if self.ends_open else [*self.lines, ""])
 
     @property
     def items(self) -> list[Item]:
