@@ -11,6 +11,7 @@ from brain.features.agents.feature import Agents
 from brain.features.approvals.feature import Approvals
 from brain.features.attachments.feature import AttachedFiles
 from brain.features.basics.feature import Basics
+from brain.features.claims.feature import Claims
 from brain.features.connections.feature import Connections
 from brain.features.conversations.feature import Conversations
 from brain.features.countdown.feature import Countdowns
@@ -60,6 +61,7 @@ FEATURES: tuple[type[Feature], ...] = (
     SettingsWatch,
     ModelChoice,
     Agents,
+    Claims,
     Remembering,
     Projects,
     Scheduling,

@@ -109,7 +109,7 @@ async def test_other_words_reach_the_parent_and_commands_end_the_agents(chat, se
 async def test_an_agent_may_do_no_more_than_its_parent(chat, server, cast):
     async def result_of(name, reply, where=OWNER, **options):
         cast("parent", calls("delegate", task=f"task-{name} Keep tea at 4.", **options), says(f"Over {name}."))
-        cast(name, reply, says("Done."))
+        cast(name, reply, says("Over."))
         server.telegram.say(OWNER, "@rig_bot go", chat=where)
         await server.chat(where).expect(f"Over {name}.")
         return cast.last(name) if cast.requests[name] else cast.last("parent")

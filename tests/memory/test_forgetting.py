@@ -73,7 +73,7 @@ async def test_arabic_and_chinese_names_are_forgotten(server, chat):
 
 
 async def test_a_plain_word_finds_its_accented_forms_and_not_the_reverse(server, chat):
-    await tell(chat, "Zoë keeps a bilby. ZOE\u0308 has a dunnart. I resume on Monday.", "Noted.")
+    await tell(chat, "Zoë keeps a bilby. ZOE\u0308 has a dunnart. I resume on Monday.", "I see.")
     await chat.use("memory_save", fact="Zoë keeps a bilby")
     assert "Nothing holds" in await chat.use("memory_forget", text="résumé")
     assert "Forgotten" in await chat.use("memory_forget", text="zoe")

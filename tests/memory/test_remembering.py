@@ -12,7 +12,7 @@ def hippocampus(server, name):
     return server.workspace / "brain" / "hippocampus" / name
 
 
-async def tell(chat, text, reply="Noted."):
+async def tell(chat, text, reply="I see."):
     chat.server.script(says(reply))
     chat.say(text)
     await chat.expect(reply)
@@ -54,13 +54,13 @@ async def test_a_decision_is_found_with_its_source_after_two_compactions(server,
     assert "Outside" not in found
     assert "billing service." in await chat.use("memory_get", ref="message:1")
     assert "conversation 1, telegram" in await chat.use("conversation_list", query="postgres")
-    assert "you] Noted." in await chat.use("conversation_read", id=1)
+    assert "you] I see." in await chat.use("conversation_read", id=1)
     assert "Nothing found" in await chat.use("memory_search", query="billing", until="2020-01-01")
     assert "Nothing found" in await chat.use("memory_search", query="billing", source="knowledge")
     assert "2030-12-31" in await chat.use("memory_search", query="billing", since="some time ago")
     assert "Nothing has the ref" in await chat.use("memory_get", ref="knowledge:../../identity/soul")
     [episode] = hippocampus(server, "episodes").iterdir()
-    assert "- **User:** We decided to use Postgres for the billing service.\n- **Response:** Noted." in (
+    assert "- **User:** We decided to use Postgres for the billing service.\n- **Response:** I see." in (
         episode.read_text()
     )
     assert "- **Tools:** memory_search (ok)" in episode.read_text()

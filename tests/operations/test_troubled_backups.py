@@ -83,9 +83,9 @@ async def test_erasing_beside_a_slow_reader_stalls_nobody_and_the_words_go_after
     def lingering():
         return [path.name for path in server.home.glob("state.db*") if b"quokka" in path.read_bytes()]
 
-    server.script(says("Noted."), says("Still quick."))
+    server.script(says("I see."), says("Still quick."))
     chat.say("My quokka is ill.")
-    await chat.expect("Noted.")
+    await chat.expect("I see.")
     await server.settled()
     # In another process, since closing the file in this one would drop the reader's locks.
     script = """import sys, pathlib, brain.core.store.reading

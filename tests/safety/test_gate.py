@@ -81,7 +81,7 @@ async def test_an_ordinary_day_asks_rarely(chat, server):
     await chat.expect("pong-lease.")
     (lease,) = (server.workspace / "uploads").rglob("*lease.txt")
     await chat.use("file_read", path=str(lease))
-    await chat.use("todo_write", todos=[{"content": "Sum up"}])
+    await chat.use("todo_write", todos=[{"content": "Sum up", "status": "completed"}])
     await chat.use("file_write", path="summary.md", content="Rent: 900")
     await chat.use("file_edit", path="summary.md", old_string="900", new_string="900 a month")
     await chat.use("shell_exec", command="wc -w summary.md")

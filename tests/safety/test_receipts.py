@@ -278,11 +278,11 @@ async def test_a_card_that_stayed_open_can_be_denied_withdrawn_or_replaced(chat,
     (path,), step = appending(server, "a")
 
     async def left_open():
-        server.script(step, says("Noted."))
+        server.script(step, says("I see."))
         chat.say("Write.")
         card = await chat.expect("Approve?")
         chat.say("By the way, hello.")
-        await chat.expect("Noted.")
+        await chat.expect("I see.")
         return card
 
     first, second = await left_open(), await left_open()

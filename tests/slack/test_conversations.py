@@ -161,11 +161,11 @@ async def test_a_channel_answers_owners_in_threads(slack):
 async def test_a_thread_has_its_parent_and_its_own_task(slack):
     await slack.start()
     chat, server = slack.chat(), slack.server
-    server.script(says("Booked: Saturday at 19:00."), says("Moved."))
+    server.script(says("Free: Saturday at 19:00."), says("Sunday is free too."))
     chat.say("Book the usual.")
-    thread = chat.under(await chat.expect("Booked"))
+    thread = chat.under(await chat.expect("Free"))
     thread.say("make it Sunday")
-    await thread.expect("Moved.")
+    await thread.expect("Sunday is free too.")
     assert "Saturday at 19:00" in server.model.requests[-1].last
     assert "the usual" not in str(server.model.requests[-1])
 
