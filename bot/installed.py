@@ -17,6 +17,7 @@ from brain.features.conversations.feature import Conversations
 from brain.features.countdown.feature import Countdowns
 from brain.features.feeds.feature import Feeds
 from brain.features.language.feature import Language
+from brain.features.lists.feature import Lists
 from brain.features.mcp.feature import Mcp
 from brain.features.memory.feature import Remembering
 from brain.features.models.feature import ModelChoice
@@ -63,6 +64,7 @@ FEATURES: tuple[type[Feature], ...] = (
     Agents,
     Claims,
     Remembering,
+    Lists,
     Projects,
     Scheduling,
     Spending,
