@@ -1,5 +1,6 @@
 """Dates plus or minus spans, the days between two, weekdays, and the time in another place."""
 
+import contextlib
 import re
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -9,16 +10,19 @@ from dateutil.relativedelta import relativedelta  # type: ignore[import-untyped]
 
 from brain.core.base.errors import Problem
 from brain.toolkit.places import zone_of
+from brain.toolkit.times import moments
+from brain.toolkit.times.days import Span
+from brain.toolkit.times.spelling import WEEKDAYS
+from brain.toolkit.times.words import NotUnderstood, Words
 
 LONGEST = 200
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
-_NEAR = {"today": 0, "now": 0, "tomorrow": 1, "yesterday": -1}
+_DAY = "|".join(["today", "now", "tomorrow", "yesterday", *WEEKDAYS])
 _FEASTS = {"christmas eve": "24 december", "christmas(?: day)?": "25 december", "new year's eve": "31 december"}
 _CLOCK = r"\b(?:\d\d?(?::\d\d){0,2} ?[ap]m|\d\d?(?::\d\d){1,2})\b"
 _MONTH = r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b"
 _NUMERIC = r"\b(\d\d?)([./])(\d\d?)\2\d{4}\b"
 _DATED = re.compile(
-    rf"\b\d{{4}}-\d\d?-\d\d?\b|{_NUMERIC}|{_MONTH}|{_CLOCK}|\b(?:{'|'.join([*_NEAR, *_WEEKDAYS])}|time|ago)\b"
+    rf"\b\d{{4}}-\d\d?-\d\d?\b|{_NUMERIC}|{_MONTH}|{_CLOCK}|\b(?:{_DAY}|time|ago|easter)\b"
     r"|^in \d|^(?:days|weeks) "
 )
 _UNIT = r"(?:(?:working|business|work) ?days?|years?|months?|weeks?|days?|hours?|hrs?|h|minutes?|mins?)\b"
@@ -49,7 +53,7 @@ def answer(text: str, now: datetime) -> str:
     text = re.sub(r"^weekday ?\((.*)\)$", r"\1", re.sub(_ASKING, "", text))
     try:
         return _elsewhere(text, now) or _between(text, now) or _described(_shifted(text, now), now)
-    except (ValueError, OverflowError):
+    except (ValueError, OverflowError, NotUnderstood):
         raise Problem(
             'That is no date or time from the years 1 to 9999. Write it like "2027-03-01 + 45 days", "days between '
             '2027-03-01 and 2027-12-24", "time in Tokyo" or "15:00 Berlin to New York".'
@@ -82,7 +86,8 @@ def _between(text: str, now: datetime) -> str:
         if re.fullmatch(_CLOCK, second):
             end = end._replace(at=end.at + timedelta(1))
         elif not end.has_year:
-            end = end._replace(at=end.at + relativedelta(years=start.at.year - end.at.year + 1))
+            years = start.at.year - end.at.year + ((end.at.month, end.at.day) < (start.at.month, start.at.day))
+            end = end._replace(at=end.at + relativedelta(years=years))
         elif not start.has_year:
             start = start._replace(at=start.at - relativedelta(years=1))
     if timed or unit.startswith(("h", "min")):
@@ -111,7 +116,7 @@ def _elsewhere(text: str, now: datetime) -> str:
         return f"It is {there:%H:%M} on {When(there)} in {there.tzinfo} ({_ahead(there, now)})"
     if found := re.fullmatch(r"(?:the )?time difference (?:between|from) (\D+) (?:and|to) (\D+)", text):
         text = f"{now.astimezone(zone_of(found[1])):%Y-%m-%d %H:%M} {found[1]} to {found[2]}"
-    day = rf"(?: (?:on )?(\d{{4}}-\d\d-\d\d|{'|'.join([*_NEAR, *_WEEKDAYS])}))?"
+    day = rf"(?: (?:on )?(\d{{4}}-\d\d-\d\d|{_DAY}))?"
     places = r"(?: (?:in |from )?([a-z][^ ]*(?: [a-z]+){0,3}?))?? (?:to|in) ([a-z]\D*(?:(?<=[-+])\d+)?)"
     if not (found := re.fullmatch(rf"(?:what time is )?(.*{_CLOCK}){day}{places}", text)):
         return ""
@@ -170,20 +175,30 @@ def _moment(text: str, now: datetime) -> When:
         first, second = int(numeric[1]), int(numeric[3])
         if first != second and max(first, second) <= 12:
             raise Problem(f"{numeric[0]} may have its day or its month first. Write it as YYYY-MM-DD.")
-    day = now.replace(hour=0, minute=0, second=0, microsecond=0)
-    if not (named := re.search(rf"{_MONTH}|\d{{4}}", text)):
-        if near := re.search(rf"(?:(next|last|this) )?({'|'.join([*_NEAR, *_WEEKDAYS])})", text):
-            ahead = _NEAR[near[2]] if near[2] in _NEAR else (_WEEKDAYS.index(near[2]) - now.weekday()) % 7
-            day += timedelta(ahead - 7 if near[1] == "last" else ahead or 7 * (near[1] == "next"))
-            text = text.replace(near[0], "").strip()
-        if not re.fullmatch(rf"(?:(?:at )?{_CLOCK})?", text):
+    day, has_clock = now.replace(hour=0, minute=0, second=0, microsecond=0), bool(re.search(_CLOCK, text))
+    if re.fullmatch(rf"(?:at )?{_CLOCK}", text):
+        return When(parser.parse(text, default=day), True)
+    # A schedule's reader looks ahead and keeps to our own centuries, so a date that is written out is read here.
+    if re.search(rf"{_MONTH}|\d{{4}}", text):
+        unlike = datetime(1904, 1 if day.month > 1 else 3, 1 if day.day > 1 else 2)
+        day_first = bool(numeric and numeric[2] == ".")
+        with contextlib.suppress(ValueError):
+            at, other = (parser.parse(text, default=each, dayfirst=day_first) for each in (day, unlike))
+            if (at.month, at.day) == (other.month, other.day):  # What differs was not in the text.
+                return When(at.astimezone(now.tzinfo), has_clock, at.year == other.year)
+    return _as_said(text, day.replace(hour=12))
+
+
+def _as_said(text: str, noon: datetime) -> When:
+    """Such as "next Friday" or "the end of the month", as a reminder would take it."""
+    found = []
+    for each in moments.read(Words(text), noon):
+        if isinstance(each, datetime):
+            found.append(When(each, True))
+        elif isinstance(each, Span) and each.first == each.last:
+            found.append(When(moments.at(each.first, 0, noon)))
+        else:
             raise ValueError
-        if not text:
-            return When(day)
-    # What differs between two readings was not in the text.
-    day_first = bool(numeric and numeric[2] == ".")
-    unlike = datetime(1904, 1 if day.month > 1 else 3, 1 if day.day > 1 else 2)
-    at, other = (parser.parse(text, default=each, dayfirst=day_first) for each in (day, unlike))
-    if named and (at.month, at.day) != (other.month, other.day):
-        raise ValueError
-    return When(at.astimezone(now.tzinfo), bool(re.search(_CLOCK, text)), not named or at.year == other.year)
+    if len(found) > 1:
+        raise Problem(f'"{text}" may mean {" or ".join(map(str, found))}. Give the date.')
+    return found[0]
