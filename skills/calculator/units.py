@@ -59,7 +59,7 @@ def convert(amount: str, target: str) -> str:
         wholes = [int(total.to(each).magnitude) for each in larger]
         rest = total - _registry().Quantity(wholes[0], larger[0]) if larger else total
         sign, value = spell(Fraction(rest.to(unit).magnitude), digits=7).split()
-    except (pint.PintError, TypeError):
+    except (pint.PintError, TypeError, AssertionError):
         why = "They measure different things. Between a volume and a weight, multiply by the density."
         raise Problem(f"{_name(given[0][1])} cannot be converted to {_name(unit)}. {why}") from None
     said = " ".join(f"{spell(number)[2:]} {_name(each)}" for number, each in given)
