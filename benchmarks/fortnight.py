@@ -61,7 +61,7 @@ class IdealModel:
         if not request.tools:  # the program has the owner's words put as facts
             return says(json.dumps({"facts": self.facts}))
         if not self.steps:
-            return says("Done.")
+            return says("That is all.")
         if callable(self.steps[0]):
             self.steps[0] = self.steps[0](request)
         known, wanted = shown(request), self.steps[0].calls
@@ -203,7 +203,7 @@ class Fortnight:
             await self.errand(coffee, log)
             return
         (card,) = [sent for sent in self._cards(0) if sent.buttons]
-        await self.errand(coffee, log)
+        await self.errand(coffee, log, closes=True)
         seen, first = len(self.server.model.requests), len(self.server.telegram.sent)
         self.server.telegram.reply(self.chat.user, card, "yes to all")
         await eventually(lambda: self.mail.sent, 60)
@@ -218,13 +218,13 @@ class Fortnight:
     async def evening(self):
         await asyncio.to_thread(self.mail.add, letter("Newsletter"))
         archive = lambda request: calls("mail_archive", ids=listed(request, "Newsletter"))  # noqa: E731
-        await self.errand("/jobs run newsletters", calls("mail_search"), archive)
+        await self.errand("/jobs run newsletters", calls("mail_search"), archive, closes=True)
 
     async def pings(self):
         job = {"schedule": "Daily (04:30)", "instruction": "Ping me before every meeting."}
         await self.errand("Ping me before every meeting", calls("automation_create", **job), closes=True)
         pings = [reminder(f"Once ({FRIDAY} {hour}:50)", f"Meeting at {hour + 1}") for hour in (10, 14)]
-        await self.errand("/jobs run every meeting", calls("calendar_events"), Reply(calls=pings))
+        await self.errand("/jobs run every meeting", calls("calendar_events"), Reply(calls=pings), closes=True)
 
     async def lists(self):
         steps = [calls("list_add", name="shopping", items=["rice"])]

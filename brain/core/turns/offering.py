@@ -31,7 +31,7 @@ class Offering:
     ) -> list[ToolInfo]:
         """The core tools come first, so that what differs between conversations is at the end of the prefix."""
         core = await self._allowed(conversation, offers.core())
-        if conversation.kind != "chat":  # A job or an agent owes a final message.
+        if conversation.kind not in ("chat", "job"):  # An agent owes a report.
             core = [tool for tool in core if tool.name != "close_turn"]
         if not (more := offers.named(await self._of_job(conversation))):
             if offers.small:  # It calls a listed tool far more surely than one that it has only read of.
