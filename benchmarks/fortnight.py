@@ -29,10 +29,6 @@ DIGEST = [("weather_forecast", {"place": "Berlin"}), ("calendar_events", {}), ("
 IDLE = "SELECT 1 FROM turns WHERE state = 'running' UNION ALL SELECT 1 FROM queue WHERE conversation IS NOT NULL"
 
 
-def reminder(schedule, text):
-    return "automation_create", {"schedule": schedule, "instruction": text, "reminder": True}
-
-
 def listed(request, words):
     """The ids on the lines of the last result that hold the words."""
     lines = (line for line in request.last.splitlines() if words in line)
@@ -114,6 +110,12 @@ class Fortnight:
         assert messages, words
         self.rows.append((words, len(self._cards(first)), cards, len(requests), tokens, messages))
 
+    def reminder(self, words, text):
+        if self.released:
+            schedule = "In (20m)" if words == "in 20 minutes" else f"Once ({words})"
+            return "automation_create", {"schedule": schedule, "instruction": text, "reminder": True}
+        return "remind", {"when": words, "text": text}
+
     async def morning(self):
         self.server.rows("UPDATE conversations SET active_at = active_at - 86400")
         await self.errand("/jobs run digest", Reply(calls=DIGEST))
@@ -151,7 +153,7 @@ class Fortnight:
             start = calls("file_write", path="shopping.md", content="- tea\n")
         await self.errand("Start a shopping list: tea", start, closes=True)
         await self.errand(
-            "Remind me in 20 minutes", Reply(calls=[reminder("In (20m)", "Take the bread out")]), closes=True
+            "Remind me in 20 minutes", Reply(calls=[self.reminder("in 20 minutes", "Take the bread out")]), closes=True
         )
         self.model.expect(Reply(calls=DIGEST))
         for words in ("/digest", "every day at 4", "Berlin", "The usual news", "Text"):
@@ -163,7 +165,7 @@ class Fortnight:
         await self.errand("Do I need an umbrella?", calls("weather_forecast", place="Berlin"))
         await self.errand(
             "Remind me on Friday to call the bank",
-            Reply(calls=[reminder(f"Once ({FRIDAY} 10:00)", "Call the bank")]),
+            Reply(calls=[self.reminder(f"{FRIDAY} 10:00", "Call the bank")]),
             closes=True,
         )
         await self.errand(
@@ -223,7 +225,7 @@ class Fortnight:
     async def pings(self):
         job = {"schedule": "Daily (04:30)", "instruction": "Ping me before every meeting."}
         await self.errand("Ping me before every meeting", calls("automation_create", **job), closes=True)
-        pings = [reminder(f"Once ({FRIDAY} {hour}:50)", f"Meeting at {hour + 1}") for hour in (10, 14)]
+        pings = [self.reminder(f"{FRIDAY} {hour}:50", f"Meeting at {hour + 1}") for hour in (10, 14)]
         await self.errand("/jobs run every meeting", calls("calendar_events"), Reply(calls=pings), closes=True)
 
     async def lists(self):

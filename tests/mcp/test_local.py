@@ -51,7 +51,7 @@ async def test_a_server_is_added_by_a_card_and_gets_only_what_that_named(stopped
     env = json.loads(result.partition("\n")[2])
     assert (env["KEY"], env["TASTE"], env["SIZE"]) == ("[secret:LLAMA_KEY]", "mint", "big")
     assert not {"UNRELATED", "TELEGRAM_BOT_TOKEN", "WOLFEEL_HOME"} & set(env) and "workspace" not in env["cwd"]
-    assert "words must be given" in await chat.use("mcp__farm__echo")
+    assert "words: It must be given" in await chat.use("mcp__farm__echo")
     await chat.use("mcp_enable", name="Farm", trust_read_only=True, answer="Allow once")
     assert "shell_exec got" in await chat.use("mcp__farm__shell_exec")
     assert "denied" in await chat.use("mcp__farm__echo", words="hi", answer="Deny")

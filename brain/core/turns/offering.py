@@ -33,13 +33,15 @@ class Offering:
         core = await self._allowed(conversation, offers.core())
         if conversation.kind not in ("chat", "job"):  # An agent owes a report.
             core = [tool for tool in core if tool.name != "close_turn"]
-        if not (more := offers.named(await self._of_job(conversation))):
-            if offers.small:  # It calls a listed tool far more surely than one that it has only read of.
-                more = [tool for match in matches for tool in match.tools]
-            elif not offers.group:
-                more = offers.usual(
-                    await self.journal.step(lambda tx: turns.often_used(tx, OFTEN, tx.now - RECENT_SECONDS))
-                )
+        if more := offers.named(await self._of_job(conversation)):
+            # With their rare arguments, which it would otherwise search for in every run.
+            whole = {tool.name: tool for skill in offers.registry.skills for tool in skill.tools}
+            more = more if offers.small else [whole[tool.name] for tool in more]
+        elif offers.small:  # It calls a listed tool far more surely than one that it has only read of.
+            more = [tool for match in matches for tool in match.tools]
+        elif not offers.group:
+            since = self.journal.clock.now() - RECENT_SECONDS
+            more = offers.usual(await self.journal.step(turns.often_used, OFTEN, since))
         names = {tool.name for tool in core}
         more = await self._allowed(conversation, [tool for tool in more if tool.name not in names])
         # A byte for each token of the window is a quarter of it.
