@@ -136,7 +136,7 @@ class Fortnight:
     async def live(self):
         await self.first_day()
         days = [self.reminders, self.gym, self.meeting, self.newsletters, self.pings, self.lists, self.mails]
-        days += [self.gym_again, self.watching, self.repository]
+        days += [self.gym_again, self.watching, self.repository, self.itself]
         for day in range(13):
             await self.morning()
             if day < len(days):
@@ -264,6 +264,14 @@ class Fortnight:
         steps = (calls("file_grep", pattern="Helo", path=str(folder)), calls("file_read", path=str(source)), edit)
         # One to read the folder, and one to write in it.
         await self.errand(f"Fix the typo in {folder.name}", *steps, cards=2, answer="Always")
+
+    async def itself(self):
+        for words, step, closes in (
+            ("connect my Gmail", calls("manual_search", query="connect Gmail"), False),
+            ("Just landed in New York", calls("setting_change", name="timezone", value="New York"), True),
+        ):
+            # The released program can do neither, so there the model searches in vain and then says so.
+            await self.errand(words, calls("tool_search", query=words) if self.released else step, closes=closes)
 
 
 async def main(released, always_reply):
