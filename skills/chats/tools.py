@@ -16,7 +16,7 @@ async def send_message(
     to: Annotated[str, Field(description="A chat id from channel_status; default: the owner")] = "",
     file: ReadPath | None = None,
 ) -> str:
-    """Send a message, and perhaps a file, to one of the owner's chats."""
+    """Send a message, and perhaps a file, to one of the user's chats."""
     target, _ = await context.journal.step(messaging.find_chat, context.chat, channel, to)
     if file:
         await context.send_file(file, to=target)

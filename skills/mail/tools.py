@@ -175,7 +175,7 @@ for _each in (mail_archive, mail_trash, mail_mark, mail_draft):
 @tool(Effect.OUTWARD, secrets="keep", settings=CONNECTED)
 @_takes_a_mail
 async def mail_send(context: Context, mailbox: Account, draft: Draft) -> Result:
-    """Send a new mail, or a reply in its thread. The owner approves it first."""
+    """Send a new mail, or a reply in its thread. The user approves it first."""
     unsure, zone = _unsure_mark(context, draft), owner_zone(context.settings)
     unsure.parent.mkdir(parents=True, exist_ok=True)
     unsure.touch()

@@ -198,7 +198,7 @@ async def _removing(context: Context, name: str) -> Need:
 
 @tool(Effect.CONTAINED, outside="an MCP server")
 async def mcp_authorize(context: Context, name: str) -> str:
-    """Send the owner a link to sign in to a remote MCP server."""
+    """Send the user a link to sign in to a remote MCP server."""
     server = await context.use(Servers).find(name)
     _require_enabled(server)
     if not server.url:

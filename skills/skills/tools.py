@@ -63,7 +63,7 @@ def _disabling(context: Context, name: str) -> Need:
 
 @tool(Effect.OUTWARD)
 async def skill_delete(context: Context, name: str) -> str:
-    """Delete one of the owner's skills for good."""
+    """Delete one of the user's skills for good."""
     return await managing.delete(context, name)
 
 

@@ -22,7 +22,7 @@ class Todo(BaseModel):
 
 @tool(Effect.READ, in_groups=True, alone=True, secrets="keep")
 async def todo_write(context: Context, todos: Annotated[list[Todo], Field(min_length=1, max_length=40)]) -> str:
-    """Show the owner your whole task list. It is one message, updated in place."""
+    """Show the user your whole task list. It is one message, updated in place."""
     lines = (f"{MARKS[todo.status]} {plain(' '.join(todo.content.split()))}" for todo in todos)
     await context.say("\n".join(lines), slot=f"todo:{context.call.turn}")
     return f"Shown. Still open: {sum(todo.status in ('pending', 'in_progress') for todo in todos)}."
@@ -32,7 +32,7 @@ async def todo_write(context: Context, todos: Annotated[list[Todo], Field(min_le
 async def wait(
     context: Context, seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0, reason: str = "", until: str = ""
 ) -> str:
-    """Pause this turn for seconds, or until a time such as "5pm", even across restarts. A message from the owner ends
+    """Pause this turn for seconds, or until a time such as "5pm", even across restarts. A message from the user ends
     it early."""
     if until:
         seconds = max(0, (await reading.coming(context, until)).timestamp() - context.journal.clock.now())
@@ -51,7 +51,7 @@ async def close_turn() -> Result:
 
 @tool(Effect.READ, in_groups=True, alone=True, secrets="keep")
 async def approval_withdraw(context: Context, tool: str = "") -> str:
-    """Close the open card for that tool's call, or every open card, when the owner no longer wants it."""
+    """Close the open card for that tool's call, or every open card, when the user no longer wants it."""
     closed = await context.withdraw_approvals(tool)
     return f"Cards closed: {closed}."
 
@@ -63,7 +63,7 @@ async def countdown_start(
     arguments: dict[str, Any] | None = None,
     seconds: Annotated[int, Field(ge=1, le=300)] = 10,
 ) -> str:
-    """Arm a tool call to run some seconds after your reply is delivered. The owner can abort it."""
+    """Arm a tool call to run some seconds after your reply is delivered. The user can abort it."""
     await context.use(Countdowns).arm(context, tool, arguments or {}, seconds)
     return f"Armed. It runs {seconds} s after your reply is delivered, unless the owner aborts it. Finish your reply."
 
