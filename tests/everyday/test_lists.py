@@ -45,7 +45,12 @@ def test_a_change_touches_its_item_alone_and_can_be_taken_back(lines, end, bom):
     assert content.items[-1][1:] == ("rice", True)
     edits += content.remove(content.items[:1])
     assert [item.text for item in content.items] == [*before, "rice"][1:]
-    assert content.take_back(edits) and str(content) == text
+    assert content.take_back(edits, content.ends) and str(content) == text
+
+    for original in (text, text.removesuffix(end)):
+        edits = (content := Checklist.read(original)).remove(content.items)
+        later = Checklist.read(str(content))
+        assert later.take_back(edits, content.ends) and str(later) == original
 
 
 def last(server):

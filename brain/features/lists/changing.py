@@ -105,7 +105,7 @@ async def take_back(context: Context, undo: dict[str, Any]) -> None:
     async with _shelf(context) as shelf:
         path = context.paths.start / undo["file"]
         kept = await asyncio.to_thread(shelf.read, path) if path.is_file() and not path.is_symlink() else None
-        if not (kept and (await context.journal.step(shelf.with_origin, kept)).content.take_back(undo["edits"])):
+        if not (kept and (await context.journal.step(shelf.with_origin, kept)).content.take_back(*undo["edits"])):
             raise Problem(Translatable("That list has been changed again since."))
         if not undo["digest"] and kept.content.lines == [f"# {kept.title}", ""]:
             kept.path.unlink()
@@ -135,7 +135,7 @@ async def _change(context: Context, shelf: Shelf, kept: Kept, edits: list[Edit])
     changed = await context.journal.step(rows.of_turn, context.home, context.call.turn)
     undo: dict[str, Any] = {
         "file": str(kept.path.relative_to(context.paths.start)),
-        "edits": edits,
+        "edits": [edits, kept.content.ends],
         "digest": kept.digest,
     }
     undo["time"] = kept.path.lstat().st_mtime_ns if kept.digest else 0

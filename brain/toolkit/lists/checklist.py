@@ -45,7 +45,8 @@ class Checklist:
         return cls(lines if lines[-1] else lines[:-1], text.removesuffix(body), line_end, bool(lines[-1]))
 
     def __str__(self) -> str:
-        return self.start + self.line_end.join(self.lines if self.ends_open else [*self.lines, ""])
+        is_open = self.ends_open and self.lines[-1:] != [""]
+        return self.start + self.line_end.join(self.lines if is_open else [*self.lines, ""])
 
     @property
     def items(self) -> list[Item]:
@@ -80,8 +81,14 @@ class Checklist:
     def remove(self, items: list[Item]) -> list[Edit]:
         return [self._edit(item.line, self.lines[item.line], None) for item in sorted(items, reverse=True)]
 
-    def take_back(self, edits: list[Edit]) -> bool:
+    @property
+    def ends(self) -> tuple[str, bool]:
+        """For `take_back`, since a file that has lost its lines no longer shows this."""
+        return self.line_end, self.ends_open
+
+    def take_back(self, edits: list[Edit], ends: tuple[str, bool]) -> bool:
         """Leaves later changes to other lines as they are. False if one of these lines has changed."""
+        self.line_end, self.ends_open = ends
         for at, old, new in reversed(edits):
             if new is not None and self.lines[at : at + 1] != [new]:
                 if not (places := [n for n, line in enumerate(self.lines) if line == new]):
