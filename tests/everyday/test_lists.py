@@ -32,7 +32,7 @@ def test_a_new_list_stays_in_its_folder(name):
     assert not {"/", ".", "\0", "\n"} & {*names.for_file(name)} and names.for_file(name)
 
 
-LINES = ["# Shop", "", "Dairy:", "- tea", "* [ ] milk", "- [x] jam", "  - oat", "3. eggs", "bread", "---", "- [ ]"]
+LINES = ["# Shop", "", "For us:", "- tea", "* [ ] milk", "- [x] jam", "  - oat", "3. eggs", "bread", "---", "- [ ]"]
 
 
 @given(st.lists(st.sampled_from(LINES), max_size=8), st.sampled_from(["\n", "\r\n"]), st.sampled_from(["", "\ufeff"]))
@@ -51,6 +51,11 @@ def test_a_change_touches_its_item_alone_and_can_be_taken_back(lines, end, bom):
         edits = (content := Checklist.read(original)).remove(content.items)
         later = Checklist.read(str(content))
         assert later.take_back(edits, content.ends) and str(later) == original
+
+
+def test_front_matter_holds_no_items_and_rules_hide_none():
+    for text in ("---\r\ntags:\r\n  - home\r\n---\r\n- tea\r\n", "---\n- tea\n---\n", "# A\n---\n- tea\n---\n"):
+        assert [item.text for item in Checklist.read(text).items] == ["tea"] and str(Checklist.read(text)) == text
 
 
 def last(server):

@@ -39,7 +39,10 @@ class Checklist:
 
     @classmethod
     def read(cls, text: str) -> "Checklist":
-        body = FRONT_MATTER.sub("", text.removeprefix(BOM), count=1)
+        body = text.removeprefix(BOM)
+        front = FRONT_MATTER.match(body.replace("\r", " "))
+        if front and re.match(r"[\w-]+: ?", front[1]):  # Otherwise these are two rules, with items between them.
+            body = body[front.end() :]
         lines = re.split(r"\r\n|\r|\n", body)
         line_end = "\r\n" if "\r\n" in body else "\n"
         return cls(lines if lines[-1] else lines[:-1], text.removesuffix(body), line_end, bool(lines[-1]))
