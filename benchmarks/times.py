@@ -1,10 +1,11 @@
 """How many times and recurrences are understood as people say them.
 
-    python benchmarks/times.py SPECS [--language German] [--tuning]
+    python benchmarks/times.py SOURCE [--tuning]
 
-SPECS is the folder `Specs/DateTime` of Microsoft's Recognizers-Text (MIT licence), whose authors wrote and labelled
-the phrasings. It takes each distinct one that names a future day, a time or a recurrence, and halves them by a hash.
-One half is for tuning. The figures are for the first 100 of the other.
+SOURCE is a language's folder in `Specs/DateTime` of Microsoft's Recognizers-Text (MIT licence), or its
+`Duckling/Time/*/Corpus.hs` in Meta's Duckling (BSD licence). Their authors wrote and labelled the phrasings. It takes
+each distinct one that names a future day, a time or a recurrence, and halves them by a hash. One half is for tuning.
+The figures are for the first 100 of the other.
 """
 
 import argparse
@@ -13,18 +14,20 @@ import hashlib
 import json
 import re
 from collections import Counter
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from brain.core.base.errors import Problem
 from brain.features.schedule import saying, wording
 from brain.toolkit.times import foreign
 from brain.toolkit.times.words import NotUnderstood, Words
 
+FORMS = {"date": "%F", "hour": "%F %H", "time": "%R", "datetime": "%F %R"}
 PERIODS = {"TS": 1, "TM": 60, "TH": 3600, "D": 86400, "W": 7 * 86400, "M": 30 * 86400, "Y": 365 * 86400}
 
 
-def phrasings(folder):
+def recognizers(folder):
     """By their text: the moment of speaking, the kind, and the values that the authors accept."""
     found = {}
     for name in ("DateTimeModel", "SetParser"):
@@ -45,8 +48,23 @@ def phrasings(folder):
     return found
 
 
+def duckling(path):
+    """Its spans and its holidays have other constructors, and are left out."""
+    found, now = {}, datetime(2013, 2, 12, 4, 30, tzinfo=timezone(timedelta(hours=-2)))
+    corpus = path.read_text(encoding="utf-8").partition("allExamples = concat")[2]
+    for stamp, grain, texts in re.findall(r"examples \(datetime \(([\d, ]+)\) (\w+)\)\s*\[(.*?)\]", corpus, re.S):
+        try:
+            moment = datetime(*map(int, stamp.split(",")), tzinfo=now.tzinfo)
+        except ValueError:  # a label such as 31 April
+            continue
+        if moment > now and grain in ("Day", "Hour", "Minute", "Second"):
+            kind = {"Day": "date", "Hour": "hour"}.get(grain, "datetime")
+            label = (kind, [f"{moment:{FORMS[kind]}}"])
+            found |= {said.lower(): (now, *label) for said in re.findall(r'^[ ,]*"(.+)"', texts, re.M)}
+    return found
+
+
 def read(said, now):
-    said, _ = saying.without_zone(said)
     try:
         return saying.read(Words(said), now)
     except NotUnderstood:
@@ -56,14 +74,12 @@ def read(said, now):
         raise
 
 
-def agrees(schedule, now, kind, value):
+def agrees(schedule, now, zone, kind, value):
     if schedule.is_one_off == (kind == "set"):
         return False
     if kind != "set":
-        first = datetime.fromtimestamp(schedule.first(now.timestamp(), UTC), UTC)
-        return f"{first:{ {'date': '%F', 'time': '%R', 'datetime': '%F %R'}[kind] }}".strip() == re.sub(
-            r"(:\d\d):\d\d", r"\1", value
-        )
+        first = datetime.fromtimestamp(schedule.first(now.timestamp(), zone), now.tzinfo)
+        return f"{first:{FORMS[kind]}}" == re.sub(r"(:\d\d):\d\d", r"\1", value)
     rule = wording.rule_of(schedule)
     if working := re.fullmatch(r"P(\d)W([ED])", value):
         wanted = ((5, 6) if working[2] == "E" else (0, 1, 2, 3, 4), int(working[1]))
@@ -90,20 +106,21 @@ def agrees(schedule, now, kind, value):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("specs", type=Path)
-    parser.add_argument("--language", default="English")
+    parser.add_argument("source", type=Path)
     parser.add_argument("--tuning", action="store_true", help="Run the whole tuning half instead.")
     options = parser.parse_args()
-    found = phrasings(options.specs / options.language)
+    found = recognizers(options.source) if options.source.is_dir() else duckling(options.source)
     hashes = {said: hashlib.sha256(said.encode()).digest() for said in found}
     half = sorted((said for said in found if hashes[said][-1] % 2 != options.tuning), key=hashes.get)
     counts = Counter()
     for said in half if options.tuning else half[:100]:
         now, kind, wanted = found[said]
         try:
-            readings = read(said, now)
-            shown = " or ".join(wording.schedule(each, now.timestamp(), UTC) for each in readings)
-            right = any(agrees(each, now, kind, value) for each in readings for value in wanted)
+            words, named = saying.without_zone(said)
+            zone = ZoneInfo(named) if named and options.source.is_file() else now.tzinfo  # Only Duckling converts.
+            readings = read(words, now.astimezone(zone))
+            shown = " or ".join(wording.schedule(each, now.timestamp(), zone) for each in readings)
+            right = any(agrees(each, now, zone, kind, value) for each in readings for value in wanted)
             verdict = "other reading" if not right else "understood" if len(readings) == 1 else "asked, with it offered"
         except Problem as problem:
             verdict, shown = "refused", str(problem)[:50]

@@ -38,7 +38,7 @@ ONCE = {
     "01-07 07:00 or 01-07 19:00": "tomorrow at 7",
     "01-08 18:00 or 01-15 18:00": "next Friday 6pm|vendredi prochain à 18h",
     "03-04 09:00 or 04-03 09:00": "03/04",
-    "01-08 09:00 or 01-09 09:00": "Friday the 9th",
+    "01-08 09:00 or 01-09 09:00 or 04-09 09:00": "Friday the 9th",
     "01-06 16:00 or 01-13 16:00": "Wednesday at 4",
 }
 HEADINGS = {

@@ -73,7 +73,7 @@ def _clock(found: re.Match[str], part: str, by_24: bool) -> Clock:
     elif part == "night" or (part == "evening" and not hour % 12):
         later = DAY if hour % 12 < 6 else HALF
     elif part:
-        later = 0 if part == "morning" else HALF
+        later = 0 if part == "morning" and not (hour == 12 and rest < 0) else HALF
     else:
         written_by_24 = by_24 or found["hour"][0] == "0" or "h" in re.sub("[a-z]{2,}", "", found[0])
         return Clock(hour * HOUR + rest, written_by_24 or hour == 12)

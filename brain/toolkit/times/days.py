@@ -11,7 +11,7 @@ from dateutil.easter import easter  # type: ignore[import-untyped]
 from dateutil.relativedelta import relativedelta  # type: ignore[import-untyped]
 
 from brain.core.base.errors import Problem
-from brain.toolkit.times.spelling import MONTH, MONTHS, UNIT, WEEKDAY, WEEKDAYS
+from brain.toolkit.times.spelling import MONTH, MONTHS, UNIT, WEEKDAY, WEEKDAYS, usual
 from brain.toolkit.times.words import Words
 
 NIGHT_ENDS = 4
@@ -41,13 +41,17 @@ def take(words: Words, now: datetime, *, past: bool = False) -> list[Span]:
         ahead = (day for n in range(1, 7000) if (day := today + timedelta(n)).weekday() in _kinds(found[2]))
         return _each(list(itertools.islice(ahead, int(found[1])))[-1:])
     dates, near = _dates(words, today, past), _near(words, now)
+    if dates and not words.has(WEEKDAY):
+        words.take("(?:this )?(?:next|coming)(?= \\|)")
     if dates or near:  # In "tomorrow, the 8th" they should agree.
-        return _each(_on_the_named_weekday(words, [day for day in dates if day in near] or dates + near))
+        return _each(_on_the_named_weekday(words, today, [day for day in dates if day in near] or dates + near))
     if dates := _weekdays(words, today, past):
         return _each(dates)
     edge = words.take(r"(start|end|mid|middle)(?= \w)")
     if span := _period(words, today, past, bare=bool(edge)):
-        middle = span.first + (span.last - span.first) // 2
+        middle = span.first + min(
+            (span.last - span.first) // 2, timedelta(14 if span.first.month == span.last.month else 183)
+        )
         last = span.last - timedelta(2) if (span.last - span.first).days == 6 else span.last  # A week ends on Friday.
         return _each([{"start": span.first, "end": last}.get(edge[1], middle)]) if edge else [span]
     if edge:
@@ -128,13 +132,20 @@ def _day_of_a_month(words: Words, day: int, today: date, past: bool) -> date:
     raise Problem(f'"{words.said}" names a day that does not exist. Write it like 2030-12-31.')
 
 
-def _on_the_named_weekday(words: Words, dates: list[date]) -> list[date]:
-    """In "Friday the 8th" they should agree. If they do not, either may be the slip."""
+def _on_the_named_weekday(words: Words, today: date, dates: list[date]) -> list[date]:
+    """In "Friday the 8th" they should agree. If they do not, either may be a slip."""
     if not (named := words.take(f"(?:{_WHICH} )?({WEEKDAY})")):
         return dates
     day, wanted = dates[0], WEEKDAYS.index(named[2])
     nearest = day + timedelta((wanted - day.weekday() + 3) % 7 - 3)
-    return [each for each in dates if each.weekday() == wanted] or [day, nearest]
+    if agreeing := [each for each in dates if each.weekday() == wanted]:
+        return agreeing
+    said = usual(words.said)
+    if day < today or re.search(r"\d{4}|today|tomorrow|month|year", said):
+        return [day, nearest]
+    step = 12 if re.search(rf"{MONTH}|\d[-/.]\d", said) else 1  # Or a later month, or the next year, is meant.
+    later = (each for n in range(0, 15, step) if (each := day + relativedelta(months=n)).day == day.day)
+    return [day, nearest, *[each for each in later if each.weekday() == wanted][:1]]
 
 
 def _weekdays(words: Words, today: date, past: bool) -> list[date]:

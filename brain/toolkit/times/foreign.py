@@ -6,13 +6,14 @@ it drops what it cannot place, so that "tomorrow at 9" comes back as this hour t
 
 import functools
 import importlib
+import itertools
 import re
 import tomllib
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from brain.toolkit.times.spelling import MONTHS, WEEKDAYS, folded
+from brain.toolkit.times.spelling import MONTH, MONTHS, WEEKDAYS, Rewrites, folded
 
 LANGUAGES = "ar de es fr pt it nl ru uk pl tr sv da nb fi cs ro el he fa hi id vi zh ja ko".split()
 _NAMES = (*MONTHS, *WEEKDAYS, "year", "month", "week", "day", "hour", "minute", "second", "am", "pm", "in", "ago")
@@ -26,6 +27,12 @@ for _unit in ("week", "month", "year"):
     }
 _TOKEN = re.compile(r"\d+(?:[:./-]\d+|h\d\d)*(?:\.(?= )|h\b)?|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+|[,#]")
 _ARABIC = str.maketrans("ةى،", "هي,", "ـ")
+_ENGLISH_ORDER: Rewrites = (
+    (r"(\w+) ([a-z]+)_", r"\2 \1"),  # "vendredi prochain"
+    (r"(?<![\d,] )(?<!every )\bmonth (1[0-2]|[1-9])\b(?![:.])", lambda found: MONTHS[int(found[1]) - 1]),  # "month 3"
+    (rf"\bmonth (?={MONTH})", ""),
+    (r"^today (?=\d+(?:st|th))", ""),  # Arabic has one word for "today" and "the day".
+)
 Table = dict[tuple[str, ...], str]
 
 
@@ -38,7 +45,7 @@ def in_english(said: str) -> list[str]:
 def _tokens(text: str) -> tuple[str, ...]:
     bare = "".join(c for c in unicodedata.normalize("NFD", folded(text)) if not unicodedata.combining(c))
     # Arabic writes "and" as part of the next word.
-    return tuple(_TOKEN.findall(re.sub(r"\bو(?=ال|\d)", "و ", bare.translate(_ARABIC))))
+    return tuple(_TOKEN.findall(re.sub(r"\bو(?=ال|\d|عشر|ثلاث|اربع|خمس)", "و ", bare.translate(_ARABIC))))
 
 
 @functools.cache
@@ -71,16 +78,18 @@ def _own_words() -> dict[str, dict[str, str]]:
 
 def _translate(tokens: tuple[str, ...], table: Table) -> str:
     # Numbers first, so that "halb neun" can match "halb #".
-    numbers = {key: english for key, english in table.items() if english.isdecimal()}
-    tokens = tuple(english if english is not None else token for token, english in _matches(tokens, numbers))
+    parts = ((english,) if english and english.isdecimal() else some for some, english in _matches(tokens, table))
+    tokens = tuple(itertools.chain.from_iterable(parts))
     found = [
-        token if english is None and token[0].isdecimal() else english for token, english in _matches(tokens, table)
+        some[0] if english is None and some[0][0].isdecimal() else english for some, english in _matches(tokens, table)
     ]
-    # "vendredi prochain" puts it after its noun.
-    return "" if None in found else re.sub(r"(\w+) ([a-z]+)_", r"\2 \1", " ".join(filter(None, found)))
+    english = "" if None in found else " ".join(filter(None, found))
+    for pattern, meaning in _ENGLISH_ORDER:
+        english = re.sub(pattern, meaning, english)
+    return english
 
 
-def _matches(tokens: tuple[str, ...], table: Table) -> Iterator[tuple[str, str | None]]:
+def _matches(tokens: tuple[str, ...], table: Table) -> Iterator[tuple[tuple[str, ...], str | None]]:
     """The longest phrases of the table, from left to right. A token that begins none has None."""
     while tokens:
         english, size = None, 1
@@ -90,5 +99,5 @@ def _matches(tokens: tuple[str, ...], table: Table) -> Iterator[tuple[str, str |
             if (english := table.get(tuple("#" if token in numbers else token for token in some))) is not None:
                 english, size = english.replace("#", "{}").format(*numbers), length
                 break
-        yield tokens[0], english
+        yield tokens[:size], english
         tokens = tokens[size:]

@@ -31,9 +31,9 @@ def read(words: Words, now: datetime, *, past: bool = False, about: str = "") ->
     whole, shift = words.text, _take_shift(words)
     same_time = words.take("now") if not shift and not same_time else same_time
     # In "in 2 weeks on Friday" the weekday picks from the week that is reached, unlike in "2 weeks from Friday".
-    if shift and not re.search(f"{UNIT} (?:from|after|before) (?!now)", whole) and (named := words.take(WEEKDAY)):
+    if shift and not re.search(f"{UNIT} (?:from|after|before) (?!now|today)", whole) and (named := words.take(WEEKDAY)):
         shift += relativedelta(days=WEEKDAYS.index(named[0]) - (now + shift).weekday())
-        words.text += " today"
+        words.text += "" if words.has("today") else " today"
     spans = days.take(words, now.replace(hour=12) if shift else now, past=past)
     has_hour = words.has(r"\d\S*|noon|midnight")
     said = [Clock(_seconds(now), True)] if same_time else clocks.take(words, about)
@@ -91,6 +91,8 @@ def _take_shift(words: Words) -> relativedelta | None:
     sides = "from now|later|time|hence|from|after|ago|earlier|before"
     if not (found := words.take(rf"(?:(?:in|within|after) (?:at |next )?)?({LENGTH})'?(?: ({sides}))?")):
         return None
+    if found[0] == found[1] and re.search(r"\d", words.text) and not words.has("at .*"):  # as in "2 a day"
+        raise words.not_understood()
     return length(found[1]) * (-1 if found[2] in ("ago", "earlier", "before") else 1)
 
 
