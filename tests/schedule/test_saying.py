@@ -29,7 +29,7 @@ ONCE = {
     "01-07 08:30": "half past eight tomorrow|morgen um halb neun|morgen om half negen",
     "01-07 09:00": "tomorrow|tomorrow at 9|TMRW 9 a.m.|غدا الساعة ٩|demain à 9h|завтра в 9 утра|明天上午9点|明日の9時",
     "01-08 15:00": "Friday at 3|the day after tomorrow 15:00|Friday the 8th at 3pm|übermorgen um 15 Uhr",
-    "01-11 09:00": "next Monday|next week|in 3 working days|on the 11th|11.1.|Jan 11, 2027|20270111",
+    "01-11 09:00": "next Monday|next week|in 3 working days|on the 11th|11.1.|am 11.01|Jan 11, 2027|20270111",
     "01-15 09:00": "Friday next week|a week from Friday|in a week on Friday|15/01|1/15",
     "02-26 09:00": "the last Friday of next month",
     "12-24 18:00": "Christmas Eve at 6pm",

@@ -175,6 +175,8 @@ def repeating(rule: Rule | Interval) -> Schedule:
     """Under the shortest heading that says it."""
     if isinstance(rule, Interval):
         return _interval("every", f"{rule.seconds}s")
+    if rule.step_all_day and rule == Rule("day", rule.times) and not rule.times[0]:
+        return _interval("every", f"{rule.step_all_day}s")
     clock, plain = f"{rule.times[0] // 3600}:{rule.times[0] // 60 % 60:02}", Rule("day", rule.times[:1])
     if rule == replace(plain, weekdays=rule.weekdays):
         named = {(): "daily", WORKING_DAYS: "weekday", (5, 6): "weekend"}.get(rule.weekdays)

@@ -25,7 +25,7 @@ for _unit in ("week", "month", "year"):
         f"0 {_unit} ago": f"this {_unit}",
         f"1 {_unit} ago": f"last {_unit}",
     }
-_TOKEN = re.compile(r"\d+(?:[:./-]\d+|h\d\d)*(?:\.(?= )|h\b)?|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+|[,#]")
+_TOKEN = re.compile(r"\d+(?:[:./-]\d+|h\d\d)*(?:\.(?= |$)|h\b)?|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+|[,#]")
 _ARABIC = str.maketrans("ةى،", "هي,", "ـ")
 _ENGLISH_ORDER: Rewrites = (
     (r"(\w+) ([a-z]+)_", r"\2 \1"),  # "vendredi prochain"

@@ -73,7 +73,7 @@ def read(words: Words, now: datetime | None, about: str = "") -> list[Rule] | li
         bounds = bounds._replace(start=bounds.start or now.date())  # "Every 3 months" counts from today.
     pattern.setdefault("unit", "day")
     choices = [_stepped(step, window, said, now)] if step else _times(words, said, often, daily)
-    rules = (Rule(**pattern, times=tuple(sorted({at % DAY for at in times}))) for times in choices)
+    rules = (Rule(**pattern, times=tuple(sorted({at % DAY // 60 * 60 for at in times}))) for times in choices)
     return [_bounded(_filled(rule, bounds.start or (now and now.date())), bounds, now) for rule in rules]
 
 
@@ -212,8 +212,8 @@ def _stepped(step: int, window: re.Match[str] | None, said: list[clocks.Clock], 
         first, last = clocks.in_order(clocks.take(Words(f"{window[1]} and {window[2]}")))
         if first < last <= DAY:
             return list(range(first, min(last + 1, DAY), step))
-    if window or DAY % step or step % 60 or len(said) > 1:
-        raise Problem('Those times differ from day to day. Name them, like "every 2 hours between 09:00 and 17:00".')
+    if window or DAY % step or step % 60 or len(said) > (step > HOUR):
+        raise Problem('Say from when to when it runs each day, like "every 2 hours between 09:00 and 17:00".')
     from_now = now.hour * HOUR + now.minute * 60 if now and step > HOUR else 0
     return list(range((said[0].likely(daily=True)[0] if said else from_now) % step, DAY, step))
 
@@ -230,8 +230,8 @@ def _filled(rule: Rule, today: date | None) -> Rule:
         else:
             months = rule.months or ((today.month,) if rule.unit == "year" else ())
             rule = replace(rule, months=months, monthdays=rule.monthdays or (() if rule.places else (today.day,)))
-    if rule.unit == "year" and (len(rule.months) > 1 and rule.interval == 1):
-        rule = replace(rule, unit="month")
+    if rule.unit in ("month", "year") and rule.months and rule.interval == 1:
+        rule = replace(rule, unit="month" if len(rule.months) > 1 else "year")
     if rule.months and rule.interval > 1 and (rule.unit != "year" or len(rule.months) > 1):
         raise Problem('Say either how many months apart or which months, like "every year on 1 March".')
     if rule.unit == "week" and rule.interval == 1:

@@ -106,6 +106,7 @@ _PARTING: Rewrites = (
     (r"\b(on|the) (\d\d?)(?=$|,| at | of | in )", r"\1 \2th"),
     (r"\b(\d\d?)(?= of (?!the (?:morning|evening)))", r"\1th"),
     (r"\b([13])/([24]) ?(?:h|hrs?|hours?|of an hour)\b", lambda found: f"{60 * int(found[1]) // int(found[2])} minute"),
+    (r"(?<=\bon )\d\d?\.\d\d?(?![\d.])", r"\g<0>."),  # a date, unlike "at 10.10"
     (r"\bthe second$", "2th"),
     (r"(?<=\d) ?(?:st|nd|rd|th)\b", "th"),
     (r"(?<=\d)-?ish\b|(?<=hour) on the hour\b", ""),
