@@ -12,7 +12,7 @@ from brain.features.schedule import jobs, run_rows
 from brain.features.schedule.job import Job
 from brain.features.schedule.jobs import Stored
 from brain.features.schedule.run_rows import Run
-from brain.features.schedule.wording import moment
+from brain.features.schedule.timing import show
 from brain.features.voice.speaking import notes
 
 LONGEST_CONTEXT = 12_000
@@ -49,13 +49,9 @@ def remarks(tx: Tx, job: Job, run: Run, zone: tzinfo) -> str:
     """What the owner should know about this run besides its result."""
     said, zone = [], job.zone_or(zone)
     if run.late:
-        said.append(phrase("Late: this was due {time}.", time=moment(run.due_at, tx.now, zone)))
+        said.append(phrase("Late: this was due {time}.", time=show(run.due_at, zone)))
     if run.occurrences > 1:
-        times = {
-            "count": run.occurrences,
-            "first": moment(run.first_at, tx.now, zone),
-            "last": moment(run.due_at, tx.now, zone),
-        }
+        times = {"count": run.occurrences, "first": show(run.first_at, zone), "last": show(run.due_at, zone)}
         said.append(phrase("It stands for {count} runs, from {first} to {last}.", **times))
     if not named_chat(tx, job.chat):
         said.append(phrase("It comes here because {chat} is none of your chats.", chat=job.chat))
@@ -91,7 +87,7 @@ def list_misses(tx: Tx, zone: tzinfo) -> None:
         by_chat.setdefault(chat_of(tx, job), []).append((run, job))
     for chat, misses in by_chat.items():
         lines = [phrase("These did not run when they were due:"), Markdown()]
-        lines += (_miss(tx, run, job, job.zone_or(zone)) for run, job in misses[:MOST_LISTED])
+        lines += (_miss(run, job, job.zone_or(zone)) for run, job in misses[:MOST_LISTED])
         if len(misses) > MOST_LISTED:
             lines.append(phrase("- and {count} more. /jobs shows each job's runs.", count=len(misses) - MOST_LISTED))
         item = outbox.add(tx, chat, "\n".join(lines))
@@ -99,12 +95,12 @@ def list_misses(tx: Tx, zone: tzinfo) -> None:
             run_rows.update(tx, run.id, item=item, delivery="pending")
 
 
-def _miss(tx: Tx, run: Run, job: Job, zone: tzinfo) -> Markdown:
-    when = moment(run.first_at, tx.now, zone)
+def _miss(run: Run, job: Job, zone: tzinfo) -> Markdown:
+    when = show(run.first_at, zone)
     if run.occurrences >= MOST_COUNTED and run.state == "missed":
         when = phrase("{count} times or more, from {first}", count=MOST_COUNTED, first=when)
     elif run.occurrences > 1:
-        last = moment(run.due_at, tx.now, zone)
+        last = show(run.due_at, zone)
         when = phrase("{count} times, from {first} to {last}", count=run.occurrences, first=when, last=last)
     why = phrase("skipped, as it asks") if run.state == "skipped" else phrase("missed")
     return phrase("- {title} (job {id}): {why}, {when}", title=job.title, id=run.job, why=why, when=when)

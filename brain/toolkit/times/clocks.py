@@ -47,8 +47,6 @@ def take(words: Words, about: str = "") -> list[Clock]:
     said = []
     while found := words.take(_SPOKEN):
         said.append(found)
-    if mark := words.take("[ap]m") if said and not parts else None:
-        parts = ["morning" if mark[0] == "am" else "afternoon"]
     if not said:
         return [Clock(PARTS[part], True) for part in parts]
     parts = parts or [part for part, hint in _HINTS.items() if re.search(hint, about, re.I)][:1] * (len(said) == 1)

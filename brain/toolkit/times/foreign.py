@@ -17,6 +17,7 @@ from brain.toolkit.times.spelling import MONTH, MONTHS, WEEKDAYS, Rewrites, fold
 
 LANGUAGES = "ar de es fr pt it nl ru uk pl tr sv da nb fi cs ro el he fa hi id vi zh ja ko".split()
 _NAMES = (*MONTHS, *WEEKDAYS, "year", "month", "week", "day", "hour", "minute", "second", "am", "pm", "in", "ago")
+_HALVES = {"am": "morning", "pm": "afternoon"}  # which may stand anywhere, unlike "am" in English
 _RELATIVE = {"in 1 day": "tomorrow", "in 2 day": "day after tomorrow", "0 day ago": "today", "1 day ago": "yesterday"}
 _RELATIVE |= {"0 second ago": "now"}
 for _unit in ("week", "month", "year"):
@@ -55,7 +56,7 @@ def _table(language: str) -> Table:
     pairs = [(word, "") for word in info.get("skip", ())]
     # A letter or two, such as "m" or "so", is as likely a slip in English.
     pairs += [
-        (word, name)
+        (word, _HALVES.get(name, name))
         for name in _NAMES
         for word in info.get(name, ())
         if len(word) > 2 or name == "in" or not word.isascii()
