@@ -170,12 +170,32 @@ class Fortnight:
         )
         await self.errand(
             "make that reminder 2pm",
-            calls("automation_edit", job="bank", schedule=f"Once ({FRIDAY} 14:00)"),
+            calls("automation_edit", job="bank", schedule=f"Once ({FRIDAY} 14:00)" if self.released else "2pm"),
             closes=True,
         )
         await self.errand("cancel it", calls("automation_delete", job="bank"), closes=True)
+        await self.recurrences()
         fact = {"fact": "The owner's daughter is 9 years old", "type": "people", "message": 3, "replaces": []}
         await self.errand("she is 9, not 8", calls("memory_save", fact=fact["fact"]), facts=[fact], closes=True)
+
+    async def recurrences(self):
+        """The released program comes as near as it can: crons that never end, and pauses that never do."""
+        asked = (
+            ("Every other Tuesday at 7pm", "0 19 * * 2", "Bins"),
+            ("8 and 20 for five days", "0 8,20 * * *", "Pills"),
+        )
+        for words, cron, text in asked:
+            old = ("automation_create", {"schedule": f"Cron ({cron})", "instruction": text, "reminder": True})
+            await self.errand(
+                f"{text}: {words}", Reply(calls=[old if self.released else self.reminder(words, text)]), closes=True
+            )
+        changes = (
+            ("Skip the next pill", "Pills", {"skip": "next"}),
+            ("Pause the bins until March", "Bins", {"pause_until": "next March"}),
+        )
+        for words, job, change in changes:
+            edit = calls("automation_edit", job=job, **({"paused": True} if self.released else change))
+            await self.errand(words, edit, closes=True)
 
     async def gym(self, cards=1, hour=15):
         look = calls("calendar_events", start=str(FRIDAY))
