@@ -1,5 +1,4 @@
 import asyncio
-import json
 import re
 
 import pytest
@@ -116,7 +115,7 @@ async def test_a_long_silence_starts_a_new_conversation_unless_the_old_one_is_qu
         server.rows("UPDATE conversations SET active_at = active_at - 4 * 3600")
         server.telegram.reply(chat.user, old, f"ping-{tag}") if quotes else chat.say(f"ping-{tag}")
         await chat.expect(f"pong-{tag}.")
-        assert ("ping-old" in json.dumps(server.model.requests[-1].body)) is remembered
+        assert (len(server.model.requests[-1].body["messages"]) > 2) is remembered
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Which conversation a chat is in, and whether more is to come of either."""
 
 from brain.core.base.chats import Chat
-from brain.core.chat import outbox, prompts, received
+from brain.core.chat import outbox, pauses, prompts, received
 from brain.core.store import conversations, turns
 from brain.core.store.clock import likeliest
 from brain.core.store.conversations import IDLE_SECONDS, Conversation
@@ -20,6 +20,8 @@ def current(tx: Tx, chat: Chat, quoted: int | None = None) -> Conversation:
         return bound
     else:
         chosen = conversations.create(tx, chat)
+        if bound:
+            pauses.note(tx, bound, chosen)
     conversations.bind(tx, chat, chosen.id)
     return chosen
 

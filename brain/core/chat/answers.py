@@ -97,7 +97,11 @@ def is_an_order(yes: str) -> bool:
 
 def invites_a_yes(reply: str) -> bool:
     """Whether a message of Wolfeel's asks or offers something, or is long enough to hold a draft."""
-    return _asks(reply) or len(reply) > LONGEST or bool(re.search(known.OFFERS, reply) or _QUOTED.search(reply))
+    return asks_or_offers(reply) or len(reply) > LONGEST or bool(_QUOTED.search(reply))
+
+
+def asks_or_offers(reply: str) -> bool:
+    return _asks(reply) or bool(re.search(known.OFFERS, reply))
 
 
 def choose(text: str, options: Sequence[Option], *, numbered: bool = True) -> Option | None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from brain.core.base.home import Home
 from brain.core.base.messages import Message, Note, Request, Text
 from brain.core.base.settings import Settings, owner_zone
+from brain.core.chat import speakers
 from brain.core.models import tokens
 from brain.core.models.client import Attempt
 from brain.core.models.providers import Model
@@ -192,7 +193,9 @@ class Assembly:
         if not self._registry.refreshing:  # A plugin that is slow to read holds up only the message that found it.
             await self._registry.refresh()
         group, small = conversation.is_group, is_small(self._settings, model)
-        sections = instructions.sections(self._home, self._registry, model.context_tokens, group=group, small=small)
+        first = group or not (await self._journal.step(speakers.of, conversation.chat)).label
+        window = model.context_tokens
+        sections = instructions.sections(self._home, self._registry, window, group=group, small=small, first=first)
         return {title: self._secrets.mask(text) for title, text in sections.items()}
 
     async def next_request(self, conversation: int) -> NextRequest:

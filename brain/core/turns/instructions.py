@@ -72,11 +72,12 @@ def create_starter_files(home: Home) -> None:
             write_atomically(home.brain / name, text)
 
 
-def sections(home: Home, registry: Registry, window: int, *, group: bool, small: bool) -> dict[str, str]:
+def sections(home: Home, registry: Registry, window: int, *, group: bool, small: bool, first: bool) -> dict[str, str]:
     """No file takes more than an eighth of the model's window, so that there is room to talk."""
     most = min(window // 2, LONGEST_FILE)
     names = ["identity/soul.md"] if group else _TITLES
-    found = {_TITLES[name]: _read(home.brain / name, stamp(home.brain / name), most) for name in names}
+    titles = _TITLES if first else _TITLES | {"identity/user.md": "About the first owner, who is not this user"}
+    found = {titles[name]: _read(home.brain / name, stamp(home.brain / name), most) for name in names}
     return found if small else found | {SKILLS: registry.index(group=group)}
 
 

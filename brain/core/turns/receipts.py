@@ -54,7 +54,7 @@ def on_ended(tx: Tx, ended: Ended) -> None:
     owner = conversations.get(tx, conversations.root(tx, ended.conversation.id))
     _mark_owed(tx, owner, ended.turn.id)
     if owner.id == ended.conversation.id or not turns.open_turn(tx, owner.id):
-        _show_owed(tx, owner, _reply(tx, ended) if owner.id == ended.conversation.id else None)
+        _show_owed(tx, owner, open_reply(tx, ended) if owner.id == ended.conversation.id else None)
 
 
 def after_its_end(tx: Tx, turn: int) -> None:
@@ -189,8 +189,8 @@ def _show_owed(tx: Tx, owner: Conversation, reply: outbox.Item | None) -> None:
             outbox.change(tx, item, receipt=receipt)
 
 
-def _reply(tx: Tx, ended: Ended) -> outbox.Item | None:
-    """The turn's answer, if the receipt can still go with it as one message."""
+def open_reply(tx: Tx, ended: Ended) -> outbox.Item | None:
+    """The turn's answer, if a line of the program's can still go with it as one message."""
     item = outbox.last_said(tx, ended.conversation, ended.turn.id)
     if not item or item.created_at != tx.now or item.media or item.prompt or ended.ending != "done":
         return None

@@ -8,7 +8,7 @@ from brain.core.base.chats import Chat
 from brain.core.base.messages import Note, Part, Text
 from brain.core.base.phrases import phrase, shorten
 from brain.core.base.translatable import Translatable
-from brain.core.chat import outbox, owners, prompts, received, undo
+from brain.core.chat import outbox, owners, pauses, prompts, received, speakers, undo
 from brain.core.chat.answers import choose, choose_some, invites_a_yes, is_an_order
 from brain.core.chat.attachments import Reading
 from brain.core.chat.channel import Incoming
@@ -38,6 +38,8 @@ def route(tx: Tx, message: Incoming, readings: tuple[Reading, ...] = ()) -> int 
     if message.reaction:
         _answer(tx, message, message.text)
         return None
+    if not message.group:
+        speakers.of(tx, message.chat, message.sender_name)
     conversation = conversation_for(tx, message)
     for reading in readings:
         if reading.notice:
@@ -57,6 +59,7 @@ def route(tx: Tx, message: Incoming, readings: tuple[Reading, ...] = ()) -> int 
         links.add_forwarded(tx, conversation.id, words)  # The model did not write these addresses.
     _leave_open_or_withdraw(tx, message, words, conversation)
     control.interrupt_waiting(tx, conversation.id)
+    pauses.bridge(tx, conversation)
     conversations.enqueue(tx, conversation, Entry((*parts, *attached), outside, spoken, written_at=message.sent_at))
     return conversation.id
 

@@ -1,0 +1,67 @@
+"""Which of the owners an account belongs to. One person may have several accounts, and one home several owners."""
+
+import json
+import re
+from typing import NamedTuple
+
+from brain.core.base.chats import Chat
+from brain.core.chat import owners
+from brain.core.safety import invisible
+from brain.core.store.database import Tx
+
+LONGEST_NAME = 40
+_KEPT = "speaker."
+
+
+class Speaker(NamedTuple):
+    label: str  # what their facts are filed under; "" for the first owner, whose facts need none
+    name: str = ""  # as their chat app gives it
+
+
+def of(tx: Tx, chat: Chat, name: str = "") -> Speaker:
+    """For a direct chat. It is settled at the account's first message, so a later change of name moves nothing."""
+    if kept := tx.recall(_key(chat)):
+        return Speaker(*json.loads(kept))
+    accounts = [each.id for each in owners.direct_chats(tx) if each.channel == chat.channel]
+    if chat.id not in accounts:  # a second terminal
+        return Speaker("")
+    name, known = tidy(name), _known(tx)
+    has_the_first = any(key.startswith(f"{chat.channel}|") and not each.label for key, each in known.items())
+    if namesake := named(tx, name):
+        label = namesake.label
+    elif chat.id == accounts[0] and not has_the_first:
+        label = ""
+    else:
+        label = name or tidy(f"{chat.channel.title()} {chat.id}")
+    assign(tx, chat, speaker := Speaker(label, name))
+    return speaker
+
+
+def assign(tx: Tx, chat: Chat, speaker: Speaker) -> None:
+    tx.remember(_key(chat), json.dumps(speaker))
+
+
+def everyone(tx: Tx) -> list[Speaker]:
+    """One for each account that has written."""
+    return list(_known(tx).values())
+
+
+def named(tx: Tx, name: str) -> Speaker | None:
+    return next((each for each in everyone(tx) if name and name.casefold() in map(str.casefold, each)), None)
+
+
+def first_name(tx: Tx) -> str:
+    """What to call the first owner to another."""
+    return next((each.name for each in everyone(tx) if each.name and not each.label), "the first owner")
+
+
+def tidy(name: str) -> str:
+    return " ".join(re.sub(r"[\[\]<>]", " ", invisible.removed(name)).split())[:LONGEST_NAME].strip()
+
+
+def _known(tx: Tx) -> dict[str, Speaker]:
+    return {key.removeprefix(_KEPT): Speaker(*json.loads(value)) for key, value in tx.recall_all(_KEPT).items()}
+
+
+def _key(chat: Chat) -> str:
+    return _KEPT + chat._replace(thread="").key
