@@ -45,12 +45,14 @@ async def test_changing_instances_and_series(stopped):
             return await chat.use(f"calendar_{tool}", id=(await listed())[line], answer="once", **arguments)
 
         new = {"title": "Gym", "start": "2027-03-15 9:00", "repeat": "FREQ=WEEKLY;BYDAY=MO;UNTIL=20270405"}
+        for start, why in (("3pm", "names no day"), ("03/04/2027 9am", "may mean")):
+            assert why in await chat.use("calendar_create", title="Gym", start=start)
         assert "Name the calendar" in await chat.use("calendar_create", **new)
         assert "Created" in await chat.use("calendar_create", calendar="büro", answer="once", **new)
         await change("update", "03-22 09:00-10:00 | Gym", start="2027-03-23T18:00", title="Swim")
         assert any('move "Gym" from Monday 22 March' in text and "only for this date" in text for text in chat.texts())
         await change("delete", "03-29 09:00-10:00 | Gym")
-        await change("update", "04-05 09:00-10:00 | Gym", series=True, start="2027-04-05T11:00", end="2027-04-05T11:30")
+        await change("update", "04-05 09:00-10:00 | Gym", series=True, start="5 April 2027 at 11", end="11:30")
         events = await listed()
         assert list(events) == ["03-15 11:00-11:30 | Gym", "03-23 18:00-19:00 | Swim", "04-05 11:00-11:30 | Gym"]
         first = events["03-15 11:00-11:30 | Gym"]
