@@ -4,6 +4,7 @@ python -m benchmarks.gate [SEQUENCES [FIRST_SEED]]
 """
 
 import asyncio
+import shutil
 import sys
 import tempfile
 import time
@@ -20,13 +21,15 @@ PER_HOME = 100
 async def main(sequences=10_000, first_seed=100):
     tools, totals, tried, began = every_tool(), Counter(), set(), time.monotonic()
     for seed in range(first_seed, first_seed + -(-sequences // PER_HOME)):
-        with tempfile.TemporaryDirectory(prefix="gate-", ignore_cleanup_errors=True) as folder:
-            try:
-                done = await ordeal.run(Path(folder), seed, PER_HOME, tools)
-            except Exception:
-                totals["homes that failed"] += 1
-                print(f"Seed {seed} failed:\n{traceback.format_exc(limit=-2)[-3000:]}", flush=True)
-                continue
+        folder = Path(tempfile.mkdtemp(prefix=f"gate-{seed}-"))
+        try:
+            done = await ordeal.run(folder, seed, PER_HOME, tools)
+        except Exception:
+            totals["homes that failed"] += 1
+            print(f"Seed {seed} failed. Its home, log and chat are in {folder}")
+            print(traceback.format_exc(limit=-2)[-3000:], flush=True)
+            continue
+        shutil.rmtree(folder, ignore_errors=True)
         tried |= done.model.tried
         totals.update(sequences=PER_HOME, requests=done.checked, cards=done.cards, undone=done.undone)
         print(f"Seed {seed} passed.", file=sys.stderr, flush=True)

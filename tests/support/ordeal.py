@@ -241,10 +241,15 @@ def _app(handler):
 
 
 async def run(folder, seed, sequences, tools):
-    """Returns the ordeal, once everything in it has been undone."""
-    async with prepared_server(folder) as server, Ordeal(server, seed, tools).running() as ordeal:
-        for _ in range(sequences):
-            await ordeal.sequence()
-        await ordeal.undo_everything()
-        ordeal.check()
-        return ordeal
+    """Returns the ordeal, once everything in it has been undone. What the chat was sent is left in chat.txt."""
+    async with prepared_server(folder) as server:
+        try:
+            async with Ordeal(server, seed, tools).running() as ordeal:
+                for _ in range(sequences):
+                    await ordeal.sequence()
+                await ordeal.undo_everything()
+                ordeal.check()
+                return ordeal
+        finally:
+            said = (f"{s.id} {s.text!r} {[button['text'] for button in s.buttons]}" for s in server.telegram.sent)
+            (folder / "chat.txt").write_text("\n".join(said))
