@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field
 from brain.core.base.home import read_text
 from brain.core.base.phrases import in_english, phrase, shorten
 from brain.features.memory import documents, episodes, facts, knowledge, rows, saving
+from brain.features.memory.commands import ask_to_forget
 from brain.features.memory.forgetting import Reach
 from brain.features.memory.layout import Kind, kind_of, pages
 from brain.features.memory.search import Query
@@ -110,11 +111,14 @@ async def memory_forget(context: Context, text: str) -> Result:
     """Erase for good every fact and sentence that holds these exact words, from all memory and history."""
     memory = context.use(Memory)
     reach = await _reach(context, text)
+    similar = await memory.paraphrases(text, reach) if context.conversation.kind == "chat" else []
     if not reach.is_wide:
         await context.say(reach.shown)
         await context.wait_until_sent(SHOWING_SECONDS)  # The list of what goes is itself forgotten, sent or not.
     await context.journal.step(rows.request_forgetting, context.call.turn, text)
     await memory.settle()
+    if similar:
+        await context.journal.step(ask_to_forget, context.conversation.chat, "", "", similar)
     notice = phrase("Forgotten ({counts}). The messages on your own devices are yours to delete.", counts=reach.counts)
     with in_english():
         return Result(

@@ -50,6 +50,7 @@ class Server:
         self.telegram = TelegramApi()
         self.model = ModelApi()
         self.env = {name: value for name, value in os.environ.items() if name.startswith(INHERITED)}
+        self.env["SEARCH_BY_MEANING"] = "no"  # or the first fact would have its model downloaded
         self.command = [WOLFEEL, "serve"]
         self.constants = {}  # waits that are no settings, and that a test changes: {"module.NAME": value}
         self.forked = False  # which saves the imports; a test of the start itself, or of memory, turns it off

@@ -12,7 +12,7 @@ MOST_TERMS = 24
 
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Lao, Japanese, Chinese and Korean
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+")
-_IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
+is_unspaced = re.compile(f"[{UNSPACED}]").match
 _LETTERS = str.maketrans(
     dict(zip("ةىٱکیøłđı٠١٢٣٤٥٦٧٨٩", "هياكيoldi0123456789", strict=True)) | {"ـ": "", "æ": "ae", "œ": "oe"}
 )
@@ -52,7 +52,7 @@ def split(text: str) -> list[Term]:
     """A script without spaces gives each character and each pair."""
     found: list[Term] = []
     for word in _WORD.findall(fold(text)):
-        if _IS_UNSPACED(word):
+        if is_unspaced(word):
             found += [(word[i : i + size],) for size in (2, 1) for i in range(len(word) - size + 1)]
         elif word.isascii():
             found.append((word,))

@@ -56,7 +56,7 @@ class Offers:
     async def pointed_to(self, words: str) -> list[Match]:
         """The skills that the words call for, each with the tools that may be shown."""
         found, room = [], MOST_PICKED
-        for skill, tools in await self.registry.pointed_to(words, group=self.group):
+        for skill, tools in await self.registry.pointed_to(words, group=self.group, small=self.small):
             if self.small:
                 plain = [tool for tool in tools if tool is tools[0] or tool.name in _plain(skill)]
                 tools = [self.shown(tool) for tool in plain[:room]]

@@ -181,14 +181,16 @@ class Registry:
             return skill.built_in or not group
         return any(not tool.core for tool in self.offered(skill, group=group))
 
-    def search(self, query: str, *, group: bool, limit: int = 3) -> list[Skill]:
+    def search(
+        self, query: str, *, group: bool, limit: int = 3, nearness: dict[str, float] | None = None
+    ) -> list[Skill]:
         """The best few skills, among them those that lack a key, so that the owner can be told how to connect them."""
         if group not in self._searches:
             usable = self.skills
             if group:
                 usable = [s for s in usable if self.offered(s, group=True) or (s.built_in and not s.tools)]
             self._searches[group] = SkillSearch(usable)
-        return self._searches[group].find(query, limit)
+        return self._searches[group].find(query, limit, nearness)
 
     def triggered(self, words: str) -> list[Skill]:
         """The owner's skills that these words call for."""
@@ -196,9 +198,10 @@ class Registry:
             self._triggers = Triggers([skill for skill in self.skills if not skill.built_in])
         return self._triggers.find(words)
 
-    async def pointed_to(self, words: str, *, group: bool) -> list[Match]:
+    async def pointed_to(self, words: str, *, group: bool, small: bool = False) -> list[Match]:
         """The built-in skills that these words call for, with their tools that can be used."""
-        found = await self.matcher.match([skill for skill in self.skills if skill.built_in and skill.tools], words)
+        skills = [skill for skill in self.skills if skill.built_in and skill.tools]
+        found = await self.matcher.match(skills, words, small=small)
         usable = (Match(skill, [t for t in tools if t in self.offered(skill, group=group)]) for skill, tools in found)
         return [match for match in usable if match.tools]
 

@@ -1,11 +1,11 @@
-"""Ranks skills and tools for a request, by BM25 over their names, descriptions and triggers."""
+"""Ranks skills and tools for a request, by BM25 over their names, descriptions and triggers, and by meaning."""
 
 import contextlib
 import functools
 import re
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from brain.core.tools.skill import Skill
@@ -23,6 +23,9 @@ _VAGUE = frozenset(
 )
 LONGEST_TRIGGER = 5
 MOST_MATCHES = 3
+# Fitted on a sample of ToolE (benchmarks/toole.py).
+COSINE_OF_A_POINT = 0.013  # of BM25
+LEAST_COSINE = 0.15
 
 
 class Match(NamedTuple):
@@ -31,7 +34,7 @@ class Match(NamedTuple):
 
 
 class Matcher(Protocol):
-    async def match(self, skills: Sequence[Skill], words: str) -> list[Match]:
+    async def match(self, skills: Sequence[Skill], words: str, *, small: bool) -> list[Match]:
         """The few skills that a message clearly points to, the likeliest first. Most messages point to none."""
 
 
@@ -45,11 +48,12 @@ class _Index:
         with self._table:
             self._table.executemany(sql, ((number, *map(_spaced, row)) for number, row in enumerate(rows)))
 
-    def best(self, query: str, limit: int) -> list[int]:
+    def best(self, query: str, limit: int) -> dict[int, float]:
+        """Rows with their points, the best first."""
         words = dict.fromkeys(word for word in _words(query)[:50] if word not in _COMMON)
-        sql = f"SELECT rowid FROM texts WHERE texts MATCH ? ORDER BY bm25(texts, {self._weights}) LIMIT ?"
+        sql = f"SELECT rowid, -bm25(texts, {self._weights}) FROM texts WHERE texts MATCH ? ORDER BY 2 DESC LIMIT ?"
         rows = self._table.execute(sql, (" OR ".join(f'"{word}"' for word in words), limit)) if words else []
-        return [number for (number,) in rows]
+        return dict(rows)
 
     def close(self) -> None:
         self._table.close()
@@ -64,10 +68,23 @@ class SkillSearch:
         self._named |= {skill.name.lower(): skill for skill in skills}
         self._index = _Index(map(_texts, skills), (6, 3, 4, 3, 1))
 
-    def find(self, query: str, limit: int = 3) -> list[Skill]:
+    def find(self, query: str, limit: int = 3, nearness: Mapping[str, float] | None = None) -> list[Skill]:
+        """`nearness` has the cosines of the skills that are nearest in meaning, by name."""
         if exact := self._named.get(query.strip().lower()):
             return [exact]
-        return [self.skills[number] for number in self._index.best(query, limit)]
+        points, near = self._index.best(query, max(limit, 50)), nearness or {}
+        least = min(near.values(), default=0)
+        scores = {
+            number: near.get(skill.name, least) + COSINE_OF_A_POINT * points.get(number, 0)
+            for number, skill in enumerate(self.skills)
+            if number in points or near.get(skill.name, 0) >= LEAST_COSINE
+        }
+        return [self.skills[number] for number in sorted(scores, key=lambda number: -scores[number])[:limit]]
+
+
+def spelt_out(name: str) -> str:
+    """A name as words. That it is a tool says nothing."""
+    return " ".join(word for word in _words(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)) if word != "tool")
 
 
 def _texts(skill: Skill) -> tuple[str, ...]:
@@ -75,7 +92,7 @@ def _texts(skill: Skill) -> tuple[str, ...]:
     if len(skill.tools) > 20:
         # Each word once, or its length alone would sink a skill with hundreds of tools.
         names, details = (" ".join(dict.fromkeys(_words(text))) for text in (names, details))
-    return skill.name, skill.description, " ".join(skill.triggers), names, details
+    return spelt_out(skill.name), skill.description, " ".join(skill.triggers), names, details
 
 
 def rank_tools(tools: list[ToolInfo], query: str) -> list[ToolInfo]:
@@ -88,7 +105,7 @@ def rank_tools(tools: list[ToolInfo], query: str) -> list[ToolInfo]:
 class WordMatcher:
     """Goes by the names of skills and tools, and by triggers."""
 
-    async def match(self, skills: Sequence[Skill], words: str) -> list[Match]:
+    async def match(self, skills: Sequence[Skill], words: str, *, small: bool = False) -> list[Match]:
         said, names = f" {_singular(words[:2000])} ", set(re.findall(r"\w+", words[:2000]))
 
         def score(skill: Skill) -> float:
@@ -100,10 +117,10 @@ class WordMatcher:
         found = [match for match in named if match.tools]
         scored = sorted(((score(skill), skill) for skill, tools in named if not tools), key=lambda pair: -pair[0])
         likely = [skill for points, skill in scored[: max(MOST_MATCHES - len(found), 0)] if points >= 1]
-        return found + [Match(skill, _likeliest(skill, words)) for skill in likely]
+        return found + [Match(skill, likeliest(skill, words)) for skill in likely]
 
 
-def _likeliest(skill: Skill, words: str) -> list[ToolInfo]:
+def likeliest(skill: Skill, words: str) -> list[ToolInfo]:
     """The best match for the words, then the main tools, then the rest."""
     main = list(skill.main)
     usual = sorted(skill.tools, key=lambda t: (main.index(t.name) if t.name in main else len(main), not t.settings))

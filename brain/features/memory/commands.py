@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from brain.core.base.chats import Chat
 from brain.core.base.phrases import phrase, plain, shorten, translated
 from brain.core.chat import activity, prompts
 from brain.core.chat.commands import Invocation, slow_command
@@ -24,9 +25,11 @@ async def memory(invocation: Invocation) -> str | None:
     verb, rest = "".join(words[:1]).lower(), "".join(words[1:])
     if verb == "forget":
         reach = await service.survey(rest)
-        if reach.is_empty:
+        similar = await service.paraphrases(rest, reach)
+        if reach.is_empty and not similar:
             return reach.remark or phrase("Nothing that I remember holds those exact words.")
-        await invocation.journal.step(_ask_to_forget, invocation, rest, reach.shown)
+        exact = ("", reach.remark) if reach.is_empty else (rest, reach.shown)
+        await invocation.journal.step(ask_to_forget, invocation.chat, *exact, similar)
         return None
     if verb == "restore":
         fact = await service.run(lambda _: knowledge.restore(layout, rest))
@@ -56,7 +59,13 @@ def _listed(found: list["Fact"]) -> str:
     return "\n".join(lines).strip()
 
 
-def _ask_to_forget(tx: Tx, invocation: Invocation, words: str, shown: str) -> None:
-    options = [Option(phrase("Forget it"), "yes"), Option(phrase("Keep it"), "no")]
-    here = activity.current(tx, invocation.chat).id
-    prompts.add(tx, invocation.chat, "forget", shown, options, conversation=here, data=words)
+def ask_to_forget(tx: Tx, chat: Chat, words: str, shown: str, similar: list[str]) -> None:
+    """Without `words`, the card is about the paraphrases alone."""
+    options = [Option(phrase("Forget it"), "yes" if words else "all"), Option(phrase("Keep it"), "no")]
+    if similar:
+        head = phrase("These may say the same in other words:")
+        shown = "\n".join([shown, "", head, *(f"- {plain(sentence)}" for sentence in similar)]).strip()
+    if similar and words:
+        options.insert(1, Option(phrase("Forget those too"), "all"))
+    data = "\n".join([" ".join(words.split()), *similar])
+    prompts.add(tx, chat, "forget", shown, options, conversation=activity.current(tx, chat).id, data=data)

@@ -69,10 +69,8 @@ class Remembering(Feature):
     async def note(self, conversation: Conversation, words: str) -> str:
         if conversation.is_group or not words or not self._layout.knowledge.exists():
             return ""
-        from brain.features.memory.recall import Recall
-
         try:
-            return await self._parts.get(Recall).note(conversation, words)
+            return await self._memory().recall.note(conversation, words)
         except OSError as error:
             log.warning("Knowledge cannot be read: %s", error)
             return ""
@@ -111,7 +109,11 @@ class Remembering(Feature):
 
 
 def _on_forget(tx: Tx, answer: Answer) -> None:
-    if answer.value == "yes" and "[forgotten]" not in answer.prompt.data:
-        rows.add_work(tx, "forget", words=answer.prompt.data)
+    """The card's data is the words that were asked for, and then a line for each paraphrase."""
+    asked, *others = answer.prompt.data.split("\n")
+    chosen = {"yes": [asked], "all": [asked, *others]}.get(answer.value or "", [])
+    if wanted := [words for words in chosen if words and "[forgotten]" not in words]:
+        for words in wanted:
+            rows.add_work(tx, "forget", words=words)
         outbox.add(tx, answer.chat, phrase("Forgotten. The messages on your own devices are yours to delete."))
     tx.emit(_URGENT, None)

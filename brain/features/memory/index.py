@@ -1,4 +1,4 @@
-"""cortex.db: a full-text index that follows the journal and the Markdown, and can always be made again.
+"""cortex.db: an index of words and vectors that follows the journal and the Markdown, and can always be made again.
 
 A document's id is its source, its conversation or file, and its place there. So a source is a range of ids, and the
 messages around one are found by arithmetic.
@@ -11,6 +11,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from datetime import tzinfo
 from pathlib import Path
+from typing import NamedTuple
 
 from brain.core.base import words
 from brain.core.store import history
@@ -19,8 +20,8 @@ from brain.features.memory import documents, rows
 from brain.features.memory.documents import SOURCES, Document, Files
 from brain.features.memory.layout import Layout
 
-VERSION = 2
-"""Raise it whenever the schema, `words` or `documents` change: an index of another version is made again."""
+VERSION = 3
+"""Raise it whenever the schema, `words`, `documents` or the embedding model change: the index is then made again."""
 PLACE_BITS, SOURCE_SHIFT = 24, 56
 FIRST_PLACE = 8  # so that no neighbour lies in another conversation
 _SCHEMA = f"""
@@ -30,10 +31,30 @@ CREATE INDEX documents_file ON documents (file) WHERE file IS NOT NULL;
 CREATE VIRTUAL TABLE terms USING fts5(text, content='', detail=none, columnsize=0, tokenize='{words.TOKENIZER}');
 CREATE TABLE files (id INTEGER PRIMARY KEY, path UNIQUE, stamp);
 CREATE TABLE days (day PRIMARY KEY, first, last) WITHOUT ROWID; -- bounds of the conversations that day
-CREATE TABLE progress (message, written_at, documents);
-INSERT INTO progress VALUES (0, 0, 0);
+CREATE TABLE vectors (id INTEGER PRIMARY KEY AUTOINCREMENT, document INTEGER UNIQUE, vector);
+CREATE TABLE unembedded (document INTEGER PRIMARY KEY);
+CREATE TABLE progress (message, written_at, documents, edition); -- the edition tells this index from the next
+INSERT INTO progress VALUES (0, 0, 0, random());
 PRAGMA user_version = {VERSION};
 """
+_WORDS_ONLY = ("tool", "file")  # raw calls, their results, and the names of files
+
+
+class Passage(NamedTuple):
+    """What a document's vector is made from."""
+
+    document: int
+    text: str
+
+    @property
+    def is_fact(self) -> bool:
+        return SOURCES[self.document >> SOURCE_SHIFT] == "knowledge"
+
+    @classmethod
+    def of(cls, document: int, text: str) -> "Passage":
+        """A fact goes without its date and conversation."""
+        is_signed = SOURCES[document >> SOURCE_SHIFT] in ("knowledge", "earlier", "consolidated")
+        return cls(document, text.rpartition(" (")[0] if is_signed else text)
 
 
 class Index:
@@ -84,7 +105,7 @@ class Index:
 
     def update(self, zone: tzinfo, most: int) -> bool:
         """Takes in about `most` new messages. Returns whether the index is then whole."""
-        last, written_at, _ = self.db.execute("SELECT * FROM progress").fetchone()
+        last, written_at = self.db.execute("SELECT message, written_at FROM progress").fetchone()
         same = history.find(self.journal, last)
         if last > self.journal.last_id("messages") or (same and same.created_at != written_at):  # from a backup
             self.discard()
@@ -113,6 +134,22 @@ class Index:
                     for found in documents.of_message(row, zone):
                         if place := places.get(SOURCES.index(found.source)):
                             self._add([(place, message, None, found)])
+
+    def unembedded(self, most: int) -> list[Passage]:
+        sql = "SELECT id, text FROM unembedded CROSS JOIN documents ON id = document ORDER BY document DESC LIMIT ?"
+        return [Passage.of(*row) for row in self.db.execute(sql, (most,))]
+
+    def keep_vectors(self, made: Iterable[tuple[Passage, bytes]]) -> None:
+        """Not those whose text has been changed or forgotten meanwhile."""
+        with self._writing():
+            for passage, vector in made:
+                now = self.db.execute("SELECT id, text FROM documents WHERE id = ?", (passage.document,)).fetchone()
+                if now and Passage.of(*now) == passage:
+                    self._keep_vector(passage.document, vector)
+
+    def _keep_vector(self, document: int, vector: bytes) -> None:
+        if self.db.execute("DELETE FROM unembedded WHERE document = ?", (document,)).rowcount:
+            self.db.execute("INSERT INTO vectors VALUES (NULL, ?, ?)", (document, vector))
 
     def scrub(self) -> None:
         """Dropped words stay in the full-text tables until those are merged, and in the log until it is emptied."""
@@ -148,6 +185,8 @@ class Index:
     def _read_file(self, path: str, stamp: str | None, zone: tzinfo) -> None:
         sql = "INSERT INTO files VALUES (NULL, ?1, ?2) ON CONFLICT DO UPDATE SET stamp = ?2 RETURNING id"
         [(file,)] = self.db.execute(sql, (path, stamp)).fetchall()
+        sql = "SELECT text, vector FROM documents JOIN vectors ON document = documents.id WHERE file = ?"
+        vectors = dict(self.db.execute(sql, (file,)))  # Most lines of a changed file are as they were.
         self._drop("file", file)
         if stamp is None:
             self.db.execute("DELETE FROM files WHERE id = ?", (file,))
@@ -155,20 +194,37 @@ class Index:
         with contextlib.suppress(OSError):
             found = enumerate(self._files.documents(Path(path), self.journal, zone))
             self._add([(_first_id(each.source, file) + place, None, file, each) for place, each in found])
+        for number, text in self.db.execute("SELECT id, text FROM documents WHERE file = ?", (file,)).fetchall():
+            if text in vectors:
+                self._keep_vector(number, vectors[text])
 
     def _add(self, new: Iterable[tuple[int, int | None, int | None, Document]]) -> None:
         if values := [(number, message, file, d.day, d.who, d.outside, d.text) for number, message, file, d in new]:
             self.db.executemany("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?)", values)
             terms = [(row[0], _terms(row[3], row[6])) for row in values]
             self.db.executemany("INSERT INTO terms (rowid, text) VALUES (?, ?)", terms)
+            waiting = [(row[0],) for row in values if row[4] not in _WORDS_ONLY]
+            self.db.executemany("INSERT INTO unembedded VALUES (?)", waiting)
             self.db.execute("UPDATE progress SET documents = documents + ?", (len(values),))
 
     def _drop(self, column: str, value: int) -> list[int]:
         old = self.db.execute(f"DELETE FROM documents WHERE {column} = ? RETURNING id, day, text", (value,)).fetchall()
         terms = [(number, _terms(day, text)) for number, day, text in sorted(old)]
         self.db.executemany("INSERT INTO terms (terms, rowid, text) VALUES ('delete', ?, ?)", terms)
+        for table in ("vectors", "unembedded"):
+            self.db.executemany(f"DELETE FROM {table} WHERE document = ?", [(number,) for number, _ in terms])
         self.db.execute("UPDATE progress SET documents = documents - ?", (len(old),))
         return [number for number, _ in terms]
+
+
+def fact_vectors(layout: Layout) -> dict[str, bytes]:
+    """By each fact as it is shown. Any thread may ask, and none waits for the index's own."""
+    sql = "SELECT text, vector FROM vectors JOIN documents ON documents.id = document WHERE document >= ?"
+    try:
+        with contextlib.closing(sqlite3.connect(f"{layout.index.as_uri()}?mode=ro", uri=True, timeout=0.1)) as db:
+            return dict(db.execute(sql, (_first_id("knowledge", 0),)))
+    except sqlite3.DatabaseError:
+        return {}
 
 
 def _inode(path: Path) -> int:

@@ -1,4 +1,7 @@
-"""The few facts that ride on a new message. This runs before every reply, so it reads nothing that has not changed."""
+"""The few facts that ride on a new message. This runs before every reply, so it reads nothing that has not changed.
+
+Nor does it wait for the embedding model: the facts' vectors are ready, and the message's is a sketch.
+"""
 
 import asyncio
 import json
@@ -7,16 +10,20 @@ import sqlite3
 from collections import defaultdict
 
 from brain.core.base import words
-from brain.core.base.home import Home
 from brain.core.base.phrases import shorten
 from brain.core.safety.secrets import Secrets
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx
 from brain.features.memory import knowledge, rows
 from brain.features.memory.facts import Fact
+from brain.features.memory.index import fact_vectors
 from brain.features.memory.layout import Layout, stamps
+from brain.toolkit.meaning.embedder import Embedder
+from brain.toolkit.meaning.vectors import Vectors
 
 MOST_FACTS = 4
+MOST_BY_MEANING = 2
+LEAST_SIMILARITY = 0.21
 MOST_CHARACTERS = 700
 RECENT_MESSAGES = 200
 
@@ -31,12 +38,22 @@ class FactIndex:
         indexed = enumerate(words.indexed(fact.titled) for fact in self._facts)
         with self._db:
             self._db.executemany("INSERT INTO facts (rowid, text) VALUES (?, ?)", indexed)
+        vectors = fact_vectors(layout)
+        self._embedded = [fact for fact in self._facts if fact.shown in vectors]
+        self._vectors = Vectors([vectors[fact.shown] for fact in self._embedded])
 
     def __del__(self) -> None:
         if hasattr(self, "_db"):
             self._db.close()
 
-    def about(self, text: str) -> list[Fact]:
+    def about(self, text: str, embedder: Embedder) -> list[Fact]:
+        by_words = self._by_words(text)
+        sketch = embedder.sketch(text) if self._embedded else b""
+        near = self._vectors.nearest(sketch)[:MOST_BY_MEANING] if sketch else []
+        by_meaning = [self._embedded[number] for similarity, number in near if similarity >= LEAST_SIMILARITY]
+        return list(dict.fromkeys([*by_words[: MOST_FACTS - len(by_meaning)], *by_meaning, *by_words]))[:MOST_FACTS]
+
+    def _by_words(self, text: str) -> list[Fact]:
         scores: dict[int, float] = defaultdict(float)
         for term in words.telling(text[:1000])[: 2 * words.MOST_TERMS]:
             sql = "SELECT rowid FROM facts WHERE facts MATCH ? LIMIT 100"
@@ -50,16 +67,20 @@ class FactIndex:
 
 
 class Recall:
-    def __init__(self, home: Home, journal: Journal, secrets: Secrets) -> None:
-        self._journal, self._secrets = journal, secrets
-        self._layout = Layout(home)
-        self._stamps: dict[str, str] = {}
+    def __init__(self, layout: Layout, journal: Journal, secrets: Secrets, embedder: Embedder) -> None:
+        self._layout, self._journal, self._secrets, self._embedder = layout, journal, secrets, embedder
+        self._stamps: tuple[int, dict[str, str]] = (0, {})
+        self._renewals = 0
         self._index: FactIndex | None = None
 
+    def renew(self) -> None:
+        """The facts have new vectors."""
+        self._renewals += 1
+
     async def note(self, conversation: Conversation, text: str) -> str:
-        if (now := stamps(self._layout.knowledge)) != self._stamps:
+        if (now := (self._renewals, stamps(self._layout.knowledge))) != self._stamps:
             self._index, self._stamps = await asyncio.to_thread(FactIndex, self._layout), now
-        if not (self._index and (found := self._index.about(text))):
+        if not (self._index and (found := self._index.about(text, self._embedder))):
             return ""
         lines, room = [], MOST_CHARACTERS
         for fact, line in [(fact, shorten(self._secrets.mask(fact.shown), 600)) for fact in found]:

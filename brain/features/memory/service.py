@@ -1,6 +1,7 @@
-"""Memory as the rest of the program uses it. Its files and its index are touched by one thread, one job at a time."""
+"""All of one person's memory. Its files and its index are touched by one thread, one job at a time."""
 
 import asyncio
+import contextlib
 import logging
 import sqlite3
 from collections.abc import Callable
@@ -12,25 +13,36 @@ from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.settings import Settings, owner_zone
 from brain.core.base.tasks import Lanes, Tasks
+from brain.core.safety.secrets import Secrets
 from brain.core.store import history
 from brain.core.store.database import Journal
-from brain.features.memory import episodes, forgetting, redaction, rows
+from brain.features.memory import episodes, forgetting, paraphrases, redaction, rows
+from brain.features.memory.embedding import Embedding
 from brain.features.memory.forgetting import Reach
 from brain.features.memory.index import Index
 from brain.features.memory.layout import Layout
+from brain.features.memory.recall import Recall
 from brain.features.memory.redaction import Phrase
-from brain.features.memory.search import Hit, Query, search
+from brain.features.memory.search import Hit, Query, search, spans
+from brain.toolkit.meaning.embedder import READY, Embedder
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 MESSAGES_AT_ONCE = 1000
 WORK_AT_ONCE = 5000
+SEARCH_EMBEDS = 8  # of the newest documents, which have no vector yet
+PATIENCE_SECONDS = 3  # of a search, for the worker
 
 
 class Memory:
-    def __init__(self, home: Home, settings: Settings, journal: Journal, tasks: Tasks) -> None:
-        self._settings, self._journal = settings, journal
+    def __init__(
+        self, home: Home, settings: Settings, journal: Journal, tasks: Tasks, secrets: Secrets, embedder: Embedder
+    ) -> None:
+        self._settings, self._journal, self._tasks, self._embedder = settings, journal, tasks, embedder
         self.layout = Layout(home)
+        self.recall = Recall(self.layout, journal, secrets, embedder)
+        self._embedding = Embedding(embedder, tasks, self.run, self.recall.renew)
+        journal.after(READY, lambda _: self._embedding.wake())
         self._thread = ThreadPoolExecutor(1, "memory")
         self._index: Index | None = None
         self._lock = asyncio.Lock()
@@ -54,17 +66,34 @@ class Memory:
     async def search(self, query: Query) -> tuple[list[Hit], bool]:
         """Also says whether the index is whole. It is not while it is being made again."""
         zone = self.zone
-
-        def job(index: Index) -> tuple[list[Hit], bool]:
-            whole = not self._rebuilding and index.update(zone, MESSAGES_AT_ONCE)
-            return search(index.db, query), whole
-
         async with self._lock:
             await self._do_work()
-            hits, whole = await self.run(job)
+            whole = not self._rebuilding and await self.run(lambda index: index.update(zone, MESSAGES_AT_ONCE))
         if not whole:
             self.wake()
-        return hits, whole
+        cosines: dict[int, float] = {}
+        if query.text.strip() and self._embedder.need():
+            with contextlib.suppress(TimeoutError):  # The worker goes on starting, for the next search.
+                cosines = await asyncio.wait_for(asyncio.shield(self._tasks.start(self._near(query))), PATIENCE_SECONDS)
+        async with self._lock:
+            await self._do_work()
+            return await self.run(lambda index: search(index.db, query, cosines)), whole
+
+    async def _near(self, query: Query) -> dict[int, float]:
+        await self._embedding.embed_some(SEARCH_EMBEDS)
+        within = await self.run(lambda index: spans(index.db, query))
+        nearest = "brain.features.memory.nearest:nearest"
+        cosines = await self._embedder.call(nearest, self.layout.index, query.text, within)
+        self._embedding.wake()
+        return cosines or {}
+
+    async def paraphrases(self, words: str, reach: Reach) -> list[str]:
+        if not self._embedder.is_ready:
+            return []
+        originals = [words, *reach.sentences[:3]]
+        hits, _ = await self.search(Query(". ".join(originals), self.today, limit=30))
+        said = [hit for hit in hits if hit.source not in ("tools", "files")]
+        return await paraphrases.among(self._embedder, said, Phrase(words), originals)
 
     async def latest_question(self, conversation: int) -> int:
         """The number of the message that a search is made for, which is no result of it."""
@@ -89,6 +118,8 @@ class Memory:
             self._rebuilding = not await self.run(lambda index: index.update(zone, MESSAGES_AT_ONCE))
         if self._rebuilding:
             self.wake()
+        else:
+            await self._embedding.consider()
 
     async def _do_work(self) -> None:
         """Every part can be repeated, so a row is dropped last and a crash leaves nothing half forgotten."""
@@ -113,6 +144,7 @@ class Memory:
         await self._journal.step(rows.finish_work, work[-1].id, last)
         if erased or forgotten:
             await self._journal.scrub()
+            await self._embedder.aclose()  # The worker holds the vectors' signs.
 
     def _follow(self, index: Index, zone: tzinfo, *, scrub: bool) -> int:
         work = rows.work(index.journal, on_messages=True)

@@ -8,6 +8,7 @@ from brain.core.tools.registry import Registry
 from brain.core.tools.search import rank_tools
 from brain.core.tools.skill import Skill
 from brain.core.tools.tool import Result, ToolInfo
+from brain.features.plugins.meaning import SkillMeaning
 
 WHOLE_SKILL = 14_000  # characters of schemas
 BEST_TOOLS = 10
@@ -16,7 +17,9 @@ BEST_TOOLS = 10
 async def search(context: Context, query: str) -> Result:
     registry, group = context.use(Registry), context.conversation.is_group
     await registry.refresh()
-    found = registry.search(query, group=group)
+    is_name = registry.skill_of(query) or any(skill.name == query for skill in registry.skills)
+    nearness = {} if is_name else await context.use(SkillMeaning).nearness(query)
+    found = registry.search(query, group=group, nearness=nearness)
     if not found:
         return Result(f"No skill matches. These are installed:\n{registry.index(group=group)}")
     best, *others = found

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 
+from brain.core.base.parts import Parts
 from brain.core.base.phrases import phrase, shorten
 from brain.core.chat import outbox
 from brain.core.feature import Feature
@@ -10,15 +11,32 @@ from brain.core.safety.secrets import Secrets
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx
 from brain.core.tools.registry import Registry
-from brain.core.tools.skill import Source
+from brain.core.tools.search import Match, WordMatcher
+from brain.core.tools.skill import Skill, Source
 from brain.features.plugins.catalogue import OwnCatalogue
 
 MOST_NAMED = 5
 
 
+class MeaningMatcher(WordMatcher):
+    """A small model is shown no list of skills, and seldom searches, so its tools are picked by meaning too."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+
+    async def match(self, skills: Sequence[Skill], words: str, *, small: bool = False) -> list[Match]:
+        found = await super().match(skills, words)
+        if not small:
+            return found
+        from brain.features.plugins.meaning import SkillMeaning
+
+        return await self._parts.get(SkillMeaning).more(skills, words, found)
+
+
 class OwnSkills(Feature):
-    def __init__(self, journal: Journal, secrets: Secrets, registry: Registry, own: OwnCatalogue) -> None:
+    def __init__(self, journal: Journal, secrets: Secrets, registry: Registry, own: OwnCatalogue, parts: Parts) -> None:
         self._journal, self._secrets, self._registry, self._own = journal, secrets, registry, own
+        registry.matcher = MeaningMatcher(parts)
         self._reported: list[str] | None = None
 
     def skill_sources(self) -> Sequence[Source]:
