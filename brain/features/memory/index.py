@@ -211,8 +211,8 @@ class Index:
         old = self.db.execute(f"DELETE FROM documents WHERE {column} = ? RETURNING id, day, text", (value,)).fetchall()
         terms = [(number, _terms(day, text)) for number, day, text in sorted(old)]
         self.db.executemany("INSERT INTO terms (terms, rowid, text) VALUES ('delete', ?, ?)", terms)
-        for table in ("vectors", "unembedded"):
-            self.db.executemany(f"DELETE FROM {table} WHERE document = ?", [(number,) for number, _ in terms])
+        for sql in ("DELETE FROM vectors WHERE document = ?", "DELETE FROM unembedded WHERE document = ?"):
+            self.db.executemany(sql, [(number,) for number, _ in terms])
         self.db.execute("UPDATE progress SET documents = documents - ?", (len(old),))
         return [number for number, _ in terms]
 
