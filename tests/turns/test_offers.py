@@ -52,6 +52,8 @@ async def test_skills_name_only_tools_arguments_and_skills_that_exist(registry):
         ("Merge these PDFs", "pdf_merge"),
         ("Use feed_read for it", "feed_read"),
         ("I read a good book, and it is cold", None),
+        ("Remind me to write that file", None),
+        ("Check my mail", None),  # none is connected
         ("Thanks!", None),
     ],
 )

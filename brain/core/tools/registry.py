@@ -203,7 +203,12 @@ class Registry:
         skills = [skill for skill in self.skills if skill.built_in and skill.tools]
         found = await self.matcher.match(skills, words, small=small)
         usable = (Match(skill, [t for t in tools if t in self.offered(skill, group=group)]) for skill, tools in found)
-        return [match for match in usable if match.tools]
+        # A service that is not connected may still have tools for its files, which "my mail" does not mean.
+        return [
+            Match(skill, tools)
+            for skill, tools in usable
+            if any(not skill.main or tool.name in skill.main or tool.name in words for tool in tools)
+        ]
 
     def opened_by(self, guide: Skill) -> list[Skill]:
         return [skill for name in guide.opens for skill in self.skills if skill.name == name]

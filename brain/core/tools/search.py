@@ -15,11 +15,11 @@ _COMMON = frozenset(
     """a an the to of for in on at and or my me i is it this that with from can you please what how do does did are am
     was be will would could should about into some any s t m ll ve d we our your there have has had need want""".split()
 )
-# Good words to search by, but so common in other senses that one alone points to no skill.
+# Good words to search by, but they have other senses, or a core tool serves them. It takes three to point to a skill.
 _VAGUE = frozenset(
     """add ask book bar change chat check cold context create edit file find form free help hot issue job later letter
-    light line link load page play project read reply report review run say search server status system ticket turn web
-    write""".split()
+    light line link load page play project read remember remind reply report review run say search server status system
+    ticket turn web write""".split()
 )
 LONGEST_TRIGGER = 5
 MOST_MATCHES = 3
@@ -110,7 +110,7 @@ class WordMatcher:
 
         def score(skill: Skill) -> float:
             cues = (cue for cue in _cues(skill.name, *skill.triggers) if f" {cue} " in said)
-            return sum(0.5 if cue in _VAGUE else 1 + cue.count(" ") for cue in cues)
+            return sum(0.4 if cue in _VAGUE else 1 + cue.count(" ") for cue in cues)
 
         # Where tools are named, as in a job's instruction, no others of their skill are wanted.
         named = [Match(s, [t for t in s.tools if t.name in names and "_" in t.name]) for s in skills]
