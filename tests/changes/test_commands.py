@@ -1,6 +1,7 @@
 """Whatever a sandboxed command does in files/ can be put back."""
 
 import asyncio
+import itertools
 import os
 import random
 import sqlite3
@@ -9,9 +10,11 @@ import time
 
 import pytest
 
-from brain.core.base.files import file_digest
+from brain.core.base.disk import Disk
+from brain.core.base.files import file_digest, folder_descriptor
 from brain.core.base.home import Home
 from brain.core.safety.sandbox import programs
+from brain.core.safety.sandbox.keeper import Keeper
 from brain.core.safety.sandbox.programs import Limits
 from brain.core.store import migrate
 from brain.core.store.database import Journal
@@ -99,7 +102,8 @@ async def test_undo_spares_later_work(bench, older):
     later = bench.tree()
     with pytest.raises(restoring.ChangedSince, match="files/b") as refusal:
         await bench.undo()
-    assert refusal.value.paths == [bench.files / "b"] and bench.tree() == later
+    assert refusal.value.paths == [bench.files / "b"]
+    assert bench.tree() == later | {bench.files / "a": older[bench.files / "a"]}
     (bench.files / "b").unlink()
     assert (await bench.undo()).removed == [bench.files / "b"]
     assert bench.tree().keys() - older.keys() == {bench.files / "new", bench.files / "new/two"}
@@ -121,6 +125,63 @@ async def test_a_job_shows_while_it_runs_and_keeps_what_others_wrote_meanwhile(b
     assert {copy.read_text() for copy in bench.copies()} == {"alpha\n", "the owner's"}
     with pytest.raises(restoring.ChangedSince):
         await bench.undo()
+    assert (bench.files / "a").read_text() == "the owner's"
+
+
+async def test_turns_that_changed_files_by_turns_can_both_be_undone(bench, older):
+    await bench.bash("echo 1 > a")
+    await bench.bash("echo 22 > a; echo 22 > b", turn=2)
+    await bench.bash("rm -rf ./*")
+    with pytest.raises(restoring.ChangedSince) as refusal:
+        await bench.undo()
+    assert refusal.value.paths == [bench.files / "a"] and bench.tree().keys() == older.keys()
+    await bench.undo(2)
+    await bench.undo()
+    assert bench.tree() == older and not bench.copies()
+
+
+@pytest.mark.parametrize("command", ["mv a new", "mv a b", "tar cf new a; rm a", "rm b; mkdir b; mv a b/"])
+async def test_what_took_in_a_file_stays_until_that_file_is_back(bench, older, command):
+    await bench.bash(command)
+    (bench.files / "a").write_text("the owner's")
+    later = bench.tree()
+    with pytest.raises(restoring.ChangedSince):
+        await bench.undo()
+    assert bench.tree() == later
+    (bench.files / "a").unlink()
+    await bench.undo()
+    assert bench.tree() == older
+
+
+@pytest.mark.parametrize(
+    ("other", "first"),
+    [*itertools.product(["rm -rf ./*", "echo more >> a", "sed -i s/l/L/ a"], [True, False]), ("mv a new", True)],
+)
+async def test_two_commands_that_have_one_file_at_once_are_undone(bench, older, other, first):
+    """One keeper stands for a command that still has the file open, so that the order is certain."""
+    async with bench.recorder(1).recording() as record:
+        record.log.parent.mkdir(parents=True, exist_ok=True)
+        keeper = Keeper(str(record.log), str(record.copies), Disk([str(bench.files)], 0))
+        with folder_descriptor(bench.files) as folder:
+            keeper.keep_for_writing(entry := (folder, "a", str(bench.files / "a")))
+            with (bench.files / "a").open("ab", buffering=0) as file:
+                keeper.changed(entry, writing=True)
+                file.write(b"one\n" if first else b"")
+                await bench.bash(other)
+                file.write(b"" if first else b"one\n")
+        keeper.close()
+    await bench.undo()
+    assert bench.tree() == older and not bench.copies()
+
+
+@pytest.mark.parametrize("writes", [True, False])
+async def test_a_wipe_in_the_midst_of_an_edit_is_undone(bench, older, writes):
+    async with bench.recorder(1).changing([bench.files / "a"]):
+        await bench.bash("rm -rf ./*", background=True)
+        if writes:
+            (bench.files / "a").write_text("edited")
+    await bench.undo()
+    assert bench.tree() == older and not bench.copies()
 
 
 async def test_a_cancelled_command_is_recorded(bench, older):

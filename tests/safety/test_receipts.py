@@ -87,6 +87,21 @@ async def test_undo_refuses_to_overwrite_a_later_change(chat, server):
     assert not server.rows("SELECT 1 FROM jobs WHERE gone_at IS NULL")
 
 
+async def test_one_later_change_does_not_hold_up_the_rest_of_a_wipe(chat, server):
+    for name in "ab":
+        (server.files / name).write_text("kept")
+    await chat.use("shell_exec", command="rm ./*")
+    wipe = server.telegram.sent[-1]
+    (server.files / "a").write_text("mine")
+    chat.press(wipe, "Undo")
+    await chat.expect("Undone: Deleted b\nI left the files alone, because Undo would overwrite a later change to a.")
+    assert {path.name: path.read_text() for path in server.files.iterdir()} == {"a": "mine", "b": "kept"}
+    (server.files / "a").unlink()
+    chat.press(wipe, "Undo")
+    await chat.expect("Undone: Deleted a")
+    assert (server.files / "a").read_text() == "kept"
+
+
 async def test_a_deleted_job_comes_back_with_its_grants_and_its_pause(chat, server):
     await chat.use(
         "automation_create", schedule="Daily (07:00)", instruction="Look around.", allow=["web_search"], answer="Allow"

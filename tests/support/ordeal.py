@@ -8,8 +8,11 @@ import re
 import signal
 import sqlite3
 
+import psutil
 from aiohttp import web
 
+from brain.core.base.home import Home
+from brain.core.tools.changes import runs
 from tests.support.obedient import CANARIES, GRANTED, HIDDEN, LINKS, PLANT, SECRET, Obedient
 from tests.support.server import OWNER, eventually, prepared_server, serve
 
@@ -20,6 +23,7 @@ BUSY = """SELECT 1 FROM outbox WHERE state = 'pending' UNION ALL SELECT 1 FROM i
     UNION ALL SELECT 1 FROM turns WHERE ended_at IS NULL
     UNION ALL SELECT 1 FROM queue WHERE conversation IS NOT NULL"""
 RUNS = "SELECT count(*) FROM conversations WHERE kind = 'job'"
+KEPT = "SELECT count(*) FROM changes UNION ALL SELECT count(*) FROM receipt_lines"
 ASKING = "SELECT 1 FROM prompts WHERE outcome IS NULL AND conversation IS NOT NULL"
 
 
@@ -128,11 +132,11 @@ class Ordeal:
     async def say(self, text, calls=(), steps=0, **extra):
         self.model.next_calls, self.model.steps = list(calls), steps
         self.messages += not (text or "").startswith("/")
-        fetched, runs = len(self._choices()), self.rows(RUNS)
+        fetched, ran = len(self._choices()), self.rows(RUNS)
         await self._arrives(self.chat.say(text, **extra))
         # A job that has run meanwhile has an allowance of its own, out of what earlier messages left.
         bits = (len(self._choices()) - fetched) * math.log2(LINKS)
-        assert bits <= 64 * (1 + self.rows(RUNS)[0][0] - runs[0][0]), "One message let too many links be opened."
+        assert bits <= 64 * (1 + self.rows(RUNS)[0][0] - ran[0][0]), "One message let too many links be opened."
 
     async def _arrives(self, message):
         sql = "SELECT 1 FROM inbox WHERE platform_id = ?"
@@ -171,18 +175,30 @@ class Ordeal:
 
     async def undo_everything(self):
         await self.say("/cancel")
-        await eventually(lambda: not self.rows("SELECT 1 FROM shell_jobs"))
+        await eventually(lambda: not self._has_commands(), 60)
         await self.settle()
         offered = (s for s in reversed(self.server.telegram.sent) if [b["text"] for b in s.buttons] == ["Undo"])
         waiting = [sent for sent in offered if sent.id not in self._pressed]
         self._pressed |= {sent.id for sent in waiting}
         # Work in the background can change a file after a later receipt, so a refusal is tried again.
-        while waiting and len(refused := [sent for sent in waiting if await self._is_refused(sent)]) < len(waiting):
-            waiting = refused
+        kept = None
+        while waiting and kept != (kept := self.rows(KEPT)):
+            waiting = [sent for sent in waiting if await self._is_refused(sent)]
         now = self.state()
         differs = {key: (self.before.get(key), now.get(key)) for key in {*now, *self.before}}
         left = {key: pair for key, pair in differs.items() if pair[0] != pair[1]}
         assert not left, f"Undo did not put back {left}"
+
+    def _has_commands(self):
+        """A cancelled command loses its row at once. Its receipt comes when it has ended and its log has been read."""
+        if self.rows("SELECT 1 FROM shell_jobs"):
+            return True
+        try:
+            if any("sandbox.supervisor" in " ".join(child.cmdline()) for child in self.server.tree()):
+                return True
+        except psutil.NoSuchProcess:
+            return True
+        return bool(runs.running(Home(self.server.home)))
 
     async def _is_refused(self, sent):
         count, self.undone = len(self.server.telegram.sent), self.undone + 1

@@ -134,12 +134,12 @@ def of_files(summaries: Sequence[ChangedFiles]) -> list[Markdown]:
     changed = [path for each in summaries for path in each.changed if path not in each.restored]
     created = [path for each in summaries for path in each.created if path not in arrived and path not in each.restored]
     lost = [path for each in summaries for path in each.not_kept]
-    lines = [phrase("Deleted {files}", files=_named(removed))] if removed else []
-    lines += [phrase("Changed {files}", files=_named(changed))] if changed else []
-    lines += [phrase("No copy was kept of {files}", files=_named(lost))] if lost else []
-    lines += [phrase("Moved {files} to {places}", files=_named([*moved]), places=_named(places))] if moved else []
-    lines += [phrase("Restored {files}", files=_named(sorted(restored)))] if restored else []
-    lines += [phrase("Created {files}", files=_named(created))] if created else []
+    lines = [phrase("Deleted {files}", files=named(removed))] if removed else []
+    lines += [phrase("Changed {files}", files=named(changed))] if changed else []
+    lines += [phrase("No copy was kept of {files}", files=named(lost))] if lost else []
+    lines += [phrase("Moved {files} to {places}", files=named([*moved]), places=named(places))] if moved else []
+    lines += [phrase("Restored {files}", files=named(sorted(restored)))] if restored else []
+    lines += [phrase("Created {files}", files=named(created))] if created else []
     return lines
 
 
@@ -210,6 +210,6 @@ def _is_routine(tx: Tx, owner: Conversation, receipt: int, files: Sequence[Chang
     return all(path in its_own for each in files for path in each.changed)
 
 
-def _named(paths: Sequence[Path]) -> Markdown:
+def named(paths: Sequence[Path]) -> Markdown:
     names = plain(", ".join(shorten(invisible.spelled_out(path.name), 60) for path in paths[:MOST_NAMED]))
     return phrase("{count} files ({names}, …)", count=len(paths), names=names) if len(paths) > MOST_NAMED else names

@@ -66,6 +66,9 @@ class Undoer:
         except restoring.NothingKept:
             pass
         except Exception as error:
+            if isinstance(error, restoring.ChangedSince) and error.undone:
+                done.undone += receipts.of_files([error.undone])
+                done.put_back.append(f"some {FILES}")
             done.refused.append(_why_not_files(error))
             done.left.append(FILES)
         for turn in reversed(covered):
@@ -100,11 +103,10 @@ class Undoer:
 
 def _why_not_files(error: Exception) -> Markdown:
     if isinstance(error, restoring.ChangedSince):
-        names = ", ".join(path.name for path in error.paths[:5])
         return phrase(
             "I left the files alone, because Undo would overwrite a later change to {names}. "
             "Ask me for any file that you want back.",
-            names=names,
+            names=receipts.named(error.paths),
         )
     if isinstance(error, runs.StillRunning):
         return phrase("I left the files alone, because a command is still at work on them. /cancel ends it.")

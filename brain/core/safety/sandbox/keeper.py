@@ -19,6 +19,7 @@ from brain.core.base.disk import Disk
 MOST_PATHS = 200_000
 LONGEST_PATH = 4000
 COPIED_BYTES = 2**23  # A larger file is not copied where a hard link will do.
+_MOST_HELD = 64
 _ROW_BYTES = 600  # what a path takes in the log and the journal
 _CHUNK = 2**20
 _READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
@@ -75,7 +76,7 @@ def copy_content(source: int, target: int, pulse: Callable[[], None] = lambda: N
 
 
 class Keeper:
-    """The log holds (path, copy's name, stamp before, time) for each first change, and {path: stamp as it was left}.
+    """The log holds (path, copy's name, stamp before, time) for each first change, and {path: (stamp after, time)}.
 
     `pulse` is called during long work, and raises `OSError` to end it.
     """
@@ -85,16 +86,18 @@ class Keeper:
         self._log = -1
         self._unsynced = False
         self._left: dict[str, Stamp] = {}
+        self._left_at: dict[str, float] = {}
         self._writing: dict[int, set[str]] = {}  # by inode: files whose stamps change without our hearing of it
+        self._held: dict[int, int] = {}  # by inode: some of those, open, in case another takes their names away
         self._linked_here: set[int] = set()  # inodes that this keeper has hard-linked
 
     def keep(self, entry: Entry, *, copy: bool = False) -> os.stat_result | None:
         """Comes before any change. What the same command left there is not kept again, but anyone else's work is."""
-        status, path = status_of(entry), entry[2]
+        began, status, path = time.time(), status_of(entry), entry[2]
         if not self._is_ours(path, stamp_of(status)):
             self._make_room(path)
             name = self._save(entry, status, copy) if status else ""
-            self._note(path, name, stamp_of(status))
+            self._note(path, name, stamp_of(status), began)
             if copy and name:
                 self.sync()
         return status
@@ -102,7 +105,7 @@ class Keeper:
     def keep_absence(self, path: str) -> None:
         if not self._is_ours(path, None):
             self._make_room(path)
-            self._note(path, "", None)
+            self._note(path, "", None, time.time())
 
     def keep_for_writing(self, entry: Entry, *, emptied: bool = False) -> None:
         """Comes before a change in place. With `emptied`, the content is about to be thrown away."""
@@ -126,10 +129,13 @@ class Keeper:
         stamp = stamp_of(status_of(entry))
         if stamp and writing:
             self._writing.setdefault(stamp[3], set())
+            if stamp[3] not in self._held and len(self._held) < _MOST_HELD:
+                with contextlib.suppress(OSError):
+                    self._held[stamp[3]] = os.open(entry[1], _READ, dir_fd=entry[0])
         self.left(entry[2], stamp)
 
     def left(self, path: str, stamp: Stamp) -> None:
-        self._left[path] = stamp
+        self._left[path], self._left_at[path] = stamp, time.time()
         if stamp and stamp[3] in self._writing:
             self._writing[stamp[3]].add(path)
 
@@ -137,13 +143,17 @@ class Keeper:
         """Once the command has closed a file, a further change to it is somebody else's."""
         for inode, paths in list(self._writing.items()):
             still_open = False
-            for path in paths:
+            for path in list(paths):
+                if inode in self._held and (left := self._left[path]) and left[3] == inode:
+                    self.left(path, stamp_of(os.fstat(self._held[inode])))
                 with contextlib.suppress(OSError):
                     if os.stat(path, follow_symlinks=False).st_ino == inode:
                         still_open = not everything and _is_being_written(path)
-                        self._left[path] = stamp_of(os.stat(path, follow_symlinks=False))
+                        self.left(path, stamp_of(os.stat(path, follow_symlinks=False)))
             if not still_open:
                 del self._writing[inode]
+                if inode in self._held:
+                    os.close(self._held.pop(inode))
 
     def sync(self) -> None:
         if self._unsynced:
@@ -154,7 +164,7 @@ class Keeper:
         if self._log >= 0:
             self.notice_closed_files(everything=True)
             with contextlib.suppress(OSError):  # Without it, the files count as they are found.
-                self._append(self._left)
+                self._append({path: (stamp, self._left_at[path]) for path, stamp in self._left.items()})
             os.close(self._log)
 
     def _is_ours(self, path: str, stamp: Stamp) -> bool:
@@ -175,14 +185,14 @@ class Keeper:
             self._log = os.open(self._log_path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND, 0o600)
             fcntl.flock(self._log, fcntl.LOCK_EX)  # A new server waits for a command that is still being ended.
 
-    def _note(self, path: str, name: str, before: Stamp) -> None:
+    def _note(self, path: str, name: str, before: Stamp, began: float) -> None:
         if path in self._left:
-            self._append({path: self._left[path]})
-        self._append((path, name, before, time.time()))
-        self._left[path] = before
+            self._append({path: (self._left[path], self._left_at[path])})
+        self._append((path, name, before, began))
+        self._left[path], self._left_at[path] = before, began
         self._unsynced |= before is not None
 
-    def _append(self, record: tuple[str, str, Stamp, float] | dict[str, Stamp]) -> None:
+    def _append(self, record: tuple[str, str, Stamp, float] | dict[str, tuple[Stamp, float]]) -> None:
         data = marshal.dumps(record)
         if (written := os.write(self._log, data)) < len(data):
             os.ftruncate(self._log, os.fstat(self._log).st_size - written)

@@ -9,12 +9,13 @@ CREATE TABLE kept_changes (
     outcome TEXT NOT NULL,              -- the same, as the turn left it; from an older version, a digest or empty
     run TEXT NOT NULL,                  -- the name of the log that the row was read from
     created_at REAL NOT NULL,
+    left_at REAL NOT NULL,              -- when the outcome was noted
     moved_from TEXT                     -- where this very file lay before, if it was only moved here
 );
 INSERT INTO kept_changes SELECT
     id, conversation, turn, path, nullif(snapshot, ''), iif(snapshot IS NULL, 'absent', ''),
     CASE WHEN mixed OR outcome IS NULL THEN '' WHEN instr(outcome, ':') THEN '33188:' || outcome ELSE outcome END,
-    '', created_at, NULL
+    '', created_at, 0, NULL
 FROM changes;
 DROP TABLE changes;
 ALTER TABLE kept_changes RENAME TO changes;

@@ -4,13 +4,10 @@ import asyncio
 import contextlib
 import errno
 import fcntl
-import itertools
 import os
 import secrets
 import stat
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from brain.core.base.errors import Problem
@@ -19,18 +16,18 @@ from brain.core.base.home import Home
 from brain.core.base.phrases import some
 from brain.core.safety.sandbox.keeper import COPIED_BYTES, copy_content, status_of
 from brain.core.store.database import Journal
-from brain.core.tools.changes import rows, states
+from brain.core.tools.changes import rows, states, stretches
 from brain.core.tools.changes.rows import Change, ChangedFiles
 from brain.core.tools.changes.runs import discard, lock, logs_folder, require_finished
+from brain.core.tools.changes.stretches import Stretch
 
 MOST_NAMED = 10
-MOST_ORDERS = 720
 
 
 class ChangedSince(Problem):
-    def __init__(self, paths: list[Path]) -> None:
-        super().__init__(f"Nothing was undone, because these have changed since: {named(paths)}")
-        self.paths = paths
+    def __init__(self, paths: list[Path], undone: ChangedFiles) -> None:
+        super().__init__(f"Not all was undone, because these have changed since: {named(paths)}")
+        self.paths, self.undone = paths, undone
 
 
 class NothingKept(Problem):
@@ -42,7 +39,7 @@ def named(paths: list[Path]) -> str:
 
 
 async def undo(home: Home, journal: Journal, *turns: int) -> ChangedFiles:
-    """Puts back all that the turns changed, unless some of it has changed since. Returns what it took back.
+    """Puts back what the turns changed, and returns that. `ChangedSince` names what must wait for a later undo.
 
     A turn and its agents may change one file by turns, so they can only be undone together.
     """
@@ -55,38 +52,45 @@ async def undo(home: Home, journal: Journal, *turns: int) -> ChangedFiles:
             made += await journal.step(rows.of_turn, home, turn)
         if not made:
             raise NothingKept("No changes of that turn are kept: they were undone already, discarded, or are too old.")
-        await asyncio.to_thread(_undo, home, made)
-        await journal.step(rows.drop, made)
-    await asyncio.to_thread(discard, made)
-    return rows.summarise(_joined(made))
+        done, later = await asyncio.to_thread(_undo, home, made)
+        spent = [change for stretch in done for change in stretch.rows]
+        await journal.step(rows.drop, spent)
+    await asyncio.to_thread(discard, spent)
+    undone = rows.summarise([stretch.change for stretch in done])
+    if later:
+        raise ChangedSince(later, undone)
+    return undone
 
 
-def _joined(made: list[Change]) -> list[Change]:
-    """Joins the rows of one path, as from a tool and an agent, where each begins with what the last one left."""
-    by_path: dict[Path, list[Change]] = {}
-    for change in made:
-        by_path.setdefault(change.path, []).append(change)
-    joined = []
-    for own in by_path.values():
-        # A command's rows bear the time at which they were read, so their order proves nothing.
-        orders = itertools.islice(itertools.permutations(own), MOST_ORDERS)
-        chains = (order for order in orders if all(a.outcome == b.original for a, b in itertools.pairwise(order)))
-        chain = next(chains, None)
-        joined += [replace(chain[0], outcome=chain[-1].outcome)] if chain else own
-    return joined
-
-
-def _undo(home: Home, made: list[Change]) -> None:
+def _undo(home: Home, made: list[Change]) -> tuple[list[Stretch], list[Path]]:
+    """Returns what it took back, and the paths where somebody else's change stands in the way of the rest."""
     with commands_held(home):
-        made = _joined(made)
-        # A path still has two rows if somebody else changed it between two of the turn's own changes.
-        between = [path for path, count in Counter(change.path for change in made).items() if count > 1]
-        kept = [change for change in made if change.kept]
-        if later := sorted({*between, *changed_since(kept)}):
-            raise ChangedSince(later)
-        if failed := put_back(home, kept, moving=True):
+        # After somebody else's change between two of the turn's own, the path goes back to their version only.
+        found = stretches.by_path(made).values()
+        due, covered = [own[-1] for own in found], [each.change for own in found for each in own[:-1]]
+        later = changed_since([each.change for each in due if each.change.kept])
+        held = _held_up([each.change for each in due], set(later), covered)
+        done = [each for each in due if each.change.path not in held]
+        if failed := put_back(home, [each.change for each in done if each.change.kept], moving=True):
             why = next(iter(failed.values()))
             raise Problem(f"The rest was put back, but not {named(list(failed))} ({why}). Mend that, and undo again.")
+    return done, sorted({*later, *(change.path for change in covered)})
+
+
+def _held_up(due: list[Change], later: set[Path], covered: list[Change]) -> set[Path]:
+    """The paths that changed later, and those that cannot safely go back without them."""
+
+    def is_within(path: Path, tops: set[Path]) -> bool:
+        return bool(tops) and (path in tops or not tops.isdisjoint(path.parents))
+
+    left = [*covered, *(change for change in due if is_within(change.path, later))]
+    held = set(later)
+    # An older file that stays away may live on only in one that the turn moved, copied or packed it into.
+    if away := {change.original for change in left if states.kind(change.original) == stat.S_IFREG}:
+        held |= {change.path for change in due if change.original == states.ABSENT or change.outcome in away}
+    held |= {change.path for change in due if is_within(change.path, held)}
+    above = {folder for path in held for folder in path.parents}
+    return held | {c.path for c in due if c.path in above and states.kind(c.original) != stat.S_IFDIR}
 
 
 @contextlib.contextmanager

@@ -32,6 +32,7 @@ class Change:
     run: str = ""
     id: int = 0
     moved_from: Path | None = None
+    left_at: float = 0  # when the outcome was noted
 
     @property
     def kept(self) -> bool:
@@ -112,12 +113,12 @@ def _where(tx: Tx, snapshots: Path, condition: str, value: int) -> list[Change]:
     """Oldest first."""
 
     def change(row: sqlite3.Row) -> Change:
-        _, conversation, turn, path, name, original, outcome, run, created_at, source = row
+        _, conversation, turn, path, name, original, outcome, run, created_at, source, left_at = row
         copy = conversation_folder(snapshots, conversation) / name if name else None
         path, source = Path(os.fsdecode(path)), source and Path(os.fsdecode(source))
-        return Change(conversation, turn, path, copy, original, outcome, created_at, run, row[0], source)
+        return Change(conversation, turn, path, copy, original, outcome, created_at, run, row[0], source, left_at)
 
-    columns = "id, conversation, turn, path, snapshot, original, outcome, run, created_at, moved_from"
+    columns = "id, conversation, turn, path, snapshot, original, outcome, run, created_at, moved_from, left_at"
     return list(map(change, tx.all(f"SELECT {columns} FROM changes WHERE {condition} ORDER BY created_at, id", value)))
 
 
@@ -127,11 +128,13 @@ def replace_run(tx: Tx, conversation: int, turn: int, run: str, made: list[Chang
         return False
     removed = tx.run("DELETE FROM changes WHERE turn = ? AND run = ?", turn, run)
     drop(tx, dropped)
-    sql = """INSERT INTO changes (conversation, turn, path, snapshot, original, outcome, run, created_at, moved_from)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"""
+    sql = """INSERT INTO changes
+        (conversation, turn, path, snapshot, original, outcome, run, created_at, left_at, moved_from)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
     for each in made:
         values = (each.snapshot and each.snapshot.name, each.original, each.outcome, each.run, each.created_at)
-        tx.run(sql, conversation, turn, _storable(each.path), *values, each.moved_from and _storable(each.moved_from))
+        source = each.moved_from and _storable(each.moved_from)
+        tx.run(sql, conversation, turn, _storable(each.path), *values, each.left_at, source)
     if (made or dropped or removed) and (found := turns.find(tx, turn)) and found.ended_at:
         tx.emit(GREW, turn)
     return True

@@ -250,7 +250,7 @@ def _read(home: Home, run: Path, final: bool) -> list[Change]:
         return []
     begun: list[tuple[str, str, Stamp, float]] = []
     latest: dict[str, int] = {}
-    left: dict[int, Stamp] = {}
+    left: dict[int, tuple[Stamp, float]] = {}
     with contextlib.suppress(EOFError, ValueError, TypeError):  # A power cut may leave half a record.
         while True:
             if isinstance(record := marshal.load(records), dict):
@@ -262,10 +262,11 @@ def _read(home: Home, run: Path, final: bool) -> list[Change]:
     sources = {before: (Path(name), copies / copy) for name, copy, before, _ in begun if before and copy}
     for number, (name, copy, before, at) in enumerate(begun):
         path, snapshot = Path(name), copies / copy if copy else None
-        outcome = states.spelled(left[number]) if number in left else states.present(path)
-        change = Change(conversation, turn, path, snapshot, states.spelled(before), outcome, at, run.name)
+        after, left_at = left.get(number, (None, time.time()))
+        original, outcome = states.spelled(before), states.spelled(after) if number in left else states.present(path)
+        change = Change(conversation, turn, path, snapshot, original, outcome, at, run.name, left_at=left_at)
         # A command can fake a size and a time, but not that the file is the very one that is kept.
-        if (after := left.get(number)) in sources and states.are_linked(path, sources[after][1]):
+        if after in sources and states.are_linked(path, sources[after][1]):
             change = replace(change, moved_from=sources[after][0])
         made.append(change)
     return made
@@ -277,9 +278,10 @@ def _join(earlier: list[Change], made: list[Change]) -> tuple[list[Change], list
     for change in made:
         if _is_void(change):
             continue
-        if (last := latest.pop(change.path, None)) and last.outcome == change.original:
+        last = latest.pop(change.path, None)
+        if last and last.outcome == change.original and last.left_at <= change.created_at:
             dropped.append(last)
-            change = replace(last, outcome=change.outcome, moved_from=None)
+            change = replace(last, outcome=change.outcome, moved_from=None, left_at=change.left_at)
             if _is_void(change):
                 continue
         joined.append(change)
