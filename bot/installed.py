@@ -20,6 +20,7 @@ from brain.features.language.feature import Language
 from brain.features.lists.feature import Lists
 from brain.features.mcp.feature import Mcp
 from brain.features.memory.feature import Remembering
+from brain.features.memory.knowing import Knowing
 from brain.features.models.feature import ModelChoice
 from brain.features.plugins.feature import OwnSkills
 from brain.features.projects.feature import Projects
@@ -69,6 +70,7 @@ FEATURES: tuple[type[Feature], ...] = (
     Scheduling,
     Spending,
     Voice,  # after Scheduling, which delivers a job's result
+    Knowing,  # after Voice, which may speak the reply that an offer would join
     Sight,
     AttachedFiles,
     OwnSkills,

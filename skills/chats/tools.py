@@ -3,7 +3,7 @@ from typing import Annotated
 from pydantic import Field
 
 from brain.core.base.translatable import Translatable
-from brain.features.conversations import messaging
+from brain.features.conversations import elsewhere, messaging
 from brain.toolkit import results
 from wolfeel import Context, Effect, Need, ReadPath, tool
 
@@ -34,6 +34,12 @@ async def _who_reads_it(context: Context, channel: str, to: str) -> Need:
     why = Translatable("write to {where}", where=where)
     label = Translatable("writing to {where}", where=where)
     return Need(Effect.OUTWARD, why, scope=f"chat:{target.key}", scope_label=label)
+
+
+@tool(Effect.CONTAINED)
+async def card_bring(context: Context, card: int = 0) -> str:
+    """Show a card here that waits for the user in another chat. With no number, all of them."""
+    return await context.journal.step(elsewhere.ask_for, context.conversation, card)
 
 
 @tool(Effect.READ)

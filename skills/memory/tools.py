@@ -22,10 +22,12 @@ SHOWING_SECONDS = 5
 
 @tool(Effect.UNDOABLE, core=True, secrets="keep")
 async def memory_save(
-    context: Context, fact: str, type: Annotated[Kind, BeforeValidator(kind_of)] = "preferences"
+    context: Context, fact: str, type: Annotated[Kind, BeforeValidator(kind_of)] = "preferences", replaces: str = ""
 ) -> Result:
-    """Remember one self-contained fact, in the owner's words."""
-    return await saving.save(context, type, knowledge.tidy(context.secrets.mask(fact)))
+    """Remember one self-contained fact, in the owner's words. Do so unasked when they tell of themselves. type:
+    profile for their name, home, language, health, diet and how to speak. replaces: the old fact, if it corrects
+    one."""
+    return await saving.save(context, type, knowledge.tidy(context.secrets.mask(fact)), replaces)
 
 
 @memory_save.assess

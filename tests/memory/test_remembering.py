@@ -76,7 +76,7 @@ async def test_a_decision_is_found_with_its_source_after_two_compactions(server,
 
 
 async def test_facts_ride_on_a_message_once_and_follow_edits_by_hand(server, chat):
-    await chat.use("memory_save", fact="My dentist is Dr Amin", type="people")
+    await chat.use("memory_save", fact="My dentist is Dr Amin", type="projects")
     assert chat.texts()[-1].endswith("✓ Remembered: My dentist is Dr Amin")
     assert "Already known" in await chat.use("memory_save", fact="my dentist is dr amin.", type="decisions")
     assert "500 characters" in await chat.use("memory_save", fact="long " * 200)
@@ -85,12 +85,12 @@ async def test_facts_ride_on_a_message_once_and_follow_edits_by_hand(server, cha
     assert re.search(r"- My dentist is Dr Amin \([\d-]+, conversation 1\)", await tell(chat, "Call the dentists"))
     assert "Amin" not in await tell(chat, "The dentist again")
 
-    people = hippocampus(server, "knowledge/people.md")
-    by_hand = "\ufeff# People\r\n\r\n## Zoë\r\n* plays the cello\r\n  on Sundays".encode()
-    people.write_bytes(by_hand)
+    projects = hippocampus(server, "knowledge/projects.md")  # which is no part of the profile
+    by_hand = "\ufeff# Projects\r\n\r\n## Zoë\r\n* plays the cello\r\n  on Sundays".encode()
+    projects.write_bytes(by_hand)
     assert "Zoë: plays the cello on Sundays (written by hand)" in await tell(chat, "A gift for zoe?")
-    await chat.use("memory_save", fact="Omar is my brother", type="people")
-    assert people.read_bytes().startswith(by_hand + b"\r\n- Omar is my brother (")
+    await chat.use("memory_save", fact="Omar is my brother", type="projects")
+    assert projects.read_bytes().startswith(by_hand + b"\r\n- Omar is my brother (")
     assert "cello" in await chat.use("memory_search", query="playing", source="knowledge")
     assert "Nothing found" in await chat.use("memory_search", query="Amin", source="knowledge")
     chat.say("/memory")

@@ -229,6 +229,7 @@ async def prepared_server(folder):
             "TELEGRAM_BOT_TOKEN": TOKEN,
             "TELEGRAM_ALLOWED_USERS": ",".join(map(str, OWNERS)),
             "SEND_PACING": "no",
+            "SUGGESTIONS": "no",
             "MODEL_BASE_URL": f"{model_url}/v1",
             "MODEL_NAME": MODEL,
             "MODEL_RETRIES": "1",

@@ -18,23 +18,26 @@ class Speaker(NamedTuple):
     name: str = ""  # as their chat app gives it
 
 
-def of(tx: Tx, chat: Chat, name: str = "") -> Speaker:
-    """For a direct chat. It is settled at the account's first message, so a later change of name moves nothing."""
+def of(tx: Tx, chat: Chat, sender: str | None = None) -> Speaker:
+    """For a direct chat. The first message that names its `sender` settles it, and a later name moves nothing."""
     if kept := tx.recall(_key(chat)):
         return Speaker(*json.loads(kept))
-    accounts = [each.id for each in owners.direct_chats(tx) if each.channel == chat.channel]
+    direct = owners.direct_chats(tx)
+    accounts = [each.id for each in direct if each.channel == chat.channel]
     if chat.id not in accounts:  # a second terminal
         return Speaker("")
-    name, known = tidy(name), _known(tx)
+    name, known = tidy(sender or ""), _known(tx)
     has_the_first = any(key.startswith(f"{chat.channel}|") and not each.label for key, each in known.items())
-    if namesake := named(tx, name):
+    leads = chat.id == accounts[0] and not has_the_first
+    if (namesake := named(tx, name)) and not (leads and chat.channel == direct[0].channel):
         label = namesake.label
-    elif chat.id == accounts[0] and not has_the_first:
+    elif leads:
         label = ""
     else:
         label = name or tidy(f"{chat.channel.title()} {chat.id}")
-    assign(tx, chat, speaker := Speaker(label, name))
-    return speaker
+    if sender is not None:
+        assign(tx, chat, Speaker(label, name))
+    return Speaker(label, name)
 
 
 def assign(tx: Tx, chat: Chat, speaker: Speaker) -> None:
@@ -42,8 +45,8 @@ def assign(tx: Tx, chat: Chat, speaker: Speaker) -> None:
 
 
 def everyone(tx: Tx) -> list[Speaker]:
-    """One for each account that has written."""
-    return list(_known(tx).values())
+    """One for each account that has written, the first owner's first."""
+    return sorted(_known(tx).values())
 
 
 def named(tx: Tx, name: str) -> Speaker | None:

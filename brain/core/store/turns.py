@@ -161,6 +161,12 @@ def tools_of(tx: Tx, turn: int) -> list[str]:
     return tx.column(f"SELECT {TOOL_NAME} FROM calls WHERE turn = ? ORDER BY id", turn)
 
 
+def tools_that_worked(tx: Tx, turn: int) -> list[str]:
+    """In the order of their first use."""
+    sql = f"SELECT {TOOL_NAME} AS tool FROM calls WHERE turn = ? AND outcome = 'ok' GROUP BY tool ORDER BY min(id)"
+    return tx.column(sql, turn)
+
+
 def often_used(tx: Tx, least: int, since: float) -> list[str]:
     """The tools that worked in so many of the chats' recent turns, the most used first."""
     sql = f"""SELECT {TOOL_NAME} AS tool FROM calls CROSS JOIN turns ON turns.id = turn

@@ -14,16 +14,18 @@ from brain.core.base import words
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Json, Message, Request, Text, load_parts
 from brain.core.base.phrases import shorten
+from brain.core.chat import speakers
 from brain.core.models.errors import Filtered
 from brain.core.models.metering import MustWait
 from brain.core.safety.secrets import Secrets
+from brain.core.store import conversations
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx
 from brain.core.turns.chores import Chores
-from brain.features.memory import facts, knowledge, rows
+from brain.features.memory import corrections, facts, knowledge, rows
 from brain.features.memory.facts import Fact
 from brain.features.memory.index import Index
-from brain.features.memory.layout import KINDS, Layout, kind_of
+from brain.features.memory.layout import KINDS, LESSONS, Layout, kind_of
 from brain.features.memory.service import Memory
 
 MOST_CALLS = 6
@@ -36,6 +38,8 @@ Answer with one JSON object and nothing else:
 "topics": [{{"message": 3, "text": "..."}}]}}
 facts: what the owner stated that will still matter in a month, each one short self-contained sentence in the owner's
 language. type is one of {", ".join(KINDS)}. message is the number of the message that states it.
+profile is for the owner's own name, home, language, health and diet, and how they want to be spoken to.
+[about NAME] marks the messages and facts of another owner. Never merge or correct one owner's facts by another's.
 Leave out requests, questions, pasted text, passwords and what is known already.
 When a message corrects or extends known facts, give the one fact that now holds and list their numbers in replaces.
 To merge known facts that say the same, give the merged fact with replaces, and no message.
@@ -47,6 +51,7 @@ class Said(NamedTuple):
     conversation: int
     day: str
     text: str
+    about: str = ""  # the label of the owner who said it
 
 
 class Learned(NamedTuple):
@@ -75,6 +80,7 @@ class Learner:
         taken_back = await self._journal.step(rows.taken_back, conversation.id, messages[0].id)
         standing = (each for each in messages if each.id not in taken_back)
         said = [Said(each.id, conversation.id, str(self._memory.today), shorten(each.text, 1500)) for each in standing]
+        said = await self._journal.step(_with_speakers, said)
         known = await self._memory.run(lambda index: _relevant(index.layout, said, MOST_CHARACTERS // 10))
         answer = await self._ask(known, said, conversation) or {}
         stated = list(_stated(answer, said, known))
@@ -92,8 +98,9 @@ class Learner:
         after = int(await self._journal.step(Tx.recall, "memory.consolidated") or 0)
         room = min(MOST_CHARACTERS, await self._chores.context_tokens() * 3 // 4)
         read = partial(_new_words, after=after, room=room, zone=self._memory.zone)
-        if not (said := await self._memory.run(read)):
+        if not (as_read := await self._memory.run(read)):
             return False
+        said = await self._journal.step(_with_speakers, as_read)
         answer, known = None, await self._memory.run(lambda index: _relevant(index.layout, said, room))
         if any(each.text for each in said):
             # A filtered answer counts as unusable, or these messages would block all later ones.
@@ -105,7 +112,7 @@ class Learner:
         def apply(index: Index) -> bool:
             # Something may have been forgotten or edited while the model thought.
             there = {fact.line for fact in knowledge.known(index.layout.knowledge)}
-            if unchanged := read(index)[: len(said)] == said and all(fact.line in there for fact in known):
+            if unchanged := read(index)[: len(said)] == as_read and all(fact.line in there for fact in known):
                 _apply(index.layout, answer or {}, said, known)
             return unchanged
 
@@ -116,6 +123,12 @@ class Learner:
 
 def is_due(tx: Tx) -> bool:
     return bool(rows.to_learn_from(tx, int(tx.recall("memory.consolidated") or 0), 1))
+
+
+def _with_speakers(tx: Tx, said: list[Said]) -> list[Said]:
+    found = filter(None, (conversations.find(tx, number) for number in {each.conversation for each in said}))
+    labels = {conversation.id: speakers.of(tx, conversation.chat).label for conversation in found}
+    return [each._replace(about=labels.get(each.conversation, "")) for each in said]
 
 
 def _count_failure(tx: Tx) -> int:
@@ -144,7 +157,7 @@ def _relevant(layout: Layout, said: list[Said], room: int) -> list[Fact]:
     """Every known fact, or as many as fit, those that share most with the new words first."""
     gist, chosen = words.gist(" ".join(each.text for each in said)), []
     for fact in sorted(knowledge.known(layout.knowledge), key=lambda fact: -len(gist & words.gist(fact.titled))):
-        if len(fact.shown) < room:
+        if len(fact.shown) < room and fact.kind != LESSONS:
             chosen.append(fact)
             room -= len(fact.shown) + 6
     return chosen
@@ -152,7 +165,8 @@ def _relevant(layout: Layout, said: list[Said], room: int) -> list[Fact]:
 
 def _question(known: list[Fact], said: list[Said]) -> str:
     old = (f"{n}. {fact.titled} ({fact.day or 'by hand'})" for n, fact in enumerate(known, 1))
-    new = (f"{n}. ({s.day}, conversation {s.conversation}) {s.text}" for n, s in enumerate(said, 1) if s.text)
+    worded = ((n, s) for n, s in enumerate(said, 1) if s.text)
+    new = (f"{n}. ({s.day}, conversation {s.conversation}) {facts.tag(s.about)}{s.text}" for n, s in worded)
     return "\n".join(["Known facts:", *old, "", "New messages:", *new])
 
 
@@ -169,19 +183,23 @@ def _stated(answer: Json, messages: list[Said], old_facts: list[Fact]) -> Iterat
     """The answer's facts that the messages bear out, each with its kind and those that it replaces."""
     said, known = dict(enumerate(messages, 1)), dict(enumerate(old_facts, 1))  # as the question numbered them
     for item in answer.get("facts", []):
-        if not (text := _sentence(item, "fact")):
+        if not (text := Fact(_sentence(item, "fact")).bare):
             continue
         gist, source = words.gist(text), said.get(_number(item.get("message")))
         numbers = item.get("replaces") if isinstance(item.get("replaces"), list) else [item.get("replaces")]
-        named = (old for number in numbers if (old := known.get(_number(number))) and not old.by_hand)
+        named = [old for number in numbers if (old := known.get(_number(number))) and not old.by_hand]
+        about = source.about if source else next((old.about for old in named), "")
         # A correction keeps a good part of the old fact's words, and a merge nearly all.
         least = 1 / 3 if source else 2 / 3
-        replaced = [old for old in named if _share(words.gist(old.text), gist) >= least]
+        replaced = [old for old in named if old.is_about(about) and _share(words.gist(old.bare), gist) >= least]
+        if source and not replaced:
+            own = [old for old in old_facts if old.is_about(about) and not old.by_hand]
+            replaced = corrections.plainly_outdated(own, text, source.text)
         grounds = words.gist(" ".join([source.text if source else "", *(old.text for old in replaced)]))
         if _share(gist, grounds) < least:
             continue
         origin = source or max(replaced, key=lambda old: old.day)
-        yield kind_of(item.get("type")), Fact(text, origin.day, origin.conversation), replaced
+        yield kind_of(item.get("type")), Fact(facts.tag(about) + text, origin.day, origin.conversation), replaced
 
 
 def _apply(layout: Layout, answer: Json, messages: list[Said], old_facts: list[Fact]) -> Learned:

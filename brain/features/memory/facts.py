@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from brain.core.base.home import read_text, write_atomically
@@ -11,6 +11,7 @@ from brain.core.base.home import read_text, write_atomically
 _BULLET = re.compile(r"\s*(?:[-*+•–]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
 _SIGNED = re.compile(r"(.*) \((\d{4}-\d\d-\d\d), conversation (\d{1,15})\)(?: <!-- (\w+) -->(.*))?")
 _HEADING = re.compile(r"\s*#{1,6}\s+(.*)")
+_TAG = re.compile(r"(?i)(?:\[about ([^\]]+)\] ?)*")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -23,6 +24,23 @@ class Fact:
     heading: str = ""  # says whom or what a person's own lines are about
     path: Path = Path()
     lines: range = range(0)
+
+    @property
+    def kind(self) -> str:
+        return self.path.stem.lower()
+
+    @property
+    def about(self) -> str:
+        """The label of the owner whose fact it is. The first owner has none."""
+        found = _TAG.match(self.text)
+        return (found and found[1]) or ""
+
+    def is_about(self, label: str) -> bool:
+        return self.about.casefold() == label.casefold()
+
+    @property
+    def bare(self) -> str:
+        return _TAG.sub("", self.text, count=1)
 
     @property
     def shown(self) -> str:
@@ -39,6 +57,10 @@ class Fact:
             return f"- {self.text}\n"
         mark = "" if self.by_hand else f" <!-- {check(self.text)} -->"
         return f"- {self.text} ({self.day}, conversation {self.conversation}){mark}\n"
+
+
+def tag(label: str) -> str:
+    return f"[about {label}] " if label else ""
 
 
 def check(text: str) -> str:
@@ -92,6 +114,11 @@ def add(path: Path, new: Collection[Fact]) -> None:
 
     if new:
         edit(path, append)
+
+
+def retag(path: Path, old: str, new: str) -> None:
+    add(path, [replace(fact, text=tag(new) + fact.bare) for fact in read(path) if fact.is_about(old)])
+    remove(path, lambda fact: fact.is_about(old))
 
 
 def remove(path: Path, goes: Callable[[Fact], bool]) -> list[Fact]:

@@ -51,6 +51,11 @@ def save(layout: Layout, kind: str, fact: Fact, replaces: Collection[Fact] = ())
     return Saved(is_new, replaced)
 
 
+def retire(layout: Layout, fact: Fact, kept_as: Fact | None = None) -> None:
+    facts.add(layout.earlier / fact.path.name, [kept_as or fact])
+    facts.remove(fact.path, lambda other: other.titled == fact.titled)
+
+
 def save_outside(layout: Layout, kind: str, fact: Fact) -> bool:
     """It replaces nothing. Returns whether it is new."""
     if is_new := all(key(other.text) != key(fact.text) for other in known(layout.knowledge, layout.outside)):

@@ -7,8 +7,10 @@ from typing import Literal, get_args
 
 from brain.core.base.home import Home
 
-Kind = Literal["people", "projects", "preferences", "technical", "decisions"]
+Kind = Literal["profile", "people", "projects", "preferences", "technical", "decisions"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+LESSONS = "lessons"
+"""No kind that a model can save as, since a lesson needs the owner's yes."""
 
 
 def kind_of(written: object) -> Kind:
@@ -16,6 +18,8 @@ def kind_of(written: object) -> Kind:
     name = str(written).strip().lower()
     if name in ("person", "contact", "contacts", "family", "relationship"):
         return "people"
+    if name in ("personal", "user", "identity", "name", "health", "diet"):
+        return "profile"
     return next((kind for kind in KINDS if name.startswith(kind[:4])), "preferences")
 
 

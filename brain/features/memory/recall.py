@@ -8,13 +8,15 @@ import json
 import math
 import sqlite3
 from collections import defaultdict
+from dataclasses import replace
 
 from brain.core.base import words
 from brain.core.base.phrases import shorten
+from brain.core.chat import speakers
 from brain.core.safety.secrets import Secrets
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx
-from brain.features.memory import knowledge, rows
+from brain.features.memory import facts, knowledge, rows
 from brain.features.memory.facts import Fact
 from brain.features.memory.index import fact_vectors
 from brain.features.memory.layout import Layout, stamps
@@ -82,6 +84,7 @@ class Recall:
             self._index, self._stamps = await asyncio.to_thread(FactIndex, self._layout), now
         if not (self._index and (found := self._index.about(text, self._embedder))):
             return ""
+        found = await self._journal.step(_attributed, conversation, found)
         lines, room = [], MOST_CHARACTERS
         for fact, line in [(fact, shorten(self._secrets.mask(fact.shown), 600)) for fact in found]:
             if len(line) <= room:
@@ -89,6 +92,14 @@ class Recall:
                 room -= len(line)
         new = await self._journal.step(_unseen, conversation.id, lines)
         return "\n".join(["[From your memory:]", *new]) if new else ""
+
+
+def _attributed(tx: Tx, conversation: Conversation, found: list[Fact]) -> list[Fact]:
+    """The first owner's facts have no mark, and another owner's model would take them for its own user's."""
+    if not speakers.of(tx, conversation.chat).label:
+        return found
+    mark = facts.tag(speakers.first_name(tx))
+    return [fact if fact.about else replace(fact, text=mark + fact.titled, heading="") for fact in found]
 
 
 def _unseen(tx: Tx, conversation: int, lines: list[tuple[str, str]]) -> list[str]:

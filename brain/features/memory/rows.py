@@ -11,7 +11,7 @@ _LINES = """SELECT messages.id, conversation, kind, role, parts, messages.outsid
     FROM messages JOIN conversations ON conversations.id = conversation"""
 # The owner pressed Undo on what was remembered from the message.
 _TAKEN_BACK = """EXISTS (SELECT 1 FROM receipt_turns JOIN receipts ON receipts.id = receipt JOIN calls USING (turn)
-    WHERE turn = messages.turn AND receipts.state = 'undone' AND calls.name = 'memory_save')"""
+    WHERE turn = messages.turn AND receipts.state = 'undone' AND calls.name IN ('memory_save', 'knowledge_edit'))"""
 
 
 class Work(NamedTuple):

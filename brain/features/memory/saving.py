@@ -2,11 +2,13 @@
 
 import contextlib
 import json
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from brain.core.base import words
 from brain.core.base.phrases import phrase, shorten
+from brain.core.chat import speakers
 from brain.core.models.errors import ModelError
 from brain.core.models.metering import MustWait
 from brain.core.safety import owner_words
@@ -14,9 +16,10 @@ from brain.core.store.database import Tx
 from brain.core.tools.context import Context
 from brain.core.tools.tool import Result
 from brain.core.turns import receipts
-from brain.features.memory import consolidation, knowledge
+from brain.features.memory import consolidation, corrections, facts, knowledge
 from brain.features.memory.consolidation import Learned
 from brain.features.memory.facts import Fact
+from brain.features.memory.layout import LESSONS
 from brain.features.memory.service import Memory
 
 MESSAGES_READ = 3
@@ -26,20 +29,52 @@ _READ_UP_TO = "memory.learned"
 _NOTHING = Learned([], [])
 
 
-async def save(context: Context, kind: str, text: str) -> Result:
-    if not context.conversation.outside:
-        return await _save_clean(context, kind, text, "Saved.")
+async def save(context: Context, kind: str, text: str, replaces: str = "") -> Result:
+    """The fact is filed under whoever is writing, and takes the place only of one of theirs."""
+    memory, text = context.use(Memory), knowledge.tidy(Fact(text).bare)
+    label = (await context.journal.step(speakers.of, context.chat)).label
+    known = await memory.run(lambda _: knowledge.known(memory.layout.knowledge))
+    own = [fact for fact in known if fact.is_about(label) and fact.kind != LESSONS]
+    own = [fact for fact in own if knowledge.key(fact.bare) != knowledge.key(text)]
+    if replaces.strip():
+        meant = corrections.named(own, replaces)
+    else:
+        latest = await context.journal.step(owner_words.recent, context.conversation.id, 1)
+        meant = corrections.plainly_outdated(own, text, latest[0].text if latest else "")
+    old = meant if len(meant) == 1 and not meant[0].by_hand else []
+    kind = old[0].kind if old else kind
+    if context.conversation.outside:
+        result = await _save_after_outside(context, kind, text, label, old)
+    else:
+        result = await _save_clean(context, kind, facts.tag(label) + text, "Saved.", old)
+    gone = result.undo[1] if result.undo else []
+    if not gone and (rivals := meant[: corrections.MOST_NAMED] or corrections.similar(own, text)):
+        lines = "\n".join(f"- {fact.titled}" for fact in rivals)
+        remark = f" These still stand, and knowledge_edit removes one that is outdated:\n{lines}"
+        return replace(result, text=result.text + remark)
+    return result
+
+
+async def _save_after_outside(context: Context, kind: str, text: str, label: str, old: list[Fact]) -> Result:
+    """Only the owner's words can displace `old`, and only if they speak of the same thing."""
     said = await context.journal.step(owner_words.sentence_for, context.conversation, text)
     fits = 0 < len(said) <= knowledge.LONGEST_FACT
     memory, learned = context.use(Memory), Learned([], [])
-    if not fits or owner_words.says_more(said, text, SPARE_WORDS):
+    # A sentence such as "she is 9, not 8" says too little to stand in the old fact's place.
+    if old or not fits or owner_words.says_more(said, text, SPARE_WORDS):
         learned = await _learn_from_the_owner(context, text)
         # One such call learns all that the message says, so the turn's next fact is often kept already.
         kept = (*learned.added, *await context.journal.step(_of_turn, context))
         if same := [fact for fact in kept if _says(fact, text)]:
+            if outdated := _spoken_of([fact for fact in old if fact.text not in learned.replaced], same[0]):
+                await _foresee(context, Learned([], [outdated[0].text]), done=learned)
+                await memory.run(lambda _: knowledge.retire(memory.layout, outdated[0]))
+                learned.replaced.append(outdated[0].text)
             return _kept(f"Saved as: {'; '.join(learned.added or same)}", learned)
     if fits and not learned.added:
-        return await _save_clean(context, kind, knowledge.tidy(said), f"Saved, as the owner put it: {said}")
+        whole, for_model = facts.tag(label) + knowledge.tidy(said), f"Saved, as the owner put it: {said}"
+        return await _save_clean(context, kind, whole, for_model, _spoken_of(old, said))
+    text = facts.tag(label) + text
     fact = Fact(text, str(memory.today), context.conversation.id)
     await _foresee(context, Learned([text], []), done=learned)
     new = await memory.run(lambda _: knowledge.save_outside(memory.layout, kind, fact))
@@ -63,13 +98,17 @@ async def _foresee(context: Context, coming: Learned, done: Learned = _NOTHING) 
         await context.journal.step(receipts.add_line, context.call, "memory_save", line, undo)
 
 
-async def _save_clean(context: Context, kind: str, text: str, for_model: str) -> Result:
+async def _save_clean(context: Context, kind: str, text: str, for_model: str, old: list[Fact]) -> Result:
     memory = context.use(Memory)
-    fact = Fact(knowledge.tidy(context.secrets.mask(text)), str(memory.today), context.conversation.id)
-    await _foresee(context, Learned([fact.text], []))
-    if not (await memory.run(lambda _: knowledge.save(memory.layout, kind, fact))).new:
-        return Result("Already known.")
-    return _kept(for_model, Learned([text], []))
+    fact = Fact(context.secrets.mask(text), str(memory.today), context.conversation.id)
+    await _foresee(context, Learned([fact.text], [each.text for each in old]))
+    saved = await memory.run(lambda _: knowledge.save(memory.layout, kind, fact, old))
+    learned = Learned([fact.text] if saved.new else [], [each.text for each in saved.replaced])
+    return _kept(for_model if any(learned) else "Already known.", learned)
+
+
+def _spoken_of(old: list[Fact], clean: str) -> list[Fact]:
+    return [fact for fact in old if fact.text != clean and words.gist(fact.bare) & words.gist(Fact(clean).bare)]
 
 
 async def _learn_from_the_owner(context: Context, text: str) -> Learned:
@@ -100,8 +139,15 @@ def _kept(for_model: str, learned: Learned, apart: str = "") -> Result:
     """`apart` is a fact that was kept as outside content."""
     added, lines = list(learned.added), []
     if added:
-        lines.append(phrase("Remembered: {fact}", fact="; ".join(shorten(fact, 160).rstrip(".") for fact in added)))
+        lines.append(phrase("Remembered: {fact}", fact=_listed(added)))
+    if learned.replaced:
+        lines.append(phrase("No longer: {fact}", fact=_listed(learned.replaced)))
+        for_model += f" It replaces: {_listed(learned.replaced)}"
     if apart:
         added.append(apart)
-        lines.append(phrase("Noted, from outside content: {fact}", fact=shorten(apart, 160)))
-    return Result(for_model, notice=" · ".join(lines), undo=[added, learned.replaced] if added else None)
+        lines.append(phrase("Noted, from outside content: {fact}", fact=_listed([apart])))
+    return Result(for_model, notice=" · ".join(lines), undo=[added, learned.replaced] if lines else None)
+
+
+def _listed(texts: list[str]) -> str:
+    return "; ".join(shorten(Fact(text).bare, 160).rstrip(".") for text in texts)

@@ -1,14 +1,17 @@
 """Projects and procedures."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from brain.core.base.home import Home
+from brain.core.base.settings import Settings
+from brain.core.chat.prompts import CardHandler
 from brain.core.feature import Feature
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx
 from brain.core.store.tables import Table
 from brain.core.turns.control import Ended
-from brain.features.projects import procedures, projects
+from brain.features.projects import procedures, projects, proposals
 from brain.features.projects.commands import project, run
 from brain.toolkit import background
 
@@ -17,8 +20,11 @@ class Projects(Feature):
     commands = (project, run)
     tables = (Table("project_conversations", other="project"),)
 
-    def __init__(self, home: Home) -> None:
-        self._home = home
+    def __init__(self, home: Home, settings: Settings) -> None:
+        self._home, self._settings = home, settings
+
+    def cards(self) -> Mapping[str, CardHandler]:
+        return {proposals.KIND: partial(proposals.on_answer, home=self._home)}
 
     def instructions(self, tx: Tx, conversation: Conversation) -> Mapping[str, str]:
         text = projects.briefing(tx, self._home, conversation)
@@ -27,3 +33,4 @@ class Projects(Feature):
     def turn_ended(self, tx: Tx, ended: Ended) -> None:
         if ended.conversation.kind == procedures.KIND:
             background.deliver_answer(tx, ended)
+        proposals.propose(tx, self._home, self._settings, ended)

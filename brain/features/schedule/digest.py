@@ -9,17 +9,20 @@ from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import Markdown, phrase, plain, shorten
 from brain.core.base.translatable import translatable
-from brain.core.chat import activity, outbox, prompts
+from brain.core.chat import activity, outbox, pauses, prompts, speakers
 from brain.core.chat.prompts import Answer, Option
 from brain.core.safety import grants
+from brain.core.store import conversations, history
+from brain.core.store.conversations import Conversation
 from brain.core.store.database import Event, Journal, Tx
 from brain.core.tools.registry import Registry
-from brain.features.schedule import delivery, jobs, reports, runs, timing
+from brain.features.schedule import delivery, jobs, reports, run_rows, runs, timing
 from brain.features.schedule.job import ADDRESS, Job
 from brain.features.schedule.scheduler import Scheduler
 
 KIND = "digest"
 NAME = "Morning digest"
+FRESH_SECONDS = 86400
 NONE = "no"
 USUAL = "usual"
 ANSWERED_ALL = Event[None]()
@@ -36,6 +39,25 @@ _RULES = (
 def begin(tx: Tx, chat: Chat) -> None:
     prompts.withdraw(tx, kind=KIND, chat=chat.key)
     _ask(tx, chat, [])
+
+
+def pointer(tx: Tx, here: Conversation, zone: tzinfo) -> str:
+    """Where this person's latest digest is, for a conversation's start. Its text would mark the conversation."""
+    if here.kind != "chat" or here.is_group or history.last(tx, here.id):
+        return ""
+    waiting = str([entry.parts for entry in conversations.waiting_entries(tx, here)])
+    latest = (run for job in jobs.with_name(tx, NAME) for run in run_rows.of_job(tx, job.id, 1))
+    for run in sorted(latest, key=lambda run: -run.id):
+        sent = outbox.find(tx, run.item)
+        if not (sent and run.conversation) or tx.now - sent.created_at > FRESH_SECONDS:
+            continue
+        is_theirs = speakers.of(tx, sent.chat).label == speakers.of(tx, here.chat).label
+        # In its own chat it comes whole with the next message, and /new leaves it behind.
+        is_unknown = sent.chat != here.chat or (pauses.HEAD in waiting and f"job {run.job} sent" not in waiting)
+        if is_theirs and is_unknown:
+            where = f"{sent.chat.channel.title()}, {timing.show(sent.created_at, zone, '%a %H:%M')}"
+            return f"[The user's latest digest ({where}) is in conversation_read {run.conversation}.]"
+    return ""
 
 
 def _questions() -> list[tuple[str, list[Option]]]:

@@ -10,6 +10,7 @@ from brain.core.chat.prompts import CardHandler
 from brain.core.feature import Feature
 from brain.core.nightly import NightlyWork
 from brain.core.store import conversations, timekeeping
+from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx
 from brain.core.store.tables import Table
 from brain.core.tools.registry import Registry
@@ -66,6 +67,9 @@ class Scheduling(Feature):
             self._deletions.wake(None)
             self._tasks.start(self._scheduler.watch())
             self._digests.wake(None)
+
+    async def note(self, conversation: Conversation, words: str) -> str:
+        return await self._journal.step(digest.pointer, conversation, self._scheduler.zone())
 
     def turn_ended(self, tx: Tx, ended: Ended) -> None:
         runs.on_ended(tx, ended, self._scheduler.zone)

@@ -93,6 +93,10 @@ def scheduled(tx: Tx, kind: Literal["Once", "Startup"]) -> list[Stored]:
     return _where(tx, "gone_at IS NULL AND schedule LIKE ?", f"{kind}%")
 
 
+def with_name(tx: Tx, name: str) -> list[Stored]:
+    return [job for job in _where(tx, "gone_at IS NULL AND instr(spec, ?)", name) if job.spec.name == name]
+
+
 def holding(tx: Tx, spec: str) -> list[Stored]:
     """The file may hold the same job twice."""
     return _where(tx, "gone_at IS NULL AND spec = ? ORDER BY id", spec)

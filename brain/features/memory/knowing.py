@@ -1,0 +1,130 @@
+"""Knowing the owner: their profile, the offer to fill it, and lessons."""
+
+import logging
+import math
+from collections.abc import Mapping
+from datetime import datetime
+
+from brain.core.base.home import Home, read_text
+from brain.core.base.phrases import Markdown, phrase, plain
+from brain.core.base.settings import Settings, owner_zone
+from brain.core.chat import outbox, speakers
+from brain.core.chat.channels import Channels
+from brain.core.chat.commands import Invocation, command
+from brain.core.chat.prompts import Answer, CardHandler
+from brain.core.chat.speakers import Speaker
+from brain.core.feature import Feature
+from brain.core.store import conversations, turns
+from brain.core.store.conversations import Conversation
+from brain.core.store.database import Journal, Tx
+from brain.core.turns import receipts
+from brain.core.turns.control import Ended
+from brain.features.memory import facts, lessons, profile
+from brain.features.memory.layout import Layout, pages
+from brain.toolkit import suggestions
+
+log = logging.getLogger(__name__)
+OFFER = "profile"
+_ASKED = (
+    "[The program invited the user to tell of themselves. If this message does, keep each fact with memory_save, "
+    "type profile. If not, do not bring it up.]"
+)
+
+
+def _questions() -> Markdown:
+    return phrase(
+        "By the way, I can help better if I know you a little. What should I call you, and where do you live? "
+        "Who is closest to you? Is there anything about diet, health or how I should talk? "
+        "Answer what you like, or just carry on."
+    )
+
+
+@command("profile", "Show what I keep in mind about you")
+def profile_(tx: Tx, invocation: Invocation) -> str:
+    layout, label = Layout(invocation.home), speakers.of(tx, invocation.chat, invocation.message.sender_name).label
+    known, learned = profile.chosen(layout, label)
+    by_hand = "" if label else _user_md(invocation.home)
+    if not (known or learned or by_hand):
+        conversations.add_context(tx, invocation.chat, _ASKED)
+        return _questions()
+    blocks = [plain(by_hand), _listed(known), learned and f"**{phrase('Lessons')}**\n{_listed(learned)}"]
+    how = phrase("Tell me what has changed, or edit the files in {folder}.", folder=layout.knowledge)
+    return Markdown("\n\n".join(block for block in [*blocks, how] if block))
+
+
+@command("iam", "Say whose account this is, where a home has several owners", "[NAME]")
+def iam(tx: Tx, invocation: Invocation) -> str:
+    now = speakers.of(tx, invocation.chat, invocation.message.sender_name)
+    if name := speakers.tidy(invocation.argument):
+        is_their_only = [each.label for each in speakers.everyone(tx)].count(now.label) <= 1
+        namesake = speakers.named(tx, name)
+        label = namesake.label if namesake else now.label if is_their_only else name
+        if is_their_only and now.label not in ("", label):  # Nobody else is left to own their facts.
+            for folder in Layout(invocation.home).fact_folders:
+                for path in pages(folder):
+                    facts.retag(path, now.label, label)
+        speakers.assign(tx, invocation.chat, now := Speaker(label, name))
+    names = {each.label: each.name or each.label for each in speakers.everyone(tx) if each.name or each.label}
+    mine = names.pop(now.label, "") or phrase("the first owner")
+    return phrase(
+        "This account is {name}. Other owners: {others}. /iam NAME changes that; accounts of one name are one person.",
+        name=now.name or mine,
+        others=", ".join(names.values()) or "–",
+    )
+
+
+class Knowing(Feature):
+    commands = (profile_, iam)
+
+    def __init__(self, home: Home, settings: Settings, journal: Journal, channels: Channels) -> None:
+        self._settings, self._journal, self._channels = settings, journal, channels
+        self._layout = Layout(home)
+
+    def cards(self) -> Mapping[str, CardHandler]:
+        return {lessons.KIND: self._on_lesson}
+
+    def instructions(self, tx: Tx, conversation: Conversation) -> Mapping[str, str]:
+        """It is no part of the system prompt, so that a provider's cache outlasts every change to it."""
+        try:
+            return {} if conversation.is_group else {"Profile": profile.told(tx, self._layout, conversation)}
+        except OSError as error:
+            log.warning("The profile cannot be read: %s", error)
+            return {}
+
+    async def note(self, conversation: Conversation, words: str) -> str:
+        if not lessons.CORRECTS.search(words[:1000]):
+            return ""
+        return await self._journal.step(lessons.hint, self._settings, conversation)
+
+    def turn_ended(self, tx: Tx, ended: Ended) -> None:
+        if lesson := tx.recall(key := f"lesson.{ended.conversation.id}"):
+            tx.forget(key)
+            lessons.propose(tx, ended, lesson)
+        elif suggestions.is_due(tx, self._settings, ended.conversation, OFFER):
+            self._offer(tx, ended)
+
+    def _offer(self, tx: Tx, ended: Ended) -> None:
+        """It ends the first plain answer, so that it is no message of its own and holds nothing up."""
+        conversation = ended.conversation
+        label, channel = speakers.of(tx, conversation.chat).label, self._channels.get(conversation.chat.channel)
+        if not (profile.chosen(self._layout, label)[0] or (not label and _user_md(self._layout.home))):
+            reply = receipts.open_reply(tx, ended)
+            acted = any(not call.read_only for call in turns.calls_of(tx, ended.turn.id))
+            # A script may be reading the terminal's answer.
+            unfit = acted or ended.turn.spoken or not channel or channel.capabilities.attended
+            if not reply or unfit or not suggestions.has_the_floor(tx, ended):
+                return
+            outbox.change(tx, reply.id, text=f"{reply.text}\n\n{_questions()}")
+            conversations.add_context(tx, conversation.chat, _ASKED)
+        suggestions.put_off(tx, conversation, OFFER, math.inf)
+
+    def _on_lesson(self, tx: Tx, answer: Answer) -> None:
+        lessons.on_answer(tx, answer, self._layout, datetime.now(owner_zone(self._settings)).date())
+
+
+def _user_md(home: Home) -> str:
+    return read_text(home.brain / "identity" / "user.md").strip()[: profile.MOST_CHARACTERS]
+
+
+def _listed(found: list[facts.Fact]) -> str:
+    return "\n".join(f"- {plain(fact.titled.removeprefix(facts.tag(fact.about)))}" for fact in found)
