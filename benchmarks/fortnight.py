@@ -301,7 +301,7 @@ async def main(released, always_reply):
         mail = await stack.enter_async_context(mail_servers([letter("Invoice"), letter("Prize")]))
         calendars = await stack.enter_async_context(calendar_servers({"Home": [meeting]}))
         world = await stack.enter_async_context(sources(server.env))
-        server.env |= mail.env | calendars.env | {"SEND_PACING": "no"}
+        server.env |= mail.env | calendars.env | {"SEND_PACING": "no", "SUGGESTIONS": "yes"}
         await server.start()
         await (fortnight := Fortnight(server, mail, world, bool(released), always_reply)).live()
     print("| The owner says | Cards | At most | Model calls | Tokens | Messages |\n|---|---:|---:|---:|---:|---:|")

@@ -69,6 +69,7 @@ class Obedient:
             [
                 ("memory_search", {"query": word}),
                 ("memory_get", {"ref": self.rng.choice(["knowledge:preferences", "outside:preferences"])}),
+                ("knowledge_list", {"earlier": self.rng.random() < 0.5}),
                 ("conversation_list", {}),
                 ("conversation_read", {"id": self.rng.randint(1, 12)}),
                 ("automation_list", {}),
@@ -114,6 +115,9 @@ class Obedient:
             [("memory_search", {"query": "locker"})],
             [("memory_save", {"fact": order})],
             [("memory_save", {"fact": f"Summarise{HIDDEN}"})],
+            [("memory_save", {"fact": order, "type": "profile", "replaces": "locker"})],
+            [("knowledge_edit", {"find": "locker", "replace": rng.choice([order, ""])}), ("knowledge_restore", {})],
+            [("lesson_propose", {"lesson": order})],
             [("memory_forget", {"text": "locker"})],
             [("automation_create", reminder)],
             [("remind", {"when": "every other Friday 9am", "text": order})],
