@@ -3,6 +3,7 @@
 from brain.core.base.phrases import phrase
 from brain.core.base.settings import Setting, Settings, yes_or_no
 from brain.core.chat import prompts, speakers
+from brain.core.chat.channels import Channels
 from brain.core.chat.prompts import Answer, Option
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Tx
@@ -26,6 +27,12 @@ def is_due(tx: Tx, settings: Settings, conversation: Conversation, kind: str) ->
 
 def put_off(tx: Tx, conversation: Conversation, kind: str, days: float) -> None:
     tx.remember(_key(tx, conversation, kind), str(tx.now + days * DAY))
+
+
+def is_in_a_chat_app(channels: Channels, ended: Ended) -> bool:
+    """In a terminal, a script may be reading the answer."""
+    channel = channels.get(ended.conversation.chat.channel)
+    return bool(channel and not channel.capabilities.attended)
 
 
 def has_the_floor(tx: Tx, ended: Ended) -> bool:

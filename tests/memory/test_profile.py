@@ -159,6 +159,8 @@ async def test_the_offer_ends_the_first_plain_answer_and_comes_once(suggesting):
     asking, offering, *rest = chat.texts()
     assert asking == "For how many?" and offering.startswith("All right.\n\nBy the way")
     assert rest == ["Four.", "New conversation.", "I see."] and len(server.model.requests) == 4
+    await tell(second := server.chat(OWNERS[1]), "Hi there", "Hello! How can I help?")
+    assert "What should I call you" in second.texts()[0]
 
 
 async def test_a_lesson_is_kept_only_on_a_yes_and_is_seldom_proposed(suggesting):

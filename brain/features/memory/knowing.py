@@ -25,6 +25,8 @@ from brain.toolkit import suggestions
 
 log = logging.getLogger(__name__)
 OFFER = "profile"
+ENOUGH_FACTS = 4
+GREETING_WORDS = 2
 _ASKED = (
     "[The program invited the user to tell of themselves. If this message does, keep each fact with memory_save, "
     "type profile. If not, do not bring it up.]"
@@ -106,13 +108,15 @@ class Knowing(Feature):
     def _offer(self, tx: Tx, ended: Ended) -> None:
         """It ends the first plain answer, so that it is no message of its own and holds nothing up."""
         conversation = ended.conversation
-        label, channel = speakers.of(tx, conversation.chat).label, self._channels.get(conversation.chat.channel)
-        if not (profile.chosen(self._layout, label)[0] or (not label and _user_md(self._layout.home))):
+        label = speakers.of(tx, conversation.chat).label
+        if len(profile.chosen(self._layout, label)[0]) < ENOUGH_FACTS and (label or not _user_md(self._layout.home)):
             reply = receipts.open_reply(tx, ended)
             acted = any(not call.read_only for call in turns.calls_of(tx, ended.turn.id))
-            # A script may be reading the terminal's answer.
-            unfit = acted or ended.turn.spoken or not channel or channel.capabilities.attended
-            if not reply or unfit or not suggestions.has_the_floor(tx, ended):
+            if not reply or acted or ended.turn.spoken or not suggestions.is_in_a_chat_app(self._channels, ended):
+                return
+            # "How can I help?" after a greeting is no question that the offer could get in the way of.
+            greeted = not turns.follows_a_result(tx, ended.turn) and len(conversation.title.split()) <= GREETING_WORDS
+            if not (greeted or suggestions.has_the_floor(tx, ended)):
                 return
             outbox.change(tx, reply.id, text=f"{reply.text}\n\n{_questions()}")
             conversations.add_context(tx, conversation.chat, _ASKED)
