@@ -94,7 +94,7 @@ async def test_one_later_change_does_not_hold_up_the_rest_of_a_wipe(chat, server
     wipe = server.telegram.sent[-1]
     (server.files / "a").write_text("mine")
     chat.press(wipe, "Undo")
-    await chat.expect("Undone: Deleted b\nI left the files alone, because Undo would overwrite a later change to a.")
+    await chat.expect("Undone: Deleted b\nNot all files are back, because Undo would overwrite a later change to a.")
     assert {path.name: path.read_text() for path in server.files.iterdir()} == {"a": "mine", "b": "kept"}
     (server.files / "a").unlink()
     chat.press(wipe, "Undo")

@@ -104,8 +104,8 @@ class Undoer:
 def _why_not_files(error: Exception) -> Markdown:
     if isinstance(error, restoring.ChangedSince):
         return phrase(
-            "I left the files alone, because Undo would overwrite a later change to {names}. "
-            "Ask me for any file that you want back.",
+            "Not all files are back, because Undo would overwrite a later change to {names}. "
+            "Undo that change first, or ask me for any file that you want back.",
             names=receipts.named(error.paths),
         )
     if isinstance(error, runs.StillRunning):
