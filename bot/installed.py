@@ -22,6 +22,7 @@ from brain.features.mcp.feature import Mcp
 from brain.features.memory.feature import Remembering
 from brain.features.memory.knowing import Knowing
 from brain.features.models.feature import ModelChoice
+from brain.features.people.feature import People
 from brain.features.plugins.feature import OwnSkills
 from brain.features.projects.feature import Projects
 from brain.features.retention.feature import Retention
@@ -55,6 +56,7 @@ FEATURES: tuple[type[Feature], ...] = (
     Approvals,
     Conversations,
     Access,
+    People,
     Connections,
     Language,
     Linking,
@@ -81,4 +83,15 @@ FEATURES: tuple[type[Feature], ...] = (
     Retention,
     Feeds,
     Importing,
+)
+
+# A member's home runs the rest, on its own journal and folders. These act on the machine or the process, or run code.
+OWNERS_FEATURES = (Language, Linking, Monitoring, SettingsWatch, OwnSkills, Mcp, Video)
+OWNERS_COMMANDS = ("invite", "people", "pair", "group", "iam", "model", "local", "cloud")
+# A skill that is not named here is the owners' alone.
+MEMBER_SKILLS = frozenset(
+    """archives ask automations calculator calendar chart_design charts chats deck_design discovery document_design
+    documents feeds ffmpeg filesystem google hearing household images introspect knowledge lists mail manual memory
+    operating_manual pdf planning preferences presentations procedures projects shell speaking spreadsheets turn weather
+    web web_design workflow""".split()
 )

@@ -9,6 +9,7 @@ import signal
 import sqlite3
 from collections.abc import AsyncIterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import skills
 from bot.installed import CHANNELS, FEATURES
@@ -23,7 +24,11 @@ from brain.core.chat import outbox, owners
 from brain.core.chat.channel import Channel
 from brain.core.models.providers import resolve
 from brain.core.store.database import Tx
+from brain.features.people import roster
 from channels.terminal.manifest import TERMINAL
+
+if TYPE_CHECKING:
+    from bot.members import Members
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +80,7 @@ def _build_channels(settings: Settings, home: Home) -> tuple[list[Channel], dict
 
 async def serve(home: Home, settings: Settings) -> None:
     """Runs until a signal stops it, or until no platform is left that could work."""
-    async with running(home, settings) as brain:
+    async with running(home, settings) as brain, _with_members(brain, home, settings):
         await brain.journal.step(_require_an_owner, brain)
         listening = brain.tasks.start(_listen(brain))
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -85,6 +90,28 @@ async def serve(home: Home, settings: Settings) -> None:
         if not listening.cancelled():
             raise listening.result()
         log.info("Stopping, as asked")
+
+
+@contextlib.asynccontextmanager
+async def _with_members(brain: Brain, home: Home, settings: Settings) -> AsyncIterator[None]:
+    """Nothing of it is loaded until there is one."""
+    started: list[Members] = []
+
+    def start(_: None = None) -> None:
+        if not started and roster.folders(home):
+            from bot.members import Members
+
+            started.append(members := Members(brain))
+            members.update()
+            start_logging(home, settings, lambda text: members.mask(brain.secrets.mask(text)), to_terminal=True)
+
+    brain.journal.after(roster.CHANGED, start)
+    start()
+    try:
+        yield
+    finally:
+        for members in started:
+            await members.close()
 
 
 async def _listen(brain: Brain) -> Problem:

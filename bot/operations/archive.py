@@ -2,6 +2,8 @@
 
 import re
 
+from brain.core.base.home import MEMBERS
+
 MANIFEST = "wolfeel-backup.json"
 FORMAT = 1
 # These belong to the machine or to one run of the server. A restore leaves them where they are.
@@ -19,9 +21,14 @@ _KEEPS_LINKS = re.compile(
 )
 
 
+def in_its_home(name: str) -> str:
+    """A member's home is saved by the same rules as the owners'."""
+    return re.sub(rf"^{MEMBERS}/[^/]+/", "", name)
+
+
 def is_left_out(name: str) -> bool:
-    return bool(LOCAL.fullmatch(name) or _DISPOSABLE.fullmatch(name))
+    return bool(LOCAL.fullmatch(in_its_home(name)) or _DISPOSABLE.fullmatch(in_its_home(name)))
 
 
 def keeps_links(name: str) -> bool:
-    return bool(_KEEPS_LINKS.fullmatch(name))
+    return bool(_KEEPS_LINKS.fullmatch(in_its_home(name)))

@@ -38,7 +38,8 @@ class Saved:
     @property
     def lacks_a_part(self) -> bool:
         """Whether something of Wolfeel's own is missing, and not only a file that a tool or the owner put there."""
-        return any(not archive.keeps_links(name) and not name.startswith("snapshots/") for name in self.left_out)
+        names = map(archive.in_its_home, self.left_out)
+        return any(not archive.keeps_links(name) and not name.startswith("snapshots/") for name in names)
 
 
 class _LeftOut(Exception):
@@ -86,7 +87,8 @@ class _Packer:
 
     def add_folder(self, paths: list[Path], prefix: str, above: set[Path]) -> None:
         merged: set[str] = set()
-        for path in sorted(paths, key=lambda path: (self._first.get(prefix + path.name, 9), path.name)):
+        within = archive.in_its_home(prefix)
+        for path in sorted(paths, key=lambda path: (self._first.get(within + path.name, 9), path.name)):
             name = prefix + path.name
             if path.name in merged or name == archive.MANIFEST or self._is_left_out(name):
                 continue
@@ -141,11 +143,11 @@ class _Packer:
 
     def _add_database(self, path: Path, member: tarfile.TarInfo) -> bool:
         """False for a file that is to be copied as it is."""
-        essential = member.name in self._essential
+        essential = archive.in_its_home(member.name) in self._essential
         with contextlib.ExitStack() as stack:
             try:
                 with _reading():
-                    if not (essential or _is_live_database(path, member.name)):
+                    if not (essential or _is_live_database(path, archive.in_its_home(member.name))):
                         return False
                     copy = self._copy_of(path, stack, essential)
             except sqlite3.DatabaseError as error:

@@ -6,7 +6,7 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterable
 
-from brain.core.base.home import Home
+from brain.core.base.home import MEMBERS, Home
 from brain.core.store.tables import Table
 
 _FOLDERS = "workspace workspace/brain workspace/files workspace/uploads workspace/tool-output pictures spool downloads"
@@ -14,7 +14,8 @@ _FOLDERS = "workspace workspace/brain workspace/files workspace/uploads workspac
 
 def places(home: Home) -> dict[str, str]:
     """Each spelling of a folder that the journal may name, and the folder's name within the home."""
-    paths = {home.root / name: name for name in _FOLDERS.split()}
+    homes = ["", *(f"{MEMBERS}/{folder.name}/" for folder in home.members.glob("*"))]
+    paths = {home.root / (prefix + name): prefix + name for prefix in homes for name in _FOLDERS.split()}
     return {str(spelling): name for path, name in paths.items() for spelling in (path, path.resolve())}
 
 

@@ -17,7 +17,7 @@ from typing import IO, NamedTuple
 from bot.lock import AlreadyRunning, hold_lock
 from bot.operations import archive, relocation
 from brain.core.base.errors import Problem
-from brain.core.base.home import Home
+from brain.core.base.home import MEMBERS, Home
 from brain.core.chat import outbox
 from brain.core.store import turns
 from brain.core.store.reading import Queries, newest_version, verify, version
@@ -54,7 +54,8 @@ def restore(home: Home, source: IO[bytes], tables: Sequence[Table], *, replace: 
         draft = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".restore-", dir=home.root)))
         try:
             created_at, places = _unpack(source, draft)
-            _adapt_journal(draft / home.journal.name, tables, places, home)
+            for folder in (draft, *draft.glob(f"{MEMBERS}/*")):
+                _adapt_journal(folder / home.journal.name, tables, places, home)
         except (*_DAMAGE, *_MALFORMED) as error:
             raise Problem(f"This backup is damaged or cut short ({error}). Use another. {_UNCHANGED}") from None
         os.sync()

@@ -1,6 +1,6 @@
 """Builds the core's parts, joins the features to them, and starts and stops the whole."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
@@ -60,8 +60,14 @@ class Brain:
         skills: Path,
         only_channel: str = "",
         given: Sequence[object] = (),
+        main: "Brain | None" = None,
+        only_skills: Collection[str] | None = None,
     ) -> None:
-        """`given` are parts of the program's own, for its features."""
+        """`given` are parts of the program's own, for its features.
+
+        A member's brain has the owners' as `main`. It uses that one's channels and built-in model, and no other part.
+        """
+        self._main = main
         self.state = ServerState(only_channel)
         self.secrets = Secrets(home, settings)
         self.journal = Journal(home.journal, self.secrets.mask, tables_of(features))
@@ -69,9 +75,9 @@ class Brain:
         env = {"OPENBLAS_NUM_THREADS": "1", "MPLCONFIGDIR": str(home.cache.absolute() / "matplotlib")}
         self._home = home
         self._workers = Workers(size=4, memory_mb=WORKER_MEMORY_MB, env=env)
-        self._models = Models(settings, self._without_pictures)
-        self._registry = Registry(home, settings, skills)
-        self.channels = Channels(channels, self.journal, self.tasks)
+        self._models: Models = Models(settings, self._without_pictures, main._models if main else None)
+        self._registry = Registry(home, settings, skills, only_skills)
+        self.channels: Channels = main.channels if main else Channels(channels, self.journal, self.tasks)
         self.parts = Parts(home, settings, self.state, self.secrets, self.journal, self.tasks, self.channels)
         self.parts.provide(self._workers, self._models, self._registry, commands_of(features), *given)
         self.courier = self.parts.get(Courier)
@@ -176,7 +182,8 @@ class Brain:
         def recover(tx: Tx) -> None:
             self.state.started_at, self.state.crashed = tx.now, bool(tx.recall(self._running_mark))
             tx.remember(self._running_mark, "yes")
-            owners.load(tx, list(self.channels.values()))
+            if not self._main:
+                owners.load(tx, list(self.channels.values()))
             self._inbox.recover(tx)
             self.courier.recover(tx)
 
@@ -196,7 +203,7 @@ class Brain:
             for part in self.parts.closeable():
                 with self.journal.past_damage():
                     await part.aclose()
-            for channel in self.channels.values():
+            for channel in () if self._main else self.channels.values():
                 await channel.close()
             await self._models.close()
             await self._workers.close()

@@ -34,6 +34,11 @@ async def why_no_sandbox(context: Context) -> str:
     return await programs.unavailable(context.home)
 
 
+def check_allowed(context: Context, *, host: bool, network: bool) -> None:
+    """Running it would fail too. This spares the card."""
+    programs.check_allowed(context.home, host=host, network=network)
+
+
 async def state_of(context: Context, command: str) -> str:
     """For `Need.state`: it changes with whatever in files/ the command could run."""
     return await asyncio.to_thread(pins.of_command, context.home, command)

@@ -66,7 +66,7 @@ class Translator:
             chat=_chat(channel, user, thread),
             id=f"{ts}:edit:{when}" if edited else ts,
             sender=user,
-            sender_name=await self._name(user) if group and not addressed else "",
+            sender_name=await self._name(user),
             sent_at=float(when),
             text="\n".join(filter(None, [_COMMAND.sub(r"/\1", text) if addressed else text, content.tables(message)])),
             attachments=content.attachments(message),

@@ -15,6 +15,7 @@ from brain.features.schedule import (
     run_rows,
     runs,
     saying,
+    to_others,
     undoing,
 )
 from brain.features.schedule.job import Job
@@ -37,6 +38,25 @@ async def remind(context: Context, when: str, text: str) -> Result:
 @remind.assess
 async def _reminding(context: Context, when: str, text: str) -> list[Need]:
     return await _creating(context, when, None, instruction=text, reminder=True)
+
+
+@tool(Effect.OUTWARD, core=True, secrets="keep")
+async def remind_person(context: Context, person: str, when: str, text: str) -> Result:
+    """Send another person of the household a reminder later, in the user's name. when: as for remind."""
+    chat = await context.journal.step(to_others.marker, context.chat, person)
+    return await _create(context, when, None, instruction=text, reminder=True, chat=chat)
+
+
+@remind_person.assess
+async def _reminding_another(context: Context, person: str, when: str, text: str) -> list[Need]:
+    chat = await context.journal.step(to_others.marker, context.chat, person)
+    own = [replace(need, repeatable=True) for need in await _reminding(context, when, text)]
+    return [*own, _reaching(to_others.person_of(chat))]
+
+
+def _reaching(name: str) -> Need:
+    why, label = Translatable("send it to {name}", name=name), Translatable("reminding {name}", name=name)
+    return Need(Effect.OUTWARD, why, scope=f"person:{name}", scope_label=label, explains=("person",))
 
 
 @tool(Effect.UNDOABLE, core=True, secrets="keep")
@@ -76,8 +96,8 @@ async def _creating(context: Context, schedule: str, allow: list[str] | None, **
     return planning.needs_of(planned, why, starts_work=not planned.job.literal, conveys=JOB_BITS + TIME_BITS)
 
 
-async def _new_job(context: Context, zone: str = "", **fields: Any) -> Job:
-    chat = await context.journal.step(delivery.marker_for, context.chat)
+async def _new_job(context: Context, zone: str = "", chat: str = "", **fields: Any) -> Job:
+    chat = chat or await context.journal.step(delivery.marker_for, context.chat)
     return Job(heading="", chat=chat, zone=planning.zone_name(zone), **fields)
 
 
@@ -162,6 +182,8 @@ async def _editing(
     marker = await context.journal.step(managing.marker, context, chat) if chat else "home"
     if marker not in ("home", await context.journal.step(delivery.marker_for, context.chat)):
         found.append(Need(Effect.OUTWARD, Translatable("send its results to {chat}", chat=marker), repeatable=False))
+    if person := to_others.person_of(old.spec.chat):
+        found.append(_reaching(person))
     return found
 
 
@@ -186,7 +208,7 @@ async def _deleting(context: Context, job: str) -> Need:
     return Need(Effect.UNDOABLE, why, explains=("job",), repeatable=False, conveys=conveys)
 
 
-for _changes_a_job in (remind, automation_create, automation_edit, automation_delete):
+for _changes_a_job in (remind, remind_person, automation_create, automation_edit, automation_delete):
     _changes_a_job.undo(undoing.take_back)
 
 

@@ -66,6 +66,7 @@ class Edit:
     guests: tuple[str, ...] = ()  # whom the server may tell
     shared: bool = False  # other people see the calendar
     final: bool = False  # the service could not take it back
+    ours: bool = False  # Wolfeel itself keeps the calendar
     back: Any = None  # for `undo`, as JSON
 
     @property

@@ -26,7 +26,7 @@ _PROPERTIES = f"""<propfind {_SPACES}><prop><resourcetype/><displayname/><curren
 _QUERY = f"""<c:calendar-query {_SPACES}><prop><getetag/><c:calendar-data/></prop><c:filter>
 <c:comp-filter name="VCALENDAR"><c:comp-filter name="VEVENT"><c:time-range start="{{}}" end="{{}}"/>
 </c:comp-filter></c:comp-filter></c:filter></c:calendar-query>"""
-_REFERENCE = re.compile(r"(\w+)/((?!\.\.?(?:@|$))[^/@]+)(?:@(\d{8}(?:T\d{6}Z?)?))?")
+REFERENCE = re.compile(r"(\w+)/((?!\.\.?(?:@|$))[^/@]+)(?:@(\d{8}(?:T\d{6}Z?)?))?")
 _NEW = {"If-None-Match": "*"}
 Entry = tuple[str, ElementTree.Element]
 
@@ -118,7 +118,7 @@ class CalDav:
         return replace(edit, back={"name": resource.name, "before": before, "digest": digest})
 
     def _get(self, reference: str) -> tuple[Collection, Resource]:
-        match = _REFERENCE.fullmatch(re.sub("%2[Ee]", ".", reference))
+        match = REFERENCE.fullmatch(re.sub("%2[Ee]", ".", reference))
         collection = next((each for each in self._collections if match and each.key == match[1]), None)
         if not (match and collection):
             raise Problem(editing.GONE)

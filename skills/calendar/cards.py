@@ -40,7 +40,7 @@ def rule_in_words(rule: str) -> str:
 
 
 def needs(edit: Edit, change: Change, series: bool = False) -> list[Need]:
-    effect = Effect.PRIVATE if edit.is_private else Effect.OUTWARD
+    effect = Effect.OUTWARD if not edit.is_private else Effect.UNDOABLE if edit.ours else Effect.PRIVATE
     rule = rule_in_words(change.repeat or "")
     whys = _steps(edit, change)
     if rule:

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from brain.core.base.errors import Problem
 from brain.core.base.proxies import is_this_machine
 from brain.core.base.settings import Setting, Settings, web_address
+from brain.core.base.sharing import NO_LOGIN
 from brain.toolkit.services.accounts import Accounts
 from brain.toolkit.services.providers import CALENDAR_SCOPE, GOOGLE
 
@@ -41,6 +42,7 @@ PASSWORD = Setting("CALDAV_PASSWORD", "An app password for `CALDAV_USER`.", "", 
 DEFAULT = Setting("CALENDAR_DEFAULT", "The calendar for new events, if you have several.", "", str)
 TO_READ = (f"{FEEDS.name}|{PASSWORD.name}|{GOOGLE.account}",)
 TO_WRITE = (f"{USER.name}|{GOOGLE.account}", f"{PASSWORD.name}|{GOOGLE.account}")
+OURS = "home"  # the key of the household's own calendar
 _SERVERS = {
     **dict.fromkeys(("icloud.com", "me.com", "mac.com"), "https://caldav.icloud.com/"),
     **dict.fromkeys(("fastmail.com", "fastmail.fm"), "https://caldav.fastmail.com/"),
@@ -77,17 +79,24 @@ def with_own_addresses(context: "Context", sources: list[Source]) -> list[Source
 
 
 def feeds(settings: Settings) -> list[Source]:
+    if settings.is_member and not all(address.startswith("http") for _, address in settings[FEEDS]):
+        raise Problem("Only an owner's CALENDAR_URLS can name a file. Use /connect calendar with web addresses alone.")
     return [feed(name or f"Calendar {n}", address) for n, (name, address) in enumerate(settings[FEEDS], 1)]
 
 
 def accounts(context: "Context") -> list[Source]:
     backend, home = "skills.calendar.google:GoogleCalendar", str(context.home.root)
     signed_in = Accounts(context, GOOGLE).allowing(CALENDAR_SCOPE)
-    return _caldav(context.settings) + [Source(each.key, backend, each.name, home, each.name) for each in signed_in]
+    found = _caldav(context.settings) + [Source(each.key, backend, each.name, home, each.name) for each in signed_in]
+    if context.home.is_household:
+        found.append(
+            Source(OURS, "skills.calendar.folder:Folder", "Household", str(context.home.workspace / "calendar"))
+        )
+    return found
 
 
 def _caldav(settings: Settings) -> list[Source]:
-    if not (password := settings[PASSWORD]):
+    if (password := settings[PASSWORD]) in ("", NO_LOGIN):
         return []
     address = settings[URL] or _SERVERS.get(settings[USER].lower().rpartition("@")[2], "")
     return [Source("dav", "skills.calendar.caldav:CalDav", "CalDAV", address, settings[USER], password)]

@@ -1,4 +1,5 @@
 import uuid
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -65,7 +66,7 @@ async def _change(context: Context, start: str, end: str, **texts: str | None) -
 async def _edit(context: Context, source: Source, verb: str, series: bool, *arguments: object) -> tuple[Edit, Result]:
     (source,), zone = sources.with_own_addresses(context, [source]), owner_zone(context.settings)
     done: tuple[Edit, str] = await context.work("skills.calendar.work:edit", source, zone, verb, series, *arguments)
-    edit, text = done
+    edit, text = replace(done[0], ours=source.key == sources.OURS), done[1]
     undo = {"source": source.key, "user": source.user, "back": edit.back} if edit.back else None
     return edit, Result(text, notice=cards.receipt(edit), undo=undo)
 

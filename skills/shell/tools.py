@@ -65,6 +65,7 @@ async def _needs(
     needs = [Need(Effect.OUTWARD, Translatable("use the secret {names}", names=", ".join(names)))] if names else []
     why = "" if host else await programs.why_no_sandbox(context)
     confined = not (host or why)
+    programs.check_allowed(context, host=not confined, network=network)
     runs = "" if confined and not (network or names) else await programs.state_of(context, command)
     if not confined:
         does = "run outside the sandbox" if host else Translatable("run unconfined, because {why}", why=why)

@@ -23,6 +23,7 @@ _ON_THIS_MACHINE: dict[str, Check] = {
     "Permissions": storage.permissions,
     "Disk": storage.disk,
     "Database": storage.database,
+    "Members": storage.members,
     "Server": connections.server,
     "Sandbox": abilities.sandbox,
     "Schedules": abilities.schedules,

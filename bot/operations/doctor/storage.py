@@ -6,11 +6,14 @@ import shlex
 import shutil
 import sqlite3
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from pathlib import Path
 
 from bot.operations.doctor.finding import Deployment, Finding
 from brain.core.base.errors import Problem
+from brain.core.base.home import Home
 from brain.core.store.reading import newest_version, snapshot, verify, version
+from brain.features.people import roster
 
 LEAST_BYTES, ENOUGH_BYTES = 50 * 10**6, 10**9
 
@@ -62,6 +65,20 @@ async def database(deployment: Deployment) -> AsyncIterator[Finding]:
     except sqlite3.DatabaseError as error:
         cure = "If the disk and the permissions are in order, bring back a backup with `wolfeel restore --replace`."
         raise Problem(f"{path} cannot be read ({error}). {cure}") from None
+
+
+async def members(deployment: Deployment) -> AsyncIterator[Finding]:
+    if not (folders := roster.folders(deployment.home)):
+        yield Finding("absent", "There are none. /invite NAME adds one.")
+    for folder in folders:
+        try:
+            name, home = roster.read(folder).name, Home(folder)
+            if home.main.root != deployment.home.root:
+                raise Problem(f"{folder} is reached by a link. Put the folder itself there.")
+            async for level, text in database(replace(deployment, home=home)):
+                yield Finding(level, f"{name}: {text}")
+        except Problem as problem:
+            yield Finding("failure", str(problem))
 
 
 def _examine(path: Path) -> Finding:

@@ -7,16 +7,24 @@ from pathlib import Path
 
 from brain.core.base.errors import Problem
 
+MEMBERS, MEMBER_FILE, HOUSEHOLD = "members", "member.json", "household"
+
 
 class Home:
     def __init__(self, root: Path) -> None:
         self.root = root.expanduser().resolve()
+        # By its place on the disk, so that a child process that is given only the path knows it too.
+        self.is_member = self.root.parent.name == MEMBERS and os.access(self.root / MEMBER_FILE, os.F_OK)
+        self.is_household = self.is_member and self.root.name == HOUSEHOLD
+        self.main: Home = Home(self.root.parent.parent) if self.is_member else self
+        """The owners' home."""
+        self.members = self.main.root / MEMBERS  # a home for each member, and one for the household
         self.env = self.root / ".env"
         self.journal = self.root / "state.db"
         self.socket = self.root / "server.sock"
         self.secrets = self.root / "secrets"
         self.browser = self.root / "browser"  # its profile, with the owner's logins
-        self.models = self.root / "models"
+        self.models = self.main.root / "models"
         self.logs = self.root / "logs"
         self.cache = self.root / "cache"  # disposable
         self.spool = self.root / "spool"  # copies of files that wait in the outbox

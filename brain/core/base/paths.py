@@ -45,7 +45,8 @@ class Paths:
         databases = (home.journal.resolve(), self._brain / "cortex.db")
         beside = [Path(f"{database}{end}") for database in databases for end in ("", "-wal", "-shm", "-journal")]
         channels = (home.root / name for name in channel_names())
-        return [*beside, *(path.resolve() for path in (home.env, home.secrets, home.browser, *channels))]
+        others = () if home.is_member else (home.members,)
+        return [*beside, *(path.resolve() for path in (home.env, home.secrets, home.browser, *channels, *others))]
 
     @functools.cached_property
     def _closed(self) -> list[tuple[str, tuple[str, ...]]]:
@@ -87,6 +88,8 @@ class Paths:
 
     def is_private(self, path: Path) -> bool:
         """For a resolved path."""
+        if self._home.is_member and not _inside(path, self._home.workspace):
+            return True
         spelled = _spelling(path)
         if any(spelled.startswith(closed) and not spelled.startswith(but) for closed, but in self._closed):
             return True
@@ -120,6 +123,8 @@ class Paths:
         return Need(Effect.LOOK, why, scope=READ_SCOPE + folder, scope_label=label)
 
     def to_write(self, path: Path) -> Need:
+        if self.is_code(path) and self._home.is_member:
+            return Need(Effect.FORBIDDEN, "Only an owner can add skills or code.")
         if self.is_code(path):
             why = Translatable("change {path}, which is code that runs unsandboxed", path=path)
             return Need(Effect.OUTWARD, why, repeatable=False)

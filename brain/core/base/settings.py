@@ -17,6 +17,7 @@ from dotenv.parser import parse_stream
 
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home, read_text, read_to_change, stamp, write_atomically
+from brain.core.base.sharing import HOUSEHOLD_DEFAULTS, PERSONAL, SHARED
 from brain.core.base.translatable import Translatable
 
 T = TypeVar("T")
@@ -45,7 +46,11 @@ class BadValue(Problem):
 
 
 class Settings:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, main: "Settings | None" = None) -> None:
+        self.is_member = home.is_member
+        self.main: Settings = (main or Settings(home.main)) if home.is_member else self
+        """The owners' settings."""
+        self._defaults = HOUSEHOLD_DEFAULTS if home.is_household else {}
         self._path = home.env
         self._secrets = home.secrets
         self._stamp: tuple[int, int] | None = None
@@ -56,7 +61,8 @@ class Settings:
         self._on_held: Callable[[Problem], None] | None = None
 
     def __getitem__(self, setting: Setting[T]) -> T:
-        return self.last_good(lambda settings: settings._parsed(setting))
+        whose = self.main if self.is_member and SHARED.fullmatch(setting.name) else self
+        return whose.last_good(lambda settings: settings._parsed(setting))
 
     def _parsed(self, setting: Setting[T]) -> T:
         if not (value := self.raw(setting.name)):
@@ -96,7 +102,16 @@ class Settings:
 
         A secret of the same name comes last, so that a key can be supplied from a chat.
         """
-        return os.environ.get(name, "").strip() or self.saved().get(name, "") or self._secret(name)
+        if not self.is_member:
+            return self.from_environment(name) or self.saved().get(name, "") or self._secret(name)
+        if SHARED.fullmatch(name):
+            return self.main.raw(name)
+        secret = self._secret(name) if PERSONAL.fullmatch(name) else ""
+        return self.saved().get(name, "") or secret or self._defaults.get(name, "")
+
+    def from_environment(self, name: str) -> str:
+        """The process's environment is the owners'."""
+        return "" if self.is_member else os.environ.get(name, "").strip()
 
     def _secret(self, name: str) -> str:
         """A sign-in reads as "signed in" and never as its tokens, since a skill or mcp.json may choose the name."""
@@ -107,10 +122,10 @@ class Settings:
 
     def overrides_secret(self, name: str) -> bool:
         """Whether the environment or .env has another value, which wins over the secret of this name."""
-        return self.raw(name) != self._secret(name)
+        return self.raw(name) not in ("", self._secret(name))
 
     def place(self, name: str) -> str:
-        return "the environment" if os.environ.get(name) else str(self._path)
+        return "the environment" if self.from_environment(name) else str(self._path)
 
     def saved(self) -> dict[str, str]:
         if not self._frozen and (now := stamp(self._path)) != self._stamp:
@@ -126,6 +141,12 @@ class Settings:
         return self._saved
 
     def save(self, name: str, value: str) -> None:
+        if self.is_member and not PERSONAL.fullmatch(name):
+            raise Problem(Translatable("Only an owner can change {name}.", name=name))
+        self.impose(name, value)
+
+    def impose(self, name: str, value: str) -> None:
+        """As `save`, for what an owner decides about a member."""
         write_atomically(self._path, read_to_change(self._path))  # private, and without a BOM to hide the first name
         dotenv.set_key(self._path, name, value, quote_mode="auto")
 
@@ -133,7 +154,7 @@ class Settings:
         """Saves a value that is to hold from now on. "" is the default."""
         if (setting.parse(value) if value else setting.default) == self[setting]:
             return
-        if os.environ.get(name := setting.name, "").strip():
+        if self.from_environment(name := setting.name):
             raise Problem(
                 Translatable("{name} is set in my environment. Change or remove it there, and restart me.", name=name)
             )

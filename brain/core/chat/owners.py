@@ -3,7 +3,7 @@
 import hashlib
 import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
@@ -30,6 +30,19 @@ def load(tx: Tx, channels: Sequence[Channel]) -> None:
         tx.run("UPDATE owners SET rank = ? WHERE channel = ?", rank, channel.name)
 
 
+def replace(tx: Tx, accounts: Iterable[tuple[str, str, Chat]]) -> None:
+    """For a member's home: each channel and user that gives its orders, with the chat that reaches them."""
+    tx.run("DELETE FROM owners")
+    for rank, (channel, user, chat) in enumerate(accounts):
+        tx.run("INSERT OR IGNORE INTO owners VALUES (?, ?, ?, 1, ?)", channel, user, chat.key, rank)
+
+
+def accounts(tx: Tx) -> list[tuple[str, str]]:
+    """The channel and user of each, the preferred ones first."""
+    rows = tx.all("SELECT channel, user FROM owners WHERE rank IS NOT NULL ORDER BY rank, paired, rowid")
+    return [tuple(row) for row in rows]
+
+
 def set_home(tx: Tx, chat: Chat, user: str) -> None:
     tx.remember("home", chat.key)
     tx.remember("home.owner", user)
@@ -42,7 +55,7 @@ def is_owner(tx: Tx, channel: str, user: str) -> bool:
 def direct_chats(tx: Tx) -> list[Chat]:
     """Every owner's direct chat, the preferred ones first."""
     keys = tx.column("SELECT chat FROM owners WHERE rank IS NOT NULL ORDER BY rank, paired, rowid")
-    return [Chat.from_key(key) for key in keys]
+    return [Chat.from_key(key) for key in dict.fromkeys(keys)]
 
 
 def home(tx: Tx) -> Chat:
@@ -64,13 +77,13 @@ def elsewhere(tx: Tx, channel: str) -> Chat | None:
 def new_pairing_code(tx: Tx) -> str:
     code = random_code(12)
     tx.run("DELETE FROM pairing_codes WHERE expires_at < ?", tx.now)
-    tx.insert("pairing_codes", digest=_digest(code), expires_at=tx.now + PAIRING_SECONDS)
+    tx.insert("pairing_codes", digest=code_digest(code), expires_at=tx.now + PAIRING_SECONDS)
     return code
 
 
 def pair(tx: Tx, channel: Channel, user: str, code: str) -> bool:
     """Uses the code up and makes the user an owner, if it is a live code."""
-    if not tx.run("DELETE FROM pairing_codes WHERE digest = ? AND expires_at > ?", _digest(code), tx.now):
+    if not tx.run("DELETE FROM pairing_codes WHERE digest = ? AND expires_at > ?", code_digest(code), tx.now):
         return False
     rank = tx.value("SELECT min(rank) FROM owners WHERE channel = ?", channel.name) or 0
     chat = channel.direct_chat(user)
@@ -116,5 +129,5 @@ def group_enabled(tx: Tx, chat: Chat) -> bool:
     return tx.one("SELECT 1 FROM enabled_groups WHERE channel = ? AND id = ?", chat.channel, chat.id) is not None
 
 
-def _digest(code: str) -> str:
+def code_digest(code: str) -> str:
     return hashlib.sha256(re.sub(r"\W", "", code).upper().encode()).hexdigest()

@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from brain.core.base.chats import Chat
 from brain.core.base.errors import Problem
@@ -24,6 +25,19 @@ log = logging.getLogger(__name__)
 RETRY_SECONDS = 900  # a refused token or a suspended account may be let in again
 
 
+class OtherHomes(Protocol):
+    """The members' homes, which the channels serve too."""
+
+    async def take(self, message: Incoming) -> bool:
+        """Commits the message in the home that it belongs to. False if that is the owners'."""
+
+    def has_account(self, channel: str, user: str) -> bool: ...
+
+    async def known_chats(self) -> list[Chat]: ...
+
+    async def moved(self, channel: str, old_id: str, new_id: str) -> None: ...
+
+
 @dataclass(eq=False)
 class ChannelHost:
     """Runs one channel, and is the core that it talks to."""
@@ -33,6 +47,7 @@ class ChannelHost:
     journal: Journal
     inbox: Inbox
     all_commands: Commands
+    others: Callable[[], OtherHomes | None]
 
     @property
     def commands(self) -> Mapping[str, str]:
@@ -56,13 +71,22 @@ class ChannelHost:
             await asyncio.sleep(next(pauses))
 
     async def accept(self, *messages: Incoming) -> None:
-        await self.inbox.accept(*messages)
+        for index, message in enumerate(messages):
+            if not (others := self.others()):
+                return await self.inbox.accept(*messages[index:])
+            if not await others.take(message):
+                await self.inbox.accept(message)
+        return None
 
     async def is_owner(self, user: str) -> bool:
+        if (others := self.others()) and others.has_account(self.channel.name, user):
+            return True
         return await self.journal.step(owners.is_owner, self.channel.name, user)
 
     async def known_chats(self) -> list[Chat]:
         chats = await self.journal.step(conversations.known_chats)
+        if others := self.others():
+            chats = list(dict.fromkeys([*chats, *await others.known_chats()]))
         return [chat for chat in chats if chat.channel == self.channel.name]
 
     async def busy(self, chat: Chat) -> bool:
@@ -70,6 +94,8 @@ class ChannelHost:
 
     async def moved(self, old_id: str, new_id: str) -> None:
         await self.journal.step(outbox.move_chat, self.channel.name, old_id, new_id)
+        if others := self.others():
+            await others.moved(self.channel.name, old_id, new_id)
 
     async def recall(self, name: str) -> str:
         return await self.journal.step(Tx.recall, f"{self.channel.name}.{name}")
@@ -97,13 +123,14 @@ class ChannelSupervisor:
         self._journal, self._tasks, self._channels = journal, tasks, channels
         self._inbox, self._commands = inbox, commands
         self._watched: set[str] = set()
+        self.others: OtherHomes | None = None
         self.running: set[str] = set()
         self.stops: asyncio.Queue[tuple[str, Problem]] = asyncio.Queue()
         """The name of each channel that could not go on, and why."""
 
     def host(self, name: str) -> ChannelHost:
         channel, health = self._channels[name], self._channels.health[name]
-        return ChannelHost(channel, health, self._journal, self._inbox, self._commands)
+        return ChannelHost(channel, health, self._journal, self._inbox, self._commands, lambda: self.others)
 
     def watch(self, name: str) -> None:
         if name not in self._watched:

@@ -58,9 +58,16 @@ class Attempt(NamedTuple):
 
 class Models:
     def __init__(
-        self, settings: Settings, describe_pictures: Callable[[Request, Model], Awaitable[Request]] | None = None
+        self,
+        settings: Settings,
+        describe_pictures: Callable[[Request, Model], Awaitable[Request]] | None = None,
+        main: "Models | None" = None,
     ) -> None:
-        """`describe_pictures` gives a request with text in place of its pictures, for a model that cannot see."""
+        """`describe_pictures` gives a request with text in place of its pictures, for a model that cannot see.
+
+        `main` runs the built-in model for this one too, so that it is loaded once.
+        """
+        self._main = main
         self._settings = settings
         self._describe_pictures = describe_pictures
         self._idle: dict[str, list[httpx.AsyncClient]] = {}
@@ -138,6 +145,8 @@ class Models:
     def _reachable(self, model: Model, request: Request) -> contextlib.AbstractAsyncContextManager[Model]:
         if model.provider is not BUILT_IN:
             return contextlib.nullcontext(model)
+        if self._main:
+            return self._main._reachable(model, request)
         from brain.core.models.local.runtime import Runtime
 
         self._runtime = self._runtime or Runtime(Home.from_environment().models)

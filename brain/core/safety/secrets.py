@@ -21,6 +21,7 @@ SHORTEST_CREDENTIAL = 8  # of a setting that only its name marks as one
 RECHECK_SECONDS = 0.1
 REPLACED_KEPT = 8
 _CREDENTIAL = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|_PASS)$")
+_ISSUED = re.compile(r"(API_KEY|TOKEN|CLIENT_SECRET)$")
 _URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s]+)@|[?&]password=([^&\s]+)")
 _in_use: ContextVar[dict[str, str] | None] = ContextVar("secrets in use", default=None)
 
@@ -124,7 +125,12 @@ class Secrets:
         self.revision += 1
 
     def _credentials(self) -> Iterator[tuple[str, str]]:
-        for name, value in [*os.environ.items(), *self._settings.saved().items()]:
+        inherited = dict(os.environ)
+        if self._home.is_member:  # A mask would confirm a guess, so of the owners' only what nobody could guess.
+            main = self._settings.main
+            names = {*os.environ, *main.saved(), *(path.name for path in self._home.main.secrets.glob("*"))}
+            inherited = {name: main.raw(name) for name in names if _ISSUED.search(name)}
+        for name, value in [*inherited.items(), *self._settings.saved().items()]:
             passwords = ["".join(groups) for groups in _URL_PASSWORD.findall(value)]
             found = [value.strip()] if _CREDENTIAL.search(name.upper()) else passwords
             if name.upper().endswith("_URLS"):  # such as private calendars, where the address is the key

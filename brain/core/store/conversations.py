@@ -18,6 +18,9 @@ MOST_CONTEXT_ENTRIES = 50
 _COLUMNS = """id, chat, kind, is_group, title, created_at, active_at, parent, subject AS grantee, model, think,
     outside, planning, prefix, told AS sections_seen, revision"""
 
+HOUSEHOLD = "household"
+"""Saved in the household's journal. Nothing in that home is private, so its group is not kept from any of it."""
+
 WAKE = Event[int]()
 """A conversation has a step to take."""
 
@@ -82,7 +85,8 @@ def get(tx: Tx, conversation: int) -> Conversation:
 
 
 def create(tx: Tx, chat: Chat, kind: str = "chat", *, grantee: str = "", **columns: object) -> Conversation:
-    values = {"is_group": is_group(tx, chat), "created_at": tx.now, "active_at": tx.now, **columns}
+    confined = is_group(tx, chat) and not tx.recall(HOUSEHOLD)
+    values = {"is_group": confined, "created_at": tx.now, "active_at": tx.now, **columns}
     number = tx.insert("conversations", chat=chat.key, kind=kind, subject=grantee, **values)
     tx.emit(NUMBERED, number)
     return get(tx, number)

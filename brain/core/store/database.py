@@ -8,7 +8,7 @@ import os
 import sqlite3
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
@@ -198,6 +198,18 @@ class Journal(aiosqlite.Connection):
                     raise
                 self.on_stuck(str(error))
             await asyncio.sleep(next(pauses))
+
+    async def unless_halted(self, work: Awaitable[T]) -> T:
+        """For another home, which must not wait for ever with this one: raises `Problem` once it is found damaged."""
+        task = asyncio.ensure_future(work)
+        try:
+            while not (task.done() or self.fault):
+                await asyncio.wait([task], timeout=1)
+            if not task.done():
+                raise Problem(self.fault)
+            return task.result()
+        finally:
+            task.cancel()
 
     def _transact(self, work: Callable[[Tx], T]) -> T:
         connection = self._conn

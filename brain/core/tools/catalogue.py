@@ -9,6 +9,7 @@ import logging
 import os
 import pickle
 import re
+from collections.abc import Collection
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
@@ -37,7 +38,9 @@ class CachedSkill(NamedTuple):
 class Catalogue(Source):
     """The built-in skills, whose code is imported when one of their tools is first called."""
 
-    def __init__(self, root: Path, cache: Path) -> None:
+    def __init__(self, root: Path, cache: Path, only: Collection[str] | None = None) -> None:
+        """`only` names the folders whose skills are listed."""
+        self._only = only
         self._root = root
         self._cache = cache
         self._version = f"{root} {_code_version()}".encode()
@@ -70,7 +73,8 @@ class Catalogue(Source):
             with contextlib.suppress(OSError):  # A full disk only makes the next start slower.
                 write_atomically(self._cache, self._version + pickle.dumps(entries), mode=0o644)
         self._entries = entries
-        self.skills = [entry.skill for entry in entries.values() if entry.skill]
+        listed = (entry for folder, entry in entries.items() if self._only is None or folder.name in self._only)
+        self.skills = [entry.skill for entry in listed if entry.skill]
         self.broken = {folder: entry.fault for folder, entry in entries.items() if entry.fault}
         self.faults = list(self.broken.values())
         self.rules = [rule for entry in entries.values() if entry.fault for rule in entry.patterns]

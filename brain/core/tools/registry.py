@@ -7,7 +7,7 @@ import logging
 import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,11 +28,14 @@ BUILT_IN = Path(__file__).resolve().parents[3] / "skills"
 
 
 class Registry:
-    def __init__(self, home: Home, settings: Settings, built_in: Path = BUILT_IN) -> None:
+    def __init__(
+        self, home: Home, settings: Settings, built_in: Path = BUILT_IN, only: Collection[str] | None = None
+    ) -> None:
+        """`only` names the built-in skills that it lists, if not all."""
         self._home, self._settings = home, settings
         # Like bytecode, the built-in skills' cache lives beside them where it can, and serves every home.
         shared = built_in / "__pycache__" if os.access(built_in, os.W_OK) else home.cache
-        self._built_in = Catalogue(built_in, shared / "built-in-skills.pickle")
+        self._built_in = Catalogue(built_in, shared / "built-in-skills.pickle", only)
         self._sources: list[Source] = [self._built_in]
         self._switches = home.skills / "disabled.txt"
         self._switched: object = None

@@ -10,8 +10,10 @@ from brain.core.models import thinking
 from brain.core.models.providers import MODEL_NAME, Model, resolve
 from brain.core.store import conversations
 from brain.core.store.conversations import Choice, Conversation
-from brain.core.store.database import Tx
+from brain.core.store.database import Event, Tx
 from brain.core.turns import outages
+
+CHOSEN = Event[None]()
 
 
 def model_of(tx: Tx, settings: Settings, conversation: Conversation | None) -> Model:
@@ -23,6 +25,7 @@ def model_of(tx: Tx, settings: Settings, conversation: Conversation | None) -> M
 
 
 def chosen_model(tx: Tx, settings: Settings, name: str = "", think: str = "") -> Model:
+    name = "" if settings.is_member else name  # Only owners choose, also for a job or an agent.
     if not name and (saved := tx.recall("model")):
         chosen, overrides = json.loads(saved)
         name = chosen if overrides == settings.raw(MODEL_NAME.name) else ""
@@ -34,3 +37,4 @@ def choose_model(tx: Tx, settings: Settings, model: Model) -> None:
     tx.remember("model", json.dumps([model.name, settings.raw(MODEL_NAME.name)]))
     tx.remember("model.local" if model.local else "model.cloud", model.name)
     outages.try_now(tx)
+    tx.emit(CHOSEN, None)

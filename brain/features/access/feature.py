@@ -12,6 +12,8 @@ from brain.core.safety.secrets import Secrets
 from brain.core.store import conversations
 from brain.core.store.database import Tx
 from brain.core.turns import control
+from brain.features.people import roster
+from brain.features.people.commands import choose_group
 
 
 @command(
@@ -67,6 +69,7 @@ def pair(tx: Tx, invocation: Invocation) -> str:
         removed = owners.unpair(tx, user.strip())
         for chat in removed:
             control.cancel_chat(tx, chat)
+        tx.emit(roster.CHANGED, None)
         return phrase("Unlinked.") if removed else phrase("No paired account has that id. /pair list shows them.")
     if verb.lower() == "list":
         rows = owners.paired(tx)
@@ -80,19 +83,27 @@ def pair(tx: Tx, invocation: Invocation) -> str:
     )
 
 
-@command("group", "Let me answer you in this group, or stop that", "[on|off]", in_groups=True)
+@command("group", "Let me answer you in this group, or stop that", "[on|off|household]", in_groups=True)
 def group(tx: Tx, invocation: Invocation) -> str:
     chat = invocation.chat
     if not invocation.message.group:
         return phrase("Send /group in the group where I should answer you.")
-    if invocation.argument.lower() in ("off", "disable", "no", "stop"):
+    is_households = invocation.argument.lower() in ("household", "family")
+    choose_group(tx, invocation, is_households=is_households)
+    if is_households or invocation.argument.lower() in ("off", "disable", "no", "stop"):
         owners.set_group(tx, chat, enabled=False)
         control.cancel_chat(tx, chat)
+        if is_households:
+            return phrase(
+                "This is now the household's group. Owners and members can mention me here for the shared lists, "
+                "reminders, facts and calendar, and nothing private. /group off ends it."
+            )
         return phrase("I no longer listen here.")
     owners.set_group(tx, chat, enabled=True)
-    return phrase(
+    said = phrase(
         "I answer you here when you mention me or reply to me, without your memory, files or shell. /group off ends it."
     )
+    return f"{said} {phrase('For a family, /group household adds shared lists, reminders and a calendar.')}"
 
 
 class Access(Feature):

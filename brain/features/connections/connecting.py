@@ -1,7 +1,6 @@
 """What can be connected, worked out from the settings that skills' tools ask for. A chat and a terminal share it."""
 
 import importlib
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -89,7 +88,7 @@ class Connectable:
         for name, value in values.items():
             if name not in known:
                 raise Problem(f"{self.skill.name} has only these settings: {', '.join(known)}.")
-            if os.environ.get(name, "").strip() not in ("", value):
+            if self.context.settings.from_environment(name) not in ("", value):
                 raise Problem(f"{name} is set in Wolfeel's environment, which wins. Change or remove it there.")
             if not 0 < len(value) <= LONGEST_VALUE or not value.isprintable():
                 raise Problem(f"The value of {name} must be one line of up to {LONGEST_VALUE:,} characters.")

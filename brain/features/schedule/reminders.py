@@ -1,6 +1,7 @@
 """Plain reminders: literal text on a card with Done and Snooze, and no model call."""
 
 import re
+from dataclasses import replace
 from datetime import tzinfo
 
 from brain.core.base.chats import Chat
@@ -8,7 +9,7 @@ from brain.core.base.phrases import phrase, plain
 from brain.core.chat import outbox, prompts
 from brain.core.chat.prompts import Answer, Option
 from brain.core.store.database import Tx
-from brain.features.schedule import delivery, jobs, run_rows
+from brain.features.schedule import delivery, jobs, run_rows, to_others
 from brain.features.schedule.jobs import Stored
 from brain.features.schedule.run_rows import Run
 
@@ -20,6 +21,11 @@ _INVITES_A_NUMBER = re.compile(r"[?؟？]|^\W*1[.)]", re.M)
 
 
 def send(tx: Tx, job: Stored, run: Run, zone: tzinfo) -> None:
+    if letters := to_others.letters(tx, job.spec, plain(job.spec.literal)):
+        late = delivery.remarks(tx, replace(job.spec, chat="home"), run, zone)
+        items = [outbox.add(tx, chat, text + late) for chat, text in letters]
+        run_rows.update(tx, run.id, item=items[0], delivery="pending")
+        return
     chat = delivery.chat_of(tx, job.spec)
     cards = [card for card in prompts.waiting(tx, kind=KIND, chat=chat.key) if _is_shown(tx, card)]
     for index, card in enumerate(reversed(cards), 1):

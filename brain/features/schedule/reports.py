@@ -8,7 +8,7 @@ from brain.core.safety import grants
 from brain.core.store import turns
 from brain.core.store.database import Tx
 from brain.core.turns import outages, receipts
-from brain.features.schedule import delivery, jobs, run_rows, wording
+from brain.features.schedule import delivery, jobs, run_rows, to_others, wording
 from brain.features.schedule.job import Job
 from brain.features.schedule.jobs import Stored
 from brain.features.schedule.run_rows import Run
@@ -39,7 +39,7 @@ def _when(tx: Tx, job: Stored, zone: tzinfo) -> str:
 
 
 def line(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
-    title = job.spec.title.removesuffix(".")
+    title = _for_whom(job.spec, job.spec.title.removesuffix("."))
     values = {"id": job.id, "title": title, "schedule": _when(tx, job, zone), "next": upcoming(tx, job, zone, 1)}
     text = Markdown(phrase("- **Job {id}**, {schedule}: {title}. {next}", **values).rstrip())
     last = run_rows.of_job(tx, job.id, 1)
@@ -49,12 +49,12 @@ def line(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
 def summary(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
     """What a confirmation states: what, when, where, and what it is allowed."""
     spec, chat = job.spec, delivery.chat_of(tx, job.spec)
-    text = shorten(spec.literal or spec.name or spec.instruction, 300)
+    text = _for_whom(spec, shorten(spec.literal or spec.name or spec.instruction, 300))
     if job.is_reminder:
         head = phrase("**Reminder {id}**, {schedule}: {text}", id=job.id, schedule=_when(tx, job, zone), text=text)
     else:
         head = phrase("**Job {id}**, {schedule}: {text}", id=job.id, schedule=_when(tx, job, zone), text=text)
-    manner = [phrase("It goes to {channel}.", channel=chat.channel.title())]
+    manner = [phrase("It goes to {channel}.", channel=to_others.person_of(spec.chat) or chat.channel.title())]
     if spec.voice:
         manner.append(phrase("It is also spoken."))
     if spec.quiet:
@@ -66,7 +66,7 @@ def summary(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
 
 def receipt(tx: Tx, job: Stored, zone: tzinfo, *, changed: bool) -> Markdown:
     """In a person's words: when, and what."""
-    zone, text = job.spec.zone_or(zone), gist(job.spec)
+    zone, text = job.spec.zone_or(zone), _for_whom(job.spec, gist(job.spec))
     if job.paused:
         return phrase("Paused: {text}", text=text)
     when = job.when(tx.now, zone)
@@ -79,6 +79,10 @@ def receipt(tx: Tx, job: Stored, zone: tzinfo, *, changed: bool) -> Markdown:
     if job.is_reminder:
         return phrase("Reminder, {when}: {text}", when=when, text=text)
     return phrase("Job {id}, {when}: {text}", id=job.id, when=when, text=text)
+
+
+def _for_whom(job: Job, text: str) -> str:
+    return phrase("{text} (for {name})", text=text, name=name) if (name := to_others.person_of(job.chat)) else text
 
 
 def gist(job: Job) -> str:

@@ -1,10 +1,11 @@
 """The daily cap. A turn that meets it waits as a row, until the owner raises it or the day ends."""
 
 import asyncio
+import contextlib
 import json
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 
 from brain.core.base.errors import Problem
@@ -12,6 +13,7 @@ from brain.core.base.phrases import Markdown, phrase
 from brain.core.base.server_state import ServerState
 from brain.core.base.settings import Setting, Settings, owner_zone
 from brain.core.base.tasks import Lanes, Tasks
+from brain.core.base.translatable import Translatable
 from brain.core.chat import outbox, prompts
 from brain.core.chat.prompts import Answer, Option
 from brain.core.models.catalog import is_free
@@ -25,6 +27,8 @@ from brain.features.usage import rows
 from brain.features.usage.prices import Prices
 
 KIND = "budget"
+OTHERS = "budget.others"
+"""For a date: what the other homes have left of the whole cap for a member, and what members have used of it."""
 TOKENS_PER_DOLLAR = 400_000
 """What a model with no known price may use. Tokens read from a cache count a tenth."""
 # Until a call's rates have been looked up, each of its tokens is assumed to cost this much.
@@ -56,7 +60,8 @@ class OverBudget(MustWait):
     """No call was made. It can be tried again after midnight, or once the owner has raised the cap."""
 
     def __init__(self, settings: Settings) -> None:
-        super().__init__("Today's budget is used up. /budget raises it; otherwise it starts again at midnight.")
+        cure = "An owner can raise it" if settings.is_member else "/budget raises it"
+        super().__init__(f"Today's budget is used up. {cure}; otherwise it starts again at midnight.")
         self._settings = settings
 
     def hold(self, tx: Tx, turn: turns.Turn) -> None:
@@ -71,12 +76,16 @@ class Today:
     cost: float
     unpriced_tokens: int
     due_tokens: int
+    of_members: float = 0  # what they have used of the owners' cap
 
     @property
     def used(self) -> float:
-        return self.cost + self.unpriced_tokens / TOKENS_PER_DOLLAR
+        return self.cost + self.unpriced_tokens / TOKENS_PER_DOLLAR + self.of_members
 
     def describe(self) -> Markdown:
+        if self.of_members:
+            own = replace(self, of_members=0).describe()
+            return phrase("{today} The members have used {cost} more.", today=own, cost=money(self.of_members))
         if self.cap == math.inf:
             return phrase("Today: {cost}, with no cap.", cost=money(self.cost))
         if not self.unpriced_tokens:
@@ -98,7 +107,8 @@ def today(tx: Tx, settings: Settings) -> Today:
     date, start, end = _day(tx, settings)
     cost, unpriced, due = rows.spent(tx, start, end)
     cap = json.loads(tx.recall(KIND) or "{}").get(date, settings[DAILY_BUDGET_USD])
-    return Today(date, end, cap, cost, unpriced, due)
+    left, of_members = json.loads(tx.recall(OTHERS) or "{}").get(date, (math.inf, 0))
+    return Today(date, end, min(cap, left), cost, unpriced, due, of_members)
 
 
 def keep_day(tx: Tx, settings: Settings) -> None:
@@ -109,7 +119,7 @@ def keep_day(tx: Tx, settings: Settings) -> None:
 def _day(tx: Tx, settings: Settings) -> tuple[str, float, float]:
     if (kept := json.loads(tx.recall("budget.day") or "[]")) and kept[1] <= tx.believed < kept[2]:
         return kept[0], kept[1], kept[2]
-    zone = owner_zone(settings)
+    zone = owner_zone(settings.main)
     date = datetime.fromtimestamp(tx.believed, zone).date()
     start, end = (datetime.combine(day, time(), zone).timestamp() for day in (date, date + timedelta(days=1)))
     return str(date), start, end
@@ -121,6 +131,8 @@ class Budget:
         self._settings, self._journal, self._server, self._prices = settings, journal, server, prices
         self._lane = Lanes[None](tasks, self._watch)
         journal.after(HELD, self._lane.wake)
+        self.household: list[Budget] = []
+        """The budgets of all homes that share the cap, the owners' first. Empty where there is only one."""
 
     def wake(self) -> None:
         self._lane.wake(None)
@@ -129,6 +141,7 @@ class Budget:
         """Raises `OverBudget` unless a call to the model may be made now."""
         if await is_free(model):
             return
+        await self.count_the_others()
         now = await self._journal.step(today, self._settings)
         if now.due_tokens and now.used + now.due_tokens * _DEAREST >= now.cap:
             await self._prices.settle()
@@ -136,12 +149,34 @@ class Budget:
         if now.used >= now.cap:
             raise OverBudget(self._settings)
 
+    async def count_the_others(self) -> None:
+        """Only sums cross from one home to another."""
+        if not self.household:
+            return
+        days = {}
+        for each in list(self.household):
+            with contextlib.suppress(Problem, ValueError):  # That home is damaged, or has just been closed.
+                days[each] = await each._journal.unless_halted(each._priced_today())
+        others = sum(day.used - day.of_members for each, day in days.items() if each is not self)
+        whole = days[self.household[0]].cap if self.household[0] in days else 0
+        counted = (max(0, whole - others), 0) if self._settings.is_member else (math.inf, others)
+        date = (await self._journal.step(today, self._settings)).date
+        await self._journal.step(Tx.remember, OTHERS, json.dumps({date: counted}))
+
+    async def _priced_today(self) -> Today:
+        if (now := await self._journal.step(today, self._settings)).due_tokens:
+            await self._prices.settle()
+            return await self._journal.step(today, self._settings)
+        return now
+
     def on_answer(self, tx: Tx, answer: Answer) -> None:
         if not answer.prompt.conversation:
             return
         if answer.value == "yes":
             now = today(tx, self._settings)
             outbox.add(tx, answer.chat, self.set_cap(tx, max(now.cap, now.used) + answer.prompt.data))
+        elif answer.value == "no" and self._settings.is_member:
+            outbox.add(tx, answer.chat, phrase("It goes on at midnight."))
         elif answer.value == "no":
             outbox.add(tx, answer.chat, phrase("It goes on at midnight. /budget raises today's cap before then."))
         elif answer.value == "drop":
@@ -150,6 +185,8 @@ class Budget:
 
     def set_cap(self, tx: Tx, cap: float) -> Markdown:
         """For today only. Returns what to tell the owner."""
+        if self._settings.is_member:
+            raise Problem(Translatable("Only an owner can change your share, with /people."))
         tx.remember(KIND, json.dumps({today(tx, self._settings).date: cap}))
         self._release(tx)
         return today(tx, self._settings).describe()
@@ -176,6 +213,7 @@ class Budget:
         """Returns once no turn waits for the budget."""
         while (seconds := await self._journal.step(self._release)) is not None:
             await asyncio.sleep(min(seconds, _LONGEST_SLEEP))
+            await self.count_the_others()
 
 
 def _hold(tx: Tx, settings: Settings, turn: turns.Turn) -> None:
@@ -200,6 +238,8 @@ def _hold(tx: Tx, settings: Settings, turn: turns.Turn) -> None:
         Option(phrase("Wait until tomorrow"), "no"),
         Option(phrase("Drop this task"), "drop"),
     ]
+    if settings.is_member:
+        text, options = phrase("{text} An owner can raise it.", text=text), options[1:]
     chat, bare = conversation.chat, not conversation.grantee
     prompts.add(tx, chat, KIND, text, options, conversation=conversation.id, data=more, bare=bare)
 

@@ -23,6 +23,7 @@ async def usage(invocation: Invocation) -> str:
     from brain.features.usage.report import gather
 
     await invocation.use(Prices).settle()
+    await invocation.use(Budget).count_the_others()
     report = await invocation.journal.step(gather, owner_zone(invocation.settings), invocation.argument)
     today = (await invocation.journal.step(budget.today, invocation.settings)).describe()
     if not report.total.calls:
@@ -40,6 +41,8 @@ async def usage(invocation: Invocation) -> str:
 @command("budget", "Show today's spending cap, or change it for today", "[DOLLARS|+DOLLARS]")
 def budget_(tx: Tx, invocation: Invocation) -> str:
     today = budget.today(tx, invocation.settings)
+    if not invocation.argument and invocation.home.is_member:
+        return today.describe()
     if not invocation.argument:
         return phrase("{today} /budget 10 sets today's cap; DAILY_BUDGET_USD sets every day's.", today=today.describe())
     try:

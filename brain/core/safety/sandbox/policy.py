@@ -32,7 +32,8 @@ _FOR_HOST = """PATH HOME USER LOGNAME SHELL LANG LC_ALL TZ TMPDIR DISPLAY WAYLAN
 
 def readable(home: Home, extra: Iterable[Path]) -> list[str]:
     """Resolved paths. Landlock can only allow, so a folder with something private in it is opened piece by piece."""
-    own = {os.path.realpath(path) for path in (home.root, home.env, home.secrets, home.journal, home.workspace)}
+    places = ((each.root, each.env, each.secrets, each.journal, each.workspace) for each in (home, home.main))
+    own = {os.path.realpath(path) for paths in places for path in (*paths, home.members)}
     private = own | _user_homes() | set(_PRIVATE.split())
     system = [*_SYSTEM.split(), *(path for name in _ETC.split() for path in _matching("/etc", name))]
     system += [path for name in (*_INSTALLED.split(), "share", "program") for path in _matching("/opt", f"*/{name}")]

@@ -80,6 +80,12 @@ async def unavailable(home: Home) -> str:
     return ""
 
 
+def check_allowed(home: Home, *, host: bool, network: bool) -> None:
+    """Other people's files are on the host, and the owners' services on its network."""
+    if home.is_member and (host or network):
+        raise Problem("Only an owner's commands can use the network or run outside the sandbox.")
+
+
 def scratch_folder(home: Home) -> Path:
     return home.cache / "sandbox"
 
@@ -128,6 +134,7 @@ async def run(
             "linger": linger,
         }
 
+    check_allowed(home, host=host, network=network)
     if any("\0" in text for text in (*argv, *(env or {}).values())):
         raise Problem("A command cannot hold a NUL character.")
     ours, theirs = socket.socketpair()
@@ -174,6 +181,8 @@ def _confinement(
         "record": None,
         "disks": list({folder.stat().st_dev: str(folder) for folder in written}.values()),
         "network": network,
+        # A link put in a path between its check and its use could lead a tool into another person's home.
+        "links": not (home.is_member and workspace),
         "keep_file_access": policy.needs_file_access(home),
         "memory": limits.memory_mb * 2**20,
         "processes": limits.processes,

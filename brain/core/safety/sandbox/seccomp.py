@@ -72,12 +72,14 @@ def numbers(machine: str) -> dict[str, int]:
     return {name: int(number) for name, number in zip(words[::3], words[column::3], strict=True) if number != "-"}
 
 
-def confine(abi: int, *, network: bool) -> int:
+def confine(abi: int, *, network: bool, links: bool) -> int:
     """Returns the descriptor on which the broker is asked."""
+    rules: list[Rule] = [] if links else [("symlink symlinkat", _DENY, [])]
+    rules += _rules(abi, network)
     with contextlib.suppress(OSError):  # A kernel before 5.19 lacks the second flag.
-        return install(_rules(abi, network), _NEW_LISTENER | _WAIT_KILLABLE)
+        return install(rules, _NEW_LISTENER | _WAIT_KILLABLE)
     try:
-        return install(_rules(abi, network), _NEW_LISTENER)
+        return install(rules, _NEW_LISTENER)
     except OSError as error:
         raise OSError(error.errno, "system calls cannot be intercepted, as when a container already does") from None
 

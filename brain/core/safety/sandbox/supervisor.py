@@ -47,6 +47,7 @@ class Spec:
     writable: list[str]
     record: tuple[str, str, str] | None  # files/, and the keeper's log and folder
     network: bool
+    links: bool  # whether it may make symbolic ones
     keep_file_access: bool
     memory: int
     processes: int
@@ -243,7 +244,7 @@ def _exec_confined(spec: Spec, supervisor: socket.socket) -> None:
     if spec.scratch:
         _set_limits(spec)
         kernel.restrict_files(spec.newest_abi, [*spec.readable, f"/proc/{os.getpid()}"], spec.writable + DEVICES)
-        listener = seccomp.confine(spec.newest_abi, network=spec.network)
+        listener = seccomp.confine(spec.newest_abi, network=spec.network, links=spec.links)
         supervisor.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, _DESCRIPTOR.pack(listener))])
         os.close(listener)
     os.execve(spec.argv[0], spec.argv, spec.env)

@@ -1,0 +1,130 @@
+"""The one door between homes: a person's call runs one of a few tools in the household's. It opens only that way."""
+
+import asyncio
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+from brain.core.base.chats import Chat
+from brain.core.base.effects import Effect, Need
+from brain.core.base.errors import Problem
+from brain.core.base.messages import Json
+from brain.core.base.parts import Parts
+from brain.core.base.phrases import Markdown, phrase
+from brain.core.base.server_state import ServerState
+from brain.core.base.tasks import wait_until_set
+from brain.core.base.translatable import Translatable
+from brain.core.chat.prompts import Option
+from brain.core.store import conversations, turns
+from brain.core.store.conversations import Conversation
+from brain.core.store.database import Journal, Tx
+from brain.core.tools.context import Context
+from brain.core.tools.proposal import CallRejected, Proposal, explain, propose
+from brain.core.tools.registry import Registry
+from brain.core.tools.tool import Result, Undoes
+from brain.core.turns import direct
+
+SOURCE = "the household"
+STARTING_SECONDS = 30
+SharedTool = Literal[
+    "list_add",
+    "list_remove",
+    "list_show",
+    "remind",
+    "automation_list",
+    "automation_delete",
+    "memory_save",
+    "memory_search",
+    "calendar_events",
+    "calendar_create",
+    "calendar_update",
+    "calendar_delete",
+]
+
+
+class Door:
+    def __init__(self) -> None:
+        self.is_open = asyncio.Event()
+        self._parts: Parts | None = None
+
+    def open(self, household: Parts) -> None:
+        self._parts = household
+        self.is_open.set()
+
+    async def enter(self, context: Context) -> Parts:
+        if context.use(
+            ServerState
+        ).serving:  # A turn that a restart takes up may come before the household has started.
+            await wait_until_set(self.is_open, STARTING_SECONDS)
+        if not self._parts or self._parts.get(Journal).fault:
+            raise Problem("The household's things cannot be reached. The server must run; `wolfeel doctor` checks it.")
+        return self._parts
+
+
+class _Visit(Context):
+    """A call in the household's home. What it says or asks goes to the person who made it."""
+
+    def __init__(self, parts: Parts, conversation: Conversation, call: turns.Call, caller: Context) -> None:
+        super().__init__(parts, conversation, replace(call, created_at=caller.call.created_at), caller.output_limit)
+        self._caller = caller
+
+    async def ask(self, question: str, options: Sequence[str | Option] = ()) -> str | None:
+        return await self._caller.ask(question, options)
+
+    async def say(self, markdown: str, *, slot: str = "") -> None:
+        await self._caller.say(markdown, slot=slot)
+
+
+async def needs(context: Context, tool: str, arguments: Json) -> list[Need]:
+    _, proposal = await _propose(context, tool, arguments)
+    if proposal.read_only:
+        return proposal.needs
+    # Others read what is written there. So after outside content, only the user's own words go without a card.
+    words = " ".join(word for text in _texts(proposal.written) for word in text.split())
+    shared = Translatable("share this with the household: {words}", words=words)
+    return [*proposal.needs, Need(Effect.QUERY, shared, words=words, repeatable=False, explains=("tool", "arguments"))]
+
+
+async def run(context: Context, tool: str, arguments: Json) -> Result:
+    visit, proposal = await _propose(context, tool, arguments)
+    result = await proposal.run(visit)
+    if result.failed or not result.notice:
+        return Result(result.text, outside=SOURCE, failed=result.failed)  # Other people wrote it.
+    undo = None if result.undo is None else {"tool": tool, "call": visit.call.id, "data": result.undo}
+    notice = phrase("Household: {change}", change=Markdown(result.notice))
+    return Result("Done. The user is shown what changed.", notice=notice, undo=undo)
+
+
+async def take_back(context: Context, undo: Any) -> None:
+    def find(tx: Tx) -> tuple[Conversation, turns.Call]:
+        call = turns.get_call(tx, undo["call"])
+        return conversations.get(tx, turns.get(tx, call.turn).conversation), call
+
+    parts = await context.use(Door).enter(context)
+    tool = await parts.get(Registry).load(undo["tool"], group=False)
+    assert isinstance(tool, Undoes)
+    await tool.take_back(_Visit(parts, *await parts.get(Journal).step(find), context), undo["data"])
+
+
+async def _propose(context: Context, tool: str, arguments: Json) -> tuple[Context, Proposal]:
+    def record(tx: Tx) -> tuple[Conversation, turns.Call]:
+        conversation, (call,) = direct.record(tx, Chat("home", ""), "command", [tool])
+        # The source's own name, such as a file's, is private.
+        conversations.mark_outside(tx, conversation.id, "a person's chat" if context.conversation.outside else "")
+        return conversations.get(tx, conversation.id), call
+
+    parts = await context.use(Door).enter(context)
+    visit = _Visit(parts, *await parts.get(Journal).step(record), context)
+    try:
+        return visit, await propose(visit, tool, arguments)
+    except Problem as problem:
+        raise CallRejected(explain(problem), SOURCE) from None
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts(each)
+    else:
+        yield value if isinstance(value, str) else json.dumps(value)
