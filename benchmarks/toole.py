@@ -17,17 +17,19 @@ from brain.core.tools.search import SkillSearch
 from brain.core.tools.skill import Skill
 from brain.features.plugins import meaning
 from brain.toolkit.meaning import lexicon
-from brain.toolkit.meaning.vectors import Vectors
+
+
+def skill_vectors(skills):
+    made = {place: meaning.joined(*embed(text)) for place, text in meaning.texts(skills).items()}
+    return meaning.SkillVectors(skills, made)
 
 
 def measure(skills, requests):
     search = SkillSearch(skills)
-    vectors = Vectors([meaning.joined(*embed(text)) for text in meaning.texts(skills).values()])
+    vectors = skill_vectors(skills)
 
     def is_found(request, tool, vector):
-        near = vectors.nearest(vector, meaning.SHORTLIST) if vector else []
-        nearness = {skills[number].name: similarity for similarity, number in near}
-        return tool in [skill.name for skill in search.find(request, 3, nearness)]
+        return tool in [skill.name for skill in search.find(request, 3, vectors.nearness(vector))]
 
     texts = [request for request, _ in requests]
     ways = {

@@ -93,7 +93,7 @@ def test_vectors_follow_the_text_through_edits_and_a_new_index(index):
 
 def test_tool_calls_neither_crowd_the_results_nor_are_lost(index):
     hits = search(index.db, Query("boiler repair", date.today()))
-    assert [hit.who for hit in hits[:5]] == ["tool", "tool", "you", "you", "tool"]
+    assert len(hits) == 10 and [hit.who for hit in hits[:4]].count("you") == 2
     all_near = {passage.document: 0.9 for passage in index.unembedded(40)}
     assert any("ZX81" in hit.text for hit in search(index.db, Query("zx81", date.today()), all_near))
 

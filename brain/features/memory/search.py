@@ -4,6 +4,7 @@ its question."""
 import heapq
 import json
 import math
+import re
 import sqlite3
 import statistics
 from collections import defaultdict
@@ -29,16 +30,26 @@ WEIGHTS = {
     "two after": 0.4,
     "conversation": 0.3,
     "asked before": 0.9,
-    "length": 0.5,
-    "question": 0.5,
-    "opening": 0.5,
+    "length": 0.6,
+    "question": 0.8,
+    "opening": 1.6,
+    "date": 1.9,
+    "tells when": 1.2,
+    "tells when, as asked": 4.7,
+    "news, by words alone": 0.4,
     "echo": 0.1,
 }
 # What the cosine of each of these counts, as far as it is above the usual.
-MEANING = {"own": 10, "asked before": 3, "two before": 8, "two after": 3, "conversation": 11}
+MEANING = {"own": 10, "asked before": 2.5, "two before": 6, "two after": 2, "conversation": 8}
 LEAST_COSINE = 0.25  # for a document to be found by meaning alone
 MOST_TOOL_ROWS = 2  # before every other result
 _SHARES = {"knowledge": 1.5, "tools": 0.8, "earlier": 0.7}
+_ASKS_WHEN = re.compile(r"\s*(when|how long)\b", re.IGNORECASE)
+_TELLS_WHEN = re.compile(
+    r"\b(yesterday|today|tonight|tomorrow|ago|recently|since|(19|20)\d\d"
+    r"|(last|next|this|past) \w*(day|week|weekend|month|year|night|spring|summer|autumn|fall|winter))\b",
+    re.IGNORECASE,
+)
 _ALWAYS = (str(date.min), str(date.max))
 _TALK = (SOURCES.index("jobs"), SOURCES.index("messages"))
 
@@ -116,7 +127,7 @@ def search(db: sqlite3.Connection, query: Query, cosines: Mapping[int, float] | 
     seeds = _seeds(found, max(SEEDS, query.limit)) + nearness.nearest[: max(SEEDS // 2, query.limit)]
     near = {n + step for n in seeds for step in (range(-2, 3) if n >> SOURCE_SHIFT in _TALK else [0])}
     hits = _load(db, near, query)
-    ranked = sorted(hits.values(), key=lambda hit: (_score(hit, hits, found, nearness), hit.id), reverse=True)
+    ranked = sorted(hits.values(), key=lambda hit: (_score(hit, query, hits, found, nearness), hit.id), reverse=True)
     # The same words said again would otherwise fill the page, and so would the calls of one errand.
     different: dict[str, Hit] = {}
     for hit in ranked:
@@ -149,7 +160,7 @@ def _seeds(found: list[Word], count: int) -> list[int]:
     return sorted((n for each in by_source.values() for n in heapq.nlargest(count, each, key=rank)), key=rank)[::-1]
 
 
-def _score(hit: Hit, hits: dict[int, Hit], found: list[Word], nearness: Nearness) -> float:
+def _score(hit: Hit, query: Query, hits: dict[int, Hit], found: list[Word], nearness: Nearness) -> float:
     number, w = hit.id, WEIGHTS
     places = [(number, 1.0)]
     asked = number - 1 in hits and "?" in hits[number - 1].text[-200:]
@@ -164,8 +175,12 @@ def _score(hit: Hit, hits: dict[int, Hit], found: list[Word], nearness: Nearness
             best = max(shares, default=0)
             score += word.weight * (max(best, floor) + (0 if word.is_date else w["echo"] * (sum(shares) - best)))
     score += w["length"] * math.log(min(len(hit.text), 400) / 100) - math.log(max(len(hit.text) / 1000, 1))
-    is_opening: bool = number % 2**PLACE_BITS <= FIRST_PLACE + 2
-    score += w["opening"] * is_opening - w["question"] * hit.text.endswith("?")
+    score -= w["question"] * hit.text.endswith("?")
+    if number >> SOURCE_SHIFT in _TALK:  # People bring their news at the start, and say when it happened.
+        news = w["opening"] * (number % 2**PLACE_BITS <= FIRST_PLACE + 2)
+        if _TELLS_WHEN.search(hit.text, 0, 400):
+            news += w["tells when, as asked" if _ASKS_WHEN.match(query.text) else "tells when"]
+        score += news if nearness.documents else news * w["news, by words alone"]
     if hit.source == "knowledge":
         return max(score, 0) * _SHARES["knowledge"] + 2
     return score * _SHARES.get(hit.source, 1)
@@ -191,7 +206,7 @@ def _look_up(db: sqlite3.Connection, query: Query, asking: set[int]) -> list[Wor
             postings[term] |= together
     found = []
     for term, count in counts.items():
-        weight = math.log(1 + (total + 100) / (count + 0.5))
+        weight = math.log(1 + (total + 100) / (count + 0.5)) * (WEIGHTS["date"] if term in dates else 1)
         numbers = postings[term] - asking
         found.append(Word(term, weight, numbers, {number >> PLACE_BITS for number in numbers}, term in dates))
     return found

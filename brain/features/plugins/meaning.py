@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from brain.core.base.home import Home, write_atomically
 from brain.core.base.tasks import Lanes, Tasks
@@ -21,8 +21,28 @@ SHORTLIST = 100
 AT_ONCE = 32
 KEY_BYTES = 16
 
+Place = tuple[str, str]
+"""A skill, and one of its tools or nothing."""
 Text = tuple[str, str]
 """A name and a description."""
+
+
+class SkillVectors:
+    def __init__(self, skills: Sequence[Skill], made: Mapping[Place, bytes]) -> None:
+        self._places, self._all = list(made), Vectors(list(made.values()))
+        # A small model calls whatever it is shown, so a guess is made only among everyday tools.
+        everyday = ((s.name, tool) for s in skills if s.built_in and s.main for tool in ("", *s.main))
+        self._everyday_places = [place for place in everyday if place in made]
+        self._everyday = Vectors(vectors.centred([made[place] for place in self._everyday_places]))
+
+    def nearness(self, query: bytes) -> dict[str, float]:
+        """Each of the nearest skills, with the cosine of its description or of its best tool."""
+        near = self._all.nearest(query, SHORTLIST) if query else []
+        return {self._places[number][0]: similarity for similarity, number in reversed(near)}
+
+    def guess(self, message: bytes) -> Place | None:
+        near = self._everyday.nearest(message) if message else []
+        return self._everyday_places[near[0][1]] if near and near[0][0] >= LEAST_FOR_A_MESSAGE else None
 
 
 class SkillMeaning:
@@ -30,47 +50,45 @@ class SkillMeaning:
         self._tasks, self._registry, self._embedder = tasks, registry, embedder
         self._file = home.cache / f"skills-{embedder.folder.name}.vectors"
         self._lanes = Lanes[str](tasks, self._update)
-        self._skills: list[Skill] | None = None  # those that the rest was made for
-        self._places: list[tuple[str, str]] = []  # each vector's skill, and its tool if it has one
-        self._vectors = Vectors([])
+        self._skills: list[Skill] | None = None  # those that the vectors were read for
+        self._vectors = SkillVectors([], {})
         journal.after(READY, lambda _: self._lanes.wake("skills"))
 
     async def nearness(self, query: str) -> dict[str, float]:
-        """For a search: how near each of the nearest skills is. A cold worker is started for the next search."""
+        """For a search. A cold worker is started for the next one."""
         if not await self._is_ready(query):
             return {}
         is_warm, embedding = self._embedder.is_warm, self._tasks.start(self._embedder.embed([query]))
         vector = b"".join(await asyncio.shield(embedding)) if is_warm else self._embedder.sketch(query)
-        return {skill: similarity for similarity, skill, _ in reversed(self._nearest(vector))}
+        return self._vectors.nearness(vector)
 
     async def more(self, skills: Sequence[Skill], words: str, found: list[Match]) -> list[Match]:
-        """For a message: the matches by words, and then those by meaning."""
-        if not await self._is_ready(words):
+        """For a message: the matches by words, and perhaps one more."""
+        if len(found) >= MOST_MATCHES or not await self._is_ready(words):
             return found
-        others = {skill.name: skill for skill in skills if all(skill is not match.skill for match in found)}
-        for similarity, name, tool in self._nearest(self._embedder.sketch(words)):
-            if similarity >= LEAST_FOR_A_MESSAGE and len(found) < MOST_MATCHES and (skill := others.pop(name, None)):
-                found = [*found, Match(skill, sorted(likeliest(skill, words), key=lambda each: each.name != tool))]
-        return found
+        name, tool = self._vectors.guess(self._embedder.sketch(words)) or ("", "")
+        new = (skill for skill in skills if skill.name == name and all(skill is not each.skill for each in found))
+        return found + [Match(s, sorted(likeliest(s, words), key=lambda each: each.name != tool)) for s in new]
 
     async def _is_ready(self, words: str) -> bool:
         if not (words.strip() and self._embedder.need()):
             return False
-        if self._skills is not self._registry.skills:
-            self._arrange(await asyncio.to_thread(self._read))
+        if self._skills is not self._registry.skills and not await self._adopt(await asyncio.to_thread(self._read)):
+            self._lanes.wake("skills")
         return True
 
-    def _nearest(self, query: bytes) -> list[tuple[float, str, str]]:
-        near = self._vectors.nearest(query, SHORTLIST) if query else []
-        return [(similarity, *self._places[number]) for similarity, number in near]
+    async def _adopt(self, known: dict[bytes, bytes]) -> bool:
+        """Returns whether every skill and tool has its vector."""
+        skills = self._registry.skills
 
-    def _arrange(self, known: dict[bytes, bytes]) -> None:
-        self._skills = self._registry.skills
-        keys = {place: _key(text) for place, text in texts(self._skills).items()}
-        self._places = [place for place in keys if keys[place] in known]
-        self._vectors = Vectors([known[keys[place]] for place in self._places])
-        if len(self._places) < len(keys):
-            self._lanes.wake("skills")
+        def arranged() -> tuple[SkillVectors, bool]:
+            keys = {place: _key(text) for place, text in texts(skills).items()}
+            made = {place: known[key] for place, key in keys.items() if key in known}
+            return SkillVectors(skills, made), len(made) == len(keys)
+
+        self._vectors, is_whole = await asyncio.to_thread(arranged)
+        self._skills = skills
+        return is_whole
 
     async def _update(self, _: str) -> None:
         wanted = {_key(text): text for text in texts(self._registry.skills).values()}
@@ -80,21 +98,25 @@ class SkillMeaning:
             keys = missing[start : start + AT_ONCE]
             made = await self._embedder.embed([part for key in keys for part in wanted[key]], background=True)
             if not made:
-                self._skills = None
+                self._skills = None  # so that the next need tries again
                 return
             known |= zip(keys, map(joined, made[::2], made[1::2]), strict=True)
-        self._arrange(known)
+        if not await self._adopt(known):  # The skills have changed meanwhile.
+            self._lanes.wake("skills")
         with contextlib.suppress(OSError):
             await asyncio.to_thread(write_atomically, self._file, b"".join(key + known[key] for key in wanted))
         await self._embedder.release()
 
     def _read(self) -> dict[bytes, bytes]:
-        data, size = self._file.read_bytes() if self._file.exists() else b"", KEY_BYTES + DIMENSIONS
+        try:
+            data, size = self._file.read_bytes(), KEY_BYTES + DIMENSIONS
+        except OSError:
+            return {}
         records = (data[start : start + size] for start in range(0, len(data) - size + 1, size))
         return {record[:KEY_BYTES]: record[KEY_BYTES:] for record in records}
 
 
-def texts(skills: Sequence[Skill]) -> dict[tuple[str, str], Text]:
+def texts(skills: Sequence[Skill]) -> dict[Place, Text]:
     found = {}
     for skill in skills:
         about = {"": " ".join([skill.description[:500], *skill.triggers])}

@@ -21,6 +21,12 @@ def of(values: Sequence[float]) -> bytes:
     return bytes(max(-127, min(round(value * scale), 127)) & 0xFF for value in values)
 
 
+def centred(vectors: Sequence[bytes]) -> list[bytes]:
+    """Without what they all share."""
+    mean = [sum(column) / len(vectors) for column in zip(*map(numbers, vectors), strict=True)]
+    return [of(list(map(operator.sub, numbers(vector), mean))) for vector in vectors]
+
+
 def similarity(one: bytes, other: bytes) -> float:
     """The cosine."""
     product: int = sum(map(operator.mul, numbers(one), numbers(other)))
