@@ -9,7 +9,7 @@ import statistics
 import sys
 import tempfile
 import time
-from datetime import UTC
+from datetime import UTC, date
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +25,8 @@ from brain.core.tools.search import MOST_MATCHES, WordMatcher
 from brain.features.memory import facts
 from brain.features.memory.index import Index
 from brain.features.memory.layout import Layout
+from brain.features.memory.nearest import nearest
+from brain.features.memory.search import Query, search, spans
 from brain.toolkit.meaning import lexicon
 from brain.toolkit.meaning.vectors import DIMENSIONS
 from tests.support.server import OWNER, OWNERS, eventually, says
@@ -128,11 +130,12 @@ async def large_home(count):
         for _ in range(5):
             await asyncio.sleep(2)
             await memory.timed_search(chats[0], query="anything else")
-        times, before = [], cpu_seconds(server)
+        queries, times, before = [], [], cpu_seconds(server)
         for number, text in enumerate(memory.RANDOM.sample(texts, 100)):
             words = memory.RANDOM.sample(text.split(), min(len(text.split()), memory.RANDOM.randint(3, 8)))
-            times.append((await memory.timed_search(chats[1 + number // 10], query=" ".join(words)))[0])
-        return {
+            queries.append(" ".join(words))
+            times.append((await memory.timed_search(chats[1 + number // 10], query=queries[-1]))[0])
+        figures = {
             "first search, ms": cold,
             "warm search, median, ms": statistics.median(times),
             "warm search, 95th percentile, ms": statistics.quantiles(times, n=20)[-1],
@@ -140,6 +143,24 @@ async def large_home(count):
             "memory with the worker, MB": memory_mb(server),
             "index, MB": (server.workspace / "brain/cortex.db").stat().st_size / 2**20,
         }
+        await server.stop()
+        alone = searches_alone(server, queries)
+        return figures | {
+            "the search alone, median, ms of CPU": statistics.median(alone),
+            "the search alone, 95th percentile, ms of CPU": statistics.quantiles(alone, n=20)[-1],
+        }
+
+
+def searches_alone(server, texts):
+    """The server's part and the worker's, whatever else the machine is doing."""
+    times = []
+    with contextlib.closing(Index(Layout(Home(server.home)))) as index:
+        for text in ["to warm up", *texts]:
+            start, query = time.process_time(), Query(text, date.today())
+            index.update(UTC, 1000)
+            search(index.db, query, nearest(FOLDER, index.layout.index, text, spans(index.db, query)))
+            times.append((time.process_time() - start) * 1000)
+    return times[1:]
 
 
 async def main(count):

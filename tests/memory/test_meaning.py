@@ -72,6 +72,10 @@ def test_vectors_follow_the_text_through_edits_and_a_new_index(index):
     assert found(index, "unheard", "Remark 7") == ["Remark 7"]
     assert found(index, "unheard", "Remark 7", sources=["knowledge"]) == []
     assert found(index, "unheard", "Remark 7", since=date(2026, 1, 1)) == []
+    with contextlib.closing(sqlite3.connect(index.layout.home.journal)) as journal, journal:
+        journal.execute("DELETE FROM messages WHERE conversation = 8")  # as /delete does
+    index.revisit([8], UTC)
+    assert found(index, "unheard", "Remark 7") == []
 
     path.write_text(f"- A secret\n{tea.line}")
     index.update(UTC, 10_000)
@@ -84,7 +88,8 @@ def test_vectors_follow_the_text_through_edits_and_a_new_index(index):
 
     path.unlink()
     index.scrub()
-    assert not any(vector_of(tea.text) in file.read_bytes() for file in index.layout.index.parent.glob("cortex.db*"))
+    stored = b"".join(file.read_bytes() for file in index.layout.index.parent.glob("cortex.db*"))
+    assert [vector_of(text) in stored for text in (tea.text, "Remark 7", "Remark 8")] == [False, False, True]
     index.discard()
     facts.add(path, [tea])
     embed_all(index)

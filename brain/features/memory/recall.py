@@ -25,7 +25,7 @@ from brain.toolkit.meaning.vectors import Vectors
 
 MOST_FACTS = 4
 MOST_BY_MEANING = 2
-LEAST_SIMILARITY = 0.21
+LEAST_SIMILARITY = 0.23
 MOST_CHARACTERS = 700
 RECENT_MESSAGES = 200
 
