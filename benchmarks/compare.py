@@ -18,6 +18,7 @@ from tests.support.server import OWNER, OWNERS
 async def warmed(command):
     """A server that has answered once, so that first-run work is done."""
     async with bench_server(command) as server:
+        del server.env["SEARCH_BY_MEANING"]  # as installed
         server.env["BOT_HOME"] = str(server.home)
         await server.start()
         await asyncio.sleep(0.3)

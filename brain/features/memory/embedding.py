@@ -9,7 +9,7 @@ from brain.features.memory.index import Index
 from brain.toolkit.meaning.embedder import Embedder
 
 AT_ONCE = 16  # A search may have to wait for so many.
-MANY = 200
+MANY = 200  # messages, which are worth the download
 QUIET_SECONDS = 600
 
 Run = Callable[[Callable[[Index], Any]], Awaitable[Any]]
@@ -22,15 +22,18 @@ class Embedding:
         self._timer: asyncio.TimerHandle | None = None
 
     async def consider(self) -> None:
-        """A new fact is wanted with the next message. A few messages can wait for a search, or for a quiet time."""
+        """A new fact is wanted with the next message. Messages can wait for a search, or for a quiet time."""
         waiting = await self._run(lambda index: index.unembedded(MANY))
         if self._timer:
             self._timer.cancel()
-        if waiting and (waiting[0].is_fact or len(waiting) == MANY or self._embedder.is_warm):
-            if self._embedder.need():
-                self.wake()
-        elif waiting and self._embedder.is_ready:
-            self._timer = asyncio.get_running_loop().call_later(QUIET_SECONDS, self.wake)
+        if waiting and (waiting[0].is_fact or self._embedder.is_warm):
+            self._begin()
+        elif len(waiting) == MANY or (waiting and self._embedder.is_ready):
+            self._timer = asyncio.get_running_loop().call_later(QUIET_SECONDS, self._begin)
+
+    def _begin(self) -> None:
+        if self._embedder.need():
+            self.wake()
 
     def wake(self) -> None:
         self._lanes.wake("vectors")
