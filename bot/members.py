@@ -176,6 +176,9 @@ class Members:
         ]
         if named and not any(name for name, *_ in named):
             named[0] = ("Owner", *named[0][1:])
+        # An owner could otherwise get a member's reminders by taking their name in a chat app.
+        taken = {member.name.casefold() for member in self._members}
+        named = [(f"{each[0]} (owner)", *each[1:]) if each[0].casefold() in taken else each for each in named]
         for member in self._members:
             pairs = (account.partition("|") for account in member.accounts)
             named += [(member.name, channel, user, member.folder) for channel, _, user in pairs]

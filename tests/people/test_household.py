@@ -55,7 +55,29 @@ async def test_what_another_wrote_cannot_draw_private_words_into_the_household(s
     server.script(calls("household", tool="list_add", arguments={"name": "shopping", "items": ["milk"]}), says("Ok."))
     chat.say("Add milk to our shopping list.")
     await chat.expect("Household: Added to Shopping: milk")
+    await shared(chat, "list_remove", name="shopping", items=["milk"], done=True)
+    server.script(calls("household", tool="list_add", arguments={"name": "shopping", "items": ["eggs"]}), says("Ok."))
+    chat.say("And eggs.")
+    await chat.expect("Household: Added to Shopping: eggs")
+    await shared(chat, "list_add", answer="Deny", name="4417", items=["Use"])
+    event = {"title": "Swimming", "start": "tomorrow 3pm", "end": "4pm"}
+    server.script(calls("household", tool="calendar_create", arguments=event), says("Ok."))
+    chat.say("Put swimming in our calendar for three tomorrow.")
+    await chat.expect('Household: Added "Swimming"')
     assert "4417" not in await shared(anna, "list_show", name="shopping")
+
+
+async def test_the_group_keeps_its_home_when_it_moves_and_a_question_goes_to_who_asked(server, chat):
+    anna = await joined(chat, "Anna", ANNA)
+    await households_group(server)
+    server.telegram.migrated[GROUP] = -2009
+    server.telegram.say(OWNER, chat=GROUP, migrate_to_chat_id=-2009)
+    await InGroup(server, ANNA, -2009).use("list_add", name="shopping", items=["rice"])
+    server.script(calls("household", tool="remind", arguments={"when": "1 March at 7", "text": "Vote"}), says("Ok."))
+    anna.say("Remind us.")
+    anna.press(await anna.expect("Which do you mean"), "19:00")
+    await anna.expect("Household: Reminder")
+    assert "19:00" in await InGroup(server, OWNER, -2009).use("automation_list")
 
 
 async def test_remind_her_at_nine(server, chat):

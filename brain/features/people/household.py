@@ -1,8 +1,7 @@
 """The one door between homes: a person's call runs one of a few tools in the household's. It opens only that way."""
 
 import asyncio
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -24,6 +23,7 @@ from brain.core.tools.proposal import CallRejected, Proposal, explain, propose
 from brain.core.tools.registry import Registry
 from brain.core.tools.tool import Result, Undoes
 from brain.core.turns import direct
+from brain.toolkit.lists.shelf import Shelf
 
 SOURCE = "the household"
 STARTING_SECONDS = 30
@@ -41,6 +41,9 @@ SharedTool = Literal[
     "calendar_update",
     "calendar_delete",
 ]
+_TAKE_AWAY = ("list_remove", "automation_delete", "calendar_delete")
+CHOICE_BITS = 6  # of one among the household's lists, items, jobs or events
+_CHOICES = {"when": 20, "start": 20, "end": 10, "type": 3, "done": 1, "series": 1, "id": CHOICE_BITS}
 
 
 class Door:
@@ -77,13 +80,29 @@ class _Visit(Context):
 
 
 async def needs(context: Context, tool: str, arguments: Json) -> list[Need]:
-    _, proposal = await _propose(context, tool, arguments)
+    """Others read what is written there. So after outside content, only the user's own words go without a card."""
+    visit, proposal = await _propose(context, tool, arguments)
     if proposal.read_only:
         return proposal.needs
-    # Others read what is written there. So after outside content, only the user's own words go without a card.
-    words = " ".join(word for text in _texts(proposal.written) for word in text.split())
-    shared = Translatable("share this with the household: {words}", words=words)
-    return [*proposal.needs, Need(Effect.QUERY, shared, words=words, repeatable=False, explains=("tool", "arguments"))]
+    values = {name: value for name, value in proposal.arguments.values.items() if value}
+    # These are not stored as they are written, but each is a choice that the others could see.
+    chosen = {name for name in values if name in _CHOICES or tool in _TAKE_AWAY}
+    if tool == "list_add":
+        lists = await asyncio.to_thread(Shelf(visit.paths).find, values.get("name", ""))
+        chosen |= values.keys() & {"name"} if lists else set()
+    bits = sum(_CHOICES.get(name, CHOICE_BITS) * len(_texts(values[name])) for name in chosen)
+    words = " ".join(word for name in values if name not in chosen for word in " ".join(_texts(values[name])).split())
+    why = Translatable("share this with the household: {words}", words=words) if words else ""
+    effect = Effect.QUERY if words else Effect.UNDOABLE
+    shared = Need(effect, why, words=words, conveys=bits, repeatable=False, explains=("tool", "arguments"))
+    # A grant for the whole of this tool would cover those words too.
+    scoped = (
+        replace(need, scope=f"household:{tool}", scope_label=proposal.tool.info.does)
+        if need.effect is Effect.PRIVATE
+        else need
+        for need in proposal.needs
+    )
+    return [*scoped, shared]
 
 
 async def run(context: Context, tool: str, arguments: Json) -> Result:
@@ -122,9 +141,5 @@ async def _propose(context: Context, tool: str, arguments: Json) -> tuple[Contex
         raise CallRejected(explain(problem), SOURCE) from None
 
 
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _texts(each)
-    else:
-        yield value if isinstance(value, str) else json.dumps(value)
+def _texts(value: object) -> list[str]:
+    return [str(each) for each in value] if isinstance(value, list) else [str(value)]
