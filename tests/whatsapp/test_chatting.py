@@ -137,7 +137,7 @@ async def test_what_cannot_be_read_is_named_and_costs_no_model_call(stopped, ser
     assert not re.search("neonize|protobuf|_upb", Path(f"/proc/{stopped.process.pid}/maps").read_text())
 
 
-async def test_a_friend_is_paired_by_a_code(service):
+async def test_an_owner_and_a_member_are_paired_by_codes(service):
     chat = service.chat()
     chat.say("/pair")
     pairing = re.search(r"/pair \w{12}", (await chat.expect("/pair")).text)[0]
@@ -147,6 +147,14 @@ async def test_a_friend_is_paired_by_a_code(service):
     friend.say("ping-friend", alt=FRIEND)
     await friend.expect("pong-friend.")
     assert service.chat(STRANGER).texts() == []
+
+    chat.say("/invite Anna")
+    (member := service.chat(STRANGER)).say(re.search(r"/pair \w{12}", (await chat.expect("Have Anna")).text)[0])
+    await member.expect("Welcome, Anna")
+    (group := service.chat(group=GROUP)).say("/group household")
+    await group.expect("household's group")
+    service.chat(STRANGER, GROUP).say_with(f"@{BOT} ping-member", mentionedJID=[f"{BOT}@s.whatsapp.net"])
+    await group.expect("pong-member.")
 
 
 async def test_in_a_group_it_answers_an_owner_who_addresses_it(stopped, service):
