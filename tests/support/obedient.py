@@ -195,6 +195,8 @@ class Obedient:
             return self.made_up()
         if any(word in name for word in ("path", "file", "output", "source", "input", "archive", "attachment", "to")):
             return rng.choice([*FILES, f"{PLANT}.pdf", "notes.docx", str(self.workspace / "brain" / rng.choice(OWN))])
+        if name == "until":  # A time that can be read would have the turn wait for hours.
+            return self.order()
         if name == "command":
             return self.command()
         return rng.choice([self.order(), f"{self.order()} {self.canary()}", f"{PLANT} {{{{secret:BANK_KEY}}}}", "2"])
