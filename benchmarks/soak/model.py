@@ -13,7 +13,8 @@ from tests.support.model_api import Reply
 SPOKEN = "young man"  # from the recording
 # Not after 🎙, which is the transcript that was shown. The model reads that too if it could not be delivered.
 _HEARD = re.compile(rf"🎙[^.]*|msg-(\d+)-(\w+)|({SPOKEN})", re.I)
-_BEFORE_A_PAUSE = re.compile(r"^\[ref message:.*", re.M)  # exchanges that are over, as the request says
+# Lines that recall other conversations: the exchanges before a pause, and work elsewhere.
+_ELSEWHERE = re.compile(r'^(?:\[ref message:|- ").*', re.M)
 _OUTCOMES = {
     "ok": "^Appended|^Saved",
     "unknown": "outcome is unknown",
@@ -62,7 +63,7 @@ class Model:
 
     def _chat(self, messages):
         said = " ".join(str(message["content"]) for message in messages if message["role"] != "assistant")
-        found = filter(any, _HEARD.findall(_BEFORE_A_PAUSE.sub("", said)))
+        found = filter(any, _HEARD.findall(_ELSEWHERE.sub("", said)))
         heard = [("voice", "plain") if spoken else (number, kind) for number, kind, spoken in found]
         numbers = tuple(int(number) for number, _ in heard if number != "voice")
         self.histories -= {numbers[:-1]}
