@@ -4,13 +4,14 @@ import contextlib
 import importlib
 import os
 import pkgutil
+import sys
 from typing import Any
 
 import click
 
 from brain.core.base.errors import Problem
 
-_ONLINE = (None, "serve", "chat", "setup", "link")
+_ONLINE = (None, "chat", "setup", "link")  # `serve` checks the network's settings itself
 
 
 class Subcommands(click.Group):
@@ -52,4 +53,6 @@ def wolfeel(context: click.Context) -> None:
 
 def main() -> None:
     os.umask(0o077)
+    # httpx imports its own command line whenever rich and pygments are installed: 4 MB, and a twelfth of a start.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     wolfeel(prog_name="wolfeel")

@@ -8,7 +8,12 @@ from typing import Any
 import httpx
 
 from brain.core.base.authorities import tls_context
+from brain.core.base.imports import hidden
 from brain.core.base.proxies import any_set, proxy_for
+
+# httpx's transport. It then imports HTTP/2, which takes 2 MB, only for a connection that speaks it.
+with hidden("h2"):
+    import httpcore  # noqa: F401
 
 
 class _Routes(httpx.AsyncBaseTransport):
