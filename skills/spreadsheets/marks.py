@@ -72,13 +72,14 @@ def marks_of(file: BinaryIO, sheet: str, rows: range, *, sums: bool = False) -> 
         formats = Formats(package)
         for chunk in chunks(archive, part):
             formats.find(chunk)
-            if b"hidden=" in chunk:
+            # Plain cells have none of these letters, and one letter is far quicker to find than a word.
+            if b"i" in chunk and b"hidden=" in chunk:
                 _find_hidden(chunk, marks)
-            if rows and (b"<f" in chunk or b":f" in chunk):
+            if rows and b"f" in chunk and (b"<f" in chunk or b":f" in chunk):
                 formulas.find(chunk)
             if sums and b"<f" in chunk:
                 _find_sums(chunk, marks.sums)
-            if rows and b"hyperlink" in chunk:
+            if rows and b"k" in chunk and b"hyperlink" in chunk:
                 _find_links(chunk, package.addresses(part), marks, rows)
     marks.formats, marks.currencies = formats.notes(), formats.found
     if rows:
