@@ -11,8 +11,7 @@ TOKENIZER = "porter ascii"
 MOST_TERMS = 24
 
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Lao, Japanese, Chinese and Korean
-_WORD = re.compile(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+")
-is_unspaced = re.compile(f"[{UNSPACED}]").match
+_WORD = rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+"  # Such wide ranges are slow to compile, so that waits for the first use.
 _LETTERS = str.maketrans(
     dict(zip("ةىٱکیøłđı٠١٢٣٤٥٦٧٨٩", "هياكيoldi0123456789", strict=True)) | {"ـ": "", "æ": "ae", "œ": "oe"}
 )
@@ -48,10 +47,14 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare).translate(_LETTERS)
 
 
+def is_unspaced(word: str) -> bool:
+    return not word.isascii() and bool(re.match(f"[{UNSPACED}]", word))
+
+
 def split(text: str) -> list[Term]:
     """A script without spaces gives each character and each pair."""
     found: list[Term] = []
-    for word in _WORD.findall(fold(text)):
+    for word in re.findall(_WORD, fold(text)):
         if is_unspaced(word):
             found += [(word[i : i + size],) for size in (2, 1) for i in range(len(word) - size + 1)]
         elif word.isascii():
