@@ -169,6 +169,18 @@ async def test_one_undo_takes_back_a_file_that_a_turn_and_its_agent_changed_by_t
     assert path.read_text() == "mine"
 
 
+async def test_one_undo_takes_back_a_job_that_an_agent_changed_and_its_turn_then_deleted(chat, server):
+    await chat.use("automation_create", schedule="Daily (04:00)", instruction="Take the pills", reminder=True)
+    edit = calls("automation_edit", job="1", schedule="Daily (05:00)")
+    steps = (calls("delegate", task="Move it."), edit, says("Did."), calls("automation_delete", job="1"))
+    server.script(*steps, says("Ready."))
+    chat.say("Tidy up.")
+    chat.press(await chat.expect("Ready."), "Undo")
+    assert "Not undone" not in (await chat.expect("Undone")).text
+    chat.say("/jobs")
+    assert "04:00" in (await chat.expect("Take the pills")).text
+
+
 @pytest.mark.parametrize("channel", ["whatsapp", "terminal"])
 async def test_without_buttons_undo_is_a_command_and_calls_are_picked_by_number(stopped, channel):
     async with contextlib.AsyncExitStack() as stack:

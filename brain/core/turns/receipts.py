@@ -1,5 +1,6 @@
 """After a turn that changed something, one line of the program's own says what, and offers Undo."""
 
+import heapq
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -42,6 +43,12 @@ def add_line(tx: Tx, call: Call, tool: str, text: str, undo: object = None) -> N
 
 def lines_of(tx: Tx, turn: int) -> list[Line]:
     return [Line(**row) for row in tx.all("SELECT * FROM receipt_lines WHERE turn = ? ORDER BY call", turn)]
+
+
+def lines_in_order(tx: Tx, covered: list[int]) -> list[Line]:
+    """A turn and its agents may change one thing by turns, so their lines are merged by when the calls ended."""
+    each = [lines_of(tx, turn) for turn in covered]
+    return list(heapq.merge(*each, key=lambda line: turns.get_call(tx, line.call).ended_at or tx.now))
 
 
 def drop_line(tx: Tx, call: int) -> None:
@@ -174,7 +181,7 @@ def _show_owed(tx: Tx, owner: Conversation, reply: outbox.Item | None) -> None:
         tx.update("receipts", receipt, state="shown", chat=owner.chat.key)
         covered = turns_of(tx, receipt)
         files = [summary for turn in covered if (summary := changes.summary(tx, turn))]
-        rows = [line for turn in covered for line in lines_of(tx, turn)]
+        rows = lines_in_order(tx, covered)
         if not (rows or reply) and _is_routine(tx, owner, receipt, files):
             continue
         destroyed, rest = of_files(files), [row.text for row in rows]

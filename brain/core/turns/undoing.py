@@ -71,17 +71,16 @@ class Undoer:
                 done.put_back.append(f"some {FILES}")
             done.refused.append(_why_not_files(error))
             done.left.append(FILES)
-        for turn in reversed(covered):
-            for line in reversed(await self._journal.step(receipts.lines_of, turn)):
-                if line.data is None:
-                    done.permanent.append(line.text)
-                    done.left.append(line.tool)
-                elif why := await self._take_back(line):
-                    done.refused.append(phrase("Not undone: {what}. {why}", what=receipts.joined([line.text]), why=why))
-                    done.left.append(line.tool)
-                else:
-                    done.undone.append(line.text)
-                    done.put_back.append(line.tool)
+        for line in reversed(await self._journal.step(receipts.lines_in_order, covered)):
+            if line.data is None:
+                done.permanent.append(line.text)
+                done.left.append(line.tool)
+            elif why := await self._take_back(line):
+                done.refused.append(phrase("Not undone: {what}. {why}", what=receipts.joined([line.text]), why=why))
+                done.left.append(line.tool)
+            else:
+                done.undone.append(line.text)
+                done.put_back.append(line.tool)
         await self._journal.step(_report, receipt, chat, done)
 
     async def _take_back(self, line: Line) -> Problem | None:
