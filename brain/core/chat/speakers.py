@@ -63,7 +63,9 @@ def tidy(name: str) -> str:
 
 
 def _known(tx: Tx) -> dict[str, Speaker]:
-    return {key.removeprefix(_KEPT): Speaker(*json.loads(value)) for key, value in tx.recall_all(_KEPT).items()}
+    kept = tx.recall_all(_KEPT)
+    values = json.loads(f"[{','.join(kept.values())}]")  # One parse is far quicker than one for each.
+    return {key.removeprefix(_KEPT): Speaker(*value) for key, value in zip(kept, values, strict=True)}
 
 
 def _key(chat: Chat) -> str:

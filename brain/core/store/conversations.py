@@ -130,6 +130,14 @@ def working(tx: Tx) -> list[Conversation]:
     return _where(tx, f"id IN ({turning} UNION SELECT conversation FROM queue)")
 
 
+def long_at_work(tx: Tx, since: float) -> set[int]:
+    """Those that are `working`, less any that has no parent and whose open turn began since then."""
+    turning = "SELECT conversation FROM turns INDEXED BY turns_open WHERE ended_at IS NULL"
+    fresh = f"{turning} AND started_at >= ? AND (SELECT parent FROM conversations WHERE id = conversation) IS NULL"
+    found = tx.column(f"{turning} UNION SELECT conversation FROM queue EXCEPT {fresh}", since)
+    return set(filter(None, found))
+
+
 def note_chat(tx: Tx, chat: Chat, *, group: bool) -> None:
     sql = "INSERT INTO chats (key, is_group, used_at) VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET used_at = ?"
     tx.run(sql, chat.key, group, tx.now, tx.now)

@@ -30,14 +30,17 @@ class Offers:
         """The most wanted first: those that are often used, then the main tools of the connected services."""
         # Each service's first tool comes before any one's second.
         places = {name: place for skill in self.registry.skills for place, name in enumerate(skill.main)}
-        connected = [tool.name for tool in self.named(places) if tool.settings]
+        connected = [tool.name for tool in self._installed(places) if tool.settings]
         return self.named([*used, *sorted(connected, key=places.__getitem__)])
 
     def named(self, names: Iterable[str]) -> list[ToolInfo]:
-        """Of those that can be used. A server's are left out, since their descriptions are outside content."""
-        skills = {name: skill for name in names if (skill := self.registry.skill_of(name)) and skill.folder}
-        offered = ((name, self.registry.offered(skill, group=self.group)) for name, skill in skills.items())
-        return [self.shown(tool) for name, tools in offered for tool in tools if tool.name == name]
+        """Of those that can be used."""
+        return [self.shown(tool) for tool in self.registry.usable(self._installed(names), group=self.group)]
+
+    def _installed(self, names: Iterable[str]) -> list[ToolInfo]:
+        """A server's are left out, since their descriptions are outside content."""
+        skills = {name: self.registry.skill_of(name) for name in names}
+        return [self.registry.tool(name) for name, skill in skills.items() if skill and skill.folder]
 
     def shown(self, tool: ToolInfo) -> ToolInfo:
         """Without its rare arguments. A small model, which fills in whatever it sees, is shown fewer still."""
@@ -47,6 +50,8 @@ class Offers:
         if self.small:
             optional = _plain(skill).get(tool.name, [] if required else optional[:2])
         kept = {name: spec for name, spec in properties.items() if name in required or name in optional}
+        if len(kept) == len(properties) and "properties" in tool.parameters:
+            return tool
         # A sentence about an argument that is not shown would invite it all the same.
         first, *rest = re.split(r"(?<=\.) ", tool.description)
         hidden = properties.keys() - kept.keys()

@@ -2,12 +2,13 @@
 
 import asyncio
 import difflib
+import functools
 import json
 import logging
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -138,9 +139,11 @@ class Registry:
 
     def missing(self, tool: ToolInfo) -> list[str]:
         """The settings, programs and other skills that the tool lacks."""
-        absent = [name for name in tool.programs if not self._on_path(name)]
+        return list(dict.fromkeys(self._unset(tool.settings) + self._absent(tool)))
+
+    def _absent(self, tool: ToolInfo) -> list[str]:
         required = self._unmet(self._tools[tool.name][1]) if tool.name in self._tools else []
-        return list(dict.fromkeys(self._unset(tool.settings) + absent + required))
+        return [name for name in tool.programs if not self._on_path(name)] + required
 
     def lacks(self, skill: Skill) -> list[str]:
         """All that the skill or any of its tools lacks."""
@@ -159,16 +162,24 @@ class Registry:
         return program in self._programs
 
     def offered(self, skill: Skill, *, group: bool) -> list[ToolInfo]:
-        return [tool for tool in skill.tools if (tool.in_groups or not group) and not self.missing(tool)]
+        return self.usable(skill.tools, group=group)
+
+    def usable(self, tools: Iterable[ToolInfo], *, group: bool) -> list[ToolInfo]:
+        """Those that lack nothing. A service's tools need the same settings, which are read once."""
+        allowed = [tool for tool in tools if tool.in_groups or not group]
+        unset = {needs for needs in {needs for tool in allowed for needs in tool.settings} if self._unset([needs])}
+        return [tool for tool in allowed if unset.isdisjoint(tool.settings) and not self._absent(tool)]
 
     def core_tools(self, *, group: bool) -> list[ToolInfo]:
-        skills = (skill for skill in self._built_in.skills if any(tool.core for tool in skill.tools))
-        return [tool for skill in skills for tool in self.offered(skill, group=group) if tool.core]
+        return self.usable((tool for skill in self._built_in.skills for tool in skill.tools if tool.core), group=group)
 
     def index(self, *, group: bool) -> str:
         """The skills that have more to them than core tools, each with its description."""
         # What is offered changes only with the settings and the programs.
-        state = [stamp(place) for place in (self._home.env, self._home.secrets, *map(Path, os.get_exec_path()))]
+        state = [
+            stamp(place)
+            for place in (self._home.env, self._home.secrets, *_folders(os.environ.get("PATH", os.defpath)))
+        ]
         if group not in self._indexes or self._indexes[group][0] != state:
             self._programs.clear()
             listed = [skill for skill in self.skills if self._has_more(skill, group)]
@@ -205,7 +216,7 @@ class Registry:
         """The built-in skills that these words call for, with their tools that can be used."""
         skills = [skill for skill in self.skills if skill.built_in and skill.tools]
         found = await self.matcher.match(skills, words, small=small)
-        usable = (Match(skill, [t for t in tools if t in self.offered(skill, group=group)]) for skill, tools in found)
+        usable = (Match(skill, self.usable(tools, group=group)) for skill, tools in found)
         # A service that is not connected may still have tools for its files, which "my mail" does not mean.
         return [
             Match(skill, tools)
@@ -218,6 +229,9 @@ class Registry:
 
     def skill_of(self, tool: str) -> Skill | None:
         return self._tools[tool][1] if tool in self._tools else None
+
+    def tool(self, name: str) -> ToolInfo:
+        return self._tools[name][2]
 
     def patterns(self) -> list[tuple[re.Pattern[str], Pattern]]:
         if self._patterns is None:
@@ -260,6 +274,11 @@ class Registry:
             return fault
         call = slips.corrected(info.name, info.parameters, slips.mended(info.parameters, arguments))
         return f"{fault} If you meant the first, call {call}"
+
+
+@functools.lru_cache(maxsize=1)
+def _folders(path: str) -> list[Path]:
+    return [Path(folder) for folder in path.split(os.pathsep)]
 
 
 def _own_listing(skills: list[Skill]) -> str:

@@ -109,8 +109,7 @@ class WordMatcher:
         said, names = f" {_singular(words[:2000])} ", set(re.findall(r"\w+", words[:2000]))
 
         def score(skill: Skill) -> float:
-            cues = (cue for cue in _cues(skill.name, *skill.triggers) if f" {cue} " in said)
-            return sum(0.4 if cue in _VAGUE else 1 + cue.count(" ") for cue in cues)
+            return sum([points for cue, points in _cues(skill.name, *skill.triggers) if cue in said])
 
         # Where tools are named, as in a job's instruction, no others of their skill are wanted.
         named = [Match(s, [t for t in s.tools if t.name in names and "_" in t.name]) for s in skills]
@@ -131,8 +130,9 @@ def likeliest(skill: Skill, words: str) -> list[ToolInfo]:
 
 
 @functools.lru_cache(maxsize=256)
-def _cues(*triggers: str) -> frozenset[str]:
-    return frozenset(map(_singular, triggers))
+def _cues(*triggers: str) -> list[tuple[str, float]]:
+    """Each between spaces, with what it counts for."""
+    return [(f" {cue} ", 0.4 if cue in _VAGUE else 1 + cue.count(" ")) for cue in set(map(_singular, triggers))]
 
 
 def _singular(text: str) -> str:

@@ -10,6 +10,7 @@ from brain.core.base.home import Home
 from brain.core.base.messages import Message, Note, Request, Text
 from brain.core.base.settings import Settings, owner_zone
 from brain.core.chat import speakers
+from brain.core.chat.speakers import Speaker
 from brain.core.models import tokens
 from brain.core.models.client import Attempt
 from brain.core.models.providers import Model
@@ -125,58 +126,69 @@ class Assembly:
         notes = [instructions.clock(now, zone)]
         entries = instructions.dated(entries, now, zone)
         words = "\n".join(part.text for entry in entries for part in entry.parts if isinstance(part, Text))
-        sections, offers = await self._sections(conversation, model), self._offers(conversation, model)
+        await self._refresh_skills()
+        speaker, body, unseen = await self._journal.step(self._before_absorbing, conversation)
+        offers = self._offers(conversation, model)
+        sections = self._sections(offers, model, speaker)
         matches = await self._offering.wanted(offers, conversation, entries)
-        body = await self._journal.step(stored_prefix, conversation.prefix) if conversation.prefix else ""
         # A change between a small model and a capable one loses the cache anyway.
         if body and instructions.is_for_a_small_model(body) == offers.small:
             prefix, known = Prefix("", _digests(sections)), json.loads(conversation.sections_seen)
             changed = (title for title in sections if prefix.digests[title] != known.get(title))
             notes += [instructions.change(title, sections[title]) for title in changed]
         else:
-            prefix = await self._prefix(conversation, model, sections, matches)
+            prefix = await self._prefix(conversation, model, offers, sections, matches)
         if conversation.planning:
             notes.append(instructions.PLANNING.text)
         if matches:
             listed = [tool.name for tool in instructions.load_prefix(prefix.body or body)[1]]
             earlier = (await self.next_request(conversation.id)).request.messages if body else []
             notes += filter(None, [offering.note(offers, model, matches, listed, [*earlier, *entries])])
-        notes += await self._unseen_instructions(conversation)
+        notes += unseen
         for annotate in self._notes:
             with self._journal.containing(annotate):
                 notes += filter(None, [await annotate(conversation, words)])
         await self._journal.step(_absorb, turn, entries, notes, prefix)
 
-    async def renew_instructions(self, conversation: Conversation, turn: turns.Turn) -> None:
+    def _before_absorbing(self, tx: Tx, conversation: Conversation) -> tuple[Speaker, str, list[str]]:
+        """Who writes, the prefix so far, and the instructions to tell."""
+        body = stored_prefix(tx, conversation.prefix) if conversation.prefix else ""
+        return _speaker(tx, conversation), body, self._unseen_instructions(tx, conversation)[0]
+
+    async def renewed_request(self, conversation: Conversation, turn: turns.Turn) -> NextRequest:
         """A compaction or a change can come in the middle of a turn, with no message for a note to go with."""
-        if notes := await self._unseen_instructions(conversation):
-            await self._journal.step(_append_notes, turn, notes)
+        notes, upcoming = await self._journal.step(self._unseen_instructions, conversation)
+        if not notes:
+            return upcoming
+        await self._journal.step(_append_notes, turn, notes)
+        return await self.next_request(conversation.id)
 
-    async def _unseen_instructions(self, conversation: Conversation) -> list[str]:
-        """Of the features' own. The history says what was told, so /undo or a compaction cannot leave that wrong."""
+    def _unseen_instructions(self, tx: Tx, conversation: Conversation) -> tuple[list[str], NextRequest]:
+        """Of the features' own, with the request that lacks them.
 
-        def read(tx: Tx) -> dict[str, str]:
-            return {title: text for source in self._standing for title, text in source(tx, conversation).items()}
-
-        notes = []
-        for title, text in (await self._journal.step(read)).items():
-            seen = (await self.next_request(conversation.id)).request.messages
+        The history says what was told, so /undo or a compaction cannot leave that wrong.
+        """
+        standing = {title: text for source in self._standing for title, text in source(tx, conversation).items()}
+        notes, upcoming = [], self._next_request(tx, conversation.id)
+        for title, text in standing.items():
             start, version = f"[{title}, version ", instructions.digest(text)[:8]
-            parts = (part for message in reversed(seen) for part in reversed(message.parts))
+            parts = (part for message in reversed(upcoming.request.messages) for part in reversed(message.parts))
             last = next((p.text for p in parts if isinstance(p, Note) and p.text.startswith(start)), "")
             if (text or last) and not last.startswith(start + version):
                 notes.append(f"{start}{version}:]\n{text or 'None. What was told before no longer holds.'}")
-        return notes
+        return notes, upcoming
 
     async def prefix(self, conversation: Conversation, model: Model) -> Prefix:
         """The system prompt and tool list as they are now, for a conversation's start and for each compaction."""
-        return await self._prefix(conversation, model, await self._sections(conversation, model), [])
+        await self._refresh_skills()
+        offers, speaker = self._offers(conversation, model), await self._journal.step(_speaker, conversation)
+        return await self._prefix(conversation, model, offers, self._sections(offers, model, speaker), [])
 
     async def _prefix(
-        self, conversation: Conversation, model: Model, sections: dict[str, str], matches: list[Match]
+        self, conversation: Conversation, model: Model, offers: Offers, sections: dict[str, str], matches: list[Match]
     ) -> Prefix:
         # The features' sections are not watched for changes, since counts that move with every call would be noise.
-        parts, offers = dict(sections), self._offers(conversation, model)
+        parts = dict(sections)
         # Nor does a small model get them, since it would have to read its tools again whenever they differ.
         for more in () if offers.small else self._more_sections:
             with self._journal.containing(more):
@@ -189,17 +201,22 @@ class Assembly:
     def _offers(self, conversation: Conversation, model: Model) -> Offers:
         return Offers(registry=self._registry, group=conversation.is_group, small=is_small(self._settings, model))
 
-    async def _sections(self, conversation: Conversation, model: Model) -> dict[str, str]:
+    async def _refresh_skills(self) -> None:
         if not self._registry.refreshing:  # A plugin that is slow to read holds up only the message that found it.
             await self._registry.refresh()
-        group, small = conversation.is_group, is_small(self._settings, model)
-        first = group or not (await self._journal.step(speakers.of, conversation.chat)).label
+
+    def _sections(self, offers: Offers, model: Model, speaker: Speaker) -> dict[str, str]:
+        group, small, first = offers.group, offers.small, not speaker.label
         window = model.context_tokens
         sections = instructions.sections(self._home, self._registry, window, group=group, small=small, first=first)
         return {title: self._secrets.mask(text) for title, text in sections.items()}
 
     async def next_request(self, conversation: int) -> NextRequest:
-        built = await self._journal.step(self._read, conversation, self._cached.pop(conversation, None))
+        return await self._journal.step(self._next_request, conversation)
+
+    def _next_request(self, tx: Tx, conversation: int) -> NextRequest:
+        """Only for a step that writes no message, since the cache would outlive a rollback."""
+        built = self._read(tx, conversation, self._cached.pop(conversation, None))
         self._cached[conversation] = built
         if len(self._cached) > CONVERSATIONS_IN_MEMORY:
             self._cached.popitem(last=False)
@@ -254,6 +271,10 @@ def keep_prefix(tx: Tx, conversation: int, prefix: Prefix) -> None:
         tx.run("INSERT OR IGNORE INTO prefixes VALUES (?, ?)", digest, prefix.body)
         conversations.update(tx, conversation, prefix=digest)
     conversations.set_sections_seen(tx, conversation, prefix.digests)
+
+
+def _speaker(tx: Tx, conversation: Conversation) -> Speaker:
+    return Speaker("") if conversation.is_group else speakers.of(tx, conversation.chat)
 
 
 def _digests(sections: dict[str, str]) -> dict[str, str]:

@@ -196,10 +196,9 @@ class Loop:
                     raise
 
     async def _prepared(self, step: Step) -> NextRequest:
-        await self.assembly.renew_instructions(step.conversation, step.turn)
         for prepare in self.preparations:
             await prepare(step)
-        return await self.assembly.next_request(step.conversation.id)
+        return await self.assembly.renewed_request(step.conversation, step.turn)
 
     async def _compact(self, step: Step, room: int) -> NextRequest:
         await self.compactor.compact(step.conversation.id, step.model, room)

@@ -28,7 +28,7 @@ def note(tx: Tx, here: Conversation, zone: tzinfo) -> str:
     lines = [(f"card {card.id}, {_asks(card)} {since(card.created_at)}", root) for card, root in cards]
     waiting = {root.id for _, root in cards}
     background = set().union(*tx.ask(control.BACKGROUND_WORK))
-    busy = background | {each.id for each in conversations.working(tx)}
+    busy = background | conversations.long_at_work(tx, tx.now - LONG_SECONDS)
     for root in filter(None, {_theirs(tx, here, number) for number in busy}):
         turn = turns.latest(tx, root.id)
         if turn and root.id not in waiting and tx.now - turn.started_at > LONG_SECONDS:
