@@ -197,7 +197,9 @@ class Members:
         commands = [each for each in commands_of(features) if each.name not in OWNERS_COMMANDS]
         if member.is_household:  # Nothing of it is private, and it has no other chat.
             commands = [replace(each, in_groups=True) for each in commands if each.name != "home"]
-        given = [Commands(commands if member.is_household else [*commands, pair_as_member])]
+        names = {each.name for each in (*commands, pair_as_member)} | {"home"}
+        withheld = [each for each in commands_of(FEATURES) if each.name not in names]
+        given = [Commands(commands if member.is_household else [*commands, pair_as_member], withheld)]
         skills = MEMBER_SKILLS - ({"mail", "google"} if member.is_household else set())
         settings = Settings(home, self._main.parts.get(Settings))
         brain = Brain(home, settings, (), features, BUILT_IN, given=given, main=self._main, only_skills=skills)

@@ -35,7 +35,10 @@ async def meme_templates(context: Context, query: Words = "") -> str:
     """List meme templates, each with its id and its number of lines."""
     # Searched here, so that looking sends nothing of the owner's.
     found = await MEMEGEN.get(context, "/templates")
-    lines = [f"{each['id']}: {each['name']} ({each['lines']} lines)" for each in found]
+    try:
+        lines = [f"{each['id']}: {each['name']} ({each['lines']} lines)" for each in found]
+    except (LookupError, TypeError):
+        raise Problem(f"memegen did not answer with a list of templates. Check {MEMEGEN_URL.name}.") from None
     return listing([line for line in lines if all(word in line.lower() for word in query.lower().split())])
 
 

@@ -19,8 +19,9 @@ ROOM_FOR_NOTES = 700
 _REFUSED = re.compile(r"Permission denied|not permitted|not resolve|name resolution|n't connect|EAI_AGAIN|EACCES", re.I)
 SANDBOX_HINT = (
     "The sandbox writes only in files/ and $TMPDIR (not /tmp), reads only those, uploads/, skills and system "
-    "folders, and has no network. If the task needs more, use network=true or host=true; the owner is asked."
+    "folders, and has no network."
 )
+WAY_OUT = " If the task needs more, use network=true or host=true; the owner is asked."
 
 
 @tool(Effect.CONTAINED, core=True, outside=SOURCE, secrets="own")
@@ -46,7 +47,9 @@ async def shell_exec(
     output = planned.output(max(200, context.output_limit - ROOM_FOR_NOTES), context.output_file)
     finished = await planned.run(output)
     text, failed = output.text(), finished.status != 0 or finished.cut_short not in ("", "leftovers")
-    hint = SANDBOX_HINT if failed and not host and _REFUSED.search(text) else ""
+    hint = ""
+    if failed and not host and _REFUSED.search(text):
+        hint = SANDBOX_HINT if context.home.is_member else SANDBOX_HINT + WAY_OUT
     notes = " ".join(filter(None, (planned.ending(finished), hint)))
     return Result(f"{text}\n[{notes}]".lstrip("\n") if notes else text, failed=failed)
 

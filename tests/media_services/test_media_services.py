@@ -45,6 +45,8 @@ async def test_images_memes_and_gifs(stopped, api):
     assert api.sent("POST /images")[-1].json == {"template_id": "drake", "text": ["a/b?", "c"], "extension": "jpg"}
     api.on("GET /templates", [{"id": "fry", "name": "Futurama Fry", "lines": 2}], public=True)
     assert "fry: Futurama Fry (2 lines)" in await chat.use("meme_templates", query="FUTURAMA")
+    api.on("GET /templates", {"error": "moved"}, public=True)
+    assert "did not answer with a list of templates" in await chat.use("meme_templates")
 
     gif = {"id": "g1", "title": "Cat", "url": "https://giphy.com/gifs/g1"}
     page = {"data": [gif], "pagination": {"total_count": 3}}

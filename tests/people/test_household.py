@@ -93,3 +93,24 @@ async def test_remind_her_at_nine(server, chat):
     assert "[In reply to a quoted message" in server.model.requests[-1].last
     await anna.use("remind_person", person=f"User{OWNER}", when="in 1 second", text="Bread", answer="Allow")
     await chat.expect("⏰ From Anna: Bread")
+    chat.say("/people remove Anna")
+    await chat.expect("Anna is removed")
+    ben.say("/jobs run 1")
+    await ben.expect("It was for Anna, whom I cannot reach.")
+
+
+async def test_what_was_done_for_the_household_may_be_claimed(server, chat):
+    await joined(chat, "Anna", ANNA)
+    for tool, arguments, claim in [
+        (
+            "remind",
+            {"when": "tomorrow 6pm", "text": "Pizza"},
+            "I've set a reminder, and will remind everyone tomorrow.",
+        ),
+        ("calendar_create", {"title": "Picnic", "start": "tomorrow 2pm"}, "I've scheduled the picnic."),
+        ("list_add", {"name": "shopping", "items": ["tea"]}, "I've added tea to the list."),
+    ]:
+        server.script(calls("household", tool=tool, arguments=arguments), says(claim))
+        chat.say("Do it for the family.")
+        await chat.expect(claim)
+    assert "held back" not in str(server.model.requests)

@@ -23,7 +23,13 @@ async def test_a_member_joins_once_is_named_and_is_removed(server, chat):
     assert "[From Anna, on Telegram]" in server.model.requests[-1].last and "is a member" in str(server.model.requests)
     for command in ("/invite Eve", "/people", "/model other", "/link whatsapp"):
         anna.say(command)
-        await anna.expect("There is no" if " " not in command else "")
+        await anna.expect(f"Only an owner can use {command.split()[0]},")
+    anna.say("/connect google")
+    await anna.expect("An owner has to set this up first")
+    anna.say("/new ping-one, again")
+    await eventually(lambda: "ping-one, again" in server.model.requests[-1].last)
+    assert "[From Anna, on Telegram]" in server.model.requests[-1].last
+    await server.settled()
     for command, answer in [("/budget 100", "Only an owner"), ("/timezone Tokyo", "Asia/Tokyo"), ("/budget", "$2.50")]:
         anna.say(command)
         await anna.expect(answer)
@@ -32,7 +38,10 @@ async def test_a_member_joins_once_is_named_and_is_removed(server, chat):
     await anna.expect("pong-two.")
     assert "Asia/Tokyo" in server.model.requests[-1].last
     assert "Only an owner" in await anna.use("shell_exec", command="true", host=True)
-    await anna.use("shell_exec", command="ln -s / link")
+    assert "host=true" not in await anna.use("shell_exec", command="ln -s / link")
+    await anna.use("memory_save", fact="I am allergic to nuts")
+    anna.say("/profile")
+    await anna.expect("Tell me what has changed.")
     assert not (home_of(server, "Anna") / "workspace/files/link").is_symlink()
     assert "Only an owner" in await anna.use("file_write", path="../brain/cerebellum/a/SKILL.md", content="x")
     assert "Only an owner" in await anna.use("setting_change", name="language", value="ar")

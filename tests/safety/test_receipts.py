@@ -1,9 +1,11 @@
 """Receipts, Undo, and one card for a step."""
 
 import contextlib
+from pathlib import Path
 
 import pytest
 
+from brain.core.turns import receipts
 from tests.support.model_api import Reply
 from tests.support.people import PEOPLE
 from tests.support.server import OWNERS, calls, eventually, says
@@ -17,6 +19,12 @@ def appending(server, *names):
     """Each raises an approval: the file is outside the workspace."""
     paths = [server.folder / name for name in names]
     return paths, Reply(calls=[("file_write", {"path": str(p), "content": "x", "append": True}) for p in paths])
+
+
+def test_a_receipt_does_not_repeat_itself():
+    assert receipts.named([Path("a/log"), Path("b/log"), Path("a/log"), Path("a/plan")]) == "a/log, b/log, plan"
+    lines = ["Remembered: a", "Remembered: b · No longer: c", "Remembered: d", "Remembered: e."]
+    assert receipts.joined(lines) == "Remembered: a; b · No longer: c · Remembered: d; e"
 
 
 async def test_a_turn_gets_one_receipt_with_its_reply_and_undo_outlasts_a_restart(chat, server):

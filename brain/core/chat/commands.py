@@ -107,8 +107,10 @@ def slow_command(name: str, help: str, usage: str = "", *, in_groups: bool = Fal
 
 
 class Commands:
-    def __init__(self, commands: Iterable[Command]) -> None:
+    def __init__(self, commands: Iterable[Command], withheld: Iterable[Command] = ()) -> None:
+        """`withheld` are the owners' commands, which a member's home recognises only to refuse them."""
         self._by_name = {command.name: command for command in commands}
+        self.withheld = {command.name: command for command in withheld}
 
     def __iter__(self) -> Iterator[Command]:
         return iter(self._by_name.values())
@@ -127,5 +129,5 @@ class Commands:
         if message.forwarded_from or not (match := _COMMAND.fullmatch(message.text)):
             return None
         name, argument = match[1].lower(), (match[2] or "").strip()
-        meant = self.find(name) or self.find(self.nearest(name) or "")
+        meant = self.find(name) or self.withheld.get(name) or self.find(self.nearest(name) or "")
         return (name, argument) if not argument or (meant and meant.takes(argument)) else None

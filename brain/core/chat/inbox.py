@@ -115,7 +115,9 @@ class Inbox:
         row = _record(tx, message)
         command = self._commands.find(name)
         reply: str | None = None
-        if command is None:
+        if command is None and name in self._commands.withheld:
+            reply = phrase("Only an owner can use /{name}, in a direct chat.", name=name)
+        elif command is None:
             nearest = self._commands.nearest(name) or "help"
             reply = phrase("There is no /{name}. Did you mean /{nearest}?", name=name, nearest=nearest)
         elif message.group and not command.in_groups:

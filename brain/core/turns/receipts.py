@@ -2,6 +2,7 @@
 
 import heapq
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -157,7 +158,23 @@ def joined(lines: Sequence[str]) -> Markdown:
             shown.append(phrase("and {count} more", count=len(lines) - len(shown)))
             break
         shown.append(line.removesuffix("."))
-    return Markdown(" · ".join(shown))
+    return Markdown(" · ".join(_merged(shown)))
+
+
+def _merged(lines: Sequence[str]) -> list[str]:
+    """Lines in a row that open with one label, such as "Remembered: ", give it once."""
+    merged: list[str] = []
+    for line in lines:
+        label = re.match(r"\S+: ", line)
+        if label and merged and merged[-1].startswith(label[0]) and " · " not in merged[-1]:
+            merged[-1] += f"; {line.removeprefix(label[0])}"
+        else:
+            merged.append(line)
+    return merged
+
+
+def is_due(tx: Tx, turn: int) -> bool:
+    return bool(lines_of(tx, turn) or changes.summary(tx, turn))
 
 
 def _show_alone(tx: Tx, conversation: int, turn: int) -> None:
@@ -167,7 +184,7 @@ def _show_alone(tx: Tx, conversation: int, turn: int) -> None:
 
 
 def _mark_owed(tx: Tx, owner: Conversation, turn: int) -> None:
-    if lines_of(tx, turn) or changes.summary(tx, turn):
+    if is_due(tx, turn):
         sql = """SELECT receipt FROM receipt_turns WHERE turn = ?
             UNION ALL SELECT id FROM receipts WHERE conversation = ? AND state = 'owed'"""
         receipt = tx.value(sql, turn, owner.id)
@@ -218,5 +235,10 @@ def _is_routine(tx: Tx, owner: Conversation, receipt: int, files: Sequence[Chang
 
 
 def named(paths: Sequence[Path]) -> Markdown:
-    names = plain(", ".join(shorten(invisible.spelled_out(path.name), 60) for path in paths[:MOST_NAMED]))
+    """Files of one name are told apart by their folders."""
+    paths = list(dict.fromkeys(paths))
+    first = paths[:MOST_NAMED]
+    bare = [path.name for path in first]
+    shown = (f"{path.parent.name}/{path.name}" if bare.count(path.name) > 1 else path.name for path in first)
+    names = plain(", ".join(shorten(invisible.spelled_out(name), 60) for name in shown))
     return phrase("{count} files ({names}, …)", count=len(paths), names=names) if len(paths) > MOST_NAMED else names

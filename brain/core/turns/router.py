@@ -215,10 +215,14 @@ def _origin_of(tx: Tx, item: outbox.Item) -> str:
     return origins.of_message(tx, item.conversation, by_model=bool(item.turn) and not item.receipt)
 
 
+def writer(message: Incoming) -> Note:
+    name = shorten(invisible.removed(message.sender_name), 40) or "the user"
+    return Note(f"[From {name}, on {message.chat.channel.capitalize()}]")
+
+
 def _compose(tx: Tx, message: Incoming, words: str, conversation: Conversation) -> tuple[list[Part], str]:
     """The message as the model reads it, and the source of any outside content in it."""
-    name = shorten(invisible.removed(message.sender_name), 40) or "the user"
-    parts: list[Part] = [Note(f"[From {name}, on {message.chat.channel.capitalize()}]")]
+    parts: list[Part] = [writer(message)]
     outside = ""
     in_thread = quotes_parent(message)
     if (quote := message.quote) and not (in_thread and conversation.title):  # A thread's parent is quoted once.

@@ -15,6 +15,7 @@ from brain.core.store.database import Tx
 from brain.core.tools.registry import Registry
 from brain.core.turns import control, outages
 from brain.core.turns.choice import chosen_model
+from brain.core.turns.router import writer
 from brain.features.conversations.commands import withdraw_cards
 
 
@@ -37,7 +38,8 @@ def new(tx: Tx, invocation: Invocation) -> str:
     conversations.bind(tx, invocation.chat, None)
     conversations.drop_context(tx, invocation.chat)
     if invocation.argument:
-        conversations.enqueue(tx, activity.current(tx, invocation.chat), Entry((Text(invocation.argument),)))
+        entry = Entry((writer(invocation.message), Text(invocation.argument)))
+        conversations.enqueue(tx, activity.current(tx, invocation.chat), entry)
     if bound and activity.is_busy(tx, bound.id):
         return phrase("New conversation. The last one finishes its work here; /resume {id} returns to it.", id=bound.id)
     return phrase("New conversation.")

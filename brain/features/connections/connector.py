@@ -122,6 +122,8 @@ def _overview(services: list[Connectable]) -> str:
 def _guide(service: Connectable, *, brief: bool) -> str:
     name, state, settings, unset = service.skill.name, service.state(), service.settings(), service.unset()
     lines = [phrase("{name}: {state}.", name=name, state=translatable(state or "not connected"))]
+    if service.provider and unset and service.context.home.is_member:
+        return phrase("An owner has to set this up first, with /connect {name}. Then you can sign in.", name=name)
     if brief and state == "connected":
         return lines[0]
     if service.provider and not brief:

@@ -51,6 +51,8 @@ def profile_(tx: Tx, invocation: Invocation) -> str:
         return _questions()
     blocks = [plain(by_hand), _listed(known), learned and f"**{phrase('Lessons')}**\n{_listed(learned)}"]
     how = phrase("Tell me what has changed, or edit the files in {folder}.", folder=layout.knowledge)
+    if invocation.home.is_member:  # They cannot reach the disk.
+        how = phrase("Tell me what has changed.")
     return Markdown("\n\n".join(block for block in [*blocks, how] if block))
 
 

@@ -8,7 +8,7 @@ from brain.core.base.phrases import Markdown, phrase
 from brain.core.chat import outbox, owners
 from brain.core.store import conversations
 from brain.core.store.database import Tx
-from brain.features.schedule import jobs, run_rows
+from brain.features.schedule import jobs, run_rows, to_others
 from brain.features.schedule.job import Job
 from brain.features.schedule.jobs import Stored
 from brain.features.schedule.run_rows import Run
@@ -53,7 +53,9 @@ def remarks(tx: Tx, job: Job, run: Run, zone: tzinfo) -> str:
     if run.occurrences > 1:
         times = {"count": run.occurrences, "first": show(run.first_at, zone), "last": show(run.due_at, zone)}
         said.append(phrase("It stands for {count} runs, from {first} to {last}.", **times))
-    if not named_chat(tx, job.chat):
+    if person := to_others.person_of(job.chat):
+        said.append(phrase("It was for {name}, whom I cannot reach.", name=person))
+    elif not named_chat(tx, job.chat):
         said.append(phrase("It comes here because {chat} is none of your chats.", chat=job.chat))
     return f"\n\n_{' '.join(said)}_" if said else ""
 

@@ -1,7 +1,7 @@
 """Jobs and their runs, in words."""
 
 import itertools
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 
 from brain.core.base.phrases import Markdown, phrase, plain, shorten
 from brain.core.safety import grants
@@ -70,7 +70,7 @@ def receipt(tx: Tx, job: Stored, zone: tzinfo, *, changed: bool) -> Markdown:
     if job.paused:
         return phrase("Paused: {text}", text=text)
     when = job.when(tx.now, zone)
-    if job.next_at and not job.spec.schedule.is_one_off:
+    if job.next_at and not job.spec.schedule.is_one_off and not _says_its_next_day(job, tx.now, zone):
         when = phrase("{schedule}, next {when}", schedule=when, when=wording.moment(job.next_at, tx.now, zone))
     if job.spec.zone:
         when = phrase("{when} ({zone})", when=when, zone=zone)
@@ -79,6 +79,13 @@ def receipt(tx: Tx, job: Stored, zone: tzinfo, *, changed: bool) -> Markdown:
     if job.is_reminder:
         return phrase("Reminder, {when}: {text}", when=when, text=text)
     return phrase("Job {id}, {when}: {text}", id=job.id, when=when, text=text)
+
+
+def _says_its_next_day(job: Stored, now: float, zone: tzinfo) -> bool:
+    """Whether the schedule's words have "from" and the day of the next run."""
+    today, next_day = (datetime.fromtimestamp(at, zone).date() for at in (now, job.next_at or now))
+    rule = job.spec.schedule.rule
+    return rule is not None and rule.start == next_day and next_day > today
 
 
 def _for_whom(job: Job, text: str) -> str:

@@ -12,6 +12,7 @@ from brain.core.chat import activity, outbox, prompts
 from brain.core.store import conversations, turns
 from brain.core.store.conversations import Entry
 from brain.core.store.database import Tx
+from brain.core.turns import receipts
 from brain.core.turns.control import Ended
 from brain.features.agents import modes
 from brain.features.projects import projects
@@ -229,7 +230,9 @@ def _deliver(tx: Tx, job: Stored, run: Run, ended: Ended, zone: tzinfo) -> None:
         run_rows.update(tx, run.id, delivery="quiet")
         return
     else:
-        if silent:
+        if silent and receipts.is_due(tx, ended.turn.id):  # Its receipt follows, and says what it did.
+            text = phrase("This job ran: {job}", job=shorten(job.spec.instruction, 500))
+        elif silent:
             text = phrase("This job ran, and had nothing to add: {job}", job=shorten(job.spec.instruction, 500))
         whole = text + delivery.remarks(tx, job.spec, run, zone)
         item = outbox.add(tx, conversation.chat, whole, conversation=conversation.id, turn=ended.turn.id)
