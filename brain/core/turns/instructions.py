@@ -88,7 +88,7 @@ def rules(home: Home, *, group: bool, small: bool) -> str:
 def prefix(rules: str, offered: Sequence[ToolInfo], parts: dict[str, str], *, small: bool) -> str:
     """The system prompt and the tool list, as they are stored."""
     system = "\n\n".join([rules, *(f"# {title}\n{text}" for title, text in parts.items() if text)])
-    tools = [vars(ToolSchema(t.name, t.description, t.parameters)) for t in offered]
+    tools = [{"name": t.name, "description": t.description, "parameters": t.parameters} for t in offered]
     return json.dumps({"system": system, "tools": tools, "small": small})
 
 
