@@ -48,10 +48,12 @@ async def speed(command):
             await asyncio.sleep(1)
             return await pong(request)
 
-        server.model.script, chats = thinking, OWNERS[10:35]
+        # Three rounds, since CPU time is counted in hundredths of a second.
+        server.model.script, chats = thinking, OWNERS[10:85]
         cpu, start = cpu_seconds(server), time.perf_counter()
-        await asyncio.gather(*(round_trip(server, chat, f"b{chat}") for chat in chats))
-        figures["25 chats at once, 1 s model, s"] = time.perf_counter() - start
+        for at in range(0, len(chats), 25):
+            await asyncio.gather(*(round_trip(server, chat, f"b{chat}") for chat in chats[at : at + 25]))
+        figures["25 chats at once, 1 s model, s"] = (time.perf_counter() - start) / 3
         figures["CPU per turn, ms"] = (cpu_seconds(server) - cpu) / len(chats) * 1000
         return figures
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx
 
-from brain.core.base.authorities import tls_context
+from brain.core.base.http import Connections, NoCookies
 from brain.core.chat.channel import ChatGone, ChatMoved, MaybeSent, MessageRejected, SendLater
 from channels.telegram.library import Bot, HTTPXRequest, error
 
@@ -95,12 +95,11 @@ class Api:
 
 def _connections() -> HTTPXRequest:
     # A connection outlives the model's thinking, so that the reply needs no new handshake.
-    limits = httpx.Limits(max_connections=64, max_keepalive_connections=8, keepalive_expiry=45)
+    transport = Connections(keep_seconds=45)
     return HTTPXRequest(
         read_timeout=30,
         write_timeout=30,
         connect_timeout=10,
-        pool_timeout=30,
         media_write_timeout=120,
-        httpx_kwargs={"verify": tls_context(), "limits": limits},
+        httpx_kwargs={"transport": transport, "cookies": NoCookies()},
     )

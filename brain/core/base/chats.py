@@ -1,5 +1,6 @@
 """The address of a chat."""
 
+import functools
 from typing import NamedTuple
 
 
@@ -13,5 +14,6 @@ class Chat(NamedTuple):
         return "|".join(self)
 
     @classmethod
+    @functools.lru_cache(maxsize=1024)
     def from_key(cls, key: str) -> "Chat":
         return cls(*key.split("|"))

@@ -3,6 +3,9 @@
 import email.utils
 import re
 import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
+from http.cookiejar import CookieJar
 from typing import Any
 
 import httpx
@@ -15,35 +18,81 @@ from brain.core.base.proxies import any_set, proxy_for
 with hidden("h2"):
     import httpcore  # noqa: F401
 
+MOST_IDLE_CONNECTIONS = 32
+_Route = tuple[str | None, bytes]  # the proxy, and the host with its port
 
-class _Routes(httpx.AsyncBaseTransport):
-    """httpx would send loopback to the proxy too, and knows no networks in NO_PROXY."""
 
-    def __init__(self, **options: Any) -> None:
-        self._options = options
-        self._routes: dict[str | None, httpx.AsyncHTTPTransport] = {}
+class Connections(httpx.AsyncBaseTransport):
+    """A transport with one connection for each request in flight, which is then kept for the next.
+
+    httpx's own pool is slow when it is shared, since every request rechecks all its connections. It would also send
+    loopback to the proxy, and knows no networks in NO_PROXY.
+    """
+
+    def __init__(self, keep_seconds: float = 5, *, direct: bool = False) -> None:
+        self._limits = httpx.Limits(keepalive_expiry=keep_seconds)
+        self._direct = direct or not any_set()
+        self._idle: list[tuple[_Route, httpx.AsyncHTTPTransport]] = []
+        self._closed = False
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        if (proxy := proxy_for(str(request.url))) not in self._routes:
-            secure = tls_context() if proxy and proxy.startswith("https:") else None
-            through = proxy and httpx.Proxy(proxy, ssl_context=secure)
-            self._routes[proxy] = httpx.AsyncHTTPTransport(verify=tls_context(), proxy=through, **self._options)
+        route = (None if self._direct else proxy_for(str(request.url)), request.url.netloc)
+        connection = self._take(route)
         try:
-            return await self._routes[proxy].handle_async_request(request)
-        except Exception as error:
+            response = await connection.handle_async_request(request)
+        except BaseException as error:
+            await self._keep(route, connection)
             if type(error).__module__.startswith("socksio"):  # httpx lets these through, as when the proxy hangs up
                 raise httpx.ProxyError(str(error)) from error
             raise
+        assert isinstance(response.stream, httpx.AsyncByteStream)
+        response.stream = _Body(response.stream, partial(self._keep, route, connection))
+        return response
+
+    def _take(self, route: _Route) -> httpx.AsyncHTTPTransport:
+        """The one that was used last is the likeliest to be open still."""
+        for place in reversed(range(len(self._idle))):
+            if self._idle[place][0] == route:
+                return self._idle.pop(place)[1]
+        proxy = route[0]
+        secure = tls_context() if proxy and proxy.startswith("https:") else None
+        through = httpx.Proxy(proxy, ssl_context=secure) if proxy else None
+        return httpx.AsyncHTTPTransport(verify=tls_context(), proxy=through, limits=self._limits)
+
+    async def _keep(self, route: _Route, connection: httpx.AsyncHTTPTransport) -> None:
+        self._idle.append((route, connection))
+        if self._closed or len(self._idle) > MOST_IDLE_CONNECTIONS:
+            await self._idle.pop(0)[1].aclose()
 
     async def aclose(self) -> None:
-        for route in self._routes.values():
-            await route.aclose()
+        self._closed = True
+        while self._idle:
+            await self._idle.pop()[1].aclose()
+
+
+class _Body(httpx.AsyncByteStream):
+    def __init__(self, stream: httpx.AsyncByteStream, after_closing: Callable[[], Awaitable[None]]) -> None:
+        self._stream, self._after_closing = stream, after_closing
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return aiter(self._stream)
+
+    async def aclose(self) -> None:
+        try:
+            await self._stream.aclose()
+        finally:
+            await self._after_closing()
+
+
+class NoCookies(CookieJar):
+    """For an API. A cookie that one account was given must not go out with another's request."""
+
+    def extract_cookies(self, response: object, request: object) -> None:
+        pass
 
 
 def new_client(**options: Any) -> httpx.AsyncClient:
-    if any_set() and options.get("trust_env", True) and "transport" not in options:
-        options["transport"] = _Routes(**{name: options[name] for name in ("limits", "http2") if name in options})
-    return httpx.AsyncClient(**{"verify": tls_context(), "timeout": httpx.Timeout(30, connect=10), **options})
+    return httpx.AsyncClient(**{"transport": Connections(), "timeout": httpx.Timeout(30, connect=10), **options})
 
 
 def seconds_from(retry_after: str) -> float:

@@ -57,6 +57,7 @@ class Settings:
         self._saved: dict[str, str] = {}
         self._earlier: list[dict[str, str]] = []
         self._frozen = False
+        self._secret_names: frozenset[str] | None = None
         self._on_edit: Callable[[], None] | None = None
         self._on_held: Callable[[Problem], None] | None = None
 
@@ -92,6 +93,13 @@ class Settings:
                     return value
             raise
 
+    def snapshot(self) -> "Settings":
+        """For reading many at once: it looks at .env and lists the secrets only now."""
+        now = self._as_of(self.saved())
+        with contextlib.suppress(OSError):
+            now._secret_names = frozenset(path.name for path in self._secrets.iterdir())
+        return now
+
     def _as_of(self, saved: dict[str, str]) -> "Settings":
         then = copy.copy(self)
         then._saved, then._earlier, then._frozen = saved, [], True
@@ -115,6 +123,8 @@ class Settings:
 
     def _secret(self, name: str) -> str:
         """A sign-in reads as "signed in" and never as its tokens, since a skill or mcp.json may choose the name."""
+        if self._secret_names is not None and name not in self._secret_names:
+            return ""
         path = f"{self._secrets}/{name}"
         if SECRET_NAME.fullmatch(name):
             return read_text(Path(path)).strip() if os.access(path, os.R_OK) else ""

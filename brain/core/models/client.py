@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import itertools
 import logging
 import random
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import httpx
 
 from brain.core.base.home import Home
-from brain.core.base.http import new_client
+from brain.core.base.http import Connections, NoCookies, new_client
 from brain.core.base.messages import Message, Note, Request, Response, Usage
 from brain.core.base.proxies import is_nearby
 from brain.core.base.settings import Settings
@@ -29,12 +30,12 @@ if TYPE_CHECKING:
     from brain.core.models.local.runtime import Runtime
 
 log = logging.getLogger(__name__)
-_IDLE_CONNECTIONS = 32
 # An answer that broke off has been paid for, and silence has already taken minutes.
 _FEWER_RETRIES = {CUT: 3, SILENT: 1}
 # Keep-alives show that a model may be queued or thinking, so they buy it time, but only this many times MODEL_TIMEOUT.
 _KEEP_ALIVE_FACTOR = 2
 _HURRIED_WAIT = 5
+_parsed_url = functools.lru_cache(maxsize=16)(httpx.URL)
 _CALL_PROPERLY = (
     "[Your last reply held a tool call written as text, so it was dropped and nothing ran. To use a tool, make a real "
     "tool call. If you meant to show an example, send it again.]"
@@ -70,10 +71,9 @@ class Models:
         self._main = main
         self._settings = settings
         self._describe_pictures = describe_pictures
-        self._idle: dict[str, list[httpx.AsyncClient]] = {}
+        self._clients: dict[bool, httpx.AsyncClient] = {}  # for nearby servers, and for the rest
         self._learned: dict[Model, Quirk] = {}
         self._runtime: Runtime | None = None
-        self._closed = False
 
     async def complete(
         self,
@@ -129,10 +129,8 @@ class Models:
             await asyncio.sleep(pause)
 
     async def close(self) -> None:
-        self._closed = True
-        idle, self._idle = self._idle, {}
-        for client in itertools.chain(*idle.values()):
-            await client.aclose()
+        while self._clients:
+            await self._clients.popitem()[1].aclose()
         if self._runtime:
             await self._runtime.close()
 
@@ -155,9 +153,8 @@ class Models:
     async def _ask_about_vision(self, model: Model) -> None:
         """Ollama does not refuse a picture for a model that cannot see: it drops it, and the model guesses."""
         with contextlib.suppress(httpx.HTTPError, httpx.InvalidURL, ValueError, LookupError, TypeError):
-            async with self._connection(model.base_url) as client:
-                headers = wire_of(model).headers(model)
-                shown = await client.post(f"{model.base_url}/show", json={"model": model.id}, headers=headers)
+            client, headers = self._client(model.base_url), wire_of(model).headers(model)
+            shown = await client.post(f"{model.base_url}/show", json={"model": model.id}, headers=headers)
             sees = "vision" in shown.json()["capabilities"]
             self._learned[model] = model.quirks if sees else model.quirks | Quirk.NO_IMAGES
 
@@ -180,21 +177,20 @@ class Models:
         billed = True
         reader = wire.Reader(draft)
         try:
-            # The built-in model's port changes at each start, so its clients are kept under one name.
-            async with self._connection("http://127.0.0.1" if model.provider is BUILT_IN else model.base_url) as client:
-                post = client.build_request(
-                    "POST",
-                    model.base_url + wire.PATH,
-                    content=body,
-                    headers={"Content-Type": "application/json", **wire.headers(model)},
-                    timeout=httpx.Timeout(model.silence, connect=10),
-                )
-                async with (
-                    _progress_limit(draft, model.silence * _KEEP_ALIVE_FACTOR),
-                    contextlib.aclosing(await _send(client, post)) as response,
-                ):
-                    billed = response.is_success
-                    await read_response(response, reader, draft)
+            client = self._client(model.base_url)
+            post = client.build_request(
+                "POST",
+                _parsed_url(model.base_url + wire.PATH),
+                content=body,
+                headers={"Content-Type": "application/json", **wire.headers(model)},
+                timeout=httpx.Timeout(model.silence, connect=10),
+            )
+            async with (
+                _progress_limit(draft, model.silence * _KEEP_ALIVE_FACTOR),
+                contextlib.aclosing(await _send(client, post)) as response,
+            ):
+                billed = response.is_success
+                await read_response(response, reader, draft)
         except Looping:
             pass  # Closing the response has stopped the model.
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
@@ -215,18 +211,10 @@ class Models:
                 on_attempt(Attempt(model, zlib.crc32(body), draft.usage, draft.size, draft.finished, billed))
         return draft.response()
 
-    @contextlib.asynccontextmanager
-    async def _connection(self, base_url: str) -> AsyncIterator[httpx.AsyncClient]:
-        """One client for each call in flight. A shared httpx pool is slow, since it rechecks all its connections."""
-        idle = self._idle.setdefault(base_url, [])
-        client = idle.pop() if idle else client_for(base_url)
-        try:
-            yield client
-        finally:
-            if self._closed or len(idle) >= _IDLE_CONNECTIONS:
-                await client.aclose()
-            else:
-                idle.append(client)
+    def _client(self, base_url: str) -> httpx.AsyncClient:
+        if (nearby := is_nearby(base_url)) not in self._clients:
+            self._clients[nearby] = client_for(base_url)
+        return self._clients[nearby]
 
 
 def request_body(model: Model, request: Request) -> bytes:
@@ -267,4 +255,4 @@ async def _send(client: httpx.AsyncClient, post: httpx.Request) -> httpx.Respons
 
 def client_for(base_url: str) -> httpx.AsyncClient:
     # A proxy from the environment cannot reach this machine's own servers.
-    return new_client(limits=httpx.Limits(keepalive_expiry=120), trust_env=not is_nearby(base_url))
+    return new_client(transport=Connections(keep_seconds=120, direct=is_nearby(base_url)), cookies=NoCookies())

@@ -198,7 +198,7 @@ class Model:
 def resolve(settings: Settings, name: str = "") -> Model:
     """The model called `name`, or else MODEL_NAME. The other MODEL_ settings follow MODEL_NAME's provider only."""
     # The settings fall back as a set, since a new name with an old address would send the conversation elsewhere.
-    return settings.main.last_good(lambda then: _resolve(then, name), BadValue if name.strip() else Problem)
+    return settings.main.last_good(lambda then: _resolve(then.snapshot(), name), BadValue if name.strip() else Problem)
 
 
 def _resolve(settings: Settings, name: str) -> Model:

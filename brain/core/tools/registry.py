@@ -139,7 +139,7 @@ class Registry:
 
     def missing(self, tool: ToolInfo) -> list[str]:
         """The settings, programs and other skills that the tool lacks."""
-        return list(dict.fromkeys(self._unset(tool.settings) + self._absent(tool)))
+        return list(dict.fromkeys(_unset(self._settings, tool.settings) + self._absent(tool)))
 
     def _absent(self, tool: ToolInfo) -> list[str]:
         required = self._unmet(self._tools[tool.name][1]) if tool.name in self._tools else []
@@ -148,10 +148,7 @@ class Registry:
     def lacks(self, skill: Skill) -> list[str]:
         """All that the skill or any of its tools lacks."""
         of_tools = [name for tool in skill.tools for name in self.missing(tool)]
-        return list(dict.fromkeys(self._unset(skill.settings) + self._unmet(skill) + of_tools))
-
-    def _unset(self, settings: Sequence[str]) -> list[str]:
-        return [names.replace("|", " or ") for names in settings if not any(map(self._settings.raw, names.split("|")))]
+        return list(dict.fromkeys(_unset(self._settings, skill.settings) + self._unmet(skill) + of_tools))
 
     def _unmet(self, skill: Skill) -> list[str]:
         return [name for name in skill.requires if name not in self._present and not self._on_path(name)]
@@ -167,7 +164,9 @@ class Registry:
     def usable(self, tools: Iterable[ToolInfo], *, group: bool) -> list[ToolInfo]:
         """Those that lack nothing. A service's tools need the same settings, which are read once."""
         allowed = [tool for tool in tools if tool.in_groups or not group]
-        unset = {needs for needs in {needs for tool in allowed for needs in tool.settings} if self._unset([needs])}
+        needed = {names for tool in allowed for names in tool.settings}
+        settings = self._settings.snapshot() if needed else self._settings
+        unset = {names for names in needed if _unset(settings, [names])}
         return [tool for tool in allowed if unset.isdisjoint(tool.settings) and not self._absent(tool)]
 
     def core_tools(self, *, group: bool) -> list[ToolInfo]:
@@ -274,6 +273,10 @@ class Registry:
             return fault
         call = slips.corrected(info.name, info.parameters, slips.mended(info.parameters, arguments))
         return f"{fault} If you meant the first, call {call}"
+
+
+def _unset(settings: Settings, needed: Sequence[str]) -> list[str]:
+    return [names.replace("|", " or ") for names in needed if not any(map(settings.raw, names.split("|")))]
 
 
 @functools.lru_cache(maxsize=1)

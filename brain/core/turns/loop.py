@@ -179,7 +179,7 @@ class Loop:
         await self.fallback.ask(step.conversation, step.turn, step.model, ask)
 
     async def _ask_within_window(self, step: Step) -> None:
-        upcoming = await self._prepared(step)
+        upcoming = await self._prepared(step, instructed=bool(step.entries))
         if not step.entries:
             _refuse_to_loop(step.turn, upcoming.request.messages)
         if upcoming.history_tokens > upcoming.room(step.model):
@@ -195,9 +195,12 @@ class Loop:
                 if overflows == MOST_OVERFLOWS or upcoming.history_tokens >= size:
                     raise
 
-    async def _prepared(self, step: Step) -> NextRequest:
+    async def _prepared(self, step: Step, *, instructed: bool = False) -> NextRequest:
+        """`instructed` if the instructions have just been renewed, along with the entries."""
         for prepare in self.preparations:
             await prepare(step)
+        if instructed:
+            return await self.assembly.next_request(step.conversation.id)
         return await self.assembly.renewed_request(step.conversation, step.turn)
 
     async def _compact(self, step: Step, room: int) -> NextRequest:

@@ -5,14 +5,13 @@ import time
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any
 from urllib.parse import quote
 
 import httpx
 
 from brain.core.base.errors import Problem
-from brain.core.base.http import new_client, seconds_from
+from brain.core.base.http import NoCookies, new_client, seconds_from
 from brain.core.base.phrases import shorten
 from brain.core.base.settings import Setting, Settings, owner_zone
 from brain.core.tools.environment import Environment
@@ -67,9 +66,7 @@ class Refused(Problem):
 
 class ServiceClient:
     def __init__(self) -> None:
-        # A cookie that one account was given must not go out with another's request.
-        no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
-        self.client = new_client(timeout=httpx.Timeout(LONGEST_SILENCE, connect=10), cookies=no_cookies)
+        self.client = new_client(timeout=httpx.Timeout(LONGEST_SILENCE, connect=10), cookies=NoCookies())
 
     async def aclose(self) -> None:
         await self.client.aclose()
