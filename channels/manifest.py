@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from brain.core.base.chats import TITLES
 from brain.core.base.home import Home
 from brain.core.base.settings import Setting, Settings
 
@@ -25,6 +26,9 @@ class Manifest:
     """SQLite files in its folder that a backup must verify."""
     disposable: Sequence[str] = ()
     """Patterns of the files in its folder that a backup leaves out."""
+
+    def __post_init__(self) -> None:
+        TITLES[self.name] = self.title
 
 
 class ChatLink(NamedTuple):

@@ -2,6 +2,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from brain.core.base.chats import title_of
 from brain.core.base.translatable import Translatable
 from brain.features.conversations import elsewhere, messaging
 from brain.toolkit import results
@@ -30,7 +31,7 @@ async def _who_reads_it(context: Context, channel: str, to: str) -> Need:
     target, surely_the_owner = await context.journal.step(messaging.find_chat, context.chat, channel, to)
     if surely_the_owner:
         return Need(Effect.CONTAINED)
-    where = f"{target.id} on {target.channel.title()}"
+    where = f"{target.id} on {title_of(target.channel)}"
     why = Translatable("write to {where}", where=where)
     label = Translatable("writing to {where}", where=where)
     return Need(Effect.OUTWARD, why, scope=f"chat:{target.key}", scope_label=label)

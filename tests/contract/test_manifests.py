@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from bot.installed import CHANNELS
+from brain.core.base.chats import title_of
 from brain.core.base.home import Home, channel_names
 
 ROOT = Path(__file__).parents[2]
@@ -46,6 +47,7 @@ def test_every_folder_with_a_manifest_is_installed_and_names_real_code():
     assert sorted(channel_names()) == sorted(manifest.name for manifest in CHANNELS)
     for manifest in CHANNELS:
         assert pkgutil.resolve_name(manifest.adapter).name == manifest.name
+    assert title_of("whatsapp") == "WhatsApp"
     for platform in CHANNELS.platforms:
         steps = [platform.link, platform.check] + ([platform.chat_link.run] if platform.chat_link else [])
         assert all(callable(pkgutil.resolve_name(step)) for step in steps)

@@ -3,6 +3,13 @@
 import functools
 from typing import NamedTuple
 
+TITLES: dict[str, str] = {}  # by the channel's name; each manifest adds its own
+
+
+def title_of(channel: str) -> str:
+    """The channel's name as its platform spells it."""
+    return TITLES.get(channel) or channel.title()
+
 
 class Chat(NamedTuple):
     channel: str

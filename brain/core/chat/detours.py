@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from brain.core.base.chats import Chat
+from brain.core.base.chats import Chat, title_of
 from brain.core.base.phrases import Markdown, phrase
 from brain.core.chat import outbox, owners
 from brain.core.chat.channel import ChatGone, MessageRejected, Undeliverable
@@ -67,7 +67,7 @@ def _forward(tx: Tx, item: Item, chat: Chat, why: str) -> None:
     if not item.stands_for:
         text = phrase(
             "I could not deliver this on {channel}: {why}\n\n{text}",
-            channel=item.chat.channel.title(),
+            channel=title_of(item.chat.channel),
             why=why,
             text=item.media.name if item.media else Markdown(item.text),
         )

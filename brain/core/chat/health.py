@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 
+from brain.core.base.chats import title_of
 from brain.core.base.phrases import phrase
 from brain.core.base.tasks import Tasks, wait_until_set
 from brain.core.base.translatable import translatable
@@ -37,7 +38,7 @@ class ChannelHealth:
 
     def down(self, why: str, *, needs_owner: bool = False) -> None:
         if why != self.trouble:
-            log.warning("%s: %s", self._name.title(), why)
+            log.warning("%s: %s", title_of(self._name), why)
         self.trouble = why
         if needs_owner and why != self._reported:
             self._report()
@@ -51,7 +52,7 @@ class ChannelHealth:
     def _report(self) -> None:
         self._cancel_alarm()
         self._reported = self.trouble or ""
-        name = self._name.title()
+        name = title_of(self._name)
         text = phrase("{channel} is not working. {why}", channel=name, why=translatable(self._reported))
         self._tasks.start(self._journal.step(self._tell_elsewhere, text))
 
@@ -67,4 +68,4 @@ class ChannelHealth:
     def _tell_of_return(self, tx: Tx) -> None:
         """When the whole network was out, the bad news has not left either, and neither is worth sending."""
         if not outbox.drop_unsent(tx, self._report_item):
-            self._tell_elsewhere(tx, phrase("{channel} works again.", channel=self._name.title()))
+            self._tell_elsewhere(tx, phrase("{channel} works again.", channel=title_of(self._name)))

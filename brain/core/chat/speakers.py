@@ -4,7 +4,7 @@ import json
 import re
 from typing import NamedTuple
 
-from brain.core.base.chats import Chat
+from brain.core.base.chats import Chat, title_of
 from brain.core.chat import owners
 from brain.core.safety import invisible
 from brain.core.store.database import Tx
@@ -34,7 +34,7 @@ def of(tx: Tx, chat: Chat, sender: str | None = None) -> Speaker:
     elif leads:
         label = ""
     else:
-        label = name or tidy(f"{chat.channel.title()} {chat.id}")
+        label = name or tidy(f"{title_of(chat.channel)} {chat.id}")
     if sender is not None:
         assign(tx, chat, Speaker(label, name))
     return Speaker(label, name)

@@ -4,7 +4,7 @@ import itertools
 import re
 from dataclasses import replace
 
-from brain.core.base.chats import Chat
+from brain.core.base.chats import Chat, title_of
 from brain.core.base.messages import Note, Part, Text
 from brain.core.base.phrases import phrase, shorten
 from brain.core.base.translatable import Translatable
@@ -217,7 +217,7 @@ def _origin_of(tx: Tx, item: outbox.Item) -> str:
 
 def writer(message: Incoming) -> Note:
     name = shorten(invisible.removed(message.sender_name), 40) or "the user"
-    return Note(f"[From {name}, on {message.chat.channel.capitalize()}]")
+    return Note(f"[From {name}, on {title_of(message.chat.channel)}]")
 
 
 def _compose(tx: Tx, message: Incoming, words: str, conversation: Conversation) -> tuple[list[Part], str]:

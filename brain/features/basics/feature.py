@@ -1,5 +1,6 @@
 """Help, status, and ending what is going on."""
 
+from brain.core.base.chats import title_of
 from brain.core.base.messages import Text
 from brain.core.base.phrases import Markdown, code, duration, phrase, plain, shorten, translated
 from brain.core.base.server_state import ServerState
@@ -79,7 +80,7 @@ def status(tx: Tx, invocation: Invocation) -> str:
     if (level := thinking.level_of(model)) != "normal":
         lines.insert(1, phrase("Thinking: {level}", level=code(level)))
     for name, state in invocation.use(Channels).states().items():
-        lines.append(phrase("{name}: {state}", name=name.title(), state=translatable(state)))
+        lines.append(phrase("{name}: {state}", name=title_of(name), state=translatable(state)))
     if waiting := sum(bool(prompt.conversation) for prompt in prompts.waiting(tx)):
         lines.append(phrase("Waiting for your answer: {count} (/pending)", count=waiting))
     if unsent := len(outbox.pending(tx)):

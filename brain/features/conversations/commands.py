@@ -1,6 +1,6 @@
 """Looking at, moving, rewinding and erasing conversations."""
 
-from brain.core.base.chats import Chat
+from brain.core.base.chats import Chat, title_of
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.messages import Text
@@ -37,7 +37,7 @@ def resume(tx: Tx, invocation: Invocation) -> None:
         return
     options = []
     for each in found:
-        where_and_when = f"{each.chat.channel.title()}, {translated(duration(tx.now - each.active_at))}"
+        where_and_when = f"{title_of(each.chat.channel)}, {translated(duration(tx.now - each.active_at))}"
         options.append(Option(f"#{each.id} {shorten(each.title, 40)}", f"#{each.id}", where_and_when))
     withdraw_cards(tx, invocation.chat, PICKERS)
     here = activity.current(tx, invocation.chat).id
@@ -150,7 +150,9 @@ def _move(tx: Tx, conversation: Conversation, chat: Chat) -> None:
     resumed = phrase("Resumed #{id}: {title}", id=conversation.id, title=conversation.title)
     outbox.add(tx, chat, resumed, conversation=conversation.id)
     if conversation.chat != chat:
-        notice = phrase("Conversation #{id} has moved to {channel}.", id=conversation.id, channel=chat.channel.title())
+        notice = phrase(
+            "Conversation #{id} has moved to {channel}.", id=conversation.id, channel=title_of(chat.channel)
+        )
         outbox.add(tx, conversation.chat, notice)
     for member in conversations.family(tx, conversation.id):
         conversations.update(tx, member, chat=chat.key)

@@ -2,6 +2,7 @@
 
 from datetime import datetime, tzinfo
 
+from brain.core.base.chats import title_of
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import shorten
 from brain.core.chat import prompts, speakers
@@ -35,9 +36,9 @@ def note(tx: Tx, here: Conversation, zone: tzinfo) -> str:
             lines.append((f"still at work {since(turn.started_at)}", root))
     # Each line ends with its conversation, so that this copy is erased with it.
     new = [
-        f"- {_about(tx, root)}: {state} (on {root.chat.channel.title()}, conversation {root.id})"
+        f"- {_about(tx, root)}: {state} (on {title_of(root.chat.channel)}, conversation {root.id})"
         for state, root in lines[-MOST_NAMED:]
-        if not history.mentions(tx, here.id, f"{state} (on {root.chat.channel.title()}, conversation {root.id})")
+        if not history.mentions(tx, here.id, f"{state} (on {title_of(root.chat.channel)}, conversation {root.id})")
     ]
     return "\n".join([f"[This user's other work, as of now.{_BRING if cards else ''}]", *new]) if new else ""
 

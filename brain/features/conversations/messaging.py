@@ -1,6 +1,6 @@
 """Writing from one conversation to another of the owner's chats."""
 
-from brain.core.base.chats import Chat
+from brain.core.base.chats import Chat, title_of
 from brain.core.base.errors import Problem
 from brain.core.chat import outbox, owners
 from brain.core.chat.channels import Channels
@@ -13,7 +13,9 @@ async def send(context: Context, target: Chat, text: str) -> str:
     """Returns what to tell the model."""
     await context.journal.step(_queue, context, target, text)
     state = context.use(Channels).states()[target.channel]
-    return "Sent." if state == "connected" else f"Queued. It leaves when {target.channel} works again: {state}"
+    return (
+        "Sent." if state == "connected" else f"Queued. It leaves when {title_of(target.channel)} works again: {state}"
+    )
 
 
 def _queue(tx: Tx, context: Context, target: Chat, text: str) -> None:

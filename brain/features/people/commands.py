@@ -3,7 +3,7 @@
 import math
 import re
 
-from brain.core.base.chats import Chat
+from brain.core.base.chats import Chat, title_of
 from brain.core.base.errors import Problem
 from brain.core.base.home import HOUSEHOLD, Home
 from brain.core.base.phrases import Markdown, code, phrase
@@ -165,7 +165,7 @@ def _listing(members: list[Member]) -> Markdown:
         return phrase("There are no members. /invite NAME adds one.")
     lines = []
     for member in members:
-        channels = ", ".join(dict.fromkeys(each.partition("|")[0].title() for each in member.accounts))
+        channels = ", ".join(dict.fromkeys(title_of(each.partition("|")[0]) for each in member.accounts))
         state = phrase("removed") if member.removed else channels or phrase("invited")
         if member.is_household:
             state = phrase("has a group") if member.group else phrase("no group yet; send /group household in one")

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from datetime import tzinfo
 
-from brain.core.base.chats import Chat
+from brain.core.base.chats import Chat, title_of
 from brain.core.base.errors import Problem
 from brain.core.base.phrases import Markdown, phrase, plain, shorten
 from brain.core.base.translatable import translatable
@@ -55,7 +55,7 @@ def pointer(tx: Tx, here: Conversation, zone: tzinfo) -> str:
         # In its own chat it comes whole with the next message, and /new leaves it behind.
         is_unknown = sent.chat != here.chat or (pauses.HEAD in waiting and f"job {run.job} sent" not in waiting)
         if is_theirs and is_unknown:
-            where = f"{sent.chat.channel.title()}, {timing.show(sent.created_at, zone, '%a %H:%M')}"
+            where = f"{title_of(sent.chat.channel)}, {timing.show(sent.created_at, zone, '%a %H:%M')}"
             return f"[The user's latest digest ({where}) is in conversation_read {run.conversation}.]"
     return ""
 

@@ -3,6 +3,7 @@
 import itertools
 from datetime import datetime, tzinfo
 
+from brain.core.base.chats import title_of
 from brain.core.base.phrases import Markdown, phrase, plain, shorten
 from brain.core.safety import grants
 from brain.core.store import turns
@@ -54,7 +55,7 @@ def summary(tx: Tx, job: Stored, zone: tzinfo) -> Markdown:
         head = phrase("**Reminder {id}**, {schedule}: {text}", id=job.id, schedule=_when(tx, job, zone), text=text)
     else:
         head = phrase("**Job {id}**, {schedule}: {text}", id=job.id, schedule=_when(tx, job, zone), text=text)
-    manner = [phrase("It goes to {channel}.", channel=to_others.person_of(spec.chat) or chat.channel.title())]
+    manner = [phrase("It goes to {channel}.", channel=to_others.person_of(spec.chat) or title_of(chat.channel))]
     if spec.voice:
         manner.append(phrase("It is also spoken."))
     if spec.quiet:

@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 
 from bot.operations.doctor.live.rows import Row, Verdict, attempt, failure
-from brain.core.base.chats import Chat
+from brain.core.base.chats import Chat, title_of
 from brain.core.base.errors import Problem
 from brain.core.base.server_state import ServerState
 from brain.core.base.workers import Workers
@@ -32,7 +32,7 @@ class ChannelTrials:
         self._channels, self._manifests = channels, manifests
 
     async def try_all(self, folder: Path, wait: int) -> list[Row]:
-        rows = [failure(name.title(), "settings", Problem(why)) for name, why in self._channels.unusable.items()]
+        rows = [failure(title_of(name), "settings", Problem(why)) for name, why in self._channels.unusable.items()]
         platforms = [platform for platform in self._manifests.platforms if platform.name in self._channels]
         for found in await asyncio.gather(*(self._try(platform, folder, wait) for platform in platforms)):
             rows += found
