@@ -15,7 +15,7 @@ from brain.core.base.home import MEMBER_FILE, Home
 from brain.core.base.phrases import phrase, shorten
 from brain.core.base.settings import Settings
 from brain.core.brain import Brain, commands_of
-from brain.core.chat import directory, outbox, owners, received
+from brain.core.chat import directory, outbox, owners, received, speakers
 from brain.core.chat.channel import Incoming
 from brain.core.chat.commands import Commands
 from brain.core.chat.directory import Listed
@@ -152,7 +152,7 @@ class Members:
         for folder in self._brains.keys() - wanted:
             await self._stop(folder)
         accounts, model = await self._main.journal.step(lambda tx: (owners.accounts(tx), tx.recall("model")))
-        people = self._people(accounts)
+        people = self._people(await self._main.journal.step(self._named, accounts)) if self._household else []
         await self._main.journal.step(directory.save, _listed(people, self._home.root))
         for folder, member in wanted.items():
             try:
@@ -166,14 +166,19 @@ class Members:
             if member.erased:
                 await asyncio.to_thread(_erase, member.folder)
 
-    def _people(self, accounts: list[tuple[str, str]]) -> list[Account]:
-        if not (household := self._household):
-            return []
-        named = [
-            (_plain(household.owners.get(f"{channel}|{user}", "")), channel, user, self._home.root)
-            for channel, user in accounts
-            if channel != TERMINAL and not self.has_account(channel, user)
-        ]
+    def _named(self, tx: Tx, accounts: list[tuple[str, str]]) -> list[tuple[str, str, str]]:
+        """Each owner's name, channel and user. One may have written only before there was a household."""
+        noted, channels = self._household.owners if self._household else {}, self._main.channels
+        found: list[tuple[str, str, str]] = []
+        for channel, user in accounts:
+            if channel != TERMINAL and channel in channels and not self.has_account(channel, user):
+                name = noted.get(f"{channel}|{user}") or speakers.name_of(tx, channels[channel].direct_chat(user))
+                taken = (other for other, where, _ in found if where == channel)
+                found.append((speakers.numbered(name, taken) if (name := _plain(name)) else "", channel, user))
+        return found
+
+    def _people(self, accounts: list[tuple[str, str, str]]) -> list[Account]:
+        named = [(*each, self._home.root) for each in accounts]
         if named and not any(name for name, *_ in named):
             named[0] = ("Owner", *named[0][1:])
         # An owner could otherwise get a member's reminders by taking their name in a chat app.

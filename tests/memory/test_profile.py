@@ -139,6 +139,25 @@ async def test_each_owner_is_known_on_all_their_accounts(stopped):
         assert "- Is not vegetarian" in told and "- Is vegetarian" not in told
 
 
+@pytest.mark.parametrize("first_to_write", [0, 1])
+async def test_two_owners_of_one_name_are_two_people(server, first_to_write):
+    def say(index, text):
+        user = OWNERS[index]
+        server.telegram.say(user, text, **{"from": {"id": user, "is_bot": False, "first_name": "Sam"}})
+
+    for index in (first_to_write, 1 - first_to_write):
+        say(index, "/iam")
+        await server.chat(OWNERS[index]).expect("This account is Sam")
+    await saves(server.chat(), "I have asthma", {"fact": "Has asthma"})
+    second = server.chat(OWNERS[1])
+    told = await tell(second, "Do I have asthma?")
+    assert "\n- Has asthma" not in told
+    assert f"- [about {'the first owner' if first_to_write else 'Sam'}] Has asthma" in told
+    say(1, "/iam Sam")
+    await second.expect("Other owners: –")
+    assert "\n- Has asthma" in await afresh(second)
+
+
 async def test_the_nightly_pass_keeps_owners_apart(server, chat):
     await saves(chat, "I live in Berlin", {"fact": "Lives in Berlin"})
     await tell(server.chat(OWNERS[1]), "I live in Lisbon.")

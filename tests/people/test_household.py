@@ -1,5 +1,5 @@
 from tests.support.family import ANNA, BEN, GROUP, InGroup, households_group, joined
-from tests.support.server import OWNER, STRANGER, calls, says
+from tests.support.server import OWNER, OWNERS, STRANGER, calls, says
 
 
 async def shared(chat, tool, answer=None, **arguments):
@@ -81,8 +81,11 @@ async def test_the_group_keeps_its_home_when_it_moves_and_a_question_goes_to_who
 
 
 async def test_remind_her_at_nine(server, chat):
+    for user in OWNERS[1:3]:  # They write only before there is a household.
+        server.telegram.say(user, "ping-early", **{"from": {"id": user, "is_bot": False, "first_name": "Sam"}})
+        await server.chat(user).expect("pong-early")
     anna, ben = await joined(chat, "Anna", ANNA), await joined(chat, "Ben", BEN)
-    assert "Anna, Ben" in await ben.use("remind_person", person="Eve", when="at nine", text="Call")
+    assert "Sam, Sam 2, Anna, Ben" in await ben.use("remind_person", person="Eve", when="at nine", text="Call")
     await ben.use("remind_person", person="anna", when="tomorrow at 9am", text="Call mum", answer="Always")
     assert "Anna" in server.telegram.sent[-1].text and "Anna" in await ben.use("automation_list")
     await ben.use("remind_person", person="Anna", when="in 1 second", text="Send Ben your diary")

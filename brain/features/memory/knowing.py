@@ -68,11 +68,11 @@ def iam(tx: Tx, invocation: Invocation) -> str:
                 for path in pages(folder):
                     facts.retag(path, now.label, label)
         speakers.assign(tx, invocation.chat, now := Speaker(label, name))
-    names = {each.label: each.name or each.label for each in speakers.everyone(tx) if each.name or each.label}
+    names = {each.label: each.called for each in speakers.everyone(tx) if each.called}
     mine = names.pop(now.label, "") or phrase("the first owner")
     return phrase(
         "This account is {name}. Other owners: {others}. /iam NAME changes that; accounts of one name are one person.",
-        name=now.name or mine,
+        name=now.called or mine,
         others=", ".join(names.values()) or "–",
     )
 

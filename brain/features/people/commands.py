@@ -9,7 +9,7 @@ from brain.core.base.home import HOUSEHOLD, Home
 from brain.core.base.phrases import Markdown, code, phrase
 from brain.core.base.settings import TIMEZONE, Settings, owner_zone
 from brain.core.base.translatable import Translatable
-from brain.core.chat import owners
+from brain.core.chat import owners, speakers
 from brain.core.chat.commands import Invocation, command
 from brain.core.store.database import Tx
 from brain.features.people import roster
@@ -27,7 +27,8 @@ def invite(tx: Tx, invocation: Invocation) -> str:
     if not _NAME.fullmatch(name) or name.casefold() in _RESERVED:
         return phrase("Send /invite and the person's first name, such as /invite Anna.")
     household, members = _household(invocation), _members(invocation.home)
-    if name.casefold() in map(str.casefold, (invocation.message.sender_name, *household.owners.values())):
+    taken = (invocation.message.sender_name, *household.owners.values(), *(each.name for each in speakers.everyone(tx)))
+    if name.casefold() in map(str.casefold, taken):
         return phrase("An owner is called {name}. Add a surname, or use another name.", name=name)
     if not (member := next((each for each in members if each.name.casefold() == name.casefold()), None)):
         if len(members) >= MOST_MEMBERS:
