@@ -14,7 +14,13 @@ async def test_in_the_family_group_a_reminder_the_list_and_the_calendar_work(ser
     await shared(chat, "list_add", name="shopping", items=["tea"])
     listed = await owners_side.use("list_show", name="shopping")
     assert "rice" in listed and "tea" in listed
-    assert "rice" not in await chat.use("list_show", name="shopping")
+    own = await chat.use("list_show", name="shopping")
+    assert "rice" not in own and "The household has such a list" in own
+    assert "household" not in (await anna.use("list_add", name="books", items=["Emma"])).rpartition("Added to")[2]
+    await anna.use("list_add", name="groceries", items=["jam"])
+    assert "not the household's: jam" in server.telegram.sent[-1].text
+    anna.say("/list")
+    await anna.expect("The household's lists are apart")
 
     await annas_side.use("calendar_create", title="Swimming", start="tomorrow 3pm")
     await shared(anna, "calendar_create", title="Dentist", start="tomorrow 5pm")

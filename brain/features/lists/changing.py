@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 from collections.abc import AsyncIterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from brain.core.base.errors import Problem
@@ -15,10 +16,14 @@ from brain.core.tools.changes.runs import lock
 from brain.core.tools.context import Context
 from brain.core.tools.tool import Result
 from brain.toolkit.lists.checklist import Edit, Item, text_of, words
-from brain.toolkit.lists.shelf import Kept, Shelf
+from brain.toolkit.lists.shelf import Kept, Shelf, household_has
 
 SOURCE = "a list"
 MOST_QUOTED = 30
+_SHARED = (
+    "\nThe household has such a list. If that one is meant, call household "
+    '{"tool": this tool\'s name, "arguments": the same}.'
+)
 _EVERYTHING = {words(text) for text in ("all", "everything", "all items", "*")}
 _THE_TICKED = {words(text) for text in ("ticked", "ticked off", "done", "checked")}
 
@@ -44,6 +49,10 @@ async def add(context: Context, name: str, written: Sequence[str]) -> Result:
     title = kept.title if kept.is_clean(kept.title) else name
     text = f'Added to the {"" if found else "new "}list "{title}": {", ".join(added)}.{already} {_left(kept)}'
     notice = phrase("Added to {name}: {items}", name=title, items=_brief(added))
+    # It stays private, since that mistake is the one that can be taken back.
+    if shared := await _if_shared(context, name):
+        text += shared
+        notice = phrase("Added to your own {name}, not the household's: {items}", name=title, items=_brief(added))
     return Result(text, notice=notice if undo else "", undo=undo)
 
 
@@ -54,7 +63,7 @@ async def remove(context: Context, name: str, written: Sequence[str], tick: bool
         named = {kept.path: await asyncio.to_thread(_each_named, context, kept, texts) for kept in found}
         holding = [kept for kept in found if any(named[kept.path])]
         if len(found := holding or found) != 1:
-            return await _not_one(context, shelf, found)
+            return await _not_one(context, shelf, name, found)
         (kept,) = found
         chosen: dict[Item, None] = {}
         quoted, unclear = [], []
@@ -82,6 +91,7 @@ async def remove(context: Context, name: str, written: Sequence[str], tick: bool
     if unclear:
         rest = [item.text for item in kept.content.items if not item.ticked]
         lines.append(f'No single item is "{", ".join(unclear)}". The list "{kept.title}" has: {_many(rest)}.')
+        lines[-1] += await _if_shared(context, name, or_longer=True)
     # What the model named to the letter is no news to it.
     outside = _source(kept, *(text for text in [*quoted, *rest] if text not in texts))
     return Result(" ".join([*lines, _left(kept)]), outside=outside, notice=notice, undo=undo, failed=not chosen)
@@ -90,7 +100,7 @@ async def remove(context: Context, name: str, written: Sequence[str], tick: bool
 async def show(context: Context, name: str) -> Result:
     shelf = Shelf(context.paths)
     if len(found := await _find(context, shelf, name, or_longer=True)) != 1:
-        return await _not_one(context, shelf, found, failed=False)
+        return await _not_one(context, shelf, name, found, failed=False)
     (kept,) = found
     left = [item.text for item in kept.content.items if not item.ticked]
     outside = _source(kept, *left)
@@ -98,7 +108,8 @@ async def show(context: Context, name: str) -> Result:
     ticked = [item.text for item in kept.content.items if item.ticked][-MOST_QUOTED:]
     ticked = [text for text in ticked if outside or kept.is_clean(text)]
     lines = [f'The list "{kept.title}" has{":" if left else " nothing left on it."}', *(f"- {text}" for text in left)]
-    return Result("\n".join([*lines, *([f"Already ticked off: {_many(ticked)}."] if ticked else [])]), outside=outside)
+    lines += [f"Already ticked off: {_many(ticked)}."] if ticked else []
+    return Result("\n".join(lines) + await _if_shared(context, name, or_longer=True), outside=outside)
 
 
 async def take_back(context: Context, undo: dict[str, Any]) -> None:
@@ -177,12 +188,22 @@ def _named(items: list[tuple[Item, tuple[str, ...]]], text: str) -> list[Item]:
     return [item for item, has in items if not item.ticked and set(has) >= set(wanted)]
 
 
-async def _not_one(context: Context, shelf: Shelf, found: list[Kept], *, failed: bool = True) -> Result:
+async def _not_one(context: Context, shelf: Shelf, name: str, found: list[Kept], *, failed: bool = True) -> Result:
+    shared = await _if_shared(context, name, or_longer=True)
     if found:
-        return _which(found, "There are several lists", failed=failed)
-    if others := await _find(context, shelf, ""):
-        return _which(others, "There is no list of that name. The lists are", failed=failed)
-    return Result("There are no lists yet. list_add starts one.", failed=failed)
+        result = _which(found, "There are several lists", failed=failed)
+    elif shared and name:
+        result = Result("The user has no such list of their own.", failed=failed)
+    elif others := await _find(context, shelf, ""):
+        result = _which(others, "There is no list of that name. The lists are", failed=failed)
+    else:
+        result = Result("There are no lists yet. list_add starts one.", failed=failed)
+    return replace(result, text=result.text + shared)
+
+
+async def _if_shared(context: Context, name: str, *, or_longer: bool = False) -> str:
+    """People say "the shopping list" for the family's too."""
+    return _SHARED if await asyncio.to_thread(household_has, context.home, name, or_longer=or_longer) else ""
 
 
 def _which(found: list[Kept], why: str, *, failed: bool = True) -> Result:

@@ -10,6 +10,16 @@ from brain.core.feature import Feature
 
 @slow_command("list", "Show your lists, or one of them", "[name]")
 async def list_command(invocation: Invocation) -> str:
+    from brain.toolkit.lists.shelf import household_has
+
+    own = await _own(invocation)
+    if await asyncio.to_thread(household_has, invocation.home, invocation.argument, or_longer=True):
+        shared = phrase('The household\'s lists are apart from yours. Ask for one, as in "show our shopping list".')
+        return f"{own}\n\n{shared}"
+    return own
+
+
+async def _own(invocation: Invocation) -> str:
     from brain.toolkit.lists.shelf import Shelf
 
     shelf, name = Shelf(Paths(invocation.home)), invocation.argument

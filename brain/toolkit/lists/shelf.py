@@ -10,6 +10,7 @@ from pathlib import Path
 
 from brain.core.base.errors import Problem
 from brain.core.base.files import list_resolved, open_resolved, replace_resolved
+from brain.core.base.home import HOUSEHOLD, Home
 from brain.core.base.paths import Paths
 from brain.core.base.translatable import Translatable
 from brain.core.base.words import fold
@@ -144,6 +145,16 @@ class Shelf:
             kept = self.read(path)
             return kept if self._is_a_list(path) or kept.content.is_mostly_bullets or not kept.content.items else None
         return None
+
+
+def household_has(home: Home, name: str, *, or_longer: bool = False) -> bool:
+    """Whether a person who names a list may mean the household's. With no name, whether it has any."""
+    shared = Home(home.members / HOUSEHOLD)
+    if home.is_household or not shared.is_household:
+        return False
+    with contextlib.suppress(Problem, OSError):
+        return bool(Shelf(Paths(shared)).find(name, or_longer=or_longer))
+    return False
 
 
 def _found(kept: Kept) -> origins.Found:
