@@ -50,7 +50,10 @@ async def memory_search(context: Context, query: str, source: str = "", since: s
     size = min(lines.SNIPPET, context.output_limit // 16)
     found = [lines.of_hit(hit, lines.snippet(context.secrets.mask(hit.text), query, size)) for hit in hits]
     found = lines.fitting(found, context.output_limit - MARGIN)
-    head = "Best first; memory_get(ref) opens one." if found else "Nothing found. Try other words before you give up."
+    # From a person's own chat, memory_get would open their message of that number, not the household's.
+    is_visit = context.home.is_household and context.conversation.kind == "command"
+    best = "Best first." if is_visit else "Best first; memory_get(ref) opens one."
+    head = best if found else "Nothing found. Try other words before you give up."
     head += "" if whole else " The index is being rebuilt, so some things are not found yet."
     return Result("\n".join([head, *found]), outside=_mark([hit.outside for hit in hits[: len(found)]]))
 

@@ -171,13 +171,17 @@ async def test_the_nightly_pass_keeps_owners_apart(server, chat):
 async def test_the_offer_ends_the_first_plain_answer_and_comes_once(suggesting):
     chat, server = suggesting, suggesting.server
     await tell(chat, "Book a table", "For how many?")
+    server.script(says("I have booked it."), says("I have booked it."))
+    chat.say("Two")
+    await chat.expect("⚠️")
     await tell(chat, "Never mind", "All right.")
     assert "invited the user" in await tell(chat, "What is 2 + 2?", "Four.")
     await server.restart()
     await afresh(chat)
-    asking, offering, *rest = chat.texts()
+    asking, warning, offering, *rest = chat.texts()
+    assert "By the way" not in warning
     assert asking == "For how many?" and offering.startswith("All right.\n\nBy the way")
-    assert rest == ["Four.", "New conversation.", "I see."] and len(server.model.requests) == 4
+    assert rest == ["Four.", "New conversation.", "I see."] and len(server.model.requests) == 6
     await tell(second := server.chat(OWNERS[1]), "Hi there", "Hello! How can I help?")
     assert "What should I call you" in second.texts()[0]
 
@@ -196,7 +200,7 @@ async def test_a_lesson_is_kept_only_on_a_yes_and_is_seldom_proposed(suggesting)
         return await chat.expect("Keep this as a lesson")
 
     await tell(chat, "Send me the report")
-    await corrected("Too long, next time be brief", "Keep reports brief")
+    await corrected("No, don't send me all of it", "Keep reports brief")
     assert "lesson_propose" not in await tell(chat, "No, I said the other one")
     assert "Not proposed" in await chat.use("lesson_propose", lesson="Pick the other one")
     assert not lessons.exists()

@@ -9,6 +9,8 @@ async def shared(chat, tool, answer=None, **arguments):
 async def test_in_the_family_group_a_reminder_the_list_and_the_calendar_work(server, chat):
     anna = await joined(chat, "Anna", ANNA)
     owners_side, annas_side = await households_group(server), InGroup(server, ANNA)
+    annas_side.say("/profile")
+    await annas_side.expect("nothing private of anyone")
     await annas_side.use("list_add", name="shopping", items=["rice"])
     assert "[From Anna, on Telegram]" in str(server.model.requests[-1])
     await shared(chat, "list_add", name="shopping", items=["tea"])
@@ -34,6 +36,8 @@ async def test_in_the_family_group_a_reminder_the_list_and_the_calendar_work(ser
 
     await shared(anna, "memory_save", fact="The bins go out on Tuesday")
     assert "Tuesday" in await owners_side.use("memory_search", query="bins")
+    found = await shared(chat, "memory_search", query="bins")
+    assert "Tuesday" in found and "memory_get(ref)" not in found
     await annas_side.use("remind", when="in 1 second", text="Feed the cat")
     await server.telegram.shows(GROUP, "⏰ Feed the cat")
     await shared(anna, "remind", when="in 1 second", text="Water the plants")

@@ -41,6 +41,8 @@ async def memory(invocation: Invocation) -> str | None:
         return _listed(found)
     if invocation.argument:
         return phrase("I have no such facts. Ask me, and I will search our conversations too.")
+    if invocation.home.is_member:  # They cannot reach the disk.
+        return phrase("I know nothing yet. Tell me what to remember.")
     return phrase("I know nothing yet. Tell me what to remember, or write it in {folder}.", folder=layout.knowledge)
 
 

@@ -17,7 +17,7 @@ from brain.core.feature import Feature
 from brain.core.store import conversations, turns
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx
-from brain.core.turns import receipts
+from brain.core.turns import receipts, replies
 from brain.core.turns.control import Ended
 from brain.features.memory import facts, lessons, profile
 from brain.features.memory.layout import Layout, pages
@@ -47,6 +47,8 @@ def profile_(tx: Tx, invocation: Invocation) -> str:
     known, learned = profile.chosen(layout, label)
     by_hand = "" if label else _user_md(invocation.home)
     if not (known or learned or by_hand):
+        if invocation.home.is_household:  # All would read the answers.
+            return phrase("Here I know nothing private of anyone. For your own profile, write to me directly.")
         conversations.add_context(tx, invocation.chat, _ASKED)
         return _questions()
     blocks = [plain(by_hand), _listed(known), learned and f"**{phrase('Lessons')}**\n{_listed(learned)}"]
@@ -115,6 +117,8 @@ class Knowing(Feature):
             reply = receipts.open_reply(tx, ended)
             acted = any(not call.read_only for call in turns.calls_of(tx, ended.turn.id))
             if not reply or acted or ended.turn.spoken or not suggestions.is_in_a_chat_app(self._channels, ended):
+                return
+            if replies.had_second_try(tx, ended.turn):  # The reply may be a warning that nothing was done.
                 return
             # "How can I help?" after a greeting is no question that the offer could get in the way of.
             greeted = not turns.follows_a_result(tx, ended.turn) and len(conversation.title.split()) <= GREETING_WORDS

@@ -29,7 +29,7 @@ HINT = (
 CORRECTS = re.compile(
     r"(?i)\b(?:next time|in (?:the )?future|not like that|not (?:what|how) I|I (?:said|meant|told you)"
     r"|you should(?:n['’]t)? have|(?:don['’]t|never) do that|too (?:long|short|formal|wordy)|instead of"
-    r"|nächstes mal|prochaine fois|próxima vez|prossima volta|المرة القادمة|ليس هكذا)\b|^no[,.!] \w+ \w+ \w"
+    r"|nächstes mal|prochaine fois|próxima vez|prossima volta|المرة القادمة|ليس هكذا)\b|^no[,.!] \S+ \S+ \w"
 )
 
 
@@ -54,7 +54,7 @@ def hold(tx: Tx, settings: Settings, layout: Layout, conversation: Conversation,
     if any(knowledge.key(fact.text) == knowledge.key(text) for fact in knowledge.known(layout.knowledge)):
         return "Already known."
     tx.remember(f"lesson.{conversation.id}", text)
-    return "The user will be asked after your reply. It is not kept yet, so do not say that it is."
+    return "The user will be asked after your reply, so ask nothing in it. It is not kept yet: do not say that it is."
 
 
 def propose(tx: Tx, ended: Ended, text: str) -> None:

@@ -54,7 +54,7 @@ def invite(tx: Tx, invocation: Invocation) -> str:
 def people(tx: Tx, invocation: Invocation) -> str:
     verb, _, name = invocation.argument.partition(" ")
     verb, members = verb.lower(), _members(invocation.home)
-    if verb == "budget":
+    if verb == "budget" and " " in name.strip():
         name, _, amount = name.rpartition(" ")
         member = _named([*members, *_if_any_household(invocation.home)], name)
         try:
@@ -62,7 +62,7 @@ def people(tx: Tx, invocation: Invocation) -> str:
         except ValueError as error:
             raise Problem(f"The share {error}.") from None
         return phrase("{name} may spend {share} a day.", name=member.name, share=_share(member))
-    if verb not in ("remove", "restore", "erase"):
+    if verb not in ("remove", "restore", "erase") or not name.strip():
         return _listing([*members, *_if_any_household(invocation.home)])
     with roster.changing(_named(members, name).folder) as member:
         # Erasing takes two commands, since nothing brings the things back.
