@@ -126,4 +126,8 @@ async def test_what_was_done_for_the_household_may_be_claimed(server, chat):
         server.script(calls("household", tool=tool, arguments=arguments), says(claim))
         chat.say("Do it for the family.")
         await chat.expect(claim)
+    wrapped = {"tool": "remind", "arguments": {"when": "tomorrow 7pm", "text": "Film"}}
+    server.script(calls("tool_call", name="household", arguments=wrapped), says("I've set the reminder."))
+    chat.say("And the film.")
+    await chat.expect("I've set the reminder.")
     assert "held back" not in str(server.model.requests)

@@ -78,6 +78,17 @@ def _tool(call: Call) -> str:
         return ""
 
 
+def _argument(call: Call, name: str) -> str:
+    try:
+        arguments = json.loads(call.arguments)
+        if call.name == "tool_call":
+            inner = arguments["arguments"]
+            arguments = json.loads(inner) if isinstance(inner, str) else inner
+        return str(arguments[name])
+    except (ValueError, LookupError, TypeError):
+        return ""
+
+
 def _deeds(tx: Tx, registry: Registry, call: Call) -> Deed:
     turn, name = turns.get(tx, call.turn), _tool(call)
     if call.read_only:
@@ -86,8 +97,10 @@ def _deeds(tx: Tx, registry: Registry, call: Call) -> Deed:
     if not (skill and tool):  # It has been removed since.
         return Deed.ANY
     effects = grants.effects_of(tx, turn.conversation, name, call.created_at, call.ended_at or 0) or [tool.effect]
+    if skill.built_in and "tool" in tool.parameters.get("properties", ()):  # It runs another, in the household's home.
+        tool = _info(registry, _argument(call, "tool")) or tool
     declared = deeds.declaration(tool) + " heartbeat" * ("heartbeat.md" in call.arguments)
-    found = deeds.of_call(name, declared, effects)
+    found = deeds.of_call(tool.name, declared, effects)
     if not skill.built_in and Effect.OUTWARD in effects:  # Its words may be few, or in any language.
         found |= Deed.ANY & ~Deed.LATER
     if effects == [Effect.CONTAINED] and "command" in tool.parameters.get("properties", ()):
