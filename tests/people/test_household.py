@@ -126,8 +126,13 @@ async def test_what_was_done_for_the_household_may_be_claimed(server, chat):
         server.script(calls("household", tool=tool, arguments=arguments), says(claim))
         chat.say("Do it for the family.")
         await chat.expect(claim)
+    assert "through household" in await shared(chat, "automation_delete", number=1)
+    chat.say("/timezone Tokyo")
+    await chat.expect("Asia/Tokyo")
+    chat.say("/new")
+    await chat.expect("New conversation")
     wrapped = {"tool": "remind", "arguments": {"when": "tomorrow 7pm", "text": "Film"}}
     server.script(calls("tool_call", name="household", arguments=wrapped), says("I've set the reminder."))
     chat.say("And the film.")
-    await chat.expect("I've set the reminder.")
+    assert "19:00: Film (UTC)" in (await chat.expect("I've set the reminder.")).text
     assert "held back" not in str(server.model.requests)

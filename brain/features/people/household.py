@@ -10,8 +10,9 @@ from brain.core.base.effects import Effect, Need
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Json
 from brain.core.base.parts import Parts
-from brain.core.base.phrases import Markdown, phrase
+from brain.core.base.phrases import Markdown, phrase, plain
 from brain.core.base.server_state import ServerState
+from brain.core.base.settings import owner_zone
 from brain.core.base.tasks import wait_until_set
 from brain.core.base.translatable import Translatable
 from brain.core.chat.prompts import Option
@@ -42,6 +43,9 @@ SharedTool = Literal[
     "calendar_delete",
 ]
 _TAKE_AWAY = ("list_remove", "automation_delete", "calendar_delete")
+_TIMED = ("remind", "calendar_create", "calendar_update")
+# Called as an error or a listing suggests, the tool would act on the person's own thing of that name or number.
+_THROUGH = "Make any further call on these through household: the tool alone reaches the user's own things."
 CHOICE_BITS = 6  # of one among the household's lists, items, jobs or events
 _CHOICES = {"when": 20, "start": 20, "end": 10, "type": 3, "done": 1, "series": 1, "id": CHOICE_BITS}
 
@@ -109,10 +113,13 @@ async def run(context: Context, tool: str, arguments: Json) -> Result:
     visit, proposal = await _propose(context, tool, arguments)
     result = await proposal.run(visit)
     if result.failed or not result.notice:
-        return Result(result.text, outside=SOURCE, failed=result.failed)  # Other people wrote it.
+        text = f"{result.text}\n{_THROUGH}" if result.failed or tool == "automation_list" else result.text
+        return Result(text, outside=SOURCE, failed=result.failed)  # Other people wrote it.
     undo = None if result.undo is None else {"tool": tool, "call": visit.call.id, "data": result.undo}
-    notice = phrase("Household: {change}", change=Markdown(result.notice))
-    return Result("Done. The user is shown what changed.", notice=notice, undo=undo)
+    text, change = "Done. The user is shown what changed.", result.notice
+    if tool in _TIMED and str(zone := owner_zone(visit.settings)) != str(owner_zone(context.settings)):
+        text, change = f"{text} The household's times are in {zone}.", f"{change} ({plain(str(zone))})"
+    return Result(text, notice=phrase("Household: {change}", change=Markdown(change)), undo=undo)
 
 
 async def take_back(context: Context, undo: Any) -> None:
@@ -138,7 +145,7 @@ async def _propose(context: Context, tool: str, arguments: Json) -> tuple[Contex
     try:
         return visit, await propose(visit, tool, arguments)
     except Problem as problem:
-        raise CallRejected(explain(problem), SOURCE) from None
+        raise CallRejected(f"{explain(problem)}\n{_THROUGH}", SOURCE) from None
 
 
 def _texts(value: object) -> list[str]:
