@@ -37,11 +37,11 @@ async def test_a_member_joins_once_is_named_and_is_removed(server, chat):
     anna.say("ping-two")
     await anna.expect("pong-two.")
     assert "Asia/Tokyo" in server.model.requests[-1].last
-    assert "Only an owner" in await anna.use("shell_exec", command="true", host=True)
-    assert "host=true" not in await anna.use("shell_exec", command="ln -s / link")
     await anna.use("memory_save", fact="I am allergic to nuts")
     anna.say("/profile")
     await anna.expect("Tell me what has changed.")
+    assert "Only an owner" in await anna.use("shell_exec", command="true", host=True)
+    assert "host=true" not in await anna.use("shell_exec", command="ln -s / link")
     assert not (home_of(server, "Anna") / "workspace/files/link").is_symlink()
     assert "Only an owner" in await anna.use("file_write", path="../brain/cerebellum/a/SKILL.md", content="x")
     assert "Only an owner" in await anna.use("setting_change", name="language", value="ar")
