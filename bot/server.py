@@ -15,6 +15,7 @@ import skills
 from bot.installed import CHANNELS, FEATURES
 from bot.lock import hold_lock, hold_server_lock
 from bot.logs import start_logging
+from brain.core.base.chats import title_of
 from brain.core.base.errors import Problem
 from brain.core.base.home import Home
 from brain.core.base.phrases import phrase
@@ -121,7 +122,7 @@ async def _listen(brain: Brain) -> Problem:
     asyncio.get_running_loop().call_later(3, lambda: log.info("Running. %s", _states(brain)))
     for name, why in brain.channels.unusable.items():
         log.warning("%s", why)
-        notice = phrase("{channel} is not working. {why}", channel=name.title(), why=why)
+        notice = phrase("{channel} is not working. {why}", channel=title_of(name), why=why)
         await brain.journal.step(outbox.tell_owner, notice)
     while True:
         name, problem = await brain.supervisor.stops.get()
@@ -131,7 +132,7 @@ async def _listen(brain: Brain) -> Problem:
 
 
 def _states(brain: Brain) -> str:
-    return "; ".join(f"{name.title()}: {state}" for name, state in brain.channels.states().items())
+    return "; ".join(f"{title_of(name)}: {state}" for name, state in brain.channels.states().items())
 
 
 def _require_an_owner(tx: Tx, brain: Brain) -> None:

@@ -1,4 +1,5 @@
 import asyncio
+import signal
 import time
 
 import pytest
@@ -8,6 +9,8 @@ from tests.support.server import prepared_server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+# A shell ignores Ctrl-C for what it runs in the background, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # In some zone a day ends at these minutes of every hour, or nightly work or a test's daily job falls due.
 BUSY_MINUTES = (0, 10, 30)

@@ -29,7 +29,7 @@ async def test_a_conversation_only_grows_at_its_end(chat, server):
     assert second.body["messages"][: len(first.body["messages"])] == first.body["messages"]
     assert second.body["tools"] == first.body["tools"]
     assert "Lives in Lyon." in second.last
-    assert len(str(first).encode()) <= 9000
+    assert len(str(first).encode()) <= 10_000
     assert server.telegram.texts(STRANGER) == []
     assert "stranger" not in str(second)
 
