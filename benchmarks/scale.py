@@ -29,7 +29,9 @@ def fill_with_messages(server, count=100_000):
         parts,
     )
     server.rows(
-        f"{NUMBERS} INSERT INTO inbox SELECT NULL, 'telegram|{OWNER}|', -i, 1, 'done', NULL, NULL FROM n", count // 2
+        f"""{NUMBERS} INSERT INTO inbox (chat, platform_id, received_at, state)
+        SELECT 'telegram|{OWNER}|', -i, 1, 'done' FROM n""",
+        count // 2,
     )
 
 

@@ -1,7 +1,7 @@
 """Approvals, questions and every other card that waits for an answer. An open prompt is only a row."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -104,6 +104,12 @@ def add(
 def waiting(tx: Tx, /, **equal: int | str | None) -> list[Prompt]:
     """The open prompts whose columns have these values, oldest first. A chat goes by its key, and data is JSON."""
     return _where(tx, " AND ".join(f"{name} = ?" for name in equal) or "1", *equal.values())
+
+
+def newest(tx: Tx, kinds: Iterable[str], most: int) -> list[Prompt]:
+    """The latest open prompts of these kinds, oldest first."""
+    found = [card for kind in kinds for card in _where(tx, "kind = ? ORDER BY id DESC LIMIT ?", kind, most)]
+    return sorted(found, key=lambda card: card.id)[-most:]
 
 
 def set_aside(tx: Tx, conversation: int) -> list[Prompt]:

@@ -130,12 +130,12 @@ def working(tx: Tx) -> list[Conversation]:
     return _where(tx, f"id IN ({turning} UNION SELECT conversation FROM queue)")
 
 
-def long_at_work(tx: Tx, since: float) -> set[int]:
-    """Those that are `working`, less any that has no parent and whose open turn began since then."""
-    turning = "SELECT conversation FROM turns INDEXED BY turns_open WHERE ended_at IS NULL"
-    fresh = f"{turning} AND started_at >= ? AND (SELECT parent FROM conversations WHERE id = conversation) IS NULL"
-    found = tx.column(f"{turning} UNION SELECT conversation FROM queue EXCEPT {fresh}", since)
-    return set(filter(None, found))
+def long_at_work(tx: Tx, since: float, most: int) -> set[int]:
+    """The newest of those whose open turn began before then, or is work for a parent."""
+    sql = """SELECT conversation FROM turns INDEXED BY turns_open WHERE ended_at IS NULL
+        AND (started_at < ? OR (SELECT parent FROM conversations WHERE id = conversation) IS NOT NULL)
+        ORDER BY conversation DESC LIMIT ?"""
+    return set(tx.column(sql, since, most))
 
 
 def note_chat(tx: Tx, chat: Chat, *, group: bool) -> None:

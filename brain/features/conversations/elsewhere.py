@@ -14,6 +14,7 @@ from brain.core.turns import control
 from brain.core.turns.control import Ended
 
 MOST_NAMED = 4
+MOST_LOOKED_AT = 20  # cards, and conversations at work, since this is done for every message
 LONG_SECONDS = 60  # The owner has not yet lost sight of work that is younger.
 _HOLDING = (APPROVAL, "question", "plan")
 _BRING = ' If they ask about one, tool_call card_bring {"card": N} shows it here.'
@@ -29,7 +30,7 @@ def note(tx: Tx, here: Conversation, zone: tzinfo) -> str:
     lines = [(f"card {card.id}, {_asks(card)} {since(card.created_at)}", root) for card, root in cards]
     waiting = {root.id for _, root in cards}
     background = set().union(*tx.ask(control.BACKGROUND_WORK))
-    busy = background | conversations.long_at_work(tx, tx.now - LONG_SECONDS)
+    busy = background | conversations.long_at_work(tx, tx.now - LONG_SECONDS, MOST_LOOKED_AT)
     for root in filter(None, {_theirs(tx, here, number) for number in busy}):
         turn = turns.latest(tx, root.id)
         if turn and root.id not in waiting and tx.now - turn.started_at > LONG_SECONDS:
@@ -54,13 +55,13 @@ def ask_for(tx: Tx, here: Conversation, number: int) -> str:
 def bring(tx: Tx, ended: Ended) -> None:
     if wanted := tx.recall(key := f"bring.{ended.conversation.id}").split():
         tx.forget(key)
-        for card, _ in _cards(tx, ended.conversation):
-            if str(card.id) in wanted:
+        for number in sorted(set(map(int, wanted))):
+            for card in prompts.waiting(tx, id=number):
                 prompts.show(tx, card, ended.conversation.chat)
 
 
 def _cards(tx: Tx, here: Conversation) -> list[tuple[Prompt, Conversation]]:
-    held = (card for card in prompts.waiting(tx) if card.kind in _HOLDING)
+    held = prompts.newest(tx, _HOLDING, MOST_LOOKED_AT)
     return [(card, root) for card in held if (root := _theirs(tx, here, card.conversation))]
 
 
@@ -69,8 +70,10 @@ def _theirs(tx: Tx, here: Conversation, number: int | None) -> Conversation | No
     if here.kind != "chat" or here.is_group or not (number and conversations.find(tx, number)):
         return None
     root = conversations.lineage(tx, number)[-1]
-    is_other = root.id != here.id and not root.is_group
-    return root if is_other and speakers.of(tx, root.chat).label == speakers.of(tx, here.chat).label else None
+    if root.id == here.id or root.is_group:
+        return None
+    is_theirs = root.chat == here.chat or speakers.of(tx, root.chat).label == speakers.of(tx, here.chat).label
+    return root if is_theirs else None
 
 
 def _asks(card: Prompt) -> str:
