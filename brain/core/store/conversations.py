@@ -124,9 +124,11 @@ def search(tx: Tx, wanted: str, most: int, *, skip: int = 0, groups: bool = True
     return _where(tx, found, groups, wanted, most, skip)
 
 
-def working(tx: Tx) -> list[Conversation]:
+def working(tx: Tx, *, paused_too: bool = True) -> list[Conversation]:
     """Those with an open turn, or with entries that wait."""
     turning = "SELECT conversation FROM turns INDEXED BY turns_open WHERE ended_at IS NULL"
+    if not paused_too:
+        turning += " AND state = 'running'"
     return _where(tx, f"id IN ({turning} UNION SELECT conversation FROM queue)")
 
 

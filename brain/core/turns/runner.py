@@ -70,10 +70,12 @@ def _wake_due(tx: Tx, server: ServerState) -> float | None:
 
 def _sort_open_turns(tx: Tx, server: ServerState) -> tuple[list[int], list[turns.Turn]]:
     """The conversations to wake, and the turns that may be what crashed the server."""
+    working = conversations.working(tx, paused_too=False)
     # A suspect is blamed only for a crash that no other turn could have caused.
-    others_ran = any(turn.state == "running" and turn.strikes < SUSPECT_STRIKES for turn in turns.all_open(tx))
+    open_turns = filter(None, (turns.open_turn(tx, each.id) for each in working))
+    others_ran = any(turn.state == "running" and turn.strikes < SUSPECT_STRIKES for turn in open_turns)
     healthy, suspects = [], []
-    for conversation in (each.id for each in conversations.working(tx) if server.handles(each.chat)):
+    for conversation in (each.id for each in working if server.handles(each.chat)):
         turn, strikes = turns.open_turn(tx, conversation), 0
         if turn and turn.state == "running":
             to_blame = turn.strikes < SUSPECT_STRIKES or (turn.alone and not others_ran)
