@@ -70,7 +70,7 @@ async def small_home(*, by_meaning):
         await server.start()
         await server.stop()
         known = [facts.Fact(fact, "2026-01-01", 1) for fact, *_ in rows(meaning_set.FACTS)]
-        facts.add(Layout(Home(server.home)).knowledge / "preferences.md", known)
+        facts.add(Layout(Home(server.home)).knowledge / "notes.md", known)  # not in the profile, where all would fit
         index_all(server, embed)
         if by_meaning:
             turn_on(server)
