@@ -179,6 +179,20 @@ async def test_a_failed_summary_undo_and_erasing(stopped):
     assert "Traceback" not in stopped.log()
 
 
+async def test_what_was_summarised_stays_out_when_all_after_it_is_taken_back(stopped):
+    model, chat = Window(stopped, 100_000), stopped.chat()
+    await stopped.start()
+    await talk(chat, range(4), "word " * 400)
+    chat.say("/compact")
+    await chat.expect("Compacted from")
+    chat.say("/undo")
+    await chat.expect("forgotten")
+    await talk(chat, "ab")
+    for seen in model.seen[-2:]:
+        assert "Summary of fact-0 " in seen and not re.search(r"pong-\d", seen)
+    assert (await stopped.run("trace", "5", "--raw")).stdout == model.seen[-2]
+
+
 async def test_signed_thinking_is_dropped_once_its_prefix_has_changed(stopped):
     api, chat = FourWires(), stopped.chat()
     async with serve(api.app) as address:

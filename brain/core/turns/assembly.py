@@ -226,12 +226,14 @@ class Assembly:
         now = conversations.get(tx, conversation)
         version = (now.revision, self._secrets.revision)
         if last and last.version == version:
-            summary, added = last.summary, history.after(tx, conversation, last.newest)
+            summary, read_to = last.summary, last.newest
+            added = history.after(tx, conversation, read_to)
             messages, size = last.request.messages + added, last.history_tokens + tokens.in_messages(added)
         else:
             compacted = compaction_view.latest(tx, conversation)
             messages = compaction_view.view(self._home, compacted, compaction_view.originals(tx, compacted))
-            summary, size = compacted.id, tokens.in_messages(messages)
+            # After /undo, no message may follow the cut, and those before it must not be read as new.
+            summary, read_to, size = compacted.id, compacted.cut, tokens.in_messages(messages)
         body = stored_prefix(tx, now.prefix)
         sql = "SELECT model, 1.0 * counted / estimate FROM requests WHERE conversation = ? AND counted ORDER BY id DESC"
         # Some servers leave cached tokens out of their count, so a low one is not believed.
@@ -240,7 +242,7 @@ class Assembly:
             request=build_request(conversation, body, messages),
             prefix=now.prefix,
             summary=summary,
-            newest=messages[-1].id if messages else 0,
+            newest=max(read_to, messages[-1].id if messages else 0),
             version=version,
             prefix_tokens=tokens.in_text(body),
             history_tokens=size,
