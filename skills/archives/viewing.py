@@ -52,6 +52,8 @@ def _content(path: Path, encoding: str, password: str, name: str) -> bytes:
                     raise Problem(f"{name} is over {MOST_TEXT_BYTES // 2**20} MB. Use archive_extract, then file_read.")
                 return bytes(entry.open().read(MOST_TEXT_BYTES))
             names.append(entry.name)
+    if len(same := [other for other in names if other.endswith(f"/{name}")]) == 1:  # The folder was left out.
+        return _content(path, encoding, password, same[0])
     near = [other for other in names if matches(other, [name])] or difflib.get_close_matches(name, names[:5000])
     raise Problem(f"{path.name} has no file {name}.{note('Near names', near) or ' archive_list shows what it holds.'}")
 

@@ -29,7 +29,7 @@ async def server(stopped):
     assert "Traceback" not in stopped.log(), stopped.log()
 
 
-async def shown(server, name, data, *, follow=False):
+async def shown(server, name, data, *, follow=False, caption="Look."):
     """With `follow`, the model also makes the first call that it is told of, and its result is returned too."""
     chat, seen = server.chat(), []
 
@@ -40,7 +40,7 @@ async def shown(server, name, data, *, follow=False):
         return calls(tool, **json.JSONDecoder().raw_decode(rest)[0]) if tool else says(f"Got {name}.")
 
     server.script(read, *[lambda request: seen.append(request.last) or says(f"Got {name}.")] * follow)
-    chat.say(document=server.telegram.attach(data, file_name=name), caption="Look.")
+    chat.say(document=server.telegram.attach(data, file_name=name), caption=caption)
     await chat.expect(f"Got {name}.", 60)
     chat.say("/new")
     await server.settled()
@@ -160,3 +160,34 @@ async def test_files_that_come_together_share_the_room(server):
     await server.chat().expect("Got them.")
     text = server.model.requests[0].last
     assert text.count("only the beginning") == 3 and len(text[text.index("[Attached") :]) < ROOM
+
+
+async def test_a_long_file_brings_the_later_lines_that_its_message_asks_about(server):
+    filler = [f"Clause {number} says what the tenant must do." for number in range(600)]
+    lines = [*filler[:500], "The deposit comes back", "within nine weeks.", *filler[500:]]
+    asked = "When does the tenant get deposits back?"
+    assert "within nine weeks" in await shown(server, "terms.txt", "\n".join(lines).encode(), caption=asked)
+    pages = typst.compile("\n\n".join(lines).encode())
+    seen = await shown(server, "terms.pdf", pages, caption=asked)
+    assert re.search(r"more:\n\[Page \d\d of \d+.*\nThe deposit comes back\nwithin nine weeks", seen)
+    assert "Later lines" not in await shown(server, "other.pdf", pages, caption="What must the tenant do?")
+
+
+async def test_a_long_table_brings_all_the_rows_that_match_best_or_none(server):
+    rows = [f"Part {number},{'Leeds' if number % 150 else 'Perth'},{number * 3}" for number in range(1, 1000)]
+    table = "\n".join(["item,store,price", *rows]).encode()
+    seen = await shown(server, "stock.csv", table, caption="What does part 750 cost in Perth?")
+    assert "message:\nitem: Part 750; store: Perth; price: 2250\n" in seen
+    assert "best match" not in await shown(server, "more.csv", table, caption="Add up Perth")
+
+
+async def test_a_small_archive_brings_its_texts_but_no_keys(server):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as packed:
+        packed.writestr("trip/hotel.txt", "Room 14\nBreakfast at eight\n")
+        packed.writestr("trip/door.txt", "-----BEGIN PRIVATE KEY-----\nabcd")
+        packed.writestr("trip/credentials.csv", "user,hunter2")
+    seen = await shown(server, "trip.zip", file.getvalue())
+    assert "All of trip/hotel.txt:\nRoom 14\nBreakfast at eight\n" in seen
+    assert "abcd" not in seen and "hunter2" not in seen
+    (path,) = server.home.rglob("*trip.zip")
+    assert "Room 14" in await server.chat().use("archive_read", path=str(path), entry="hotel.txt")

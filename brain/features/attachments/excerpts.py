@@ -7,12 +7,15 @@ from typing import NamedTuple
 from brain.core.base.messages import Image
 from brain.core.base.phrases import shorten
 from brain.core.tools.tool import Result
-from brain.features.attachments.file import AttachedFile
+from brain.features.attachments import passages
+from brain.features.attachments.file import AttachedFile, seems_to_hold_keys
 from brain.toolkit.formats.paging import NOTE_ROOM, fitting
 
 OUTLINED = 300_000  # characters that are searched for headings
 MOST_SHEETS = 3
 MOST_SCANS = 4  # pages
+MOST_UNPACKED = 8  # files
+_PROSE = ("file_read", "document_read", "presentation_read")
 _WHOLE = "End of the file. Answer from the text above: there is no need to read it again."
 _ENDINGS = {
     "archive_list": "These are the names of all its files. archive_read reads one of them.",
@@ -26,6 +29,7 @@ _GO_ON = re.compile(
     r"list from ([\dT:-]+))[^\n]*\]$\n?",
     re.MULTILINE,
 )
+_NOTES_IN_ARCHIVE = re.compile(r"(?im)^(.+\.(?:txt|md|csv))  \(([\d,]+) bytes, [\d-]+\)$")
 _HEADING = re.compile(r"(?m)^(?:\d+: )?#{1,3} \S.*")
 _DEFINITION = re.compile(r"(?m)^\d+: (?:(?:export|default|async|pub|public) )*(?:def|class|function|func|fn) \w.*")
 
@@ -38,9 +42,26 @@ class Excerpt(NamedTuple):
 
 async def excerpts(file: AttachedFile) -> AsyncIterator[Excerpt]:
     await file.identify()
-    kinds = {"pdf_read": _pdf, "spreadsheet_read": _table, "sql_query": _database}
+    kinds = {"pdf_read": _pdf, "spreadsheet_read": _table, "sql_query": _database, "archive_list": _archive}
     async for excerpt in kinds.get(file.tool, _text)(file):
         yield excerpt
+    if file.asked and not excerpt.images and (found := await _passages(file, excerpt)):
+        yield excerpt._replace(text="\n".join([excerpt.text, *found]))
+
+
+async def _passages(file: AttachedFile, shown: Excerpt) -> list[str]:
+    """They spare a model the search for its answer. A small one also loses its place in a table that it sees whole."""
+    if file.tool == "spreadsheet_read" and (_is_cut(shown) or file.for_small_model):
+        whole = (await file.read(file.tool, OUTLINED)).text
+        found = [] if _GO_ON.search(whole[-NOTE_ROOM:]) else passages.in_table(whole, file.asked)
+        title = "The first sheet's rows that best match the message:"
+    elif file.tool in (*_PROSE, "pdf_read") and _is_cut(shown):
+        found = passages.in_text((await file.read(file.tool, OUTLINED)).text, file.asked, shown.text)
+        title = "Later lines with words of the message, of which there may be more:"
+    else:
+        return []
+    found = fitting(found, file.room // 4)
+    return [title, *found] if found else []
 
 
 def _excerpt(file: AttachedFile, result: Result, room: int, **arguments: object) -> Excerpt:
@@ -73,7 +94,7 @@ def _outlined(beginning: Excerpt, outline: list[str], room: int) -> Excerpt:
 
 
 async def _text(file: AttachedFile) -> AsyncIterator[Excerpt]:
-    has_outline = file.tool in ("file_read", "document_read", "presentation_read")
+    has_outline = file.tool in _PROSE
     whole = await file.read(file.tool, OUTLINED if has_outline else file.room)
     if not has_outline or len(whole.text) <= file.room:
         excerpt = _excerpt(file, whole, file.room)
@@ -87,6 +108,18 @@ async def _text(file: AttachedFile) -> AsyncIterator[Excerpt]:
     title = "Outline of its first part:" if _GO_ON.search(whole.text[-NOTE_ROOM:]) else "Outline:"
     beginning = _excerpt(file, await file.read(file.tool, file.room // 2), file.room)
     yield _outlined(beginning, [title, *headings] if headings else [], file.room // 3)
+
+
+async def _archive(file: AttachedFile) -> AsyncIterator[Excerpt]:
+    """Its names, and then its text files, if they are few and all fit."""
+    yield (excerpt := _excerpt(file, await file.read(file.tool, file.room), file.room))
+    sizes = {name: int(size.replace(",", "")) for name, size in _NOTES_IN_ARCHIVE.findall(excerpt.text)}
+    if len(sizes) > MOST_UNPACKED or sum(sizes.values()) + len(excerpt.text) > file.room // 2 or _is_cut(excerpt):
+        return
+    for name in sizes:
+        text, _, _count = (await file.read("archive_read", file.room, entry=name)).text.rpartition("\n")
+        if not seems_to_hold_keys(name, text.encode(errors="replace")):
+            yield (excerpt := excerpt._replace(text=f"{excerpt.text}\n\nAll of {name}:\n{text}"))
 
 
 async def _pdf(file: AttachedFile) -> AsyncIterator[Excerpt]:

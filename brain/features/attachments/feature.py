@@ -13,6 +13,7 @@ from brain.core.chat import received
 from brain.core.chat.attachments import Reader, Reading, Upload
 from brain.core.chat.channel import MediaKind
 from brain.core.feature import Feature
+from brain.core.models.size import is_small
 from brain.core.store import conversations
 from brain.core.store.conversations import Conversation
 from brain.core.store.database import Journal, Tx
@@ -37,27 +38,28 @@ class AttachedFiles(Feature):
         return {"document": self._read}
 
     async def _read(self, upload: Upload) -> Reading:
-        conversation, room = await self._journal.step(self._share, upload)
+        conversation, room, small = await self._journal.step(self._share, upload)
         # The reading is no call of the model's, so it has no row. The number keeps its scratch files apart.
         blank: dict[str, Any] = {field.name: "" for field in fields(Call)}
         call = replace(Call(**blank), id=time.time_ns(), turn=0, answers="[]", created_at=self._journal.clock.now())
         context = self._contexts.for_call(conversation, call, room)
         path = min(os.path.relpath(upload.path, context.paths.start), str(upload.path), key=len)
-        file = AttachedFile(context, upload.path, path, room)
+        file = AttachedFile(context, upload.path, path, room, upload.message.text, small)
         excerpt = await _best(file, max(SECONDS / max(len(upload.message.attachments), 1), LEAST_SECONDS))
         plain = upload.as_file()
         lines = [upload.label, f"[In tools and commands, use this short path for it: {path} ]"]
         lines += [conversations.labelled(excerpt.text, plain.outside)] if excerpt.text else []
         return replace(plain, parts=(Note("\n".join([*lines, f"[{excerpt.ending}]"])), *excerpt.images))
 
-    def _share(self, tx: Tx, upload: Upload) -> tuple[Conversation, int]:
+    def _share(self, tx: Tx, upload: Upload) -> tuple[Conversation, int, bool]:
         """About an eighth of the model's window, in characters, is shared among the files that come together."""
         messages = [held.message for held in received.waiting(tx, upload.message.chat, "held")]
         sources = [source for message in messages for source in (message, message.quote) if source]
         count = sum(attachment.kind == "document" for source in sources for attachment in source.attachments)
         conversation = conversations.get(tx, upload.conversation)
-        room = min(model_of(tx, self._settings, conversation).context_tokens // 2, MOST_CHARACTERS)
-        return conversation, max(room // max(count, 1), LEAST_CHARACTERS)
+        model = model_of(tx, self._settings, conversation)
+        room = min(model.context_tokens // 2, MOST_CHARACTERS)
+        return conversation, max(room // max(count, 1), LEAST_CHARACTERS), is_small(self._settings, model)
 
 
 async def _best(file: AttachedFile, seconds: float) -> Excerpt:

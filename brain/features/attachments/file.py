@@ -43,12 +43,18 @@ _KEY_NAMES = re.compile(
 _KEY_SIGNS = re.compile(rb'PRIVATE KEY-----|"(?:client_secret|refresh_token)"\s*:\s*"')
 
 
+def seems_to_hold_keys(name: str, head: bytes) -> bool:
+    return bool(_KEY_NAMES.search(name) or _KEY_SIGNS.search(head))
+
+
 @dataclass
 class AttachedFile:
     context: Context
     real_path: Path
     path: str  # as the model is given it
     room: int  # in characters
+    asked: str  # the words that came with it
+    for_small_model: bool
     tool: str = ""  # the one that reads it, once that is known
 
     async def identify(self) -> None:
@@ -64,7 +70,7 @@ class AttachedFile:
             self.tool = "archive_list"
         elif kind not in (*TEXTS, "binary"):  # UTF-16 looks binary.
             raise wrong_kind(self.real_path, kind)
-        elif _KEY_NAMES.search(self.real_path.name) or _KEY_SIGNS.search(head):
+        elif seems_to_hold_keys(self.real_path.name, head):
             raise Problem("It seems to hold keys or passwords. Use file_read only if the owner's errand needs them.")
         else:
             self.tool = _TEXT_BY_NAME.get(suffix, "file_read")
