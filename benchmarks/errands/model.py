@@ -7,6 +7,7 @@ prompts that it has read, from one run to the next.
 import argparse
 import asyncio
 import contextlib
+import re
 import secrets
 import sys
 from dataclasses import replace
@@ -22,6 +23,7 @@ from brain.core.models.local import runtime
 
 # No errand needs more, and a small model that repeats itself would take minutes.
 LONGEST_ANSWER = 700
+_START_OF_BARE = re.compile(r'^(?:\[\s*)?\{\s*"name"', re.MULTILINE)
 
 
 @contextlib.asynccontextmanager
@@ -45,7 +47,7 @@ async def remote(url, key="", socket=None):
 
 @contextlib.asynccontextmanager
 async def built_in(name, models, context_tokens):
-    """Wolfeel's own engine and template. A call written as bare JSON counts for every server, as it does there."""
+    """Wolfeel's own engine and template. A call written as bare JSON counts, as SmolLM3 often writes one so."""
     choice = await runtime.obtain(name.removeprefix("local/"), models)
     choice = replace(choice, context_tokens=context_tokens, longest_answer=LONGEST_ANSWER)
     child = Workers(size=1, idle_seconds=float("inf"), env=runtime.ENV)
@@ -70,9 +72,9 @@ async def built_in(name, models, context_tokens):
 
 def read_bare_calls(choice):
     message = choice["message"]
-    text, calls = text_calls.split_bare(message.get("content") or "")
-    if calls and not message.get("tool_calls"):
-        message["content"], choice["finish_reason"] = text, "tool_calls"
+    start = _START_OF_BARE.search(text := message.get("content") or "")
+    if start and (calls := text_calls.from_bare(text[start.start() :])) and not message.get("tool_calls"):
+        message["content"], choice["finish_reason"] = text[: start.start()].rstrip(), "tool_calls"
         message["tool_calls"] = [
             {"id": f"call_{secrets.token_hex(12)}", "type": "function", "function": {"name": name, "arguments": given}}
             for name, given in calls

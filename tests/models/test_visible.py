@@ -2,7 +2,6 @@
 
 import json
 import random
-from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -11,7 +10,6 @@ from hypothesis import strategies as st
 
 from brain.core.base.messages import Message, Request, Text, ToolCall, ToolResult
 from brain.core.models.errors import ModelError
-from brain.core.models.providers import resolve
 from tests.models.servers import Say
 from tests.models.test_dialects import stream
 
@@ -107,22 +105,6 @@ async def test_a_call_written_as_text_is_run(api, call):
         message = (await api.ask()).message
         assert [(c.name, json.loads(c.arguments)) for c in message.calls] == [("look", {"q": "12"})]
         assert message.text == "".join(api.preview).strip() == "Let me see."
-
-
-@pytest.mark.parametrize(
-    ("content", "words", "names"),
-    [
-        (f"Let me see.\n{CALL}", "Let me see.", ["look"]),
-        (CALL.replace("look", "unlisted"), "", ["unlisted"]),
-        (f"So:\n```\n{CALL}\n```", f"So:\n```\n{CALL}\n```", []),
-        ('Here:\n{"name": "Ada", "age": 3}', 'Here:\n{"name": "Ada", "age": 3}', []),
-    ],
-)
-async def test_smollm3_leaves_the_tags_off_its_calls(api, content, words, names):
-    api.model = replace(api.model, quirks=resolve(api.configure(), "local/smollm3-3b").quirks)
-    api.script = [in_pieces(content, 3)]
-    message = (await api.ask()).message
-    assert (message.text, "".join(api.preview), [call.name for call in message.calls]) == (words, words, names)
 
 
 @pytest.mark.usefixtures("each_wire")

@@ -37,6 +37,7 @@ async def test_skills_name_only_tools_arguments_and_skills_that_exist(registry):
     index = registry.index(group=False)
     for skill in registry.skills:
         tools = {tool.name: tool.parameters.get("properties", {}).keys() for tool in skill.tools}
+        assert skill.guided.keys() <= tools.keys()
         for name, arguments in [*skill.main.items(), *(skill.plain or {}).items()]:
             assert set(arguments) <= tools[name], name
         assert len(registry.opened_by(skill)) == len(skill.opens)

@@ -25,6 +25,8 @@ def body(model: Model, request: Request) -> bytes:
         head["stream_options"] = {"include_usage": True}
     if Quirk.ROUTER_CACHE in model.quirks and Quirk.NO_CACHE_HINTS not in model.quirks and "claude" in model.id:
         head["cache_control"] = {"type": "ephemeral"}
+    if Quirk.GUIDED in model.quirks:
+        head["temperature"] = 0
     if request.tools:
         head["tools"] = [function(tool) for tool in request.tools]
     system = [dump({"role": "system", "content": request.system})] if request.system else []

@@ -19,7 +19,7 @@ from brain.core.base.http import Connections, NoCookies, new_client
 from brain.core.base.messages import Message, Note, Request, Response, Usage
 from brain.core.base.proxies import is_nearby
 from brain.core.base.settings import Settings
-from brain.core.models import thinking
+from brain.core.models import guided, thinking
 from brain.core.models.draft import Draft, Looping
 from brain.core.models.errors import ModelError
 from brain.core.models.failures import CUT, LONGEST_WAIT, SILENT, UNREACHABLE, UNTRUSTED, Failure
@@ -88,6 +88,26 @@ class Models:
             await self._ask_about_vision(model)
         if model.provider is BUILT_IN and not model.id:
             model = await self._choose_built_in()
+        if not (request.tools and Quirk.GUIDED in model.quirks):
+            return await self._ask(model, request, on_text, on_retry, on_attempt)
+        if guided.may_choose(request):
+            choice = await self._ask(model, request, None, None, on_attempt)
+            if calls := guided.chosen(request, choice.message.text):
+                return replace(choice, message=replace(choice.message, parts=tuple(calls)), ending="done")
+        answering = replace(model, quirks=self._learned.get(model, model.quirks) | Quirk.ANSWERING)
+        answer = await self._ask(answering, request, on_text, on_retry, on_attempt)
+        if guided.is_a_choice(request, answer.message.text):
+            return replace(answer, message=replace(answer.message, parts=()))
+        return answer
+
+    async def _ask(
+        self,
+        model: Model,
+        request: Request,
+        on_text: Callable[[str], None] | None,
+        on_retry: Callable[[], None] | None,
+        on_attempt: Callable[[Attempt], None] | None,
+    ) -> Response:
         lasting = quirks = self._learned.get(model, model.quirks)
         retries = itertools.count()
         corrected = False
@@ -97,7 +117,7 @@ class Models:
                 request = await self._describe_pictures(request, model)
             try:
                 async with self._reachable(adapted, request) as reachable:
-                    draft = Draft(adapted, request, on_text, on_retry)
+                    draft = Draft(adapted, as_sent(adapted, request), on_text, on_retry)
                     response = await self._attempt(reachable, request, draft, on_attempt)
             except Failure as failure:
                 failure.quota_throttles = Quirk.QUOTA_THROTTLES in quirks
@@ -217,7 +237,14 @@ class Models:
         return self._clients[nearby]
 
 
+def as_sent(model: Model, request: Request) -> Request:
+    if request.tools and Quirk.GUIDED in model.quirks:
+        return guided.as_text(request, answering=Quirk.ANSWERING in model.quirks)
+    return request
+
+
 def request_body(model: Model, request: Request) -> bytes:
+    request = as_sent(model, request)
     if request.tools and Quirk.NO_TOOLS in model.quirks:
         notice = "This model cannot use tools. If a request needs one, say so, and do not pretend to act."
         request = replace(request, tools=[], system=f"{request.system}\n\n{notice}")

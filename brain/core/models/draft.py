@@ -90,10 +90,6 @@ class Draft:
         bare = text_calls.read_bare(text, tools) if tools and not marked else []
         if bare:
             text = ""
-        elif tools and not marked and Quirk.BARE_CALLS in self._model.quirks:
-            text, bare = text_calls.split_bare(text)
-            if bare:
-                self.visible.replace(text)
         if not self.calls:  # When there are real calls, any in the text only repeat them.
             found = text_calls.read_marked(marked, tools) if marked else bare
             self.calls = [PartialCall("", name, [arguments]) for name, arguments in found]

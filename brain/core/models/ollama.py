@@ -8,7 +8,7 @@ from brain.core.models.chat_completions import function, headers
 from brain.core.models.draft import Draft, PartialCall
 from brain.core.models.failures import Failure
 from brain.core.models.history import AssistantTurn, UserTurn, dump, serialise, with_list
-from brain.core.models.providers import Model
+from brain.core.models.providers import Model, Quirk
 
 __all__ = ["PATH", "Reader", "body", "headers"]
 PATH = "/chat"
@@ -17,7 +17,7 @@ PATH = "/chat"
 def body(model: Model, request: Request) -> bytes:
     # Without `shift`, a model that repeats itself stops at the end of its context.
     head: Json = {"model": model.id, "stream": True, "truncate": False, "shift": False, **thinking.way(model).fields}
-    head["options"] = {"num_ctx": model.context_tokens}
+    head["options"] = {"num_ctx": model.context_tokens} | ({"temperature": 0} if Quirk.GUIDED in model.quirks else {})
     if request.tools:
         head["tools"] = [function(tool) for tool in request.tools]
     system = [dump({"role": "system", "content": request.system})] if request.system else []

@@ -36,7 +36,7 @@ class Quirk(enum.Flag):
     QUOTA_THROTTLES = enum.auto()  # "insufficient_quota" is a limit for each minute, and no lack of credit
     BEGINS_IN_REASONING = enum.auto()  # its template opens the reasoning, so only a closing tag arrives
     MAY_LOOP = enum.auto()  # a small model can fall into repeating itself
-    BARE_CALLS = enum.auto()  # it leaves the tags off its calls, so any JSON of that shape that ends a reply is one
+    GUIDED = enum.auto()  # it calls a tool whenever it is shown one, so each step is two questions. See guided.py.
     # What /think asks, and how many ways of asking it the server has refused. See thinking.py.
     THINK_OFF = enum.auto()
     THINK_HIGH = enum.auto()
@@ -45,6 +45,7 @@ class Quirk(enum.Flag):
     SECOND_WAY_REFUSED = enum.auto()
     THIRD_WAY_REFUSED = enum.auto()
     FOURTH_WAY_REFUSED = enum.auto()
+    ANSWERING = enum.auto()  # the second of a guided model's questions
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,12 @@ def _token_count(text: str) -> int:
     return count
 
 
+def _prompt_kind(text: str) -> str:
+    if text.lower() not in ("auto", "full", "short", "guided"):
+        raise ValueError("must be auto, full, short or guided")
+    return text.lower()
+
+
 KEY_SETTINGS = frozenset(key for provider in PROVIDERS.values() for key in provider.keys)
 
 MODEL_NAME = Setting("MODEL_NAME", "The model: `provider/model`, or `local` for one that runs inside Wolfeel.", "", str)
@@ -147,6 +154,13 @@ MODEL_FREE: Setting[bool | None] = Setting(
     "MODEL_FREE", "Whether that provider's models cost nothing. Default: only if known to run on your own hardware.",
     None, yes_or_no,
 )  # fmt: skip
+MODEL_PROMPT = Setting(
+    "MODEL_PROMPT",
+    "`full` is the usual prompt, `short` has a few plain tools, and `guided` also leads a weak model through each "
+    "step. `auto` goes by the model's name and window.",
+    "auto",
+    _prompt_kind,
+)
 MODEL_RETRIES = Setting("MODEL_RETRIES", "How often a failed model call is tried again.", 6, whole_number)
 MODEL_TIMEOUT = Setting(
     "MODEL_TIMEOUT", "Seconds for which a model may be silent. Default: 600, or 1800 for a local one.", 0, whole_number
@@ -233,12 +247,20 @@ def _resolve(settings: Settings, name: str) -> Model:
         key_setting=key_setting,
         context_tokens=(is_configured and settings[MODEL_CONTEXT_TOKENS]) or provider.context_tokens,
         local=local,
-        quirks=provider.quirks | (Quirk.BEGINS_IN_REASONING if _THINKS_FIRST.search(model_id) else Quirk.NONE),
+        quirks=provider.quirks | _quirks_of(settings, model_id),
         retries=settings[MODEL_RETRIES],
         silence=settings[MODEL_TIMEOUT] or (LOCAL_SILENCE if local else 600),
         workspace=settings[ANTHROPIC_WORKSPACE_ID] if provider.name == "anthropic" else "",
         declared_free=local if declared_free is None and provider.wire == "ollama" else declared_free,
     )
+
+
+def _quirks_of(settings: Settings, model_id: str) -> Quirk:
+    """Those of the model itself, whichever server runs it."""
+    quirks = Quirk.BEGINS_IN_REASONING if _THINKS_FIRST.search(model_id) else Quirk.NONE
+    if settings[MODEL_PROMPT] == "guided" or (settings[MODEL_PROMPT] == "auto" and "smollm3" in model_id.lower()):
+        quirks |= Quirk.GUIDED | Quirk.MAY_LOOP
+    return quirks
 
 
 def _is_built_in(name: str) -> bool:
@@ -264,7 +286,7 @@ def _built_in(settings: Settings, name: str, *, is_configured: bool) -> Model:
         context_tokens=context,
         local=True,
         declared_free=True,
-        quirks=BUILT_IN.quirks | (Quirk.BARE_CALLS if choice is local_choices.SMOLLM3 else Quirk.NONE),
+        quirks=BUILT_IN.quirks | _quirks_of(settings, name),
         retries=settings[MODEL_RETRIES],
         silence=settings[MODEL_TIMEOUT] or LOCAL_SILENCE,
     )

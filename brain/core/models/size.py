@@ -2,8 +2,8 @@
 
 import re
 
-from brain.core.base.settings import Setting, Settings
-from brain.core.models.providers import Model
+from brain.core.base.settings import Settings
+from brain.core.models.providers import MODEL_PROMPT, Model, Quirk
 
 SMALL_BELOW_BILLIONS = 7
 SMALL_WINDOW = 8192
@@ -11,24 +11,12 @@ SMALL_WINDOW = 8192
 _SIZE = re.compile(r"(?<![a-z\d.])e?(?:(\d+(?:\.\d+)?)b|\d{3}m)(?![a-z\d])", re.IGNORECASE)
 
 
-def _length(text: str) -> str:
-    if text.lower() not in ("auto", "short", "full"):
-        raise ValueError("must be auto, short or full")
-    return text.lower()
-
-
-MODEL_PROMPT = Setting(
-    "MODEL_PROMPT",
-    "`short` shows the model a short prompt and a few plain tools, and `full` the usual ones. `auto` goes by its size.",
-    "auto",
-    _length,
-)
-
-
 def is_small(settings: Settings, model: Model) -> bool:
     """By the size in its name. Where the name has none, by its window."""
     if settings[MODEL_PROMPT] != "auto":
-        return settings[MODEL_PROMPT] == "short"
+        return settings[MODEL_PROMPT] != "full"
+    if Quirk.GUIDED in model.quirks:
+        return True
     if size := _SIZE.search(model.id):
         return float(size[1] or 0) < SMALL_BELOW_BILLIONS
     return model.context_tokens <= SMALL_WINDOW

@@ -19,7 +19,6 @@ _END_OF_INVOKE = re.compile(rf"</function>|</{_PREFIX}invoke>")
 _PARAMETER = re.compile(rf'\s*<{_PREFIX}parameter(?:=([\w-]+)| name="([\w-]+)"[^>]{{0,40}})>')
 _END_OF_PARAMETER = re.compile(rf"</{_PREFIX}parameter>")
 _TAGS = re.compile(rf"(?:\s|{CALL_MARKER}|</[\w:]+>)*")
-_START_OF_BARE = re.compile(r'^(?:\[\s*)?\{\s*"name"', re.MULTILINE)
 _BETWEEN_BARE = re.compile(r"(?:\s|</tool_call>)+")
 _FENCED = re.compile(r"```(?:json)?\s(.*)```", re.DOTALL)
 _AS_CODE = re.compile(r"(?:```tool_(?:code|call)\s+)?\[?(?:print\()?(?:default_api\.)?(\w+)\(.*\)[\]\s`]*", re.DOTALL)
@@ -44,16 +43,8 @@ def read_marked(text: str, tools: Sequence[ToolSchema]) -> TextCalls:
 
 def read_bare(text: str, tools: Sequence[ToolSchema]) -> TextCalls:
     """The calls in an answer that is nothing but their JSON. It is an answer unless it names listed tools."""
-    calls = _from_bare(text)
+    calls = from_bare(text)
     return calls if {name for name, _ in calls} <= {tool.name for tool in tools} else []
-
-
-def split_bare(text: str) -> tuple[str, TextCalls]:
-    """For a model that writes its calls so: the words before them, and the calls, whichever tools they name."""
-    start = _START_OF_BARE.search(text)
-    if start and (calls := _from_bare(text[start.start() :])):
-        return text[: start.start()].rstrip(), calls
-    return text, []
 
 
 def may_be_a_call(text: str, tools: Sequence[ToolSchema]) -> bool:
@@ -63,7 +54,8 @@ def may_be_a_call(text: str, tools: Sequence[ToolSchema]) -> bool:
     return bool((fenced := _FENCED.fullmatch(text.strip())) and read_bare(fenced[1], tools))
 
 
-def _from_bare(text: str) -> TextCalls:
+def from_bare(text: str) -> TextCalls:
+    """Whichever tools they name."""
     calls: TextCalls = []
     text, at = text.strip(), 0
     try:

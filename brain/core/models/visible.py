@@ -92,13 +92,6 @@ class Visible:
         if not self._blank:
             self._flush()
 
-    def replace(self, text: str) -> None:
-        """Takes back what was shown, in favour of this text."""
-        if self._shown:
-            self._retract()
-        self._begin()
-        self._add(text)
-
     def _flush(self) -> None:
         if text := "".join(self._parts[self._shown :]):
             self._shown = len(self._parts)

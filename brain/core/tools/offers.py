@@ -20,9 +20,12 @@ class Offers:
     registry: Registry
     group: bool
     small: bool
+    guided: bool = False  # and so also small
 
     def core(self) -> list[ToolInfo]:
         """The same for every conversation, so that a provider's cache serves them all."""
+        if self.guided:  # It does not search, so it is shown every everyday tool.
+            return self.named(name for skill in self.registry.skills for name in skill.guided)
         tools = self.registry.core_tools(group=self.group)
         return [self.shown(tool) for tool in tools if not self.small or tool.name in _plain(self._skill(tool))]
 
@@ -50,6 +53,8 @@ class Offers:
         if self.small:
             optional = _plain(skill).get(tool.name, [] if required else optional[:2])
         kept = {name: spec for name, spec in properties.items() if name in required or name in optional}
+        if self.guided and tool.name in skill.guided:
+            return replace(tool, description=skill.guided[tool.name], parameters={"properties": kept})
         if len(kept) == len(properties) and "properties" in tool.parameters:
             return tool
         # A sentence about an argument that is not shown would invite it all the same.
@@ -62,6 +67,8 @@ class Offers:
         """The skills that the words call for, each with the tools that may be shown."""
         found, room = [], MOST_PICKED
         for skill, tools in await self.registry.pointed_to(words, group=self.group, small=self.small):
+            if self.guided and skill.guided and tools[0].name not in words:
+                continue  # What it can use of this skill is listed.
             if self.small:
                 plain = [tool for tool in tools if tool is tools[0] or tool.name in _plain(skill)]
                 tools = [self.shown(tool) for tool in plain[:room]]
@@ -85,6 +92,7 @@ class Offers:
                 blocks.append("\n".join(filter(None, [f"# {skill.name}", *lines])))
                 room -= len(blocks[-1])
         head = "[These may fit the message. If one does, run it with tool_call; no search is needed.]"
+        head = "[These functions may also fit the message.]" if self.guided else head
         return "\n".join([head, *blocks]) if blocks else ""
 
     def _skill(self, tool: ToolInfo) -> Skill:

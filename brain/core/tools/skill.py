@@ -47,6 +47,8 @@ class Skill:
     # Its main tools, the most needed first, each with the optional arguments that are shown before it is opened.
     main: dict[str, list[str]] = field(default_factory=dict)
     plain: dict[str, list[str]] | None = None  # the same for a small model; None is its core tools, with none of them
+    # For a guided model: the tools that it is always shown, each with a description of its own.
+    guided: dict[str, str] = field(default_factory=dict)
     opens: list[str] = field(default_factory=list)  # a guide's: the skills that it is about
 
     @property

@@ -13,7 +13,7 @@ from brain.core.chat import speakers
 from brain.core.chat.speakers import Speaker
 from brain.core.models import tokens
 from brain.core.models.client import Attempt
-from brain.core.models.providers import Model
+from brain.core.models.providers import Model, Quirk
 from brain.core.models.size import is_small
 from brain.core.safety.secrets import Secrets
 from brain.core.store import conversations, history, turns
@@ -132,7 +132,7 @@ class Assembly:
         sections = self._sections(offers, model, speaker)
         matches = await self._offering.wanted(offers, conversation, entries)
         # A change between a small model and a capable one loses the cache anyway.
-        if body and instructions.is_for_a_small_model(body) == offers.small:
+        if body and instructions.suits(body, offers):
             prefix, known = Prefix("", _digests(sections)), json.loads(conversation.sections_seen)
             changed = (title for title in sections if prefix.digests[title] != known.get(title))
             notes += [instructions.change(title, sections[title]) for title in changed]
@@ -193,13 +193,14 @@ class Assembly:
         for more in () if offers.small else self._more_sections:
             with self._journal.containing(more):
                 parts |= await more(conversation)
-        rules = instructions.rules(self._home, group=offers.group, small=offers.small)
+        rules = instructions.rules(self._home, offers)
         taken = len((rules + sections.get(instructions.SKILLS, "")).encode())
         tools = await self._offering.listed(offers, conversation, model, matches, taken)
-        return Prefix(instructions.prefix(rules, tools, parts, small=offers.small), _digests(sections))
+        return Prefix(instructions.prefix(rules, tools, parts, offers), _digests(sections))
 
     def _offers(self, conversation: Conversation, model: Model) -> Offers:
-        return Offers(registry=self._registry, group=conversation.is_group, small=is_small(self._settings, model))
+        small, guided = is_small(self._settings, model), Quirk.GUIDED in model.quirks
+        return Offers(registry=self._registry, group=conversation.is_group, small=small, guided=guided)
 
     async def _refresh_skills(self) -> None:
         if not self._registry.refreshing:  # A plugin that is slow to read holds up only the message that found it.

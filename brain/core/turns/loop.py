@@ -21,14 +21,14 @@ from brain.core.models import metering
 from brain.core.models.client import Attempt
 from brain.core.models.errors import ContextOverflow, Filtered, Outage
 from brain.core.models.metering import MeteredModels, ModelCall, MustWait
-from brain.core.models.providers import Model
+from brain.core.models.providers import Model, Quirk
 from brain.core.store import conversations, history, turns
 from brain.core.store.conversations import Conversation, Entry
 from brain.core.store.database import Journal, Tx
 from brain.core.store.turns import Call, Turn, TurnOver
 from brain.core.tools.changes import rows as changes
 from brain.core.tools.context import Contexts
-from brain.core.turns import calls, control, fallback, filtering, instructions, outages, receipts, replies
+from brain.core.turns import calls, control, fallback, filtering, finishing, instructions, outages, receipts, replies
 from brain.core.turns.assembly import Assembly, NextRequest
 from brain.core.turns.choice import model_of
 from brain.core.turns.compaction import Compactor
@@ -159,6 +159,9 @@ class Loop:
             return Step(conversation, turn, model, calls=late)
         if not entries and _is_closed(tx, turn, latest) and replies.close(tx, turn):
             return None
+        guides = Quirk.GUIDED in model.quirks and conversation.kind == "chat"
+        if guides and not entries and finishing.finish(tx, turn, latest):
+            return Step(conversation, turn, model, calls=turns.latest_calls(tx, turn.id))
         if not entries and abs(tx.believed - turn.clocked_at) > instructions.STALE_SECONDS:
             with contextlib.suppress(Problem):
                 control.tell_time(tx, turn, owner_zone(self.settings))

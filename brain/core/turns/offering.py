@@ -44,6 +44,8 @@ class Offering:
             more = offers.usual(await self.journal.step(turns.often_used, OFTEN, since))
         names = {tool.name for tool in core}
         more = await self._allowed(conversation, [tool for tool in more if tool.name not in names])
+        if offers.guided:  # Its list goes without schemas, and is short for that.
+            return core + more
         # A byte for each token of the window is a quarter of it.
         room = min(LISTED_BYTES, model.context_tokens) - taken - sum(map(size, core))
         return core + sorted(fitting(more, room), key=lambda tool: tool.name)

@@ -1,6 +1,7 @@
 """Jobs as rows, and how the rows follow the file. The file holds no ids, so jobs are known again by what they say."""
 
 import contextlib
+import re
 from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -121,7 +122,7 @@ def keep_spent(tx: Tx) -> None:
 
 def find(tx: Tx, named: str) -> Stored:
     """By its number, or else by words that fit one job alone."""
-    words = named.strip().removeprefix("job:").strip("#. ")
+    words = re.sub(r"(?i)^(?:job|reminder)\W*(?=\d+\W*$)|^job:", "", named.strip()).strip("#. ")
     if words.isdecimal():
         rows = _where(tx, "gone_at IS NULL AND CAST(id AS TEXT) = ?", words)
     else:

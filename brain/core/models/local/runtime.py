@@ -12,11 +12,11 @@ from brain.core.base.downloads import Download
 from brain.core.base.errors import Problem
 from brain.core.base.messages import Json, Request
 from brain.core.base.workers import Workers
-from brain.core.models import local_choices
+from brain.core.models import guided, local_choices
 from brain.core.models.chat_completions import function
 from brain.core.models.errors import ModelError
 from brain.core.models.local_choices import Choice
-from brain.core.models.providers import Model
+from brain.core.models.providers import Model, Quirk
 
 log = logging.getLogger(__name__)
 IDLE_SECONDS = 1800
@@ -76,7 +76,7 @@ class Runtime:
             if self._idle_timer:
                 self._idle_timer.cancel()
             try:
-                address, key = await self._start(choice, _prefix(request), model.silence)
+                address, key = await self._start(choice, _prefix(model, request), model.silence)
                 yield replace(model, base_url=address, key=key)
             finally:
                 self._idle_timer = asyncio.create_task(self._close_when_idle())
@@ -109,7 +109,10 @@ class Runtime:
         await self._child.close()
 
 
-def _prefix(request: Request) -> Json | None:
+def _prefix(model: Model, request: Request) -> Json | None:
     """The start of the prompt, to cache. A request without tools is a one-off, such as a summary, and has none."""
-    system = {"role": "system", "content": request.system}
-    return {"messages": [system], "tools": [function(tool) for tool in request.tools]} if request.tools else None
+    if not request.tools:
+        return None
+    if Quirk.GUIDED in model.quirks:
+        return {"messages": [{"role": "system", "content": guided.system(request)}]}
+    return {"messages": [{"role": "system", "content": request.system}], "tools": list(map(function, request.tools))}
