@@ -167,27 +167,32 @@ async def test_a_long_file_brings_the_later_lines_that_its_message_asks_about(se
     lines = [*filler[:500], "The deposit comes back", "within nine weeks.", *filler[500:]]
     asked = "When does the tenant get deposits back?"
     assert "within nine weeks" in await shown(server, "terms.txt", "\n".join(lines).encode(), caption=asked)
+    keyed = "\n".join([*filler * 3, 'The deposit: {"client_secret": "abcd"}']).encode()
+    assert "abcd" not in await shown(server, "notes.txt", keyed, caption=asked)
     pages = typst.compile("\n\n".join(lines).encode())
     seen = await shown(server, "terms.pdf", pages, caption=asked)
     assert re.search(r"more:\n\[Page \d\d of \d+.*\nThe deposit comes back\nwithin nine weeks", seen)
-    assert "Later lines" not in await shown(server, "other.pdf", pages, caption="What must the tenant do?")
+    assert "Later lines" not in await shown(server, "other.pdf", pages, caption="What must tenants do?")
 
 
-async def test_a_long_table_brings_all_the_rows_that_match_best_or_none(server):
-    rows = [f"Part {number},{'Leeds' if number % 150 else 'Perth'},{number * 3}" for number in range(1, 1000)]
+async def test_a_long_table_brings_all_the_rows_of_a_word_or_none(server):
+    rows = [f"Part {number},{'Leeds' if number % 150 else 'Perth'},{number * 3 + 1}" for number in range(1, 1000)]
     table = "\n".join(["item,store,price", *rows]).encode()
     seen = await shown(server, "stock.csv", table, caption="What does part 750 cost in Perth?")
-    assert "message:\nitem: Part 750; store: Perth; price: 2250\n" in seen
-    assert "best match" not in await shown(server, "more.csv", table, caption="Add up Perth")
+    assert 'Rows with "750": 1.\nitem: Part 750; store: Perth; price: 2251\nRows with "Perth": 6.\n' in seen
+    assert seen.count("store: Perth") == 7 and 'Rows with "part": 999, not listed' in seen
+    assert "Rows with" not in await shown(server, "more.csv", table, caption="Add up Leeds")
 
 
 async def test_a_small_archive_brings_its_texts_but_no_keys(server):
     with zipfile.ZipFile(file := io.BytesIO(), "w") as packed:
+        packed.writestr("trip/broken.txt", bytes(range(256)))
+        packed.writestr("trip/.env.txt", "KEY=hunter2")
         packed.writestr("trip/hotel.txt", "Room 14\nBreakfast at eight\n")
         packed.writestr("trip/door.txt", "-----BEGIN PRIVATE KEY-----\nabcd")
         packed.writestr("trip/credentials.csv", "user,hunter2")
     seen = await shown(server, "trip.zip", file.getvalue())
-    assert "All of trip/hotel.txt:\nRoom 14\nBreakfast at eight\n" in seen
+    assert "The text of trip/hotel.txt:\nRoom 14\nBreakfast at eight\n" in seen
     assert "abcd" not in seen and "hunter2" not in seen
     (path,) = server.home.rglob("*trip.zip")
     assert "Room 14" in await server.chat().use("archive_read", path=str(path), entry="hotel.txt")

@@ -1,9 +1,11 @@
 """What the model is shown of each kind of file. Each excerpt is fuller than the last, since time may run out."""
 
+import contextlib
 import re
 from collections.abc import AsyncIterator
 from typing import NamedTuple
 
+from brain.core.base.errors import Problem
 from brain.core.base.messages import Image
 from brain.core.base.phrases import shorten
 from brain.core.tools.tool import Result
@@ -17,6 +19,7 @@ MOST_SCANS = 4  # pages
 MOST_UNPACKED = 8  # files
 _PROSE = ("file_read", "document_read", "presentation_read")
 _WHOLE = "End of the file. Answer from the text above: there is no need to read it again."
+_UNPACKED = "Answer from the texts above. archive_read is only for a file whose text is not shown."
 _ENDINGS = {
     "archive_list": "These are the names of all its files. archive_read reads one of them.",
     "calendar_file_read": "These are its events from a week ago to a year on. calendar_file_read takes other dates.",
@@ -51,17 +54,19 @@ async def excerpts(file: AttachedFile) -> AsyncIterator[Excerpt]:
 
 async def _passages(file: AttachedFile, shown: Excerpt) -> list[str]:
     """They spare a model the search for its answer. A small one also loses its place in a table that it sees whole."""
-    if file.tool == "spreadsheet_read" and (_is_cut(shown) or file.for_small_model):
-        whole = (await file.read(file.tool, OUTLINED)).text
-        found = [] if _GO_ON.search(whole[-NOTE_ROOM:]) else passages.in_table(whole, file.asked)
-        title = "The first sheet's rows that best match the message:"
-    elif file.tool in (*_PROSE, "pdf_read") and _is_cut(shown):
-        found = passages.in_text((await file.read(file.tool, OUTLINED)).text, file.asked, shown.text)
-        title = "Later lines with words of the message, of which there may be more:"
-    else:
+    is_table = file.tool == "spreadsheet_read"
+    is_long = _is_cut(shown) and (is_table or file.tool in (*_PROSE, "pdf_read"))
+    if not (is_long or (is_table and file.for_small_model)):
         return []
-    found = fitting(found, file.room // 4)
-    return [title, *found] if found else []
+    whole = (await file.read(file.tool, OUTLINED)).text
+    if seems_to_hold_keys("", whole.encode(errors="replace")):
+        return []
+    if is_table:
+        rows = [] if _GO_ON.search(whole[-NOTE_ROOM:]) else passages.in_table(whole, file.asked)
+        fits = rows and sum(map(len, rows)) <= file.room // 4
+        return ["Words of the message in the first sheet:", *rows] if fits else []
+    lines = fitting(passages.in_text(whole, file.asked, shown.text), file.room // 4)
+    return ["Later lines with words of the message, of which there may be more:", *lines] if lines else []
 
 
 def _excerpt(file: AttachedFile, result: Result, room: int, **arguments: object) -> Excerpt:
@@ -84,7 +89,7 @@ def _read_on(file: AttachedFile, **arguments: object) -> str:
 
 
 def _is_cut(excerpt: Excerpt) -> bool:
-    return excerpt.ending not in (_WHOLE, *_ENDINGS.values())
+    return excerpt.ending not in (_WHOLE, _UNPACKED, *_ENDINGS.values())
 
 
 def _outlined(beginning: Excerpt, outline: list[str], room: int) -> Excerpt:
@@ -117,9 +122,10 @@ async def _archive(file: AttachedFile) -> AsyncIterator[Excerpt]:
     if len(sizes) > MOST_UNPACKED or sum(sizes.values()) + len(excerpt.text) > file.room // 2 or _is_cut(excerpt):
         return
     for name in sizes:
-        text, _, _count = (await file.read("archive_read", file.room, entry=name)).text.rpartition("\n")
-        if not seems_to_hold_keys(name, text.encode(errors="replace")):
-            yield (excerpt := excerpt._replace(text=f"{excerpt.text}\n\nAll of {name}:\n{text}"))
+        with contextlib.suppress(Problem):  # It is binary.
+            text, _, _count = (await file.read("archive_read", file.room, entry=name)).text.rpartition("\n")
+            if not seems_to_hold_keys(name, text.encode(errors="replace")):
+                yield (excerpt := Excerpt(f"{excerpt.text}\n\nThe text of {name}:\n{text}", _UNPACKED))
 
 
 async def _pdf(file: AttachedFile) -> AsyncIterator[Excerpt]:

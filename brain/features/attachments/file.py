@@ -38,7 +38,7 @@ _TEXT_BY_NAME = _table(
     calendar_file_read=".ics",
 )
 _KEY_NAMES = re.compile(
-    r"[-.]env$|\.(?:pem|key|ppk|ovpn)$|(?:credentials|netrc|npmrc|pgpass)(?:\.\w+)?$", re.IGNORECASE
+    r"[-.]env(?:\.txt)?$|\.(?:pem|key|ppk|ovpn)$|(?:credentials|netrc|npmrc|pgpass)(?:\.\w+)?$", re.IGNORECASE
 )
 _KEY_SIGNS = re.compile(rb'PRIVATE KEY-----|"(?:client_secret|refresh_token)"\s*:\s*"')
 
@@ -60,7 +60,7 @@ class AttachedFile:
     async def identify(self) -> None:
         """Raises if no tool reads it."""
         with open_resolved(self.real_path) as opened:
-            head = opened.read(8192)
+            head = opened.read(65_536)  # more than any excerpt shows
         # Only these need parsing, and so a worker.
         run = self.context.work if head.startswith((ZIP, COMPOUND)) else asyncio.to_thread
         kind, suffix = await run(kind_at, self.real_path), self.real_path.suffix.lower()
