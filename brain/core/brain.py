@@ -114,6 +114,7 @@ class Brain:
         )
         self.parts.provide(limits, assembly)
         loop = Loop(
+            self._home,
             settings,
             self.journal,
             self.state,

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from brain.core.base.messages import Message, Request, Text, ToolSchema
+from brain.core.base.messages import Message, Request, Response, Text, ToolSchema, Usage
 from brain.core.models import guided
 from tests.support.server import says
 
@@ -51,6 +51,11 @@ async def test_several_changes_take_one_request_and_the_receipt_is_the_answer(se
     chat.say("Can you make that five hours?")
     await chat.expect("Moved.")
     assert "Error" not in server.model.requests[-1].last and "close_turn" not in str(server.model.requests[-1])
+    assert "To move the last reminder" in server.model.requests[-2].last
+
+    server.script(says(choice("automation_delete", job="the reminder in two hours to shop")))
+    chat.say("Cancel it")
+    await chat.expect("Cancelled the reminder: Shop")
 
 
 async def test_a_file_that_it_makes_is_sent_and_one_that_it_fails_to_make_is_not(server):
@@ -72,7 +77,7 @@ async def test_a_file_that_it_makes_is_sent_and_one_that_it_fails_to_make_is_not
 
 async def test_what_it_looks_up_is_answered_at_once_and_a_false_claim_gets_another_choice(server):
     chat = server.chat()
-    server.script(says(choice("calculate", expression="6 * 7")), says("It is 42."))
+    server.script(says('calculate("6 * 7")'), says("It is 42."))
     chat.say("Six times seven")
     await chat.expect("It is 42.")
     assert server.model.requests[-1].last == "Result:\n6 * 7 = 42\n\nNow answer me in plain words: Six times seven"
@@ -92,8 +97,53 @@ async def test_its_calls_pass_the_gate_and_its_choices_never_reach_the_chat(serv
 
     server.script(says(choice("file_write", path=str(outside := server.folder / "note.txt"), content="x")))
     chat.say("Write it there")
-    await chat.expect("Approve?")
-    assert not outside.exists()
+    card = await chat.expect("Approve?")
+    server.script(says(choice("file_write", path="note.txt", content="x")), says("Not written."))
+    chat.press(card, "Deny")
+    await chat.expect("Not written.")
+    assert not outside.exists() and not list(server.home.rglob("note.txt"))
+
+    server.script(says(choice("file_write", path=str(outside), content="x")), says("It is there."))
+    chat.say("Do write it")
+    chat.press(await chat.expect("Approve?"), "Allow once")
+    await chat.expect("It is there.")
+    assert outside.exists() and not any(sent.upload for sent in server.telegram.sent)
+
+
+async def test_no_part_of_a_message_is_dropped(server):
+    chat = server.chat()
+    server.script(says(choice("memory_save", fact="Locker 9") + choice("chat")), says("A joke."))
+    chat.say("Keep locker 9 and tell me a joke")
+    await chat.expect("A joke.")
+
+    server.script(says(choice("file_write", path="h.txt", content="Rain")), says("Lima."))
+    chat.say("Write a haiku. And the capital of Peru?")
+    await chat.expect("Lima.")
+
+    server.script(says(choice("file_read", path="h.txt")), says(choice("file_write", path="i.txt", content="RAIN")))
+    server.script(says("Here it is."))
+    chat.say("Copy h.txt in capitals")
+    await chat.expect("Here it is.")
+    assert [sent.upload for sent in server.telegram.sent if sent.upload] == [b"Rain", b"RAIN"]
+
+    server.script(says(choice("chat")), says("Enjoy."))
+    chat.say("Dinner at 8", forward_origin={"type": "hidden_user", "sender_user_name": "A friend", "date": 1})
+    await chat.expect("Enjoy.")
+    assert "Which function fits" in server.model.requests[-2].last
+
+
+async def test_it_is_guided_as_a_fallback_too(stopped):
+    stopped.env |= {"MODEL_FALLBACK": "smollm3-3b", "MODEL_RETRIES": "0"}
+    await stopped.start()
+
+    async def reply(request):
+        is_fallback = request.body["model"] == "smollm3-3b"
+        return says(choice("file_write", path="a.csv", content="x,1")) if is_fallback else says("", status=503)
+
+    stopped.model.script = reply
+    (chat := stopped.chat()).say("Make a table")
+    await chat.expect("Created")
+    assert [sent.upload for sent in stopped.telegram.sent if sent.upload] == [b"x,1"]
 
 
 def test_any_reply_gives_only_offered_calls_with_objects_as_arguments():
@@ -102,9 +152,12 @@ def test_any_reply_gives_only_offered_calls_with_objects_as_arguments():
         Request(system="", messages=[Message("user", (Text("Hi"),))], tools=[ToolSchema("look", "Looks.", {})]),
     )
     pieces = ["{", "}", "[", '"', "\n", "```", " so ", '"name": ', '"arguments": ', '"look"', "1", "{" * 2000]
-    pieces += [choice("look", at="é"), choice("other"), '{"name": "look", "at": 2}']
-    found = [guided.chosen(request, "".join(chance.choices(pieces, k=chance.randrange(8)))) for _ in range(2000)]
-    assert sum(map(bool, found)) > 200
+    pieces += [choice("look", at="é"), choice("other"), '{"name": "look", "at": 2}', "look(", "at={1}", "at=[1]", ")"]
+    texts = ["".join(chance.choices(pieces, k=chance.randrange(8))) for _ in range(2000)]
+    replies = [Response(message=Message("assistant", (Text(text),)), usage=Usage()) for text in texts]
+    found = [chosen.message.calls for reply in replies if (chosen := guided.chosen(request, reply))]
+    assert len(found) > 200
+    assert not any(choice("other") in guided.as_answer(request, reply).message.text for reply in replies)
     for calls in found:
         assert all(call.name == "look" and isinstance(json.loads(call.arguments), dict) for call in calls)
         assert len({call.arguments for call in calls}) == len(calls)

@@ -1,12 +1,15 @@
 """A conversation's history, in a form that belongs to no provider."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
 Json = dict[str, Any]
+DENIED = "The owner denied this call. Do not try to do it another way."
+_CLOCK = re.compile(r"\[\S+ \d{4}-\d\d-\d\d \d\d:\d\d ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +113,15 @@ class Response:
     message: Message
     usage: Usage
     ending: Literal["done", "length", "refusal"] = "done"
+
+
+def is_clock(part: Part) -> bool:
+    return isinstance(part, Note) and bool(_CLOCK.match(part.text))
+
+
+def is_users(message: Message) -> bool:
+    """Whether the user sent it. A file or a forwarded text has no words of theirs, but it comes with the time."""
+    return message.role == "user" and bool(message.text or any(map(is_clock, message.parts)))
 
 
 def dump_parts(parts: tuple[Part, ...]) -> str:

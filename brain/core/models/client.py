@@ -92,13 +92,10 @@ class Models:
             return await self._ask(model, request, on_text, on_retry, on_attempt)
         if guided.may_choose(request):
             choice = await self._ask(model, request, None, None, on_attempt)
-            if calls := guided.chosen(request, choice.message.text):
-                return replace(choice, message=replace(choice.message, parts=tuple(calls)), ending="done")
+            if calls := guided.chosen(request, choice):
+                return calls
         answering = replace(model, quirks=self._learned.get(model, model.quirks) | Quirk.ANSWERING)
-        answer = await self._ask(answering, request, on_text, on_retry, on_attempt)
-        if guided.is_a_choice(request, answer.message.text):
-            return replace(answer, message=replace(answer.message, parts=()))
-        return answer
+        return guided.as_answer(request, await self._ask(answering, request, on_text, on_retry, on_attempt))
 
     async def _ask(
         self,

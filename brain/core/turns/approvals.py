@@ -6,7 +6,7 @@ from typing import NamedTuple, NotRequired, TypedDict
 
 from brain.core.base.chats import Chat
 from brain.core.base.home import Home, write_atomically
-from brain.core.base.messages import Note
+from brain.core.base.messages import DENIED, Note
 from brain.core.base.phrases import code, phrase, shorten
 from brain.core.chat import activity, outbox, prompts
 from brain.core.chat.channel import Media
@@ -212,7 +212,7 @@ def _resume(tx: Tx, decided: Sequence[tuple[Call, str | None]]) -> None:
         if said in ("yes", "always"):
             turns.update_call(tx, call.id, state="approved")
         elif said == "no":
-            turns.finish_call(tx, call, "refused", "The owner denied this call. Do not try to do it another way.")
+            turns.finish_call(tx, call, "refused", DENIED)
         else:
             for skipped in turns.latest_calls(tx, call.turn):
                 if skipped.id == call.id or skipped.state == "proposed":

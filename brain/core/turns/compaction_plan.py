@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 from brain.core.base.home import Home
-from brain.core.base.messages import Message
+from brain.core.base.messages import Message, is_users
 from brain.core.models import tokens
-from brain.core.turns import instructions
 from brain.core.turns.compaction_view import Summary, view
 
 # Shares of the room that the history has.
@@ -55,20 +54,15 @@ def _cut(summary: Summary, shown: list[Message], tail: float, thorough: bool) ->
     earliest = _start_of_tail(shown, tail)
     starts = [place for place, m in enumerate(shown) if m.role != "tool" and m.id > summary.cut]
     fitting = [place for place in starts if place >= earliest] or starts[-1:]
-    requests = [place for place in fitting if _is_request(shown[place])]
+    requests = [place for place in fitting if is_users(shown[place])]
     if thorough:
         requests, fitting = [place for place in requests[-1:] if place], fitting[-1:]
     start = next(iter(requests or fitting), 0)
-    earlier_requests = [message.id for message in shown[:start] if _is_request(message)]
-    pinned = earlier_requests[-1] if earlier_requests and not _is_request(shown[start]) else 0
+    earlier_requests = [message.id for message in shown[:start] if is_users(message)]
+    pinned = earlier_requests[-1] if earlier_requests and not is_users(shown[start]) else 0
     if all(message.id == pinned for message in shown[:start]):
         return summary
     return replace(summary, cut=max(summary.cut, shown[start - 1].id), pinned=pinned)
-
-
-def _is_request(message: Message) -> bool:
-    """Whether it came from a chat or a job, unlike the notes that the program adds in the middle of a turn."""
-    return message.role == "user" and bool(message.text or any(map(instructions.is_clock, message.parts)))
 
 
 def _squeeze(home: Home, summary: Summary, messages: list[Message], most: float) -> Summary:

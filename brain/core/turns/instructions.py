@@ -21,7 +21,6 @@ STALE_SECONDS = 600
 SKILLS = "More skills (open one with tool_search)"
 _WRITTEN, _LATER = "[What follows was written earlier, on ", "[Time has passed. It is now "
 PLANNING = Note("[Plan mode: only tools that read will run. Find out what you need, then present a plan.]")
-_CLOCK = re.compile(r"\[\S+ \d{4}-\d\d-\d\d \d\d:\d\d ")
 _CHANGE = re.compile(r'\["[^"\n]+" has changed\. It now reads:\]\n')
 
 RULES = """You are Wolfeel, a personal agent, talking with your user in a chat that is mostly read on a phone. Where a \
@@ -143,10 +142,6 @@ def dated(entries: list[Entry], now: float, zone: tzinfo) -> list[Entry]:
 
 def _time(moment: float, zone: tzinfo) -> str:
     return f"{datetime.fromtimestamp(moment, zone):%a %Y-%m-%d %H:%M} {zone}"
-
-
-def is_clock(part: Part) -> bool:
-    return isinstance(part, Note) and bool(_CLOCK.match(part.text))
 
 
 def change(title: str, text: str) -> str:

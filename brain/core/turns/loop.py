@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from brain.core.base.errors import Problem
+from brain.core.base.home import Home
 from brain.core.base.messages import Message, Response, ToolResult
 from brain.core.base.phrases import phrase, plain
 from brain.core.base.server_state import ServerState
@@ -21,7 +22,7 @@ from brain.core.models import metering
 from brain.core.models.client import Attempt
 from brain.core.models.errors import ContextOverflow, Filtered, Outage
 from brain.core.models.metering import MeteredModels, ModelCall, MustWait
-from brain.core.models.providers import Model, Quirk
+from brain.core.models.providers import Model
 from brain.core.store import conversations, history, turns
 from brain.core.store.conversations import Conversation, Entry
 from brain.core.store.database import Journal, Tx
@@ -58,6 +59,7 @@ Listener = Callable[[Step], AbstractContextManager[Callable[[str], None] | None]
 
 @dataclass(eq=False)
 class Loop:
+    home: Home
     settings: Settings
     journal: Journal
     server: ServerState
@@ -159,8 +161,7 @@ class Loop:
             return Step(conversation, turn, model, calls=late)
         if not entries and _is_closed(tx, turn, latest) and replies.close(tx, turn):
             return None
-        guides = Quirk.GUIDED in model.quirks and conversation.kind == "chat"
-        if guides and not entries and finishing.finish(tx, turn, latest):
+        if not entries and finishing.finish(tx, conversation, turn, latest, self.home.files):
             return Step(conversation, turn, model, calls=turns.latest_calls(tx, turn.id))
         if not entries and abs(tx.believed - turn.clocked_at) > instructions.STALE_SECONDS:
             with contextlib.suppress(Problem):

@@ -1,7 +1,7 @@
 """Taking back a conversation's last turn, and having it answered again."""
 
 from brain.core.base.errors import Problem
-from brain.core.base.messages import Message, Part, load_parts
+from brain.core.base.messages import Message, Part, is_clock, load_parts
 from brain.core.base.phrases import phrase
 from brain.core.chat import outbox
 from brain.core.store import conversations, history, turns
@@ -48,7 +48,7 @@ def _last_turn(tx: Tx, conversation: Conversation) -> list[history.Stored]:
 
 def _is_told_afresh(part: Part) -> bool:
     """The time, plan mode and changed instructions may all be different now."""
-    return instructions.is_clock(part) or part == instructions.PLANNING or instructions.is_change(part)
+    return is_clock(part) or part == instructions.PLANNING or instructions.is_change(part)
 
 
 def _is_a_message(row: history.Stored) -> bool:

@@ -129,6 +129,9 @@ def find(tx: Tx, named: str) -> Stored:
         sql = """gone_at IS NULL AND ?1 != '' AND instr(lower(schedule || ' '
             || coalesce(json_extract(spec, '$.name'), '') || ' ' || json_extract(spec, '$.instruction')), lower(?1))"""
         rows = _where(tx, f"{sql} LIMIT 5", words)
+        # Models also name a reminder by the whole request for it.
+        within = "gone_at IS NULL AND instr(lower(?) || ' ', ' ' || lower(json_extract(spec, '$.instruction')) || ' ')"
+        rows = rows or _where(tx, f"{within} LIMIT 5", words)
     if len(rows) > 1:
         ids = ", ".join(str(row.id) for row in rows)
         raise Problem(Translatable('"{name}" fits several jobs ({ids}). Use its number.', name=named, ids=ids))

@@ -90,6 +90,8 @@ class _Trial:
             raise Verdict("warning", "the answer came in one piece, so no preview shows")
 
     async def _hidden_call(self) -> None:
+        if Quirk.GUIDED in self._model.quirks:
+            raise Verdict("skipped", "a guided model does not search for tools")
         if not any(skill.name == "weather" for skill in self._context.use(Registry).skills):
             raise Verdict("skipped", "the weather skill is off")
         request = 'Find the weather tool with tool_search, then call it through tool_call for the place "Lisbon".'
