@@ -26,6 +26,7 @@ from benchmarks.harness import print_table
 
 ROOT = Path(__file__).resolve().parents[2]
 SITE_PORT = 8431
+IDEAL = ("ideal", "ideal-replying")
 
 
 def options():
@@ -50,8 +51,8 @@ async def outside(given):
     """Holds the model, and runs the errands where the servers reach nothing else: a model gets their shells."""
     if not (FAKETIME and shutil.which("bwrap")):
         sys.exit("This needs Linux with bubblewrap and libfaketime: apt install bubblewrap libfaketime")
-    if given.model == "ideal":
-        source = ideal.model()
+    if given.model in IDEAL:
+        source = ideal.model(closes_turns=given.model == "ideal")
     elif given.url:
         source = model.remote(given.url, os.environ.get("MODEL_API_KEY", ""))
     elif given.model.startswith("local/"):
@@ -84,7 +85,7 @@ async def inside(given):
     patterns = [f"{pattern.strip()}*" for pattern in given.only.split(",")]
     names = [errand.name for errand in half.errands(Days(daytime()))]
     names = [name for name in names if any(fnmatch.fnmatch(name, pattern) for pattern in patterns)]
-    if given.model == "ideal":
+    if given.model in IDEAL:
         names = [name for name in names if given.half == "tuning" and name in ideal.SCRIPTS]
     if not names:
         return "No errand matches. The scripted model knows only some of the tuning half."

@@ -1,5 +1,6 @@
 """A scripted model that does a few tuning errands in the fewest calls, with Wolfeel's tools or nanobot's.
 
+Like any model, it can put Wolfeel's close_turn after its changes; as `ideal-replying` it always writes a reply instead.
 It compares what the servers spend. Its tokens are estimates: four characters of the request to one.
 """
 
@@ -9,9 +10,10 @@ from datetime import timedelta
 
 from benchmarks.errands.model import remote
 from benchmarks.errands.run import daytime
-from tests.support.model_api import ModelApi
+from tests.support.model_api import ModelApi, Reply
 from tests.support.server import calls, says, serve
 
+CHANGES = ("remind", "memory_save", "file_write")
 FRUIT = "fruit,count\napples,12\npears,7\nplums,31\n"
 
 
@@ -28,8 +30,7 @@ def _attachment(wolfeel, seen):
 def _reminder(wolfeel, _):
     due = (daytime() + timedelta(3)).replace(hour=18, minute=0, second=0, microsecond=0, tzinfo=None)
     if wolfeel:
-        schedule = f"Once ({due:%Y-%m-%d %H:%M})"
-        yield calls("automation_create", schedule=schedule, instruction="Call the plumber.", reminder=True)
+        yield calls("remind", when=f"{due:%A} at 6pm", text="Call the plumber.")
     else:
         yield calls("cron", action="add", message="Say: call the plumber.", at=due.isoformat())
     yield says("I will remind you.")
@@ -48,8 +49,8 @@ def _recall(wolfeel, seen):
 
 
 def _send(wolfeel, _):
-    yield _write(wolfeel, "fruit.csv", FRUIT)
-    yield calls("send_file", file="fruit.csv") if wolfeel else calls("message", content="Here.", media=["fruit.csv"])
+    send = calls("send_file", file="fruit.csv") if wolfeel else calls("message", content="Here.", media=["fruit.csv"])
+    yield Reply(calls=_write(wolfeel, "fruit.csv", FRUIT).calls + send.calls)
     yield says("Sent.")
 
 
@@ -80,7 +81,7 @@ SCRIPTS = {
 
 
 @contextlib.asynccontextmanager
-async def model():
+async def model(closes_turns):
     api, replies = ModelApi(), iter(())
 
     def seen():
@@ -93,7 +94,10 @@ async def model():
             return says("{}")
         if not request.after_tool:
             replies = next(scripts, _saying("OK."))("cron" not in request.tools, seen)
-        return next(replies, says("OK."))
+        answer = next(replies, says("OK."))
+        if closes_turns and "close_turn" in request.tools and any(name in CHANGES for name, _ in answer.calls):
+            answer.calls.append(("close_turn", {}))
+        return answer
 
     api.script = reply
     async with serve(api.app) as address, remote(f"{address}/v1") as ask:

@@ -56,6 +56,8 @@ async def test_skills_name_only_tools_arguments_and_skills_that_exist(registry):
         ("Remind me to write that file", None),
         ("Check my mail", None),  # none is connected
         ("Thanks!", None),
+        ("Do not let me forget to water the plants", None),
+        ("Forget my old address", "memory_forget"),
     ],
 )
 async def test_words_point_to_a_tool_only_when_they_are_clear(registry, words, first):

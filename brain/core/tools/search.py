@@ -17,9 +17,9 @@ _COMMON = frozenset(
 )
 # Good words to search by, but they have other senses, or a core tool serves them. It takes three to point to a skill.
 _VAGUE = frozenset(
-    """add ask book bar change chat check cold context create edit file find form free help hot issue job later letter
-    light line link load page play project read remember remind reply report review run say search server status system
-    ticket turn web write""".split()
+    """add ask book bar change chat check cold context create edit file find forget form free help hot issue job later
+    letter light line link load page play project read remember remind reply report review run say search server status
+    system ticket turn web write""".split()
 )
 LONGEST_TRIGGER = 5
 MOST_MATCHES = 3
