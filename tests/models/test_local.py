@@ -49,6 +49,11 @@ async def test_from_a_command_to_an_answer_through_a_crash_and_then_offline(stop
     async with httpx.AsyncClient(trust_env=False) as client:
         assert (await client.post(f"http://{host}:{port}/v1/chat/completions", json={})).status_code == 401
 
+    # The first prompt was made before it was known which model can be had, so the second start caches another.
+    child.kill()
+    chat.say("Go on.")
+    await chat.expect("length limit", timeout=60)
+    ((child, _),) = listeners(server.tree())
     (opening,) = server.home.rglob("opening.bin")
     written = opening.stat().st_mtime_ns
     child.kill()
