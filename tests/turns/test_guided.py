@@ -161,3 +161,18 @@ def test_any_reply_gives_only_offered_calls_with_objects_as_arguments():
     for calls in found:
         assert all(call.name == "look" and isinstance(json.loads(call.arguments), dict) for call in calls)
         assert len({call.arguments for call in calls}) == len(calls)
+
+
+async def test_the_fallback_of_a_guided_model_gets_whole_schemas(stopped):
+    stopped.env |= {"MODEL_NAME": "smollm3-3b", "MODEL_FALLBACK": "large", "MODEL_RETRIES": "0"}
+    await stopped.start()
+
+    async def reply(request):
+        return says("Hello.") if request.body["model"] == "large" else says("", status=503)
+
+    stopped.model.script = reply
+    (chat := stopped.chat()).say("Hi")
+    await chat.expect("Hello.")
+    schemas = {tool["function"]["name"]: tool["function"] for tool in stopped.model.requests[-1].body["tools"]}
+    assert {tool["parameters"]["type"] for tool in schemas.values()} == {"object"}
+    assert schemas["remind"]["parameters"]["required"] == ["when", "text"]

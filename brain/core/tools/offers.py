@@ -54,7 +54,7 @@ class Offers:
             optional = _plain(skill).get(tool.name, [] if required else optional[:2])
         kept = {name: spec for name, spec in properties.items() if name in required or name in optional}
         if self.guided and tool.name in skill.guided:
-            return replace(tool, description=skill.guided[tool.name], parameters={"properties": kept})
+            return replace(tool, description=skill.guided[tool.name], parameters=tool.parameters | {"properties": kept})
         if len(kept) == len(properties) and "properties" in tool.parameters:
             return tool
         # A sentence about an argument that is not shown would invite it all the same.
