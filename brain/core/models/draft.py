@@ -2,7 +2,6 @@
 
 import functools
 import re
-import secrets
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ from typing import Literal
 from brain.core.base.messages import Json, Message, Part, Request, Response, Text, ToolCall, ToolResult, Usage
 from brain.core.models import text_calls
 from brain.core.models.errors import ModelError
-from brain.core.models.history import PORTABLE_ID
+from brain.core.models.history import PORTABLE_ID, new_call_id
 from brain.core.models.providers import Model, Quirk
 from brain.core.models.visible import Visible
 
@@ -111,7 +110,7 @@ class Draft:
         for call in self.calls:
             # An id such as call_0 may have been used in history that has since been summarised.
             unique = call.id not in taken and PORTABLE_ID.fullmatch(call.id) and not _COUNTED_ID.fullmatch(call.id)
-            call_id = call.id if unique else f"call_{secrets.token_hex(12)}"
+            call_id = call.id if unique else new_call_id()
             taken.add(call_id)
             calls.append(ToolCall(call_id, call.name, _valid_unicode("".join(call.arguments)).strip() or "{}"))
         return calls

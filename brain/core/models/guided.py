@@ -9,7 +9,6 @@ import contextlib
 import difflib
 import json
 import re
-import secrets
 from dataclasses import replace
 from typing import Any
 
@@ -28,6 +27,7 @@ from brain.core.base.messages import (
     is_users,
 )
 from brain.core.base.phrases import shorten
+from brain.core.models.history import new_call_id
 
 CLOSE_TURN = "close_turn"
 ALSO_ANSWERS = "guided_also_answers"  # in `opaque` of each message of calls: whether it chose to answer as well
@@ -135,7 +135,7 @@ def as_answer(request: Request, reply: Response) -> Response:
 
 
 def new_call(name: str, arguments: str) -> ToolCall:
-    return ToolCall(f"call_{secrets.token_hex(12)}", name, arguments)
+    return ToolCall(new_call_id(), name, arguments)
 
 
 def _read(request: Request, reply: Response) -> list[tuple[str, Json]]:

@@ -13,7 +13,6 @@ from brain.features.attachments import passages
 from brain.features.attachments.file import AttachedFile, seems_to_hold_keys
 from brain.toolkit.formats.paging import NOTE_ROOM, fitting
 
-OUTLINED = 300_000  # characters that are searched for headings
 MOST_SHEETS = 3
 MOST_SCANS = 4  # pages
 MOST_UNPACKED = 8  # files
@@ -58,7 +57,7 @@ async def _passages(file: AttachedFile, shown: Excerpt) -> list[str]:
     is_long = _is_cut(shown) and (is_table or file.tool in (*_PROSE, "pdf_read"))
     if not (is_long or (is_table and file.for_small_model)):
         return []
-    whole = (await file.read(file.tool, OUTLINED)).text
+    whole = (await file.searched()).text
     if seems_to_hold_keys("", whole.encode(errors="replace")):
         return []
     if is_table:
@@ -100,7 +99,7 @@ def _outlined(beginning: Excerpt, outline: list[str], room: int) -> Excerpt:
 
 async def _text(file: AttachedFile) -> AsyncIterator[Excerpt]:
     has_outline = file.tool in _PROSE
-    whole = await file.read(file.tool, OUTLINED if has_outline else file.room)
+    whole = await (file.searched() if has_outline else file.read(file.tool, file.room))
     if not has_outline or len(whole.text) <= file.room:
         excerpt = _excerpt(file, whole, file.room)
         if file.tool == "mail_file_read" and re.match(r"[\d,]+ of [\d,]+ messages", whole.text):

@@ -16,6 +16,8 @@ from brain.core.tools.tool import Result
 from brain.toolkit.formats.kinds import COMPOUND, TEXTS, ZIP, kind_at, wrong_kind
 from brain.toolkit.formats.paging import NOTE_ROOM
 
+SEARCHED = 300_000  # characters
+
 
 def _table(**kinds: str) -> dict[str, str]:
     return {kind: tool for tool, listed in kinds.items() for kind in listed.split(",")}
@@ -56,6 +58,7 @@ class AttachedFile:
     asked: str  # the words that came with it
     for_small_model: bool
     tool: str = ""  # the one that reads it, once that is known
+    _searched: Result | None = None
 
     async def identify(self) -> None:
         """Raises if no tool reads it."""
@@ -84,6 +87,11 @@ class AttachedFile:
         if (result := await proposal.run(self.context)).failed:
             raise Problem(result.text)
         return replace(result, text=self.context.secrets.mask(result.text))
+
+    async def searched(self) -> Result:
+        """As much of it as is searched for headings and passages. It is read once."""
+        self._searched = self._searched or await self.read(self.tool, SEARCHED)
+        return self._searched
 
     def spelled(self, tool: str, **arguments: object) -> str:
         """A call that the model can copy, with no search for the tool."""
